@@ -1,0 +1,1 @@
+"""Pure logic: it knows no socket, clock, file or harness name."""

@@ -1,0 +1,137 @@
+"""What clients see. These types are the public JSON: a field may be added, never changed or removed."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+
+class Wire(msgspec.Struct, rename="camel", kw_only=True):
+    """Anything that travels or is stored as JSON."""
+
+
+State = Literal["starting", "working", "waiting", "asks", "blocked", "idle", "unknown", "ended"]
+AskKind = Literal["question", "permission", "plan", "declared", "dialog", "failure", "limit", "stall", "review"]
+Urgency = Literal["high", "normal", "low"]
+Delivery = Literal["confirmed", "unconfirmed"]
+Resolution = Literal["answered", "unconfirmed", "cleared", "superseded", "ended"]
+
+
+class Choice(Wire, kw_only=True):
+    """One way to answer, in the harness's words where it gives them."""
+
+    id: str
+    label: str
+    description: str = ""
+    takes_text: Annotated[bool, Meta(description="A text may go with it, as the reason.")] = False
+
+
+class Question(Wire, kw_only=True):
+    """One part of a form."""
+
+    id: str
+    text: str
+    header: str = ""
+    choices: list[Choice] = []
+    multi_select: bool = False
+    free_text: bool = False
+
+
+class Ask(Wire, kw_only=True):
+    """Something that waits for a person."""
+
+    key: str
+    session_id: str
+    kind: AskKind
+    urgency: Urgency
+    opened_at: datetime
+    text: str
+    detail: Annotated[str, Meta(description="The command, diff, plan or screen.")] = ""
+    detail_format: Literal["text", "command", "diff", "markdown"] = "text"
+    clipped: Annotated[bool, Meta(description="`detail` is cut short; the `detail` verb has it all.")] = False
+    choices: list[Choice] = []
+    multi_select: bool = False
+    free_text: Annotated[bool, Meta(description="A text alone is an answer.")] = False
+    questions: Annotated[list[Question], Meta(description="A form of several questions.")] = []
+    resets_at: Annotated[datetime | None, Meta(description="When a usage limit lifts.")] = None
+    answering: Annotated[bool, Meta(description="An answer is on its way; no other is taken.")] = False
+    order: Annotated[str, Meta(description="Sort by this, as plain strings, for the order to answer in.")] = ""
+
+
+class Task(Wire, kw_only=True):
+    """An item of the agent's checklist."""
+
+    id: str
+    text: str
+    status: Literal["pending", "active", "done"]
+
+
+class Background(Wire, kw_only=True):
+    """A subagent or command that runs beside the agent's turn."""
+
+    id: str
+    kind: Literal["subagent", "command"]
+    text: str
+
+
+class Card(Wire, kw_only=True):
+    """How a session is shown. Every client draws this and decides nothing."""
+
+    group: Annotated[str, Meta(description="`move`, `finished`, `folder:PATH` or `ended`.")]
+    group_label: str
+    order: Annotated[str, Meta(description="Sort by this, as plain strings; groups come out whole.")]
+    tone: Literal["red", "green", "yellow", "none"]
+    status: Annotated[str, Meta(description="The state in a person's words.")]
+    mark: Annotated[str, Meta(description="The harness's glyph.")]
+    where: str
+    line: Annotated[str, Meta(description="The last words, or what it is doing.")]
+    chips: list[str] = []
+    warnings: list[str] = []
+
+
+class Session(Wire, kw_only=True):
+    """One program in one terminal."""
+
+    id: str
+    name: str | None
+    title: str
+    harness: Annotated[str | None, Meta(description="Null for a program that is no harness.")]
+    host: str
+    cwd: str
+    argv: list[str]
+    pid: int | None
+    state: State
+    state_since: datetime
+    started_at: datetime
+    exit_code: Annotated[int | None, Meta(description="128 plus the signal's number if one ended it.")]
+    conversation_id: str | None
+    request: Annotated[str, Meta(description="The latest prompt.")]
+    last_words: str
+    unseen: bool
+    turn: int
+    cols: int
+    rows: int
+    parent_id: Annotated[str | None, Meta(description="The session that started this one.")]
+    model: str | None
+    context_tokens: int | None
+    context_window: int | None
+    checklist: list[Task]
+    background: list[Background]
+    queued: Annotated[list[str], Meta(description="Prompts that wait for the agent to be ready.")]
+    skips_approvals: bool
+    busy: Annotated[bool, Meta(description="Stopping it now would cut work short.")]
+    muted: bool
+    restorable: Annotated[bool, Meta(description="It was running when the machine went down.")]
+    stops_at: Annotated[datetime | None, Meta(description="A stop is due then, unless `keep` is called.")]
+    card: Card
+
+
+class Notice(Wire, kw_only=True):
+    """Tell the person once: a session asks, or has finished its turn."""
+
+    session_id: str
+    title: str
+    text: str
+    ask_key: str | None = None
+    choices: Annotated[list[Choice], Meta(description="Only when a click can safely answer.")] = []

@@ -1,0 +1,1 @@
+"""PTYs, their journals, screens and viewers, and the keeper that holds them."""
