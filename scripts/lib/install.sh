@@ -1,0 +1,70 @@
+# Install steps that the scripts share. Source this file from bash; it only defines things.
+#
+# Everything lands inside the checkout. A step does nothing when its lock files are unchanged,
+# and returns non-zero, after saying why, when it can't do its job.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+VENV=$ROOT/.venv
+TOOLS=$ROOT/.tools
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() { printf 'error: %s\n' "$*" >&2; return 1; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# once STAMP KEY COMMAND...: run COMMAND unless it last succeeded with this KEY.
+# Keep a stamp inside what its step installs, so that deleting that folder installs it again.
+once() {
+  local stamp=$1 key=$2
+  shift 2
+  [[ -f $stamp && $(<"$stamp") == "$key" ]] && return 0
+  rm -f "$stamp"
+  "$@" && printf '%s\n' "$key" >"$stamp"
+}
+
+# digest FILE...: a key that changes with these files of the checkout.
+digest() { (cd "$ROOT" && cksum "$@"); }
+
+# Prints the path of a Python that is new enough.
+find_python() {
+  local name
+  for name in python3 python3.14 python3.13 python3.12 python3.11 python; do
+    "$name" -c 'import sys; sys.version_info >= (3, 11) or sys.exit(1); print(sys.executable)' \
+      2>/dev/null && return 0
+  done
+  fail "Callboard needs Python 3.11 or later, and there is none on PATH."
+}
+
+venv_pip() { "$VENV/bin/python" -m pip --disable-pip-version-check --quiet "$@"; }
+
+# install_python [REQUIREMENTS]: .venv, with the checkout installed in editable form.
+# The default is everything that building and testing need; pass requirements.txt only to run.
+install_python() {
+  local requirements=${1:-requirements-dev.txt} python
+  if ! "$VENV/bin/python" -c '' 2>/dev/null || [[ ! -e $VENV/bin/pip ]]; then
+    python=$(find_python) || return 1
+    say "Creating .venv with $python"
+    "$python" -m venv --clear "$VENV" ||
+      fail "$python can't create a virtual environment. On Debian, install python3-venv." || return 1
+  fi
+  # An editable install names its folder, so a checkout that has moved needs a new one.
+  once "$VENV/.installed-$requirements" "$ROOT $(digest pyproject.toml requirements.txt "$requirements")" \
+    _install_python "$requirements"
+}
+
+_install_python() {
+  say "Installing $1 into .venv"
+  venv_pip install -r "$ROOT/$1" -e "$ROOT" || fail "pip could not install $1."
+}
+
+# node_modules at the root: what builds and checks the extension.
+install_node() {
+  [[ -f $ROOT/package-lock.json ]] || fail "package-lock.json is missing from $ROOT." || return 1
+  once "$ROOT/node_modules/.installed" "$(digest package-lock.json)" npm_ci "$ROOT" "the extension's packages"
+}
+
+# npm_ci FOLDER WHAT
+npm_ci() {
+  have npm || fail "Installing $2 needs Node.js 20 or later with npm, and npm is not on PATH." || return 1
+  say "Installing $2"
+  (cd "$1" && npm ci --include=dev --no-audit --no-fund --loglevel=error) || fail "npm could not install $2."
+}
