@@ -1,0 +1,128 @@
+"""Sets up a real agent CLI to talk to the scripted model, from a fresh HOME and an empty environment."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from support.model import Model
+from support.tools import AGENT_BIN, need
+
+KEY = "sk-dummy-key-for-the-scripted-model"
+
+
+@dataclass(frozen=True)
+class Agent:
+    env: dict[str, str]
+    """The whole environment. Those of several harnesses in one HOME can be merged."""
+    args: list[str]
+    """What to put after the command, so that it asks before it acts."""
+
+
+def prepare(
+    harness: str, home: Path, project: Path, model: Model, trusted: bool = True, *, plan: bool = False
+) -> Agent:
+    """Write the harness's settings into `home`, keeping what is there already.
+
+    Unless `trusted`, the harness starts with its folder-trust dialog; OpenCode has none. With `plan`
+    it starts in plan mode, except for Codex, which gets there only by Shift+Tab.
+    """
+    need(harness)
+    path = dict.fromkeys([str(AGENT_BIN), str(need("node").parent), "/usr/bin", "/bin"])
+    base = {"HOME": str(home), "PATH": ":".join(path), "LANG": "C.UTF-8", "TERM": "xterm-256color"}
+    set_up = {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode}[harness]
+    own = set_up(home, str(project.resolve()), model.url, trusted, plan)
+    return Agent(base | own.env, own.args)
+
+
+def _claude(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
+    settings = {
+        "hasCompletedOnboarding": True,
+        "theme": "dark",
+        "customApiKeyResponses": {"approved": [KEY[-20:]]},
+        "projects": {project: {"hasTrustDialogAccepted": trusted}},
+    }
+    _update(home / ".claude.json", settings)
+    env = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "0",
+        # These two put the tools for plans and checklists on offer.
+        "ENABLE_TOOL_SEARCH": "false",
+        "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+    }
+    return Agent(env, ["--permission-mode", "plan" if plan else "manual"])
+
+
+def _codex(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
+    provider = {
+        "name": "Scripted",
+        "base_url": f"{url}/v1",
+        "env_key": "SCRIPTED_API_KEY",
+        "wire_api": "responses",
+        "request_max_retries": 0,
+        "stream_max_retries": 0,
+    }
+    settings = {
+        "model": "scripted",
+        "model_provider": "scripted",
+        "model_providers": {"scripted": provider},
+        "approval_policy": "on-request",
+        "sandbox_mode": "read-only",
+        "check_for_update_on_startup": False,
+        "tools": {"update_plan": {"enabled": True}},
+        "projects": {project: {"trust_level": "trusted"}} if trusted else {},
+    }
+    _update(home / ".codex" / "config.toml", settings)
+    # No --no-daemon: passing that is Callboard's job, and a test has to notice if it doesn't.
+    return Agent({"SCRIPTED_API_KEY": KEY}, [])
+
+
+def _gemini(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": True}},
+        "model": {"name": "gemini-2.5-pro"},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
+        "privacy": {"usageStatisticsEnabled": False},
+        # Or a checklist would need permission, as in no other harness.
+        "tools": {"allowed": ["write_todos"]},
+    }
+    _update(home / ".gemini" / "settings.json", settings)
+    if trusted:
+        _update(home / ".gemini" / "trustedFolders.json", {project: "TRUST_FOLDER"})
+    env = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+    return Agent(env, ["--approval-mode", "plan"] if plan else [])
+
+
+def _opencode(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
+    settings = {
+        "model": "anthropic/claude-sonnet-4-5",
+        "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": KEY}}},
+        "permission": {"bash": "ask"},
+        "agent": {"build": {"permission": {"edit": "ask"}}},
+        "autoupdate": False,
+    }
+    _update(home / ".config" / "opencode" / "opencode.json", settings)
+    env = {
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        # This one puts the tool that offers a plan on offer.
+        "OPENCODE_EXPERIMENTAL_PLAN_MODE": "1",
+    }
+    return Agent(env, ["--agent", "plan"] if plan else [])
+
+
+def _update(file: Path, settings: dict[str, Any]) -> None:
+    codec = tomlkit if file.suffix == ".toml" else json
+    old = codec.loads(file.read_text()) if file.exists() else {}
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(codec.dumps(_merged(old, settings)))
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {**old, **{key: _merged(old.get(key), value) for key, value in new.items()}}
+    return new
