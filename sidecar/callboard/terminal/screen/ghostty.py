@@ -1,0 +1,175 @@
+"""The default engine: Ghostty's terminal core, through pyghostty's raw C interface."""
+
+import re
+import weakref
+from typing import Any, Self
+
+import pyghostty
+from pyghostty import ffi, lib
+from pyghostty._ffi import check, union_fn
+from pyghostty.core import init_sized
+
+from callboard.terminal.screen.ghostty_picture import read_picture
+from callboard.terminal.screen.picture import Picture
+
+_BYTES_PER_CELL = 10  # Eight for the cell, and its share of the page's styles and links.
+_PAGE_BYTES = 400_000  # History is trimmed a page at a time.
+_CELL_PIXELS = (8, 16)  # Required, and never reported.
+
+_grid_ref = union_fn(
+    "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
+)
+_replies: list[bytes] = []
+
+
+def _collect_reply(_terminal: Any, _userdata: Any, data: Any, length: int) -> None:
+    _replies.append(ffi.buffer(data, length)[:])
+
+
+_on_reply = ffi.callback("GhosttyTerminalWritePtyFn", _collect_reply)
+
+
+class GhosttyGrid:
+    version = str(pyghostty.__version__)
+
+    def __init__(self, cols: int, rows: int, scrollback: int, handle: Any = None) -> None:
+        if handle is None:
+            made = ffi.new("GhosttyTerminal*")
+            check(lib.ghostty_terminal_new(ffi.NULL, made, cols, rows), "making a terminal")
+            handle = made[0]
+        self._handle = handle
+        self._free = weakref.finalize(self, lib.ghostty_terminal_free, handle)
+        self._cols, self._rows, self._scrollback = cols, rows, scrollback
+        # A limit in lines would make scrolling several times slower than one in bytes.
+        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, ffi.NULL)
+        self._limit_history(cols, rows)
+
+    @property
+    def _terminal(self) -> Any:
+        if not self._free.alive:
+            raise ValueError("the screen is closed")
+        return self._handle
+
+    def write(self, data: bytes) -> None:
+        lib.ghostty_terminal_vt_write(self._terminal, data, len(data))
+
+    def resize(self, cols: int, rows: int) -> None:
+        self._limit_history(max(cols, self._cols), max(rows, self._rows))
+        check(lib.ghostty_terminal_resize(self._terminal, cols, rows, *_CELL_PIXELS), "resizing")
+        self._limit_history(cols, rows)
+        self._cols, self._rows = cols, rows
+
+    @property
+    def cursor(self) -> tuple[int, int]:
+        row = self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_Y, "uint16_t*")
+        return row, self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_X, "uint16_t*")
+
+    @property
+    def alternate(self) -> bool:
+        return bool(self._get(lib.GHOSTTY_TERMINAL_DATA_ACTIVE_SCREEN, "GhosttyTerminalScreen*"))
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        top, bottom = self._setting("r").split(";")
+        return int(top) - 1, int(bottom) - 1
+
+    @property
+    def pen(self) -> str:
+        return self._setting("m")
+
+    def mode(self, number: int, *, ansi: bool = False) -> bool:
+        query = ffi.new("GhosttyTerminalModeConfig*", {"mode": number | ansi << 15})
+        check(
+            lib.ghostty_terminal_get(self._terminal, lib.GHOSTTY_TERMINAL_DATA_MODE, query), "reading a mode"
+        )
+        return bool(query.value)
+
+    def lines(self) -> list[str]:
+        selection = ffi.new("GhosttySelection*", {"size": ffi.sizeof("GhosttySelection")})
+        selection.start = self._ref(0, 0)[0]
+        selection.end = self._ref(self._rows - 1, self._cols - 1)[0]
+        options = ffi.new("GhosttyTerminalSelectionFormatOptions*", {"trim": True, "selection": selection})
+        options.size = ffi.sizeof(options[0])
+        text = _allocated(lib.ghostty_terminal_selection_format_alloc, self._terminal, ffi.NULL, options[0])
+        lines = [line.rstrip(" ") for line in text.decode(errors="replace").split("\n")]
+        return (lines + [""] * self._rows)[: self._rows]
+
+    def typed(self, row: int) -> str:
+        ref, style = self._ref(row, 0), init_sized("GhosttyStyle")
+        cell, wide = ffi.new("GhosttyCell*"), ffi.new("GhosttyCellWide*")
+        points, count = ffi.new("uint32_t[]", 128), ffi.new("size_t*")
+        letters = []
+        for col in range(self._cols):
+            ref.x = col
+            lib.ghostty_grid_ref_style(ref, style)
+            lib.ghostty_grid_ref_cell(ref, cell)
+            lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_WIDE, wide)
+            if style.faint:
+                letters.append(" ")
+            elif wide[0] != lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
+                failed = lib.ghostty_grid_ref_graphemes(ref, points, len(points), count)
+                letters.append("\ufffd" if failed else "".join(map(chr, points[0 : count[0]])) or " ")
+        return "".join(letters).rstrip(" ")
+
+    def picture(self) -> Picture:
+        return read_picture(self.dump(), origin=self.mode(6))
+
+    def dump(self) -> bytes:
+        return _allocated(lib.ghostty_snapshot_encode_alloc, self._terminal, ffi.NULL)
+
+    @classmethod
+    def load(cls, dumped: bytes, cols: int, rows: int, scrollback: int) -> Self:
+        decoder, made = ffi.new("GhosttySnapshotDecoder*"), ffi.new("GhosttyTerminal*")
+        failure = lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, dumped, len(dumped))
+        if not failure:
+            failure = lib.ghostty_snapshot_decoder_decode(decoder[0], made)
+            lib.ghostty_snapshot_decoder_free(decoder[0])
+        if failure:
+            raise ValueError(f"Ghostty can't read the saved screen (error {failure})")
+        return cls(cols, rows, scrollback, made[0])
+
+    def rest(self) -> None:
+        result = ffi.new("GhosttyTerminalCompressionResult*")
+        lib.ghostty_terminal_compress(self._terminal, lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_FULL, result)
+
+    def close(self) -> None:
+        self._free()
+
+    def _limit_history(self, cols: int, rows: int) -> None:
+        size = (
+            (self._scrollback + rows) * (cols + 1) * _BYTES_PER_CELL + _PAGE_BYTES if self._scrollback else 0
+        )
+        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", size))
+
+    def _set(self, option: int, value: Any) -> None:
+        check(lib.ghostty_terminal_set(self._terminal, option, value), "setting an option")
+
+    def _get(self, key: int, pointer_type: str) -> int:
+        value = ffi.new(pointer_type)
+        check(lib.ghostty_terminal_get(self._terminal, key, value), "reading the terminal")
+        return int(value[0])
+
+    def _ref(self, row: int, col: int) -> Any:
+        point = ffi.new(
+            "GhosttyPointS*", {"tag": lib.GHOSTTY_POINT_TAG_ACTIVE, "value": {"x": col, "y": row}}
+        )
+        ref = ffi.new("GhosttyGridRef*", {"size": ffi.sizeof("GhosttyGridRef")})
+        check(_grid_ref(self._terminal, point[0], ref), f"finding row {row}")
+        return ref
+
+    def _setting(self, name: str) -> str:
+        """Asks as a program would (DECRQSS), for what the C interface doesn't offer."""
+        self._set(lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, _on_reply)
+        self.write(f"\x1bP$q{name}\x1b\\".encode())
+        self._set(lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, ffi.NULL)
+        return re.sub(r"^\x1bP1\$r|.\x1b\\$", "", _replies.pop().decode())
+
+
+def _allocated(function: Any, *arguments: Any) -> bytes:
+    """Calls a function whose last two arguments receive a buffer that we must free."""
+    pointer, length = ffi.new("uint8_t**"), ffi.new("size_t*")
+    check(function(*arguments, pointer, length), "exporting the screen")
+    try:
+        return bytes(ffi.buffer(pointer[0], length[0])) if length[0] else b""
+    finally:
+        lib.ghostty_free(ffi.NULL, pointer[0], length[0])

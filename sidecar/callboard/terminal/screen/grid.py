@@ -1,0 +1,80 @@
+"""The interface of an engine, which keeps the cells and the cursor, and the choice between the two."""
+
+import os
+from typing import Literal, Protocol, Self
+
+from callboard.terminal.screen.picture import Picture
+
+Engine = Literal["ghostty", "pyte"]
+
+# The private modes that an engine keeps, with how they start. `Settings` keeps the others.
+GRID_MODES = {6: False, 7: True, 12: False, 25: True, 45: False, 2026: False}
+ALTERNATE_SCREEN = frozenset({47, 1047, 1049})
+INSERT = 4
+NEWLINE = 20
+
+
+class Grid(Protocol):
+    version: str  # `load` takes only what the same version dumped.
+
+    def __init__(self, cols: int, rows: int, scrollback: int) -> None: ...
+
+    def write(self, data: bytes) -> None:
+        """Takes valid UTF-8 and whole sequences, all of which the filter has allowed."""
+
+    def resize(self, cols: int, rows: int) -> None: ...
+
+    @property
+    def cursor(self) -> tuple[int, int]: ...
+
+    @property
+    def alternate(self) -> bool: ...
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        """The scroll region's first and last rows, from 0."""
+
+    @property
+    def pen(self) -> str:
+        """SGR parameters, starting with 0."""
+
+    def mode(self, number: int, *, ansi: bool = False) -> bool: ...
+
+    def lines(self) -> list[str]: ...
+
+    def typed(self, row: int) -> str: ...
+
+    def picture(self) -> Picture: ...
+
+    def dump(self) -> bytes: ...
+
+    @classmethod
+    def load(cls, dumped: bytes, cols: int, rows: int, scrollback: int) -> Self:
+        """Raises ValueError if it can't."""
+
+    def rest(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def grid_class(engine: Engine) -> type[Grid]:
+    """Imports late: each engine costs time and memory that the other's users shouldn't pay."""
+    if engine == "ghostty":
+        from callboard.terminal.screen.ghostty import GhosttyGrid
+
+        return GhosttyGrid
+    from callboard.terminal.screen.portable import PyteGrid
+
+    return PyteGrid
+
+
+def default_engine() -> Engine:
+    if os.environ.get("CALLBOARD_SCREEN") != "pyte":
+        try:
+            grid_class("ghostty")
+        except (ImportError, OSError):  # OSError: the wheel is there, but its library won't load.
+            pass
+        else:
+            return "ghostty"
+    grid_class("pyte")
+    return "pyte"

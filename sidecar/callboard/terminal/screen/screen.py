@@ -1,0 +1,157 @@
+"""One session's screen, whichever engine keeps it."""
+
+from typing import Self
+
+import msgspec
+
+from callboard.terminal.screen import queries
+from callboard.terminal.screen.checkpoint import FORMAT, Checkpoint, decode
+from callboard.terminal.screen.controls import Controls, Output
+from callboard.terminal.screen.grid import GRID_MODES, INSERT, NEWLINE, Engine, grid_class
+from callboard.terminal.screen.picture import END_LINK, paint, plain_text
+from callboard.terminal.screen.settings import KITTY_DEPTH, THEME_REPORTS, Settings
+from callboard.terminal.screen.stream import Splitter
+from callboard.terminal.screen.theme import Theme
+
+# A full reset, and then what some terminals keep through one.
+_CLEAR = (
+    f"{END_LINK}\x1bc\x1b[3J\x1b[<{KITTY_DEPTH}u\x1b[>4m\x1b[0 q\x1b[20l\x1b[?25h\x1b[?12l"
+    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2026l"
+)
+_MID_FRAME = 2026  # Never in a snapshot: the viewer would show nothing until the frame's end.
+
+
+class Screen:
+    def __init__(self, cols: int, rows: int, *, engine: Engine, theme: Theme, scrollback: int = 5000) -> None:
+        _check_size(cols, rows)
+        self.engine = engine
+        self._splitter = Splitter()
+        self._controls = Controls(grid_class(engine)(cols, rows, scrollback), Settings(), theme, (cols, rows))
+
+    def feed(self, data: bytes) -> Output:
+        """Takes any bytes, cut anywhere."""
+        return self._controls.apply(self._splitter.split(bytes(data)))
+
+    @property
+    def held(self) -> int:
+        """How many of the last bytes fed are an unfinished sequence. A checkpoint leaves them out."""
+        return len(self._splitter.held)
+
+    @property
+    def cols(self) -> int:
+        return self._controls.size[0]
+
+    @property
+    def rows(self) -> int:
+        return self._controls.size[1]
+
+    def resize(self, cols: int, rows: int) -> None:
+        _check_size(cols, rows)
+        if (cols, rows) != self._controls.size:
+            self._controls.grid.resize(cols, rows)
+            self._controls.size = (cols, rows)
+
+    def set_theme(self, theme: Theme) -> bytes:
+        """Returns the report owed to a program that asked to hear of changes."""
+        changed, self._controls.theme = theme != self._controls.theme, theme
+        return queries.theme_report(theme).encode() if changed and self.mode(THEME_REPORTS) else b""
+
+    @property
+    def title(self) -> str:
+        return self._controls.settings.title
+
+    @property
+    def cursor(self) -> tuple[int, int]:
+        """Row and column, from 0."""
+        return self._controls.grid.cursor
+
+    def mode(self, number: int) -> bool:
+        """Whether a DEC private mode is set."""
+        return bool(queries.private_mode(number, self._controls.grid, self._controls.settings))
+
+    @property
+    def kitty_flags(self) -> int:
+        return self._controls.settings.kitty[self._controls.grid.alternate][-1]
+
+    def lines(self) -> list[str]:
+        """Every visible row, without trailing spaces."""
+        return self._controls.grid.lines()
+
+    def typed(self, row: int) -> str:
+        """A visible row with its dim cells blanked, which tells a draft from placeholder text."""
+        return self._controls.grid.typed(range(self.rows)[row])
+
+    def text(self, *, history: bool) -> str:
+        lines = self.lines()
+        if history:
+            lines = plain_text(self._controls.grid.picture().primary.rows[: -self.rows]) + lines
+        return "\n".join(lines).rstrip("\n")
+
+    def snapshot(self) -> bytes:
+        """VT that clears a viewer of this size and then makes it show what we hold."""
+        grid, settings = self._controls.grid, self._controls.settings
+        cells = paint(
+            grid.picture(),
+            primary_keyboard=settings.paint_keyboard(alternate=False),
+            alternate_keyboard=settings.paint_keyboard(alternate=True),
+        )
+        modes = [
+            f"\x1b[?{number}{'l' if at_start else 'h'}"
+            for number, at_start in GRID_MODES.items()
+            if number not in (6, _MID_FRAME) and grid.mode(number) != at_start  # 6 goes with the cursor.
+        ]
+        modes += (f"\x1b[{number}h" for number in (INSERT, NEWLINE) if grid.mode(number, ansi=True))
+        return "".join((_CLEAR, cells, *modes, settings.paint())).encode()
+
+    def checkpoint(self, *, portable: bool = False) -> bytes:
+        """With `portable`, also for another engine or version, at the cost of a snapshot."""
+        grid, settings = self._controls.grid, self._controls.settings
+        return Checkpoint(
+            format=FORMAT,
+            engine=self.engine,
+            engine_version=grid.version,
+            cols=self.cols,
+            rows=self.rows,
+            native=grid.dump(),
+            settings=msgspec.msgpack.encode(settings),
+            portable=self.snapshot() + settings.paint_private().encode() if portable else None,
+            skipping=self._splitter.skipping,
+        ).encode()
+
+    @classmethod
+    def restore(cls, checkpoint: bytes, *, engine: Engine, theme: Theme, scrollback: int = 5000) -> Self:
+        saved = decode(checkpoint)
+        screen = cls(saved.cols, saved.rows, engine=engine, theme=theme, scrollback=scrollback)
+        try:
+            screen._load_native(saved, scrollback)
+        except ValueError:
+            if saved.portable is None:
+                screen.close()
+                raise
+            screen.feed(saved.portable)
+        screen._splitter = Splitter(saved.skipping)
+        return screen
+
+    def _load_native(self, saved: Checkpoint, scrollback: int) -> None:
+        blank = self._controls.grid
+        if (saved.format, saved.engine, saved.engine_version) != (FORMAT, self.engine, blank.version):
+            raise ValueError(
+                f"the screen was saved by {saved.engine} {saved.engine_version} in format {saved.format}, "
+                f"which {self.engine} {blank.version} can't read"
+            )
+        settings = msgspec.msgpack.decode(saved.settings, type=Settings)
+        self._controls.grid = blank.load(saved.native, saved.cols, saved.rows, scrollback)
+        self._controls.settings = settings
+        blank.close()
+
+    def rest(self) -> None:
+        """Gives memory back. For an idle screen: the next snapshot or checkpoint may take it again."""
+        self._controls.grid.rest()
+
+    def close(self) -> None:
+        self._controls.grid.close()
+
+
+def _check_size(cols: int, rows: int) -> None:
+    if not (0 < cols <= 0xFFFF and 0 < rows <= 0xFFFF):
+        raise ValueError(f"a screen can't be {cols} columns by {rows} rows")
