@@ -27,7 +27,7 @@ _ENVELOPE = b"GHOSTSNP\x01\x00"
 _TERMINAL, _SCREEN, _PAGE, _HISTORY = 1, 2, 3, 4
 
 _RECORD = struct.Struct("<HI4x")  # tag, length
-_TERMINAL_HEAD = struct.Struct("<HH8xHH5xH78x")  # cols, rows, top, bottom, the screen that shows
+_TERMINAL_HEAD = struct.Struct("<HH8xHH5xH80x")  # cols, rows, top, bottom, the screen that shows
 _SCREEN_HEAD = struct.Struct("<12xHHxB16s4xH12x?")  # col, row, flags, pen, charsets, has a saved cursor
 _SAVED_CURSOR = struct.Struct("<HH16sBH")  # col, row, pen, flags, charsets
 _PAGE_HEAD = struct.Struct("<HHHH12x")  # cols, rows, styles, links
