@@ -1,0 +1,63 @@
+# Install steps for the real parts that only the tests use. Source install.sh first.
+
+CODE_SERVER_VERSION=4.114.0
+
+# The agent CLIs, in a folder that git ignores and that no linter walks.
+install_agents() {
+  once "$TOOLS/agents/node_modules/.installed" "$(digest tests/agents/package-lock.json)" _install_agents
+}
+
+_install_agents() {
+  mkdir -p "$TOOLS/agents" &&
+    cp "$ROOT"/tests/agents/{package.json,package-lock.json,.npmrc} "$TOOLS/agents" &&
+    npm_ci "$TOOLS/agents" "the agent CLIs"
+}
+
+install_code_server() {
+  local prefix=$TOOLS/code-server conda
+  compgen -G "$prefix/conda-meta/code-server-$CODE_SERVER_VERSION-*.json" >/dev/null && return 0
+  for conda in micromamba mamba conda; do
+    have "$conda" || continue
+    say "Installing code-server $CODE_SERVER_VERSION with $conda"
+    rm -rf "$prefix"
+    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "code-server=$CODE_SERVER_VERSION" >&2 && return 0
+    # The tests would prefer a half-made prefix to a good code-server on PATH.
+    rm -rf "$prefix"
+  done
+  have code-server || fail "No code-server is on PATH, and no micromamba, mamba or conda could install one."
+}
+
+# install_program COMMAND DEBIAN_PACKAGE. The one step that reaches outside the checkout, so only as root.
+install_program() {
+  have "$1" && return 0
+  if [[ $EUID -ne 0 ]] || ! have apt-get; then
+    fail "$1 is not on PATH. Install it; on Debian: sudo apt-get install $2"
+    return 1
+  fi
+  say "Installing $2 with apt-get"
+  if [[ -z ${apt_is_updated:-} ]]; then
+    apt-get -qq update >&2
+    apt_is_updated=1
+  fi
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends "$2" >/dev/null ||
+    fail "apt-get could not install $2."
+}
+
+install_chromium() { have chromium-browser || install_program chromium chromium; }
+
+# Wheels for `pip install --no-index --find-links` of the checkout, since the tests have no network.
+install_wheels() {
+  once "$TOOLS/wheels/.installed" "$("$VENV/bin/python" -V) $(digest requirements.txt requirements-dev.txt)" \
+    _install_wheels
+}
+
+_install_wheels() {
+  say "Downloading wheels for the install tests"
+  rm -rf "$TOOLS/wheels"
+  # `pip wheel`, so that a package with no wheel for this platform is built now, while there is a network.
+  venv_pip wheel --wheel-dir "$TOOLS/wheels" -r "$ROOT/requirements.txt" \
+    -c "$ROOT/requirements-dev.txt" hatchling editables && return 0
+  rm -rf "$TOOLS/wheels"
+  fail "pip could not download the wheels."
+}
