@@ -4,13 +4,16 @@ CODE_SERVER_VERSION=4.114.0
 
 # The agent CLIs, in a folder that git ignores and that no linter walks.
 install_agents() {
-  once "$TOOLS/agents/node_modules/.installed" "$(digest tests/agents/package-lock.json)" _install_agents
+  once "$TOOLS/agents/node_modules/.installed" "$(digest tests/agents/package{,-lock}.json)" _install_agents
 }
 
 _install_agents() {
+  # Not `npm ci`, which refuses a lock that lacks OpenCode's builds for some other platforms.
+  # `npm install` keeps to the lock too, and what it adds goes only into this copy.
+  rm -rf "$TOOLS/agents"
   mkdir -p "$TOOLS/agents" &&
     cp "$ROOT"/tests/agents/{package.json,package-lock.json,.npmrc} "$TOOLS/agents" &&
-    npm_ci "$TOOLS/agents" "the agent CLIs"
+    run_npm install "$TOOLS/agents" "the agent CLIs"
 }
 
 install_code_server() {

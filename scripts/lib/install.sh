@@ -34,7 +34,13 @@ find_python() {
   fail "Callboard needs Python 3.11 or later, and there is none on PATH."
 }
 
-venv_pip() { "$VENV/bin/python" -m pip --disable-pip-version-check --quiet "$@"; }
+# pip, silent unless it fails.
+venv_pip() {
+  local output
+  output=$("$VENV/bin/python" -m pip --disable-pip-version-check --quiet "$@" 2>&1) && return 0
+  printf '%s\n' "$output" >&2
+  return 1
+}
 
 # install_python [REQUIREMENTS]: .venv, with the checkout installed in editable form.
 # The default is everything that building and testing need; pass requirements.txt only to run.
@@ -59,12 +65,14 @@ _install_python() {
 # node_modules at the root: what builds and checks the extension.
 install_node() {
   [[ -f $ROOT/package-lock.json ]] || fail "package-lock.json is missing from $ROOT." || return 1
-  once "$ROOT/node_modules/.installed" "$(digest package-lock.json)" npm_ci "$ROOT" "the extension's packages"
+  once "$ROOT/node_modules/.installed" "$(digest package-lock.json)" \
+    run_npm ci "$ROOT" "the extension's packages"
 }
 
-# npm_ci FOLDER WHAT
-npm_ci() {
-  have npm || fail "Installing $2 needs Node.js 20 or later with npm, and npm is not on PATH." || return 1
-  say "Installing $2"
-  (cd "$1" && npm ci --include=dev --no-audit --no-fund --loglevel=error) || fail "npm could not install $2."
+# run_npm ci|install FOLDER WHAT
+run_npm() {
+  have npm || fail "Installing $3 needs Node.js 20 or later with npm, and npm is not on PATH." || return 1
+  say "Installing $3"
+  (cd "$2" && npm "$1" --include=dev --no-audit --no-fund --loglevel=error >&2) ||
+    fail "npm could not install $3."
 }

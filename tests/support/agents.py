@@ -85,12 +85,13 @@ def _gemini(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Ag
     settings = {
         "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": True}},
         "model": {"name": "gemini-2.5-pro"},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "privacy": {"usageStatisticsEnabled": False},
-        # Or a checklist would need permission, as in no other harness.
-        "tools": {"allowed": ["write_todos"]},
     }
     _update(home / ".gemini" / "settings.json", settings)
+    # Or a checklist would need permission, which it does in no other harness.
+    rule = {"toolName": "write_todos", "decision": "allow", "priority": 100}
+    _update(home / ".gemini" / "policies" / "checklist.toml", {"rule": [rule]})
     if trusted:
         _update(home / ".gemini" / "trustedFolders.json", {project: "TRUST_FOLDER"})
     env = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}

@@ -34,6 +34,13 @@ class Request:
             if "name" in tool
         }
 
+    def namespace(self, tool: str) -> str | None:
+        """The group that a tool was offered in. OpenAI's calls have to name it."""
+        for entry in self.body.get("tools") or []:
+            if any(member.get("name") == tool for member in entry.get("tools") or []):
+                return entry["name"]
+        return None
+
     @property
     def text(self) -> str:
         """Every string in the request: system prompt, tools, prompts, replies and tool results."""

@@ -14,7 +14,8 @@
     do agents A B       two subagents, whose prompts are `do hold A` and `do hold B`
     do background NAME  a background command that runs until the file NAME exists
     do error, do overload, do auth, do limit
-                        the API fails, every time that the harness tries
+                        the API fails, every time that the harness tries. Gemini and OpenCode keep
+                        retrying an overload, and OpenCode waits for a limit to end
 
 When a word's replies are used up, as after a tool's result, the reply is DONE.
 """
@@ -50,7 +51,11 @@ def choose(request: Request, words: dict[str, Word]) -> Reply | Failure:
     except Unsupported as reason:
         # Said on the agent's screen, where whoever reads the failed test will look.
         steps = [Reply(f"The scripted model can't {word} here: {reason}")]
-    return steps[step] if step < len(steps) else Reply(DONE)
+    reply = steps[step] if step < len(steps) else Reply(DONE)
+    if "complete_task" in request.tools and isinstance(reply, Reply) and not reply.calls:
+        # A Gemini subagent that just stops talking counts as failed.
+        return Reply(calls=(Call("complete_task", {"result": {"response": reply.text}}),), hold=reply.hold)
+    return reply
 
 
 def _offered(request: Request, **inputs: dict[str, Any]) -> Call:
@@ -133,12 +138,11 @@ def _ask(request: Request, *questions: tuple[str, str, tuple[str, ...], bool]) -
 def _plan(request: Request, _: str) -> Steps:
     if request.api == "openai":
         return [Reply(f"<proposed_plan>\n{PLAN}\n</proposed_plan>")]
-    # The others want the plan in a file, at a place that they name only in plan mode.
-    places = re.findall(r"(/[\w/.-]+/plans)(/[\w-]+\.md)?", request.text)
-    if not places:
+    # The others want the plan in a file. Gemini knows where; the rest name a path, in plan mode only.
+    paths = ["plan.md"] if request.api == "gemini" else re.findall(r"/[^\s`]+/plans/[\w-]+\.md", request.text)
+    if not paths:
         raise Unsupported("the harness names no plan file, so it is not in plan mode")
-    named = [folder + file for folder, file in places if file]
-    path = f"{places[0][0]}/plan.md" if request.api == "gemini" or not named else named[-1]
+    path = paths[-1]
     content = {"file_path": path, "content": PLAN}
     write = _offered(request, Write=content, write_file=content, write={"filePath": path, "content": PLAN})
     leave = _offered(request, ExitPlanMode={}, exit_plan_mode={"plan_filename": "plan.md"}, plan_exit={})
@@ -169,6 +173,8 @@ def _subagent(request: Request, name: str, prompt: str) -> Call:
     return _offered(
         request,
         Agent=common | {"subagent_type": "general-purpose", "run_in_background": True},
+        spawn_agent={"message": prompt},
+        invoke_agent={"agent_name": "generalist", "prompt": prompt},
         task=common | {"subagent_type": "general"},
     )
 

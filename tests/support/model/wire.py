@@ -4,7 +4,6 @@ import json
 import time
 import uuid
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from support.model.reply import Failure, Reply
@@ -29,7 +28,8 @@ def stream(request: Request, reply: Reply) -> Iterator[bytes]:
         yield b""
         yield f"data: {json.dumps(whole(request, reply))}\n\n".encode()
         return
-    for event in _anthropic_events(request, reply) if request.api == "anthropic" else _openai_events(reply):
+    events = _anthropic_events if request.api == "anthropic" else _openai_events
+    for event in events(request, reply):
         yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
 
 
@@ -37,7 +37,7 @@ def whole(request: Request, reply: Reply) -> Json:
     """A reply as one document, for a request that asked for no stream."""
     if request.api == "gemini":
         return _gemini_message(reply)
-    return _anthropic_message(request, reply) if request.api == "anthropic" else _openai_response(reply)
+    return (_anthropic_message if request.api == "anthropic" else _openai_response)(request, reply)
 
 
 def failure(request: Request, failed: Failure, resets_at: int) -> Response:
@@ -105,7 +105,7 @@ def _anthropic_failure(failed: Failure, resets_at: int) -> Response:
     return Response(status, headers, {"type": "error", "error": {"type": kind, "message": message}})
 
 
-def _openai_response(reply: Reply) -> Json:
+def _openai_response(request: Request, reply: Reply) -> Json:
     output: list[Json] = []
     if reply.text:
         content = [{"type": "output_text", "text": reply.text}]
@@ -115,6 +115,7 @@ def _openai_response(reply: Reply) -> Json:
             "type": "function_call",
             "call_id": _id("call"),
             "name": call.tool,
+            "namespace": request.namespace(call.tool),
             "arguments": json.dumps(call.input),
         }
         for call in reply.calls
@@ -127,8 +128,8 @@ def _openai_response(reply: Reply) -> Json:
     return {"id": _id("resp"), "output": output, "usage": usage}
 
 
-def _openai_events(reply: Reply) -> Iterator[Json]:
-    response = _openai_response(reply)
+def _openai_events(request: Request, reply: Reply) -> Iterator[Json]:
+    response = _openai_response(request, reply)
     yield {"type": "response.created", "response": {"id": response["id"]}}
     for item in response["output"]:
         yield {"type": "response.output_item.done", "item": item}
@@ -181,17 +182,8 @@ def _gemini_failure(failed: Failure, resets_at: int) -> Response:
     error: Json = {"code": status, "status": kind, "message": FAILED}
     if failed.kind == "limit":
         delay = f"{_seconds_until(resets_at)}s"
-        moment = datetime.fromtimestamp(resets_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        error["message"] = f"You have exhausted your capacity on this model. It will reset after {delay}."
-        error["details"] = [
-            {
-                "@type": "type.googleapis.com/google.rpc.ErrorInfo",
-                "reason": "QUOTA_EXHAUSTED",
-                "domain": "cloudcode-pa.googleapis.com",
-                "metadata": {"quotaResetDelay": delay, "quotaResetTimeStamp": moment},
-            },
-            {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay},
-        ]
+        error["message"] = f"You exceeded your current quota. Please retry in {delay}."
+        error["details"] = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}]
     return Response(status, {}, {"error": error})
 
 
