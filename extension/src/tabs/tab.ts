@@ -1,0 +1,171 @@
+// One editor tab that shows one session. It reattaches by itself, and closing it only ever detaches.
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { Session } from "@protocol";
+import type { Sidecar } from "../sidecar/sidecar";
+import type { Colours, Theme } from "./colours";
+import { Display } from "./display";
+import { Viewer } from "./viewer";
+
+const FOCUS_REPORT = /^\x1b\[[IO]$/;
+// Give the mouse back, so that the last lines can be selected, and hide the cursor.
+const AFTER_THE_END = "\x1b[?1000;1002;1003;1004;2026;25l\x1b[0m";
+// Keys typed during a short gap are delivered late. After a long one they could answer a dialog that nobody saw.
+const HOLD_KEYS_MS = 5000;
+
+export class Tab implements vscode.Pseudoterminal {
+  readonly terminal: vscode.Terminal;
+  size = { cols: 80, rows: 24 };
+  name: string;
+  session?: Session;
+  /** The program has ended, or can't be shown. */
+  over = false;
+
+  private readonly renamed = new vscode.EventEmitter<string>();
+  private readonly display = new Display((paused) => this.viewer?.setPaused(paused));
+  readonly onDidChangeName = this.renamed.event;
+  readonly onDidWrite = this.display.onWrite;
+
+  private markReady = () => {};
+  /** The tab knows its size and colours, or never will. */
+  readonly ready = new Promise<void>((resolve) => (this.markReady = resolve));
+
+  private ownTheme?: Theme;
+  private viewer?: Viewer;
+  private attached = false;
+  private lost = false;
+  private closed = false;
+  private wantsSize = false;
+  private wasTypedIn = false;
+  private heldKeys: { keys: string; at: number }[] = [];
+
+  constructor(
+    private readonly sidecar: Sidecar,
+    private readonly colours: Colours,
+    name: string,
+    location: vscode.TerminalEditorLocationOptions,
+  ) {
+    this.name = name;
+    const iconPath = new vscode.ThemeIcon("terminal");
+    this.terminal = vscode.window.createTerminal({ name, location, iconPath, pty: this, isTransient: true });
+  }
+
+  get theme(): Theme {
+    return this.ownTheme ?? this.colours.theme;
+  }
+
+  /** Takes the session's latest row. The first call attaches, and so does one after a restore. */
+  show(session: Session): void {
+    const before = this.session;
+    this.session = session;
+    if (!before || (before.state === "ended" && session.state !== "ended")) void this.stayAttached(session.id);
+    this.rename();
+  }
+
+  /** The person chose this tab, so the program should fit it. */
+  claim(): void {
+    if (this.attached) this.viewer?.claim();
+    else this.wantsSize = true;
+  }
+
+  async refreshTheme(): Promise<void> {
+    this.ownTheme = await this.display.readTheme();
+    if (this.ownTheme) this.colours.learn(this.ownTheme);
+    if (this.attached) this.viewer?.recolour(this.theme);
+  }
+
+  /** xterm tells its colours only once it has been shown. */
+  cameToFront(): void {
+    if (!this.ownTheme) void this.ready.then(() => this.refreshTheme());
+  }
+
+  async detach(): Promise<void> {
+    this.closed = true;
+    this.markReady();
+    await this.viewer?.detach();
+  }
+
+  open(dimensions?: vscode.TerminalDimensions): void {
+    if (dimensions) this.setDimensions(dimensions);
+    void Promise.race([this.refreshTheme(), sleep(5000)]).then(this.markReady);
+  }
+
+  close(): void {
+    void this.detach();
+  }
+
+  setDimensions({ columns: cols, rows }: vscode.TerminalDimensions): void {
+    if (cols === this.size.cols && rows === this.size.rows) return;
+    this.size = { cols, rows };
+    if (this.attached) this.viewer?.resize(this.size);
+  }
+
+  handleInput(keys: string): void {
+    if (this.display.swallow(keys) || this.over) return;
+    if (!FOCUS_REPORT.test(keys)) this.wasTypedIn = true;
+    if (this.attached) this.viewer?.type(keys);
+    else this.heldKeys.push({ keys, at: Date.now() });
+  }
+
+  private async stayAttached(id: string): Promise<void> {
+    await this.ready;
+    await this.viewer?.detach();
+    this.over = false;
+    let viewer = this.viewer;
+    // A restore begins a new loop with a viewer of its own, and this one then ends.
+    while (!this.closed && !this.over && viewer === this.viewer) {
+      const socket = await this.sidecar.dialWhenUp().catch(() => undefined);
+      if (socket) {
+        const { size, theme } = this;
+        viewer = this.viewer = new Viewer(socket, { session: id, ...size, theme, claim: this.wantsSize }, {
+          attached: () => this.catchUp(size, theme),
+          output: (text) => this.display.write(text),
+          ended: (exitCode) => this.end(exitCode),
+          refused: (reason) => this.finish(reason, true),
+        });
+        await (this.closed ? viewer.detach() : viewer.closed);
+        this.attached = false;
+      }
+      if (this.over || this.closed) return;
+      this.lost = true;
+      this.rename();
+      await sleep(250);
+    }
+  }
+
+  /** Sends what changed while the attach was on its way. */
+  private catchUp(size: Tab["size"], theme: Theme): void {
+    if (size !== this.size) this.viewer?.resize(this.size);
+    if (theme !== this.theme) this.viewer?.recolour(this.theme);
+    for (const { keys, at } of this.heldKeys.splice(0)) {
+      if (!this.lost || Date.now() - at < HOLD_KEYS_MS) this.viewer?.type(keys);
+    }
+    this.attached = true;
+    this.lost = this.wantsSize = false;
+    this.rename();
+  }
+
+  private end(exitCode: number | null): void {
+    // Only an end that the person brought about closes the tab. Any other leaves its last lines to be read.
+    if ((exitCode === 0 && this.wasTypedIn) || this.session?.stopsAt) this.terminal.dispose();
+    this.finish(exitCode === null ? "The program has ended." : `The program exited with code ${exitCode}.`, !!exitCode);
+  }
+
+  private finish(message: string, failed: boolean): void {
+    this.over = true;
+    this.lost = false;
+    const words = message.replace(/\p{Cc}/gu, " ");
+    this.display.write(`${AFTER_THE_END}\r\n\x1b[${failed ? "7;31" : "7"}m * \x1b[0m ${words}\x1b[K\r\n`);
+    this.rename();
+    void this.viewer?.detach();
+  }
+
+  private rename(): void {
+    if (!this.session) return;
+    const name = `${this.session.card.mark} ${this.session.title}${this.lost ? " (disconnected)" : ""}`;
+    if (name === this.name) return;
+    this.name = name;
+    // The editor drops a new name that comes before it has opened the terminal.
+    void this.ready.then(() => this.renamed.fire(this.name));
+  }
+}

@@ -1,0 +1,31 @@
+// Every message to the person passes through here, because the editor finds markup in plain strings.
+import * as vscode from "vscode";
+import { log, messageOf } from "./log";
+
+const ZERO_WIDTH_SPACE = "\u200b";
+
+/** Notifications turn `[a](command:b)` into a link, and pickers turn `$(a)` into an icon. */
+export const plain = (text: string) => text.replace(/(?<=[\]$])\(/g, `${ZERO_WIDTH_SPACE}(`);
+
+type Buttons = [label: string, action: () => unknown][];
+
+/** Shows a notification, and runs the action of the button that is clicked. Nobody waits for that. */
+export function tell(level: "Information" | "Warning" | "Error", text: string, buttons: Buttons = []): void {
+  const items = buttons.map(([label, action]) => ({ title: plain(label), action }));
+  void vscode.window[`show${level}Message`](plain(text), ...items).then((item) => item && attempt(item.action));
+}
+
+export async function confirm(question: string, detail: string, button: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(plain(question), { modal: true, detail }, button)) === button;
+}
+
+/** Runs something that the person asked for, and tells them if it fails. */
+export async function attempt<T>(action: () => T): Promise<Awaited<T> | undefined> {
+  try {
+    return await action();
+  } catch (error) {
+    log.warn(messageOf(error));
+    tell("Error", messageOf(error));
+    return undefined;
+  }
+}

@@ -1,0 +1,36 @@
+// Nothing moves under the hand. This tells when a hand is in the list.
+import type { RefObject } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+
+/** True while the pointer is over the list, or the keyboard is at work in it. */
+export function useHand(list: RefObject<HTMLElement | null>): boolean {
+  const [pointer, setPointer] = useState(false);
+  const [keyboard, setKeyboard] = useState(false);
+  useLayoutEffect(() => {
+    const element = list.current!;
+    const stop = new AbortController();
+    const on = (target: EventTarget, type: string, listener: () => void) => target.addEventListener(type, listener, stop);
+    // A click leaves the focus behind as well, but no hand. The browser knows which kind it is.
+    const checkKeyboard = () =>
+      setTimeout(() => setKeyboard(document.hasFocus() && element.querySelector(":focus-visible") !== null));
+    on(element, "pointerover", () => setPointer(true));
+    on(element, "pointerleave", () => setPointer(false));
+    for (const type of ["focusin", "focusout", "keydown"]) on(element, type, checkKeyboard);
+    on(window, "blur", checkKeyboard);
+    return () => stop.abort();
+  }, []);
+  return pointer || keyboard;
+}
+
+// Each row carries its last height, which the style sheet uses to keep the rows above the pointer as they are.
+const heights = new ResizeObserver((entries) => {
+  for (const { target, borderBoxSize } of entries) {
+    (target as HTMLElement).style.setProperty("--height", `${borderBoxSize[0]!.blockSize}px`);
+  }
+});
+
+export function trackHeight(row: HTMLElement | null) {
+  if (!row) return;
+  heights.observe(row);
+  return () => heights.unobserve(row);
+}
