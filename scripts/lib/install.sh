@@ -16,10 +16,12 @@ have() { command -v "$1" >/dev/null 2>&1; }
 once() {
   local stamp=$1 key=$2
   shift 2
-  [[ -f $stamp && $(<"$stamp") == "$key" ]] && return 0
+  once_done "$stamp" "$key" && return 0
   rm -f "$stamp"
   "$@" && printf '%s\n' "$key" >"$stamp"
 }
+
+once_done() { [[ -f $1 && $(<"$1") == "$2" ]]; }
 
 # digest FILE...: a key that changes with these files of the checkout.
 digest() { (cd "$ROOT" && cksum "$@"); }
@@ -52,9 +54,12 @@ install_python() {
     "$python" -m venv --clear "$VENV" ||
       fail "$python can't create a virtual environment. On Debian, install python3-venv." || return 1
   fi
+  local stamp=$VENV/.installed key
   # An editable install names its folder, so a checkout that has moved needs a new one.
-  once "$VENV/.installed-$requirements" "$ROOT $(digest pyproject.toml requirements.txt "$requirements")" \
-    _install_python "$requirements"
+  key="$ROOT $(digest pyproject.toml requirements.txt requirements-dev.txt)"
+  # The development set includes the other.
+  once_done "$stamp" "$key requirements-dev.txt" ||
+    once "$stamp" "$key $requirements" _install_python "$requirements"
 }
 
 _install_python() {

@@ -21,6 +21,12 @@ class Agent:
     """What to put after the command, so that it asks before it acts."""
 
 
+def as_subscriber(claude: Agent) -> Agent:
+    """Claude Code with a dummy subscription. With an API key it never says when a limit resets."""
+    env = {name: value for name, value in claude.env.items() if name != "ANTHROPIC_API_KEY"}
+    return Agent(env | {"CLAUDE_CODE_OAUTH_TOKEN": KEY}, claude.args)
+
+
 def prepare(
     harness: str, home: Path, project: Path, model: Model, trusted: bool = True, *, plan: bool = False
 ) -> Agent:
