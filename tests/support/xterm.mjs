@@ -15,7 +15,6 @@ function open(cols, rows) {
     scrollback: 20000,
     allowProposedApi: true,
     logLevel: "off",
-    reflowCursorLine: true,
     windowOptions: { getWinSizeChars: true, pushTitle: true, popTitle: true },
   });
   terminal.loadAddon(new unicode11.Unicode11Addon());
@@ -116,9 +115,17 @@ function view() {
   };
 }
 
+// xterm.js keeps the cells that narrowing cuts from the alternate screen, and widening shows them again,
+// stale, until the program redraws. No other terminal does, and no snapshot could carry them.
+function resize(cols, rows) {
+  terminal.resize(cols, rows);
+  const { alt } = terminal._core.buffers;
+  for (let y = 0; y < alt.lines.length; y++) alt.lines.get(y).resize(cols, alt.getNullCell());
+}
+
 const commands = {
   open,
-  resize: (cols, rows) => terminal.resize(cols, rows),
+  resize,
   write: (data) => new Promise((done) => terminal.write(Buffer.from(data, "base64"), done)),
   view: () => process.stdout.write(`${JSON.stringify(view())}\n`),
 };

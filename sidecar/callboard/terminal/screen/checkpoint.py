@@ -18,6 +18,7 @@ class Checkpoint(msgspec.Struct):
     settings: bytes
     portable: bytes | None
     skipping: bytes
+    last_drawn: bytes = b""
 
     def encode(self) -> bytes:
         body = msgspec.msgpack.encode(self)

@@ -18,7 +18,7 @@ from callboard.terminal.screen.settings import (
     paint_colour,
     paint_title,
 )
-from callboard.terminal.screen.stream import ORDINARY, Piece, Sequence
+from callboard.terminal.screen.stream import MAX_CSI, ORDINARY, Piece, Sequence, last_character
 from callboard.terminal.screen.theme import Theme, format_colour, parse_colour
 
 MAX_TITLE = 1024
@@ -26,7 +26,7 @@ MAX_LINK = 2000  # Ghostty ignores a longer one.
 
 _CSI = re.compile(rb"([<=>?]?)([0-9;]*)([ -/]*)")
 _SAVE_CURSOR = 1048
-_ACROSS = frozenset("CDGIPXZ@`ab")
+_ACROSS = frozenset("CDGIPXZ@`a")
 _DOWN = frozenset("ABEFLMSTde")
 # For the viewers alone: icon name, folder, notifications, progress, copying and shell integration.
 # Prompt marks would make Ghostty move the cursor and clear rows, which xterm.js doesn't.
@@ -43,6 +43,7 @@ class Output(NamedTuple):
 class Controls:
     def __init__(self, grid: Grid, settings: Settings, theme: Theme, size: tuple[int, int]) -> None:
         self.grid, self.settings, self.theme, self.size = grid, settings, theme, size
+        self.last_drawn = b""  # The end of what the engine last got, for REP.
         self._shown: list[bytes] = []
         self._replies: list[str] = []
         self._reports: list[bytes] = []
@@ -52,6 +53,7 @@ class Controls:
             if isinstance(piece, bytes):
                 self.grid.write(piece)
                 self._shown.append(piece)
+                self.last_drawn = piece[-MAX_CSI:] or self.last_drawn
             elif piece.kind == "csi":
                 self._csi(piece)
             elif piece.kind == "osc":
@@ -65,6 +67,7 @@ class Controls:
         return output
 
     def _draw(self, sequence: str) -> None:
+        self.last_drawn = b""
         self.grid.write(sequence.encode())
         self._show(sequence)
 
@@ -101,8 +104,10 @@ class Controls:
             case "h" | "l":
                 self._draw("".join(f"\x1b[{mode}{name}" for mode in numbers if mode in (INSERT, NEWLINE)))
             case _ if name in _ACROSS or name in _DOWN:
-                # More than a screenful changes nothing, except for REP, and emulators loop on the count.
+                # More than a screenful changes nothing, and emulators loop on the count.
                 self._draw(f"\x1b[{min(first or 1, cols if name in _ACROSS else rows)}{name}")
+            case "b":
+                self._repeat(min(first or 1, cols))
             case "H" | "f" | "r":
                 self._draw(f"\x1b[{min(first, 9999)};{min(second, 9999)}{name}")
             case "J" | "K" | "?J" | "?K" if first <= (3 if name == "J" else 2):
@@ -123,6 +128,11 @@ class Controls:
                 self._replies.append(
                     queries.answer_csi(name, first, self.grid, self.settings, self.theme, self.size)
                 )
+
+    def _repeat(self, count: int) -> None:
+        """Starts with the character itself, which a viewer that has just attached didn't see arrive."""
+        if letter := last_character(self.last_drawn):
+            self._draw(letter + (f"\x1b[{count - 1}b" if count > 1 else ""))
 
     def _private_mode(self, number: int, letter: str) -> None:
         sequence = f"\x1b[?{number}{letter}"

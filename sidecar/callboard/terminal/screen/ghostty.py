@@ -10,11 +10,10 @@ from pyghostty._ffi import check, union_fn
 from pyghostty.core import init_sized
 
 from callboard.terminal.screen.ghostty_picture import read_picture
-from callboard.terminal.screen.picture import Picture
+from callboard.terminal.screen.picture import Picture, paint
 
 _BYTES_PER_CELL = 10  # Eight for the cell, and its share of the page's styles and links.
 _PAGE_BYTES = 400_000  # History is trimmed a page at a time.
-_CELL_PIXELS = (8, 16)  # Required, and never reported.
 
 _grid_ref = union_fn(
     "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
@@ -33,16 +32,18 @@ class GhosttyGrid:
     version = str(pyghostty.__version__)
 
     def __init__(self, cols: int, rows: int, scrollback: int, handle: Any = None) -> None:
-        if handle is None:
-            made = ffi.new("GhosttyTerminal*")
-            check(lib.ghostty_terminal_new(ffi.NULL, made, cols, rows), "making a terminal")
-            handle = made[0]
-        self._handle = handle
+        self._scrollback = scrollback
+        self._adopt(handle or _new_terminal(cols, rows), cols, rows)
+
+    def _adopt(self, handle: Any, cols: int, rows: int) -> None:
+        self._handle, self._cols, self._rows = handle, cols, rows
         self._free = weakref.finalize(self, lib.ghostty_terminal_free, handle)
-        self._cols, self._rows, self._scrollback = cols, rows, scrollback
         # A limit in lines would make scrolling several times slower than one in bytes.
+        limit = (self._scrollback + rows) * (cols + 1) * _BYTES_PER_CELL + _PAGE_BYTES
         self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, ffi.NULL)
-        self._limit_history(cols, rows)
+        self._set(
+            lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", self._scrollback and limit)
+        )
 
     @property
     def _terminal(self) -> Any:
@@ -53,11 +54,11 @@ class GhosttyGrid:
     def write(self, data: bytes) -> None:
         lib.ghostty_terminal_vt_write(self._terminal, data, len(data))
 
-    def resize(self, cols: int, rows: int) -> None:
-        self._limit_history(max(cols, self._cols), max(rows, self._rows))
-        check(lib.ghostty_terminal_resize(self._terminal, cols, rows, *_CELL_PIXELS), "resizing")
-        self._limit_history(cols, rows)
-        self._cols, self._rows = cols, rows
+    def redraw(self, picture: Picture) -> None:
+        handle = _new_terminal(picture.cols, picture.rows)
+        self._free()
+        self._adopt(handle, picture.cols, picture.rows)
+        self.write(paint(picture).encode())
 
     @property
     def cursor(self) -> tuple[int, int]:
@@ -135,12 +136,6 @@ class GhosttyGrid:
     def close(self) -> None:
         self._free()
 
-    def _limit_history(self, cols: int, rows: int) -> None:
-        size = (
-            (self._scrollback + rows) * (cols + 1) * _BYTES_PER_CELL + _PAGE_BYTES if self._scrollback else 0
-        )
-        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", size))
-
     def _set(self, option: int, value: Any) -> None:
         check(lib.ghostty_terminal_set(self._terminal, option, value), "setting an option")
 
@@ -163,6 +158,12 @@ class GhosttyGrid:
         self.write(f"\x1bP$q{name}\x1b\\".encode())
         self._set(lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, ffi.NULL)
         return re.sub(r"^\x1bP1\$r|.\x1b\\$", "", _replies.pop().decode())
+
+
+def _new_terminal(cols: int, rows: int) -> Any:
+    made = ffi.new("GhosttyTerminal*")
+    check(lib.ghostty_terminal_new(ffi.NULL, made, cols, rows), "making a terminal")
+    return made[0]
 
 
 def _allocated(function: Any, *arguments: Any) -> bytes:

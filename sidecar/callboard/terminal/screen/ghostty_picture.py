@@ -9,19 +9,8 @@ import struct
 from collections.abc import Iterator
 from functools import lru_cache
 
-from callboard.terminal.screen.picture import (
-    BREAK,
-    END_LINK,
-    PLAIN,
-    WIDE_WRAP,
-    WRAP,
-    Buffer,
-    Cursor,
-    Picture,
-    Row,
-    blanks,
-    open_link,
-)
+from callboard.terminal.screen.cells import EMPTY, END_LINK, PLAIN, erased, skip_empty
+from callboard.terminal.screen.picture import BREAK, WIDE_WRAP, WRAP, Buffer, Cursor, Picture, Row, open_link
 
 _ENVELOPE = b"GHOSTSNP\x01\x00"
 _TERMINAL, _SCREEN, _PAGE, _HISTORY = 1, 2, 3, 4
@@ -160,7 +149,8 @@ class _Page:
             flags, count = _ROW_HEAD.unpack_from(payload, at)
             size = 1 << (flags >> 4 & 3)
             start, at = at + _ROW_HEAD.size, at + _ROW_HEAD.size + count * size
-            stored.append((payload[start:at], size, bool(flags & 1)))
+            # The flag outlives an erasure, which leaves the row short.
+            stored.append((payload[start:at], size, bool(flags & 1) and count == self._cols))
         marks = self._marks(at)
 
         rows = []
@@ -168,13 +158,12 @@ class _Page:
             if size > 2:
                 drawing = self._styled(cells, size, wraps, marks.get(number))
             else:
-                drawing = cells.decode("latin-1" if size == 1 else "utf-16-le").replace("\0", " ")
+                drawing = cells.decode("latin-1" if size == 1 else "utf-16-le")
             if not wraps:
-                rows.append((drawing, BREAK))
-            elif size == 8 and cells[-3] >> 2 & 3 == 3:  # The last cell gave way to a wide character.
-                rows.append((drawing, WIDE_WRAP))
+                rows.append((skip_empty(drawing), BREAK))
             else:
-                rows.append((drawing + " " * (self._cols - len(cells) // size), WRAP))
+                gave_way = size == 8 and cells[-3] >> 2 & 3 == 3  # To a wide character, in the last column.
+                rows.append((drawing.replace(EMPTY, " "), WIDE_WRAP if gave_way else WRAP))
         return rows
 
     def _marks(self, at: int) -> dict[int, dict[int, str]]:
@@ -200,19 +189,20 @@ class _Page:
             letters |= packed >> _SPACER_AT & ones
         text = letters.to_bytes(len(cells), "little").decode("utf-32-le")[:: size // 4]
 
-        parts, col = [], 0
+        parts: list[str] = []
+        col = 0
         for run, look in _RUNS[size].findall(looks):
             before, after, filled = self._looks.get(look) or self._learn(look)
             end = col + len(run) // size
             if filled and not wraps:
-                parts += (before, blanks(end - col))
+                parts += (before, erased(end - col))
             elif marks:
                 parts += (before, *(text[at] + marks.get(at, "") for at in range(col, end)), after)
             else:
                 parts += (before, text[col:end], after)
             col = end
         parts.append(PLAIN)
-        return "".join(parts).replace("\0", " ").replace(_SPACER, "")
+        return "".join(parts).replace(_SPACER, "")
 
     def _learn(self, look: bytes) -> tuple[str, str, bool]:
         """What goes before and after a run of cells that look like this, and whether they are fill."""

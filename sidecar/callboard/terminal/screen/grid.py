@@ -22,7 +22,8 @@ class Grid(Protocol):
     def write(self, data: bytes) -> None:
         """Takes valid UTF-8 and whole sequences, all of which the filter has allowed."""
 
-    def resize(self, cols: int, rows: int) -> None: ...
+    def redraw(self, picture: Picture) -> None:
+        """Becomes `picture`, at its size, with modes as at the start."""
 
     @property
     def cursor(self) -> tuple[int, int]: ...
@@ -57,13 +58,25 @@ class Grid(Protocol):
     def close(self) -> None: ...
 
 
+def paint_modes(grid: Grid) -> str:
+    """All but origin mode, which goes with the cursor."""
+    private = [
+        f"\x1b[?{number}{'l' if at_start else 'h'}"
+        for number, at_start in GRID_MODES.items()
+        if number != 6 and grid.mode(number) != at_start
+    ]
+    return "".join(
+        private + [f"\x1b[{number}h" for number in (INSERT, NEWLINE) if grid.mode(number, ansi=True)]
+    )
+
+
 def grid_class(engine: Engine) -> type[Grid]:
     """Imports late: each engine costs time and memory that the other's users shouldn't pay."""
     if engine == "ghostty":
         from callboard.terminal.screen.ghostty import GhosttyGrid
 
         return GhosttyGrid
-    from callboard.terminal.screen.portable import PyteGrid
+    from callboard.terminal.screen.pyte_grid import PyteGrid
 
     return PyteGrid
 

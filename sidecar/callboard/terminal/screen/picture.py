@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-PLAIN = "\x1b[m"
-END_LINK = "\x1b]8;;\x1b\\"
+from callboard.terminal.screen.cells import PLAIN, parse, text_length
 
 # How a row leads to the next. A terminal marks a soft wrap only when a character overflows, so we let
 # a blank overflow and draw over it. A wide one does it where the last cell was too narrow to use.
@@ -17,7 +16,7 @@ WIDE_WRAP = "\u3000\r"
 Row = tuple[str, str]
 
 _CHARSETS_AS_AT_START = "\x1b(B\x1b)B\x0f"
-_SKIP = re.compile(r"\x1b\[(\d+)C")
+_SKIP = re.compile(r"\x1b\[(\d*)C")
 _SEQUENCE = re.compile(r"\x1b\[[0-9;:]*[mX]|\x1b\]8;[^\x1b]*\x1b\\")
 
 
@@ -55,7 +54,7 @@ def paint(picture: Picture, *, primary_keyboard: str = "", alternate_keyboard: s
     parts = [_tab_stops(picture), _rows(picture.primary), primary_keyboard]
     if picture.alternate:
         # Switching saves the primary screen's cursor, which is where the program's exit will put it.
-        parts += (_place(picture, picture.primary, picture.primary.saved or picture.primary.cursor, 0),)
+        parts.append(_place(picture, picture.primary, picture.primary.saved or picture.primary.cursor, 0))
         parts += ("\x1b[?1049h", _neutral(), "\x1b[2J", _rows(picture.alternate), alternate_keyboard)
     if showing.saved:
         parts += (_place(picture, showing, showing.saved, 0), "\x1b7", _neutral())
@@ -66,11 +65,6 @@ def paint(picture: Picture, *, primary_keyboard: str = "", alternate_keyboard: s
     return "".join(parts)
 
 
-def blanks(count: int) -> str:
-    """Cells with the pen's background and no text, which unlike spaces don't take part in reflow."""
-    return f"\x1b[{count}X\x1b[{count}C"
-
-
 def open_link(uri: str, link_id: str = "") -> str:
     return f"\x1b]8;{'id=' + link_id if link_id else ''};{uri}\x1b\\"
 
@@ -79,7 +73,7 @@ def plain_text(rows: list[Row]) -> list[str]:
     if not rows:
         return []
     text = _SEQUENCE.sub("", "\n".join(drawing for drawing, _ in rows))
-    return [line.rstrip(" ") for line in _SKIP.sub(lambda skip: " " * int(skip[1]), text).split("\n")]
+    return [line.rstrip(" ") for line in _SKIP.sub(lambda skip: " " * int(skip[1] or 1), text).split("\n")]
 
 
 def _rows(buffer: Buffer) -> str:
@@ -102,13 +96,8 @@ def _place(picture: Picture, buffer: Buffer, cursor: Cursor, top: int) -> str:
     if cursor.pending_wrap and cursor.row < picture.rows:
         # No sequence asks for a pending wrap. Only drawing the last cell leaves one.
         drawing = buffer.rows[cursor.row - picture.rows][0]
-        parts.append(f"\r{drawing}" if _reaches_edge(drawing, picture.cols) else "")
+        parts.append(f"\r{drawing}" if text_length(parse(drawing)) == picture.cols else "")
     parts.append(f"\x1b[{cursor.pen}m")
     if cursor.charsets != "BB" or cursor.shifted:
         parts.append(f"\x1b({cursor.charsets[0]}\x1b){cursor.charsets[1]}" + "\x0e" * cursor.shifted)
     return "".join(parts)
-
-
-def _reaches_edge(drawing: str, cols: int) -> bool:
-    text = _SKIP.sub(lambda skip: " " * int(skip[1]), _SEQUENCE.sub("", drawing))
-    return sum(1 if letter.isascii() else 2 for letter in text) >= cols

@@ -5,10 +5,12 @@ from typing import Self
 import msgspec
 
 from callboard.terminal.screen import queries
+from callboard.terminal.screen.cells import END_LINK
 from callboard.terminal.screen.checkpoint import FORMAT, Checkpoint, decode
 from callboard.terminal.screen.controls import Controls, Output
-from callboard.terminal.screen.grid import GRID_MODES, INSERT, NEWLINE, Engine, grid_class
-from callboard.terminal.screen.picture import END_LINK, paint, plain_text
+from callboard.terminal.screen.grid import Engine, grid_class, paint_modes
+from callboard.terminal.screen.picture import paint, plain_text
+from callboard.terminal.screen.refit import refit
 from callboard.terminal.screen.settings import KITTY_DEPTH, THEME_REPORTS, Settings
 from callboard.terminal.screen.stream import Splitter
 from callboard.terminal.screen.theme import Theme
@@ -18,7 +20,6 @@ _CLEAR = (
     f"{END_LINK}\x1bc\x1b[3J\x1b[<{KITTY_DEPTH}u\x1b[>4m\x1b[0 q\x1b[20l\x1b[?25h\x1b[?12l"
     "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2026l"
 )
-_MID_FRAME = 2026  # Never in a snapshot: the viewer would show nothing until the frame's end.
 
 
 class Screen:
@@ -48,7 +49,10 @@ class Screen:
     def resize(self, cols: int, rows: int) -> None:
         _check_size(cols, rows)
         if (cols, rows) != self._controls.size:
-            self._controls.grid.resize(cols, rows)
+            grid = self._controls.grid
+            modes = paint_modes(grid)
+            grid.redraw(refit(grid.picture(), cols, rows))
+            grid.write(modes.encode())
             self._controls.size = (cols, rows)
 
     def set_theme(self, theme: Theme) -> bytes:
@@ -95,13 +99,9 @@ class Screen:
             primary_keyboard=settings.paint_keyboard(alternate=False),
             alternate_keyboard=settings.paint_keyboard(alternate=True),
         )
-        modes = [
-            f"\x1b[?{number}{'l' if at_start else 'h'}"
-            for number, at_start in GRID_MODES.items()
-            if number not in (6, _MID_FRAME) and grid.mode(number) != at_start  # 6 goes with the cursor.
-        ]
-        modes += (f"\x1b[{number}h" for number in (INSERT, NEWLINE) if grid.mode(number, ansi=True))
-        return "".join((_CLEAR, cells, *modes, settings.paint())).encode()
+        # In the middle of a frame, the viewer would show nothing until the frame's end.
+        modes = paint_modes(grid).replace("\x1b[?2026h", "")
+        return "".join((_CLEAR, cells, modes, settings.paint())).encode()
 
     def checkpoint(self, *, portable: bool = False) -> bytes:
         """With `portable`, also for another engine or version, at the cost of a snapshot."""
@@ -116,6 +116,7 @@ class Screen:
             settings=msgspec.msgpack.encode(settings),
             portable=self.snapshot() + settings.paint_private().encode() if portable else None,
             skipping=self._splitter.skipping,
+            last_drawn=self._controls.last_drawn,
         ).encode()
 
     @classmethod
@@ -130,6 +131,7 @@ class Screen:
                 raise
             screen.feed(saved.portable)
         screen._splitter = Splitter(saved.skipping)
+        screen._controls.last_drawn = saved.last_drawn
         return screen
 
     def _load_native(self, saved: Checkpoint, scrollback: int) -> None:

@@ -6,6 +6,7 @@ It is an allow-list, so a query that we have never heard of can't slip through a
 
 import codecs
 import re
+import unicodedata
 from typing import Literal, NamedTuple
 
 MAX_CSI = 256
@@ -16,7 +17,7 @@ _ORDINARY = rb"""
          | [0-9]{0,4} (?: ;[0-9]{0,4} )? [Hfr]        # position, scroll region
          | (?: [1-9][0-9]{0,2} )? [A-GPX@`ade]        # moves, and edits within a row
          | [0-2]? K | [0-3]? J | [03]? g | [su]
-         | (?: [1-9][0-9]? )? [ILMSTZb]               # these loop, so only small counts
+         | (?: [1-9][0-9]? )? [ILMSTZ]                # these loop, so only small counts
          | \? (?: 2026 | 25 | 12 | 7 ) [hl] )         # modes that change with every frame
   | [78DEHM] | [()][0AB]
 """
@@ -152,6 +153,15 @@ def clean(text: bytes) -> bytes:
         if b"\xc2" in text:
             text = _C1.sub(b"", text)
     return text.replace(_ENQ, b"")
+
+
+def last_character(ordinary: bytes) -> str:
+    """What the last few hundred ordinary bytes end with, unless that is a control or a sequence."""
+    escape = ordinary.rfind(b"\x1b")
+    if ordinary.endswith(ST) or (escape >= 0 and ORDINARY.fullmatch(ordinary, escape)):
+        return ""
+    letter = ordinary[-4:].decode(errors="ignore")[-1:]
+    return letter if letter.isprintable() and not unicodedata.category(letter or " ").startswith("M") else ""
 
 
 def _unfinished_character(tail: bytes) -> int:
