@@ -12,7 +12,9 @@ class Wire(msgspec.Struct, rename="camel", kw_only=True):
 
 
 State = Literal["starting", "working", "waiting", "asks", "blocked", "idle", "unknown", "ended"]
-AskKind = Literal["question", "permission", "plan", "declared", "dialog", "failure", "limit", "stall", "review"]
+AskKind = Literal[
+    "question", "permission", "plan", "declared", "dialog", "failure", "limit", "stall", "review"
+]
 Urgency = Literal["high", "normal", "low"]
 Delivery = Literal["confirmed", "unconfirmed"]
 Resolution = Literal["answered", "unconfirmed", "cleared", "superseded", "ended"]
@@ -56,7 +58,9 @@ class Ask(Wire, kw_only=True):
     questions: Annotated[list[Question], Meta(description="A form of several questions.")] = []
     resets_at: Annotated[datetime | None, Meta(description="When a usage limit lifts.")] = None
     answering: Annotated[bool, Meta(description="An answer is on its way; no other is taken.")] = False
-    order: Annotated[str, Meta(description="Sort by this, as plain strings, for the order to answer in.")] = ""
+    order: Annotated[str, Meta(description="Sort by this, as plain strings, for the order to answer in.")] = (
+        ""
+    )
 
 
 class Task(Wire, kw_only=True):

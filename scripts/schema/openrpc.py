@@ -1,0 +1,78 @@
+"""The verb registry as an OpenRPC document. msgspec writes the JSON Schemas."""
+
+from typing import Any
+
+import msgspec
+
+from callboard import __version__
+from callboard.rpc.server import NOTIFICATIONS
+from callboard.verbs import VERBS
+from callboard.verbs._registry import Verb
+
+Schema = dict[str, Any]
+
+
+def document() -> Schema:
+    verbs = sorted(VERBS.values(), key=lambda verb: verb.name)
+    types = [*(verb.params for verb in verbs), *(verb.result for verb in verbs), *NOTIFICATIONS.values()]
+    refs, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    params, results, notifications = (
+        refs[: len(verbs)],
+        refs[len(verbs) : 2 * len(verbs)],
+        refs[2 * len(verbs) :],
+    )
+    methods = [
+        _method(verb, components[name_of(given)], result)
+        for verb, given, result in zip(verbs, params, results, strict=True)
+    ]
+    for given in params:
+        components.pop(name_of(given), None)
+    for name, schema in components.items():
+        schema.pop("title", None)
+        # A default is for whoever makes one. What the sidecar sends is always whole.
+        if name not in _sent_by_clients(methods, components):
+            schema["required"] = [
+                key for key, field in schema["properties"].items() if _is_always_sent(schema, key, field)
+            ]
+    return {
+        "openrpc": "1.3.2",
+        "info": {"title": "Callboard", "version": __version__},
+        "methods": methods,
+        "components": {"schemas": dict(sorted(components.items()))},
+        "x-notifications": dict(zip(NOTIFICATIONS, notifications, strict=True)),
+    }
+
+
+def name_of(reference: Schema) -> str:
+    return str(reference["$ref"].rpartition("/")[2])
+
+
+def _method(verb: Verb, params: Schema, result: Schema) -> Schema:
+    return {
+        "name": verb.name,
+        "summary": verb.help.partition("\n\n")[0].partition(". ")[0].removesuffix(".") + ".",
+        "description": verb.help,
+        "paramStructure": "by-name",
+        "params": [
+            {
+                "name": name,
+                "description": schema.pop("description", ""),
+                "required": name in params["required"],
+                "schema": schema,
+            }
+            for name, schema in ((name, dict(schema)) for name, schema in params["properties"].items())
+        ],
+        "result": {"name": "result", "schema": result},
+        "x-rights": verb.rights,
+        "x-command": verb.command,
+        "x-repeatable": verb.repeatable,
+    }
+
+
+def _sent_by_clients(methods: list[Schema], components: dict[str, Schema]) -> set[str]:
+    mentioned = str([method["params"] for method in methods])
+    return {name for name in components if f"/{name}'" in mentioned}
+
+
+def _is_always_sent(schema: Schema, key: str, field: Schema) -> bool:
+    return key in schema["required"] or "default" in field

@@ -1,0 +1,74 @@
+"""The OpenRPC document as the manual's reference page."""
+
+import re
+
+from schema.openrpc import Schema
+from schema.typescript import type_of
+
+_INTRODUCTION = """\
+# Reference
+
+Written by `scripts/generate` from the verb registry. [Scripting](scripting.md) says how to call a verb, and
+[security](security.md) what the callers mean.
+
+## Verbs
+"""
+_CALLERS = {"anyone": "anyone", "owner": "a person, or an agent on its own sessions", "person": "a person"}
+
+
+def page(document: Schema) -> str:
+    lines = [_INTRODUCTION]
+    for method in document["methods"]:
+        reach = f"`callboard {method['name'].replace('/', ' ')}`" if method["x-command"] else "JSON-RPC only"
+        result = _code(type_of(method["result"]["schema"]))
+        lines += [f"### {method['name']}", "", method["description"], ""]
+        lines += [f"{reach}. Called by {_CALLERS[method['x-rights']]}. Returns {result}.", ""]
+        rows = [
+            [_name(param["name"], param["required"]), _code(type_of(param["schema"]))]
+            + [_on_command_line(param)] * method["x-command"]
+            + [param["description"]]
+            for param in method["params"]
+        ]
+        lines += _table(["Parameter", "Type", *["Command line"] * method["x-command"], "Meaning"], rows)
+    lines += ["## Notifications", ""]
+    notifications = document["x-notifications"].items()
+    lines += _table(
+        ["Method", "Parameters"], [[f"`{name}`", _code(type_of(each))] for name, each in notifications]
+    )
+    lines += ["## Types", ""]
+    for name, schema in document["components"]["schemas"].items():
+        lines += [f"### {name}", ""] + [schema.get("description", ""), ""] * ("description" in schema)
+        rows = [
+            [_name(key, key in schema["required"]), _code(type_of(field)), field.get("description", "")]
+            for key, field in schema["properties"].items()
+        ]
+        lines += _table(["Field", "Type", "Meaning"], rows) or ["It has no fields.", ""]
+    return "\n".join(lines)
+
+
+def _name(name: str, required: bool) -> str:
+    return f"`{name}`" if required else f"`{name}?`"
+
+
+def _code(text: str) -> str:
+    return f"`{text}`"
+
+
+def _on_command_line(param: Schema) -> str:
+    hints = param["schema"].get("x-cli", {})
+    if hints.get("hidden") or hints.get("fill") == "environment":
+        return ""
+    if hints.get("rest"):
+        return "after `--`"
+    if hints.get("positional"):
+        return f"`{param['name'].upper()}`" + (" or `--stdin`" if hints.get("stdin") else "")
+    return "`--" + re.sub("([A-Z])", r"-\1", param["name"]).lower() + "`"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> list[str]:
+    lines = [header, ["---"] * len(header), *rows]
+    return (
+        ["| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines] + [""]
+        if rows
+        else []
+    )

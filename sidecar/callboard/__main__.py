@@ -1,0 +1,19 @@
+"""Every process starts here: `sidecar`, `keeper`, or else the command line."""
+
+import sys
+
+if not __package__:
+    # Run by its path, as the launcher and the extension do: the package and its libraries are one level up.
+    from pathlib import Path
+
+    if (libraries := str(Path(__file__).resolve().parents[1])) not in sys.path:
+        sys.path.insert(0, libraries)
+
+if sys.argv[1:2] == ["sidecar"]:
+    from callboard.rpc.election import main
+elif sys.argv[1:2] == ["keeper"]:
+    from callboard.terminal.keeper import main
+else:
+    from callboard.clients.cli import main
+
+sys.exit(main())

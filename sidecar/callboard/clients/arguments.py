@@ -1,0 +1,152 @@
+"""Turns a command line into a call, by the schema. No verb is spelt out here."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+from callboard import framing
+from callboard.errors import Refusal
+
+Schema = dict[str, Any]
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Refusal("usage", f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def commands() -> dict[str, Schema]:
+    """The verbs that are commands, by the words that call them."""
+    # A wheel has its own copy; a checkout has only the one.
+    here = Path(__file__).resolve()
+    path = here.with_name("openrpc.json")
+    path = path if path.exists() else here.parents[3] / "shared-schema" / "openrpc.json"
+    methods = json.loads(path.read_bytes())["methods"]
+    return {method["name"].replace("/", " "): method for method in methods if method["x-command"]}
+
+
+def parser_for(words: str, method: Schema) -> Parser:
+    parser = Parser(prog=f"callboard {words}", description=method["description"], allow_abbrev=False)
+    for param in method["params"]:
+        _add(parser, param)
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+    return parser
+
+
+def parse(parser: Parser, method: Schema, argv: list[str]) -> tuple[dict[str, Any], argparse.Namespace]:
+    """The call's parameters, and everything that was on the command line."""
+    takes_rest = any(_hints(param).get("rest") for param in method["params"])
+    split = argv.index("--") if takes_rest and "--" in argv else len(argv)
+    own = argv[:split]
+    given = parser.parse_args(own) if "--" in own else parser.parse_intermixed_args(own)
+    params = {}
+    for param in method["params"]:
+        value = argv[split + 1 :] if _hints(param).get("rest") else _value(parser, param, given)
+        if value is not None:
+            params[param["name"]] = value
+    _check_unicode({name: value for name, value in params.items() if name != "env"})
+    return params, given
+
+
+def _hints(param: Schema) -> dict[str, Any]:
+    hints: dict[str, Any] = param["schema"].get("x-cli", {})
+    return hints
+
+
+def _shape(param: Schema) -> Schema:
+    """Its type, apart from being optional."""
+    schema: Schema = param["schema"]
+    forms: list[Schema] = schema.get("anyOf", [schema])
+    return next(each for each in forms if each.get("type") != "null")
+
+
+def _add(parser: Parser, param: Schema) -> None:
+    hints, shape, name = _hints(param), _shape(param), param["name"]
+    options: dict[str, Any] = {"help": param["description"].replace("%", "%%")}
+    metavar = hints.get("metavar", name.upper())
+    if hints.get("hidden") or hints.get("fill") == "environment":
+        return
+    if hints.get("rest"):
+        parser.epilog = f"After `--`: {param['description']}"
+    elif hints.get("positional"):
+        optional = hints.get("stdin") or not param["required"]
+        parser.add_argument(name, metavar=metavar, nargs="?" if optional else None, **options)
+        if hints.get("stdin"):
+            parser.add_argument("--stdin", action="store_true", help=f"Read {metavar} from standard input.")
+    else:
+        kind = shape.get("type")
+        if kind == "boolean":
+            options |= {"action": "store_true", "default": None}
+        elif kind == "array":
+            options |= {"action": "extend", "nargs": "+", "metavar": metavar}
+        elif "enum" in shape:
+            options["choices"] = shape["enum"]
+        else:
+            options |= {"type": {"integer": int, "number": _number}.get(kind or "", str), "metavar": metavar}
+        flag = "--" + re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", name)
+        parser.add_argument(flag, dest=name, required=param["required"] and not hints.get("fill"), **options)
+
+
+def _number(text: str) -> float:
+    if not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number")
+    return float(text)
+
+
+def _value(parser: Parser, param: Schema, given: argparse.Namespace) -> Any:
+    hints, shape, name = _hints(param), _shape(param), param["name"]
+    value: Any = getattr(given, name, None)
+    match hints.get("fill"):
+        case "environment":
+            return dict(os.environ)
+        case "folder":
+            return _folder(value)
+        case "random":
+            return value or os.urandom(8).hex()
+    if hints.get("stdin"):
+        if given.stdin == (value is not None):
+            parser.error(f"give either {name.upper()} or --stdin")
+        return _standard_input() if given.stdin else value
+    if value is None:
+        return None
+    if name == "session" and value == "self":
+        return os.environ.get("CALLBOARD_SESSION_ID") or value
+    if allowed := shape.get("items", {}).get("enum"):
+        value = [part.strip() for each in value for part in each.split(",")]
+        if wrong := [each for each in value if each not in allowed]:
+            parser.error(f"{wrong[0]!r} is not a {name}: use {', '.join(allowed)}")
+    if shape.get("type") == "object":
+        try:
+            return json.loads(Path(value).read_bytes() if hints.get("file") else value)
+        except (OSError, ValueError) as error:
+            parser.error(f"--{name} needs JSON: {error}")
+    return value
+
+
+def _folder(given: str | None) -> str:
+    try:
+        return os.path.abspath(Path(given or ".").expanduser())  # noqa: PTH100  (links stay as they were typed)
+    except (OSError, RuntimeError):
+        raise Refusal("no_folder", "The current folder no longer exists. Give one with --cwd.") from None
+
+
+def _standard_input() -> str:
+    content = sys.stdin.buffer.read(framing.MAX_MESSAGE + 1)
+    if len(content) > framing.MAX_MESSAGE:
+        raise Refusal("too_large", "Standard input has more than 16 MiB, the most that one call takes.")
+    try:
+        return re.sub(r"\r?\n\Z", "", content.decode())
+    except UnicodeDecodeError as error:
+        raise Refusal("bad_text", f"Standard input is not UTF-8 at offset {error.start}.") from None
+
+
+def _check_unicode(params: dict[str, Any]) -> None:
+    for name, value in params.items():
+        try:
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise Refusal("bad_text", f"The {name} that you gave is not UTF-8.") from None

@@ -1,0 +1,192 @@
+"""A blocking JSON-RPC connection to the sidecar, and how to come by one."""
+
+import json
+import os
+import socket
+import time
+from collections import deque
+from typing import Any
+
+from callboard import __version__, framing, launcher
+from callboard.errors import Refusal
+from callboard.home import Home
+
+START_PATIENCE = 60
+
+
+class Lost(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "connection_lost", "The sidecar went away before it replied. Check what took effect."
+        )
+
+
+class Connection:
+    def __init__(self, sock: socket.socket) -> None:
+        self.socket = sock
+        # Read, and not yet part of a message.
+        self.unread = bytearray()
+        self.version = ""
+        self._notifications: deque[dict[str, Any]] = deque()
+        self._last_id = 0
+
+    def call(self, method: str, params: dict[str, Any] | None = None) -> Any:
+        self._last_id += 1
+        request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params or {}}
+        body = json.dumps(request, ensure_ascii=False).encode(errors="backslashreplace")
+        if len(body) > framing.MAX_MESSAGE:
+            raise Refusal(
+                "too_large", f"A message may have 16 MiB, and this one would have {len(body)} bytes."
+            )
+        try:
+            self.socket.sendall(framing.message(body))
+        except OSError:
+            raise Lost from None
+        while "id" not in (message := self._receive()):
+            self._notifications.append(message)
+        if error := message.get("error"):
+            raise Refusal((error.get("data") or {}).get("code", "protocol_error"), error["message"])
+        return message["result"]
+
+    def notification(self) -> dict[str, Any]:
+        return self._notifications.popleft() if self._notifications else self._receive()
+
+    def wait_until_closed(self) -> None:
+        try:
+            while True:
+                self._receive()
+        except Lost:
+            self.close()
+
+    def close(self) -> None:
+        self.socket.close()
+
+    def _receive(self) -> dict[str, Any]:
+        while (header_end := self.unread.find(b"\r\n\r\n")) < 0:
+            self.read()
+        end = header_end + 4 + framing.content_length(bytes(self.unread[:header_end]))
+        while len(self.unread) < end:
+            self.read()
+        message: dict[str, Any] = json.loads(self.unread[header_end + 4 : end])
+        del self.unread[:end]
+        return message
+
+    def read(self) -> None:
+        try:
+            data = self.socket.recv(1 << 18)
+        except ConnectionError:
+            raise Lost from None
+        if not data:
+            raise Lost
+        self.unread += data
+
+
+def _dial(home: Home, path: os.PathLike[str]) -> socket.socket | None:
+    if not home.has_socket_folder():
+        return None
+    sock = socket.socket(socket.AF_UNIX)
+    if sock.connect_ex(os.fspath(path)) == 0:
+        return sock
+    sock.close()
+    return None
+
+
+def join(home: Home) -> Connection | None:
+    """Connect to the sidecar if one runs."""
+    if (sock := _dial(home, home.socket)) is None:
+        return None
+    connection = Connection(sock)
+    greeting = {
+        "clientInfo": {"name": "cli", "version": __version__},
+        "token": os.environ.get("CALLBOARD_TOKEN") or None,
+    }
+    try:
+        sock.settimeout(START_PATIENCE)
+        connection.version = connection.call("initialize", greeting)["serverInfo"]["version"]
+        sock.settimeout(None)
+    except Lost:
+        sock.close()
+        return None
+    except TimeoutError:
+        raise Refusal("timeout", f"The sidecar does not answer. See {home.log}.") from None
+    return connection
+
+
+def keeper_pid(home: Home) -> int | None:
+    if (sock := _dial(home, home.keeper_socket)) is None:
+        return None
+    try:
+        with sock, sock.makefile("rb") as lines:
+            return int(json.loads(lines.readline())["pid"])
+    except (OSError, ValueError):
+        return None
+
+
+def ensure(home: Home) -> Connection:
+    """Connect, after starting a sidecar or replacing an older one if need be."""
+    give_up_at = time.monotonic() + START_PATIENCE
+    upgraded = False
+    while time.monotonic() < give_up_at:
+        connection = join(home)
+        if connection is None:
+            _start_candidate(home)
+        elif (
+            upgraded
+            or not launcher.is_newer(__version__, connection.version)
+            or not _retire(home, connection)
+        ):
+            return connection
+        else:
+            upgraded = True
+    raise Refusal("no_sidecar", f"The sidecar did not start. See {home.log} and {home.fault_log}.")
+
+
+def _offer(home: Home) -> bool:
+    """An install that fails its self-test says so, and goes on with the one that works."""
+    import sys
+
+    try:
+        launcher.offer_this_install(home)
+    except Refusal as refusal:
+        if refusal.code != "self_test_failed":
+            raise
+        print(f"callboard: {refusal}", file=sys.stderr)
+        return False
+    return True
+
+
+def _retire(home: Home, connection: Connection) -> bool:
+    if not _offer(home):
+        return False
+    try:
+        connection.call("restart")
+    except Refusal as refusal:
+        if refusal.code == "forbidden":
+            return False
+    connection.wait_until_closed()
+    return True
+
+
+def _start_candidate(home: Home) -> None:
+    import subprocess
+
+    try:
+        _offer(home)
+        candidate = subprocess.run(
+            [home.launcher, "sidecar", "--detach"],
+            env=launcher.daemon_environment(home),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise Refusal("no_sidecar", f"The sidecar can't be started: {error}.") from None
+    # One that lost may have lost to a sidecar that is on its way in, or out.
+    for _ in range(25):
+        if sock := _dial(home, home.socket):
+            sock.close()
+            return
+        if complaint := candidate.stderr.decode(errors="replace").strip():
+            raise Refusal("no_sidecar", f"The sidecar can't start: {complaint.splitlines()[-1]}")
+        time.sleep(0.02)

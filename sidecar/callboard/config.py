@@ -1,0 +1,92 @@
+"""`config.toml`. A file with an error changes nothing: the last good settings stand."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+Count = Annotated[int, Meta(ge=0)]
+Minutes = Annotated[float, Meta(gt=0, le=1e7)]
+
+MAX_BYTES = 1024 * 1024
+
+
+class Section(msgspec.Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+    """A table of a TOML file. A misspelt key is an error, not a setting that silently does nothing."""
+
+
+class Sessions(Section, kw_only=True, frozen=True):
+    max_live: Count = 1000
+    max_children: Count = 8
+    scrollback: Annotated[int, Meta(ge=0, le=1_000_000)] = 5000
+    keep_ended: Count = 200
+    keep_days: Annotated[float, Meta(ge=0)] = 14
+    stall_minutes: Minutes = 10
+    continue_at_reset: bool = False
+
+
+class Notifications(Section, kw_only=True, frozen=True):
+    desktop: bool = True
+    command: list[str] = []
+
+
+class Sidecar(Section, kw_only=True, frozen=True):
+    idle_minutes: Minutes = 10
+
+
+class Config(Section, kw_only=True, frozen=True):
+    sessions: Sessions = Sessions()
+    notifications: Notifications = Notifications()
+    sidecar: Sidecar = Sidecar()
+    # Checked by the harness catalogue, which knows what each entry overrides.
+    harness: dict[str, dict[str, Any]] = {}
+
+
+class ConfigError(Exception):
+    """Its message names the file and, where they are known, the line and the key."""
+
+
+def read_text(path: Path) -> str:
+    """As editors save it: with or without a byte order mark, in UTF-8 or UTF-16. No file reads as empty."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise ConfigError(f"{path}: it is larger than 1 MiB")
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path}, line {line}: it is not UTF-8; save it in that encoding") from None
+    return re.sub("\r\n?", "\n", text)
+
+
+def parse(path: Path, text: str) -> Config:
+    try:
+        return msgspec.convert(tomllib.loads(text), Config)
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    except msgspec.ValidationError as error:
+        raise located(path, text, error) from None
+
+
+def located(path: Path, text: str, error: Exception, table: str = "") -> ConfigError:
+    """Turn a validation error, which knows only the path of its key, into one that names the line."""
+    problem, _, where = str(error).partition(" - at `$")
+    key = table + where.rstrip("`")
+    if unknown := re.search(r"unknown field `(.+)`", problem):
+        key, problem = f"{key}.{unknown[1]}", "there is no such setting"
+    position = 0
+    for name, index in re.findall(r"([\w-]+)(?:\[(\d+)\])?", key):
+        mentions = re.compile(rf"(?m)^[^#\n]*?(?<![\w-])({re.escape(name)})[\"']?\s*[.=\]]").finditer(text)
+        later = [found.start(1) for found in mentions if found.start(1) >= position]
+        position = later[min(int(index or 0), len(later) - 1)] if later else position
+    line = text.count("\n", 0, position) + 1
+    return ConfigError(f"{path}, line {line}: {key.lstrip('.')}: {problem[0].lower()}{problem[1:]}")

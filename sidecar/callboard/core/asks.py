@@ -1,0 +1,189 @@
+"""A session's open asks: when each opens, and when it closes.
+
+One dialog is often known three ways at once: a held request, a `blocked` report and the screen. It must be
+one ask, from the source that knows most. So a request covers the screen, the screen covers a bare report,
+and the lesser source waits a moment for the greater. A key never passes from one to another.
+"""
+
+from typing import Literal
+
+import msgspec
+
+from callboard.core.evidence import Need, Requested
+from callboard.core.model import Resolution, Wire
+
+# Seconds that a source waits before it opens an ask of its own.
+STEADY = 0.12  # a dialog may be half drawn
+REDRAW = 1.0  # one that was just answered may linger, and one that was just reported may not be drawn yet
+REQUEST_DUE = 3.0  # hooks or events are heard, so a request is probably on its way
+
+Origin = Literal["request", "screen", "report", "failure", "stall"]
+
+
+class Wait(Wire, kw_only=True):
+    """One unbroken stretch in which a source says `blocked`."""
+
+    serial: int
+    need: Need
+
+
+class OpenAsk(Wire, kw_only=True):
+    key: str
+    origin: Origin
+    need: Need
+    opened_at: float
+    request_id: str = ""
+    shown: bool = True
+    held: bool = False
+    # The wait that this ask explains. When that ends, the dialog is gone.
+    claim: int | None = None
+    # When someone last pressed a key at its dialog. What shows after that may be its twin.
+    touched_at: float | None = None
+    answering: bool = False
+    # It only succeeds an ask that the person was typing at, so it is no news.
+    quiet: bool = False
+
+
+class Asks(Wire, kw_only=True):
+    key_prefix: str
+    counter: int = 0
+    open: dict[str, OpenAsk] = {}
+    waits: dict[str, Wait] = {}
+    # Since when each would-be ask has stood uncovered.
+    candidates: dict[str, float] = {}
+    last_dialog: str = ""
+    # How the latest asks ended, newest last.
+    resolutions: dict[str, Resolution] = {}
+
+    def of(self, *origins: Origin) -> list[OpenAsk]:
+        return [ask for ask in self.open.values() if ask.origin in origins]
+
+    def for_request(self, request_id: str) -> OpenAsk | None:
+        return next((ask for ask in self.of("request") if ask.request_id == request_id), None)
+
+    def add(self, origin: Origin, need: Need, now: float) -> OpenAsk:
+        self.counter += 1
+        ask = OpenAsk(key=f"{self.key_prefix}{self.counter}", origin=origin, need=need, opened_at=now)
+        self.open[ask.key] = ask
+        return ask
+
+    def add_request(self, request: Requested, now: float) -> None:
+        if self.for_request(request.id) is None:
+            ask = self.add("request", request.need, now)
+            ask.request_id, ask.shown, ask.held = request.id, request.shown, request.held
+
+    def close(self, ask: OpenAsk, resolution: Resolution = "cleared") -> None:
+        del self.open[ask.key]
+        self.resolutions[ask.key] = "answered" if ask.answering and resolution == "cleared" else resolution
+        while len(self.resolutions) > 32:
+            del self.resolutions[next(iter(self.resolutions))]
+
+    def close_all(self, resolution: Resolution, *origins: Origin) -> None:
+        for ask in self.of(*origins) if origins else list(self.open.values()):
+            self.close(ask, resolution)
+
+    def touch(self, now: float) -> None:
+        for ask in self.of("screen", "report"):
+            ask.touched_at = now
+
+    def settle(
+        self, blocked: dict[str, Need], dialog: Need | None, now: float, *, has_rules: bool, detailed: bool
+    ) -> float | None:
+        """Bring the asks in line with who says `blocked` and what the screen shows.
+
+        Returns the time at which to settle again if nothing happens before.
+        """
+        self._follow_waits(blocked)
+        self._close_what_is_gone(dialog)
+        self._claim_waits()
+        if any(ask.shown for ask in self.of("request")):
+            self._give_way("screen", "report")
+            self.candidates = {}
+            return None
+        if dialog:
+            self._give_way("report")
+        wanted = self._wanted(dialog, has_rules=has_rules, detailed=detailed)
+        self.candidates = {name: self.candidates.get(name, now) for name in wanted}
+        due = []
+        for name, (need, serial, delay) in wanted.items():
+            if now < (opens_at := self.candidates[name] + delay):
+                due.append(opens_at)
+            else:
+                self.add("screen" if serial is None else "report", need, now).claim = serial
+                del self.candidates[name]
+        self._claim_waits()
+        return min(due + self._renew_touched(now), default=None)
+
+    def _follow_waits(self, blocked: dict[str, Need]) -> None:
+        for name in self.waits.keys() - blocked.keys():
+            del self.waits[name]
+        for name, need in blocked.items():
+            if name not in self.waits or self.waits[name].need.text != need.text:
+                self.counter += 1
+                self.waits[name] = Wait(serial=self.counter, need=need)
+                self.last_dialog = ""
+            self.waits[name].need = need
+
+    def _close_what_is_gone(self, dialog: Need | None) -> None:
+        waits = {wait.serial: wait for wait in self.waits.values()}
+        showing = dialog.identity if dialog else ""
+        if self.last_dialog != showing:
+            self.last_dialog = ""
+        for ask in list(self.open.values()):
+            if ask.claim is not None and ask.claim not in waits:
+                self.close(ask)
+                self.last_dialog = showing
+            elif ask.origin == "screen" and ask.need.identity != showing:
+                # A form turns its pages as it is filled in, and is gone only when the last one is.
+                if not (ask.answering and ask.need.questions and dialog):
+                    self.close(ask)
+            elif ask.origin == "report" and ask.claim is not None:
+                ask.need = waits[ask.claim].need
+
+    def _claim_waits(self) -> None:
+        claimed = {ask.claim for ask in self.of("request")}
+        free = sorted(wait.serial for wait in self.waits.values() if wait.serial not in claimed)
+        for ask in self.of("request"):
+            if ask.shown and ask.claim is None and free and claimed <= {None}:
+                ask.claim = free[0]
+                return
+        for ask in self.of("screen"):
+            if ask.claim is None and free:
+                ask.claim = free[0]
+
+    def _give_way(self, *origins: Origin) -> None:
+        for ask in self.of(*origins):
+            if not ask.answering:
+                self.close(ask, "superseded")
+
+    def _wanted(
+        self, dialog: Need | None, *, has_rules: bool, detailed: bool
+    ) -> dict[str, tuple[Need, int | None, float]]:
+        """The asks that should open, by a name that lasts as long as their cause, each with its delay."""
+        if self.of("screen"):
+            return {}
+        if dialog:
+            lingering = dialog.identity == self.last_dialog
+            delay = REQUEST_DUE if detailed else REDRAW if lingering else STEADY
+            return {dialog.identity: (dialog, None, delay)}
+        delay = REQUEST_DUE if detailed else REDRAW if has_rules else 0
+        claimed = {ask.claim for ask in self.of("report")}
+        return {
+            str(wait.serial): (wait.need, wait.serial, delay)
+            for wait in self.waits.values()
+            if wait.serial not in claimed
+        }
+
+    def _renew_touched(self, now: float) -> list[float]:
+        """A dialog that outlasts a keystroke gets a new key, since we can't tell it from its twin."""
+        due = []
+        for ask in self.of("screen", "report"):
+            if ask.touched_at is None or ask.answering:
+                continue
+            if now < ask.touched_at + REDRAW:
+                due.append(ask.touched_at + REDRAW)
+                continue
+            self.close(ask, "superseded")
+            key = self.add(ask.origin, ask.need, now).key
+            self.open[key] = msgspec.structs.replace(ask, key=key, touched_at=None, quiet=True)
+        return due

@@ -1,0 +1,179 @@
+"""Everything that can be learned about a session. Harnesses and terminals speak this; the tracker listens."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import UNSET, UnsetType
+
+from callboard.core.model import AskKind, Background, Choice, Question, Resolution, Task, Urgency, Wire
+from callboard.core.status_report import Report
+
+# What one source says that the program is doing. `done` is `idle` after a turn that ran to its end.
+Phase = Literal["idle", "working", "done", "blocked", "error"]
+Source = Literal["report", "events", "hooks", "title", "screen"]
+
+FREE_TEXT = ""
+
+
+class Need(Wire, kw_only=True, omit_defaults=True):
+    """What a program waits for: an ask before it has a key."""
+
+    kind: AskKind
+    text: str
+    detail: str = ""
+    detail_format: Literal["text", "command", "diff", "markdown"] = "text"
+    choices: list[Choice] = []
+    multi_select: bool = False
+    free_text: bool = False
+    questions: list[Question] = []
+    resets_at: datetime | None = None
+    urgency: Urgency | None = None
+    # For a dialog on screen: the keys that pick each choice, and those that open its text field, if it has
+    # one. The field for a free answer goes by FREE_TEXT.
+    keys: dict[str, str] = {}
+    text_keys: dict[str, str] = {}
+    # Whatever else the harness needs in order to answer. It is stored, so it must be JSON.
+    memo: Any = None
+
+    @property
+    def identity(self) -> str:
+        """The same for one dialog wherever its cursor is and however its lines wrap."""
+        parts = [self.kind, self.text, self.detail, *(choice.label for choice in self.choices)]
+        return "".join("\0".join(parts).split())
+
+
+class Event(Wire, kw_only=True, omit_defaults=True, tag=True):
+    """One piece of evidence."""
+
+
+class Reported(Event, kw_only=True):
+    """The program sent OSC 7501."""
+
+    report: Report
+
+
+class Signalled(Event, kw_only=True):
+    """A hook or the harness's event stream gave a phase. None says that the source is lost."""
+
+    source: Literal["events", "hooks"]
+    phase: Phase | None
+
+
+class Looked(Event, kw_only=True):
+    """The title and the screen, as the harness's rules read them."""
+
+    title: Phase | None = None
+    screen: Phase | None = None
+    dialog: Need | None = None
+    failure: Need | None = None
+    # What is typed in the input box: None when no box shows.
+    draft: str | None = None
+    last_lines: str = ""
+    # Changes when the screen does, timers aside.
+    fingerprint: int = 0
+    # Which rules matched, for `explain`.
+    rules: list[str] = []
+
+
+class Requested(Event, kw_only=True):
+    """A held hook, an event stream or a program asks, and takes the answer by the same route."""
+
+    id: str
+    need: Need
+    # The terminal shows a dialog for it as well.
+    shown: bool = True
+    # It lasts only while its caller stays connected.
+    held: bool = False
+
+
+class Withdrawn(Event, kw_only=True):
+    """A request was answered elsewhere or given up."""
+
+    id: str
+
+
+class Failed(Event, kw_only=True):
+    """The turn ended on a failure or a usage limit."""
+
+    need: Need
+
+
+class Learned(Event, kw_only=True):
+    """Facts for the card. Those left unset stay as they are."""
+
+    conversation_id: str | UnsetType | None = UNSET
+    # False while the conversation has no turn, when a harness can't resume it.
+    resumable: bool | UnsetType = UNSET
+    title: str | UnsetType = UNSET
+    request: str | UnsetType = UNSET
+    last_words: str | UnsetType = UNSET
+    model: str | UnsetType | None = UNSET
+    context_tokens: int | UnsetType | None = UNSET
+    context_window: int | UnsetType | None = UNSET
+    checklist: list[Task] | UnsetType = UNSET
+    background: list[Background] | UnsetType = UNSET
+    skips_approvals: bool | UnsetType = UNSET
+
+
+class Typed(Event, kw_only=True):
+    """Someone pressed a key that could answer a dialog or, with `cancels`, end a turn."""
+
+    cancels: bool = False
+
+
+class Answering(Event, kw_only=True):
+    """An answer is about to be delivered."""
+
+    key: str
+    ends_turn: bool = False
+
+
+class Closed(Event, kw_only=True):
+    """The delivery of an answer is over."""
+
+    key: str
+    resolution: Resolution
+
+
+class FirstPrompt(Event, kw_only=True):
+    """A session that is started with a prompt is not idle before it has taken that prompt."""
+
+    pending: bool
+
+
+class Seen(Event, kw_only=True):
+    """A person looked at the session."""
+
+
+class Replaced(Event, kw_only=True):
+    """Another program has the terminal now, so nothing that was said before still holds."""
+
+    has_rules: bool = False
+    has_input_box: bool = False
+
+
+class Exited(Event, kw_only=True):
+    code: int | None
+
+
+class Tick(Event, kw_only=True):
+    """Time has passed."""
+
+
+Evidence = (
+    Reported
+    | Signalled
+    | Looked
+    | Requested
+    | Withdrawn
+    | Failed
+    | Learned
+    | Typed
+    | Answering
+    | Closed
+    | FirstPrompt
+    | Seen
+    | Replaced
+    | Exited
+    | Tick
+)

@@ -1,0 +1,55 @@
+"""What is stored of a session. Old records must still load: add fields with defaults, and change none."""
+
+from callboard.core.model import Wire
+from callboard.core.tracker import Tracker
+
+
+class ProcessId(Wire, kw_only=True):
+    """A pid alone may since have gone to another process."""
+
+    boot: str
+    pid: int
+    started: float
+
+
+class Queued(Wire, kw_only=True):
+    """A prompt that waits for the agent to be ready."""
+
+    text: str
+    not_before: float = 0
+    after_limit: bool = False
+
+
+class Record(Wire, kw_only=True):
+    id: str
+    name: str | None = None
+    # The harness that it was started as, and the one that someone has since run in its shell.
+    harness: str | None = None
+    guest: str | None = None
+    cwd: str
+    # As the user gave them: a harness's own arguments, or a plain program's whole command line.
+    args: list[str] = []
+    # The variables that name the harness's account folder. No other part of the environment is stored.
+    account: dict[str, str] = {}
+    clean_env: bool = False
+    keep_env: list[str] = []
+    pinned: str | None = None
+    parent_id: str | None = None
+    by_person: bool = True
+    token_hash: str = ""
+    process: ProcessId | None = None
+    started_at: float
+    cols: int
+    rows: int
+    queue: list[Queued] = []
+    muted_until: float = 0
+    restorable: bool = False
+    # Things that went wrong, by topic, for the card.
+    warnings: dict[str, str] = {}
+    # Its output crashed the default screen engine.
+    portable_screen: bool = False
+    # The harness's own notes.
+    memo: dict[str, str] = {}
+    # The tracker has been told of all output before this point in the journal.
+    tracked_to: int = 0
+    tracker: Tracker

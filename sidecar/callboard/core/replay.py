@@ -1,0 +1,69 @@
+"""A session's recent evidence, kept so that a wrong state can be explained and reproduced elsewhere."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from callboard.core.cards import moment
+from callboard.core.evidence import Evidence
+from callboard.core.model import State, Wire
+from callboard.core.text import one_line
+from callboard.core.tracker import Tracker
+
+# Between one and two times this many pieces are kept.
+KEPT = 100
+
+
+class Fixture(Wire, kw_only=True):
+    """A tracker as it once was, and all that it was told afterwards."""
+
+    format: Literal[1] = 1
+    harness: str | None
+    start: Tracker
+    evidence: list[tuple[float, Evidence]]
+    title: str
+    screen: list[str]
+
+
+class Step(Wire, kw_only=True):
+    """One piece of evidence, and what followed from it."""
+
+    at: datetime
+    evidence: str
+    state: State
+    asks: list[str]
+
+
+class Trail:
+    def __init__(self, tracker: Tracker) -> None:
+        self._older: tuple[bytes, list[tuple[float, Evidence]]] = (msgspec.json.encode(tracker), [])
+        self._newer = (self._older[0], list(self._older[1]))
+
+    def add(self, before: Tracker, evidence: Evidence, now: float) -> None:
+        if len(self._newer[1]) >= KEPT:
+            self._older, self._newer = self._newer, (msgspec.json.encode(before), [])
+        self._newer[1].append((now, evidence))
+
+    def fixture(self, harness: str | None, title: str, screen: list[str]) -> Fixture:
+        start = msgspec.json.decode(self._older[0], type=Tracker)
+        evidence = self._older[1] + self._newer[1]
+        return Fixture(harness=harness, start=start, evidence=evidence, title=title, screen=screen)
+
+
+def replay(fixture: Fixture) -> tuple[Tracker, list[Step]]:
+    tracker = msgspec.json.decode(msgspec.json.encode(fixture.start), type=Tracker)
+    steps = []
+    for at, evidence in fixture.evidence:
+        tracker.observe(evidence, at)
+        asks = [f"{ask.key} {ask.need.kind} from {ask.origin}" for ask in tracker.asks.open.values()]
+        steps.append(Step(at=moment(at), evidence=_summary(evidence), state=tracker.state, asks=asks))
+    return tracker, steps
+
+
+def _summary(evidence: Evidence) -> str:
+    fields = msgspec.to_builtins(evidence)
+    name = fields.pop("type")
+    for bulky in ("lastLines", "fingerprint"):
+        fields.pop(bulky, None)
+    return one_line(f"{name} {msgspec.json.encode(fields).decode() if fields else ''}", 240)

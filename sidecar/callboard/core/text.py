@@ -1,0 +1,33 @@
+"""Keeps text from agents and people harmless: it is never an escape sequence."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+
+def _picture(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+
+
+def defused(text: str) -> str:
+    """The same text with every control character but tab and newline drawn, not obeyed."""
+    return _CONTROL.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def readable(text: str) -> str:
+    """Defused, and in its true order, so that a command can't be dressed up as another."""
+    return _REORDERING.sub(_picture, defused(text))
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shortened(" ".join(readable(text[: limit * 8]).split()), limit)
+
+
+def has_control(text: str) -> bool:
+    return "\n" in text or "\t" in text or bool(_CONTROL.search(text))

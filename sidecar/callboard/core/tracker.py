@@ -1,0 +1,298 @@
+"""Evidence in, state and asks out. All that it knows is plain data, so it can be stored and replayed."""
+
+from typing import assert_never
+
+from msgspec import UNSET, field, structs
+
+from callboard.core import evidence as ev
+from callboard.core import state as table
+from callboard.core import status_report
+from callboard.core.asks import Asks
+from callboard.core.evidence import FREE_TEXT, Evidence, Looked, Need, Phase, Source
+from callboard.core.model import AskKind, Background, Choice, State, Task, Wire
+from callboard.core.status_report import Report
+
+# In seconds.
+START_PATIENCE = 20  # a starting program whose screen is still for this long is waiting for something
+CUT_SHORT = 3  # a turn that ends this soon after Esc or a denial did not finish
+AFTERMATH = 2  # the end of background work usually starts one more turn
+
+DISMISS = Choice(id="dismiss", label="Dismiss")
+RETRY = Choice(id="continue", label="Try again")
+AT_RESET = Choice(id="continue-at-reset", label="Continue at reset")
+KEEP_WAITING = Choice(id="dismiss", label="Keep waiting")
+INTERRUPT = Choice(id="interrupt", label="Interrupt")
+
+_REPORTED_KINDS: dict[str, AskKind] = {"permission": "permission", "auth": "dialog"}
+
+
+class Facts(Wire, kw_only=True):
+    """The sum of all that was `Learned`."""
+
+    conversation_id: str | None = None
+    resumable: bool = False
+    title: str = ""
+    request: str = ""
+    last_words: str = ""
+    model: str | None = None
+    context_tokens: int | None = None
+    context_window: int | None = None
+    checklist: list[Task] = []
+    background: list[Background] = []
+    skips_approvals: bool = False
+
+
+class Tracker(Wire, kw_only=True):
+    asks: Asks
+    stall_after: float = 600
+    has_rules: bool = False
+    has_input_box: bool = False
+
+    # What the sources last said.
+    records: dict[str, Report] = {}
+    phases: dict[Source, Phase] = {}
+    look: Looked = field(default_factory=Looked)
+    facts: Facts = field(default_factory=Facts)
+    heard: bool = False
+    exited: bool = False
+    exit_code: int | None = None
+
+    # What follows from it.
+    phase: Phase | None = None
+    starting: bool = False
+    awaits_prompt: bool = False
+    in_turn: bool = False
+    turn: int = 0
+    words_turn: int = 0
+    finish_owed: bool = False
+    finishes: int = 0
+    unseen: bool = False
+    state: State = "unknown"
+    reason: str = ""
+    since: float = 0
+    active_at: float = 0
+    cut_at: float = 0
+    background_at: float = 0
+    # When a `Tick` would change something.
+    due: float | None = None
+
+    def observe(self, evidence: Evidence, now: float) -> None:
+        if self.exited and not isinstance(evidence, ev.Seen):
+            return
+        if self.background:
+            self.background_at = now
+        self._take(evidence, now)
+        self._follow_phase(now)
+        timers = [] if self.exited else [self._settle_asks(now), self._watch_for_stall(now)]
+        lingering = now < self.background_at + AFTERMATH and self.state == "waiting"
+        if lingering and not self.background:
+            timers.append(self.background_at + AFTERMATH)
+        if self.starting and now < self.active_at + START_PATIENCE:
+            timers.append(self.active_at + START_PATIENCE)
+        self.due = min((timer for timer in timers if timer is not None), default=None)
+        self._decide(now, background=lingering or bool(self.background))
+
+    @property
+    def background(self) -> list[Background]:
+        """What the harness told us of, or else the program's own records."""
+        if self.exited:
+            return []
+        return self.facts.background or [
+            Background(id=record.id, kind="subagent", text=record.title or record.msg or record.id)
+            for record in self.records.values()
+            if record.id and record.state == "working"
+        ]
+
+    def _take(self, evidence: Evidence, now: float) -> None:
+        match evidence:
+            case ev.Reported(report=report):
+                if self.records.get(report.id) != report:
+                    self._stir(now)
+                status_report.apply(self.records, report)
+                own = self.records.get("")
+                self._set_phase("report", own.state if own and own.state != "clear" else None)
+            case ev.Signalled():
+                self._stir(now)
+                self.heard = evidence.phase is not None
+                self._set_phase(evidence.source, evidence.phase)
+            case ev.Looked():
+                self._take_look(evidence, now)
+            case ev.Requested():
+                self.asks.add_request(evidence, now)
+            case ev.Withdrawn():
+                if ask := self.asks.for_request(evidence.id):
+                    self.asks.close(ask)
+            case ev.Failed():
+                self._fail(evidence.need, now)
+            case ev.Learned():
+                for name, value in structs.asdict(evidence).items():
+                    if value is not UNSET:
+                        setattr(self.facts, name, value)
+                if evidence.last_words is not UNSET:
+                    self.words_turn = self.turn
+            case ev.Typed():
+                if evidence.cancels or self.state == "asks":
+                    self.cut_at = now
+                self.asks.touch(now)
+            case ev.Answering():
+                self.asks.open[evidence.key].answering = True
+                self.cut_at = now if evidence.ends_turn else 0
+            case ev.Closed():
+                self.active_at = now
+                if ask := self.asks.open.get(evidence.key):
+                    self.asks.close(ask, evidence.resolution)
+            case ev.FirstPrompt():
+                self.awaits_prompt = evidence.pending
+            case ev.Seen():
+                self.unseen = False
+            case ev.Replaced():
+                self._start_over(now)
+                self.has_rules, self.has_input_box = evidence.has_rules, evidence.has_input_box
+                self.starting = evidence.has_rules
+            case ev.Exited():
+                self.asks.close_all("ended")
+                self._start_over(now)
+                self.exited, self.exit_code = True, evidence.code
+            case ev.Tick():
+                pass
+            case _:
+                assert_never(evidence)
+
+    def _start_over(self, now: float) -> None:
+        self.asks.close_all("ended")
+        self.records, self.phases, self.look, self.facts.background = {}, {}, Looked(), []
+        self.heard = self.in_turn = self.finish_owed = self.starting = False
+        self.active_at, self.background_at = now, 0
+
+    def _stir(self, now: float) -> None:
+        self.active_at = now
+        self.asks.close_all("cleared", "stall")
+
+    def _take_look(self, look: Looked, now: float) -> None:
+        before, self.look = self.look, look
+        if look.fingerprint != before.fingerprint:
+            self._stir(now)
+        seen: dict[Source, Phase | None] = {"title": look.title, "screen": look.screen}
+        for source, phase in seen.items():
+            # Hooks tell of moments, and none fires on Esc: a later change that can be seen outdates them.
+            changed = phase in ("idle", "working") and phase != self.phases.get(source)
+            if changed and (phase == "working") != (self.phases.get("hooks") == "working"):
+                self.phases.pop("hooks", None)
+            self._set_phase(source, phase)
+        if look.failure and look.failure != before.failure:
+            self._fail(look.failure, now)
+
+    def _set_phase(self, source: Source, phase: Phase | None) -> None:
+        if phase is None:
+            self.phases.pop(source, None)
+        else:
+            self.phases[source] = phase
+
+    def _follow_phase(self, now: float) -> None:
+        """Turns begin and end as the strongest source changes its word."""
+        source = table.strongest(self.phases)
+        before, self.phase = self.phase, self.phases[source] if source else None
+        if self.starting:
+            ready = self.phase not in (None, "blocked") and (
+                self.look.draft is not None or not self.has_input_box
+            )
+            given_up = now >= self.active_at + START_PATIENCE and not self._is_stuck_starting(now)
+            self.starting = not (ready or given_up or self.phase == "working")
+        if self.phase == before:
+            return
+        if self.phase == "working" and not self.in_turn:
+            self.in_turn, self.facts.resumable = True, True
+            self.turn += 1
+            self.unseen = self.finish_owed = self.awaits_prompt = False
+            self.active_at = now
+            self.asks.close_all("cleared", "failure")
+        elif self.phase == "error":
+            own = self.records.get("")
+            if not self.asks.of("failure"):
+                self._fail(Need(kind="failure", text=(own and own.msg) or "The turn failed"), now)
+            self.in_turn = False
+        elif self.phase in ("idle", "done"):
+            # A title or a screen can't tell a finished turn from an interrupted one. The keys can.
+            presumed = source in ("title", "screen") and self.in_turn and now > self.cut_at + CUT_SHORT
+            self.finish_owed |= self.phase == "done" or presumed
+            self.in_turn = False
+        if before == "error" and self.phase != "blocked":
+            self.asks.close_all("cleared", "failure")
+
+    def _fail(self, need: Need, now: float) -> None:
+        choices = [AT_RESET] if need.resets_at else []
+        choices += [RETRY, DISMISS] if self.has_rules else [DISMISS]
+        need = structs.replace(need, choices=choices, free_text=self.has_rules)
+        # Several sources tell of one failure, and the one that knows it for a limit knows most.
+        for ask in self.asks.of("failure"):
+            if ask.need.kind != "limit" or need.resets_at:
+                ask.need = need
+            return
+        self.asks.add("failure", need, now)
+
+    def _is_stuck_starting(self, now: float) -> bool:
+        still = self.starting and now >= self.active_at + START_PATIENCE
+        return still and self.phase in (None, "blocked") and bool(self.look.last_lines)
+
+    def _settle_asks(self, now: float) -> float | None:
+        detailed = self.heard and self.in_turn
+        return self.asks.settle(
+            self._blocked(now), self.look.dialog, now, has_rules=self.has_rules, detailed=detailed
+        )
+
+    def _blocked(self, now: float) -> dict[str, Need]:
+        """Who says that the program waits, with the ask to open if nobody says more."""
+        records = [record for record in self.records.values() if record.state == "blocked"]
+        if not self.has_rules:
+            return {record.id: _reported_need(record) for record in records}
+        # A harness shows one dialog at a time, however many of its records tell of it.
+        if records:
+            name, text = f"report:{records[0].id}", records[0].msg
+        elif self.phase == "blocked" or self._is_stuck_starting(now):
+            name, text = "phase", ""
+        else:
+            return {}
+        return {name: Need(kind="dialog", text=text or "It waits at a screen", detail=self.look.last_lines)}
+
+    def _watch_for_stall(self, now: float) -> float | None:
+        if not self.in_turn or self.phase is None or self.asks.open:
+            if not self.asks.of("stall"):
+                self.active_at = now if self.in_turn else self.active_at
+            return None
+        if now < self.active_at + self.stall_after:
+            return self.active_at + self.stall_after
+        need = Need(
+            kind="stall",
+            text="It is working, but nothing has changed for a long time",
+            detail=self.look.last_lines,
+            choices=[KEEP_WAITING, INTERRUPT],
+        )
+        self.asks.add("stall", need, now)
+        return None
+
+    def _decide(self, now: float, *, background: bool) -> None:
+        situation = table.Situation(
+            exited=self.exited,
+            open_kinds={ask.need.kind for ask in self.asks.open.values()},
+            starting=self.starting or self.awaits_prompt,
+            phase=self.phase,
+            in_turn=self.in_turn,
+            background=background,
+        )
+        state, self.reason = table.decide(situation)
+        if state != self.state or not self.since:
+            self.state, self.since = state, now
+        if state == "idle" and self.finish_owed and not self.asks.candidates:
+            self.finish_owed, self.unseen = False, True
+            self.finishes += 1
+        elif state == "blocked":
+            self.finish_owed = False
+
+
+def _reported_need(record: Report) -> Need:
+    """A program that we know nothing about takes its answer as a typed line."""
+    kind = _REPORTED_KINDS.get(record.kind, "question")
+    text = record.msg or record.title or "It waits for you"
+    if kind == "dialog":
+        return Need(kind=kind, text=text)
+    return Need(kind=kind, text=text, free_text=True, text_keys={FREE_TEXT: ""})

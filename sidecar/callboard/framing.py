@@ -1,0 +1,27 @@
+"""What travels on the socket: JSON-RPC in LSP framing and, after `attach`, binary frames."""
+
+import struct
+
+MAX_MESSAGE = 16 * 1024 * 1024
+
+# A frame is one of these kinds, the payload's length, and the payload.
+FRAME_HEADER = struct.Struct(">cI")
+OUTPUT, ENDED = b"O", b"E"
+INPUT, RESIZE, CLAIM, THEME = b"I", b"R", b"C", b"T"
+
+
+def message(body: bytes) -> bytes:
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+def content_length(headers: bytes) -> int:
+    """Raises ValueError if the headers give none."""
+    for line in headers.split(b"\r\n"):
+        name, _, value = line.partition(b":")
+        if name.strip().lower() == b"content-length" and value.strip().isdigit():
+            return int(value)
+    raise ValueError("A message must start with a Content-Length header.")
+
+
+def frame(kind: bytes, payload: bytes = b"") -> bytes:
+    return FRAME_HEADER.pack(kind, len(payload)) + payload

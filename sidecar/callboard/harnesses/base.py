@@ -1,0 +1,135 @@
+"""The one interface between a harness and the rest. As it stands, it runs a harness from its rules alone."""
+
+import asyncio
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from callboard.core.answers import Answer
+from callboard.core.asks import OpenAsk
+from callboard.core.evidence import FREE_TEXT, Evidence, Looked, Need, Requested
+from callboard.core.record import Record
+from callboard.harnesses import rules
+from callboard.harnesses.spec import Spec
+from callboard.home import Home
+
+# Programs take keys that arrive together for a paste, and Esc with what follows for one key.
+KEY_PAUSE = 0.06
+_KEY = re.compile(r"\x1b\[[\d;]*[A-Za-z~]|.", re.DOTALL)
+
+
+class Link(Protocol):
+    """What a harness may do with its session."""
+
+    record: Record
+    # Kept in the keeper's memory for the next sidecar, and never on disk. Set them in `launch`.
+    secrets: dict[str, str]
+
+    def observe(self, evidence: Evidence) -> None: ...
+    def look(self) -> Looked: ...
+    def write(self, keys: str) -> None: ...
+    def paste(self, text: str) -> None: ...
+    def warn(self, topic: str, message: str | None) -> None: ...
+    async def until(self, condition: Callable[[], object], timeout: float | None) -> bool: ...
+
+
+@dataclass(slots=True)
+class Launch:
+    """A start in the making. The command line is the executable, `ours`, and then the user's `args`."""
+
+    home: Home
+    args: list[str]
+    env: dict[str, str]
+    # The conversation that is resumed; `args` already says so.
+    resuming: str | None
+    ours: list[str] = field(default_factory=list)
+
+    def has_flag(self, *flags: str) -> bool:
+        return any(arg.partition("=")[0] in flags for arg in self.args)
+
+
+class Harness:
+    """One for each session. It may be made anew at any time, so what must last goes in `link.record.memo`."""
+
+    # It reports through hooks or events when we launch it, so their silence is worth a warning.
+    reports_details: ClassVar[bool] = False
+    # A person's shell: it has their rights, and other harnesses may be run in it.
+    is_shell: ClassVar[bool] = False
+
+    def __init__(self, spec: Spec, link: Link) -> None:
+        self.spec, self.link = spec, link
+
+    @classmethod
+    def command(cls, spec: Spec, env: dict[str, str]) -> list[str]:
+        return shlex.split(spec.command) if isinstance(spec.command, str) else spec.command
+
+    def launch(self, launch: Launch) -> None:
+        """Add what this launch needs. Never change the user's settings, and never grant trust."""
+
+    def resume_args(self, args: list[str], conversation: str | None) -> list[str]:
+        """The user's flags again, less an opening prompt and those that chose another conversation."""
+        kept: list[str] = []
+        for before, arg in zip(["", *args], args, strict=False):
+            if arg.startswith("-"):
+                drop = arg.partition("=")[0] in self.spec.conversation_flags
+            elif before.startswith("-") and "=" not in before and before not in self.spec.skips_approvals:
+                drop = before in self.spec.conversation_flags
+            else:
+                drop = bool(self.spec.resume) and not _exists(Path(self.link.record.cwd, arg))
+            kept += [] if drop else [arg]
+        if conversation is None and any("{conversation}" in arg for arg in self.spec.resume):
+            return kept
+        return [*(arg.replace("{conversation}", conversation or "") for arg in self.spec.resume), *kept]
+
+    async def follow(self) -> None:
+        """Runs while the program does, for evidence from its files or its event stream."""
+
+    def read(self, view: rules.View) -> Looked:
+        return rules.read(self.spec, view)
+
+    def on_hook(self, payload: bytes) -> Requested | None:
+        """Report what a hook says. A request that is returned holds the hook until it is answered.
+
+        Raises ValueError for a payload that makes no sense.
+        """
+        return None
+
+    def hook_reply(self, need: Need, answer: Answer) -> bytes:
+        """What the held hook prints."""
+        return b""
+
+    async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
+        """Answer an ask that no caller is holding: by default, with keys.
+
+        For a dialog, the caller has just checked that it is on screen, and holds everyone else's keys. The
+        answer is confirmed when the ask closes. Returns any text that must follow as a prompt.
+        """
+        need = self.link.record.tracker.look.dialog if ask.origin == "screen" else None
+        need = need or ask.need
+        picked = answer.picked or FREE_TEXT
+        if answer.text and picked in need.text_keys:
+            await self.press(need.text_keys[picked])
+            await self.submit(answer.text)
+            return None
+        await self.press(need.keys[picked])
+        return answer.text or None
+
+    async def press(self, keys: str) -> None:
+        for key in _KEY.findall(keys):
+            self.link.write(key)
+            await asyncio.sleep(KEY_PAUSE)
+
+    async def submit(self, text: str) -> None:
+        self.link.paste(text)
+        await asyncio.sleep(self.spec.paste_pause)
+        self.link.write("\r")
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False

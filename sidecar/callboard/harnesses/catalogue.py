@@ -1,0 +1,105 @@
+"""All harnesses: the built-in folders, with the user's entries over and beside them."""
+
+import functools
+import importlib
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from callboard.harnesses.base import Harness, Link
+from callboard.harnesses.spec import Spec
+
+_INTERPRETER = re.compile(r"node|nodejs|bun|deno|python[\d.]*|ruby|perl|(?:ba|da|z)?sh")
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """A harness, as opposed to one session's `Harness`."""
+
+    id: str
+    spec: Spec
+    driver: type[Harness]
+
+    @property
+    def label(self) -> str:
+        return self.spec.label or self.id
+
+    def drive(self, link: Link) -> Harness:
+        return self.driver(self.spec, link)
+
+    def command(self, env: dict[str, str]) -> list[str]:
+        return self.driver.command(self.spec, env)
+
+    def skips_approvals(self, args: list[str]) -> bool:
+        words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
+        return any(
+            f"\0{chr(0).join(run.split())}\0" in f"\0{chr(0).join(words)}\0"
+            for run in self.spec.skips_approvals
+        )
+
+
+# A program that we know nothing about.
+PLAIN = Kind("", Spec(command="program", mark="›", interrupt="\x03"), Harness)
+
+
+class BadEntry(Exception):
+    def __init__(self, name: str, cause: Exception) -> None:
+        super().__init__(name)
+        self.table, self.cause = f"harness.{name}", cause
+
+
+@functools.cache
+def _built_in() -> dict[str, tuple[dict[str, Any], type[Harness]]]:
+    """Read once, at start: an update may delete these files."""
+    found = {}
+    for path in sorted(Path(__file__).parent.glob("*/harness.toml")):
+        module = importlib.import_module(f"{__package__}.{path.parent.name}")
+        found[path.parent.name] = (
+            tomllib.loads(path.read_text("utf-8")),
+            getattr(module, "HARNESS", Harness),
+        )
+    return found
+
+
+class Catalogue:
+    def __init__(self, entries: dict[str, dict[str, Any]]) -> None:
+        """A user's key replaces the built-in one. Raises BadEntry."""
+        self.kinds: dict[str, Kind] = {}
+        for name in _built_in() | entries:
+            table, driver = _built_in().get(name, ({}, Harness))
+            try:
+                if not re.fullmatch(r"\w[\w-]*", name):
+                    raise ValueError("A name has only letters, digits, - and _")
+                self.kinds[name] = Kind(name, msgspec.convert(table | entries.get(name, {}), Spec), driver)
+                if not self.kinds[name].command({}):
+                    raise ValueError("The command is empty - at `$.command`")
+            except (ValueError, msgspec.ValidationError) as error:
+                raise BadEntry(name, error) from None
+        self.markers = [marker for kind in self.kinds.values() for marker in kind.spec.markers]
+        agents = (kind for kind in self.kinds.values() if not kind.driver.is_shell)
+        self._by_program = {_program(kind.command({}))[0]: kind for kind in agents}
+        self._by_program.pop("", None)
+
+    def get(self, name: str | None) -> Kind:
+        """A session outlives the entry that it was started from, as a plain program."""
+        return self.kinds.get(name or "", PLAIN)
+
+    def recognise(self, command_line: list[str]) -> tuple[Kind, list[str]] | None:
+        """The harness that a running process is, and its arguments."""
+        program, args = _program(command_line)
+        return (self._by_program[program], args) if program in self._by_program else None
+
+
+def _program(command_line: list[str]) -> tuple[str, list[str]]:
+    """The name of what runs, past an interpreter and its options."""
+    words = list(command_line)
+    if words and _INTERPRETER.fullmatch(Path(words[0]).name):
+        words.pop(0)
+        while words and words[0].startswith("-"):
+            if words.pop(0) in ("-c", "-e"):
+                return "", []
+    return (re.sub(r"\.(?:[cm]?js|py|exe)$", "", Path(words[0]).name), words[1:]) if words else ("", [])

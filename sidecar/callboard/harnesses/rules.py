@@ -1,0 +1,179 @@
+"""Applies a harness's rules to what is on its terminal now. Scrollback is never read."""
+
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from callboard.core.evidence import FREE_TEXT, Looked, Need, Phase
+from callboard.core.model import Choice
+from callboard.harnesses.menus import POINTERS, Item, plain, read_menu, unframed
+from callboard.harnesses.resets import reset_time
+from callboard.harnesses.spec import DialogRule, Rule, Spec, StateRule
+
+LAST_LINES = 15
+_TIMER = re.compile(r"\d ?(?:ms|s|m|h|sec|min)\b|\d:\d\d")
+_NO_PROGRESS = re.compile(r"[\W_]+")
+_WAITS_FOR_A_KEY = re.compile(r"(?i)\b(?:press (?:enter|any key)|enter to \w+)\b|[(\[]y(?:es)?/no?[)\]]")
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    title: str
+    lines: list[str]
+    # A row without its dim cells.
+    typed: Callable[[int], str]
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    match: re.Match[str]
+    first_row: int
+
+    def row(self, position: int) -> int:
+        return self.first_row + self.match.string.count("\n", 0, position)
+
+    @property
+    def top(self) -> int:
+        return self.row(self.match.start())
+
+    def group(self, name: str) -> str:
+        return self.match.groupdict().get(name) or ""
+
+
+def find(rule: Rule, lines: list[str]) -> Found | None:
+    """The lowest match, since that is the newest."""
+    filled = [row for row, line in enumerate(lines) if line]
+    if not filled:
+        return None
+    first = filled[-rule.rows :][0]
+    matches = list(re.finditer(rule.match, "\n".join(lines[first : filled[-1] + 1]), re.MULTILINE))
+    return Found(matches[-1], first) if matches else None
+
+
+def read(spec: Spec, view: View) -> Looked:
+    look = Looked(last_lines=last_lines(view.lines), fingerprint=fingerprint(view.lines))
+    box = find(spec.input_box, view.lines) if spec.input_box else None
+    look.title = _phase(spec.title, [view.title], "title", look.rules)
+    look.screen = _phase(spec.screen, view.lines, "screen", look.rules)
+    look.dialog = _dialog(spec, view.lines, box, look.rules)
+    if look.dialog:
+        look.screen = "blocked"
+    elif box:
+        look.rules.append("input_box")
+        look.draft, look.screen = _draft(box, view), look.screen or "idle"
+    elif spec.input_box and look.screen is None and _looks_like_a_dialog(look.last_lines):
+        look.rules.append("a menu that no rule knows")
+        look.screen = "blocked"
+        look.dialog = Need(kind="dialog", text="It waits at a screen", detail=_steady(look.last_lines))
+    if look.screen != "working" and look.title != "working":
+        look.failure = _failure(spec, view.lines, look.rules)
+    return look
+
+
+def last_lines(lines: list[str]) -> str:
+    return plain("\n".join([line for line in lines if line][-LAST_LINES:]))
+
+
+def fingerprint(lines: list[str]) -> int:
+    """Blind to spinners, and to any line with a timer in it."""
+    still = "".join(line for line in lines if not _TIMER.search(line))
+    return zlib.crc32(_NO_PROGRESS.sub("", still).encode(errors="replace"))
+
+
+def _phase(rules: Sequence[StateRule], lines: list[str], name: str, matched: list[str]) -> Phase | None:
+    for number, rule in enumerate(rules):
+        if find(rule, lines):
+            matched.append(f"{name}[{number}]")
+            return rule.state
+    return None
+
+
+def _draft(box: Found, view: View) -> str:
+    if not box.group("draft").strip():
+        return ""
+    start, end = box.match.span("draft")
+    column = start - box.match.string.rfind("\n", 0, start) - 1
+    rows = [unframed(view.typed(row)[column:]) for row in range(box.row(start), box.row(end) + 1)]
+    return "\n".join(rows).strip()
+
+
+def _looks_like_a_dialog(text: str) -> bool:
+    menu = read_menu(text)
+    is_menu = len(menu) > 1 and any(item.selected for item in menu)
+    return is_menu or bool(_WAITS_FOR_A_KEY.search("\n".join(text.split("\n")[-4:])))
+
+
+def _steady(text: str) -> str:
+    """Without the pointer, so that moving it does not make another ask."""
+    return re.sub(rf"(?m)^(\s*)[{POINTERS}] ", r"\1  ", text)
+
+
+def _failure(spec: Spec, lines: list[str], matched: list[str]) -> Need | None:
+    for number, rule in enumerate(spec.failure):
+        if found := find(rule, lines):
+            matched.append(f"failure[{number}]")
+            text = " ".join(plain(found.group("text") or found.match[0]).split())
+            return Need(
+                kind=rule.kind, text=text, resets_at=reset_time(text) if rule.kind == "limit" else None
+            )
+    return None
+
+
+def _dialog(spec: Spec, lines: list[str], box: Found | None, matched: list[str]) -> Need | None:
+    for number, rule in enumerate(spec.dialog):
+        found = find(rule, lines)
+        # Above a live input box, it is only a quotation or a leftover.
+        if found and not (box and box.top > found.top) and (need := _need(rule, found)):
+            matched.append(f"dialog[{number}]")
+            return need
+    return None
+
+
+def _need(rule: DialogRule, found: Found) -> Need | None:
+    need = Need(
+        kind=rule.kind,
+        text=rule.text or " ".join(plain(found.group("text") or found.match[0]).split()),
+        detail=plain(found.group("detail")),
+        detail_format=rule.detail_format,
+    )
+    own = [choice for choice in rule.choices if choice.match is None]
+    if not own:
+        menu = read_menu(found.group("menu") or found.match.string[found.match.end() :])
+        if len(menu) < 2 and (rule.choices or rule.other):
+            return None
+        for item in menu:
+            _add_item(need, rule, item)
+    for choice in own:
+        _add_choice(
+            need, Choice(id=choice.id, label=choice.label or choice.id), choice.keys, choice.text_keys
+        )
+    return need
+
+
+def _add_item(need: Need, rule: DialogRule, item: Item) -> None:
+    digit = str(item.number)
+    # Only a question's items have descriptions. Elsewhere a second line is a label that wrapped.
+    label, description = (
+        (item.label, item.more) if rule.kind == "question" else (f"{item.label} {item.more}", "")
+    )
+    label = label.strip()
+    if rule.other and re.search(rule.other, label):
+        need.free_text, need.text_keys[FREE_TEXT] = True, digit + rule.confirm
+        return
+    for named in rule.choices:
+        if named.id not in need.keys and re.search(named.match or "", label):
+            choice = Choice(id=named.id, label=named.label or label, description=description)
+            text_keys = named.text_keys and named.text_keys.replace("{digit}", digit)
+            _add_choice(need, choice, named.keys or digit + rule.confirm, text_keys)
+            return
+    _add_choice(need, Choice(id=digit, label=label, description=description), digit + rule.confirm, None)
+
+
+def _add_choice(need: Need, choice: Choice, keys: str | None, text_keys: str | None) -> None:
+    # Where there is no field for it, the reason for a refusal follows as the next prompt.
+    choice.takes_text = text_keys is not None or choice.id in ("deny", "revise")
+    need.choices.append(choice)
+    need.keys[choice.id] = keys or ""
+    if text_keys is not None:
+        need.text_keys[choice.id] = text_keys

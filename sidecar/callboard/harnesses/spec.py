@@ -1,0 +1,108 @@
+"""A harness as data: how to start it, and the rules that read its title and screen."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from callboard.config import Section
+
+Seconds = Annotated[float, Meta(ge=0, le=30)]
+Rows = Annotated[int, Meta(ge=1, le=500)]
+
+
+def _check_patterns(*patterns: str) -> None:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"{pattern!r} is not a regular expression ({error})") from None
+
+
+class Rule(Section, kw_only=True, frozen=True):
+    """`match` is searched in the last `rows` rows that hold text, with ^ and $ at each line."""
+
+    match: str
+    rows: Rows = 12
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.match)
+
+
+class StateRule(Rule, kw_only=True, frozen=True):
+    state: Literal["idle", "working", "blocked"]
+
+
+class FailureRule(Rule, kw_only=True, frozen=True):
+    """The group `text`, or else the whole match, is what the ask says."""
+
+    kind: Literal["failure", "limit"] = "failure"
+
+
+class ChoiceRule(Section, kw_only=True, frozen=True):
+    """With `match`, it names the menu item whose label matches. Without, it is a choice of its own."""
+
+    id: str
+    match: str | None = None
+    label: str | None = None
+    keys: str | None = None
+    # The keys that open a field for a reason.
+    text_keys: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.match or "")
+        if self.match is None and self.keys is None:
+            raise ValueError("a choice needs `keys`, or `match` to find it in a menu")
+
+
+class DialogRule(Rule, kw_only=True, frozen=True):
+    """The groups `text` and `detail` fill the ask. Its menu is in the group `menu`, or after the match."""
+
+    rows: Rows = 500
+    kind: Literal["permission", "question", "plan", "dialog"] = "question"
+    text: str | None = None
+    detail_format: Literal["text", "command", "diff", "markdown"] = "text"
+    choices: list[ChoiceRule] = []
+    # Pressed after a menu item's digit.
+    confirm: str = ""
+    # The label of the menu item that opens a field for a free answer.
+    other: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.match, self.other or "")
+
+
+class Spec(Section, kw_only=True, frozen=True):
+    label: str = ""
+    mark: Annotated[str, Meta(min_length=1, max_length=2)] = "◆"
+    command: Annotated[list[str], Meta(min_length=1)] | Annotated[str, Meta(min_length=1)]
+    # Arguments that resume `{conversation}`, and the user's own flags that would fight with them.
+    resume: list[str] = []
+    conversation_flags: list[str] = []
+    # Variables that choose its account's folder.
+    account: list[str] = []
+    # Variables, as NAME or NAME=VALUE, that it sets for its children and that would confuse a new agent.
+    markers: list[str] = []
+    # Each is a run of arguments with which it asks for no approval.
+    skips_approvals: list[str] = []
+    # Its npm package, the newest version that was tested, and how to get it.
+    package: str | None = None
+    tested: str | None = None
+    install: str = ""
+    update: str = ""
+
+    # Finds the input box, with what is typed there in the group `draft`. Dim text is left out.
+    input_box: Rule | None = None
+    title: list[StateRule] = []
+    screen: list[StateRule] = []
+    dialog: list[DialogRule] = []
+    failure: list[FailureRule] = []
+
+    interrupt: str = "\x1b"
+    # The pause between a paste and Enter, and the one after a person's typing before a dialog takes keys.
+    paste_pause: Seconds = 0.15
+    typing_guard: Seconds = 0.3
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.input_box or self.title or self.screen or self.dialog)

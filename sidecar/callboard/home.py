@@ -1,0 +1,82 @@
+"""Where things are. Clients import this too, so it stays light."""
+
+import os
+import stat
+from pathlib import Path
+
+from callboard.errors import Refusal
+
+# macOS allows 104 bytes for a socket's path.
+_LONGEST_SOCKET_FOLDER = 85
+
+
+class Home:
+    """One user's Callboard: under CALLBOARD_HOME, or in the platform's usual folders."""
+
+    def __init__(self) -> None:
+        if given := os.environ.get("CALLBOARD_HOME"):
+            self.root: Path | None = Path(given).expanduser().resolve()
+            config, self.state, self.logs = self.root, self.root / "state", self.root / "logs"
+        else:
+            import platformdirs
+
+            self.root = None
+            config = platformdirs.user_config_path("callboard")
+            self.state = platformdirs.user_state_path("callboard") / "state"
+            self.logs = platformdirs.user_log_path("callboard")
+        self.config = config / "config.toml"
+        self.log = self.logs / "sidecar.log"
+        # What the interpreter itself says: a failed start, a crash in native code.
+        self.fault_log = self.logs / "faults.log"
+        self.database = self.state / "callboard.db"
+        self.journals = self.state / "journals"
+        self.launcher = self.state / "current"
+        self.hook = self.state / "hook"
+        self._run = self.state / "run"
+
+    @property
+    def socket(self) -> Path:
+        return self._run.resolve() / "sidecar.sock"
+
+    @property
+    def keeper_socket(self) -> Path:
+        return self._run.resolve() / "keeper.sock"
+
+    def create(self) -> None:
+        try:
+            self.config.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            for folder in (self.state, self.logs, self.journals):
+                folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+                folder.chmod(0o700)
+        except OSError as error:
+            cure = "Set CALLBOARD_HOME to a folder that you can write to."
+            raise Refusal("bad_home", f"Can't use {error.filename}: {error.strerror}. {cure}") from None
+
+    def has_socket_folder(self) -> bool:
+        """Whether it exists and is ours alone. After a reboot, anyone can take a name in /tmp."""
+        try:
+            found = self._run.stat()
+        except OSError:
+            return False
+        return found.st_uid == os.getuid() and not stat.S_IMODE(found.st_mode) & 0o077
+
+    def create_socket_folder(self) -> None:
+        """Only the elected sidecar calls this. A path that is too long becomes a link to a short one."""
+        import tempfile
+
+        if self.has_socket_folder() and _is_short(self._run.resolve()):
+            return
+        if self._run.is_symlink():
+            self._run.unlink()
+        elif self._run.exists():
+            for stale in self._run.iterdir():
+                stale.unlink()
+            self._run.rmdir()
+        if _is_short(self._run.resolve()):
+            self._run.mkdir(mode=0o700)
+        else:
+            self._run.symlink_to(tempfile.mkdtemp(prefix="callboard-", dir="/tmp"))
+
+
+def _is_short(folder: Path) -> bool:
+    return len(os.fsencode(folder)) <= _LONGEST_SOCKET_FOLDER

@@ -1,0 +1,134 @@
+"""One client's connection. Whatever it sends, or fails to read, harms nobody else."""
+
+import asyncio
+import contextlib
+import logging
+import socket
+import struct
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from pygls.exceptions import JsonRpcInvalidRequest
+
+from callboard import framing
+from callboard.core.model import Notice
+from callboard.rpc.protocol import Protocol, notification
+from callboard.sessions.board import Board
+from callboard.sessions.rights import Caller
+from callboard.terminal.viewers import MAX_QUEUED, Outbox
+from callboard.verbs._registry import Call, Reason, Takeover, Verb
+
+log = logging.getLogger(__name__)
+
+MOST_IN_FLIGHT = 2048
+
+
+class Connection:
+    def __init__(
+        self,
+        board: Board,
+        leave: Callable[[Reason], None],
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+    ) -> None:
+        self.token: str | None = None
+        self.pid = _peer_pid(writer.get_extra_info("socket"))
+        self.feed: Outbox | None = None
+        self._board, self._leave, self._reader, self._writer = board, leave, reader, writer
+        self._protocol = Protocol(self._send, self._run, self._on_replied)
+        self._on_close: list[Callable[[], object]] = []
+        self._after_reply: list[Callable[[], object]] = []
+        self._replied = asyncio.Event()
+        self._takeover: Takeover | None = None
+        self._closed = False
+
+    async def serve(self) -> None:
+        try:
+            with contextlib.suppress(OSError, asyncio.IncompleteReadError):
+                while not self._takeover and (body := await self._read_message()) is not None:
+                    await self._handle(body)
+                if self._takeover:
+                    await self._takeover(self._reader, self._writer)
+        finally:
+            self._closed = True
+            self._protocol.cancel_all()
+            for callback in self._on_close:
+                callback()
+            self._writer.close()
+
+    async def _read_message(self) -> bytes | None:
+        """None when the stream can't be followed any further."""
+        try:
+            length = framing.content_length(await self._reader.readuntil(b"\r\n\r\n"))
+            if length > framing.MAX_MESSAGE:
+                raise ValueError(f"A message may have 16 MiB, and this one has {length} bytes.")
+        except (ValueError, asyncio.LimitOverrunError) as error:
+            log.warning("Dropped a client (pid %s): %s", self.pid, error)
+            self._protocol.fail(None, JsonRpcInvalidRequest(str(error), data={"code": "bad_frame"}))
+            return None
+        return await self._reader.readexactly(length)
+
+    async def _handle(self, body: bytes) -> None:
+        request = self._protocol.receive(body)
+        # What follows an attach is frames, so nothing more is read until it is decided.
+        most = 0 if request and request.method == "attach" else MOST_IN_FLIGHT
+        while self._protocol.in_flight > most:
+            self._replied.clear()
+            await self._replied.wait()
+        # Calls start in the order sent, and a client that doesn't read its replies isn't heard.
+        await asyncio.sleep(0)
+        if self._writer.transport.get_write_buffer_size() > 2 * MAX_QUEUED:
+            await self._writer.drain()
+
+    async def _run(self, verb: Verb, params: Any) -> object:
+        caller = Caller.identify(self._board, self.token)
+        if verb.rights == "person":
+            caller.require_person(verb.name)
+        return await verb.handler(Call(self._board, self, caller, verb.rights, self._leave), params)
+
+    def _send(self, data: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(data)
+
+    def _on_replied(self) -> None:
+        self._replied.set()
+        while self._after_reply:
+            self._after_reply.pop(0)()
+
+    def notify(self, method: str, params: object) -> None:
+        if not self._takeover and self._writer.transport.get_write_buffer_size() < MAX_QUEUED:
+            self._send(notification(method, params))
+
+    # What verbs may do with it
+
+    def watch_feed(self) -> None:
+        self.feed = Outbox(self._writer, lambda: notification("feed/event", self._board.feed.reset()))
+
+    def show(self, notice: Notice) -> None:
+        self.notify("notice/show", notice)
+
+    def on_close(self, callback: Callable[[], object]) -> None:
+        if self._closed:
+            callback()
+        else:
+            self._on_close.append(callback)
+
+    def after_reply(self, callback: Callable[[], object]) -> None:
+        if self._closed:
+            callback()
+        else:
+            self._after_reply.append(callback)
+
+    def switch_to_frames(self, serve: Takeover) -> None:
+        self._takeover, self.feed = serve, None
+
+
+def _peer_pid(peer: socket.socket) -> int | None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux":
+            return int(struct.unpack("iII", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0])
+        else:  # noqa: RET505  (mypy reads platform checks only in this form)
+            local_level, peer_pid_option = 0, 2
+            return peer.getsockopt(local_level, peer_pid_option)
+    return None

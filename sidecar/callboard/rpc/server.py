@@ -1,0 +1,156 @@
+"""The elected sidecar: it serves clients until it is told to leave, or nobody needs it."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from callboard import __version__, launcher
+from callboard.core.feed import FeedEvent
+from callboard.core.model import Notice, Wire
+from callboard.harnesses.catalogue import Catalogue
+from callboard.home import Home
+from callboard.rpc.connection import Connection
+from callboard.rpc.protocol import notification
+from callboard.sessions.board import Board, mark_interrupted
+from callboard.sessions.tasks import in_background
+from callboard.terminal.screen import Screen, Theme, default_engine
+from callboard.verbs._registry import Reason
+
+log = logging.getLogger(__name__)
+
+# In seconds.
+HEARTBEAT = 30
+# When the machine goes down, agents may get their signal just before we get ours.
+GOING_DOWN = 5
+
+
+class Leaving(Wire, kw_only=True):
+    """The sidecar is about to exit."""
+
+    reason: Annotated[Reason, Meta(description="After `shutdown`, don't start another until the user asks.")]
+
+
+NOTIFICATIONS: dict[str, object] = {
+    "feed/event": FeedEvent,
+    "notice/show": Notice,
+    "sidecar/leaving": Leaving,
+}
+
+
+class Server:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._board = Board(home)
+        self._board.on_event = self._broadcast
+        self._connections: set[Connection] = set()
+        self._needed_at = time.monotonic()
+
+    async def run(self, listener: socket.socket) -> None:
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            loop.add_signal_handler(number, self._on_signal)
+        self._board.load()
+        await asyncio.start_unix_server(self._serve, sock=listener, backlog=1024)
+        in_background(self._board.rebuild_screens())
+        in_background(self._board.settings.watch())
+        # What was imported lives for good, and needn't be searched for garbage.
+        gc.freeze()
+        while True:
+            patience = self._board.settings.config.sidecar.idle_minutes * 60
+            await asyncio.sleep(min(HEARTBEAT, patience))
+            self._broadcast(self._board.feed.heartbeat())
+            if self._connections or self._board.live() or self._board.launching:
+                self._needed_at = time.monotonic()
+            elif time.monotonic() >= self._needed_at + patience:
+                self._leave("idle")
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connection = Connection(self._board, self._leave, reader, writer)
+        self._connections.add(connection)
+        try:
+            await connection.serve()
+        finally:
+            self._connections.discard(connection)
+            self._needed_at = time.monotonic()
+
+    def _broadcast(self, event: FeedEvent) -> None:
+        if watchers := [connection.feed for connection in self._connections if connection.feed]:
+            message = notification("feed/event", event)
+            for watcher in watchers:
+                watcher.send(message)
+
+    def _on_signal(self) -> None:
+        for session in self._board.sessions.values():
+            just_ended = session.tracker.exited and session.tracker.since > time.time() - GOING_DOWN
+            if just_ended and not session.stopped_on_purpose:
+                mark_interrupted(session)
+                session.publish()
+        self._leave("restart")
+
+    def _leave(self, reason: Reason) -> None:
+        """Save, and then go as a crash would: unwinding would withdraw the asks that hooks are holding."""
+        log.info("Leaving: %s.", reason)
+        try:
+            for connection in self._connections:
+                connection.notify("sidecar/leaving", Leaving(reason=reason))
+            self._home.socket.unlink(missing_ok=True)
+            self._board.save_all()
+        finally:
+            os._exit(0)
+
+
+def serve(home: Home, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    async def start() -> None:
+        server = Server(home)
+        on_ready()
+        await server.run(listener)
+
+    _start_log(home)
+    log.info("Callboard %s is elected, as pid %d.", __version__, os.getpid())
+    _install_scripts(home)
+    asyncio.run(start())
+
+
+def self_test() -> int:
+    """By now every module has been imported. What is left is the data files and the native code."""
+    Catalogue({})
+    screen = Screen(20, 2, engine=default_engine(), theme=Theme())
+    screen.feed(b"ready")
+    return 0 if screen.lines()[0] == "ready" else 1
+
+
+def _start_log(home: Home) -> None:
+    handler = RotatingFileHandler(
+        home.log, maxBytes=2 << 20, backupCount=3, delay=True, errors="backslashreplace"
+    )
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("callboard").setLevel(logging.INFO)
+    # pygls would log every refusal as an exception, with its parameters, which can be an environment.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    logging.raiseExceptions = False
+
+
+def _install_scripts(home: Home) -> None:
+    """Hooks run from the state folder and on the base interpreter, so that no update pulls either away."""
+    try:
+        if launcher.current_version(home) is None:
+            launcher.offer_this_install(home)
+        script = home.state / "hook.py"
+        launcher.write_whole(script, (Path(launcher.__file__).parent / "clients" / "hook.py").read_bytes())
+        python = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
+        command = [python, "-I", "-S", str(script), str(home.socket)]
+        launcher.write_script(home.hook, command, "Harnesses run this as their hook.")
+    except OSError as error:
+        log.warning("The hook could not be installed: %s", error)

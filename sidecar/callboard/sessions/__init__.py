@@ -1,0 +1,1 @@
+"""Running sessions: where terminals, harnesses, the store and the pure core meet."""

@@ -1,0 +1,121 @@
+"""An answer is bound to one ask, lands at most once, and is confirmed or reported unconfirmed."""
+
+import asyncio
+from collections.abc import Callable
+
+from callboard.core import evidence as ev
+from callboard.core.answers import Answer
+from callboard.core.asks import OpenAsk
+from callboard.core.model import Delivery
+from callboard.core.record import Queued
+from callboard.errors import Refusal
+from callboard.sessions import prompts
+from callboard.sessions.session import LiveSession
+from callboard.store.database import Store, StoreError
+
+# In seconds.
+CONFIRM_PATIENCE = 8
+HOLDER_PATIENCE = 5
+
+
+async def answer(session: LiveSession, store: Store, key: str, given: Answer) -> Delivery:
+    asks = session.tracker.asks
+    async with session.keyboard:
+        with session.terminal.holding_keys():
+            ask = await _still_open(session, key)
+            try:
+                store.note_attempt(key, session.id, ask.request_id, given)
+            except StoreError as error:
+                message = (
+                    f"The answer was not sent, because it can't be stored: {error}. Answer in the terminal."
+                )
+                raise Refusal("store_failed", message) from None
+            session.observe(ev.Answering(key=key, ends_turn=given.ends_turn))
+            session.publish()
+            try:
+                afterwards = await _deliver(session, ask, given)
+            except BaseException:
+                session.observe(ev.Closed(key=key, resolution="unconfirmed"))
+                raise
+    if not await session.until(lambda: key not in asks.open, CONFIRM_PATIENCE):
+        session.observe(ev.Closed(key=key, resolution="unconfirmed"))
+    if afterwards:
+        prompts.enqueue(session, Queued(text=afterwards), first=True)
+    # Some answers end the program: "No, exit".
+    return "confirmed" if asks.resolutions.get(key) in ("answered", "ended") else "unconfirmed"
+
+
+async def _still_open(session: LiveSession, key: str) -> OpenAsk:
+    asks = session.tracker.asks
+
+    def has_holder() -> bool:
+        ask = asks.open.get(key)
+        return ask is None or not ask.held or ask.request_id in session.holders
+
+    # Just after a restart, a held hook may still be on its way back.
+    reachable = await session.until(has_holder, HOLDER_PATIENCE)
+    await prompts.let_typing_land(session)
+    session.look()
+    ask = asks.open.get(key)
+    if ask is None or ask.answering:
+        raise Refusal(
+            "stale_ask", f"The ask {key!r} is no longer open. See `callboard asks` for those that are."
+        )
+    if ask.touched_at is not None:
+        raise Refusal("stale_ask", "Someone has just typed at that dialog. See `callboard asks` in a moment.")
+    if not (reachable and has_holder()):
+        raise Refusal("stale_ask", "Whoever asked is no longer waiting. See `callboard asks`.")
+    if ask.origin == "stall" and prompts.shows_dialog(session):
+        raise Refusal("stale_ask", "It has moved on to a dialog. See `callboard asks`.")
+    return ask
+
+
+async def _deliver(session: LiveSession, ask: OpenAsk, given: Answer) -> str | None:
+    """Returns any text that must follow as a prompt."""
+    if holder := session.holders.get(ask.request_id):
+        holder.set_result(given)
+    if ask.held and ask.need.kind != "declared":
+        return None
+    if ask.origin not in ("failure", "stall") and ask.need.kind != "declared":
+        return await session.harness.deliver(ask, given)
+    if given.picked == "continue-at-reset":
+        prompts.continue_after(session, ask.key)
+    elif given.picked == "interrupt":
+        await session.harness.press(session.harness.spec.interrupt)
+        return None
+    session.observe(ev.Closed(key=ask.key, resolution="answered"))
+    if ask.origin != "failure":
+        return None
+    return "continue" if given.picked == "continue" else given.text
+
+
+async def hold(session: LiveSession, request_id: str) -> Answer | None:
+    """Wait for the answer to an open request. None if it closes some other way."""
+    asks = session.tracker.asks
+    holder = session.holders[request_id] = asyncio.get_running_loop().create_future()
+    closing = asyncio.ensure_future(session.until(lambda: asks.for_request(request_id) is None, None))
+    session.changed()
+    try:
+        await asyncio.wait([holder, closing], return_when=asyncio.FIRST_COMPLETED)
+        return holder.result() if holder.done() else None
+    except asyncio.CancelledError:
+        ask = asks.for_request(request_id)
+        if ask and ask.held and session.holders[request_id] is holder:
+            # If its answer was already on the way, it never got it.
+            session.observe(ev.Closed(key=ask.key, resolution="unconfirmed" if ask.answering else "cleared"))
+        raise
+    finally:
+        closing.cancel()
+        if session.holders.get(request_id) is holder:
+            del session.holders[request_id]
+
+
+def when_taken(session: LiveSession, request_id: str) -> Callable[[], None]:
+    """What to do once a hook has left with its answer: only a dialog's going confirms more than that."""
+
+    def confirm() -> None:
+        ask = session.tracker.asks.for_request(request_id)
+        if ask and ask.claim is None:
+            session.observe(ev.Withdrawn(id=request_id))
+
+    return confirm

@@ -1,0 +1,266 @@
+"""All sessions of this machine, and the feed that tells of them."""
+
+import asyncio
+import contextlib
+import logging
+import secrets
+import shutil
+import socket
+import time
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from callboard.core import cards
+from callboard.core import evidence as ev
+from callboard.core.feed import Feed, FeedEvent
+from callboard.core.model import Ask, Session
+from callboard.core.record import Record
+from callboard.errors import Refusal
+from callboard.home import Home
+from callboard.sessions import prompts
+from callboard.sessions.notices import Notices
+from callboard.sessions.session import LiveSession
+from callboard.sessions.settings import LiveSettings
+from callboard.store.database import Store, StoreError
+from callboard.terminal import processes
+from callboard.terminal.keeper_link import Held, KeeperLink
+from callboard.terminal.screen import Theme, default_engine
+from callboard.terminal.terminal import Settings
+
+log = logging.getLogger(__name__)
+
+# Seconds that a held hook has to come back after a restart.
+HOLDER_PATIENCE = 10
+
+
+class Board:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.host = socket.gethostname().split(".")[0]
+        self.sessions: dict[str, LiveSession] = {}
+        # Those that are being launched, and so are not on the feed yet.
+        self.launching: dict[str, LiveSession] = {}
+        self.feed = Feed(secrets.token_hex(8), self.host)
+        self.on_event: Callable[[FeedEvent], None] = lambda _: None
+        self.store = Store(home.database)
+        self.keeper = KeeperLink(home, self._on_exit)
+        self.settings = LiveSettings(home.config, self._apply_settings)
+        theme = msgspec.json.decode(self.store.preference("theme") or b"{}", type=Theme)
+        scrollback = self.settings.config.sessions.scrollback
+        self.terminal_settings = Settings(home.journals, home.fault_log, default_engine(), scrollback, theme)
+        self.notices = Notices(self.settings, self.store.preference("muted_until") or 0)
+        self.settings.refresh()
+
+    # Finding
+
+    def live(self) -> list[LiveSession]:
+        return [session for session in self.sessions.values() if not session.tracker.exited]
+
+    def find(self, reference: str) -> LiveSession:
+        """By id, name or the start of an id. What could mean two sessions means none."""
+        name = reference.removeprefix(f"{self.host}:")
+        if name in self.sessions:
+            return self.sessions[name]
+        named = [each for each in self.sessions.values() if each.record.name in (name, reference)]
+        found = (
+            [each for each in named if not each.tracker.exited]
+            or named
+            or [each for each in self.sessions.values() if name and each.id.startswith(name)]
+        )
+        if not found:
+            raise Refusal("unknown_session", f"There is no session {reference!r}. See `callboard ls --all`.")
+        if len(found) > 1:
+            ids = ", ".join(session.id for session in found[:5])
+            raise Refusal(
+                "ambiguous_session", f"{reference!r} fits several sessions ({ids}). Give a whole id."
+            )
+        return found[0]
+
+    def find_ask(self, key: str) -> LiveSession:
+        session = self.sessions.get(key.partition("-")[0])
+        if session is None or key not in session.tracker.asks.open:
+            raise Refusal(
+                "stale_ask", f"The ask {key!r} is not open. See `callboard asks` for those that are."
+            )
+        return session
+
+    # Telling
+
+    def rows(self, session: LiveSession) -> tuple[Session, list[Ask]]:
+        record, tracker = session.record, session.tracker
+        silent = (
+            session.harness.reports_details and not record.guest and tracker.finishes and not tracker.heard
+        )
+        context = cards.Context(
+            host=self.host,
+            label=session.label,
+            mark=session.kind.spec.mark,
+            argv=[record.harness, *record.args] if record.harness else record.args,
+            busy=session.is_busy,
+            muted=record.muted_until > time.time(),
+            stops_at=session.stops_at,
+            warnings=["Its hooks are silent, so its state comes from its terminal alone."]
+            if silent and not tracker.exited
+            else [],
+        )
+        asks = [cards.ask_row(record.id, ask) for ask in tracker.asks.open.values()]
+        return cards.session_row(record, asks, context), asks
+
+    def row(self, session: LiveSession) -> Session:
+        return self.rows(session)[0]
+
+    def publish(self, session: LiveSession, *, store: bool) -> None:
+        """Store first, so that nobody hears of what a crash would undo."""
+        if self.sessions.get(session.id) is not session:
+            return
+        row, asks = self.rows(session)
+        events = self.feed.put(row, asks, session.tracker.asks.resolutions)
+        if events or store:
+            self._save(session)
+        self._emit(events)
+        self.notices.consider(session, row, asks)
+        prompts.send_queued(session, self.settings.config)
+
+    def _emit(self, events: Iterable[FeedEvent]) -> None:
+        for event in events:
+            self.on_event(event)
+
+    def _save(self, session: LiveSession) -> None:
+        try:
+            self.store.save(session.record)
+        except StoreError as error:
+            session.warn("store", f"Its state is not being saved: {error}.")
+        else:
+            session.warn("store", None)
+            if session.tracker.exited:
+                self.keeper.release(session.id)
+
+    # Preferences
+
+    def mute_all(self, until: float) -> None:
+        self.notices.muted_until = until
+        self.store.prefer("muted_until", until)
+
+    def set_theme(self, theme: Theme) -> None:
+        """For terminals that no viewer has told their colours yet."""
+        if theme != self.terminal_settings.theme:
+            self.terminal_settings.theme = theme
+            self.store.prefer("theme", msgspec.json.encode(theme))
+
+    def _apply_settings(self) -> None:
+        self.terminal_settings.scrollback = self.settings.config.sessions.scrollback
+        for session in self.live():
+            session.apply_settings()
+            session.look()
+            session.observe(ev.Tick())
+
+    # Coming and going
+
+    def add(self, session: LiveSession, held: Held) -> None:
+        if earlier := self.sessions.get(session.id):
+            earlier.discard()
+        session.record.process = session.record.process or processes.identify(held.pid)
+        self.sessions[session.id] = session
+        self.notices.skip_the_past(session)
+        session.run(held.pty)
+        if held.exit_code is not None:
+            self._on_exit(session.id, held.exit_code)
+        session.publish()
+
+    def remove(self, session: LiveSession) -> None:
+        try:
+            self.store.forget(session.id)
+        except StoreError as error:
+            raise Refusal("store_failed", f"The session could not be forgotten: {error}.") from None
+        del self.sessions[session.id]
+        session.discard()
+        self.keeper.release(session.id)
+        self.notices.forget(session)
+        shutil.rmtree(self.home.journals / session.id, ignore_errors=True)
+        self._emit(self.feed.remove(session.id))
+
+    def prune(self) -> None:
+        """Those that wait to be restored don't count against the number."""
+        limits = self.settings.config.sessions
+        ended = sorted(
+            (s for s in self.sessions.values() if s.tracker.exited), key=lambda s: -s.tracker.since
+        )
+        surplus = [session for session in ended if not session.record.restorable][limits.keep_ended :]
+        oldest = time.time() - limits.keep_days * 86400
+        for session in ended:
+            if (session in surplus or session.tracker.since < oldest) and session.id not in self.launching:
+                with contextlib.suppress(Refusal):
+                    self.remove(session)
+
+    def _on_exit(self, session_id: str, exit_code: int | None) -> None:
+        session = self.sessions.get(session_id)
+        if session and not session.tracker.exited:
+            session.end(exit_code)
+            asyncio.get_running_loop().call_later(1, self.prune)
+
+    # After a restart
+
+    def load(self) -> None:
+        self.keeper.adopt()
+        records = {record.id: record for record in self.store.sessions()}
+        for held in self.keeper.held.values():
+            # The keeper's copy stands in for a record that was never stored, or was lost with the database.
+            launched = msgspec.convert(held.note["record"], Record)
+            if held.id not in records or records[held.id].started_at != launched.started_at:
+                records[held.id] = launched
+        for record in records.values():
+            self._load_session(record)
+        self.prune()
+
+    def _load_session(self, record: Record) -> None:
+        record.tracker.asks.key_prefix = new_key_prefix(record.id)
+        session = LiveSession(self, record)
+        held = self.keeper.held.get(record.id)
+        if held is None or record.tracker.exited:
+            self.sessions[record.id] = session
+            self.notices.skip_the_past(session)
+            if not record.tracker.exited:
+                mark_interrupted(session)
+                session.end(None)
+            session.publish()
+            return
+        session.secrets = held.note["secrets"]
+        session.apply_settings()
+        for ask in list(record.tracker.asks.open.values()):
+            if ask.answering or self.store.was_attempted(ask.key):
+                session.observe(ev.Closed(key=ask.key, resolution="unconfirmed"))
+            elif ask.held:
+                asyncio.get_running_loop().call_later(
+                    HOLDER_PATIENCE, _drop_if_abandoned, session, ask.request_id
+                )
+        self.add(session, held)
+
+    async def rebuild_screens(self) -> None:
+        """What a program said while there was no sidecar is in its journal. Clients needn't wait for it."""
+        for session in self.live():
+            session.look()
+            await asyncio.sleep(0)
+
+    def save_all(self) -> None:
+        for session in self.live():
+            session.terminal.checkpoint(portable=True)
+            self._save(session)
+        self.store.close()
+
+
+def new_key_prefix(session_id: str) -> str:
+    """New for each run, so that no key comes twice even if its counter was never stored."""
+    return f"{session_id}-{secrets.token_hex(3)}"
+
+
+def mark_interrupted(session: LiveSession) -> None:
+    """A plain program is not run again unless it is pinned: it may not be safe to run twice."""
+    record = session.record
+    record.restorable = record.harness is not None or record.pinned is not None
+    session.changed()
+
+
+def _drop_if_abandoned(session: LiveSession, request_id: str) -> None:
+    if request_id not in session.holders:
+        session.observe(ev.Withdrawn(id=request_id))

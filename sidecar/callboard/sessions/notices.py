@@ -1,0 +1,136 @@
+"""One notification for each ask or finished turn, where the person is."""
+
+import asyncio
+import contextlib
+import html
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from callboard.core import evidence as ev
+from callboard.core.model import Ask, Notice, Session
+from callboard.core.text import one_line
+from callboard.sessions.session import LiveSession
+from callboard.sessions.settings import LiveSettings
+from callboard.sessions.tasks import in_background
+
+log = logging.getLogger(__name__)
+
+TEXT_LIMIT = 200
+MOST_BUTTONS = 4
+COMMAND_PATIENCE = 30
+
+
+@dataclass(slots=True)
+class Window:
+    show: Callable[[Notice], None]
+    focused: bool = False
+    watching: str | None = None
+    used_at: float = 0
+
+
+@dataclass(slots=True)
+class Told:
+    finishes: int
+    keys: set[str] = field(default_factory=set)
+
+
+class Notices:
+    def __init__(self, settings: LiveSettings, muted_until: float) -> None:
+        self.windows: dict[object, Window] = {}
+        self.muted_until = muted_until
+        self._settings = settings
+        self._told: dict[str, Told] = {}
+
+    def skip_the_past(self, session: LiveSession) -> None:
+        self._told[session.id] = Told(session.tracker.finishes, set(session.tracker.asks.open))
+
+    def forget(self, session: LiveSession) -> None:
+        del self._told[session.id]
+
+    def consider(self, session: LiveSession, row: Session, asks: list[Ask]) -> None:
+        tracker, told = session.tracker, self._told[session.id]
+        news = [
+            _of_ask(row, ask)
+            for ask in asks
+            if ask.key not in told.keys and not tracker.asks.open[ask.key].quiet
+        ]
+        # With a prompt queued, the agent goes straight on.
+        if tracker.finishes > told.finishes and not row.queued:
+            text = one_line(row.last_words, TEXT_LIMIT) if tracker.words_turn == tracker.turn else ""
+            news.append(Notice(session_id=row.id, title=row.title, text=f"Finished. {text}".strip()))
+        self.skip_the_past(session)
+        if any(window.focused and window.watching == row.id for window in self.windows.values()):
+            if tracker.unseen:
+                session.observe(ev.Seen())
+        elif not row.muted and time.time() >= self.muted_until:
+            for notice in news:
+                self._deliver(notice)
+
+    def _deliver(self, notice: Notice) -> None:
+        if any(window.focused for window in self.windows.values()) or not (argv := self._command(notice)):
+            self._show_in_window(notice)
+        else:
+            in_background(self._run(argv, notice))
+
+    def _show_in_window(self, notice: Notice) -> None:
+        if self.windows:
+            max(self.windows.values(), key=lambda window: (window.focused, window.used_at)).show(notice)
+
+    def _command(self, notice: Notice) -> list[str]:
+        settings = self._settings.config.notifications
+        if settings.command:
+            return [str(Path(settings.command[0]).expanduser()), *settings.command[1:]]
+        if settings.desktop and sys.platform == "darwin":
+            script = "on run a\ndisplay notification (item 2 of a) with title (item 1 of a)\nend run"
+            return ["osascript", "-e", script, "--", notice.title, notice.text]
+        if settings.desktop and shutil.which("notify-send"):
+            # Its body is markup.
+            return [
+                "notify-send",
+                "--app-name=Callboard",
+                "--",
+                notice.title,
+                html.escape(notice.text, False),
+            ]
+        return []
+
+    async def _run(self, argv: list[str], notice: Notice) -> None:
+        """The notice goes as variables and as JSON on standard input, so that it is never a shell word."""
+        env = os.environ | {"CALLBOARD_TITLE": notice.title, "CALLBOARD_TEXT": notice.text}
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            )
+            try:
+                async with asyncio.timeout(COMMAND_PATIENCE):
+                    _, complaint = await process.communicate(msgspec.json.encode(notice) + b"\n")
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    process.kill()
+            if process.returncode:
+                raise OSError(
+                    one_line(complaint.decode(errors="replace"), 200) or f"exit {process.returncode}"
+                )
+        except (OSError, ValueError) as error:
+            log.warning("%s could not notify: %s", argv[0], error or "it took too long")
+            self._show_in_window(notice)
+
+
+def _of_ask(row: Session, ask: Ask) -> Notice:
+    whole = f"{ask.text}: {ask.detail}" if ask.detail_format == "command" else ask.text
+    text = one_line(whole, TEXT_LIMIT)
+    # Nobody should approve what the notification can't show them.
+    all_shown = text == whole and (not ask.detail or ask.detail_format == "command")
+    fits = all_shown and len(ask.choices) <= MOST_BUTTONS and not ask.multi_select
+    return Notice(
+        session_id=row.id, title=row.title, text=text, ask_key=ask.key, choices=ask.choices if fits else []
+    )

@@ -1,0 +1,171 @@
+"""Giving an agent a prompt: never over a dialog or a draft, once, and confirmed by the turn that follows."""
+
+import asyncio
+import time
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from callboard.config import Config
+from callboard.core import evidence as ev
+from callboard.core.model import Delivery
+from callboard.core.record import Queued
+from callboard.core.text import one_line
+from callboard.errors import Refusal
+from callboard.sessions.session import LiveSession
+from callboard.sessions.tasks import in_background
+
+# In seconds.
+ECHO_PATIENCE = 3
+TURN_PATIENCE = 10
+RESET_MARGIN = 30
+
+_senders: WeakKeyDictionary[LiveSession, asyncio.Task[None]] = WeakKeyDictionary()
+# Who waits to hear how a queued prompt fared, by the prompt's identity.
+_receipts: dict[int, asyncio.Future[tuple[Delivery, int]]] = {}
+
+
+def obstacle(session: LiveSession) -> Refusal | None:
+    """Why a prompt can't be typed now."""
+    tracker, name = session.tracker, session.name
+    if tracker.exited:
+        return Refusal("ended", f"Session {name} has ended.")
+    if shows_dialog(session):
+        return Refusal(
+            "dialog_open", f"Session {name} waits for an answer. Answer it first: see `callboard asks`."
+        )
+    if tracker.look.draft:
+        return Refusal("draft", f"Session {name} has a draft in its input box. Send or clear that first.")
+    if tracker.in_turn:
+        return Refusal("busy", f"Session {name} is in a turn. Wait for its end, or use --queue.")
+    no_box = tracker.has_input_box and tracker.look.draft is None
+    if tracker.starting or no_box or (tracker.has_rules and tracker.phase is None):
+        return Refusal(
+            "not_ready", f"Session {name} shows no place for a prompt. Attach to see what it shows."
+        )
+    return None
+
+
+def shows_dialog(session: LiveSession) -> bool:
+    """Also one that is not an ask yet."""
+    tracker = session.tracker
+    return bool(tracker.state == "asks" or tracker.look.dialog or tracker.asks.waits)
+
+
+async def submit(session: LiveSession, text: str) -> tuple[Delivery, int]:
+    """Returns the delivery and the turn that the prompt is."""
+    tracker = session.tracker
+    async with session.keyboard:
+        with session.terminal.holding_keys():
+            await let_typing_land(session)
+            session.look()
+            if refusal := obstacle(session):
+                raise refusal
+            turn = tracker.turn
+            session.paste(text)
+            await asyncio.sleep(session.harness.spec.paste_pause)
+            session.look()
+            if tracker.has_input_box:
+                await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)
+            if shows_dialog(session):
+                # Enter would answer it.
+                return "unconfirmed", turn
+            echoed = bool(tracker.look.draft)
+            session.write("\r")
+        if tracker.phase is None and not tracker.has_rules:
+            return "unconfirmed", turn
+
+        def taken() -> bool:
+            # A slash command may start no turn. It is taken when it leaves the input box.
+            return tracker.turn > turn or (text.startswith("/") and echoed and not tracker.look.draft)
+
+        await session.until(lambda: taken() or tracker.exited, TURN_PATIENCE)
+        if tracker.turn > turn:
+            session.observe(ev.Learned(request=text))
+        return "confirmed" if taken() else "unconfirmed", tracker.turn
+
+
+async def let_typing_land(session: LiveSession) -> None:
+    """What someone typed a moment ago may not be on the screen yet."""
+    if (pause := session.terminal.typed_at + session.harness.spec.typing_guard - time.monotonic()) > 0:
+        await asyncio.sleep(pause)
+
+
+def enqueue(session: LiveSession, prompt: Queued, *, first: bool = False) -> None:
+    session.record.queue.insert(0 if first else len(session.record.queue), prompt)
+    session.changed()
+
+
+async def receipt(session: LiveSession, prompt: Queued) -> tuple[Delivery, int]:
+    """How a queued prompt fared, once its time has come."""
+    future = _receipts[id(prompt)] = asyncio.Future[tuple[Delivery, int]]()
+    ending = asyncio.ensure_future(session.until(lambda: session.tracker.exited, None))
+    try:
+        either: list[asyncio.Future[Any]] = [future, ending]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if not future.done():
+            session.require_running()
+        return future.result()
+    finally:
+        ending.cancel()
+        del _receipts[id(prompt)]
+
+
+def continue_after(session: LiveSession, key: str) -> None:
+    """Close a limit's ask, and go on when the limit has lifted."""
+    if resets_at := session.tracker.asks.open[key].need.resets_at:
+        prompt = Queued(text="continue", not_before=resets_at.timestamp() + RESET_MARGIN, after_limit=True)
+        enqueue(session, prompt, first=True)
+        session.observe(ev.Closed(key=key, resolution="answered"))
+
+
+def send_queued(session: LiveSession, config: Config) -> None:
+    """Called at every change of a session."""
+    tracker, queue = session.tracker, session.record.queue
+    if config.sessions.continue_at_reset:
+        for ask in tracker.asks.of("failure"):
+            if not ask.answering:
+                continue_after(session, ask.key)
+    if tracker.in_turn and any(prompt.after_limit for prompt in queue):
+        # Someone has continued it already.
+        queue[:] = [prompt for prompt in queue if not prompt.after_limit]
+        session.changed()
+    if queue and not tracker.exited and (session not in _senders or _senders[session].done()):
+        _senders[session] = in_background(_send_all(session))
+
+
+async def _send_all(session: LiveSession) -> None:
+    tracker, queue = session.tracker, session.record.queue
+
+    def is_due() -> bool:
+        # After a failure the person decides how it goes on.
+        return bool(queue) and queue[0].not_before <= time.time() and tracker.state != "blocked"
+
+    while queue and not tracker.exited:
+        if not is_due() or obstacle(session):
+            # The wall clock runs on while a laptop sleeps, and timers don't.
+            delay = queue[0].not_before - time.time()
+            await session.until(
+                lambda: not queue or tracker.exited or (is_due() and not obstacle(session)),
+                min(delay, 60) if delay > 0 else None,
+            )
+            continue
+        await _send_next(session)
+
+
+async def _send_next(session: LiveSession) -> None:
+    # It leaves the stored queue first: a crash may lose a prompt, but never repeats one.
+    prompt = session.record.queue.pop(0)
+    session.publish()
+    try:
+        outcome = await submit(session, prompt.text)
+    except Refusal:
+        prompt.not_before = time.time() + 0.5
+        enqueue(session, prompt, first=True)
+        return
+    session.observe(ev.FirstPrompt(pending=False))
+    doubtful = outcome[0] == "unconfirmed" and session.tracker.has_rules
+    session.warn(
+        "prompt", f"It may not have taken the prompt: {one_line(prompt.text, 200)}" if doubtful else None
+    )
+    if waiting := _receipts.get(id(prompt)):
+        waiting.set_result(outcome)

@@ -1,0 +1,91 @@
+"""Who a caller is, and what an agent may not do.
+
+Agents run as the same OS user, so this bounds only programs that cooperate: one that drops its token is taken
+for the person.
+"""
+
+import functools
+import hmac
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from callboard.core.evidence import Need
+from callboard.errors import Refusal
+from callboard.sessions import prompts
+from callboard.sessions.board import Board
+from callboard.sessions.launch import token_hash
+from callboard.sessions.session import LiveSession
+from callboard.terminal import processes
+
+# Answering any of these can grant something.
+FOR_PEOPLE = ("permission", "plan", "dialog")
+
+
+@dataclass(frozen=True)
+class Caller:
+    board: Board
+    # The session whose token it showed.
+    session: LiveSession | None
+
+    @classmethod
+    def identify(cls, board: Board, token: str | None) -> "Caller":
+        if token is None:
+            return cls(board, None)
+        session_id = token.partition(".")[0]
+        session = board.launching.get(session_id) or board.sessions.get(session_id)
+        if session is None or not hmac.compare_digest(session.record.token_hash, token_hash(token)):
+            raise Refusal("bad_token", "CALLBOARD_TOKEN belongs to no running session of this sidecar.")
+        return cls(board, session)
+
+    @functools.cached_property
+    def is_person(self) -> bool:
+        """A shell that a person opened has their rights, except while a harness runs in it."""
+        session = self.session
+        if session is None:
+            return True
+        process = session.record.process
+        if not (session.record.by_person and session.launched_as.driver.is_shell and process):
+            return False
+        running = (process.pid, *processes.descendants(process.pid))
+        return not any(
+            self.board.settings.catalogue.recognise(processes.command_line(pid)) for pid in running
+        )
+
+    def require_person(self, verb: str) -> None:
+        if not self.is_person:
+            raise Refusal("forbidden", f"`{verb}` is for people, and this call came from an agent's session.")
+
+    def require_owner(self, target: LiveSession) -> None:
+        session: LiveSession | None = target
+        while session is not None and session is not self.session:
+            session = self.board.sessions.get(session.record.parent_id or "")
+        if session is None and not self.is_person:
+            raise Refusal(
+                "forbidden", "An agent may act only on its own session and on those that it started."
+            )
+
+    def require_may_answer(self, target: LiveSession, need: Need) -> None:
+        if need.kind in FOR_PEOPLE and not self.is_person:
+            raise Refusal(
+                "forbidden", f"Only a person can answer a {need.kind}, and this call came from an agent."
+            )
+        self.require_owner(target)
+
+    def require_may_type(self, target: LiveSession) -> None:
+        """Keys can answer the dialog that is there, or the one that a turn is about to show."""
+        if self.is_person:
+            return
+        target.look()
+        if prompts.shows_dialog(target) or target.tracker.has_rules:
+            message = "An agent may not press keys in a harness or at a dialog. Use `send` or `answer`."
+            raise Refusal("forbidden", message)
+
+
+def is_nested(board: Board, session: LiveSession, pid: int | None) -> bool:
+    """Whether a hook comes from an agent that the session's own agent started, with its inherited token."""
+    if pid is None or session.record.process is None:
+        return False
+    chain = processes.ancestors(pid, up_to=session.record.process.pid)
+    is_agent = [bool(board.settings.catalogue.recognise(processes.command_line(each))) for each in chain]
+    # Upward from the hook: its shell, its harness, perhaps that one's launcher; then there must be no other.
+    return any(dropwhile(bool, dropwhile(lambda agent: not agent, is_agent)))

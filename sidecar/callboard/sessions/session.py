@@ -1,0 +1,310 @@
+"""One session while the sidecar runs: it feeds the tracker, and tells the board of every change."""
+
+import asyncio
+import logging
+import shlex
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from callboard.core import evidence as ev
+from callboard.core import status_report
+from callboard.core.answers import Answer
+from callboard.core.evidence import Evidence, Looked
+from callboard.core.record import Record
+from callboard.core.replay import Trail
+from callboard.core.text import defused
+from callboard.core.tracker import Tracker
+from callboard.errors import Refusal
+from callboard.harnesses import rules
+from callboard.harnesses.catalogue import Kind
+from callboard.sessions.settings import LiveSettings
+from callboard.sessions.tasks import in_background
+from callboard.terminal import keys, processes
+from callboard.terminal.pty import Pty
+from callboard.terminal.terminal import Settings, Terminal
+
+log = logging.getLogger(__name__)
+
+# The screen is read this soon after output starts, and then this often while it goes on.
+FIRST_LOOK = 0.03
+LOOK_EVERY = 0.2
+
+
+class Owner(Protocol):
+    settings: LiveSettings
+    terminal_settings: Settings
+
+    def publish(self, session: "LiveSession", *, store: bool) -> None: ...
+
+
+class LiveSession:
+    def __init__(self, owner: Owner, record: Record) -> None:
+        self.record = record
+        self.secrets: dict[str, str] = {}
+        self.trail = Trail(record.tracker)
+        # Taken by whoever is about to check the screen and then press keys.
+        self.keyboard = asyncio.Lock()
+        # The callers that wait for the answer to a request, by its id.
+        self.holders: dict[str, asyncio.Future[Answer]] = {}
+        self.stop_timer: asyncio.TimerHandle | None = None
+        self.stops_at: float | None = None
+        self.stopped_on_purpose = False
+        # The process group that has the terminal, when that is not the session's own.
+        self.job: int | None = None
+        self._owner, self._loop = owner, asyncio.get_running_loop()
+        self._terminal: Terminal | None = None
+        self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
+        self._look_timer: asyncio.TimerHandle | None = None
+        self._tick_timer: asyncio.TimerHandle | None = None
+        self._ticks_at: float | None = None
+        self._publishing: asyncio.Handle | None = None
+        self._following: asyncio.Task[None] | None = None
+        self._unstored = False
+        self._looked_at = 0.0
+        self._reporter: int | None = None
+        self.harness = self.kind.drive(self)
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def tracker(self) -> Tracker:
+        return self.record.tracker
+
+    @property
+    def kind(self) -> Kind:
+        """The harness that has the terminal now."""
+        return self._owner.settings.catalogue.get(self.record.guest or self.record.harness)
+
+    @property
+    def launched_as(self) -> Kind:
+        return self._owner.settings.catalogue.get(self.record.harness)
+
+    @property
+    def label(self) -> str:
+        return self.kind.label or shlex.join(self.record.args)
+
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return self.record.name or self.id
+
+    @property
+    def is_busy(self) -> bool:
+        tracker = self.tracker
+        has_job = self.job is not None and not self.record.guest and self.launched_as.driver.is_shell
+        return not tracker.exited and (has_job or tracker.in_turn or tracker.state in ("asks", "waiting"))
+
+    @property
+    def terminal(self) -> Terminal:
+        self._terminal = self._terminal or Terminal(self.record, None, self._owner.terminal_settings, self)
+        return self._terminal
+
+    def require_running(self) -> None:
+        if self.tracker.exited:
+            raise Refusal("ended", f"Session {self.name} has ended. Start it again with `callboard restore`.")
+
+    # Its life
+
+    def run(self, pty: Pty) -> None:
+        self._terminal = Terminal(self.record, pty, self._owner.terminal_settings, self)
+        self._following = in_background(self.harness.follow())
+        self.observe(ev.Tick())
+
+    def end(self, exit_code: int | None) -> None:
+        if self.terminal.pty:
+            self.terminal.catch_up()
+        failed = exit_code and not self.stopped_on_purpose
+        if failed or (not self.tracker.facts.last_words and self.terminal.pty):
+            self.observe(ev.Learned(last_words=rules.last_lines(self.terminal.screen.lines())))
+        self.terminal.end(exit_code)
+        self.record.token_hash = ""
+        self.cancel_stop()
+        self._stop_following()
+        self.observe(ev.Exited(code=exit_code))
+
+    def discard(self) -> None:
+        for timer in (self._look_timer, self._tick_timer, self._publishing):
+            if timer:
+                timer.cancel()
+        if self._terminal:
+            self._terminal.discard()
+
+    def cancel_stop(self) -> None:
+        if self.stop_timer:
+            self.stop_timer.cancel()
+            self.stop_timer = self.stops_at = None
+            self.changed()
+
+    def mute(self, until: float) -> None:
+        self.record.muted_until = until
+        self.changed()
+        self._loop.call_later(until - time.time(), self.changed)
+
+    def apply_settings(self) -> None:
+        spec = self.harness.spec = self.kind.spec
+        self.tracker.stall_after = self._owner.settings.config.sessions.stall_minutes * 60
+        self.tracker.has_rules, self.tracker.has_input_box = spec.has_rules, spec.input_box is not None
+
+    def _stop_following(self) -> None:
+        if self._following:
+            self._following.cancel()
+
+    # Evidence
+
+    def observe(self, evidence: Evidence) -> None:
+        tracker, now = self.tracker, time.time()
+        before = (tracker.state, list(tracker.asks.open))
+        self.trail.add(tracker, evidence, now)
+        tracker.observe(evidence, now)
+        self._schedule_tick(tracker.due)
+        self._unstored |= not isinstance(evidence, ev.Looked | ev.Tick | ev.Typed)
+        if (tracker.state, list(tracker.asks.open)) != before:
+            self.publish()
+        else:
+            self._publish_soon()
+
+    def changed(self) -> None:
+        """Something in the record changed that is not evidence."""
+        self._unstored = True
+        self._publish_soon()
+
+    def publish(self) -> None:
+        if self._publishing:
+            self._publishing.cancel()
+        store, self._unstored, self._publishing = self._unstored, False, None
+        self._owner.publish(self, store=store)
+        for waiter, condition in list(self._waiters.items()):
+            if not waiter.done() and condition():
+                waiter.set_result(None)
+
+    async def until(self, condition: Callable[[], object], timeout: float | None) -> bool:
+        """Whether it held in time. It is tested at every change, so a passing state is not missed."""
+        if condition():
+            return True
+        waiter = self._loop.create_future()
+        self._waiters[waiter] = condition
+        try:
+            await asyncio.wait([waiter], timeout=timeout)
+            return waiter.done()
+        finally:
+            del self._waiters[waiter]
+
+    def warn(self, topic: str, message: str | None) -> None:
+        if self.record.warnings.get(topic) == message:
+            return
+        if message is None:
+            del self.record.warnings[topic]
+        else:
+            log.warning("Session %s: %s", self.id, message)
+            self.record.warnings[topic] = message
+        self.changed()
+
+    def look(self) -> Looked:
+        """Read the screen as it is this instant."""
+        if self.terminal.pty:
+            self.terminal.catch_up()
+            self._look()
+        return self.tracker.look
+
+    def _publish_soon(self) -> None:
+        self._publishing = self._publishing or self._loop.call_soon(self.publish)
+
+    def _schedule_tick(self, due: float | None) -> None:
+        # A tick that comes too early only schedules the next.
+        if due is not None and (self._ticks_at is None or due < self._ticks_at):
+            if self._tick_timer:
+                self._tick_timer.cancel()
+            self._ticks_at, self._tick_timer = due, self._loop.call_later(due - time.time(), self._tick)
+
+    def _tick(self) -> None:
+        self._ticks_at = self._tick_timer = None
+        self.look()
+        self.observe(ev.Tick())
+
+    def _look(self) -> None:
+        if self._look_timer:
+            self._look_timer.cancel()
+        self._look_timer, self._looked_at = None, time.monotonic()
+        if self.tracker.exited:
+            return
+        self._notice_job()
+        if self.tracker.has_rules or self.tracker.in_turn:
+            screen = self.terminal.screen
+            look = self.harness.read(rules.View(screen.title, screen.lines(), screen.typed))
+            if look != self.tracker.look:
+                self.observe(look)
+
+    def _notice_job(self) -> None:
+        """In a shell or a plain program, see whether someone has started a harness, or it has ended."""
+        pty, record = self.terminal.pty, self.record
+        if pty is None or record.process is None or self.launched_as.spec.has_rules:
+            return
+        group = pty.foreground() or record.process.pid
+        before, self.job = self.job, None if group == record.process.pid else group
+        if self.job != before:
+            self._publish_soon()
+        elif record.guest:
+            return
+        guest = self._owner.settings.catalogue.recognise(processes.command_line(group))
+        if (guest[0].id if guest else None) != record.guest:
+            self._hand_over(group, guest)
+        elif self._reporter not in (None, self.job) and self.tracker.state in ("working", "asks"):
+            # The job that said so is gone, and an answer would be typed at the shell.
+            self._reporter = None
+            self.observe(ev.Reported(report=status_report.Report(state="clear")))
+
+    def _hand_over(self, pid: int, guest: tuple[Kind, list[str]] | None) -> None:
+        self._stop_following()
+        self.record.guest, self.record.memo, self._reporter = guest[0].id if guest else None, {}, None
+        if guest:
+            self.record.cwd = processes.folder(pid) or self.record.cwd
+        kind = self.kind
+        self.harness = kind.drive(self)
+        self.observe(
+            ev.Replaced(has_rules=kind.spec.has_rules, has_input_box=kind.spec.input_box is not None)
+        )
+        self.observe(ev.Learned(skips_approvals=bool(guest and kind.skips_approvals(guest[1]))))
+        self._following = in_background(self.harness.follow())
+
+    # What the terminal tells us
+
+    def on_output(self, reports: list[bytes]) -> None:
+        if reports:
+            self._notice_job()
+            self._reporter = self.job
+        for body in reports:
+            try:
+                report = status_report.parse(body)
+            except ValueError as error:
+                log.warning("Session %s: dropped a status report, because %s.", self.id, error)
+            else:
+                self.observe(ev.Reported(report=report))
+        self.record.tracked_to = self.terminal.tracked_to
+        if self._look_timer is None:
+            delay = max(FIRST_LOOK, self._looked_at + LOOK_EVERY - time.monotonic())
+            self._look_timer = self._loop.call_later(delay, self._look)
+
+    def on_keys(self, data: bytes) -> None:
+        tracker = self.tracker
+        if tracker.unseen and keys.is_typing(data):
+            self.observe(ev.Seen())
+        if (tracker.asks.open or tracker.in_turn) and keys.could_answer(data):
+            self.observe(ev.Typed(cancels=keys.cancels(data)))
+
+    def on_resize(self, cols: int, rows: int) -> None:
+        self.record.cols, self.record.rows = cols, rows
+        self.changed()
+
+    # Our own keys
+
+    def write(self, keys: str) -> None:
+        if not self.terminal.write(keys.encode()):
+            self.require_running()
+            raise Refusal("not_reading", f"Session {self.name} has left too much input unread.")
+
+    def paste(self, text: str) -> None:
+        text = defused(text)
+        self.write(f"\x1b[200~{text}\x1b[201~" if self.terminal.screen.mode(2004) else text)

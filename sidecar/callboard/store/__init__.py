@@ -1,0 +1,1 @@
+"""What must outlive the sidecar, in SQLite."""

@@ -1,0 +1,133 @@
+"""Sessions and answer attempts.
+
+A write is an append to the log in the page cache, made in line, so that no client hears of an ask that a
+crash would forget. The slow part, folding that log into the database, runs in a thread.
+"""
+
+import contextlib
+import logging
+import sqlite3
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from callboard.core.answers import Answer
+from callboard.core.record import Record
+from callboard.store.migrations import migrate
+
+log = logging.getLogger(__name__)
+
+WRITES_PER_FOLD = 200
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class StoreError(Exception):
+    """The disk refused."""
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self._path, self._writes = path, 0
+        self.trouble: str | None = None
+        try:
+            self._database = self._open_or_replace()
+        except (sqlite3.Error, OSError) as error:
+            self.trouble = f"The database can't be opened ({error}), so nothing is saved until a restart."
+            self._database = _open(":memory:")
+        if self.trouble:
+            log.warning(self.trouble)
+
+    def _open_or_replace(self) -> sqlite3.Connection:
+        try:
+            return _open(self._path)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
+                raise
+            aside = self._path.with_name(f"{self._path.name}.damaged-{time.time_ns()}")
+            for suffix in ("", "-wal", "-shm"):
+                with contextlib.suppress(FileNotFoundError):
+                    Path(f"{self._path}{suffix}").replace(f"{aside}{suffix}")
+            self.trouble = f"The database was damaged ({error}). It is now {aside}."
+            return _open(self._path)
+
+    def sessions(self) -> list[Record]:
+        records = []
+        for session_id, encoded in self._database.execute("SELECT id, record FROM sessions"):
+            try:
+                records.append(msgspec.json.decode(encoded, type=Record))
+            except (ValueError, TypeError, msgspec.DecodeError) as error:
+                log.warning(
+                    "The record of session %s can't be read, and is left alone: %s", session_id, error
+                )
+        return records
+
+    def save(self, record: Record) -> None:
+        self._write("REPLACE INTO sessions VALUES (?, ?)", record.id, msgspec.json.encode(record))
+
+    def forget(self, session_id: str) -> None:
+        self._write("DELETE FROM sessions WHERE id = ?", session_id)
+        self._write("DELETE FROM answers WHERE session_id = ?", session_id)
+
+    def note_attempt(self, key: str, session_id: str, request_id: str, answer: Answer) -> None:
+        encoded = msgspec.json.encode(answer)
+        self._write(
+            "INSERT INTO answers VALUES (?, ?, ?, ?, ?)", key, session_id, request_id, encoded, time.time()
+        )
+
+    def was_attempted(self, key: str) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM answers WHERE key = ?", (key,)).fetchone())
+
+    def answer_to(self, session_id: str, request_id: str) -> tuple[str, Answer] | None:
+        """The ask's key, and its answer."""
+        query = "SELECT key, answer FROM answers WHERE session_id = ? AND request_id = ?"
+        row = self._database.execute(query, (session_id, request_id)).fetchone()
+        return (row[0], msgspec.json.decode(row[1], type=Answer)) if row else None
+
+    def preference(self, name: str) -> Any:
+        row = self._database.execute("SELECT value FROM preferences WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else None
+
+    def prefer(self, name: str, value: float | bytes) -> None:
+        """One that can't be stored still holds until the sidecar ends."""
+        with contextlib.suppress(StoreError):
+            self._write("REPLACE INTO preferences VALUES (?, ?)", name, value)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _write(self, statement: str, *values: object) -> None:
+        try:
+            self._database.execute(statement, values)
+        except sqlite3.Error as error:
+            # A folded log is written over from its start, which needs no new room.
+            self._fold()
+            try:
+                self._database.execute(statement, values)
+            except sqlite3.Error:
+                raise StoreError(str(error)) from None
+        self._writes += 1
+        if self._writes % WRITES_PER_FOLD == 0:
+            threading.Thread(target=self._fold, daemon=True).start()
+
+    def _fold(self) -> None:
+        with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(self._path)) as database:
+            database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def _open(path: Path | str) -> sqlite3.Connection:
+    database = sqlite3.connect(path, isolation_level=None)
+    try:
+        if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        database.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;"
+            "PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = FAST;"
+        )
+        migrate(database)
+    except Exception:
+        database.close()
+        raise
+    return database

@@ -1,0 +1,180 @@
+"""The keeper: the agents' parent. It holds their PTYs open while there is no sidecar, and starts a new one.
+
+It is single-threaded, so that forking is safe, and imports all that it needs at once, because an update may
+delete these files while it runs. It never reads a PTY.
+"""
+
+import contextlib
+import fcntl
+import os
+import selectors
+import signal
+import socket
+import sys
+import time
+from typing import Any
+
+from ptyprocess import PtyProcess
+
+from callboard.terminal.keeper_wire import PROTOCOL, Channel, Message
+from callboard.terminal.limits import raise_file_limit, restore_file_limit
+
+# In seconds.
+FIRST_CALL = 30
+LONGEST_BACK_OFF = 30
+HEALTHY_LIFE = 60
+
+
+class Keeper:
+    def __init__(self, listener: socket.socket, launcher: str) -> None:
+        self._listener, self._launcher = listener, launcher
+        self._selector = selectors.DefaultSelector()
+        self._held: dict[str, dict[str, Any]] = {}
+        self._sidecar: Channel | None = None
+        self._candidate: int | None = None
+        self._launched_at = self._back_off = 0.0
+        # With no sidecar: the time to start one or, if nothing is held, to leave.
+        self._act_at = time.monotonic() + FIRST_CALL
+
+    def run(self) -> None:
+        wakeups, alarm = socket.socketpair()
+        alarm.setblocking(False)
+        signal.set_wakeup_fd(alarm.fileno(), warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        self._selector.register(wakeups, selectors.EVENT_READ)
+        self._selector.register(self._listener, selectors.EVENT_READ)
+        while True:
+            patient = self._sidecar or (self._candidate and self._held)
+            for key, _ in self._selector.select(None if patient else self._act_at - time.monotonic()):
+                if key.fileobj is wakeups:
+                    wakeups.recv(4096)
+                    self._reap()
+                elif key.fileobj is self._listener:
+                    self._greet()
+                else:
+                    self._listen(key.data)
+            if not self._sidecar and time.monotonic() >= self._act_at:
+                if not self._held:
+                    return
+                if not self._candidate:
+                    self._launch_sidecar()
+
+    def _greet(self) -> None:
+        with contextlib.suppress(OSError):
+            channel = Channel(self._listener.accept()[0])
+            channel.send("hello", protocol=PROTOCOL, pid=os.getpid())
+            self._selector.register(channel.socket, selectors.EVENT_READ, channel)
+
+    def _listen(self, channel: Channel) -> None:
+        try:
+            for message in channel.receive():
+                self._obey(channel, message)
+        except (OSError, ValueError, LookupError):
+            self._selector.unregister(channel.socket)
+            channel.socket.close()
+            if channel is self._sidecar:
+                self._sidecar, self._act_at = None, time.monotonic()
+
+    def _obey(self, channel: Channel, message: Message) -> None:
+        match message["op"]:
+            case "adopt":
+                self._sidecar = channel
+                for held in self._held.values():
+                    channel.send("held", **held)
+                channel.send("listed")
+            case "spawn":
+                try:
+                    pid, fd = _spawn(message)
+                except Exception as error:
+                    channel.send(
+                        "failed", id=message["id"], error=getattr(error, "strerror", "") or str(error)
+                    )
+                else:
+                    channel.send("held", **self._hold(message, pid, fd))
+            case "park":
+                self._hold(message, message["pid"], message["fd"])
+            case "release":
+                if released := self._held.pop(message["id"], None):
+                    os.close(released["fd"])
+
+    def _hold(self, message: Message, pid: int, fd: int) -> dict[str, Any]:
+        held = {"id": message["id"], "pid": pid, "fd": fd, "note": message["note"], "exit": None}
+        held["child"] = message["op"] == "spawn"
+        self._held[message["id"]] = held
+        return held
+
+    def _reap(self) -> None:
+        with contextlib.suppress(ChildProcessError):
+            while (found := os.waitpid(-1, os.WNOHANG))[0]:
+                code = os.waitstatus_to_exitcode(found[1])
+                if found[0] == self._candidate:
+                    self._back_off_after(code)
+                else:
+                    self._report_exit(found[0], code if code >= 0 else 128 - code)
+
+    def _report_exit(self, pid: int, code: int) -> None:
+        for held in self._held.values():
+            if held["pid"] == pid and held["exit"] is None:
+                held["exit"] = code
+                with contextlib.suppress(OSError):
+                    if self._sidecar:
+                        self._sidecar.send("exit", id=held["id"], code=code)
+
+    def _launch_sidecar(self) -> None:
+        self._launched_at = time.monotonic()
+        try:
+            self._candidate = os.posix_spawn(
+                self._launcher, [self._launcher, "sidecar"], os.environ, setsid=True
+            )
+        except OSError:
+            self._back_off_after(1)
+
+    def _back_off_after(self, code: int) -> None:
+        """Wait longer each time that the sidecar soon dies of a fault of its own."""
+        now = time.monotonic()
+        healthy = code in (0, -signal.SIGKILL) or now - self._launched_at > HEALTHY_LIFE
+        self._back_off = 0 if healthy else min(LONGEST_BACK_OFF, self._back_off * 2 or 0.25)
+        self._candidate, self._act_at = None, now + self._back_off
+
+
+def _spawn(order: Message) -> tuple[int, int]:
+    process = PtyProcess.spawn(
+        order["argv"],
+        cwd=order["cwd"],
+        env=order["env"],
+        dimensions=(order["rows"], order["cols"]),
+        preexec_fn=_undo_our_settings,
+    )
+    fd = os.dup(process.fd)
+    # Left to itself, ptyprocess would end the child when this object is collected.
+    process.closed = True
+    process.fileobj.close()
+    return process.pid, fd
+
+
+def _undo_our_settings() -> None:
+    """Ignored signals and a raised limit would survive exec, whether we or our own starter set them."""
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+        with contextlib.suppress(OSError, ValueError):
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    restore_file_limit()
+
+
+def main() -> int:
+    """Returns once the socket listens. The keeper itself goes on in the background."""
+    socket_path, lock_path, launcher = sys.argv[2:5]
+    raise_file_limit()
+    lock = os.open(lock_path, os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return 0
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(socket_path)  # noqa: PTH108
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(socket_path)
+    listener.listen()
+    if os.fork() == 0:
+        Keeper(listener, launcher).run()
+    return 0

@@ -1,0 +1,50 @@
+"""The keeper's protocol: lines of JSON, some with a descriptor.
+
+A keeper outlives upgrades, so this only grows. Both sides skip what they don't know.
+
+    keeper:   hello {protocol, pid}              on every connection
+    sidecar:  adopt                              I am the sidecar; restart me if I vanish
+    keeper:   held {id, pid, note, exit, child} + fd, for each PTY, and then
+    keeper:   listed
+    sidecar:  spawn {id, argv, env, cwd, cols, rows, note}
+    keeper:   held {...} + fd, or failed {id, error}
+    sidecar:  park {id, pid, note} + fd          hold a PTY whose keeper died
+    keeper:   exit {id, code}                    repeated in `held` until
+    sidecar:  release {id}
+"""
+
+import json
+import os
+import socket
+from collections import deque
+from typing import Any
+
+PROTOCOL = 1
+Message = dict[str, Any]
+
+
+class Channel:
+    def __init__(self, sock: socket.socket) -> None:
+        self.socket = sock
+        self._unfinished = b""
+        self._descriptors: deque[int] = deque()
+
+    def send(self, op: str, fd: int | None = None, **fields: Any) -> None:
+        line = json.dumps({"op": op, "fd": fd is not None, **fields}).encode() + b"\n"
+        sent = 0 if fd is None else socket.send_fds(self.socket, [line], [fd])
+        if sent < len(line):
+            self.socket.sendall(line[sent:])
+
+    def receive(self) -> list[Message]:
+        """Read once. A message's `fd` is its descriptor or None. Raises OSError when the peer is gone."""
+        data, descriptors, _, _ = socket.recv_fds(self.socket, 1 << 16, 64)
+        if not data:
+            raise ConnectionResetError
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+        self._descriptors += descriptors
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        messages = [json.loads(line) for line in lines]
+        for message in messages:
+            message["fd"] = self._descriptors.popleft() if message.get("fd") else None
+        return messages

@@ -1,0 +1,24 @@
+"""The limit on open files: raised for sidecar and keeper, and put back for the programs that they start."""
+
+import contextlib
+import os
+import resource
+
+_WANTED = 10240  # the most that macOS gives
+_ORIGINAL = "CALLBOARD_FILE_LIMIT"
+
+
+def raise_file_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # Sidecar and keeper start each other, so the user's own limit is handed down by name.
+    os.environ.setdefault(_ORIGINAL, str(soft))
+    wanted = _WANTED if hard == resource.RLIM_INFINITY else min(_WANTED, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def restore_file_limit() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (int(os.environ[_ORIGINAL]), hard))

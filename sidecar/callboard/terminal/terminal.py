@@ -1,0 +1,268 @@
+"""One terminal: PTY to journal to screen to viewers, and keys the other way."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from callboard import framing
+from callboard.core.record import Record
+from callboard.terminal import keys, recovery
+from callboard.terminal.journal import Journal
+from callboard.terminal.pty import Pty
+from callboard.terminal.screen import Engine, Screen, Theme
+from callboard.terminal.viewers import Outbox, Viewer, ended_frame
+
+log = logging.getLogger(__name__)
+
+# A checkpoint follows this much output, which bounds the time that a replay takes.
+CHECKPOINT_BYTES: dict[Engine, int] = {"ghostty": 8 << 20, "pyte": 256 << 10}
+# The most that one turn of the event loop reads from one terminal.
+BATCH_BYTES: dict[Engine, int] = {"ghostty": 64 << 10, "pyte": 1}
+# A terminal whose output took longer than this to digest sits out for as long, so that others get their turn.
+FAIR_SECONDS = 0.01
+REST_AFTER = 10
+
+
+@dataclass(slots=True)
+class Settings:
+    """Shared by all terminals. The theme is the one that an editor last told us of."""
+
+    journals: Path
+    fault_log: Path
+    engine: Engine
+    scrollback: int
+    theme: Theme
+
+
+class Listener(Protocol):
+    def on_output(self, reports: list[bytes]) -> None: ...
+    def on_keys(self, data: bytes) -> None: ...
+    def on_resize(self, cols: int, rows: int) -> None: ...
+    def warn(self, topic: str, message: str | None) -> None: ...
+
+
+class Terminal:
+    def __init__(self, record: Record, pty: Pty | None, settings: Settings, listener: Listener) -> None:
+        self.pty = pty
+        self.viewers: list[Viewer] = []
+        self.typed_at = 0.0
+        self._record, self._settings, self._listener = record, settings, listener
+        self._loop = asyncio.get_running_loop()
+        self._journal = Journal(
+            settings.journals / record.id, record.cols, record.rows, self._on_disk_trouble
+        )
+        self._screen: Screen | None = None
+        self._owner: Viewer | None = None
+        self._held_keys: list[bytes] | None = None
+        self._unsaved = 0
+        self._active = False
+        self._rest_timer: asyncio.TimerHandle | None = None
+        if pty:
+            pty.watch(self._read)
+
+    @property
+    def screen(self) -> Screen:
+        """Rebuilt from the journal when it is first needed."""
+        if self._screen is None:
+            self._rebuild()
+        assert self._screen is not None
+        self._stay_awake()
+        return self._screen
+
+    @property
+    def tracked_to(self) -> int:
+        """How much of the journal the listener has been told of."""
+        return self._journal.end if self._screen else self._record.tracked_to
+
+    @property
+    def _engine(self) -> Engine:
+        return "pyte" if self._record.portable_screen else self._settings.engine
+
+    # Output
+
+    def _read(self) -> bool:
+        """Returns whether there was any."""
+        if self.pty is None:
+            return False
+        screen, started = self.screen, time.thread_time()
+        data = more = self._journal.receive(self.pty.read_into)
+        # A PTY gives 4 KiB at most. When it gave much there is probably more, and one batch is cheaper.
+        while data and more and len(more) >= 2048 and len(data) < BATCH_BYTES[self._engine]:
+            more = self._journal.receive(self.pty.read_into)
+            data += more or b""
+        if more == b"":
+            self.pty.unwatch()
+        if not data:
+            return False
+        output = screen.feed(data)
+        if output.replies:
+            self.pty.write(output.replies)
+        if output.shown and self.viewers:
+            self._broadcast(framing.frame(framing.OUTPUT, output.shown))
+        self._listener.on_output(output.reports)
+        self._unsaved += len(data)
+        if self._unsaved > CHECKPOINT_BYTES[self._engine]:
+            self.checkpoint()
+        elif (spent := time.thread_time() - started) > FAIR_SECONDS:
+            self.pty.unwatch()
+            self._loop.call_later(spent, self.pty.watch, self._read)
+        return True
+
+    def catch_up(self) -> None:
+        """Read what the program has written so far, without chasing one that never stops."""
+        goal = self._journal.end + (128 << 10)
+        while self._read() and self._journal.end < goal:
+            pass
+
+    def _broadcast(self, frame: bytes) -> None:
+        for viewer in self.viewers:
+            viewer.outbox.send(frame)
+
+    # Input
+
+    def write(self, data: bytes) -> bool:
+        """Our own keys. False if the program has ended or has left too much unread."""
+        return self.pty is not None and self.pty.write(data)
+
+    def type(self, data: bytes, viewer: Viewer | None = None) -> bool:
+        """Someone else's keys. A viewer that types takes the size."""
+        if keys.is_typing(data):
+            self.typed_at = time.monotonic()
+            if viewer:
+                self.claim(viewer)
+        if self._held_keys is not None:
+            self._held_keys.append(data)
+            return True
+        written = self.write(data)
+        if written:
+            self._listener.on_keys(data)
+        return written
+
+    @contextlib.contextmanager
+    def holding_keys(self) -> Iterator[None]:
+        """Nobody else's keys get between our look at the screen and our own keys. They follow afterwards."""
+        held: list[bytes] = []
+        self._held_keys = held
+        try:
+            yield
+        finally:
+            self._held_keys = None
+            for data in held:
+                self.type(data)
+
+    # Viewers
+
+    def attach(self, writer: asyncio.StreamWriter, cols: int, rows: int, *, claim: bool) -> Viewer:
+        if claim:
+            self._resize(cols, rows)
+        viewer = Viewer(Outbox(writer, self._opening), cols, rows)
+        self.viewers.append(viewer)
+        # A viewer that comes back at the terminal's size, as after a reload, owns it as it did before.
+        if claim or (self._owner is None and (cols, rows) == (self.screen.cols, self.screen.rows)):
+            self._owner = viewer
+        return viewer
+
+    def detach(self, viewer: Viewer) -> None:
+        self.viewers.remove(viewer)
+        if self._owner is viewer:
+            self._owner = None
+
+    def claim(self, viewer: Viewer) -> None:
+        self._owner = viewer
+        if self._resize(viewer.cols, viewer.rows):
+            # Until now it drew output that was meant for another size.
+            viewer.outbox.restart()
+
+    def offer_size(self, viewer: Viewer, cols: int, rows: int) -> None:
+        viewer.cols, viewer.rows = cols, rows
+        if viewer is self._owner:
+            self._resize(cols, rows)
+
+    def set_theme(self, theme: Theme) -> None:
+        if report := self.screen.set_theme(theme):
+            self.write(report)
+
+    def _resize(self, cols: int, rows: int) -> bool:
+        if self.pty is None or (cols, rows) == (self.screen.cols, self.screen.rows):
+            return False
+        self._journal.rotate(cols, rows)
+        self.screen.resize(cols, rows)
+        self.pty.resize(cols, rows)
+        self._unsaved += 4096
+        self._listener.on_resize(cols, rows)
+        return True
+
+    def _opening(self) -> bytes:
+        snapshot = framing.frame(framing.OUTPUT, self.screen.snapshot())
+        return snapshot if self.pty else snapshot + ended_frame(self._record.tracker.exit_code)
+
+    # Keeping it
+
+    def checkpoint(self, *, portable: bool = False) -> None:
+        if self._screen is None:
+            return
+        self._unsaved = 0
+        try:
+            self._journal.save_checkpoint(self._screen.checkpoint(portable=portable), held=self._screen.held)
+        except OSError as error:
+            self._on_disk_trouble(error.strerror)
+
+    def end(self, exit_code: int | None) -> None:
+        """The program is gone. Its last screen stays, in a form that later versions can read."""
+        self.pty = None
+        self._broadcast(ended_frame(exit_code))
+        self._journal.close()
+        self.checkpoint(portable=True)
+
+    def discard(self) -> None:
+        if self._rest_timer:
+            self._rest_timer.cancel()
+        if self._screen:
+            self._screen.close()
+        self._screen = self._rest_timer = None
+
+    def _stay_awake(self) -> None:
+        self._active = True
+        if self._rest_timer is None:
+            self._rest_timer = self._loop.call_later(REST_AFTER, self._rest)
+
+    def _rest(self) -> None:
+        if self._active:
+            self._active = False
+            self._rest_timer = self._loop.call_later(REST_AFTER, self._rest)
+            return
+        self._rest_timer = None
+        if self._unsaved > 64 << 10:
+            self.checkpoint()
+        if self.pty is None and "disk" not in self._record.warnings:
+            self.discard()
+        elif self._screen:
+            self._screen.rest()
+
+    def _rebuild(self) -> None:
+        record, settings = self._record, self._settings
+        trouble = None
+        with recovery.crash_watch(self._journal.folder, settings.fault_log) as crashes_engine:
+            if crashes_engine:
+                aside = self._journal.set_aside(everything=True)
+                record.portable_screen = True
+                trouble = f"Its output kept crashing the screen engine, so its screen was lost. See {aside}."
+            rebuilt = recovery.rebuild(
+                self._journal, record.tracked_to, self._engine, settings.theme, settings.scrollback
+            )
+        self._screen, self._unsaved = rebuilt.screen, rebuilt.replayed
+        if self.pty:
+            self._listener.on_output(rebuilt.reports)
+        if trouble := trouble or rebuilt.trouble:
+            self._listener.warn("screen", trouble)
+
+    def _on_disk_trouble(self, cause: str | None) -> None:
+        if cause is None:
+            # The journal has a gap, which the next checkpoint closes.
+            self._unsaved += CHECKPOINT_BYTES[self._engine]
+        self._listener.warn("disk", cause and f"Its output is not being saved: {cause}.")

@@ -1,0 +1,136 @@
+"""What a verb is, what it is handed, and the parameters that verbs share."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Protocol, TypeVar, get_type_hints
+
+from msgspec import Meta
+
+from callboard.core.model import Notice, Session, Wire
+from callboard.errors import Refusal
+from callboard.sessions.board import Board
+from callboard.sessions.rights import Caller
+from callboard.sessions.session import LiveSession
+
+# Who may call a verb. `owner` is a person, or an agent on its own session or one that it started.
+Rights = Literal["anyone", "owner", "person"]
+Reason = Literal["shutdown", "restart", "idle"]
+Takeover = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+
+
+class Client(Protocol):
+    """The connection that a call came on."""
+
+    token: str | None
+    pid: int | None
+
+    def watch_feed(self) -> None: ...
+    def show(self, notice: Notice) -> None: ...
+    def on_close(self, callback: Callable[[], object]) -> None: ...
+    def after_reply(self, callback: Callable[[], object]) -> None: ...
+    def switch_to_frames(self, serve: Takeover) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    board: Board
+    client: Client
+    caller: Caller
+    rights: Rights
+    leave: Callable[[Reason], None]
+
+    def session(self, reference: str) -> LiveSession:
+        """The target of the call, if the caller may have it."""
+        if reference != "self":
+            return self.permitted(self.board.find(reference))
+        if self.caller.session is None:
+            raise Refusal("no_self", "`self` works only inside a Callboard session. Name the session.")
+        return self.caller.session
+
+    def permitted(self, session: LiveSession) -> LiveSession:
+        if self.rights == "owner":
+            self.caller.require_owner(session)
+        return session
+
+
+@dataclass(frozen=True, slots=True)
+class Verb:
+    name: str
+    help: str
+    params: type[Wire]
+    result: type[Wire]
+    rights: Rights
+    # Whether it is a command as well, and whether a client that lost the sidecar may safely call it again.
+    command: bool
+    repeatable: bool
+    handler: Callable[[Call, Any], Awaitable[Wire]]
+
+
+VERBS: dict[str, Verb] = {}
+Handler = TypeVar("Handler", bound=Callable[[Call, Any], Awaitable[Wire]])
+
+
+def verb(
+    name: str, rights: Rights, *, command: bool = True, repeatable: bool = False
+) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        types = get_type_hints(handler)
+        text = inspect.getdoc(handler) or ""
+        VERBS[name] = Verb(name, text, types["params"], types["return"], rights, command, repeatable, handler)
+        return handler
+
+    return register
+
+
+def about(description: str, **cli: object) -> Meta:
+    """Describe a parameter. On the command line it is an option, unless `cli` says otherwise.
+
+    positional  it is given bare            rest    it is what follows `--`
+    stdin       `--stdin` may give it       hidden  it is not on the command line
+    fill        the client supplies it: its "environment", its "folder", or a "random" id
+    metavar     its name in help            file    the option names a file that holds it as JSON
+    """
+    return Meta(description=description, extra_json_schema={"x-cli": cli} if cli else None)
+
+
+class Params(Wire, kw_only=True, forbid_unknown_fields=True):
+    """A misspelt parameter is refused, not ignored."""
+
+
+SESSION_HELP = "An id, the start of one, a name, or `self`."
+SessionRef = Annotated[str, about(SESSION_HELP, positional=True)]
+AskKey = Annotated[str, about("The ask's key.", positional=True)]
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+Timeout = Annotated[Seconds | None, about("Give up after this long.", metavar="SECONDS")]
+Environment = Annotated[
+    dict[str, str], about("The caller's environment. It is never stored.", fill="environment")
+]
+Cols = Annotated[int, Meta(ge=2, le=1000)]
+Rows = Annotated[int, Meta(ge=1, le=500)]
+Colour = Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$")]
+
+
+class Nothing(Params, kw_only=True):
+    pass
+
+
+class OnSession(Params, kw_only=True):
+    session: SessionRef
+
+
+class OneSession(Wire, kw_only=True):
+    session: Session
+
+
+class Done(Wire, kw_only=True):
+    pass
+
+
+class Colours(Params, kw_only=True):
+    """A viewer's real colours, which programs are told when they ask."""
+
+    foreground: Colour
+    background: Colour
+    palette: Annotated[list[Colour], Meta(max_length=16, description="The 16 ANSI colours, or none.")] = []

@@ -1,0 +1,82 @@
+import asyncio
+import secrets
+from typing import Annotated
+
+from msgspec import UNSET, Meta, UnsetType
+
+from callboard.core.answers import Answer, words
+from callboard.core.evidence import Need, Requested
+from callboard.core.model import Choice, Urgency, Wire
+from callboard.errors import Refusal
+from callboard.sessions import answering
+from callboard.verbs._registry import SESSION_HELP, Call, Params, Timeout, about, verb
+
+MOST_OPEN = 50
+
+
+class AskParams(Params, kw_only=True):
+    text: Annotated[str, Meta(min_length=1), about("The question.", positional=True, stdin=True)]
+    choice: Annotated[
+        list[str],
+        Meta(max_length=50),
+        about("A choice's label. With none, it takes a text.", metavar="LABEL"),
+    ] = []
+    detail: Annotated[str, about("More to read before answering.")] = ""
+    urgency: Annotated[Urgency, about("Where it stands in the queue.")] = "high"
+    session: Annotated[str, about(f"The session that asks. {SESSION_HELP}")] = "self"
+    wait: Annotated[bool, about("Wait for the answer and print it. Leaving withdraws the ask.")] = False
+    timeout: Timeout = None
+    id: Annotated[
+        str | None, about("Asking again with this id gives the same ask, or its answer.", fill="random")
+    ] = None
+
+
+class Answered(Wire, kw_only=True):
+    choice: Annotated[str | None, about("The choice's id: 1, 2, and so on.")]
+    text: Annotated[str, about("The choice's label, or the free answer.")]
+
+
+class AskResult(Wire, kw_only=True):
+    key: str
+    id: str
+    answer: Answered | UnsetType = UNSET
+
+
+@verb("ask", "owner", repeatable=True)
+async def ask(call: Call, params: AskParams) -> AskResult:
+    """Put a question of your own on the board."""
+    session = call.session(params.session)
+    asks, own_id = session.tracker.asks, params.id or secrets.token_hex(8)
+    request_id = f"declared:{own_id}"
+    need = Need(
+        kind="declared",
+        text=params.text,
+        detail=params.detail,
+        urgency=params.urgency,
+        choices=[Choice(id=str(number), label=label) for number, label in enumerate(params.choice, 1)],
+        free_text=not params.choice,
+    )
+    if known := call.board.store.answer_to(session.id, request_id):
+        return AskResult(key=known[0], id=own_id, answer=_answered(need, known[1]))
+    session.require_running()
+    if len(asks.open) >= MOST_OPEN and not asks.for_request(request_id):
+        raise Refusal("too_many_asks", f"A session may have {MOST_OPEN} open asks. Wait for some answers.")
+    session.observe(Requested(id=request_id, need=need, shown=False, held=params.wait))
+    opened = asks.for_request(request_id)
+    assert opened is not None
+    if not params.wait:
+        return AskResult(key=opened.key, id=own_id)
+    try:
+        async with asyncio.timeout(params.timeout):
+            given = await answering.hold(session, request_id)
+    except TimeoutError:
+        raise Refusal("timeout", f"Nobody answered in {params.timeout:g} seconds.") from None
+    if given is None:
+        raise Refusal("stale_ask", "The ask was closed without an answer.")
+    return AskResult(key=opened.key, id=own_id, answer=_answered(opened.need, given))
+
+
+def _answered(need: Need, given: Answer) -> Answered:
+    """A caller that comes back for its answer need not repeat its choices."""
+    known = all(picked in {choice.id for choice in need.choices} for picked in given.choice)
+    return Answered(choice=given.picked, text=" ".join(words(need, given) if known else given.choice))

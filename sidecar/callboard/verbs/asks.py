@@ -1,0 +1,12 @@
+from callboard.core.model import Ask, Wire
+from callboard.verbs._registry import Call, Nothing, verb
+
+
+class AsksResult(Wire, kw_only=True):
+    asks: list[Ask]
+
+
+@verb("asks", "anyone", repeatable=True)
+async def asks(call: Call, params: Nothing) -> AsksResult:
+    """List the open asks, in the order to answer them."""
+    return AsksResult(asks=call.board.feed.asks())

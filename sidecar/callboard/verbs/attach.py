@@ -1,0 +1,96 @@
+import asyncio
+import contextlib
+import logging
+from typing import Annotated
+
+import msgspec
+
+from callboard import framing
+from callboard.sessions.board import Board
+from callboard.sessions.session import LiveSession
+from callboard.terminal.screen import Theme
+from callboard.terminal.viewers import Viewer
+from callboard.verbs._registry import Call, Colours, Cols, OneSession, OnSession, Params, Rows, about, verb
+
+log = logging.getLogger(__name__)
+
+
+class Size(Params, kw_only=True):
+    cols: Cols
+    rows: Rows
+
+
+class AttachParams(OnSession, kw_only=True):
+    cols: Annotated[Cols | None, about("The viewer's width.", hidden=True)] = None
+    rows: Annotated[Rows | None, about("The viewer's height.", hidden=True)] = None
+    claim: Annotated[bool, about("Take the terminal's size at once, without typing first.")] = False
+    theme: Annotated[Colours | None, about("The viewer's colours.", hidden=True)] = None
+
+
+@verb("attach", "person")
+async def attach(call: Call, params: AttachParams) -> OneSession:
+    """Show a session's terminal here, and type into it. Ctrl-] detaches.
+
+    After the reply, the connection carries binary frames.
+    """
+    session = call.session(params.session)
+    session.cancel_stop()
+    call.client.switch_to_frames(lambda reader, writer: _serve(call.board, session, params, reader, writer))
+    return OneSession(session=call.board.row(session))
+
+
+def theme_of(colours: Colours) -> Theme:
+    palette = tuple(colours.palette) if len(colours.palette) == 16 else ()
+    return Theme(foreground=colours.foreground, background=colours.background, palette=palette)
+
+
+async def _serve(
+    board: Board,
+    session: LiveSession,
+    params: AttachParams,
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+) -> None:
+    terminal, record = session.terminal, session.record
+    if params.theme:
+        _set_theme(board, session, params.theme)
+    viewer = terminal.attach(
+        writer, params.cols or record.cols, params.rows or record.rows, claim=params.claim
+    )
+    try:
+        with contextlib.suppress(asyncio.IncompleteReadError):
+            while True:
+                kind, length = framing.FRAME_HEADER.unpack(
+                    await reader.readexactly(framing.FRAME_HEADER.size)
+                )
+                if length > framing.MAX_MESSAGE:
+                    log.warning(
+                        "Session %s: dropped a viewer that sent a frame of %d bytes.", session.id, length
+                    )
+                    return
+                _obey(board, session, viewer, kind, await reader.readexactly(length))
+    finally:
+        terminal.detach(viewer)
+
+
+def _set_theme(board: Board, session: LiveSession, colours: Colours) -> None:
+    board.set_theme(theme_of(colours))
+    session.terminal.set_theme(theme_of(colours))
+
+
+def _obey(board: Board, session: LiveSession, viewer: Viewer, kind: bytes, payload: bytes) -> None:
+    terminal = session.terminal
+    try:
+        match kind:
+            case framing.INPUT:
+                lost = not terminal.type(payload, viewer) and terminal.pty is not None
+                session.warn("input", "It is not reading its input, so some was dropped." if lost else None)
+            case framing.RESIZE:
+                size = msgspec.json.decode(payload, type=Size)
+                terminal.offer_size(viewer, size.cols, size.rows)
+            case framing.CLAIM:
+                terminal.claim(viewer)
+            case framing.THEME:
+                _set_theme(board, session, msgspec.json.decode(payload, type=Colours))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        log.warning("Session %s: skipped a viewer's frame: %s", session.id, error)

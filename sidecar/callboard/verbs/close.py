@@ -1,0 +1,31 @@
+import asyncio
+from typing import Literal
+
+from callboard.core.model import Wire
+from callboard.sessions import stopping
+from callboard.verbs._registry import Call, OnSession, verb
+
+UNDO_SECONDS = 6
+# The closed tab's own connection ends at about the time of this call.
+DETACH_PATIENCE = 0.2
+
+
+class CloseResult(Wire, kw_only=True):
+    outcome: Literal["stopping", "busy", "open-elsewhere", "ended"]
+
+
+@verb("close", "person", command=False)
+async def close(call: Call, params: OnSession) -> CloseResult:
+    """A person closed a session's tab. If it was the last one and the session is at rest, a stop is due."""
+    session = call.session(params.session)
+    if session.terminal.viewers:
+        await asyncio.sleep(DETACH_PATIENCE)
+    session.look()
+    if session.tracker.exited:
+        return CloseResult(outcome="ended")
+    if session.terminal.viewers:
+        return CloseResult(outcome="open-elsewhere")
+    if session.is_busy:
+        return CloseResult(outcome="busy")
+    stopping.stop_later(session, UNDO_SECONDS)
+    return CloseResult(outcome="stopping")

@@ -1,0 +1,55 @@
+import asyncio
+from typing import Annotated
+
+from callboard.core.model import Wire
+from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.versions import version_of
+from callboard.sessions.environment import find_program
+from callboard.verbs._registry import Call, Environment, Params, about, verb
+
+
+class HarnessesParams(Params, kw_only=True):
+    env: Environment
+
+
+class HarnessInfo(Wire, kw_only=True):
+    id: str
+    label: str
+    mark: str
+    installed: bool
+    path: str | None
+    version: str | None
+    tested: Annotated[str | None, about("The newest version that Callboard was tested with.")]
+    install: str
+    update: str
+
+
+class HarnessesResult(Wire, kw_only=True):
+    harnesses: list[HarnessInfo]
+    warnings: list[str]
+
+
+@verb("harnesses", "anyone", repeatable=True)
+async def harnesses(call: Call, params: HarnessesParams) -> HarnessesResult:
+    """List the harnesses: which are installed, where, and how to get or update the rest."""
+    settings = call.board.settings
+    settings.refresh()
+    found = await asyncio.gather(
+        *(_describe(kind, dict(params.env)) for kind in settings.catalogue.kinds.values())
+    )
+    return HarnessesResult(harnesses=list(found), warnings=[settings.error] if settings.error else [])
+
+
+async def _describe(kind: Kind, env: dict[str, str]) -> HarnessInfo:
+    path = await find_program(kind.command(env)[0], "/", env)
+    return HarnessInfo(
+        id=kind.id,
+        label=kind.label,
+        mark=kind.spec.mark,
+        installed=path is not None,
+        path=path,
+        version=await version_of(kind.spec, path, env) if path else None,
+        tested=kind.spec.tested,
+        install=kind.spec.install,
+        update=kind.spec.update or kind.spec.install,
+    )

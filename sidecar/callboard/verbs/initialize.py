@@ -1,0 +1,38 @@
+from typing import Annotated
+
+from callboard import __version__
+from callboard.core.model import Wire
+from callboard.sessions.rights import Caller
+from callboard.verbs._registry import VERBS, Call, about, verb
+
+
+class Party(Wire, kw_only=True):
+    name: str
+    version: str | None = None
+
+
+# Not `Params`: an LSP client sends much more, and none of it is an error.
+class InitializeParams(Wire, kw_only=True):
+    client_info: Party | None = None
+    token: Annotated[str | None, about("`CALLBOARD_TOKEN`, from a client that runs inside a session.")] = None
+
+
+class Capabilities(Wire, kw_only=True):
+    verbs: list[str]
+
+
+class InitializeResult(Wire, kw_only=True):
+    server_info: Party
+    capabilities: Capabilities
+
+
+@verb("initialize", "anyone", command=False)
+async def initialize(call: Call, params: InitializeParams) -> InitializeResult:
+    """Exchange versions, and say which session the client acts for."""
+    # Even a bad one stays, so that calls sent behind this one don't run with a person's rights.
+    call.client.token = call.client.token or params.token
+    Caller.identify(call.board, call.client.token)
+    return InitializeResult(
+        server_info=Party(name="callboard", version=__version__),
+        capabilities=Capabilities(verbs=sorted(VERBS)),
+    )

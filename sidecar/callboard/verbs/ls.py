@@ -1,0 +1,20 @@
+from typing import Annotated
+
+from callboard.core.model import Session, Wire
+from callboard.verbs._registry import Call, Params, about, verb
+
+
+class LsParams(Params, kw_only=True):
+    all: Annotated[bool, about("List ended sessions too.")] = False
+
+
+class LsResult(Wire, kw_only=True):
+    sessions: list[Session]
+
+
+@verb("ls", "anyone", repeatable=True)
+async def ls(call: Call, params: LsParams) -> LsResult:
+    """List the sessions, those that need you first."""
+    return LsResult(
+        sessions=[row for row in call.board.feed.sessions() if params.all or row.state != "ended"]
+    )

@@ -1,0 +1,8 @@
+from callboard.verbs._registry import Call, Done, Nothing, verb
+
+
+@verb("restart", "person")
+async def restart(call: Call, params: Nothing) -> Done:
+    """Replace the sidecar with one of the newest installed version. Sessions keep running."""
+    call.client.after_reply(lambda: call.leave("restart"))
+    return Done()

@@ -1,0 +1,63 @@
+import asyncio
+from typing import Annotated
+
+from callboard.core.model import Session, Wire
+from callboard.errors import Refusal
+from callboard.sessions import launch
+from callboard.sessions.board import Board
+from callboard.sessions.session import LiveSession
+from callboard.sessions.tasks import to_its_end
+from callboard.verbs._registry import Call, Environment, Params, about, verb
+
+AT_A_TIME = 3
+START_PATIENCE = 15
+
+
+class RestoreParams(Params, kw_only=True):
+    session: Annotated[str | None, about("Just this one, however it ended.", positional=True)] = None
+    env: Environment
+
+
+class Failure(Wire, kw_only=True):
+    id: str
+    message: str
+
+
+class RestoreResult(Wire, kw_only=True):
+    sessions: list[Session]
+    failures: list[Failure]
+
+
+@verb("restore", "person")
+async def restore(call: Call, params: RestoreParams) -> RestoreResult:
+    """Resume the sessions that were running when the machine went down, a few at a time."""
+    board = call.board
+    if params.session is not None:
+        session = await to_its_end(launch.restore(board, call.session(params.session), params.env))
+        return RestoreResult(sessions=[board.row(session)], failures=[])
+    return await to_its_end(_restore_all(board, params.env))
+
+
+async def _restore_all(board: Board, env: dict[str, str]) -> RestoreResult:
+    waiting = sorted(
+        (s for s in board.sessions.values() if s.record.restorable), key=lambda s: s.record.started_at
+    )
+    restored: list[LiveSession] = []
+    failures: list[Failure] = []
+
+    async def restore_one(ended: LiveSession) -> None:
+        try:
+            session = await launch.restore(board, ended, env)
+        except Refusal as refusal:
+            if refusal.code != "running":
+                failures.append(Failure(id=ended.id, message=str(refusal)))
+        else:
+            restored.append(session)
+            await session.until(lambda: session.tracker.state != "starting", START_PATIENCE if waiting else 0)
+
+    async def take_turns() -> None:
+        while waiting:
+            await restore_one(waiting.pop(0))
+
+    await asyncio.gather(*(take_turns() for _ in range(AT_A_TIME)))
+    return RestoreResult(sessions=[board.row(session) for session in restored], failures=failures)

@@ -1,0 +1,26 @@
+from typing import Annotated
+
+from callboard.core.model import Wire
+from callboard.errors import Refusal
+from callboard.verbs._registry import Call, OnSession, about, verb
+
+
+class TypeParams(OnSession, kw_only=True):
+    text: Annotated[str, about("The keys.", positional=True, stdin=True)]
+
+
+class TypeResult(Wire, kw_only=True):
+    bytes: int
+
+
+@verb("type", "owner")
+async def type_keys(call: Call, params: TypeParams) -> TypeResult:
+    """Press keys in a session's terminal, exactly as given. For a prompt, `send` is safer."""
+    session = call.session(params.session)
+    keys = params.text.encode()
+    async with session.keyboard:
+        session.require_running()
+        call.caller.require_may_type(session)
+        if not session.terminal.type(keys):
+            raise Refusal("not_reading", f"Session {session.name} has left too much input unread.")
+    return TypeResult(bytes=len(keys))

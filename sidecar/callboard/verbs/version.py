@@ -1,0 +1,13 @@
+from callboard import __version__
+from callboard.core.model import Wire
+from callboard.verbs._registry import Call, Nothing, verb
+
+
+class VersionResult(Wire, kw_only=True):
+    version: str
+
+
+@verb("version", "anyone")
+async def version(call: Call, params: Nothing) -> VersionResult:
+    """Print the version."""
+    return VersionResult(version=__version__)

@@ -1,0 +1,215 @@
+"""A Callboard of a test's own, driven as users and scripts drive it."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from support import agents
+from support.clients import Feed, Rpc, Viewer
+
+CLI = Path(sys.executable).with_name("callboard")
+PATIENCE = 60
+
+
+def eventually(probe, what="a condition", timeout=PATIENCE):
+    """For what announces no event, such as a process's death or a file. Returns what `probe` found."""
+    give_up_at = time.monotonic() + timeout
+    while not (found := probe()):
+        assert time.monotonic() < give_up_at, f"Gave up waiting for {what}."
+        time.sleep(0.02)
+    return found
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def kill(*pids):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not any(map(is_running, pids)), f"the death of {pids}")
+
+
+class Board:
+    def __init__(self, root):
+        self.root = root
+        self.home, self.project, self.callboard_home = root / "home", root / "project", root / "callboard"
+        self.home.mkdir(parents=True)
+        self.project.mkdir()
+        self.command = [str(CLI)]
+        self.env = {
+            "HOME": str(self.home),
+            "CALLBOARD_HOME": str(self.callboard_home),
+            "PATH": "/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+        }
+        self._clients = []
+        self._feed = None
+
+    # The command line
+
+    def popen(self, *args, env=None, cwd=None, **options):
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        argv = [*self.command, *map(str, args)]
+        return subprocess.Popen(argv, env=self.env | (env or {}), cwd=cwd or self.project, **options)
+
+    def run(self, *args, stdin=b"", **options):
+        process = self.popen(*args, **options)
+        try:
+            out, err = process.communicate(stdin, timeout=2 * PATIENCE)
+        finally:
+            process.kill()
+        assert b"Traceback" not in err, err.decode()
+        return subprocess.CompletedProcess(args, process.returncode, out.decode(), err.decode())
+
+    def json(self, verb, *args, status=0, **options):
+        done = self.run(verb, "--json", *args, **options)
+        assert done.returncode == status, f"{verb} {args}: {done.returncode} {done.stderr}{done.stdout}"
+        return json.loads(done.stdout)
+
+    def refusal(self, verb, *args, status=1, **options):
+        """The error's code and message."""
+        return self.json(verb, *args, status=status, **options)["error"]
+
+    def configure(self, toml):
+        self.callboard_home.mkdir(exist_ok=True)
+        (self.callboard_home / "config.toml").write_text(toml)
+
+    # Sessions
+
+    def start(self, *args, **options):
+        return self.json("start", *args, **options)["session"]["id"]
+
+    def start_python(self, source, *flags, **options):
+        return self.start(*flags, "--", sys.executable, "-uc", source, **options)
+
+    def start_agent(self, harness, model, *flags, args=(), trusted=True, plan=False, ready=True):
+        """A real agent CLI that talks to the scripted model."""
+        agent = agents.prepare(harness, self.home, self.project, model, trusted, plan=plan)
+        session = self.start(harness, *flags, "--", *agent.args, *args, env=agent.env)
+        if ready:
+            self.wait(session, "idle")
+        return session
+
+    def show(self, session):
+        return self.json("show", session)["session"]
+
+    def text(self, session, *flags):
+        return self.json("text", session, *flags)["text"]
+
+    def wait(self, session, states):
+        done = self.run("wait", session, "--state", states, "--timeout", PATIENCE, "--json")
+        assert done.returncode == 0, done.stderr + self.describe(session)
+        return json.loads(done.stdout)["session"]
+
+    def wait_for_text(self, session, text):
+        """Output wakes a viewer, and then the screen is read."""
+        with self.viewer(session) as viewer, self.rpc() as rpc:
+            while text not in (shown := rpc.call("text", session=session, all=True)["text"]):
+                assert viewer.receive(), f"{text!r} never showed in:\n{shown[-3000:]}"
+            return shown
+
+    def ask(self, session, kind=None):
+        """Wait for an open ask."""
+        self.feed.catch_up()
+
+        def found():
+            asks = [ask for ask in self.feed.asks.values() if ask["sessionId"] == session]
+            return next((ask for ask in asks if kind in (None, ask["kind"]) and not ask["answering"]), None)
+
+        return self.feed.wait(found, lambda: self.describe(session))
+
+    def row(self, session, condition):
+        """Wait until the session's row satisfies a condition."""
+        self.feed.catch_up()
+        rows = self.feed
+        rows.wait(
+            lambda: session in rows.sessions and condition(rows.sessions[session]),
+            lambda: self.describe(session),
+        )
+        return rows.sessions[session]
+
+    def describe(self, session):
+        return f"\n{self.run('explain', session).stdout}\n{self.run('text', session).stdout}"
+
+    # The socket
+
+    @property
+    def socket_path(self):
+        return str((self.callboard_home / "state" / "run").resolve() / "sidecar.sock")
+
+    @property
+    def feed(self):
+        """Follows the feed from its first use, and again after the sidecar has been replaced."""
+        if self._feed is None or self._feed.is_lost():
+            self.json("up")
+            self._feed = self.watch()
+        return self._feed
+
+    def watch(self):
+        return self._track(Feed(self.socket_path))
+
+    def rpc(self):
+        return self._track(Rpc(self.socket_path))
+
+    def viewer(self, session, **params):
+        return self._track(Viewer(self.socket_path, session, **params))
+
+    def _track(self, client):
+        self._clients.append(client)
+        return client
+
+    # The processes
+
+    def pid(self, process="sidecar"):
+        found = self.json("status")[process]
+        return found and found["pid"]
+
+    def kill_sidecar(self):
+        """Returns the pid of the one that the keeper starts in its place. `status` starts none."""
+        kill(old := self.pid())
+        return eventually(lambda: (new := self.pid()) != old and new, "a new sidecar")
+
+    def processes(self):
+        """Sidecar, keeper and sessions: all that was started for this board, and nothing else."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("CALLBOARD_HOME") == str(self.callboard_home):
+                    found.append(process)
+        return found
+
+    def power_off(self):
+        """As a machine goes down: nothing gets to react."""
+        while found := self.processes():
+            for process in found:
+                with contextlib.suppress(psutil.Error):
+                    process.suspend()
+            kill(*(process.pid for process in found))
+
+    def log(self):
+        return "".join(
+            path.read_text(errors="replace") for path in sorted(self.callboard_home.glob("logs/*"))
+        )
+
+    def close(self):
+        for client in self._clients:
+            client.close()
+        self.power_off()
+        sockets = self.callboard_home / "state" / "run"
+        if sockets.is_symlink() and sockets.exists():
+            for leftover in sockets.iterdir():
+                leftover.unlink()
+            sockets.resolve().rmdir()
