@@ -130,6 +130,12 @@ const commands = {
   view: () => process.stdout.write(`${JSON.stringify(view())}\n`),
 };
 
+// Or Node would print the failing line, which is the whole of a minified xterm.js.
+process.on("uncaughtException", (error) => {
+  console.error(error.stack);
+  process.exit(1);
+});
+
 for await (const line of createInterface({ input: process.stdin })) {
   const [name, ...args] = JSON.parse(line);
   await commands[name](...args);

@@ -80,9 +80,7 @@ class Controls:
             self._show(f"\x1b{name}")
         elif name == "c":
             self.settings.reset()
-            self._draw("\x1bc")
-        elif name == "#8":
-            self._draw("\x1b#8")
+            self._draw("\x1bc\x1b[?25h")  # xterm.js would leave a hidden cursor hidden.
         elif name == "Z":
             self._replies.append(queries.PRIMARY_ATTRIBUTES)
 
@@ -110,6 +108,8 @@ class Controls:
                 self._repeat(min(first or 1, cols))
             case "H" | "f" | "r":
                 self._draw(f"\x1b[{min(first, 9999)};{min(second, 9999)}{name}")
+            case "J" | "?J" if first == 1 and self.grid.cursor == (rows - 1, cols - 1):
+                self._draw("\x1b[2J")  # The same thing, without the exception that xterm.js would throw.
             case "J" | "K" | "?J" | "?K" if first <= (3 if name == "J" else 2):
                 self._draw(f"\x1b[{first}{name[-1]}")
             case ">u" | "<u" | "=u":
@@ -140,8 +140,25 @@ class Controls:
             self.settings.set_mode(number, letter == "h")
             if number != THEME_REPORTS:
                 self._show(sequence)
-        elif number in GRID_MODES or number in ALTERNATE_SCREEN or number == _SAVE_CURSOR:
+        elif number in ALTERNATE_SCREEN:
+            self._switch_screen(sequence)
+        elif number in GRID_MODES or number == _SAVE_CURSOR:
             self._draw(sequence)
+
+    def _switch_screen(self, sequence: str) -> None:
+        """Carries the scroll region across for xterm.js, which keeps one for each screen."""
+        if sequence.endswith("h") and self.grid.alternate:
+            return  # Ghostty would clear the screen, and xterm.js wouldn't.
+        top, bottom = self.grid.margins
+        if (top, bottom) == (0, self.size[1] - 1):
+            self._draw(sequence)
+            return
+        row, col = self.grid.cursor
+        self._show(f"\x1b[r\x1b[{row + 1};{col + 1}H")
+        self._draw(sequence)
+        row, col = self.grid.cursor
+        row = max(row - top, 0) if self.grid.mode(6) else row
+        self._draw(f"\x1b[{top + 1};{bottom + 1}r\x1b[{row + 1};{col + 1}H")
 
     def _kitty_keyboard(self, action: str, number: int, how: int) -> None:
         stack, flags = self.settings.kitty[self.grid.alternate], number & 0b11111

@@ -1,5 +1,6 @@
 """The default engine: Ghostty's terminal core, through pyghostty's raw C interface."""
 
+import math
 import re
 import weakref
 from typing import Any, Self
@@ -12,8 +13,9 @@ from pyghostty.core import init_sized
 from callboard.terminal.screen.ghostty_picture import read_picture
 from callboard.terminal.screen.picture import Picture, paint
 
-_BYTES_PER_CELL = 10  # Eight for the cell, and its share of the page's styles and links.
-_PAGE_BYTES = 400_000  # History is trimmed a page at a time.
+# History is kept, and dropped, in whole pages. A row takes one cell more than its width.
+_PAGE_BYTES = 409_600
+_PAGE_CELLS = 46_800
 
 _grid_ref = union_fn(
     "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
@@ -39,7 +41,8 @@ class GhosttyGrid:
         self._handle, self._cols, self._rows = handle, cols, rows
         self._free = weakref.finalize(self, lib.ghostty_terminal_free, handle)
         # A limit in lines would make scrolling several times slower than one in bytes.
-        limit = (self._scrollback + rows) * (cols + 1) * _BYTES_PER_CELL + _PAGE_BYTES
+        pages = math.ceil((self._scrollback + rows) * (cols + 1) / _PAGE_CELLS + 0.9)
+        limit = pages * _PAGE_BYTES
         self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, ffi.NULL)
         self._set(
             lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", self._scrollback and limit)

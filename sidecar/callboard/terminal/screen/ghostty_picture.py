@@ -4,8 +4,8 @@ Ghostty's own VT export loses links, soft wraps, the saved cursor, the hidden sc
 empty cells, and its C interface costs a call for each cell. The snapshot has everything, in bulk.
 """
 
-import re
 import struct
+from codecs import utf_32_le_decode
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -35,7 +35,6 @@ _CONTENT_AT, _STYLE_AT, _SPACER_AT, _LINK_AT = 2, 26, 43, 48
 _CODE_POINT = 0x1FFFFF << _CONTENT_AT
 _SHAPE = 0x3F << 42  # Width, and other flags that don't change how a cell looks.
 _SPACER = "\x01"  # Stands for the cell that a wide character covers, until the row is put together.
-_RUNS = {size: re.compile(rb"((.{%d})\2*)" % size, re.DOTALL) for size in (4, 8)}
 
 
 def read_picture(snapshot: bytes, *, origin: bool) -> Picture:
@@ -103,15 +102,20 @@ def _string(data: bytes, at: int) -> tuple[str, int]:
     return data[at + 4 : end].decode(errors="replace"), end
 
 
-@lru_cache(1024)
 def _pen(style: bytes) -> str:
-    parts = ["0", *(code for bit, code in enumerate(_ATTRIBUTES) if style[12] >> bit & 1)]
-    if underline := style[13] & 7:
-        parts.append("4" if underline == 1 else f"4:{underline}")
+    pen = _attributes(style[12], style[13] & 7)
     for base, at in ((30, 0), (40, 4), (50, 8)):
         if kind := style[at]:
-            parts.append(_colour(base, style[at + 1 : at + (4 if kind == 2 else 2)]))
-    return ";".join(parts)
+            pen += ";" + _colour(base, style[at + 1 : at + (4 if kind == 2 else 2)])
+    return pen
+
+
+@lru_cache(256)
+def _attributes(flags: int, underline: int) -> str:
+    codes = ["0", *(code for bit, code in enumerate(_ATTRIBUTES) if flags >> bit & 1)]
+    if underline:
+        codes.append("4" if underline == 1 else f"4:{underline}")
+    return ";".join(codes)
 
 
 def _colour(base: int, value: bytes) -> str:
@@ -141,7 +145,7 @@ class _Page:
             number = int.from_bytes(payload[at : at + 2], "little")
             self._links[number], at = _link(payload, at + 2)
         self._rows_at = at
-        self._looks: dict[bytes, tuple[str, str, bool]] = {}
+        self._looks: dict[int, tuple[str, str, bool]] = {}
 
     def rows(self) -> list[Row]:
         payload, at, stored = self._payload, self._rows_at, []
@@ -179,34 +183,51 @@ class _Page:
         """Treats the row as one big integer, so that Python loops over runs and never over cells."""
         ones, code_points, look_bits = _every_cell(size, self._cols)
         packed = int.from_bytes(cells, "little")
-        if fills := packed >> 1 & ones:
+        fills = packed >> 1 & ones
+        if size == 4 and not fills and not marks:
+            letters = (packed & code_points) >> _CONTENT_AT
+            return self._only_styled(utf_32_le_decode(letters.to_bytes(len(cells), "little"))[0], cells[3::4])
+        if fills:
             code_points ^= fills * _CODE_POINT
             look_bits |= fills
         letters = packed & code_points
-        looks = ((packed ^ letters) & look_bits).to_bytes(len(cells), "little")
+        looks = (packed ^ letters) & look_bits
         letters >>= _CONTENT_AT
         if size == 8:
             letters |= packed >> _SPACER_AT & ones
-        text = letters.to_bytes(len(cells), "little").decode("utf-32-le")[:: size // 4]
+        text = utf_32_le_decode(letters.to_bytes(len(cells), "little"))[0][:: size // 4]
 
-        parts: list[str] = []
-        col = 0
-        for run, look in _RUNS[size].findall(looks):
+        # Runs are taken from the right: the highest bit of `changes` is in the first cell of the last one.
+        bits, end, parts = 8 * size, len(text), [PLAIN]
+        changes = (looks ^ looks << bits) & (1 << bits * end) - 1
+        while end:
+            start = max(changes.bit_length() - 1, 0) // bits
+            look = looks >> bits * start & (1 << bits) - 1
             before, after, filled = self._looks.get(look) or self._learn(look)
-            end = col + len(run) // size
             if filled and not wraps:
-                parts += (before, erased(end - col))
+                run = erased(end - start)
             elif marks:
-                parts += (before, *(text[at] + marks.get(at, "") for at in range(col, end)), after)
+                run = "".join([text[col] + marks.get(col, "") for col in range(start, end)])
             else:
-                parts += (before, text[col:end], after)
-            col = end
-        parts.append(PLAIN)
-        return "".join(parts).replace(_SPACER, "")
+                run = text[start:end]
+            parts.append(f"{before}{run}{after}")
+            changes &= (1 << bits * start) - 1
+            end = start
+        return "".join(reversed(parts)).replace(_SPACER, "")
 
-    def _learn(self, look: bytes) -> tuple[str, str, bool]:
+    def _only_styled(self, text: str, styles: bytes) -> str:
+        """The usual row, twice as fast: all that tells its cells' looks apart is their top byte."""
+        drawing, start = "", 0
+        while styles:
+            look = styles[0] << 24
+            styles = styles.lstrip(styles[:1])
+            end = len(text) - len(styles)
+            drawing += (self._looks.get(look) or self._learn(look))[0] + text[start:end]
+            start = end
+        return drawing + PLAIN
+
+    def _learn(self, cell: int) -> tuple[str, str, bool]:
         """What goes before and after a run of cells that look like this, and whether they are fill."""
-        cell = int.from_bytes(look, "little")
         if cell & _FILL:
             content = (cell >> _CONTENT_AT & 0xFFFFFF).to_bytes(3, "little")
             found = f"\x1b[0;{_colour(40, content if cell & _RGB else content[:1])}m", "", True
@@ -214,5 +235,5 @@ class _Page:
             style = self._styles.get(cell >> _STYLE_AT & 0xFFFF)
             link = self._links.get(cell >> _LINK_AT, "")
             found = (f"\x1b[{_pen(style)}m" if style else PLAIN) + link, END_LINK if link else "", False
-        self._looks[look] = found
+        self._looks[cell] = found
         return found

@@ -19,8 +19,8 @@ from callboard.terminal.screen.picture import Buffer, Picture, Row, paint
 from callboard.terminal.screen.pyte_screen import MendedScreen, Sheet
 
 _TOKEN = re.compile(
-    r"([^\x00-\x1f\x7f]+) | \x1b\[ (\??) ([0-9;:]*) ([@-~]) | \x1b\]8; ([^\x07\x1b]*) (?:\x07|\x1b\\)"
-    r"| (\x1b[()\#]?. | [\b-\x0f])",
+    r"([^\x00-\x1f]+) | \x1b\[ (\??) ([0-9;:]*) ([@-~]) | \x1b\]8; ([^\x07\x1b]*) (?:\x07|\x1b\\)"
+    r"| (\x1b[()]?. | [\b-\x0f])",
     re.VERBOSE,
 )
 _PRIVATE = 5  # pyte keeps private modes beside the others, shifted left by this.
@@ -38,7 +38,6 @@ _PLAIN: dict[str, Callable[[MendedScreen], None]] = {
     "\x1bH": MendedScreen.set_tab_stop,
     "\x1bM": MendedScreen.reverse_index,
     "\x1bc": MendedScreen.reset,
-    "\x1b#8": MendedScreen.alignment_display,
 }
 _CSI: dict[str, Callable[..., None]] = {
     "@": MendedScreen.insert_characters,
@@ -175,7 +174,10 @@ class PyteGrid:
 
     @classmethod
     def load(cls, dumped: bytes, cols: int, rows: int, scrollback: int) -> Self:
-        history, drawing = msgspec.msgpack.decode(dumped, type=tuple[list[Row], str])
+        try:
+            history, drawing = msgspec.msgpack.decode(dumped, type=tuple[list[Row], str])
+        except msgspec.DecodeError as error:
+            raise ValueError(f"pyte can't read the saved screen: {error}") from error
         grid = cls(cols, rows, scrollback)
         grid.write(drawing.encode())
         grid._screen.history.extend(history)

@@ -36,7 +36,8 @@ class Line(dict[int, Cell]):
 
     def cells(self, cols: int) -> list[Cell]:
         """With what is left of half-overwritten wide characters blanked."""
-        cells = list(map(self.get, range(cols), repeat(BLANK)))
+        used = cols if self.ending != BREAK else min(cols, max(self, default=0) + 1)
+        cells = list(map(self.get, range(used), repeat(BLANK)))
         letters = list(map(itemgetter(0), cells))
         if TAIL in letters or not "".join(letters).isascii():
             wide = [letter > "\u10ff" and width(letter[0]) == 2 for letter in letters]
@@ -46,8 +47,8 @@ class Line(dict[int, Cell]):
         return cells
 
     def drawn(self, cols: int) -> Row:
-        cells = self.cells(cols - (self.ending == WIDE_WRAP))
-        return draw(cells, wraps=self.ending != BREAK), self.ending
+        ending = WRAP if self.ending == WIDE_WRAP and self[cols - 1][0] != EMPTY else self.ending
+        return draw(self.cells(cols - (ending == WIDE_WRAP)), wraps=ending != BREAK), ending
 
 
 @dataclass
@@ -254,12 +255,6 @@ class MendedScreen(pyte.Screen):
 
     def _erased_line(self) -> Line:
         return Line() if self._eraser == BLANK else Line(dict.fromkeys(range(self.columns), self._eraser))
-
-    def alignment_display(self) -> None:
-        self.margins = None
-        self.cursor_position()
-        for number in range(self.lines):
-            self.buffer[number] = Line(dict.fromkeys(range(self.columns), ("E", Look())))
 
     def where(self) -> Cursor:
         return Cursor(

@@ -16,7 +16,7 @@ _ORDINARY = rb"""
     \[ (?: [0-9;:]{0,200} m                           # colours and attributes
          | [0-9]{0,4} (?: ;[0-9]{0,4} )? [Hfr]        # position, scroll region
          | (?: [1-9][0-9]{0,2} )? [A-GPX@`ade]        # moves, and edits within a row
-         | [0-2]? K | [0-3]? J | [03]? g | [su]
+         | [0-2]? K | [023]? J | [03]? g | [su]
          | (?: [1-9][0-9]? )? [ILMSTZ]                # these loop, so only small counts
          | \? (?: 2026 | 25 | 12 | 7 ) [hl] )         # modes that change with every frame
   | [78DEHM] | [()][0AB]
@@ -39,7 +39,8 @@ _SHORT = re.compile(rb"[ -/]{0,8}")
 _CONTROLS = bytes([*range(0x20), 0x7F])
 _PRINTABLE = bytes(range(0x20, 0x7F))
 # ENQ is a query, and xterm.js reads U+0080 to U+009F as the start of sequences, queries among them.
-_ENQ = b"\x05"
+# Ghostty would give DEL a cell.
+_ENQ, _DEL = b"\x05", b"\x7f"
 _C1 = re.compile(rb"\xc2[\x80-\x9f]")
 
 BEL = b"\x07"
@@ -75,8 +76,8 @@ class Splitter:
             data = bytes(self.held) + data
             self.held.clear()
 
-        search_from = at
-        while found := _UNUSUAL.search(data, search_from):
+        search_from = data.find(b"\x1b", at)  # Many times quicker than the pattern, on plain text.
+        while search_from >= 0 and (found := _UNUSUAL.search(data, search_from)):
             start = found.start()
             if links := _LINKS.match(data, start):
                 search_from = links.end()
@@ -144,7 +145,7 @@ class Splitter:
 
 
 def clean(text: bytes) -> bytes:
-    """Valid UTF-8 with no ENQ or C1 control. Emulators disagree on invalid bytes, so we decide."""
+    """Valid UTF-8 with no ENQ, DEL or C1 control. Emulators disagree on invalid bytes, so we decide."""
     if not text.isascii():
         try:
             text.decode()
@@ -152,7 +153,7 @@ def clean(text: bytes) -> bytes:
             text = text.decode(errors="replace").encode()
         if b"\xc2" in text:
             text = _C1.sub(b"", text)
-    return text.replace(_ENQ, b"")
+    return text.replace(_ENQ, b"").replace(_DEL, b"")
 
 
 def last_character(ordinary: bytes) -> str:
