@@ -1,10 +1,10 @@
 """Each kind of state that a snapshot restores, one at a time, checked against xterm.js."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from screen.compare import attached, differences, new_screen
+from screen.compare import ENGINES, attached, differences, new_screen
 
 SIZE = (10, 5)
 NUMBERS = "".join(f"{number}\r\n" for number in range(12))
@@ -126,9 +126,12 @@ STEPS = [
 ]
 
 
-@given(steps=st.lists(st.sampled_from(STEPS), min_size=10, max_size=30))
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["ghostty", "pyte"])
+@pytest.mark.parametrize("name", ENGINES)
+@given(steps=st.lists(st.sampled_from(STEPS), min_size=10, max_size=30))
+@example(steps=["0123456789", "\x1b[Z"])
+@example(steps=["\x1b[99;99H", "漢", "\x1b[M"])
+@example(steps=["\t\t", "漢", "\x1bM", "\t\t", "a"])
 def test_a_snapshot_shows_what_the_screen_says_it_holds(name, steps, latecomer):
     screen = new_screen(name, *SIZE)
     for step in steps:

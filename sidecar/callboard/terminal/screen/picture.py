@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
-from callboard.terminal.screen.cells import PLAIN, parse, text_length
+from callboard.terminal.screen.cells import PLAIN, parse, text_length, width
 
 # How a row leads to the next. A terminal marks a soft wrap only when a character overflows, so we let
 # a blank overflow and draw over it. A wide one does it where the last cell was too narrow to use.
@@ -77,7 +78,16 @@ def plain_text(rows: list[Row]) -> list[str]:
 
 
 def _rows(buffer: Buffer) -> str:
-    return "".join([drawing + ending for drawing, ending in buffer.rows[:-1]]) + buffer.rows[-1][0]
+    drawn = [
+        drawing + (ending if ending != WIDE_WRAP or _starts_wide(following) else BREAK)
+        for (drawing, ending), (following, _) in pairwise(buffer.rows)
+    ]
+    return "".join(drawn) + buffer.rows[-1][0]
+
+
+def _starts_wide(drawing: str) -> bool:
+    """False once the character that wrapped has been erased, or moved away."""
+    return width(_SEQUENCE.sub("", drawing)[:1] or " ") == 2
 
 
 def _tab_stops(picture: Picture) -> str:
@@ -93,7 +103,7 @@ def _neutral() -> str:
 def _place(picture: Picture, buffer: Buffer, cursor: Cursor, top: int) -> str:
     line = max(cursor.row - top if cursor.origin else cursor.row, 0) + 1
     parts = ["\x1b[?6h" if cursor.origin else "", f"\x1b[{line};{cursor.col + 1}H"]
-    if cursor.pending_wrap and cursor.row < picture.rows:
+    if cursor.pending_wrap and cursor.col == picture.cols - 1 and cursor.row < picture.rows:
         # No sequence asks for a pending wrap. Only drawing the last cell leaves one.
         drawing = buffer.rows[cursor.row - picture.rows][0]
         parts.append(f"\r{drawing}" if text_length(parse(drawing)) == picture.cols else "")
