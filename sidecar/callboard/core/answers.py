@@ -56,6 +56,10 @@ def words(asked: Need | Question, reply: Reply | Answer) -> list[str]:
     return [labels[each] for each in reply.choice] + ([reply.text] if reply.text else [])
 
 
+def words_by_question(need: Need, answer: Answer) -> list[list[str]]:
+    return [words(each, answer.answers[each.id]) for each in need.questions] or [words(need, answer)]
+
+
 def _reply(question: Question, value: Loose) -> Reply:
     """A form also takes the short way: choices by id or label, and anything else as text."""
     if isinstance(value, Reply):

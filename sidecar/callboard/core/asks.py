@@ -35,6 +35,9 @@ class OpenAsk(Wire, kw_only=True):
     request_id: str = ""
     shown: bool = True
     held: bool = False
+    cue: str = ""
+    # It was open during some wait, so its dialog is gone at the latest when nothing waits any more.
+    overlapped: bool = False
     # The wait that this ask explains. When that ends, the dialog is gone.
     claim: int | None = None
     # When someone last pressed a key at its dialog. What shows after that may be its twin.
@@ -70,7 +73,12 @@ class Asks(Wire, kw_only=True):
     def add_request(self, request: Requested, now: float) -> None:
         if self.for_request(request.id) is None:
             ask = self.add("request", request.need, now)
-            ask.request_id, ask.shown, ask.held = request.id, request.shown, request.held
+            ask.request_id, ask.shown, ask.held, ask.cue = (
+                request.id,
+                request.shown,
+                request.held,
+                request.cue,
+            )
 
     def close(self, ask: OpenAsk, resolution: Resolution = "cleared") -> None:
         del self.open[ask.key]
@@ -130,7 +138,7 @@ class Asks(Wire, kw_only=True):
         if self.last_dialog != showing:
             self.last_dialog = ""
         for ask in list(self.open.values()):
-            if ask.claim is not None and ask.claim not in waits:
+            if (ask.claim is not None and ask.claim not in waits) or (ask.overlapped and not waits):
                 self.close(ask)
                 self.last_dialog = showing
             elif ask.origin == "screen" and ask.need.identity != showing:
@@ -141,15 +149,17 @@ class Asks(Wire, kw_only=True):
                 ask.need = waits[ask.claim].need
 
     def _claim_waits(self) -> None:
-        claimed = {ask.claim for ask in self.of("request")}
-        free = sorted(wait.serial for wait in self.waits.values() if wait.serial not in claimed)
-        for ask in self.of("request"):
-            if ask.shown and ask.claim is None and free and claimed <= {None}:
-                ask.claim = free[0]
-                return
-        for ask in self.of("screen"):
-            if ask.claim is None and free:
-                ask.claim = free[0]
+        for wait in self.waits.values():
+            shown = [ask for ask in self.of("request") if ask.shown]
+            for ask in shown:
+                ask.overlapped = True
+            if not any(ask.claim == wait.serial for ask in shown):
+                told = "".join(wait.need.text.split())
+                fitting = (ask for ask in shown if ask.claim is None and "".join(ask.cue.split()) in told)
+                if best := max(fitting, key=lambda ask: len(ask.cue), default=None):
+                    best.claim = wait.serial
+            for ask in self.of("screen"):
+                ask.claim = wait.serial if ask.claim is None else ask.claim
 
     def _give_way(self, *origins: Origin) -> None:
         for ask in self.of(*origins):

@@ -35,6 +35,20 @@ class Need(Wire, kw_only=True, omit_defaults=True):
     # Whatever else the harness needs in order to answer. It is stored, so it must be JSON.
     memo: Any = None
 
+    @classmethod
+    def asking(cls, questions: list[Question]) -> "Need":
+        """One question is a plain ask, and several are a form. Raises ValueError for none."""
+        first, *others = questions
+        if others:
+            return cls(kind="question", text=" · ".join(each.text for each in questions), questions=questions)
+        return cls(
+            kind="question",
+            text=first.text,
+            choices=first.choices,
+            multi_select=first.multi_select,
+            free_text=first.free_text,
+        )
+
     @property
     def identity(self) -> str:
         """The same for one dialog wherever its cursor is and however its lines wrap."""
@@ -64,6 +78,8 @@ class Looked(Event, kw_only=True):
 
     title: Phase | None = None
     screen: Phase | None = None
+    # The conversation's title, where the window title has it.
+    topic: str = ""
     dialog: Need | None = None
     failure: Need | None = None
     # What is typed in the input box: None when no box shows.
@@ -82,6 +98,8 @@ class Requested(Event, kw_only=True):
     need: Need
     # The terminal shows a dialog for it as well.
     shown: bool = True
+    # Words of the `blocked` report that goes with it. Several requests can be open, with one dialog showing.
+    cue: str = ""
     # It lasts only while its caller stays connected.
     held: bool = False
 

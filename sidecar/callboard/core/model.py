@@ -70,6 +70,16 @@ class Task(Wire, kw_only=True):
     text: str
     status: Literal["pending", "active", "done"]
 
+    @classmethod
+    def of(cls, task_id: object, text: object, status: object) -> "Task":
+        """From the status words that harnesses use."""
+        closed = status in ("completed", "cancelled")
+        return cls(
+            id=str(task_id),
+            text=str(text),
+            status="done" if closed else "active" if status == "in_progress" else "pending",
+        )
+
 
 class Background(Wire, kw_only=True):
     """A subagent or command that runs beside the agent's turn."""

@@ -62,6 +62,8 @@ class Tracker(Wire, kw_only=True):
     starting: bool = False
     awaits_prompt: bool = False
     in_turn: bool = False
+    # A hook said that the turn is over. A report of `working` is about its background work, then.
+    resting: bool = False
     turn: int = 0
     words_turn: int = 0
     finish_owed: bool = False
@@ -111,9 +113,13 @@ class Tracker(Wire, kw_only=True):
                 status_report.apply(self.records, report)
                 own = self.records.get("")
                 self._set_phase("report", own.state if own and own.state != "clear" else None)
+                self.resting &= self.phases.get("report") in ("working", "blocked")
+                if report.state == "clear":
+                    self.facts.background = [each for each in self.facts.background if each.id != report.id]
             case ev.Signalled():
                 self._stir(now)
                 self.heard = evidence.phase is not None
+                self.resting = evidence.phase == "done" and bool(self.background)
                 self._set_phase(evidence.source, evidence.phase)
             case ev.Looked():
                 self._take_look(evidence, now)
@@ -161,7 +167,7 @@ class Tracker(Wire, kw_only=True):
     def _start_over(self, now: float) -> None:
         self.asks.close_all("ended")
         self.records, self.phases, self.look, self.facts.background = {}, {}, Looked(), []
-        self.heard = self.in_turn = self.finish_owed = self.starting = False
+        self.heard = self.resting = self.in_turn = self.finish_owed = self.starting = False
         self.active_at, self.background_at = now, 0
 
     def _stir(self, now: float) -> None:
@@ -179,6 +185,8 @@ class Tracker(Wire, kw_only=True):
             if changed and (phase == "working") != (self.phases.get("hooks") == "working"):
                 self.phases.pop("hooks", None)
             self._set_phase(source, phase)
+        if look.topic and look.topic != before.topic:
+            self.facts.title = look.topic
         if look.failure and look.failure != before.failure:
             self._fail(look.failure, now)
 
@@ -192,6 +200,8 @@ class Tracker(Wire, kw_only=True):
         """Turns begin and end as the strongest source changes its word."""
         source = table.strongest(self.phases)
         before, self.phase = self.phase, self.phases[source] if source else None
+        if self.resting and self.phase == "working":
+            self.phase = "done"
         if self.starting:
             ready = self.phase not in (None, "blocked") and (
                 self.look.draft is not None or not self.has_input_box

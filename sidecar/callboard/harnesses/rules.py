@@ -9,7 +9,7 @@ from callboard.core.evidence import FREE_TEXT, Looked, Need, Phase
 from callboard.core.model import Choice
 from callboard.harnesses.menus import POINTERS, Item, plain, read_menu, unframed
 from callboard.harnesses.resets import reset_time
-from callboard.harnesses.spec import DialogRule, Rule, Spec, StateRule
+from callboard.harnesses.spec import ChoiceRule, DialogRule, Rule, Spec, StateRule
 
 LAST_LINES = 15
 _TIMER = re.compile(r"\d ?(?:ms|s|m|h|sec|min)\b|\d:\d\d")
@@ -55,6 +55,8 @@ def read(spec: Spec, view: View) -> Looked:
     look = Looked(last_lines=last_lines(view.lines), fingerprint=fingerprint(view.lines))
     box = find(spec.input_box, view.lines) if spec.input_box else None
     look.title = _phase(spec.title, [view.title], "title", look.rules)
+    if spec.topic and (topic := find(spec.topic, [view.title])):
+        look.topic = topic.group("topic").strip()
     look.screen = _phase(spec.screen, view.lines, "screen", look.rules)
     look.dialog = _dialog(spec, view.lines, box, look.rules)
     if look.dialog:
@@ -145,35 +147,27 @@ def _need(rule: DialogRule, found: Found) -> Need | None:
         for item in menu:
             _add_item(need, rule, item)
     for choice in own:
-        _add_choice(
-            need, Choice(id=choice.id, label=choice.label or choice.id), choice.keys, choice.text_keys
-        )
+        _add_choice(need, choice, Choice(id=choice.id, label=choice.label or choice.id), digit="")
     return need
 
 
 def _add_item(need: Need, rule: DialogRule, item: Item) -> None:
     digit = str(item.number)
     # Only a question's items have descriptions. Elsewhere a second line is a label that wrapped.
-    label, description = (
-        (item.label, item.more) if rule.kind == "question" else (f"{item.label} {item.more}", "")
-    )
-    label = label.strip()
+    is_question = rule.kind == "question"
+    label = item.label if is_question else f"{item.label} {item.more}".strip()
     if rule.other and re.search(rule.other, label):
         need.free_text, need.text_keys[FREE_TEXT] = True, digit + rule.confirm
         return
-    for named in rule.choices:
-        if named.id not in need.keys and re.search(named.match or "", label):
-            choice = Choice(id=named.id, label=named.label or label, description=description)
-            text_keys = named.text_keys and named.text_keys.replace("{digit}", digit)
-            _add_choice(need, choice, named.keys or digit + rule.confirm, text_keys)
-            return
-    _add_choice(need, Choice(id=digit, label=label, description=description), digit + rule.confirm, None)
+    named = (each for each in rule.choices if each.id not in need.keys and re.search(each.match or "", label))
+    how = next(named, ChoiceRule(id=digit, match=""))
+    choice = Choice(id=how.id, label=how.label or label, description=item.more if is_question else "")
+    _add_choice(need, how, choice, digit=digit + rule.confirm)
 
 
-def _add_choice(need: Need, choice: Choice, keys: str | None, text_keys: str | None) -> None:
-    # Where there is no field for it, the reason for a refusal follows as the next prompt.
-    choice.takes_text = text_keys is not None or choice.id in ("deny", "revise")
+def _add_choice(need: Need, how: ChoiceRule, choice: Choice, *, digit: str) -> None:
+    choice.takes_text = how.text_keys is not None or (how.reason and how.id in ("deny", "revise"))
     need.choices.append(choice)
-    need.keys[choice.id] = keys or ""
-    if text_keys is not None:
-        need.text_keys[choice.id] = text_keys
+    need.keys[how.id] = digit if how.keys is None else how.keys
+    if how.text_keys is not None:
+        need.text_keys[how.id] = how.text_keys.replace("{digit}", digit)

@@ -48,6 +48,8 @@ class ChoiceRule(Section, kw_only=True, frozen=True):
     keys: str | None = None
     # The keys that open a field for a reason.
     text_keys: str | None = None
+    # Without such a field, a reason for `deny` or `revise` follows as the next prompt, unless this is false.
+    reason: bool = True
 
     def __post_init__(self) -> None:
         _check_patterns(self.match or "")
@@ -93,6 +95,8 @@ class Spec(Section, kw_only=True, frozen=True):
 
     # Finds the input box, with what is typed there in the group `draft`. Dim text is left out.
     input_box: Rule | None = None
+    # Finds the conversation's title in the window title, as the group `topic`.
+    topic: Rule | None = None
     title: list[StateRule] = []
     screen: list[StateRule] = []
     dialog: list[DialogRule] = []

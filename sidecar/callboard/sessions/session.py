@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
+from msgspec import structs
+
 from callboard.core import evidence as ev
 from callboard.core import status_report
 from callboard.core.answers import Answer
@@ -60,6 +62,7 @@ class LiveSession:
         self._ticks_at: float | None = None
         self._publishing: asyncio.Handle | None = None
         self._following: asyncio.Task[None] | None = None
+        self._printed = asyncio.Event()
         self._unstored = False
         self._looked_at = 0.0
         self._reporter: int | None = None
@@ -192,6 +195,11 @@ class LiveSession:
         finally:
             del self._waiters[waiter]
 
+    async def next_output(self) -> None:
+        """Returns once the program has printed since the last call, a few times a second at most."""
+        await self._printed.wait()
+        self._printed.clear()
+
     def warn(self, topic: str, message: str | None) -> None:
         if self.record.warnings.get(topic) == message:
             return
@@ -230,11 +238,13 @@ class LiveSession:
         self._look_timer, self._looked_at = None, time.monotonic()
         if self.tracker.exited:
             return
+        self._printed.set()
         self._notice_job()
         if self.tracker.has_rules or self.tracker.in_turn:
             screen = self.terminal.screen
             look = self.harness.read(rules.View(screen.title, screen.lines(), screen.typed))
-            if look != self.tracker.look:
+            # A spinner or a blinking dot is no evidence.
+            if structs.replace(look, last_lines=self.tracker.look.last_lines) != self.tracker.look:
                 self.observe(look)
 
     def _notice_job(self) -> None:

@@ -51,6 +51,11 @@ class Request:
         """The text sent in the user's name, oldest first. Harnesses add notes of their own to it."""
         return [text for role, text in self._turns() if role == "user"]
 
+    @property
+    def results(self) -> list[str]:
+        """What the tools gave, oldest first."""
+        return [text for role, text in self._turns() if role == "tool"]
+
     def order(self, words: Collection[str]) -> Order:
         """What the newest prompt asks for. One that uses none of the words gets `do text`."""
         pattern = re.compile(rf"\bdo ({'|'.join(map(re.escape, words))})(?![\w-])[ \t]*(.*)")
@@ -70,18 +75,18 @@ class Request:
         return Order("text", "", step)
 
     def _turns(self) -> Iterator[tuple[str, str]]:
-        """The conversation as pairs of "user", "model" or "tool", and the user's text."""
+        """The conversation as pairs of "user", "model" or "tool", and the text of the user or tool."""
         for item in self.body.get("messages") or self.body.get("input") or self.body.get("contents") or []:
             role, kind = item.get("role"), item.get("type", "")
             if role in ("assistant", "model") or kind.endswith("_call"):
                 yield "model", ""
             elif kind.endswith("_call_output"):
-                yield "tool", ""
+                yield "tool", "\n".join(_strings(item))
             elif role == "user":
                 parts = item.get("content") or item.get("parts") or []
                 for part in [{"text": parts}] if isinstance(parts, str) else parts:
                     if part.get("type") == "tool_result" or "functionResponse" in part:
-                        yield "tool", ""
+                        yield "tool", "\n".join(_strings(part))
                     elif text := REMINDER.sub("", part.get("text", "")).strip():
                         yield "user", text
 

@@ -57,6 +57,10 @@ class Model:
         """Whether any request so far had this text in it: in a prompt, a tool's result or elsewhere."""
         return any(text in request.text for request in self.requests)
 
+    def last_result(self) -> str:
+        """The newest tool result that a harness has sent."""
+        return next(request.results[-1] for request in reversed(self.requests) if request.results)
+
     def wait_for(self, text: str, timeout: float = PATIENCE) -> Request:
         """The first request with this text in it, whether it has come already or not."""
         return self._wait(

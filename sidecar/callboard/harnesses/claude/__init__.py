@@ -1,0 +1,176 @@
+"""Claude Code. Its state comes from OSC 7501; hooks give the details, and take the answers."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+from msgspec import UNSET, structs
+
+from callboard.core.answers import Answer
+from callboard.core.evidence import Failed, Learned, Need, Requested, Signalled, Withdrawn
+from callboard.core.model import Background, Task
+from callboard.harnesses.base import Harness, Launch
+from callboard.harnesses.claude import permissions
+from callboard.harnesses.claude.payload import Payload, parse
+from callboard.harnesses.resets import reset_time
+from callboard.harnesses.transcript import Row, new_rows
+from callboard.home import Home
+from callboard.launcher import write_whole
+
+_REPORTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure")
+_LONGEST_HOLD = 7 * 86400
+_USAGE = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class Claude(Harness):
+    reports_details = True
+
+    def launch(self, launch: Launch) -> None:
+        # A plugin, because the user's own --settings would replace ours.
+        launch.ours = [f"--plugin-dir={_write_plugin(launch.home)}"]
+
+    async def follow(self) -> None:
+        memo = self.link.record.memo
+        async for rows in new_rows(
+            self.link, lambda: Path(memo["transcript"]) if "transcript" in memo else None
+        ):
+            if used := [tokens for row in rows if (tokens := _context_tokens(row))]:
+                self.link.observe(Learned(context_tokens=used[-1]))
+
+    def on_hook(self, payload: bytes) -> Requested | None:
+        hook = parse(payload)
+        event = hook.hook_event_name
+        if event == "PermissionRequest":
+            need, cue = permissions.need_of(hook), permissions.cue_of(hook)
+            return Requested(id="", need=need, cue=cue, shown=not self._is_in_background(hook))
+        if event.startswith("PostToolUse"):
+            self._after_tool(hook)
+        if hook.agent_id is None:
+            self._learn_basics(hook)
+            self._follow_turn(hook)
+        return None
+
+    def hook_reply(self, need: Need, answer: Answer) -> bytes:
+        if (decision := permissions.decision(need, answer)) is None:
+            return b"{}"
+        output = {"hookEventName": "PermissionRequest", "decision": decision}
+        return json.dumps({"hookSpecificOutput": output}).encode()
+
+    def _is_in_background(self, hook: Payload) -> bool:
+        return any(each.id == hook.agent_id for each in self.link.record.tracker.background)
+
+    def _learn_basics(self, hook: Payload) -> None:
+        if hook.transcript_path:
+            self.link.record.memo["transcript"] = hook.transcript_path
+        known = self.link.record.tracker.facts.conversation_id
+        if hook.session_id and hook.session_id != known:
+            self.link.observe(
+                Learned(conversation_id=hook.session_id, resumable=hook.source not in ("startup", "clear"))
+            )
+            if known:
+                self.link.observe(
+                    Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
+                )
+        self.link.observe(
+            Learned(
+                model=hook.model or UNSET,
+                context_window=hook.context_window.context_window_size if hook.context_window else UNSET,
+                skips_approvals=hook.permission_mode == "bypassPermissions"
+                if hook.permission_mode
+                else UNSET,
+            )
+        )
+
+    def _follow_turn(self, hook: Payload) -> None:
+        observe, words = self.link.observe, hook.last_assistant_message or ""
+        match hook.hook_event_name:
+            case "SessionStart" if hook.source != "compact":
+                observe(Signalled(source="hooks", phase="idle"))
+            case "UserPromptSubmit" | "PostToolUse" | "PostToolUseFailure":
+                observe(Signalled(source="hooks", phase="working"))
+                if hook.prompt and not hook.prompt.startswith("<task-notification>"):
+                    observe(Learned(request=re.sub(r"</?pasted_content[^>]*>", "", hook.prompt).strip()))
+            case "Stop":
+                background = [
+                    Background(
+                        id=task.id,
+                        kind="command" if task.type == "shell" else "subagent",
+                        text=task.description,
+                    )
+                    for task in hook.background_tasks or []
+                    if task.status == "running"
+                ]
+                observe(Learned(last_words=words, background=background))
+                observe(Signalled(source="hooks", phase="done"))
+            case "StopFailure":
+                text = words or f"The turn failed: {hook.error}"
+                if hook.error == "rate_limit" or "hit your" in text:
+                    observe(Failed(need=Need(kind="limit", text=text, resets_at=reset_time(text))))
+                else:
+                    observe(Failed(need=Need(kind="failure", text=text)))
+                observe(Signalled(source="hooks", phase="error"))
+
+    def _after_tool(self, hook: Payload) -> None:
+        tracker = self.link.record.tracker
+        # An approval in the terminal leaves its hook hanging.
+        call = permissions.call_of(hook)
+        twins = [ask for ask in tracker.asks.of("request") if ask.need.memo and ask.need.memo["call"] == call]
+        if len(twins) == 1 and not tracker.asks.waits:
+            self.link.observe(Withdrawn(id=twins[0].request_id))
+        if hook.hook_event_name == "PostToolUse" and hook.tool_name in (
+            "TaskCreate",
+            "TaskUpdate",
+            "TodoWrite",
+        ):
+            self.link.observe(Learned(checklist=_checklist(tracker.facts.checklist, hook)))
+
+
+def _checklist(tasks: list[Task], hook: Payload) -> list[Task]:
+    given = hook.tool_input
+    match hook.tool_response, given:
+        case {"task": {"id": str(task_id), "subject": str(subject)}}, _:
+            return [*(task for task in tasks if task.id != task_id), Task.of(task_id, subject, "pending")]
+        case _, {"taskId": str(task_id), "status": "deleted"}:
+            return [task for task in tasks if task.id != task_id]
+        case _, {"taskId": str(task_id)}:
+            return [_updated(task, given) if task.id == task_id else task for task in tasks]
+        case _, {"todos": [*todos]}:
+            items = [todo for todo in todos if isinstance(todo, dict)]
+            return [
+                Task.of(number, todo.get("content"), todo.get("status"))
+                for number, todo in enumerate(items, 1)
+            ]
+    return tasks
+
+
+def _updated(task: Task, change: Row) -> Task:
+    changed = Task.of(task.id, change.get("subject", task.text), change.get("status"))
+    return changed if "status" in change else structs.replace(changed, status=task.status)
+
+
+def _context_tokens(row: Row) -> int:
+    match row:
+        case {"type": "assistant", "message": {"usage": dict(usage)}} if not row.get("isSidechain"):
+            return sum(count for name in _USAGE if isinstance(count := usage.get(name), int))
+    return 0
+
+
+def _write_plugin(home: Home) -> Path:
+    command = shlex.quote(str(home.hook))
+    hooks = {event: {"command": command, "timeout": 10} for event in _REPORTING}
+    hooks["PermissionRequest"] = {"command": f"{command} --hold", "timeout": _LONGEST_HOLD}
+    files = {
+        ".claude-plugin/plugin.json": {"name": "callboard", "description": "Reports to Callboard"},
+        "hooks/hooks.json": {
+            "hooks": {event: [{"hooks": [{"type": "command", **hook}]}] for event, hook in hooks.items()}
+        },
+    }
+    plugin = home.state / "claude-plugin"
+    for name, content in files.items():
+        (plugin / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(plugin / name, json.dumps(content, indent=1).encode())
+    return plugin
+
+
+HARNESS = Claude

@@ -1,0 +1,44 @@
+"""What Claude Code gives its hooks, as far as we read it."""
+
+from typing import Any
+
+import msgspec
+
+from callboard.harnesses.transcript import loads
+
+
+class BackgroundTask(msgspec.Struct):
+    id: str
+    type: str = ""
+    status: str = "running"
+    description: str = ""
+
+
+class ContextWindow(msgspec.Struct):
+    context_window_size: int | None = None
+
+
+class Payload(msgspec.Struct):
+    hook_event_name: str
+    session_id: str | None = None
+    transcript_path: str | None = None
+    permission_mode: str | None = None
+    model: str | None = None
+    context_window: ContextWindow | None = None
+    # Set when it comes from a subagent.
+    agent_id: str | None = None
+    agent_type: str | None = None
+
+    source: str = ""
+    prompt: str = ""
+    tool_name: str = ""
+    tool_input: dict[str, Any] = {}
+    tool_response: Any = None
+    permission_suggestions: list[dict[str, Any]] | None = None
+    last_assistant_message: str | None = None
+    background_tasks: list[BackgroundTask] | None = None
+    error: Any = None
+
+
+def parse(content: bytes) -> Payload:
+    return msgspec.convert(loads(content), Payload)

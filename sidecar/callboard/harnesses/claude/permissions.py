@@ -1,0 +1,170 @@
+"""A PermissionRequest hook as an ask, and an answer as that hook's decision."""
+
+import difflib
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from callboard.core.answers import Answer, words_by_question
+from callboard.core.evidence import Need
+from callboard.core.model import Choice, Question
+from callboard.harnesses.claude.payload import Payload
+
+LARGEST_FILE = 256 << 10
+CUE_LENGTH = 40
+
+_PLAN_MODES = {"approve": "default", "approve-edits": "acceptEdits"}
+_MODE_NAMES = {"acceptEdits": "accept edits", "bypassPermissions": "bypass permissions"}
+_REVEAL = Choice(id="terminal", label="Show in the terminal")
+
+
+class Option(msgspec.Struct):
+    label: str
+    description: str = ""
+
+
+class Asked(msgspec.Struct, rename="camel"):
+    question: str
+    header: str = ""
+    options: list[Option] = []
+    multi_select: bool = False
+
+
+def need_of(payload: Payload) -> Need:
+    need = {"AskUserQuestion": _questions, "ExitPlanMode": _plan}.get(payload.tool_name, _permission)(payload)
+    need.memo = {
+        "call": call_of(payload),
+        "input": payload.tool_input if need.kind != "permission" else None,
+        "suggestions": payload.permission_suggestions,
+    }
+    if payload.agent_id:
+        # A background subagent's dialog stays hidden for as long as its hook is held.
+        need.text += f" ({payload.agent_type or 'a'} subagent)"
+        need.choices += [_REVEAL] if need.kind == "permission" else []
+    return need
+
+
+def call_of(payload: Payload) -> list[Any]:
+    """A PermissionRequest has no id, so it is paired with its PostToolUse by this."""
+    return [payload.agent_id, payload.tool_name, _subject(payload)]
+
+
+def cue_of(payload: Payload) -> str:
+    subject = _subject(payload)
+    return subject if "file_path" in payload.tool_input else subject.partition("\n")[0][:CUE_LENGTH]
+
+
+def _subject(payload: Payload) -> str:
+    given = payload.tool_input
+    return str(next((given[key] for key in ("command", "file_path", "url", "query") if key in given), ""))
+
+
+def _questions(payload: Payload) -> Need:
+    questions = [
+        Question(
+            id=str(number),
+            text=asked.question,
+            header=asked.header,
+            choices=[
+                Choice(id=str(digit), label=option.label, description=option.description)
+                for digit, option in enumerate(asked.options, 1)
+            ],
+            multi_select=asked.multi_select,
+            free_text=True,
+        )
+        for number, asked in enumerate(msgspec.convert(payload.tool_input.get("questions"), list[Asked]), 1)
+    ]
+    return Need.asking(questions)
+
+
+def _plan(payload: Payload) -> Need:
+    return Need(
+        kind="plan",
+        text="Approve this plan?",
+        detail=str(payload.tool_input.get("plan", "")),
+        detail_format="markdown",
+        choices=[
+            Choice(id="approve", label="Yes, manually approve edits"),
+            Choice(id="approve-edits", label="Yes, auto-accept edits"),
+            Choice(id="revise", label="Tell Claude what to change", takes_text=True),
+        ],
+    )
+
+
+def _permission(payload: Payload) -> Need:
+    tool, given = payload.tool_name, payload.tool_input
+    need = Need(kind="permission", text=f"Use {tool}", detail=json.dumps(given, indent=2, ensure_ascii=False))
+    path = str(given.get("file_path", ""))
+    if tool == "Bash":
+        need.text, need.detail, need.detail_format = "Run", _subject(payload), "command"
+        if given.get("dangerouslyDisableSandbox"):
+            need.text = "Run outside the sandbox"
+    elif tool == "Read":
+        need.text, need.detail, need.detail_format = "Read", path, "command"
+    elif tool in ("Write", "Edit") and path:
+        need.text, need.detail, need.detail_format = f"{tool} {Path(path).name}", _diff(path, given), "diff"
+    need.choices = [Choice(id="allow", label="Yes")]
+    if grants := [_grant(each) for each in payload.permission_suggestions or []]:
+        need.choices.append(Choice(id="allow-always", label=f"Yes, and {' and '.join(grants)}"))
+    need.choices.append(Choice(id="deny", label="No", takes_text=True))
+    return need
+
+
+def _grant(suggestion: dict[str, Any]) -> str:
+    """The hook doesn't have the dialog's label, so this says what the suggestion would allow."""
+    span = " for this session" if suggestion.get("destination") == "session" else ""
+    match suggestion:
+        case {"type": "addRules", "rules": [*rules]} if all(isinstance(rule, dict) for rule in rules):
+            names = (str(rule.get("ruleContent") or rule.get("toolName")) for rule in rules)
+            return f"don't ask again for {', '.join(names)}{span}"
+        case {"type": "addDirectories", "directories": [*folders]}:
+            return f"allow access to {', '.join(f'{Path(str(folder)).name}/' for folder in folders)}"
+        case {"type": "setMode", "mode": str(mode)}:
+            return f"switch to {_MODE_NAMES.get(mode, mode)}{span}"
+    return f"apply {json.dumps(suggestion)}"
+
+
+def _diff(path: str, given: dict[str, Any]) -> str:
+    before = _content(Path(path))
+    if "content" in given:
+        before, after = before or "", str(given["content"])
+    else:
+        old, new = str(given.get("old_string", "")), str(given.get("new_string", ""))
+        before = before if before and old and old in before else old
+        after = before.replace(old, new, -1 if given.get("replace_all") else 1)
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), path, path, lineterm="")
+    return "\n".join(lines)
+
+
+def _content(path: Path) -> str | None:
+    try:
+        return path.read_text("utf-8") if path.is_file() and path.stat().st_size <= LARGEST_FILE else None
+    except (OSError, ValueError):
+        return None
+
+
+def decision(need: Need, answer: Answer) -> dict[str, Any] | None:
+    """None leaves it to the dialog."""
+    if answer.picked == _REVEAL.id:
+        return None
+    if answer.picked in ("deny", "revise"):
+        return {
+            "behavior": "deny",
+            "message": answer.text or "The user said no.",
+            "interrupt": not answer.text,
+        }
+    allow: dict[str, Any] = {"behavior": "allow"}
+    # A question or a plan ignores an allow that does not give its input back.
+    if need.kind == "question":
+        asked = (each["question"] for each in need.memo["input"]["questions"])
+        chosen = dict(zip(asked, map(", ".join, words_by_question(need, answer)), strict=True))
+        allow["updatedInput"] = need.memo["input"] | {"answers": chosen}
+    elif need.kind == "plan":
+        allow["updatedInput"] = need.memo["input"]
+        mode = _PLAN_MODES[answer.picked or ""]
+        allow["updatedPermissions"] = [{"type": "setMode", "mode": mode, "destination": "session"}]
+    elif answer.picked == "allow-always":
+        allow["updatedPermissions"] = need.memo["suggestions"]
+    return allow

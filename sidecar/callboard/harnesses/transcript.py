@@ -1,0 +1,74 @@
+"""Follows the end of a harness's own JSON-lines file.
+
+A harness that writes to its transcript also draws, so its output is the cue to read. That costs no watcher
+and no thread for a session at rest.
+"""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Any
+
+from callboard.harnesses.base import Link
+
+# Only the latest is wanted: of more than this, the start is skipped.
+MOST_BYTES = 4 << 20
+# The file may be written a moment after the screen.
+LAG = 0.4
+
+Row = dict[str, Any]
+
+
+class Tail:
+    def __init__(self, path: Path) -> None:
+        self.path, self._offset = path, 0
+
+    def read(self) -> list[Row]:
+        """The whole rows that are new. A torn last line waits, and one that is no JSON object is skipped."""
+        try:
+            with self.path.open("rb") as file:
+                size = file.seek(0, 2)
+                start = file.seek(max(self._offset if self._offset <= size else 0, size - MOST_BYTES))
+                whole = file.read(size - start).rpartition(b"\n")
+        except OSError:
+            return []
+        self._offset = start + len(whole[0]) + len(whole[1])
+        rows = []
+        for line in whole[0].split(b"\n"):
+            with contextlib.suppress(ValueError, RecursionError):
+                if isinstance(row := loads(line), dict):
+                    rows.append(row)
+        return rows
+
+
+def loads(content: bytes) -> Any:
+    """JSON as JavaScript writes it, where a string that was cut short can end in half a character."""
+    text = content.decode("utf-8-sig", errors="replace")
+    if "\\ud" not in text.lower():
+        return json.loads(text)
+    whole = json.dumps(json.loads(text), ensure_ascii=False)
+    return json.loads(whole.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+
+async def new_rows(link: Link, locate: Callable[[], Path | None]) -> AsyncIterator[list[Row]]:
+    """The file's rows as they are written, first those that it already has. `locate` runs in a thread."""
+    tail: Tail | None = None
+
+    def read() -> list[Row]:
+        nonlocal tail
+        if (path := locate()) is None:
+            return []
+        tail = tail if tail and tail.path == path else Tail(path)
+        return tail.read()
+
+    patience = None
+    while True:
+        try:
+            await asyncio.wait_for(link.next_output(), patience)
+            patience = LAG
+        except TimeoutError:
+            patience = None
+        if rows := await asyncio.to_thread(read):
+            yield rows

@@ -1,0 +1,335 @@
+"""One table of scenarios, run against every real agent CLI.
+
+Each asserts the whole timeline of states, the alerts, and the real effect. What differs between harnesses is
+data, in `support/dialects/`.
+"""
+
+import importlib
+import json
+import shlex
+from datetime import datetime
+
+import pytest
+
+from support import agents
+from support.board import eventually
+from support.model.script import DONE, HELLO
+from support.tools import HARNESSES
+
+pytestmark = pytest.mark.agents
+
+FINISHED = ["working", "idle"]
+APPROVED = ["working", "asks", "working", "idle"]
+
+
+class Agent:
+    """A running agent, a window that follows it, and its terminal."""
+
+    def __init__(self, board, model, harness, dialect):
+        self.board, self.model, self.harness, self.dialect = board, model, harness, dialect
+
+    def start(self, *flags, ready=True, **options):
+        self.window = self.board.feed
+        self.window.call("window/update", focused=True)
+        self.id = self.board.start_agent(self.harness, self.model, *flags, ready=ready, **options)
+        self.terminal = self.board.viewer(self.id)
+        self._states = self._notices = 0
+        if ready:
+            assert self.states() == ["starting", "idle"]
+
+    def states(self):
+        """Since the last call."""
+        states = self.window.states(self.id)
+        new, self._states = states[self._states :], len(states)
+        return new
+
+    def notices(self):
+        """Since the last call: `ask` or `finished` for each."""
+        notices = self.window.notices()
+        new, self._notices = notices[self._notices :], len(notices)
+        return ["ask" if notice["askKey"] else "finished" for notice in new]
+
+    def send(self, prompt):
+        done = self.board.run("send", self.id, prompt)
+        assert done.returncode == 0, done.stderr + done.stdout + self.board.describe(self.id)
+
+    def asks(self, prompt, kind):
+        self.send(prompt)
+        return self.board.ask(self.id, kind)
+
+    def answer(self, ask, *flags):
+        done = self.board.run("answer", ask["key"], *flags)
+        assert done.returncode == 0, done.stderr + done.stdout + self.board.describe(self.id)
+
+    def press(self, keys):
+        """As a person does: only once the dialog can be seen."""
+        self.board.wait_for_text(self.id, self.dialect.permission_shown)
+        for key in keys:
+            if isinstance(key, str):
+                self.board.wait_for_text(self.id, key)
+            else:
+                self.terminal.type(key)
+
+    def finishes(self, words=DONE):
+        return self.board.row(self.id, lambda row: row["unseen"] and row["lastWords"] == words)
+
+    def rests(self):
+        return self.board.row(self.id, lambda row: row["state"] == "idle")
+
+    def made(self, name):
+        return (self.board.project / name).exists()
+
+    def ends_quietly(self):
+        """A denial ends the turn; some harnesses pass through `working` on the way."""
+        assert not self.rests()["unseen"]
+        assert self.states() in (["working", "asks", "idle"], APPROVED)
+        assert self.notices() == ["ask"]
+        assert not self.window.asks
+
+
+@pytest.fixture(params=HARNESSES)
+def agent(request, board, model):
+    dialect = importlib.import_module(f"support.dialects.{request.param}").DIALECT
+    if reason := dialect.unsupported.get(request.function.__name__.removeprefix("test_")):
+        pytest.skip(f"{request.param}: {reason}")
+    yield Agent(board, model, request.param, dialect)
+    board.json("shutdown", "--force")
+    eventually(lambda: not board.processes(), "the agent to leave no daemon behind")
+
+
+def choice_ids(ask):
+    return [choice["id"] for choice in ask["choices"]]
+
+
+def test_reply_escape_and_failure(agent):
+    board = agent.board
+    agent.start()
+    assert board.json("send", agent.id, "do text", "--wait") == {
+        "delivery": "confirmed",
+        "turn": 1,
+        "reply": HELLO,
+    }
+    agent.finishes(HELLO)
+    assert (agent.states(), agent.notices()) == (FINISHED, ["finished"])
+    board.row(agent.id, lambda row: row["conversationId"] and row["model"] and row["contextTokens"])
+
+    agent.send("do error")
+    failure = board.ask(agent.id, "failure")
+    assert "Scripted failure" in failure["text"]
+    assert (agent.states()[-1], agent.notices()) == ("blocked", ["ask"])
+    assert board.json("send", agent.id, "do say recovered", "--wait")["reply"] == "recovered"
+    agent.finishes("recovered")
+    assert (agent.states(), agent.notices()) == (FINISHED, ["finished"])
+
+    agent.send("do hold")
+    agent.model.wait_held()
+    assert board.refusal("send", agent.id, "do text")["code"] == "busy"
+    agent.dialect.interrupt(agent)
+    assert not agent.rests()["unseen"]
+    assert (agent.states(), agent.notices()) == (FINISHED, [])
+
+
+def test_permission_from_the_board(agent):
+    board = agent.board
+    agent.start()
+    ask = agent.asks("do shell denied.txt", "permission")
+    assert "touch denied.txt" in ask["detail"]
+    assert {"allow", "allow-always", "deny"} <= set(choice_ids(ask))
+    assert board.refusal("send", agent.id, "do text")["code"] == "dialog_open"
+    assert board.refusal("send", agent.id, "do text", "--queue")["code"] == "dialog_open"
+    agent.answer(ask, "--choice", "deny")
+    agent.ends_quietly()
+
+    agent.answer(agent.asks("do shell allowed.txt", "permission"), "--choice", "allow")
+    agent.finishes()
+    assert (agent.states(), agent.notices()) == (APPROVED, ["ask", "finished"])
+    assert board.refusal("answer", ask["key"], "--choice", "allow")["code"] == "stale_ask"
+
+    ask = agent.asks("do shell reason.txt", "permission")
+    agent.answer(ask, "--choice", "deny", "--text", "Use the other folder")
+    agent.model.wait_for("Use the other folder")
+    board.row(agent.id, lambda row: row["unseen"])
+    agent.states()
+
+    agent.answer(agent.asks("do shell always.txt", "permission"), "--choice", "allow-always")
+    agent.finishes()
+    assert agent.states() == APPROVED
+    assert board.json("send", agent.id, "do shell unasked.txt", "--wait")["reply"] == DONE
+    assert agent.states() == FINISHED
+    made = {path.name for path in board.project.glob("*.txt")}
+    assert made == {"allowed.txt", "always.txt", "unasked.txt"}
+
+
+def test_permission_from_the_terminal(agent):
+    keys = agent.dialect.permission_keys
+    agent.start()
+    agent.asks("do shell denied.txt", "permission")
+    agent.press(keys["deny"])
+    agent.ends_quietly()
+
+    for choice in ("allow", "allow-always"):
+        ask = agent.asks(f"do shell {choice}.txt", "permission")
+        agent.press(keys[choice])
+        agent.finishes()
+        assert (agent.states(), agent.notices()) == (APPROVED, ["ask", "finished"])
+        assert agent.board.refusal("answer", ask["key"], "--choice", "deny")["code"] == "stale_ask"
+    assert agent.board.json("send", agent.id, "do shell unasked.txt", "--wait")["reply"] == DONE
+    made = {path.name for path in agent.board.project.glob("*.txt")}
+    assert made == {"allow.txt", "allow-always.txt", "unasked.txt"}
+
+
+def test_edit_questions_and_checklist(agent):
+    board, model = agent.board, agent.model
+    agent.start()
+    ask = agent.asks("do edit new.txt", "permission")
+    assert "new.txt" in ask["text"] + ask["detail"]
+    assert "hello" in ask["detail"]
+    agent.answer(ask, "--choice", "allow")
+    agent.finishes()
+    assert (board.project / "new.txt").read_text() == "hello\n"
+
+    agent.send("do todo")
+    row = board.row(
+        agent.id, lambda row: [task["status"] for task in row["checklist"]] == ["active", "pending"]
+    )
+    assert [task["text"] for task in row["checklist"]] == ["Add cache", "Test cache"]
+    agent.finishes()
+    agent.dialect.allow_questions(agent)
+    agent.states()
+
+    ask = agent.asks("do ask", "question")
+    assert ask["text"] == "Which database?"
+    assert [(choice["id"], choice["label"]) for choice in ask["choices"]] == [
+        ("1", "Postgres"),
+        ("2", "SQLite"),
+    ]
+    agent.answer(ask, "--choice", "2")
+    agent.finishes()
+    assert agent.states() == APPROVED
+    assert "SQLite" in model.last_result() and "Postgres" not in model.last_result()
+
+    agent.answer(agent.asks("do ask", "question"), "--text", "Flat files, 2 of them")
+    agent.finishes()
+    assert "Flat files, 2 of them" in model.last_result()
+    agent.states()
+
+    form = agent.asks("do form", "question")
+    assert [question["text"] for question in form["questions"]] == ["Which database?", "Which extras?"]
+    extras = ["Auth", "Logs"] if form["questions"][1]["multiSelect"] else ["Logs"]
+    assert form["questions"][1]["multiSelect"] == agent.dialect.has_multi_select
+    answers = json.dumps({form["questions"][0]["id"]: "2", form["questions"][1]["id"]: extras})
+    agent.answer(form, "--answers", answers)
+    agent.finishes()
+    assert agent.states() == APPROVED
+    result = model.last_result()
+    assert [word for word in ("Postgres", "SQLite", "Auth", "Cache", "Logs") if word in result] == [
+        "SQLite",
+        *extras,
+    ]
+
+
+def test_plan(agent):
+    agent.start(plan=True)
+    agent.dialect.enter_plan_mode(agent)
+    agent.states()
+    ask = agent.asks("do plan", "plan")
+    assert "Add the cache" in ask["detail"]
+    agent.answer(ask, "--choice", "revise", "--text", "Test it first")
+    agent.model.wait_for("Test it first")
+    agent.board.row(agent.id, lambda row: row["unseen"])
+    agent.states()
+
+    agent.answer(agent.asks("do plan", "plan"), "--choice", "approve")
+    agent.board.row(agent.id, lambda row: row["unseen"])
+    assert agent.states() == APPROVED
+    # `approve` grants the least: it has left plan mode, and still asks.
+    agent.answer(agent.asks("do shell after.txt", "permission"), "--choice", "allow")
+    agent.finishes()
+    assert agent.made("after.txt")
+
+
+def test_trust(agent):
+    agent.start("--prompt", "do say trusted", trusted=False, ready=False)
+    ask = agent.board.ask(agent.id, "permission")
+    assert "trust" in ask["text"].lower()
+    assert agent.board.refusal("send", agent.id, "do text")["code"] == "dialog_open"
+    assert agent.board.show(agent.id)["queued"] == ["do say trusted"]
+    agent.answer(ask, "--choice", "allow")
+    agent.finishes("trusted")
+    assert agent.states() == ["starting", "asks", "starting", "working", "idle"]
+
+
+def test_draft_queue_and_prose(agent):
+    board = agent.board
+    agent.start("--cols", 60)
+    agent.terminal.type(b"half a line")
+    board.wait_for_text(agent.id, "half a line")
+    assert board.refusal("send", agent.id, "do text")["code"] == "draft"
+    agent.terminal.type(b"\x15")
+    eventually(lambda: "half a line" not in board.text(agent.id), "the draft to be cleared")
+
+    agent.send("do hold")
+    agent.model.wait_held()
+    assert board.json("send", agent.id, "do say second", "--queue")["delivery"] == "queued"
+    agent.model.release()
+    agent.finishes("second")
+    assert (agent.states(), agent.notices()) == (FINISHED * 2, ["finished"])
+
+    for cols in (40, 200):
+        board.viewer(agent.id, cols=cols, rows=40, claim=True)
+        prompt = agent.model.script(
+            f"quote{cols}", f"At {cols} it said:\n```\n{agent.dialect.permission_dialog}\n```"
+        )
+        assert f"At {cols} it said" in board.json("send", agent.id, prompt, "--wait")["reply"]
+    assert board.json("send", agent.id, "do say clear", "--wait")["reply"] == "clear"
+    assert agent.window.asks_of(agent.id) == []
+
+
+def test_limit(agent):
+    board = agent.board
+    prepared = agent.dialect.as_subscriber(
+        agents.prepare(agent.harness, board.home, board.project, agent.model)
+    )
+    session = board.start(agent.harness, "--prompt", "do limit", "--", *prepared.args, env=prepared.env)
+    board.ask(session, "limit")
+    ask = board.feed.wait(lambda: next((ask for ask in board.feed.asks.values() if ask["resetsAt"]), None))
+    assert abs(datetime.fromisoformat(ask["resetsAt"]).timestamp() - agent.model.resets_at) < 120
+    assert board.show(session)["state"] == "blocked"
+    assert not board.show(session)["unseen"]
+
+
+def test_crash_and_reboot(agent):
+    board = agent.board
+    agent.start()
+    ask = agent.asks("do shell survived.txt", "permission")
+    pid = board.show(agent.id)["pid"]
+    board.kill_sidecar()
+    assert [each["key"] for each in board.json("asks")["asks"]] == [ask["key"]]
+    agent.answer(ask, "--choice", "allow")
+    row = agent.finishes()
+    assert agent.made("survived.txt") and row["pid"] == pid
+
+    conversation = board.row(agent.id, lambda row: row["conversationId"])["conversationId"]
+    agent.dialect.wait_until_saved(agent, DONE)
+    board.power_off()
+    assert board.show(agent.id)["restorable"]
+    env = agents.prepare(agent.harness, board.home, board.project, agent.model).env
+    assert [session["id"] for session in board.json("restore", env=env)["sessions"]] == [agent.id]
+    assert board.json("send", agent.id, "do say again", "--wait")["reply"] == "again"
+    assert any("do say again" in each.text and "survived.txt" in each.text for each in agent.model.requests)
+    assert board.show(agent.id)["conversationId"] == conversation
+
+
+def test_typed_into_a_shell(agent):
+    board = agent.board
+    prepared = agents.prepare(agent.harness, board.home, board.project, agent.model)
+    agent.id = board.start("shell", env=prepared.env)
+    board.json("type", agent.id, shlex.join([agent.harness, *prepared.args, *agent.dialect.by_hand]) + "\r")
+    board.row(agent.id, lambda row: (row["harness"], row["state"]) == (agent.harness, "idle"))
+    ask = agent.asks("do shell by-hand.txt", "permission")
+    assert "touch by-hand.txt" in ask["detail"]
+    agent.answer(ask, "--choice", "allow")
+    board.row(agent.id, lambda row: row["state"] == "idle")
+    assert agent.made("by-hand.txt")
+    board.run("send", agent.id, agent.dialect.quit)
+    board.row(agent.id, lambda row: (row["harness"], row["state"]) == ("shell", "unknown"))

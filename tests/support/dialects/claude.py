@@ -1,0 +1,28 @@
+from support import agents
+from support.board import eventually
+from support.dialects import Dialect
+
+
+class Claude(Dialect):
+    permission_shown = "Do you want to proceed?"
+    permission_keys = {"allow": [b"1"], "allow-always": [b"2"], "deny": [b"4"]}
+    permission_dialog = """\
+──────────────────────────────
+ Bash command
+ touch a.txt
+ Do you want to proceed?
+ ❯ 1. Yes
+   2. No
+ tab to amend · esc to cancel"""
+
+    def as_subscriber(self, prepared):
+        return agents.as_subscriber(prepared)
+
+    def wait_until_saved(self, agent, words):
+        transcripts = agent.board.home / ".claude" / "projects"
+        eventually(
+            lambda: any(words in path.read_text() for path in transcripts.rglob("*.jsonl")), "the transcript"
+        )
+
+
+DIALECT = Claude()
