@@ -13,7 +13,7 @@ import type { Tabs } from "./tabs/tabs";
 import { confirm, tell } from "./tell";
 import type { View } from "./view";
 
-const SECONDS_TO_UNDO = 8;
+const SECONDS_TO_UNDO = 6;
 
 export class Actions implements Requests {
   constructor(

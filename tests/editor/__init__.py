@@ -1,0 +1,1 @@
+"""The extension, in the real editor."""

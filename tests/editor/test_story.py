@@ -1,0 +1,172 @@
+"""The main job, with the real Claude Code: it asks, and the person answers from a card."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.board import eventually
+from support.model import DONE, HELLO, Call
+
+pytestmark = [pytest.mark.editor, pytest.mark.agents]
+
+
+def test_claude_asks_in_every_window_and_outlives_them(editor, window, second, board, model):
+    editor.configure({"callboard.arguments": {"claude": ["--permission-mode", "manual"]}})
+    window.run("Callboard: New Claude Code")
+    expect(window.terminal).to_contain_text("Claude Code")
+    [session] = board.sessions()
+    claude = session["id"]
+    assert session["cwd"] == str(window.folder)
+    board.wait(claude, "idle")
+    here, there = window.card(claude, "move"), second.card(claude, "move")
+
+    # A permission, by a click in the other window.
+    window.enter("do shell approved.txt")
+    expect(here).to_contain_text("touch approved.txt")
+    expect(there).to_contain_text("touch approved.txt")
+    expect(second.status).to_contain_text("1 needs you")
+    assert not (window.folder / "approved.txt").exists()
+    there.locator('[data-choice="allow"]').click()
+    second.take_hands_off()
+    expect(window.terminal).to_contain_text(DONE)
+    assert (window.folder / "approved.txt").exists()
+    expect(here).to_have_count(0)
+    expect(there).to_have_count(0)
+
+    # A question, by a digit.
+    board.wait(claude, "idle")
+    window.enter("do ask")
+    expect(here).to_contain_text("Which database?")
+    window.run("Callboard: Next Ask")
+    expect(here).to_be_focused()
+    expect(here.get_by_role("button", name="SQLite")).to_be_enabled()
+    window.keyboard.press("2")
+    expect(window.terminal).to_contain_text(re.compile(r"Which database\?\s+→\s+SQLite"))
+    window.take_hands_off()
+
+    # An answer in the terminal clears the card.
+    board.wait(claude, "idle")
+    window.enter("do shell typed.txt")
+    expect(there).to_contain_text("touch typed.txt")
+    expect(window.terminal).to_contain_text("Do you want to proceed?")
+    window.press_until("Enter", (window.folder / "typed.txt").exists)
+    expect(here).to_have_count(0)
+    expect(there).to_have_count(0)
+
+    # A plan waits through a reload, and through closing every window.
+    board.wait(claude, "idle")
+    window.enter("/plan")
+    expect(window.terminal).to_contain_text("plan mode on")
+    window.enter("do plan")
+    expect(here.locator('[data-choice="approve"]')).to_be_visible()
+    window.reload()
+    expect(window.terminal).to_contain_text("Add the cache")
+    second.close()
+    window.close()
+
+    window = editor.open(window.folder)
+    expect(window.terminal).to_contain_text("Add the cache")
+    expect(window.tabs).to_have_text([re.compile(re.escape(board.show(claude)["title"]))])
+    assert board.show(claude)["pid"] == session["pid"]
+    expect(window.session.get_by_role("listitem")).to_have_text(["Add the cache", "Test it"])
+    window.session.locator('[data-choice="approve"]').click()
+    model.wait_for("approved your plan")
+
+
+def test_the_session_view_takes_a_form_a_reason_and_a_queued_reply(window, board, model, claude):
+    window.inspect(claude)
+    view = window.session
+    reply = view.get_by_role("textbox", name="Reply")
+
+    def send(prompt: str) -> None:
+        reply.fill(prompt)
+        reply.press("Enter")
+        expect(reply).to_have_value("")
+
+    send("do form")
+    submit = view.get_by_role("button", name="Submit")
+    view.get_by_role("radio", name="Postgres").click()
+    expect(submit).to_be_disabled()
+    window.keyboard.type("13")
+    expect(view.get_by_role("checkbox", checked=True)).to_have_text([re.compile("Auth"), re.compile("Logs")])
+    submit.click()
+    assert "Postgres" in model.wait_for("Auth, Logs").text
+
+    board.wait(claude, "idle")
+    send("do edit refused.txt")
+    expect(view.locator(".diff .added")).to_have_text("+hello")
+    view.get_by_role("textbox", name="Reason").fill("use another name")
+    view.locator('[data-choice="deny"]').click()
+    model.wait_for("use another name")
+    assert not (window.folder / "refused.txt").exists()
+
+    board.wait(claude, "idle")
+    send("do todo")
+    expect(view.get_by_role("region", name="Checklist").get_by_role("listitem")).to_have_count(2)
+
+    board.wait(claude, "idle")
+    send("do hold turn")
+    expect(view.get_by_role("button", name="Queue")).to_be_visible()
+    send("do say the **queued** prompt ran")
+    expect(view.get_by_role("region", name="Queued")).to_contain_text("prompt ran")
+    model.release("turn")
+    expect(view.get_by_role("region", name="Last words").locator("strong")).to_have_text("queued")
+
+
+def test_one_window_notifies_and_its_button_answers(window, second, board, claude):
+    def toasts(text: str) -> list:
+        return [toast for each in (window, second) for toast in each.toast(text).all()]
+
+    board.json("send", claude, "do shell notified.txt")
+    [toast, *_] = eventually(lambda: toasts("notified.txt"), "a notification")
+    # Both windows have had the ask by now, and with it any notice.
+    for each in (window, second):
+        expect(each.status).to_contain_text("1 needs you")
+    assert len(toasts("notified.txt")) == 1
+    toast.get_by_role("button", name="Yes", exact=True).click()
+    eventually((window.folder / "notified.txt").exists, "the approved command")
+
+
+def test_hostile_text_stays_text(window, board, model, claude):
+    html = '<img src=x onerror="document.title=1"><b>bold</b>'
+    link = "[run](command:workbench.action.quit)"
+    options = [{"label": f"$(bug) {link}", "description": html}, {"label": html, "description": ""}]
+    question = {"question": f"{link} {html}?", "header": "<i>x</i>", "options": options, "multiSelect": False}
+    words = f"{html} {link} [js](javascript:alert(1)) ![image](https://example.invalid/x.png) **safe**"
+    board.json(
+        "send", claude, model.script("hostile", Call("AskUserQuestion", {"questions": [question]}), words)
+    )
+
+    toast = window.toast("onerror")
+    expect(toast).to_contain_text("command:workbench.action.quit")
+    expect(toast.locator(".notification-list-item-message :is(a, b, img), .codicon-bug")).to_have_count(0)
+    card = window.card(claude, "move")
+    expect(card).to_contain_text(f"{link} {html}?")
+    expect(card.locator("a, b, i, img")).to_have_count(0)
+
+    card.locator('[data-choice="1"]').click()
+    last_words = window.session.get_by_role("region", name="Last words")
+    expect(last_words.locator("strong")).to_have_text("safe")
+    expect(last_words).to_contain_text(f"{html} {link}")
+    expect(last_words.locator('b, img, a:not([href^="https:"])')).to_have_count(0)
+
+
+def test_one_button_restores_what_a_reboot_ended(window, board, claude):
+    board.json("send", claude, "do text", "--wait")
+    before = board.show(claude)
+    window.open_tab(claude)
+    expect(window.terminal).to_contain_text(HELLO)
+
+    board.power_off()
+    expect(window.card(claude)).to_contain_text("Interrupted")
+    expect(window.terminal).to_contain_text("The program has ended")
+    window.board.get_by_role("button", name="Restore Session").click()
+
+    expect(window.board.get_by_role("button", name="Restore Session")).to_have_count(0)
+    after = board.wait(claude, "idle")
+    assert after["pid"] != before["pid"]
+    assert after["conversationId"] == before["conversationId"]
+    expect(window.terminal).not_to_contain_text("The program has ended")
+    window.enter("do say back again")
+    expect(window.card(claude).locator(".lines")).to_have_text("back again")

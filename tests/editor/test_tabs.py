@@ -1,0 +1,193 @@
+"""An agent's tab behaves like the editor's own terminal, and closing it does what the person expects."""
+
+import re
+import time
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from support.board import eventually
+
+pytestmark = pytest.mark.editor
+
+# Attributes, cursor position and background. The status query is the one that tabs use for themselves.
+QUERIES = "\x1b[c\x1b[6n\x1b]11;?\x07\x1b[5n"
+REPLIES = re.compile(
+    rb"\x1b\[\?[\d;]+c\x1b\[\d+;\d+R\x1b\]11;rgb:(..)../(..)../(..)..(?:\x07|\x1b\\)\x1b\[0n"
+)
+
+
+def background_told(puppet, board, *windows) -> str:
+    """Ask the queries, check that each is answered exactly once, and return the background."""
+    mark = f"asked {time.monotonic_ns()}"
+    puppet.say(f"{QUERIES}{mark}\r\n")
+    # A tab that had seen the queries would reply before it drew the mark, and so before this key.
+    heard = b""
+    for window in windows:
+        expect(window.terminal).to_contain_text(mark)
+        window.focus_terminal()
+        window.keyboard.press("x")
+        heard += puppet.hear(b"x")[:-1]
+    eventually(lambda: mark in board.text(puppet.id), "the mark")
+    board.json("type", puppet.id, ".")
+    heard += puppet.hear(b".")[:-1]
+    replies = REPLIES.fullmatch(heard)
+    assert replies, heard
+    return "#" + b"".join(replies.groups()).decode()
+
+
+def test_queries_get_one_reply_each_with_the_editors_own_background(editor, window, second, board, puppets):
+    editor.configure({"workbench.colorCustomizations": {"terminal.background": "#123456"}})
+    puppet = puppets("prober")
+
+    window.open_tab(puppet.id)
+    expect(window.terminal).to_contain_text("puppet ready")
+    assert background_told(puppet, board, window) == "#123456"
+
+    second.open_tab(puppet.id)
+    expect(second.terminal).to_contain_text("asked")
+    assert background_told(puppet, board, window, second) == "#123456"
+
+    editor.configure({"workbench.colorTheme": "Light Modern", "callboard.closingTab": "detach"})
+    eventually(
+        lambda: background_told(puppet, board, window, second) == "#ffffff", "the new theme's background"
+    )
+
+    window.close_tab("prober")
+    second.close_tab("prober")
+    assert background_told(puppet, board) == "#ffffff"
+
+    window.open_tab(puppet.id)
+    assert background_told(puppet, board, window) == "#ffffff"
+
+
+def test_keys_mouse_paste_and_stray_bytes_behave_as_in_a_native_terminal(window, puppets):
+    puppet = puppets("keys")
+    window.open_tab(puppet.id)
+    puppet.say(b"latin \xe9 wide \xe6\xbc\xa2\r\n")
+    expect(window.terminal).to_contain_text("latin \ufffd wide 漢")
+    window.focus_terminal()
+    window.keyboard.press("Shift+Enter")
+    window.keyboard.press("Control+c")
+    window.keyboard.insert_text("é")
+    assert puppet.hear("é".encode()) == "\r\x03é".encode()
+
+    # The modes are set once, and have to outlive the tab that saw them.
+    puppet.say("\x1b[>1u\x1b[?2004h\x1b[?1000h\x1b[?1006hmodes set")
+    expect(window.terminal).to_contain_text("modes set")
+    window.reload()
+    expect(window.terminal).to_contain_text("modes set")
+    window.focus_terminal()
+    window.keyboard.press("Shift+Enter")
+    assert puppet.hear(b"u") == b"\x1b[13;2u"
+
+    window.terminal.click(position={"x": 2, "y": 2}, force=True)
+    assert puppet.hear(b"m") == b"\x1b[<0;1;1M\x1b[<0;1;1m"
+
+    pasted = "".join(f"line {number} of a large paste, with ünïcödé\n" for number in range(25_000))
+    window.page.evaluate("text => navigator.clipboard.writeText(text)", pasted)
+    window.keyboard.press("Control+Shift+V")
+    assert puppet.hear(b"\x1b[201~") == b"\x1b[200~" + pasted.replace("\n", "\r").encode() + b"\x1b[201~"
+
+
+def test_a_new_shell_fits_its_tab_takes_ctrl_c_and_closes_on_exit(window, board):
+    window.run("Callboard: New Shell")
+    expect(window.terminal).to_contain_text(window.folder.name)
+    window.enter("echo asleep$((1+1)); sleep 600")
+    expect(window.terminal).to_contain_text("asleep2")
+    [session] = board.sessions()
+    assert (session["cwd"], session["rows"]) == (str(window.folder), window.terminal.locator("> div").count())
+
+    eventually(
+        lambda: "sleep" in [child.name() for child in psutil.Process(session["pid"]).children()], "sleep"
+    )
+    window.keyboard.press("Control+c")
+    window.enter("echo status $?")
+    expect(window.terminal).to_contain_text("status 130")
+    window.keyboard.type("exit 0\n")
+    expect(window.tabs).to_have_count(0)
+
+
+def test_a_frozen_window_holds_back_a_flood_without_slowing_the_program(editor, window, board, puppets):
+    puppet = puppets("flood")
+    window.open_tab(puppet.id)
+    expect(window.terminal).to_contain_text("puppet ready")
+    flood = b"".join(b"%079d\r\n" % number for number in range(300_000))
+
+    debugger = editor.context.new_cdp_session(window.page)
+    debugger.send("Debugger.enable")
+    debugger.send("Debugger.pause")
+    try:
+        before = editor.bytes_read()
+        puppet.say(flood + b"the flood is over")
+        eventually(lambda: "the flood is over" in board.text(puppet.id), "the flood to end")
+        taken = editor.bytes_read() - before
+    finally:
+        debugger.detach()
+    assert 0 < taken < len(flood) / 5
+
+    expect(window.terminal).to_contain_text("299999the flood is over")
+    window.focus_terminal()
+    window.keyboard.press("x")
+    assert puppet.hear(b"x") == b"x", "the tab's acknowledgements must not reach the program"
+
+
+def test_closing_a_tab_stops_its_session_unless_that_is_undone(window, board, puppets):
+    puppet = puppets("closable")
+    puppet.report("idle")
+    window.open_tab(puppet.id)
+    expect(window.terminal).to_contain_text("puppet ready")
+
+    window.close_tab("closable")
+    window.toast('Stopping "closable"').get_by_role("button", name="Undo").click()
+    expect(window.terminal).to_contain_text("puppet ready")
+    kept = board.show(puppet.id)
+    assert (kept["state"], kept["stopsAt"]) == ("idle", None)
+
+    window.close_tab("closable")
+    expect(window.card(puppet.id)).to_contain_text("Stopping in")
+    board.wait(puppet.id, "ended")
+
+
+def test_closing_the_tab_of_a_busy_session_leaves_it_running_and_offers_to_stop_it(window, board, puppets):
+    puppet = puppets("toiling")
+    puppet.report("working")
+    board.wait(puppet.id, "working")
+    window.open_tab(puppet.id)
+    expect(window.terminal).to_contain_text("puppet ready")
+
+    window.close_tab("toiling")
+    offer = window.toast('"toiling" is busy, so it keeps running')
+    expect(offer).to_be_visible()
+    assert board.show(puppet.id)["stopsAt"] is None
+    offer.get_by_role("button", name="Stop").click()
+    expect(window.card(puppet.id)).to_contain_text("Stopping in")
+
+
+def test_neither_a_reload_nor_the_detach_setting_stops_anything(editor, window, board, puppets):
+    reloaded, detached, stopped = (puppets(name) for name in ("reloaded", "detached", "stopped"))
+    for puppet in (reloaded, detached, stopped):
+        puppet.report("idle")
+        window.open_tab(puppet.id)
+    expect(window.tab("stopped")).to_be_visible()
+
+    editor.configure({"callboard.closingTab": "detach"})
+    window.close_tab("detached")
+    window.reload()
+    expect(window.tabs).to_have_text([re.compile("reloaded"), re.compile("stopped")])
+
+    # Any stop from before this one would have fallen due first.
+    editor.configure({})
+    window.close_tab("stopped")
+    board.wait(stopped.id, "ended")
+    assert [board.show(puppet.id)["state"] for puppet in (reloaded, detached)] == ["idle", "idle"]
+
+
+@pytest.mark.agents
+def test_a_program_that_exits_at_once_leaves_its_code_and_last_lines(editor, window):
+    editor.configure({"callboard.arguments": {"claude": ["--no-such-flag"]}})
+    window.run("Callboard: New Claude Code")
+    expect(window.terminal).to_contain_text("unknown option '--no-such-flag'")
+    expect(window.terminal).to_contain_text("exited with code 1")
+    expect(window.board).to_contain_text("Exited with code 1")

@@ -1,0 +1,256 @@
+"""Drives the real editor: code-server with the built extension, in Chromium."""
+
+import contextlib
+import json
+import re
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+from playwright.sync_api import Browser, FrameLocator, Locator, expect
+
+from support.board import eventually
+from support.tools import need
+
+PATIENCE = 15
+expect.set_options(timeout=PATIENCE * 1000)
+
+QUIET_EDITOR = {
+    "chat.disableAIFeatures": True,
+    "extensions.autoCheckUpdates": False,
+    "extensions.confirmedUriHandlerExtensionIds": ["callboard.callboard"],
+    "git.enabled": False,
+    "telemetry.telemetryLevel": "off",
+    # Without the GPU a terminal's text is in the page, where a test can read it.
+    "terminal.integrated.gpuAcceleration": "off",
+    "terminal.integrated.localEchoEnabled": "off",
+    "workbench.colorTheme": "Dark Modern",
+    # A view that finishes loading takes the focus, which would close the palette on a test.
+    "workbench.quickOpen.closeOnFocusLost": False,
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+}
+
+
+class Editor:
+    """One code-server, whose windows all have `env`, and so share one sidecar."""
+
+    def __init__(self, root: Path, env: dict[str, str], browser: Browser) -> None:
+        self.root, self.env = root, env
+        self.windows: list[Window] = []
+        self.context = browser.new_context(
+            viewport={"width": 1400, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
+        )
+        self.context.set_default_timeout(PATIENCE * 1000)
+        program = need("code-server")
+        # The conda build is a script that calls `node`, and needs the one beside it.
+        self._server_env = env | {"PATH": f"{program.parent}:{env['PATH']}", "EXTENSIONS_GALLERY": "{}"}
+        self._command = [program, "--user-data-dir", root / "data", "--extensions-dir", root / "extensions"]
+        self._settings: dict[str, Any] = {}
+        self._write_settings("User", QUIET_EDITOR)
+        self._write_settings("Machine", {})
+
+    def install(self, vsix: Path) -> None:
+        command = [*self._command, "--install-extension", vsix]
+        subprocess.run(command, env=self._server_env, check=True, capture_output=True)
+
+    def configure(self, settings: dict[str, Any]) -> None:
+        """Replace the settings, and wait until the open windows have taken them up."""
+        if settings == self._settings:
+            return
+        self._settings = settings
+        # The title changes along with the rest, which shows when a window has read the file.
+        title = f"settings {time.monotonic_ns()}"
+        self._write_settings("Machine", settings | {"window.title": title})
+        for window in self.windows:
+            expect(window.page).to_have_title(title)
+
+    def _write_settings(self, scope: str, settings: dict[str, Any]) -> None:
+        file = self.root / "data" / scope / "settings.json"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(settings))
+
+    def serve(self) -> None:
+        options = "--auth none --bind-addr 127.0.0.1:0 --disable-telemetry --disable-update-check"
+        options += " --disable-workspace-trust --disable-getting-started-override --ignore-last-opened"
+        log = self.root / "code-server.log"
+        with log.open("w") as output:
+            self._server = psutil.Popen(
+                [*self._command, *options.split()],
+                env=self._server_env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        self.url = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), "code-server")[
+            0
+        ]
+
+    def open(self, folder: Path) -> "Window":
+        """A new window, with an extension host of its own."""
+        folder.mkdir(exist_ok=True)
+        self.windows.append(Window(self, folder))
+        return self.windows[-1]
+
+    def bytes_read(self) -> int:
+        """How much the extension hosts have read so far, from files and sockets."""
+        total = 0
+        for process in self._server.children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if "--type=extensionHost" in process.cmdline():
+                    total += process.io_counters().read_chars
+        return total
+
+    def quit(self) -> None:
+        self.context.close()
+        processes = [self._server, *self._server.children(recursive=True)]
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        self._server.wait()
+
+
+class Window:
+    def __init__(self, editor: Editor, folder: Path) -> None:
+        self._editor, self.folder = editor, folder
+        self.page = editor.context.new_page()
+        self.keyboard = self.page.keyboard
+        self.status = self.page.locator('[id="callboard.callboard.count"]')
+        self.tabs = self.page.locator(".editor-group-container .tab")
+        self.toasts = self.page.locator(".notifications-toasts .notification-list-item")
+        # Only the rows on screen are in the page.
+        self.terminal = self.page.locator(".editor-group-container.active .xterm-rows:visible")
+        self.page.goto(f"{editor.url}/?folder={folder}", wait_until="commit")
+        self._wait_for_extension()
+
+    def reload(self) -> None:
+        with self.page.expect_event("load"):
+            self.run("Developer: Reload Window")
+        self._wait_for_extension()
+
+    def close(self) -> None:
+        """As a person would, with the page's own farewells."""
+        self._editor.windows.remove(self)
+        with self.page.expect_event("close"):
+            self.page.close(run_before_unload=True)
+
+    def tidy(self) -> None:
+        """Put away what a test left open. Tabs go by themselves, with their sessions."""
+        expect(self.tabs).to_have_count(0)
+        if self.toasts.count():
+            self.run("Notifications: Clear All Notifications")
+        if self.page.locator(".part.auxiliarybar").is_visible():
+            self.run("View: Toggle Secondary Side Bar Visibility")
+        self.take_hands_off()
+
+    def _wait_for_extension(self) -> None:
+        expect(self.status).to_be_visible(timeout=2 * PATIENCE * 1000)
+        expect(self.status).not_to_contain_text("connecting")
+
+    # The workbench
+
+    def run(self, command: str) -> None:
+        """Run a command from the palette."""
+        self.page.locator(".part.statusbar").focus()  # A view or a terminal would keep F1 to itself.
+        self.keyboard.press("F1")
+        self.pick(command, prefix=">")
+
+    def pick(self, label: str, prefix: str = "") -> None:
+        self.page.locator(".quick-input-box input").fill(prefix + label)
+        name = self.page.locator(".label-name", has_text=re.compile(f"^(. )?{re.escape(label)}$"))
+        self.page.locator(".quick-input-list .monaco-list-row", has=name).first.click()
+
+    def follow(self, link: str) -> None:
+        self.run("Developer: Open URL")
+        expect(self.page.locator(".quick-input-message")).to_contain_text("URL to open")
+        self.page.locator(".quick-input-box input").fill(f"code-oss://callboard.callboard/{link}")
+        self.keyboard.press("Enter")
+
+    def toast(self, text: str) -> Locator:
+        return self.toasts.filter(has_text=text)
+
+    def tab(self, title: str) -> Locator:
+        return self.tabs.filter(has_text=title)
+
+    def close_tab(self, title: str) -> None:
+        self.tab(title).click(button="middle")
+        expect(self.tab(title)).to_have_count(0)
+
+    def focus_terminal(self) -> None:
+        self.page.locator(".editor-group-container.active .xterm-helper-textarea").focus()
+
+    def enter(self, line: str) -> None:
+        """Type a line into the terminal in front."""
+        self.focus_terminal()
+        self.keyboard.type(line)
+        expect(self.terminal).to_contain_text(line)
+        self.keyboard.press("Enter")
+
+    def press_until(self, key: str, done: Callable[[], bool]) -> None:
+        """For a dialog that drops keys for a moment after the last ones, as Claude Code's do."""
+
+        def press() -> bool:
+            self.keyboard.press(key)
+            self.page.wait_for_timeout(1000)
+            return done()
+
+        self.focus_terminal()
+        eventually(press, f"{key} to be taken")
+
+    def take_hands_off(self) -> None:
+        """The Board holds its order for as long as the pointer or the keyboard is in it."""
+        self.page.mouse.move(700, 10)
+        self.page.locator(".part.statusbar").focus()
+
+    # Our two views
+
+    @property
+    def board(self) -> Locator:
+        """The Board, which is shown first if need be."""
+        return self._view("board", "sidebar", "Callboard: Focus on Board View")
+
+    @property
+    def session(self) -> Locator:
+        """The Session view, which is shown first if need be."""
+        return self._view("session", "auxiliarybar", "Session: Focus on Session View")
+
+    def _view(self, name: str, part: str, command: str) -> Locator:
+        title = self.page.locator(f".part.{part} .title", has_text=re.compile(name, re.IGNORECASE))
+        if not title.first.is_visible():
+            self.run(command)
+
+        def find() -> Locator | None:
+            for frame in self.page.locator("iframe.webview.ready").all():
+                host = self.page.frame_locator(f'iframe[name="{frame.get_attribute("name")}"]')
+                page: FrameLocator = host.frame_locator("#active-frame")
+                if page.locator(f"main#{name}").count():
+                    return page.locator(f"main#{name}")
+            return None
+
+        return eventually(find, f"the {name} view")
+
+    def card(self, session: str, group: str | None = None) -> Locator:
+        row = f'.row[data-group="{group}"]' if group else ".row"
+        return self.board.locator(f'{row} [data-session="{session}"]')
+
+    def open_tab(self, session: str) -> None:
+        self.use_tool(session, "Open Terminal")
+
+    def inspect(self, session: str) -> None:
+        self.use_tool(session, "Show Details")
+        expect(self.page.locator(".part.auxiliarybar")).to_be_visible()
+        expect(self.session.locator(f'[data-session="{session}"]')).to_be_focused()
+
+    def use_tool(self, session: str, tool: str) -> None:
+        card = self.card(session)
+        card.hover()
+        card.locator(".tools").get_by_role("button", name=tool).click()
+
+    def use_menu(self, session: str, item: str) -> None:
+        self.use_tool(session, "More Actions")
+        self.page.get_by_role("menuitem", name=item, exact=True).hover()
+        self.keyboard.press("Enter")
