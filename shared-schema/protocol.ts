@@ -99,6 +99,12 @@ export interface Card {
   warnings: string[];
 }
 
+export interface Check {
+  name: string;
+  verdict: "failed" | "ok" | "warning";
+  text: string;
+}
+
 /** One way to answer, in the harness's words where it gives them. */
 export interface Choice {
   id: string;
@@ -128,6 +134,10 @@ export interface Cursor {
 
 export interface DetailResult {
   detail: string;
+}
+
+export interface DoctorResult {
+  checks: Check[];
 }
 
 export type Done = Record<string, never>;
@@ -410,7 +420,7 @@ export interface Verbs {
   };
   /** Show a session's terminal here, and type into it. Ctrl-] detaches. After the reply, the connection carries binary frames. */
   "attach": {
-    params: { session: string; cols?: number | null; rows?: number | null; claim?: boolean; theme?: Colours | null; };
+    params: { session: string; cols?: number | null; rows?: number | null; claim?: boolean; fit?: boolean; theme?: Colours | null; };
     result: OneSession;
   };
   /** A person closed a session's tab. If it was the last one and the session is at rest, a stop is due. */
@@ -422,6 +432,11 @@ export interface Verbs {
   "detail": {
     params: { key: string; };
     result: DetailResult;
+  };
+  /** Check Python, the screen engine and the settings. It starts no sidecar. */
+  "doctor": {
+    params: Record<string, never>;
+    result: DoctorResult;
   };
   /** Show the evidence for a session's state, and the rule that won. */
   "explain": {

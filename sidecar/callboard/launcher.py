@@ -65,18 +65,21 @@ def offer_this_install(home: Home) -> None:
         if current and not is_newer(__version__, current):
             return
         if current:
-            _self_test(current)
+            self_test()
         write_script(home.launcher, OWN_COMMAND, f"callboard {__version__}")
 
 
-def _self_test(current: str) -> None:
+def self_test() -> str:
+    """Load all of this install in a process of its own. Returns what `doctor` finds, as JSON."""
     import subprocess
 
     test = subprocess.run([*OWN_COMMAND, "sidecar", "--self-test"], capture_output=True, text=True)
     if test.returncode:
         cause = (test.stderr.strip() or f"exit code {test.returncode}").splitlines()[-1]
-        message = f"Callboard {__version__} failed its self-test ({cause}), so {current} stays. Reinstall it."
-        raise Refusal("self_test_failed", message)
+        raise Refusal(
+            "self_test_failed", f"Callboard {__version__} fails its self-test ({cause}). Reinstall it."
+        )
+    return test.stdout
 
 
 def daemon_environment(home: Home) -> dict[str, str]:

@@ -7,6 +7,7 @@ data, in `support/dialects/`.
 import importlib
 import json
 import shlex
+import time
 from datetime import datetime
 
 import pytest
@@ -18,6 +19,7 @@ from support.tools import HARNESSES
 
 pytestmark = pytest.mark.agents
 
+READING_TIME = 0.6
 FINISHED = ["working", "idle"]
 APPROVED = ["working", "asks", "working", "idle"]
 
@@ -64,6 +66,8 @@ class Agent:
     def press(self, keys):
         """As a person does: only once the dialog can be seen."""
         self.board.wait_for_text(self.id, self.dialect.permission_shown)
+        # Harnesses ignore keys that come faster than a person could read, and nothing tells when that ends.
+        time.sleep(READING_TIME)
         for key in keys:
             if isinstance(key, str):
                 self.board.wait_for_text(self.id, key)

@@ -1,6 +1,7 @@
 """Sets up a real agent CLI to talk to the scripted model, from a fresh HOME and an empty environment."""
 
 import json
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -83,6 +84,9 @@ def _codex(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Age
         "projects": {project: {"trust_level": "trusted"}} if trusted else {},
     }
     _update(home / ".codex" / "config.toml", settings)
+    if not trusted:
+        # It asks for trust only in a repository.
+        subprocess.run(["git", "init", "-q", project], check=True)
     # No --no-daemon: passing that is Callboard's job, and a test has to notice if it doesn't.
     return Agent({"SCRIPTED_API_KEY": KEY}, [])
 

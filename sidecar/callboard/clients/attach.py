@@ -20,12 +20,15 @@ from callboard.home import Home
 DETACH = re.compile(rb"\x1d|\x1b\[93(?::\d*)*;(?:5|69|133|197)(?::1)?u|\x1b\[27;5;93~")
 PASTE = re.compile(rb"\x1b\[20([01])~")
 # Undoes whatever a program may have turned on, and keeps what it printed.
-RESTORE = (
-    b"\x18\x1b[?2026l\x1b[<99u%b\x1b[<99u\x1b[=0u\x1b[>4m\x1b[?1;5;9;45;66;1000;1002;1003;1004;1005;1006;1015;1016;2004;2031l"
-    b"\x1b[4;20l\x1b>\x1b7\x1b[?6l\x1b[r\x1b8\x1b[?7;25h\x1b[0 q\x1b[m\x1b(B\x0f\x1b]8;;\x1b\\\x1b]104\x1b\\"
-    b"\x1b]110\x1b\\\x1b]111\x1b\\\x1b]112\x1b\\\x1b[23;0t"
+RESET_MODES = (
+    b"\x18\x1b[?2026l\x1b[<99u%b\x1b[<99u\x1b[=0u\x1b[>4m"
+    b"\x1b[?1;5;9;45;66;1000;1002;1003;1004;1005;1006;1015;1016;2004;2031l\x1b[4;20l\x1b>"
+    b"\x1b7\x1b[?6l\x1b[r\x1b8\x1b[?7;25h\x1b[0 q\x1b[m\x1b(B\x0f\x1b]8;;\x1b\\"
+    b"\x1b]104\x1b\\\x1b]110\x1b\\\x1b]111\x1b\\\x1b]112\x1b\\"
 )
-SAVE_TITLE = b"\x1b[22;0t"
+SAVE_TITLE, RESTORE_TITLE = b"\x1b[22;0t", b"\x1b[23;0t"
+# A snapshot starts with this, which would take the user's own scrollback with it.
+WIPE = b"\x1bc\x1b[3J"
 ALTERNATE_SCREEN = re.compile(rb"\x1b\[\?(?:[\d;]*;)?(?:1049|1047|47)(?:;[\d;]*)?([hl])|\x1bc")
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
@@ -44,7 +47,8 @@ class Viewer:
         self._signals = signals
         self._has_input = True
         self._pasting = False
-        self.on_alternate_screen = False
+        self._has_drawn = False
+        self._on_alternate_screen = False
 
     def relay(self, connection: Connection) -> tuple[str, int]:
         """Returns what to tell the user, and the exit status. Raises Lost."""
@@ -77,6 +81,16 @@ class Viewer:
             _send(connection, framing.INPUT, keys)
         return detach is not None
 
+    def reset_modes(self) -> bytes:
+        # Leaving the alternate screen when it isn't on would move the cursor.
+        return RESET_MODES % (b"\x1b[?1049l" * self._on_alternate_screen)
+
+    def _without_wipe(self, snapshot: bytes) -> bytes:
+        """What the terminal showed before we came is scrolled away, not erased."""
+        scroll = b"" if self._has_drawn else b"\n" * own_size().get("rows", 0)
+        self._has_drawn = True
+        return snapshot.replace(WIPE, self.reset_modes() + scroll + b"\x1b[H\x1b[J", 1)
+
     def _draw(self, unread: bytearray) -> tuple[str, int] | None:
         header = framing.FRAME_HEADER
         while len(unread) >= header.size:
@@ -86,9 +100,9 @@ class Viewer:
             payload = bytes(unread[header.size : header.size + length])
             del unread[: header.size + length]
             if kind == framing.OUTPUT:
-                _write(payload)
+                _write(self._without_wipe(payload) if WIPE in payload[:32] else payload)
                 if switches := ALTERNATE_SCREEN.findall(payload):
-                    self.on_alternate_screen = switches[-1] == b"h"
+                    self._on_alternate_screen = switches[-1] == b"h"
             elif kind == framing.ENDED:
                 code = json.loads(payload)["exitCode"]
                 return "the session has ended" + (f", with code {code}" if code else ""), 0
@@ -97,7 +111,8 @@ class Viewer:
 
 def attach(home: Home, session: str, *, claim: bool) -> int:
     connection = ensure(home)
-    session = connection.call("attach", {"session": session, "claim": claim, **own_size()})["session"]["id"]
+    params = {"session": session, "claim": claim, "fit": True, **own_size()}
+    session = connection.call("attach", params)["session"]["id"]
     with _signals() as signals:
         viewer = Viewer(signals)
         with _raw_terminal(viewer):
@@ -158,8 +173,7 @@ def _raw_terminal(viewer: Viewer) -> Iterator[None]:
     finally:
         # The terminal itself may be what has gone.
         with contextlib.suppress(OSError, termios.error):
-            # Leaving the alternate screen when it isn't on would move the cursor.
-            _write(RESTORE % (b"\x1b[?1049l" * viewer.on_alternate_screen))
+            _write(viewer.reset_modes() + RESTORE_TITLE)
         with contextlib.suppress(OSError, termios.error):
             if before:
                 termios.tcsetattr(0, termios.TCSADRAIN, before)

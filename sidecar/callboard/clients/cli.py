@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from callboard import __version__
+from callboard import __version__, launcher
 from callboard.clients import arguments, output
 from callboard.clients.connection import Lost, ensure, join, keeper_pid
 from callboard.errors import Refusal
@@ -178,6 +178,13 @@ def _status(run: Run) -> int:
     return run.show({"version": __version__, **paths, **processes, "screenEngine": None, "warnings": []})
 
 
+def _doctor(run: Run) -> int:
+    connection = join(run.home)
+    result = connection.call("doctor") if connection else json.loads(launcher.self_test())
+    run.show(result)
+    return int(any(check["verdict"] == "failed" for check in result["checks"]))
+
+
 def _restart(run: Run) -> int:
     connection = ensure(run.home)
     result = connection.call("restart")
@@ -205,6 +212,7 @@ OWN_STEPS: dict[str, Callable[[Run], int]] = {
     "feed watch": _watch_feed,
     "explain": _explain,
     "status": _status,
+    "doctor": _doctor,
     "restart": _restart,
     "shutdown": _shutdown,
     "version": lambda run: run.show({"version": __version__}),

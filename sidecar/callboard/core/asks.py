@@ -11,6 +11,7 @@ import msgspec
 
 from callboard.core.evidence import Need, Requested
 from callboard.core.model import Resolution, Wire
+from callboard.errors import Refusal
 
 # Seconds that a source waits before it opens an ask of its own.
 STEADY = 0.12  # a dialog may be half drawn
@@ -63,6 +64,19 @@ class Asks(Wire, kw_only=True):
 
     def for_request(self, request_id: str) -> OpenAsk | None:
         return next((ask for ask in self.of("request") if ask.request_id == request_id), None)
+
+    def answerable(self, key: str) -> OpenAsk:
+        """The ask, if an answer given now is sure to reach it and nothing else."""
+        ask = self.open.get(key)
+        if ask is None or ask.answering:
+            raise Refusal(
+                "stale_ask", f"The ask {key!r} is not open. See `callboard asks` for those that are."
+            )
+        if ask.touched_at is not None:
+            raise Refusal(
+                "stale_ask", "Someone has just typed at that dialog. See `callboard asks` in a moment."
+            )
+        return ask
 
     def add(self, origin: Origin, need: Need, now: float) -> OpenAsk:
         self.counter += 1

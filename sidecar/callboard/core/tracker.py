@@ -14,6 +14,7 @@ from callboard.core.status_report import Report
 
 # In seconds.
 START_PATIENCE = 20  # a starting program whose screen is still for this long is waiting for something
+BLANK_PATIENCE = 90  # one that has drawn nothing yet may just be slow
 CUT_SHORT = 3  # a turn that ends this soon after Esc or a denial did not finish
 AFTERMATH = 2  # the end of background work usually starts one more turn
 
@@ -23,6 +24,7 @@ AT_RESET = Choice(id="continue-at-reset", label="Continue at reset")
 KEEP_WAITING = Choice(id="dismiss", label="Keep waiting")
 INTERRUPT = Choice(id="interrupt", label="Interrupt")
 
+_AT_REST = ("idle", "done", "error")
 _REPORTED_KINDS: dict[str, AskKind] = {"permission": "permission", "auth": "dialog"}
 
 
@@ -89,8 +91,8 @@ class Tracker(Wire, kw_only=True):
         lingering = now < self.background_at + AFTERMATH and self.state == "waiting"
         if lingering and not self.background:
             timers.append(self.background_at + AFTERMATH)
-        if self.starting and now < self.active_at + START_PATIENCE:
-            timers.append(self.active_at + START_PATIENCE)
+        if self.starting and now < self._start_deadline:
+            timers.append(self._start_deadline)
         self.due = min((timer for timer in timers if timer is not None), default=None)
         self._decide(now, background=lingering or bool(self.background))
 
@@ -104,6 +106,10 @@ class Tracker(Wire, kw_only=True):
             for record in self.records.values()
             if record.id and record.state == "working"
         ]
+
+    @property
+    def _start_deadline(self) -> float:
+        return self.active_at + (START_PATIENCE if self.look.last_lines else BLANK_PATIENCE)
 
     def _take(self, evidence: Evidence, now: float) -> None:
         match evidence:
@@ -206,17 +212,15 @@ class Tracker(Wire, kw_only=True):
             ready = self.phase not in (None, "blocked") and (
                 self.look.draft is not None or not self.has_input_box
             )
-            given_up = now >= self.active_at + START_PATIENCE and not self._is_stuck_starting(now)
+            given_up = now >= self._start_deadline and not self._is_stuck_starting(now)
             self.starting = not (ready or given_up or self.phase == "working")
         if self.phase == before:
             return
-        if self.phase == "working" and not self.in_turn:
-            self.in_turn, self.facts.resumable = True, True
-            self.turn += 1
-            self.unseen = self.finish_owed = self.awaits_prompt = False
-            self.active_at = now
-            self.asks.close_all("cleared", "failure")
-        elif self.phase == "error":
+        # A busy program reports only its latest state, so a quick turn may never say `working`.
+        skipped = self.has_rules and source == "report" and before in _AT_REST and not self.resting
+        if not self.in_turn and (self.phase == "working" or (skipped and self._implies_a_turn())):
+            self._begin_turn(now)
+        if self.phase == "error":
             own = self.records.get("")
             if not self.asks.of("failure"):
                 self._fail(Need(kind="failure", text=(own and own.msg) or "The turn failed"), now)
@@ -229,10 +233,22 @@ class Tracker(Wire, kw_only=True):
         if before == "error" and self.phase != "blocked":
             self.asks.close_all("cleared", "failure")
 
+    def _implies_a_turn(self) -> bool:
+        ready = not self.starting and not any(record.id for record in self.records.values())
+        return ready and self.phase in ("blocked", "done", "error")
+
+    def _begin_turn(self, now: float) -> None:
+        self.in_turn = self.facts.resumable = True
+        self.turn += 1
+        self.unseen = self.finish_owed = self.awaits_prompt = False
+        self.active_at = now
+        self.asks.close_all("cleared", "failure")
+
     def _fail(self, need: Need, now: float) -> None:
         choices = [AT_RESET] if need.resets_at else []
         choices += [RETRY, DISMISS] if self.has_rules else [DISMISS]
-        need = structs.replace(need, choices=choices, free_text=self.has_rules)
+        if not need.choices:
+            need = structs.replace(need, choices=choices, free_text=self.has_rules)
         # Several sources tell of one failure, and the one that knows it for a limit knows most.
         for ask in self.asks.of("failure"):
             if ask.need.kind != "limit" or need.resets_at:
@@ -241,7 +257,7 @@ class Tracker(Wire, kw_only=True):
         self.asks.add("failure", need, now)
 
     def _is_stuck_starting(self, now: float) -> bool:
-        still = self.starting and now >= self.active_at + START_PATIENCE
+        still = self.starting and now >= self._start_deadline
         return still and self.phase in (None, "blocked") and bool(self.look.last_lines)
 
     def _settle_asks(self, now: float) -> float | None:

@@ -10,15 +10,16 @@ from typing import ClassVar, Protocol
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import FREE_TEXT, Evidence, Looked, Need, Requested
+from callboard.core.evidence import FREE_TEXT, Evidence, Looked, Need, Reported, Requested
 from callboard.core.record import Record
+from callboard.core.status_report import Report
 from callboard.harnesses import rules
 from callboard.harnesses.spec import Spec
 from callboard.home import Home
 
 # Programs take keys that arrive together for a paste, and Esc with what follows for one key.
 KEY_PAUSE = 0.06
-_KEY = re.compile(r"\x1b\[[\d;]*[A-Za-z~]|.", re.DOTALL)
+_KEY = re.compile(r"\x1b\[<?[\d;]*[A-Za-z~]|.", re.DOTALL)
 
 
 class Link(Protocol):
@@ -27,6 +28,8 @@ class Link(Protocol):
     record: Record
     # Kept in the keeper's memory for the next sidecar, and never on disk. Set them in `launch`.
     secrets: dict[str, str]
+    # The process group that has the terminal, when that is not the session's own.
+    job: int | None
 
     def observe(self, evidence: Evidence) -> None: ...
     def look(self) -> Looked: ...
@@ -90,6 +93,10 @@ class Harness:
 
     def read(self, view: rules.View) -> Looked:
         return rules.read(self.spec, view)
+
+    def on_report(self, report: Report) -> None:
+        """The program sent OSC 7501."""
+        self.link.observe(Reported(report=report))
 
     def on_hook(self, payload: bytes) -> Requested | None:
         """Report what a hook says. A request that is returned holds the hook until it is answered.

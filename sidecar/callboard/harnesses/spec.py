@@ -83,7 +83,7 @@ class Spec(Section, kw_only=True, frozen=True):
     conversation_flags: list[str] = []
     # Variables that choose its account's folder.
     account: list[str] = []
-    # Variables, as NAME or NAME=VALUE, that it sets for its children and that would confuse a new agent.
+    # Variables, as NAME or NAME=GLOB, that it sets for its children and that would confuse a new agent.
     markers: list[str] = []
     # Each is a run of arguments with which it asks for no approval.
     skips_approvals: list[str] = []

@@ -1,6 +1,7 @@
 """An answer is bound to one ask, lands at most once, and is confirmed or reported unconfirmed."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
 from callboard.core import evidence as ev
@@ -8,14 +9,19 @@ from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
 from callboard.core.model import Delivery
 from callboard.core.record import Queued
+from callboard.core.tracker import AT_RESET
 from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.session import LiveSession
+from callboard.sessions.tasks import in_background
 from callboard.store.database import Store, StoreError
 
 # In seconds.
 CONFIRM_PATIENCE = 8
 HOLDER_PATIENCE = 5
+RESET_MARGIN = 30
+# A dialog may ignore keys that come faster than a person could read it.
+READING_TIME = 0.5
 
 
 async def answer(session: LiveSession, store: Store, key: str, given: Answer) -> Delivery:
@@ -39,10 +45,21 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
                 raise
     if not await session.until(lambda: key not in asks.open, CONFIRM_PATIENCE):
         session.observe(ev.Closed(key=key, resolution="unconfirmed"))
-    if afterwards:
+    if given.picked == AT_RESET.id and ask.need.resets_at:
+        await session.until(lambda: not session.tracker.in_turn, CONFIRM_PATIENCE)
+        due = ask.need.resets_at.timestamp() + RESET_MARGIN
+        prompts.enqueue(session, Queued(text="continue", not_before=due, after_limit=True), first=True)
+    elif afterwards:
         prompts.enqueue(session, Queued(text=afterwards), first=True)
     # Some answers end the program: "No, exit".
     return "confirmed" if asks.resolutions.get(key) in ("answered", "ended") else "unconfirmed"
+
+
+def continue_at_reset(session: LiveSession, store: Store) -> None:
+    """Give that answer to each limit that offers it, for someone who has opted in."""
+    for ask in session.tracker.asks.open.values():
+        if not ask.answering and any(choice.id == AT_RESET.id for choice in ask.need.choices):
+            in_background(answer(session, store, ask.key, Answer(choice=[AT_RESET.id])))
 
 
 async def _still_open(session: LiveSession, key: str) -> OpenAsk:
@@ -54,15 +71,11 @@ async def _still_open(session: LiveSession, key: str) -> OpenAsk:
 
     # Just after a restart, a held hook may still be on its way back.
     reachable = await session.until(has_holder, HOLDER_PATIENCE)
+    if (ask := asks.open.get(key)) and ask.origin == "screen":
+        await asyncio.sleep(min(READING_TIME, ask.opened_at + READING_TIME - time.time()))
     await prompts.let_typing_land(session)
     session.look()
-    ask = asks.open.get(key)
-    if ask is None or ask.answering:
-        raise Refusal(
-            "stale_ask", f"The ask {key!r} is no longer open. See `callboard asks` for those that are."
-        )
-    if ask.touched_at is not None:
-        raise Refusal("stale_ask", "Someone has just typed at that dialog. See `callboard asks` in a moment.")
+    ask = asks.answerable(key)
     if not (reachable and has_holder()):
         raise Refusal("stale_ask", "Whoever asked is no longer waiting. See `callboard asks`.")
     if ask.origin == "stall" and prompts.shows_dialog(session):
@@ -78,9 +91,7 @@ async def _deliver(session: LiveSession, ask: OpenAsk, given: Answer) -> str | N
         return None
     if ask.origin not in ("failure", "stall") and ask.need.kind != "declared":
         return await session.harness.deliver(ask, given)
-    if given.picked == "continue-at-reset":
-        prompts.continue_after(session, ask.key)
-    elif given.picked == "interrupt":
+    if given.picked == "interrupt":
         await session.harness.press(session.harness.spec.interrupt)
         return None
     session.observe(ev.Closed(key=ask.key, resolution="answered"))

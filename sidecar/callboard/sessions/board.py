@@ -18,7 +18,7 @@ from callboard.core.model import Ask, Session
 from callboard.core.record import Record
 from callboard.errors import Refusal
 from callboard.home import Home
-from callboard.sessions import prompts
+from callboard.sessions import answering, prompts
 from callboard.sessions.notices import Notices
 from callboard.sessions.session import LiveSession
 from callboard.sessions.settings import LiveSettings
@@ -120,7 +120,9 @@ class Board:
             self._save(session)
         self._emit(events)
         self.notices.consider(session, row, asks)
-        prompts.send_queued(session, self.settings.config)
+        prompts.send_queued(session)
+        if self.settings.config.sessions.continue_at_reset:
+            answering.continue_at_reset(session, self.store)
 
     def _emit(self, events: Iterable[FeedEvent]) -> None:
         for event in events:

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from callboard import __version__
@@ -43,7 +44,7 @@ def inherited(env: dict[str, str], markers: list[str], *, only: list[str] | None
     kept = {
         name: value
         for name, value in env.items()
-        if not (_NOT_INHERITED.fullmatch(name) or name in markers or f"{name}={value}" in markers)
+        if not (_NOT_INHERITED.fullmatch(name) or _is_marker(name, value, markers))
     }
     if only is not None:
         kept = {name: value for name, value in kept.items() if _CLEAN.fullmatch(name)}
@@ -52,6 +53,10 @@ def inherited(env: dict[str, str], markers: list[str], *, only: list[str] | None
             "Clean environment. Passed: %s. Left out: %s.", sorted(kept), sorted(env.keys() - kept.keys())
         )
     return {name: value for name, value in kept.items() if name not in SESSION_VARIABLES} | _TERMINAL
+
+
+def _is_marker(name: str, value: str, markers: list[str]) -> bool:
+    return name in markers or any(fnmatchcase(f"{name}={value}", each) for each in markers if "=" in each)
 
 
 async def find_program(name: str, cwd: str, env: dict[str, str]) -> str | None:

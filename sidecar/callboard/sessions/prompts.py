@@ -5,7 +5,6 @@ import time
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from callboard.config import Config
 from callboard.core import evidence as ev
 from callboard.core.model import Delivery
 from callboard.core.record import Queued
@@ -17,7 +16,6 @@ from callboard.sessions.tasks import in_background
 # In seconds.
 ECHO_PATIENCE = 3
 TURN_PATIENCE = 10
-RESET_MARGIN = 30
 
 _senders: WeakKeyDictionary[LiveSession, asyncio.Task[None]] = WeakKeyDictionary()
 # Who waits to hear how a queued prompt fared, by the prompt's identity.
@@ -110,21 +108,9 @@ async def receipt(session: LiveSession, prompt: Queued) -> tuple[Delivery, int]:
         del _receipts[id(prompt)]
 
 
-def continue_after(session: LiveSession, key: str) -> None:
-    """Close a limit's ask, and go on when the limit has lifted."""
-    if resets_at := session.tracker.asks.open[key].need.resets_at:
-        prompt = Queued(text="continue", not_before=resets_at.timestamp() + RESET_MARGIN, after_limit=True)
-        enqueue(session, prompt, first=True)
-        session.observe(ev.Closed(key=key, resolution="answered"))
-
-
-def send_queued(session: LiveSession, config: Config) -> None:
+def send_queued(session: LiveSession) -> None:
     """Called at every change of a session."""
     tracker, queue = session.tracker, session.record.queue
-    if config.sessions.continue_at_reset:
-        for ask in tracker.asks.of("failure"):
-            if not ask.answering:
-                continue_after(session, ask.key)
     if tracker.in_turn and any(prompt.after_limit for prompt in queue):
         # Someone has continued it already.
         queue[:] = [prompt for prompt in queue if not prompt.after_limit]

@@ -52,7 +52,6 @@ class LiveSession:
         self.stop_timer: asyncio.TimerHandle | None = None
         self.stops_at: float | None = None
         self.stopped_on_purpose = False
-        # The process group that has the terminal, when that is not the session's own.
         self.job: int | None = None
         self._owner, self._loop = owner, asyncio.get_running_loop()
         self._terminal: Terminal | None = None
@@ -291,7 +290,7 @@ class LiveSession:
             except ValueError as error:
                 log.warning("Session %s: dropped a status report, because %s.", self.id, error)
             else:
-                self.observe(ev.Reported(report=report))
+                self.harness.on_report(report)
         self.record.tracked_to = self.terminal.tracked_to
         if self._look_timer is None:
             delay = max(FIRST_LOOK, self._looked_at + LOOK_EVERY - time.monotonic())

@@ -60,12 +60,12 @@ class Journal:
     def end(self) -> int:
         return self.current.offset + self._used
 
-    def receive(self, read_into: Callable[[memoryview], int | None]) -> bytes | None:
-        """Let `read_into` fill the journal, and return what it gave: as it does, nothing at the end."""
+    def receive(self, read_into: Callable[[memoryview], int | None], most: int) -> bytes | None:
+        """Let `read_into` fill the journal, and return what it gave: None if it has none yet."""
         if self._map is None or self._used == SEGMENT_BYTES:
             self.rotate(self.current.cols, self.current.rows)
         assert self._map is not None
-        count = read_into(memoryview(self._map)[self._used :])
+        count = read_into(memoryview(self._map)[self._used : self._used + most])
         if count is None:
             return None
         self._used += count

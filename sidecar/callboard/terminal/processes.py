@@ -113,14 +113,24 @@ def end_trees(roots: dict[str, ProcessId | None]) -> list[int]:
         if now > kill_at + FIRM_SECONDS:
             return sorted(process.pid for process in members)
         for process in members:
-            # SIGCONT, because a stopped process would never see the others.
-            polite = () if process in known else (signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
+            polite = () if process in known else _polite_signals(process.pid)
             with contextlib.suppress(psutil.Error):
                 for number in (signal.SIGKILL,) if now >= kill_at else polite:
                     process.send_signal(number)
         known |= members
         _wait_for(members, until=max(kill_at, now + 0.2))
     return []
+
+
+def _polite_signals(pid: int) -> list[int]:
+    """One that it handles, if we can tell: the other would kill it in the middle of cleaning up."""
+    numbers = [signal.SIGTERM, signal.SIGHUP]
+    with contextlib.suppress(OSError, ValueError, IndexError):
+        status = Path(f"/proc/{pid}/status").read_bytes()
+        caught = int(status.partition(b"SigCgt:")[2].split()[0], 16)
+        numbers = [number for number in numbers if caught >> (number - 1) & 1] or numbers
+    # A stopped process would never see them.
+    return [*numbers, signal.SIGCONT]
 
 
 def _members(roots: dict[str, ProcessId | None], known: set[psutil.Process]) -> set[psutil.Process]:

@@ -20,11 +20,13 @@ from callboard.terminal.viewers import Outbox, Viewer, ended_frame
 log = logging.getLogger(__name__)
 
 # A checkpoint follows this much output, which bounds the time that a replay takes.
-CHECKPOINT_BYTES: dict[Engine, int] = {"ghostty": 8 << 20, "pyte": 256 << 10}
-# The most that one turn of the event loop reads from one terminal.
-BATCH_BYTES: dict[Engine, int] = {"ghostty": 64 << 10, "pyte": 1}
-# A terminal whose output took longer than this to digest sits out for as long, so that others get their turn.
-FAIR_SECONDS = 0.01
+CHECKPOINT_BYTES: dict[Engine, int] = {"ghostty": 8 << 20, "pyte": 1 << 20}
+# The most that one terminal gets of one turn of the event loop.
+BATCH_BYTES, BATCH_SECONDS = 64 << 10, 0.004
+# A program that leaves this much unread gets no more replies to its queries.
+MOST_REPLIES = 1 << 20
+# In seconds. A resize redraws all history, and a drag makes dozens.
+RESIZE_PAUSE = 0.15
 REST_AFTER = 10
 
 
@@ -59,6 +61,8 @@ class Terminal:
         self._screen: Screen | None = None
         self._owner: Viewer | None = None
         self._held_keys: list[bytes] | None = None
+        self._slice = BATCH_BYTES
+        self._resized_at = 0.0
         self._unsaved = 0
         self._active = False
         self._rest_timer: asyncio.TimerHandle | None = None
@@ -86,37 +90,46 @@ class Terminal:
     # Output
 
     def _read(self) -> bool:
-        """Returns whether there was any."""
-        if self.pty is None:
+        """One turn of the event loop. Returns whether there was any output."""
+        if (pty := self.pty) is None:
             return False
-        screen, started = self.screen, time.thread_time()
-        data = more = self._journal.receive(self.pty.read_into)
-        # A PTY gives 4 KiB at most. When it gave much there is probably more, and one batch is cheaper.
-        while data and more and len(more) >= 2048 and len(data) < BATCH_BYTES[self._engine]:
-            more = self._journal.receive(self.pty.read_into)
-            data += more or b""
-        if more == b"":
-            self.pty.unwatch()
-        if not data:
+        screen, started, begin = self.screen, time.thread_time(), self._journal.end
+        shown, reports, spent = [], [], 0.0
+        while data := self._journal.receive(pty.read_into, self._slice):
+            output = screen.feed(data)
+            shown.append(output.shown)
+            reports += output.reports
+            if output.replies and pty.unread < MOST_REPLIES:
+                pty.write(output.replies)
+            spent = time.thread_time() - started
+            # A PTY gives 4 KiB at most. When it gave much, there is probably more.
+            if len(data) < 2048 or spent > BATCH_SECONDS or self._journal.end - begin > BATCH_BYTES:
+                break
+        if data == b"":
+            pty.unwatch()
+        if not shown:
             return False
-        output = screen.feed(data)
-        if output.replies:
-            self.pty.write(output.replies)
-        if output.shown and self.viewers:
-            self._broadcast(framing.frame(framing.OUTPUT, output.shown))
-        self._listener.on_output(output.reports)
-        self._unsaved += len(data)
+        if self.viewers and (drawn := b"".join(shown)):
+            self._broadcast(framing.frame(framing.OUTPUT, drawn))
+        self._listener.on_output(reports)
+        self._share_time(pty, spent, self._journal.end - begin)
+        self._unsaved += self._journal.end - begin
         if self._unsaved > CHECKPOINT_BYTES[self._engine]:
             self.checkpoint()
-        elif (spent := time.thread_time() - started) > FAIR_SECONDS:
-            self.pty.unwatch()
-            self._loop.call_later(spent, self.pty.watch, self._read)
         return True
+
+    def _share_time(self, pty: Pty, spent: float, count: int) -> None:
+        """Costly output is read in slices that fit a batch's time, with a pause after each."""
+        costly = spent > BATCH_SECONDS / 2 and count <= 4096
+        self._slice = max(64, int(count * BATCH_SECONDS / spent)) if costly else BATCH_BYTES
+        if costly:
+            pty.unwatch()
+            self._loop.call_later(spent, pty.watch, self._read)
 
     def catch_up(self) -> None:
         """Read what the program has written so far, without chasing one that never stops."""
-        goal = self._journal.end + (128 << 10)
-        while self._read() and self._journal.end < goal:
+        goal, give_up_at = self._journal.end + (128 << 10), time.thread_time() + 0.25
+        while self._read() and self._journal.end < goal and time.thread_time() < give_up_at:
             pass
 
     def _broadcast(self, frame: bytes) -> None:
@@ -180,7 +193,11 @@ class Terminal:
 
     def offer_size(self, viewer: Viewer, cols: int, rows: int) -> None:
         viewer.cols, viewer.rows = cols, rows
-        if viewer is self._owner:
+        if viewer is not self._owner:
+            return
+        if (pause := self._resized_at + RESIZE_PAUSE - time.monotonic()) > 0:
+            self._loop.call_later(pause, lambda: self.offer_size(viewer, viewer.cols, viewer.rows))
+        else:
             self._resize(cols, rows)
 
     def set_theme(self, theme: Theme) -> None:
@@ -193,8 +210,12 @@ class Terminal:
         self._journal.rotate(cols, rows)
         self.screen.resize(cols, rows)
         self.pty.resize(cols, rows)
-        self._unsaved += 4096
+        self._resized_at = time.monotonic()
+        # Replaying it would take about as long as this much output.
+        self._unsaved += CHECKPOINT_BYTES[self._engine] // 4
         self._listener.on_resize(cols, rows)
+        if self._unsaved > CHECKPOINT_BYTES[self._engine]:
+            self.checkpoint()
         return True
 
     def _opening(self) -> bytes:

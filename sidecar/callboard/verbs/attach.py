@@ -24,6 +24,7 @@ class AttachParams(OnSession, kw_only=True):
     cols: Annotated[Cols | None, about("The viewer's width.", hidden=True)] = None
     rows: Annotated[Rows | None, about("The viewer's height.", hidden=True)] = None
     claim: Annotated[bool, about("Take the terminal's size at once, without typing first.")] = False
+    fit: Annotated[bool, about("Claim the size if there is no other viewer.", hidden=True)] = False
     theme: Annotated[Colours | None, about("The viewer's colours.", hidden=True)] = None
 
 
@@ -54,9 +55,8 @@ async def _serve(
     terminal, record = session.terminal, session.record
     if params.theme:
         _set_theme(board, session, params.theme)
-    viewer = terminal.attach(
-        writer, params.cols or record.cols, params.rows or record.rows, claim=params.claim
-    )
+    claim = params.claim or (params.fit and not terminal.viewers)
+    viewer = terminal.attach(writer, params.cols or record.cols, params.rows or record.rows, claim=claim)
     try:
         with contextlib.suppress(asyncio.IncompleteReadError):
             while True:

@@ -1,6 +1,5 @@
 """A PermissionRequest hook as an ask, and an answer as that hook's decision."""
 
-import difflib
 import json
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,8 @@ from callboard.core.answers import Answer, words_by_question
 from callboard.core.evidence import Need
 from callboard.core.model import Choice, Question
 from callboard.harnesses.claude.payload import Payload
+from callboard.harnesses.diffs import edit_diff
 
-LARGEST_FILE = 256 << 10
 CUE_LENGTH = 40
 
 _PLAN_MODES = {"approve": "default", "approve-edits": "acceptEdits"}
@@ -104,7 +103,11 @@ def _permission(payload: Payload) -> Need:
     elif tool == "Read":
         need.text, need.detail, need.detail_format = "Read", path, "command"
     elif tool in ("Write", "Edit") and path:
-        need.text, need.detail, need.detail_format = f"{tool} {Path(path).name}", _diff(path, given), "diff"
+        need.text, need.detail, need.detail_format = (
+            f"{tool} {Path(path).name}",
+            edit_diff(path, given),
+            "diff",
+        )
     need.choices = [Choice(id="allow", label="Yes")]
     if grants := [_grant(each) for each in payload.permission_suggestions or []]:
         need.choices.append(Choice(id="allow-always", label=f"Yes, and {' and '.join(grants)}"))
@@ -124,25 +127,6 @@ def _grant(suggestion: dict[str, Any]) -> str:
         case {"type": "setMode", "mode": str(mode)}:
             return f"switch to {_MODE_NAMES.get(mode, mode)}{span}"
     return f"apply {json.dumps(suggestion)}"
-
-
-def _diff(path: str, given: dict[str, Any]) -> str:
-    before = _content(Path(path))
-    if "content" in given:
-        before, after = before or "", str(given["content"])
-    else:
-        old, new = str(given.get("old_string", "")), str(given.get("new_string", ""))
-        before = before if before and old and old in before else old
-        after = before.replace(old, new, -1 if given.get("replace_all") else 1)
-    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), path, path, lineterm="")
-    return "\n".join(lines)
-
-
-def _content(path: Path) -> str | None:
-    try:
-        return path.read_text("utf-8") if path.is_file() and path.stat().st_size <= LARGEST_FILE else None
-    except (OSError, ValueError):
-        return None
 
 
 def decision(need: Need, answer: Answer) -> dict[str, Any] | None:

@@ -1,0 +1,129 @@
+"""For a harness without hooks: its screen says that it asks, and its transcript says what in full."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Iterable
+from datetime import datetime
+
+from msgspec import UNSET, structs
+
+from callboard.core.evidence import Learned, Looked, Need
+from callboard.errors import Refusal
+from callboard.harnesses import rules
+from callboard.harnesses.base import KEY_PAUSE, Harness, Link
+from callboard.harnesses.spec import Spec
+from callboard.harnesses.transcript import LAG, Row
+
+# Seconds that a dialog has in which to show the effect of a key.
+STEP_PATIENCE = 8
+NOT_WHOLE = "[This is not all of it. See the rest in the terminal.]"
+
+
+class Transcribed(Harness):
+    def __init__(self, spec: Spec, link: Link) -> None:
+        super().__init__(spec, link)
+        # The screen at the last look.
+        self.lines: list[str] = []
+        # All that was written to the transcript before this time has been taken in.
+        self.read_at = 0.0
+        self._shown: Need | None = None
+        self._incomplete_since: float | None = None
+
+    @property
+    def pid(self) -> int | None:
+        process = self.link.record.process
+        return self.link.job or (process.pid if process else None)
+
+    async def catch_up(self) -> None:
+        """Take in what is new in the transcript, reading it in a thread."""
+        raise NotImplementedError
+
+    def complete(self, shown: Need) -> Need | None:
+        """A dialog with what the screen leaves out, or None if the transcript doesn't have that."""
+        raise NotImplementedError
+
+    def make_do(self, shown: Need) -> Need:
+        """A dialog that could not be completed."""
+        return shown
+
+    def expects_more(self) -> bool:
+        """Whether the transcript may grow while the screen is still."""
+        return False
+
+    def conclude(self) -> None:
+        """Act on a transcript and a screen that have both just been read."""
+
+    async def follow(self) -> None:
+        self.link.look()
+        printed = True
+        while True:
+            began = time.time()
+            await self.catch_up()
+            first, self.read_at = not self.read_at, began
+            if not self.link.record.tracker.exited and (first or self._awaits_transcript() or self._shown):
+                self.link.look()
+                # A look counts as output, and ours must not wake us.
+                await self.link.next_output()
+            self.conclude()
+            waits = printed or self._awaits_transcript()
+            printed = False
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.link.next_output(), LAG / 2 if waits else None)
+                printed = True
+
+    def _awaits_transcript(self) -> bool:
+        held_back = self._shown is not None and self.link.record.tracker.look.dialog is None
+        return held_back or self.expects_more()
+
+    def read(self, view: rules.View) -> Looked:
+        self.lines = view.lines
+        look = super().read(view)
+        shown, since, self._incomplete_since = look.dialog, self._incomplete_since, None
+        self._shown, look.dialog = shown, self.complete(shown) if shown else None
+        if shown and not look.dialog:
+            # An ask that gained its details later would be a second ask, so it waits for the transcript.
+            since = since or time.time()
+            self._incomplete_since = since
+            if self.read_at > since + LAG / 2:
+                look.dialog = self.make_do(shown)
+            elif not self.read_at:
+                look.dialog = self.link.record.tracker.look.dialog
+        return look
+
+    def learn(self, facts: Learned) -> None:
+        """Report these facts if any of them is news."""
+        known = self.link.record.tracker.facts
+        given = structs.asdict(facts).items()
+        if news := {name: value for name, value in given if value not in (UNSET, getattr(known, name))}:
+            self.link.observe(Learned(**news))
+
+    async def expect(self, shows: Callable[[], object]) -> None:
+        """Between the steps of an answer: go on only once the screen shows what the next step needs."""
+        give_up_at = time.monotonic() + STEP_PATIENCE
+        while self.link.look() and not shows():
+            if time.monotonic() > give_up_at:
+                raise Refusal(
+                    "dialog_changed", "The dialog did not follow the answer. Finish it in the terminal."
+                )
+            await asyncio.sleep(KEY_PAUSE)
+
+
+def squeezed(text: str) -> str:
+    """The same wherever a screen has wrapped it."""
+    return "".join(text.split())
+
+
+def whole_of(part: str, texts: Iterable[str]) -> str | None:
+    """The one text that a screen shows this part of."""
+    part = squeezed(part)
+    fitting = {text for text in texts if part and part in squeezed(text)}
+    fitting = {text for text in fitting if squeezed(text) == part} or fitting
+    return fitting.pop() if len(fitting) == 1 else None
+
+
+def time_of(row: Row) -> float:
+    try:
+        return datetime.fromisoformat(row["timestamp"]).timestamp()
+    except (KeyError, TypeError, ValueError):
+        return 0

@@ -1,0 +1,218 @@
+"""The command line, as a script or a person uses it."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.board import eventually, is_running
+from support.programs import Puppet, report
+from support.tools import ROOT, need
+
+
+def tell_the_story(board):
+    assert board.json("status")["sidecar"] is None
+    session = board.json("start", "shell", "--name", "work", "--cols", 90, "--rows", 20)["session"]
+    assert (session["harness"], session["cwd"], session["cols"]) == ("shell", str(board.project), 90)
+    assert [each["id"] for each in board.json("ls")["sessions"]] == [session["id"]]
+    assert board.json("type", "work", "echo $((6 * 7))é\r") == {"bytes": 18}
+    board.wait_for_text(session["id"][:4], "42é")
+
+    board.json(
+        "type", "work", "--stdin", stdin=f"{board.command[0]} ask Ship? --choice Yes No --wait\r\r\n".encode()
+    )
+    assert (
+        board.json("wait", "work", "--state", "asks,blocked", "--timeout", 60)["session"]["state"] == "asks"
+    )
+    (ask,) = board.json("asks")["asks"]
+    assert (ask["kind"], ask["text"], ask["sessionId"]) == ("declared", "Ship?", session["id"])
+    assert board.json("answer", ask["key"], "--choice", "2") == {"delivery": "confirmed"}
+    board.wait_for_text("work", "\nNo\n")
+
+    assert board.refusal("shutdown")["code"] == "sessions_running"
+    assert board.refusal("rm", "work")["code"] == "running"
+    assert board.json("stop", "work")["session"]["state"] == "ended"
+    assert not is_running(session["pid"])
+    assert board.json("ls")["sessions"] == []
+    assert "42é" in board.text("work")
+    board.json("rm", "work")
+    assert board.json("ls", "--all")["sessions"] == []
+    assert not (board.callboard_home / "state" / "journals" / session["id"]).exists()
+
+    pids = board.pid(), board.pid("keeper")
+    board.json("shutdown")
+    assert (board.pid(), board.pid("keeper")) == (None, None)
+    eventually(lambda: not any(map(is_running, pids)))
+
+
+def test_the_story(board):
+    tell_the_story(board)
+
+
+@pytest.mark.slow
+def test_the_story_from_a_clean_install(board):
+    venv = board.root / "venv"
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    install = [
+        venv / "bin" / "pip",
+        "install",
+        "--isolated",
+        "--no-index",
+        "--find-links",
+        need("wheels"),
+        ROOT,
+    ]
+    subprocess.run(install, check=True, env={"HOME": str(board.home), "PATH": "/usr/bin:/bin"})
+    board.command = [str(venv / "bin" / "callboard")]
+    tell_the_story(board)
+    assert str(ROOT) not in (board.callboard_home / "state" / "current").read_text()
+
+
+def test_some_verbs_start_no_sidecar(board):
+    for verb in ("status", "version", "doctor", "shutdown"):
+        assert board.run(verb).returncode == 0
+    assert board.processes() == []
+
+
+def test_it_imports_nothing_heavy(board):
+    board.json("up")
+    lines = board.run("ls", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+    assert "callboard" in imported
+    assert not imported & {"pygls", "lsprotocol", "pyghostty", "pyte", "asyncio", "msgspec"}
+
+
+def test_the_generated_files_are_fresh():
+    done = subprocess.run(
+        [sys.executable, ROOT / "scripts" / "generate", "--check"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_every_command_has_help(board):
+    overview = board.run("--help").stdout
+    for method in json.loads((ROOT / "shared-schema" / "openrpc.json").read_text())["methods"]:
+        words = method["name"].split("/")
+        assert (f"\n  {' '.join(words)} " in overview) == method["x-command"]
+        if method["x-command"]:
+            assert "--json" in board.run(*words, "--help").stdout
+
+
+def test_bad_input_is_one_line_that_names_the_cause(board):
+    board.start("--name", "taken", "--", "cat")
+    cases = [
+        (["start", "cloud"], 1, "unknown_harness", "claude"),
+        (["start", "claude"], 1, "not_installed", "npm install -g"),
+        (["start", "--", "no-such-program"], 1, "not_installed", "no-such-program"),
+        (["start", "shell", "--cwd", "nowhere"], 1, "no_folder", "nowhere"),
+        (["start", "shell", "--name", "taken"], 1, "name_taken", "taken"),
+        (["start", "shell", "--name", "x" * 81], 1, "bad_name", "80"),
+        (["start", "shell", "--name", "a\x1bb"], 1, "bad_name", "control"),
+        (["start", "shell", "--cols", 1001], 2, "bad_params", "1000"),
+        (["start", "shell", "--cols", "wide"], 2, "usage", "--cols"),
+        (["start"], 2, "bad_params", "harness"),
+        (["show", "nobody"], 1, "unknown_session", "nobody"),
+        (["show", ""], 1, "unknown_session", "ls"),
+        (["show", "self"], 1, "no_self", "inside"),
+        (["show"], 2, "usage", "SESSION"),
+        (["wait", "taken", "--state", "asleep"], 2, "usage", "asleep"),
+        (["wait", "taken", "--state", "idle", "--timeout", 0], 3, "timeout", "unknown"),
+        (["type", "taken"], 2, "usage", "--stdin"),
+        (["type", "taken", "\udcff"], 1, "bad_text", "UTF-8"),
+        (["send", "taken", " "], 2, "bad_params", "empty"),
+        (["answer", "nothing", "--choice", "allow"], 1, "stale_ask", "nothing"),
+        (["answer", "nothing", "--answers", "{"], 2, "usage", "JSON"),
+        (["frobnicate"], 2, "usage", "frobnicate"),
+    ]
+    for args, status, code, cause in cases:
+        done = board.run(args[0], "--json", *args[1:])
+        assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (status, code), args
+        assert cause in done.stderr and done.stderr.count("\n") == 1, done.stderr
+    assert "offset 2" in board.refusal("type", "taken", "--stdin", stdin=b"ab\xff")["message"]
+    assert board.refusal("type", "taken", "--stdin", stdin=b"x" * (16 << 20))["code"] == "too_large"
+    assert len(board.json("ls", "--all")["sessions"]) == 1
+
+
+def test_a_program_that_exits_at_once_shows_its_code_and_last_lines(board):
+    session = board.start("--", "sh", "-c", "echo first; echo no such flag; exit 7")
+    row = board.wait(session, "ended")
+    assert (row["exitCode"], row["lastWords"]) == (7, "first\nno such flag")
+    shown = board.run("show", session).stdout
+    assert "Exited with code 7" in shown and "no such flag" in shown
+    assert "code 7: first no such flag" in board.refusal("wait", session, "--state", "idle")["message"]
+
+
+def test_a_program_that_cannot_be_executed_is_refused(board):
+    script = board.project / "broken"
+    script.write_text("#!/no/such/interpreter\n")
+    script.chmod(0o755)
+    assert "broken" in board.refusal("start", "--", "./broken")["message"]
+    assert board.json("ls", "--all")["sessions"] == []
+
+
+def test_an_ambiguous_name_is_never_guessed(board):
+    ended = [board.start("--name", "twin", "--", "true")]
+    board.wait("twin", "ended")
+    running = board.start("--name", "twin", "--", "cat")
+    assert board.show("twin")["id"] == running
+    board.json("stop", "twin")
+    error = board.refusal("rm", "twin")
+    assert error["code"] == "ambiguous_session" and all(
+        each in error["message"] for each in [*ended, running]
+    )
+
+
+def test_text_that_looks_like_an_option_stays_text(board):
+    puppet = Puppet(board)
+    assert board.run("type", puppet.id, "--", "--json").stdout == ""
+    assert puppet.heard() == b"--json"
+
+
+def test_text_gives_the_cursor_and_the_scrollback(board):
+    puppet = Puppet(board, "--rows", 5)
+    puppet.say("".join(f"line {number}\r\n" for number in range(10)) + "ab")
+    shown = board.json("text", puppet.id)
+    assert shown == {"text": "line 6\nline 7\nline 8\nline 9\nab", "cursor": {"row": 4, "col": 2}}
+    assert board.text(puppet.id, "--all").startswith("ready\nline 0\n")
+
+
+def test_feed_watch_marks_the_scope_stale_and_then_resets(board):
+    puppet = Puppet(board)
+    watcher = board.popen("feed", "watch", "--json")
+
+    def events_until(kind):
+        events = [json.loads(watcher.stdout.readline())]
+        while events[-1]["type"] != kind:
+            events.append(json.loads(watcher.stdout.readline()))
+        assert all({"v", "streamId", "sequence", "scope"} <= event.keys() for event in events)
+        return events
+
+    (first,) = events_until("reset")
+    puppet.say(report("blocked", "Go on?"))
+    ask = events_until("ask.upsert")[-1]["ask"]
+    board.kill_sidecar()
+    *_, stale, reset = events_until("reset")
+    assert (stale["type"], stale["status"]) == ("scope", "stale")
+    assert reset["streamId"] != first["streamId"]
+    assert [each["key"] for each in reset["asks"]] == [ask["key"]]
+    board.json("shutdown", "--force")
+    assert watcher.wait(60) == 0
+    assert board.pid() is None
+
+
+def test_any_folder_works_as_the_home(board):
+    board.callboard_home = board.root / ("it's a lönger name " * 8).strip() / "$x"
+    board.env["CALLBOARD_HOME"] = str(board.callboard_home)
+    session = board.start("--", "cat")
+    board.kill_sidecar()
+    assert board.show(session)["state"] == "unknown"
+    assert len(board.json("status")["socket"]) < 100
+
+
+def test_without_a_home_it_uses_the_usual_folders(board):
+    env = {"CALLBOARD_HOME": ""}
+    try:
+        assert board.json("up", env=env)["log"].startswith(str(board.home))
+    finally:
+        board.json("shutdown", env=env)

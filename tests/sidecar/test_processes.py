@@ -1,0 +1,150 @@
+"""What a session is given when it starts, and what is left when it stops."""
+
+import os
+import resource
+
+import psutil
+
+from support import toy
+from support.board import eventually, is_running
+from support.programs import Puppet, report
+
+STUBBORN = """
+import os, signal, time
+def say(name):
+    os.write(1, f"{name} {os.getpid()}\\n".encode())
+def child(name, escape):
+    if os.fork() == 0:
+        escape()
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        say(name)
+        time.sleep(1000)
+def daemonize():
+    os.setsid()
+    if os.fork():
+        os._exit(0)
+def without_marker():
+    os.setpgid(0, 0)
+    say("unmarked")
+    os.execve("/bin/sleep", ["sleep", "1000"], {})
+child("deaf", lambda: None)
+child("daemon", daemonize)
+child("", without_marker)
+def polite(*_):
+    open("cleaned-up", "w").close()
+    os._exit(0)
+signal.signal(signal.SIGHUP, polite)
+say("parent")
+time.sleep(1000)
+"""
+
+
+def test_stop_ends_the_whole_tree_and_nothing_else(board):
+    def start():
+        session = board.start_python(STUBBORN)
+        for name in ("deaf", "daemon", "unmarked", "parent"):
+            text = board.wait_for_text(session, name)
+        return session, [int(line.split()[1]) for line in text.split("\n")]
+
+    (session, pids), (other, other_pids) = start(), start()
+    board.json("stop", session)
+    assert not any(map(is_running, pids))
+    assert (board.project / "cleaned-up").exists()
+    assert all(map(is_running, other_pids))
+    board.json("stop", other)
+
+
+def test_stopping_a_session_spares_those_that_it_started(board):
+    shell = board.start("shell")
+    board.json("type", shell, f"{board.command[0]} restart; {board.command[0]} start --name child -- cat\r")
+    eventually(lambda: board.run("show", "child").returncode == 0)
+    sidecar, child = board.pid(), board.show("child")
+    board.json("stop", shell)
+    assert (board.pid(), child["parentId"]) == (sidecar, shell)
+    assert is_running(child["pid"])
+
+
+def test_closing_the_last_tab_stops_after_a_moment_unless_undone(board):
+    puppet = Puppet(board)
+    window = board.feed
+    with board.viewer(puppet.id):
+        assert window.call("close", session=puppet.id) == {"outcome": "open-elsewhere"}
+    puppet.say(report("working"))
+    assert window.call("close", session=puppet.id) == {"outcome": "busy"}
+    puppet.say(report("idle"))
+    for undo in (lambda: board.json("keep", puppet.id), lambda: board.viewer(puppet.id).close()):
+        assert window.call("close", session=puppet.id) == {"outcome": "stopping"}
+        assert window.call("show", session=puppet.id)["session"]["stopsAt"]
+        undo()
+        assert board.show(puppet.id)["stopsAt"] is None
+    board.json("stop", puppet.id, "--after", 0.1)
+    board.wait(puppet.id, "ended")
+    assert board.refusal("keep", puppet.id)["code"] == "ended"
+
+
+def test_a_shell_is_busy_while_it_runs_a_job(board):
+    shell = board.start("shell")
+    board.json("type", shell, "sh -c 'echo started $((1 + 1)); exec cat'\r")
+    board.wait_for_text(shell, "started 2")
+    assert board.feed.call("close", session=shell) == {"outcome": "busy"}
+    board.json("type", shell, "\x04")
+    board.row(shell, lambda row: not row["busy"])
+
+
+def test_a_session_gets_its_starters_environment_less_its_markers(board):
+    board.json("up", env={"ONLY_THE_SIDECARS": "1"})
+    markers = ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "AI_AGENT", "CODEX_THREAD_ID", "GEMINI_CLI"]
+    markers += ["ELECTRON_RUN_AS_NODE", "VSCODE_PID", "TMUX", "COLUMNS"]
+    kept = {
+        "CLAUDE_CONFIG_DIR": "/accounts/work",
+        "ANTHROPIC_API_KEY": "mine",
+        "CLAUDE_CODE_USE_BEDROCK": "1",
+    }
+    kept |= {"NOT_UTF8": os.fsdecode(b"caf\xe9"), "TWO_LINES": "a\nb"}
+    env = Puppet(
+        board, env=dict.fromkeys(markers, "1") | kept | {"GIT_EDITOR": "true", "TERM": "dumb"}
+    ).environment()
+    assert not env.keys() & {*markers, "ONLY_THE_SIDECARS", "GIT_EDITOR", "CALLBOARD_FILE_LIMIT"}
+    assert {name: env[name] for name in kept} == kept
+    assert env["TERM"] == "xterm-256color"
+    assert Puppet(board, env={"GIT_EDITOR": "vim"}).environment()["GIT_EDITOR"] == "vim"
+
+
+def test_a_clean_environment_logs_names_and_never_values(board):
+    env = {"SECRET": "hunter2", "WANTED": "swordfish"}
+    got = Puppet(board, "--clean-env", "--keep-env", "WANTED", env=env).environment()
+    assert (got["WANTED"], got["HOME"]) == ("swordfish", str(board.home)) and "SECRET" not in got
+    assert "SECRET" in board.log() and "hunter2" not in board.log() and "swordfish" not in board.log()
+
+
+def test_a_program_that_only_a_chatty_rc_file_finds_is_launched(board):
+    (folder := board.home / "odd bin").mkdir()
+    for name, script in {"agent": "exec helper", "helper": "echo helper was found"}.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    (board.home / ".bash_profile").write_text(". ~/.bashrc\n")
+    (board.home / ".bashrc").write_text(
+        "case $- in *i*) ;; *) return;; esac\n"
+        f'echo PATH=/wrong; read -p "Update? " x\nPATH="{folder}:$PATH"\necho bye\n'
+    )
+    board.configure('[harness.mine]\ncommand = "agent"')
+    found = {each["id"]: each for each in board.json("harnesses")["harnesses"]}
+    assert found["mine"]["path"] == str(folder / "agent")
+    assert not found["claude"]["installed"] and "npm install" in found["claude"]["install"]
+    board.wait_for_text(board.start("mine"), "helper was found")
+
+
+def test_the_raised_file_limit_is_not_passed_on(board):
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    board.json("up", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard)))
+    process = psutil.Process(Puppet(board).pid)
+    assert psutil.Process(board.pid()).rlimit(resource.RLIMIT_NOFILE)[0] > 256
+    assert process.rlimit(resource.RLIMIT_NOFILE)[0] == 256
+    assert process.num_fds() == 4
+
+
+def test_the_number_of_live_sessions_is_limited(board):
+    board.configure(f"sessions.max_live = 1\n{toy.CONFIG}")
+    board.start("--", "cat")
+    assert "sessions.max_live" in board.refusal("start", "toy")["message"]

@@ -1,0 +1,356 @@
+"""No crash, upgrade or full disk ends a session, and a reboot loses none."""
+
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from support import toy
+from support.board import eventually, is_running, kill
+from support.programs import Puppet, report
+from support.tools import ROOT, unavailable
+
+# Bursts of numbered lines, among redrawing that leaves no trace, so that the scrollback can hold
+# every line while the journal rotates and is checkpointed.
+COUNTER = """
+import os, sys, time
+number = 0
+while not os.path.exists("enough"):
+    for _ in range(8):
+        number += 1
+        sys.stdout.write(("-" * 100 + "\\r") * 60 + f"\\x1b[Kline {number}\\n")
+    time.sleep(0.02)
+print(f"last {number}")
+sys.exit(5)
+"""
+
+
+@pytest.mark.slow
+def test_fifty_kills_lose_and_repeat_no_line(board):
+    board.configure("sessions.scrollback = 200000")
+    sessions = [board.start_python(COUNTER) for _ in range(4)]
+    pids = [board.show(session)["pid"] for session in sessions]
+    chance = random.Random(50)
+    for _ in range(50):
+        # The kill comes at a random point of the output, or of the replay if that is not over.
+        with board.viewer(chance.choice(sessions)) as viewer:
+            for _ in range(chance.randrange(40)):
+                viewer.receive()
+            board.kill_sidecar()
+    assert [board.show(session)["pid"] for session in sessions] == pids
+    (board.project / "enough").touch()
+    for session in sessions:
+        assert board.wait(session, "ended")["exitCode"] == 5
+        *lines, last = board.text(session, "--all").split("\n")
+        assert lines == [f"line {number}" for number in range(1, int(last.split()[1]) + 1)]
+        assert len(lines) > 400
+
+
+def test_asks_and_unseen_marks_survive_a_crash(board):
+    asking, finished = Puppet(board), Puppet(board)
+    asking.say(report("working") + report("blocked", "Which one?"))
+    finished.say(report("working") + report("done", "All done"))
+    waiter = board.popen("ask", "Ship?", "--choice", "Yes", "--wait", "--session", finished.id)
+    declared, reported = board.ask(finished.id), board.ask(asking.id)
+    before = board.json("ls"), board.json("asks")
+    board.kill_sidecar()
+    assert (board.json("ls"), board.json("asks")) == before
+
+    assert board.json("answer", declared["key"], "--choice", "1")["delivery"] == "confirmed"
+    assert waiter.communicate(timeout=60)[0] == b"Yes\n"
+    assert board.show(finished.id)["unseen"]
+    answering = board.popen("answer", reported["key"], "--text", "this")
+    asking.wait_to_hear(b"this\r")
+    asking.say(report("working"))
+    assert answering.wait(60) == 0
+
+
+def test_what_happens_while_there_is_no_sidecar_is_not_lost(board):
+    asking, leaving = Puppet(board), Puppet(board)
+    keeper = psutil.Process(board.pid("keeper"))
+    sidecar = board.pid()
+    keeper.suspend()
+    kill(sidecar)
+    asking.start_saying("in the gap" + report("blocked", "Anyone?"))
+    leaving.start_saying("last words")
+    eventually(lambda: psutil.Process(leaving.pid).status() == "sleeping")
+    os.kill(leaving.pid, signal.SIGTERM)
+    keeper.resume()
+    eventually(board.pid, "the keeper to start a sidecar")
+    assert board.ask(asking.id)["text"] == "Anyone?"
+    assert board.wait(leaving.id, "ended")["exitCode"] == 143
+    board.kill_sidecar()
+    assert board.show(leaving.id)["exitCode"] == 143
+    assert "last words" in board.text(leaving.id)
+
+
+def test_an_answer_in_flight_at_a_crash_is_not_repeated(board):
+    puppet = Puppet(board)
+    puppet.say(report("blocked", "Which one?"))
+    ask = board.ask(puppet.id)
+    answering = board.popen("answer", ask["key"], "--text", "this")
+    puppet.wait_to_hear(b"this\r")
+    board.kill_sidecar()
+    assert answering.wait(60) == 1
+    assert board.refusal("answer", ask["key"], "--text", "this")["code"] == "stale_ask"
+    assert board.ask(puppet.id)["key"] != ask["key"]
+    assert puppet.heard() == b"this\r"
+
+
+def test_when_the_keeper_dies_a_new_one_takes_the_terminals(board):
+    puppet, other = Puppet(board), Puppet(board)
+    kill(old := board.pid("keeper"))
+    eventually(lambda: board.pid("keeper") not in (old, None), "a new keeper")
+    board.kill_sidecar()
+    puppet.say("still here")
+    assert "still here" in board.text(puppet.id)
+    os.kill(other.pid, signal.SIGTERM)
+    assert board.wait(other.id, "ended")["exitCode"] is None
+    board.json("stop", puppet.id)
+    assert not is_running(puppet.pid)
+
+
+def install(board, version, edit=None):
+    """A copy of the package, as an update unpacks it. Returns its folder and its command."""
+    folder = board.root / f"install-{version}"
+    shutil.copytree(
+        ROOT / "sidecar" / "callboard", folder / "callboard", ignore=shutil.ignore_patterns("*.pyc")
+    )
+    shutil.copy(ROOT / "shared-schema" / "openrpc.json", folder / "callboard" / "clients")
+    (folder / "callboard" / "__init__.py").write_text(f'__version__ = "{version}"\n')
+    if edit:
+        path, old, new = edit
+        source = (folder / "callboard" / path).read_text()
+        assert old in source
+        (folder / "callboard" / path).write_text(source.replace(old, new))
+    return folder, [sys.executable, "-I", str(folder / "callboard" / "__main__.py")]
+
+
+@pytest.mark.slow
+def test_a_newer_version_takes_over_a_hundred_sessions(board):
+    older_cli = board.command
+    old_folder, board.command = install(board, "7.0.0")
+    board.json("up")
+    rpc = board.rpc()
+    script = f"seq 100; printf %s '{report('working') + report('done')}'; exec cat"
+    for _ in range(100):
+        session = rpc.call("start", args=["sh", "-c", script], cwd=str(board.project), env=board.env)[
+            "session"
+        ]
+        rpc.call("wait", session=session["id"], state=["idle"])
+    before, keeper = board.json("ls"), board.pid("keeper")
+    old_window = board.popen("feed", "watch", "--json")
+    old_window.stdout.readline()
+
+    # Its engine can't read the old one's own format.
+    other_engine = ("terminal/screen/checkpoint.py", "FORMAT = ", "FORMAT = 1000 + ")
+    _, board.command = install(board, "7.0.10", other_engine)
+    done = board.run("ls", "--json")
+    assert done.stderr == ""
+    shutil.rmtree(old_folder)
+    assert board.json("ls") == before
+    assert (board.json("status")["version"], board.pid("keeper")) == ("7.0.10", keeper)
+    assert board.text(session["id"], "--all").split() == [str(number) for number in range(1, 101)]
+    while b'"reset"' not in old_window.stdout.readline():
+        pass
+    eventually(lambda: sum(process.cmdline()[3:4] == ["sidecar"] for process in board.processes()) == 1)
+
+    board.command = older_cli
+    assert board.json("up")["version"] == "7.0.10"
+    board.kill_sidecar()
+    assert board.json("status")["version"] == "7.0.10"
+    board.wait_for_text(board.start("--", "echo", "the old keeper still spawns"), "still spawns")
+    old_window.kill()
+
+
+@pytest.mark.agents
+def test_hooks_work_after_an_update_deletes_the_old_install(board, model):
+    old_folder, board.command = install(board, "7.0.0")
+    session = board.start_agent("claude", model)
+    board.json("send", session, "do shell held.txt")
+    held = board.ask(session)
+    _, board.command = install(board, "7.1.0")
+    assert board.json("up")["version"] == "7.1.0"
+    shutil.rmtree(old_folder)
+    board.json("answer", held["key"], "--choice", "allow")
+    board.wait(session, "idle")
+    assert (board.project / "held.txt").exists()
+    assert board.json("send", session, "do say by hook", "--wait")["reply"] == "by hook"
+
+
+def test_a_newer_version_that_is_broken_never_takes_over(board):
+    session, sidecar = board.start("--", "cat"), board.pid()
+    _, board.command = install(
+        board, "7.0.0", ("sessions/board.py", "import asyncio", "import no_such_module")
+    )
+    done = board.run("ls")
+    assert session in done.stdout and "no_such_module" in done.stderr
+    assert board.pid() == sidecar
+    assert "7.0.0" not in (board.callboard_home / "state" / "current").read_text()
+
+
+def test_restart_replaces_only_the_sidecar(board):
+    puppet = Puppet(board)
+    window, sidecar = board.watch(), board.pid()
+    board.json("restart")
+    assert board.pid() not in (sidecar, None)
+    assert window.wait(lambda: window.notifications)[0]["params"] == {"reason": "restart"}
+    puppet.say("still here")
+    assert board.text(puppet.id) == "ready\nstill here"
+
+
+@pytest.mark.slow
+def test_output_that_keeps_crashing_the_engine_costs_only_its_own_screen(board):
+    feed = '        """Takes any bytes, cut anywhere."""\n'
+    fault = "        if b'poison' in data and self.engine == 'ghostty': __import__('ctypes').string_at(0)\n"
+    _, board.command = install(board, "7.0.0", ("terminal/screen/screen.py", feed, fault))
+    poisoned, bystander = Puppet(board), Puppet(board)
+    poisoned.start_saying("poison")
+    eventually(lambda: "kept crashing" in board.log(), "the sidecar to give the screen up")
+    assert "screen was lost" in board.show(poisoned.id)["card"]["warnings"][0]
+    sidecar = board.pid()
+    poisoned.say("more poison")
+    bystander.say("unharmed")
+    assert (board.text(poisoned.id), board.text(bystander.id)) == ("more poison", "ready\nunharmed")
+    assert board.pid() == sidecar
+    (board.callboard_home / "logs" / "faults.log").unlink()
+
+
+def test_after_a_reboot_sessions_are_listed_and_can_be_restored(board):
+    board.configure(toy.CONFIG)
+    (elsewhere := board.project / "elsewhere").mkdir()
+    secret = {"TOY_HOME": "/accounts/work", "SOME_KEY": "hunter2-never-on-disk"}
+    agents = [board.start("toy", "--cwd", elsewhere, "--", "--yolo", env=secret) for _ in range(5)]
+    shell, plain, stopped = board.start("shell"), Puppet(board).id, board.start("toy")
+    board.json("stop", stopped)
+    board.json("type", shell, "cd elsewhere; echo in $PWD\r")
+    board.wait_for_text(shell, f"in {elsewhere}")
+    board.json("pin", shell, "--", "touch", "pinned file")
+    for session in agents:
+        board.wait(session, "idle")
+    board.power_off()
+    files = [path for path in board.callboard_home.rglob("*") if path.is_file()]
+    assert not any(b"hunter2" in path.read_bytes() for path in files)
+
+    rows = {row["id"]: row for row in board.json("ls", "--all")["sessions"]}
+    assert {row["state"] for row in rows.values()} == {"ended"}
+    assert {session for session, row in rows.items() if row["restorable"]} == {*agents, shell}
+    assert board.text(plain) == "ready" and "Toy 1.0" in board.text(agents[0])
+
+    window = board.watch()
+    result = board.json("restore", env={"TOY_HOME": "/accounts/other", "SOME_KEY": "new"})
+    assert ({row["id"] for row in result["sessions"]}, result["failures"]) == ({*agents, shell}, [])
+    process = psutil.Process(board.wait(agents[0], "idle")["pid"])
+    assert (process.cwd(), process.cmdline()[2:]) == (str(elsewhere), ["--resumed", "--yolo"])
+    assert (process.environ()["TOY_HOME"], process.environ()["SOME_KEY"]) == ("/accounts/work", "new")
+    eventually((elsewhere / "pinned file").exists)
+    window.catch_up()
+    starting = set()
+    for row in (event["session"] for event in window.events if "session" in event):
+        starting = starting | {row["id"]} if row["state"] == "starting" else starting - {row["id"]}
+        assert len(starting) <= 3
+    assert board.json("restore")["sessions"] == []
+
+
+def test_a_session_that_cannot_be_restored_stays_restorable(board):
+    (folder := board.project / "gone").mkdir()
+    session = board.start("shell", "--cwd", folder)
+    board.json("shutdown", "--force")
+    folder.rmdir()
+    assert "gone" in board.json("restore", status=1)["failures"][0]["message"]
+    folder.mkdir()
+    assert board.json("restore")["sessions"][0]["id"] == session
+
+
+def while_there_is_no_sidecar(board, damage):
+    keeper, sidecar = psutil.Process(board.pid("keeper")), board.pid()
+    keeper.suspend()
+    kill(sidecar)
+    damage(board.callboard_home / "state")
+    keeper.resume()
+    board.json("up")
+
+
+def test_a_damaged_database_is_set_aside_and_the_sessions_go_on(board):
+    puppet = Puppet(board, "--name", "survivor")
+    puppet.say(report("blocked", "Still there?"))
+
+    def damage(state):
+        (state / "callboard.db").write_bytes(b"not a database" * 1000)
+        (state / "callboard.db-wal").unlink()
+
+    while_there_is_no_sidecar(board, damage)
+    aside = re.search(r"It is now (.*)\.$", board.json("status")["warnings"][0])[1]
+    assert (board.callboard_home / aside).read_bytes().startswith(b"not a database")
+    assert (board.show("survivor")["pid"], board.text("survivor")) == (puppet.pid, "ready")
+    assert board.ask(puppet.id)["text"] == "Still there?"
+
+
+@pytest.mark.parametrize("garbage", [b"", b"garbage" * 100, None], ids=["empty", "foreign", "flipped"])
+def test_a_damaged_journal_is_set_aside_and_the_session_goes_on(board, garbage):
+    puppet = Puppet(board)
+    board.json("restart")
+    puppet.say("after the checkpoint")
+
+    def damage(state):
+        path = state / "journals" / puppet.id / "checkpoint"
+        path.write_bytes(path.read_bytes()[:-9] + b"\xff" * 9 if garbage is None else garbage)
+
+    while_there_is_no_sidecar(board, damage)
+    assert "after the checkpoint" in board.text(puppet.id)
+    assert "damaged" in board.show(puppet.id)["card"]["warnings"][0]
+    assert list((board.callboard_home / "state" / "journals" / "damaged").glob("*/checkpoint"))
+
+
+@pytest.fixture
+def small_disk(board):
+    disk = board.callboard_home / "state"
+    disk.mkdir(parents=True)
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk], capture_output=True
+    ).returncode:
+        unavailable("a small file system can't be mounted here")
+    yield disk
+    board.power_off()
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_full_disk_costs_scrollback_on_disk_and_never_a_session(board, small_disk):
+    puppet = Puppet(board)
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "filler").write_bytes(bytes(8 << 20))
+    flood = "".join(f"line {number} {'x' * 80}\r\n" for number in range(10_000))
+    puppet.say(flood + "while full" + report("blocked", "Anyone?"))
+    assert board.text(puppet.id).endswith("while full")
+    assert "No space left" in str(board.show(puppet.id)["card"]["warnings"])
+    assert board.ask(puppet.id)["text"] == "Anyone?"
+    late = Puppet(board)
+
+    board.kill_sidecar()
+    late.say("alive")
+    assert "alive" in board.text(late.id)
+    (small_disk / "filler").unlink()
+    puppet.say(flood + "with room again" + report("idle"))
+    board.row(puppet.id, lambda row: row["card"]["warnings"] == [])
+    board.kill_sidecar()
+    assert board.text(puppet.id).endswith(f"line 9999 {'x' * 80}\nwith room again")
+
+
+def test_the_journal_stays_small(board):
+    puppet = Puppet(board)
+    puppet.say((b"x" * 100 + b"\r\n") * 300_000)
+    folder = board.callboard_home / "state" / "journals" / puppet.id
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 16 << 20
+
+
+def test_only_the_newest_ended_sessions_are_kept(board):
+    board.configure("sessions.keep_ended = 2")
+    sessions = [board.wait(board.start("--", "true"), "ended")["id"] for _ in range(4)]
+    feed = board.feed
+    feed.wait(lambda: set(feed.sessions) == set(sessions[2:]))

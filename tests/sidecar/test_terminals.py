@@ -1,0 +1,241 @@
+"""Viewers, queries, sizes and keys."""
+
+import itertools
+import os
+import pty
+import random
+import select
+import signal
+import subprocess
+import termios
+
+import pytest
+
+from support import xterm
+from support.board import eventually
+from support.programs import Puppet
+
+THEME = {"foreground": "#112233", "background": "#fafbfc"}
+
+
+def test_each_query_is_answered_once_and_reaches_no_viewer(board):
+    puppet = Puppet(board)
+    board.viewer(puppet.id, theme=THEME).close()
+    viewers, replies = [], []
+    for _ in range(3):
+        before = len(puppet.heard())
+        puppet.say("\x1b[3;7H\x1b[c\x1b[6n\x1b]11;?\x1b\\\x1b]7501;?\a")
+        replies.append(puppet.heard()[before:])
+        viewers.append(board.viewer(puppet.id))
+    assert replies == [replies[0]] * 3
+    assert replies[0].startswith(b"\x1b[?") and replies[0].count(b"\x1b[?") == 1
+    assert replies[0].endswith(b"c\x1b[3;7R\x1b]11;rgb:fafa/fbfb/fcfc\x1b\\\x1b]7501;?\a")
+
+    heard = puppet.heard()
+    puppet.say("the end")
+    for viewer in viewers:
+        viewer.wait_for(b"the end")
+        assert xterm.show(bytes(viewer.output), 120, 32).replies == ""
+    board.kill_sidecar()
+    board.viewer(puppet.id)
+    assert puppet.heard() == heard
+    puppet.say("\x1b]11;?\x1b\\")
+    assert b"fafa/fbfb/fcfc" in puppet.heard()[len(heard) :]
+
+
+def test_the_viewer_that_types_owns_the_size(board):
+    session = board.start("--", "sh", "-c", "while read line; do stty size; done")
+
+    def size():
+        row = board.show(session)
+        return row["cols"], row["rows"]
+
+    large = board.viewer(session, cols=200, rows=50, claim=True)
+    small = board.viewer(session, cols=60, rows=20)
+    small.send(b"R", {"cols": 61, "rows": 21})
+    small.type(b"\x1b[I")
+    large.wait_for(b"[I")
+    assert size() == (200, 50)
+    small.type(b"\r")
+    large.wait_for(b"21 61")
+    large.send(b"R", {"cols": 190, "rows": 40})
+    small.close()
+    board.json("type", session, "x\r")
+    large.wait_for(b"x\r\n21 61")
+    assert size() == (61, 21)
+    large.type(b"\r")
+    large.wait_for(b"40 190")
+    for cols in range(100, 110):
+        large.send(b"R", {"cols": cols, "rows": 40})
+    board.row(session, lambda row: row["cols"] == 109)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["ghostty", "pyte"])
+def test_modes_are_back_after_a_flood_and_a_crash(board, engine):
+    board.env["CALLBOARD_SCREEN"] = engine
+    puppet = Puppet(board)
+    assert board.json("status")["screenEngine"] == engine
+    assert engine in board.run("doctor").stdout
+    modes = b"\x1b[>1u\x1b[?2004h\x1b[?1002h\x1b[?1006h\x1b[?1004h\x1b[?1h\x1b]0;A title\a"
+    flood = b"".join(
+        b"\x1b[3%dmline %d %b\r\n" % (number % 8, number, b"x" * 100) for number in range(90_000)
+    )
+    puppet.say(modes + flood)
+    board.kill_sidecar()
+    after = xterm.show(bytes(board.viewer(puppet.id).output), 120, 32)
+    original = xterm.show(modes + flood[-20_000:], 120, 32)
+    assert (after.modes, after.title, after.visible, after.cursor) == (
+        original.modes,
+        original.title,
+        original.visible,
+        original.cursor,
+    )
+    assert len(after.history) > 4000
+
+
+def test_a_viewer_that_joins_midway_ends_like_one_that_was_always_there(board):
+    puppet = Puppet(board, "--cols", 40, "--rows", 8)
+    output = "".join(
+        f"\x1b[{number % 8 + 1};{number % 30 + 1}H\x1b[38;2;{number};0;9m漢字 {number}\x1b]0;t{number}\a"
+        + {50: "\x1b[?1049h", 150: "\x1b[?1049l"}.get(number, "\r\n" * (number % 3))
+        for number in range(200)
+    ).encode()
+    always, late = board.viewer(puppet.id), []
+    cuts = [0, *sorted(random.Random(11).sample(range(len(output)), 12)), len(output)]
+    for start, end in itertools.pairwise(cuts):
+        puppet.start_saying(output[start:end])
+        late.append(board.viewer(puppet.id))
+    puppet.say("END")
+    views = []
+    with xterm.Xterm() as oracle:
+        for viewer in (always, *late):
+            viewer.wait_for(b"END")
+            oracle.open(40, 8)
+            oracle.write(bytes(viewer.output))
+            views.append(oracle.view())
+    assert views == [views[0]] * len(views)
+
+
+@pytest.mark.slow
+def test_a_slow_viewer_slows_nobody_and_gets_a_fresh_snapshot(board):
+    puppet = Puppet(board)
+    slow = board.viewer(puppet.id)
+    flood = b"".join(b"%08d %b\r\n" % (number, b"x" * 90) for number in range(300_000))
+    puppet.say(flood + b"the end")
+    slow.wait_for(b"the end")
+    assert len(slow.output) < len(flood) / 2
+    assert xterm.show(slow.frames[-1], 120, 32).text == board.text(puppet.id)
+
+
+def test_keys_arrive_exactly_as_they_were_typed(board):
+    puppet = Puppet(board)
+    keys = (
+        b"\x1b[13;2u\x03\x1b[<0;5;5M\xff\xfe\x00\x1b[200~"
+        + random.Random(1).randbytes(3 << 20)
+        + b"\x1b[201~END"
+    )
+    keys = keys.replace(b"\x1b[0n", b"")
+    viewer = board.viewer(puppet.id)
+    viewer.type(keys)
+    puppet.wait_to_hear(b"\x1b[201~END")
+    assert puppet.heard() == keys
+
+
+def test_ctrl_c_interrupts_and_no_signal_is_left_ignored(board):
+    session = board.start("--", "sh", "-c", "grep SigIgn /proc/$$/status; exec sleep 100")
+    board.wait_for_text(session, "SigIgn: 0000000000000000")
+    board.viewer(session).type(b"\x03")
+    assert board.wait(session, "ended")["exitCode"] == 130
+    viewer = board.viewer(session)
+    assert viewer.receive() and viewer.ended == {"exitCode": 130}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["ghostty", "pyte"])
+def test_hostile_programs_stall_nobody(board, engine):
+    board.env["CALLBOARD_SCREEN"] = engine
+    forever = "import os, tty\ntty.setraw(0)\nos.write(1, {})\nwhile True: os.write(1, {})"
+    outputs = [
+        ("b''", "os.urandom(4096)"),
+        (r"b'\x1b]0;'", "b'x' * 4096"),
+        ("b'x'", r"b'\x1b[65535b\x1bc\x1b[c' * 300"),
+    ]
+    hostile = [board.start_python(forever.format(*output)) for output in outputs]
+    deaf = board.start_python("import signal, tty; tty.setraw(0); print('ready'); signal.pause()")
+    board.wait_for_text(deaf, "ready")
+    for _ in range(2):
+        board.json("type", deaf, "--stdin", stdin=b"x" * (15 << 20))
+    assert board.refusal("type", deaf, "--stdin", stdin=b"x" * (15 << 20))["code"] == "not_reading"
+    viewer = board.viewer(board.start("--", "cat"))
+    for number in range(20):
+        viewer.type(b"<%d>" % number)
+        viewer.wait_for(b"<%d>" % number)
+    for session in (*hostile, deaf):
+        assert board.json("stop", session)["session"]["state"] == "ended"
+
+
+class OwnTerminal:
+    """The terminal that a person runs `callboard attach` in."""
+
+    def __init__(self, board, *args):
+        self.master, self.slave = pty.openpty()
+        termios.tcsetwinsize(self.master, (24, 80))
+        self.settings, self.output = termios.tcgetattr(self.slave), b"my own history\r\n"
+        self.process = board.popen(*args, stdin=self.slave, stdout=self.slave, stderr=self.slave)
+
+    def wait_for(self, expected):
+        while expected not in self.output:
+            assert select.select([self.master], [], [], 60)[0], self.output[-500:]
+            self.output += os.read(self.master, 1 << 16)
+
+    def close(self):
+        os.close(self.master)
+        os.close(self.slave)
+
+
+@pytest.mark.parametrize("ending", ["ctrl-]", "kitty ctrl-]", "signal", "stop"])
+def test_attach_puts_the_terminal_back_however_it_ends(board, ending):
+    puppet = Puppet(board)
+    puppet.say("\x1b[?1049h\x1b[>1u\x1b[?2004h\x1b[?1003h\x1b[?1006h\x1b[?25l\x1b[3;9r\x1b[31mfull screen")
+    own = OwnTerminal(board, "attach", puppet.id)
+    own.wait_for(b"full screen")
+    assert termios.tcgetattr(own.slave) != own.settings
+    os.write(own.master, b"typed\x03")
+    puppet.wait_to_hear(b"typed\x03")
+    {
+        "ctrl-]": lambda: os.write(own.master, b"\x1d"),
+        "kitty ctrl-]": lambda: os.write(own.master, b"\x1b[93;5u"),
+        "signal": lambda: own.process.send_signal(signal.SIGTERM),
+        "stop": lambda: board.json("stop", puppet.id),
+    }[ending]()
+    own.wait_for(b"]\r\n")
+    own.process.wait(60)
+    assert termios.tcgetattr(own.slave) == own.settings
+    view = xterm.show(own.output)
+    assert (view.modes, view.alternate) == (xterm.show(b"").modes, None)
+    assert view.history[0] == "my own history"
+    assert (board.show(puppet.id)["state"] == "ended") == (ending == "stop")
+    own.close()
+
+
+def test_attach_follows_its_window_and_outlives_the_sidecar(board):
+    own = OwnTerminal(board, "start", "--attach", "--name", "sh", "--", "sh", "-c", "stty size; exec cat")
+    own.wait_for(b"24 80")
+    termios.tcsetwinsize(own.master, (30, 100))
+    own.process.send_signal(signal.SIGWINCH)
+    eventually(lambda: board.show("sh")["cols"] == 100)
+    board.kill_sidecar()
+    board.json("type", "sh", "after the crash")
+    own.wait_for(b"after the crash")
+    os.write(own.master, b"\x1d")
+    assert own.process.wait(60) == 0
+    own.close()
+
+
+def test_attach_works_in_a_pipe(board):
+    session = board.start("--", "sh", "-c", "read line; echo got $line")
+    done = subprocess.run(
+        [*board.command, "attach", session], env=board.env, input=b"it\r", capture_output=True
+    )
+    assert b"got it" in done.stdout and b"ended" in done.stderr

@@ -1,0 +1,71 @@
+"""Small programs for sessions to run."""
+
+import base64
+import os
+import signal
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from support.board import eventually
+
+# Says what is in the file `say` whenever it gets SIGUSR1, and keeps what it is told in the file `heard`.
+PUPPET = """
+import os, signal, tty
+tty.setraw(0)
+def say(*_):
+    data = open("say", "rb").read()
+    os.unlink("say")
+    while data:
+        data = data[os.write(1, data):]
+signal.signal(signal.SIGUSR1, say)
+heard = open("heard", "ab", buffering=0)
+os.write(1, b"ready\\r\\n")
+while data := os.read(0, 65536):
+    heard.write(data)
+"""
+
+
+def report(state, msg=None, **fields):
+    """An OSC 7501 status report."""
+    fields |= {"msg": base64.b64encode(msg.encode()).decode()} if msg else {}
+    return (
+        "\x1b]7501;" + ":".join(f"{key}={value}" for key, value in ({"state": state} | fields).items()) + "\a"
+    )
+
+
+class Puppet:
+    """A session whose output the test dictates, and whose input it can read."""
+
+    def __init__(self, board, *flags, **options):
+        self.board, self.folder = board, Path(tempfile.mkdtemp(dir=board.project))
+        self.id = board.start_python(PUPPET, "--cwd", self.folder, *flags, **options)
+        board.wait_for_text(self.id, "ready")
+        self.pid = board.show(self.id)["pid"]
+        self._count = 0
+
+    def start_saying(self, output):
+        (self.folder / "say").write_bytes(output.encode() if isinstance(output, str) else output)
+        os.kill(self.pid, signal.SIGUSR1)
+        eventually(lambda: not (self.folder / "say").exists(), "the puppet to speak")
+
+    def say(self, output):
+        """Returns once the sidecar has read it all: a status query at the end has been answered."""
+        self._count += 1
+        self.start_saying((output.encode() if isinstance(output, str) else output) + b"\x1b[5n")
+        eventually(lambda: self._raw().count(b"\x1b[0n") >= self._count, "the sidecar to read the output")
+
+    def heard(self):
+        """All its input so far."""
+        self.say("")
+        return self._raw().replace(b"\x1b[0n", b"")
+
+    def wait_to_hear(self, expected):
+        eventually(lambda: expected in self._raw(), f"{expected[:50]!r} to arrive")
+
+    def _raw(self):
+        return (self.folder / "heard").read_bytes()
+
+    def environment(self):
+        return psutil.Process(self.pid).environ()
