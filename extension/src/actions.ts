@@ -33,10 +33,11 @@ export class Actions implements Requests {
     if (!cwd) return;
     await this.sidecar.ready();
     const args = setting("arguments")[harness] ?? [];
-    const session = await this.tabs.start(async ({ size, theme }) => {
-      return (await this.sidecar.call("start", { harness, args, cwd, env: environment(), ...size, theme })).session;
+    await this.tabs.start(async ({ size, theme }) => {
+      const { session } = await this.sidecar.call("start", { harness, args, cwd, env: environment(), ...size, theme });
+      this.selection.set(session.id);
+      return session;
     });
-    this.selection.set(session.id);
   }
 
   /** `looked` tells a click from passing over a card with the arrows. */

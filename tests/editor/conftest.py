@@ -1,5 +1,6 @@
 """One editor and one window serve all these tests, since each takes many seconds to start."""
 
+import contextlib
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from support import agents
 from support.editor import Editor, Window
@@ -51,9 +52,14 @@ def editor(board: EditorBoard) -> Iterator[Editor]:
     # Playwright keeps an event loop running, so it must be gone before the tests of other folders run.
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=need("chromium"), env={"HOME": str(board.home)}, args=["--disable-gpu"]
+            executable_path=need("chromium"),
+            env={"HOME": str(board.home)},
+            args=["--disable-gpu"],
+            ignore_default_args=["--hide-scrollbars"],
         )
-        editor = Editor(board.root, board.env, browser)
+        # As if it had been opened from inside some session. The extension must not act as that one.
+        inherited = {"CALLBOARD_SESSION_ID": "long-gone", "CALLBOARD_TOKEN": "long-gone"}
+        editor = Editor(board.root, board.env | inherited, browser)
         (ROOT / "dist").mkdir(exist_ok=True)
         with FileLock(ROOT / "dist" / "build.lock"):
             need("wheels")
@@ -102,6 +108,8 @@ def pytest_runtest_makereport(item: pytest.Function):
     report = yield
     if report.failed and (editor := item.funcargs.get("editor")):
         for number, window in enumerate(list(editor.windows), 1):
-            window.page.screenshot(path=ROOT / "test-results" / f"{item.name}-{number}.png")
-            window.close()
+            with contextlib.suppress(Error):
+                window.page.screenshot(path=ROOT / "test-results" / f"{item.name}-{number}.png")
+            with contextlib.suppress(Error):
+                window.close()
     return report

@@ -85,6 +85,18 @@ def test_a_button_that_has_just_appeared_ignores_clicks_and_digits(window, board
     assert "In good time" in answer.communicate()[0]
 
 
+def test_a_clipped_detail_says_so_and_opens_in_full(window, board, puppets):
+    puppet = puppets("wordy")
+    detail = "a line of a very long script\n" * 1000 + "the last line"
+    board.json("ask", "Run this?", "--session", puppet.id, "--choice", "Yes", "--detail", detail)
+    card = window.card(puppet.id)
+    expect(card).to_contain_text("Clipped")
+    expect(card).not_to_contain_text("the last line")
+    card.get_by_role("button", name="Show all").click()
+    expect(card).to_contain_text("the last line")
+    expect(card).not_to_contain_text("Clipped")
+
+
 def test_typing_survives_updates_and_a_free_answer_arrives(window, board, puppets):
     asker, other = puppets("asker"), puppets("other")
     answer = board.declare(asker.id, "Which branch?")

@@ -1,4 +1,4 @@
-"""`scripts/start` in a fresh copy of the checkout. With no network, pip gets wheels and npm's work is borrowed."""
+"""`scripts/start` in a fresh copy of the checkout. With no network, pip gets wheels and npm is spared."""
 
 import json
 import os

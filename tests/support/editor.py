@@ -12,10 +12,9 @@ from typing import Any
 import psutil
 from playwright.sync_api import Browser, FrameLocator, Locator, expect
 
-from support.board import eventually
+from support.board import PATIENCE, eventually
 from support.tools import need
 
-PATIENCE = 15
 expect.set_options(timeout=PATIENCE * 1000)
 
 QUIET_EDITOR = {
@@ -203,7 +202,7 @@ class Window:
 
     def take_hands_off(self) -> None:
         """The Board holds its order for as long as the pointer or the keyboard is in it."""
-        self.page.mouse.move(700, 10)
+        self.page.mouse.move(200, 10)
         self.page.locator(".part.statusbar").focus()
 
     # Our two views

@@ -1,14 +1,11 @@
 import { existsSync } from "node:fs";
 import * as path from "node:path";
+import type { Verbs } from "@protocol";
 import { log } from "../log";
 import { findPython } from "./python";
 import { run } from "./run";
 
-interface Up {
-  socket: string;
-  version: string;
-  launcher: string;
-}
+type Up = Verbs["up"]["result"];
 
 /** Runs `callboard up`, which starts, joins or upgrades the sidecar. */
 export class Launcher {

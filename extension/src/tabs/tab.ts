@@ -20,6 +20,7 @@ export class Tab implements vscode.Pseudoterminal {
   session?: Session;
   /** The program has ended, or can't be shown. */
   over = false;
+  closed = false;
 
   private readonly renamed = new vscode.EventEmitter<string>();
   private readonly display = new Display((paused) => this.viewer?.setPaused(paused));
@@ -34,7 +35,8 @@ export class Tab implements vscode.Pseudoterminal {
   private viewer?: Viewer;
   private attached = false;
   private lost = false;
-  private closed = false;
+  /** A restore runs the program anew, and only the latest run is followed. */
+  private runs = 0;
   private wantsSize = false;
   private wasTypedIn = false;
   private heldKeys: { keys: string; at: number }[] = [];
@@ -108,25 +110,26 @@ export class Tab implements vscode.Pseudoterminal {
   }
 
   private async stayAttached(id: string): Promise<void> {
+    const run = ++this.runs;
+    const isWanted = () => run === this.runs && !this.closed && !this.over;
     await this.ready;
     await this.viewer?.detach();
     this.over = false;
-    let viewer = this.viewer;
-    // A restore begins a new loop with a viewer of its own, and this one then ends.
-    while (!this.closed && !this.over && viewer === this.viewer) {
+    while (isWanted()) {
       const socket = await this.sidecar.dialWhenUp().catch(() => undefined);
-      if (socket) {
+      if (socket && isWanted()) {
         const { size, theme } = this;
-        viewer = this.viewer = new Viewer(socket, { session: id, ...size, theme, claim: this.wantsSize }, {
+        this.viewer = new Viewer(socket, { session: id, ...size, theme, claim: this.wantsSize }, {
           attached: () => this.catchUp(size, theme),
           output: (text) => this.display.write(text),
           ended: (exitCode) => this.end(exitCode),
           refused: (reason) => this.finish(reason, true),
         });
-        await (this.closed ? viewer.detach() : viewer.closed);
+        await this.viewer.closed;
         this.attached = false;
       }
-      if (this.over || this.closed) return;
+      socket?.destroy();
+      if (!isWanted()) return;
       this.lost = true;
       this.rename();
       await sleep(250);

@@ -46,15 +46,15 @@ export class Tabs {
   }
 
   /** Opens the tab first, so that the program is born with its real size and colours. */
-  async start(launch: (tab: Tab) => Promise<Session>): Promise<Session> {
+  async start(launch: (tab: Tab) => Promise<Session>): Promise<void> {
     const tab = this.create("Starting…", { viewColumn: vscode.ViewColumn.Active });
     try {
       await tab.ready;
+      if (tab.closed) return;
       const session = await launch(tab);
       tab.claim();
       tab.show(this.sidecar.feed.sessions.get(session.id) ?? session);
       this.followLayout();
-      return session;
     } catch (error) {
       tab.terminal.dispose();
       throw error;

@@ -60,7 +60,8 @@ export function AskPanel({ ask, brief, stale }: { ask: Ask; brief: boolean; stal
   const inspect = () => void request("inspect", ask.sessionId);
   return (
     <div class="ask" data-kind={ask.kind} role="group" aria-label={ask.text} aria-busy={sending || ask.answering}>
-      <p class={brief ? "ask-text lines" : "ask-text"} title={brief ? ask.text : undefined}>{ask.text}</p>
+      {brief && <p class="ask-text lines" title={ask.text}>{ask.text}</p>}
+      {!brief && !isForm && <p class="ask-text">{ask.text}</p>}
       {ask.detail && !readElsewhere && <Detail ask={ask} brief={brief} />}
       {ask.detail && readElsewhere && (
         <button class="link" onClick={inspect}>{ask.detailFormat === "diff" ? "See the change" : "Read it in full"}</button>
@@ -162,7 +163,7 @@ function Choices({ choices, ticks, multiple, locked, brief, pick }: ChoicesProps
               {choice.label}
               {!brief && choice.description && <small>{choice.description}</small>}
             </span>
-            {ticks && <Icon name={ticked ? (multiple ? "pass-filled" : "circle-large-filled") : "circle-large"} />}
+            {ticks && <span class="tick">{ticked && <Icon name={multiple ? "check" : "circle-filled"} />}</span>}
           </>
         );
         const common = {
