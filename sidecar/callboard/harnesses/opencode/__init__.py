@@ -1,0 +1,81 @@
+"""OpenCode. Its own server tells of everything and takes the answers; without that, there is its screen."""
+
+import logging
+
+from callboard.core.answers import Answer
+from callboard.core.asks import OpenAsk
+from callboard.core.evidence import Closed, Learned, Looked, Need
+from callboard.harnesses import rules
+from callboard.harnesses.base import Harness, Launch, Link
+from callboard.harnesses.opencode import asks, screen, server, stream
+from callboard.harnesses.opencode.mirror import Mirror
+from callboard.harnesses.spec import Spec
+
+log = logging.getLogger(__name__)
+
+# Seconds for a dialog to turn its page.
+PAGE_PATIENCE = 3
+
+
+class OpenCode(Harness):
+    reports_details = True
+
+    def __init__(self, spec: Spec, link: Link) -> None:
+        super().__init__(spec, link)
+        self._server = server.Server(link)
+        self._mirror = Mirror(link, self._server)
+        # The dialog that is being answered with keys, and its second page once that shows.
+        self._first_page: Need | None = None
+        self._second_page: Need | None = None
+
+    def launch(self, launch: Launch) -> None:
+        self.link.secrets.update(server.turn_on(launch))
+        if (chosen := server.flag_value(launch.args, "--session", "-s")) and not launch.has_flag("--fork"):
+            self.link.observe(Learned(conversation_id=chosen, resumable=True))
+
+    async def follow(self) -> None:
+        if self._server.exists:
+            await stream.follow(self.link, self._server, self._mirror)
+
+    def read(self, view: rules.View) -> Looked:
+        look = screen.read(self.spec, view)
+        if "events" in self.link.record.tracker.phases:
+            # The screen has these only cut short.
+            look.topic, look.failure = "", None
+        if self._first_page and look.dialog and screen.is_second_page(look.dialog):
+            self._second_page, look.dialog = look.dialog, self._first_page
+        return look
+
+    async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
+        if ask.origin != "request":
+            return await self._deliver_on_screen(ask, answer)
+        route, reply = asks.reply(ask.need, answer)
+        try:
+            await self._server.post(
+                route, ask.request_id, "reply", body=reply, directory=ask.need.memo["folder"]
+            )
+        except server.Unreachable as error:
+            log.warning("Session %s: OpenCode did not confirm an answer: %s.", self.link.record.id, error)
+            self.link.observe(Closed(key=ask.key, resolution="unconfirmed"))
+            return None
+        self._mirror.withdraw(ask.request_id)
+        return answer.text if ask.need.kind == "plan" else None
+
+    async def _deliver_on_screen(self, ask: OpenAsk, answer: Answer) -> str | None:
+        """Both pages of a permission are one ask."""
+        if ask.need.kind != "permission" or answer.picked == "allow" or screen.is_second_page(ask.need):
+            return await super().deliver(ask, answer)
+        still_open = self.link.record.tracker.asks.open
+        self._first_page = ask.need
+        try:
+            afterwards = await super().deliver(ask, answer)
+            await self.link.until(lambda: self._second_page or ask.key not in still_open, PAGE_PATIENCE)
+            if self._second_page:
+                await self.press(self._second_page.keys.get(answer.picked or "", ""))
+                await self.link.until(lambda: ask.key not in still_open, PAGE_PATIENCE)
+            return afterwards
+        finally:
+            self._first_page = self._second_page = None
+
+
+HARNESS = OpenCode

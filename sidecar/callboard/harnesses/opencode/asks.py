@@ -1,0 +1,132 @@
+"""OpenCode's requests and failures as asks, and an answer as the reply that its server takes."""
+
+import json
+import re
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from callboard.core.answers import Answer, words_by_question
+from callboard.core.evidence import Need
+from callboard.core.model import Choice, Question
+from callboard.core.tracker import INTERRUPT, KEEP_WAITING
+from callboard.harnesses.opencode import wire
+from callboard.harnesses.resets import reset_time
+
+LARGEST_PLAN = 1 << 20
+# It retries by itself. A person hears of that once the pause is this many seconds, or this many tries failed.
+LONG_PAUSE = 60
+MANY_ATTEMPTS = 4
+
+_PLAN = re.compile(r"Plan at (?P<path>(?:.*/)?plans/[^/]+\.md) is complete\. (?P<text>.*)")
+_LIMIT = re.compile(r"(?i)limit|quota|usage|too many requests")
+_REPLIES = {"allow": "once", "allow-always": "always", "deny": "reject"}
+_DEEDS = {
+    "read": "Read",
+    "task": "Start a subagent",
+    "webfetch": "Fetch",
+    "websearch": "Search the web",
+    "external_directory": "Access an external directory",
+    "doom_loop": "Continue after repeated failures",
+}
+
+
+def permission(request: wire.Permission) -> Need:
+    need = Need(kind="permission", text=_DEEDS.get(request.permission, f"Use {request.permission}"))
+    match request.permission, request.metadata:
+        case "bash", {"command": str(command)}:
+            need.text, need.detail, need.detail_format = "Run", command, "command"
+        case "edit", {"filepath": str(path), "diff": str(diff)}:
+            need.text, need.detail, need.detail_format = f"Edit {Path(path).name}", diff, "diff"
+        case _, more:
+            facts = [json.dumps(more, indent=2, ensure_ascii=False)] if more else []
+            need.detail = "\n".join([*request.patterns, *facts])
+    granted = f"every {request.permission}" if request.always == ["*"] else ", ".join(request.always)
+    need.choices = [
+        Choice(id="allow", label="Allow once"),
+        Choice(id="allow-always", label="Allow always", description=f"{granted}, until OpenCode restarts"),
+        Choice(id="deny", label="Reject", takes_text=True),
+    ]
+    return need
+
+
+def questions(request: wire.Questions) -> Need:
+    return Need.asking(
+        [
+            Question(
+                id=str(number),
+                text=asked.question,
+                header=asked.header,
+                choices=[
+                    Choice(id=str(digit), label=option.label, description=option.description)
+                    for digit, option in enumerate(asked.options, 1)
+                ],
+                multi_select=asked.multiple,
+                free_text=asked.custom,
+            )
+            for number, asked in enumerate(request.questions, 1)
+        ]
+    )
+
+
+def is_plan(request: wire.Questions) -> bool:
+    """A plan is offered as a question with fixed words, which name its file."""
+    match request.questions:
+        case [wire.Asked(custom=False, options=[wire.Option("Yes"), wire.Option("No")]) as asked]:
+            return bool(_PLAN.fullmatch(asked.question))
+    return False
+
+
+def plan(request: wire.Questions, worktree: str) -> Need:
+    """Reads the plan's file, so it blocks."""
+    [asked] = request.questions
+    yes, no = asked.options
+    path = Path(worktree, _PLAN.sub(r"\g<path>", asked.question))
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            text = file.read(LARGEST_PLAN)
+    except OSError as error:
+        text = f"The plan at {path} can't be read: {error.strerror}."
+    return Need(
+        kind="plan",
+        text=_PLAN.sub(r"\g<text>", asked.question),
+        detail=text,
+        detail_format="markdown",
+        choices=[
+            Choice(id="approve", label=yes.label, description=yes.description),
+            Choice(id="revise", label=no.label, description=no.description, takes_text=True),
+        ],
+    )
+
+
+def reply(need: Need, answer: Answer) -> tuple[str, dict[str, Any]]:
+    """The route that takes this answer, and what to send there."""
+    if need.kind == "permission":
+        reason = {"message": answer.text} if answer.text else {}
+        return "permission", {"reply": _REPLIES[answer.picked or ""], **reason}
+    if need.kind == "plan":
+        # Any answer but "No" approves it, so a reason has to follow as a prompt.
+        return "question", {"answers": [["Yes" if answer.picked == "approve" else "No"]]}
+    return "question", {"answers": words_by_question(need, answer)}
+
+
+def failure(error: wire.Error) -> Need | None:
+    """None for an interruption."""
+    if error.name == "MessageAbortedError":
+        return None
+    text = str(error.data.get("message") or error.name)
+    if error.data.get("statusCode") == 429:
+        return Need(kind="limit", text=text, resets_at=reset_time(text))
+    return Need(kind="failure", text=text)
+
+
+def setback(status: wire.Status) -> Need | None:
+    """A retry that is worth a person's notice. It is still in its turn, so it can't be told to go on."""
+    is_long = status.next / 1000 > time.time() + LONG_PAUSE
+    if status.type != "retry" or not (is_long or status.attempt >= MANY_ATTEMPTS):
+        return None
+    need = Need(kind="failure", text=status.message, choices=[KEEP_WAITING, INTERRUPT])
+    if is_long and _LIMIT.search(status.message):
+        need.kind, need.resets_at = "limit", datetime.fromtimestamp(status.next // 1000, UTC)
+    return need

@@ -1,0 +1,40 @@
+import contextlib
+import sqlite3
+
+from support.board import eventually
+from support.dialects import Dialect
+
+
+class OpenCode(Dialect):
+    unsupported = {"trust": "It has no trust dialog."}
+
+    permission_shown = "Permission required"
+    permission_keys = {
+        "allow": [b"\r"],
+        "allow-always": [b"\x1b[C", b"\r", "Always allow", b"\r"],
+        "deny": [b"\x1b"],
+    }
+    permission_dialog = """\
+┃
+┃  △ Permission required
+┃    # Shell command
+┃
+┃  $ touch a.txt
+┃
+┃   Allow once   Allow always   Reject
+┃"""
+
+    def interrupt(self, agent):
+        agent.board.wait_for_text(agent.id, "esc interrupt")
+        agent.terminal.type(b"\x1b")
+        agent.board.wait_for_text(agent.id, "again to interrupt")
+        agent.terminal.type(b"\x1b")
+
+    def wait_until_saved(self, agent, words):
+        path = agent.board.home / ".local" / "share" / "opencode" / "opencode.db"
+        with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as history:
+            query = "SELECT 1 FROM part WHERE instr(data, ?)"
+            eventually(lambda: history.execute(query, [words]).fetchall(), "its history")
+
+
+DIALECT = OpenCode()
