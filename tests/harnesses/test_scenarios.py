@@ -123,7 +123,9 @@ def test_reply_escape_and_failure(agent):
     assert (agent.states()[-1], agent.notices()) == ("blocked", ["ask"])
     assert board.json("send", agent.id, "do say recovered", "--wait")["reply"] == "recovered"
     agent.finishes("recovered")
-    assert (agent.states(), agent.notices()) == (FINISHED, ["finished"])
+    # A harness may take back its failure at the first keystroke.
+    assert agent.states() in (FINISHED, ["idle", *FINISHED])
+    assert agent.notices() == ["finished"]
 
     agent.send("do hold")
     agent.model.wait_held()

@@ -27,6 +27,7 @@ class Transcribed(Harness):
         self.lines: list[str] = []
         # All that was written to the transcript before this time has been taken in.
         self.read_at = 0.0
+        self._learned = Learned()
         self._shown: Need | None = None
         self._incomplete_since: float | None = None
 
@@ -92,8 +93,8 @@ class Transcribed(Harness):
         return look
 
     def learn(self, facts: Learned) -> None:
-        """Report these facts if any of them is news."""
-        known = self.link.record.tracker.facts
+        """Report those that have changed in the transcript. The rest may be known better by now."""
+        known, self._learned = self._learned, facts
         given = structs.asdict(facts).items()
         if news := {name: value for name, value in given if value not in (UNSET, getattr(known, name))}:
             self.link.observe(Learned(**news))

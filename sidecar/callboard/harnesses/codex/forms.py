@@ -1,0 +1,109 @@
+"""Questions, which Codex shows one to a page."""
+
+import re
+
+import msgspec
+from msgspec import structs
+
+from callboard.core.answers import Answer, Reply
+from callboard.core.evidence import Need
+from callboard.core.model import Choice, Question
+from callboard.errors import Refusal
+from callboard.harnesses.codex.rollout import Call
+from callboard.harnesses.menus import read_menu
+from callboard.harnesses.transcribed import Transcribed, squeezed
+
+DOWN = "\x1b[B"
+_PAGE = re.compile(r"(?s:.*)^  Question (?P<number>\d+)/\d+(?P<body>(?s:.*))", re.MULTILINE)
+_NOTES_OPEN = "to clear notes"
+
+
+class Option(msgspec.Struct):
+    label: str
+    description: str = ""
+
+
+class Asked(msgspec.Struct):
+    question: str
+    header: str = ""
+    options: list[Option] = []
+
+
+def complete(shown: Need, calls: list[Call]) -> Need | None:
+    for call in calls:
+        questions = _questions(call) if call.tool == "request_user_input" else []
+        if any(squeezed(shown.text) in squeezed(question.text) for question in questions):
+            return Need.asking(questions)
+    return None
+
+
+def make_do(shown: Need) -> Need:
+    """The page alone, with each description parted from the label beside it."""
+    choices = []
+    for choice in shown.choices:
+        label, _, beside = choice.label.partition("  ")
+        choices.append(
+            Choice(id=choice.id, label=label, description=f"{beside} {choice.description}".strip())
+        )
+    return structs.replace(shown, choices=choices)
+
+
+def _questions(call: Call) -> list[Question]:
+    try:
+        all_asked = msgspec.convert(call.given.get("questions"), list[Asked])
+    except msgspec.ValidationError:
+        return []
+    return [
+        Question(
+            id=str(number),
+            text=asked.question,
+            header=asked.header,
+            choices=[
+                Choice(id=str(digit), label=option.label, description=option.description)
+                for digit, option in enumerate(asked.options, 1)
+            ],
+            free_text=True,
+        )
+        for number, asked in enumerate(all_asked, 1)
+    ]
+
+
+class Form:
+    def __init__(self, harness: Transcribed) -> None:
+        self._harness = harness
+
+    @property
+    def page(self) -> int | None:
+        found = _PAGE.match("\n".join(self._harness.lines))
+        return int(found["number"]) if found else None
+
+    @property
+    def _body(self) -> str:
+        found = _PAGE.match("\n".join(self._harness.lines))
+        return found["body"] if found else ""
+
+    @property
+    def _pointer(self) -> int | None:
+        return next((item.number for item in read_menu(self._body) if item.selected), None)
+
+    async def fill(self, need: Need, answer: Answer) -> None:
+        if _NOTES_OPEN in self._body or (need.questions and self.page != 1):
+            raise Refusal("form_begun", "Someone has begun to answer this in the terminal. Finish it there.")
+        if not need.questions:
+            await self._reply(need, answer)
+        for number, question in enumerate(need.questions, 1):
+            await self._harness.expect(lambda: self.page == number)  # noqa: B023  (awaited here)
+            await self._reply(question, answer.answers[question.id])
+
+    async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:
+        harness = self._harness
+        if reply.choice:
+            await harness.press(reply.choice[0])
+            return
+        # A text is a note on "None of the above", whose digit would submit it with no note.
+        none_of_these = len(asked.choices) + 1
+        await harness.press(DOWN * (none_of_these - (self._pointer or 1)))
+        await harness.expect(lambda: self._pointer == none_of_these)
+        await harness.press("\t")
+        await harness.expect(lambda: _NOTES_OPEN in self._body)
+        await harness.submit(reply.text)

@@ -1,0 +1,234 @@
+"""Gemini CLI. Its state comes from the window title, its asks from the screen, and the rest from its transcript.
+
+It has hooks too, but only a lasting install could add ours.
+"""
+
+import asyncio
+import re
+import time
+import uuid
+from pathlib import Path
+from weakref import WeakSet
+
+from msgspec import UNSET, structs
+
+from callboard.core.answers import Answer
+from callboard.core.asks import OpenAsk
+from callboard.core.evidence import Failed, Learned, Looked, Need, Phase, Typed
+from callboard.core.model import Background
+from callboard.harnesses import rules
+from callboard.harnesses.base import Launch, Link
+from callboard.harnesses.gemini import approvals, files, forms
+from callboard.harnesses.gemini.chat import Call, Chat
+from callboard.harnesses.resets import reset_time
+from callboard.harnesses.spec import Spec
+from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
+from callboard.harnesses.transcript import Tail
+
+# In seconds: how long the end of a turn waits for the transcript, and a prompt is looked for in others.
+ENDING_PATIENCE = 2
+SEARCH_PATIENCE = 10
+
+_ECHO = re.compile(r"^[▄─]{10,}\n > (?!  Type your)(.+)", re.MULTILINE)
+
+_all: WeakSet["Gemini"] = WeakSet()
+
+
+class Gemini(Transcribed):
+    """Its memo has `rested_at`, when the last turn ended, and `limit`, if a dialog has told of one in this turn."""
+
+    def __init__(self, spec: Spec, link: Link) -> None:
+        super().__init__(spec, link)
+        self._project: Path | None = None
+        self._chat: Chat | None = None
+        self._subagents: dict[Path, Chat] = {}
+        self._plan = ""
+        self._draft, self._sent_at = "", 0.0
+        self._ready_since: float | None = None
+        self._ending: Phase | None = None
+        link.record.memo.setdefault("rested_at", str(time.time()))
+        _all.add(self)
+
+    def launch(self, launch: Launch) -> None:
+        conversation = launch.resuming
+        if not launch.has_flag("--resume", "-r", "--session-id", "--session-file"):
+            conversation = str(uuid.uuid4())
+            launch.ours = [f"--session-id={conversation}"]
+        if conversation:
+            self.link.record.memo["conversation"] = conversation
+            self.link.observe(Learned(conversation_id=conversation))
+
+    # The transcript
+
+    @property
+    def _conversation(self) -> str | None:
+        return self.link.record.memo.get("conversation")
+
+    @property
+    def _rested_at(self) -> float:
+        return float(self.link.record.memo["rested_at"])
+
+    @property
+    def _turn(self) -> Chat | None:
+        """The transcript, if it has a prompt whose turn we have not seen end."""
+        return self._chat if self._chat and self._chat.requested_at > self._rested_at else None
+
+    @property
+    def _calls(self) -> list[Call]:
+        chats = [self._turn, *self._subagents.values()] if self._turn else []
+        return [call for chat in chats for call in chat.calls.values()]
+
+    async def catch_up(self) -> None:
+        if not (pid := self.pid):
+            return
+        self._project = self._project or await asyncio.to_thread(files.project_folder, pid)
+        if not self._project:
+            return
+        if self._chat:
+            self._chat.take(await asyncio.to_thread(self._chat.tail.read))
+        if not self._turn:
+            await self._find_chat(self._project)
+        if chat := self._chat:
+            await self._read_beside(self._project, chat, pid)
+            self._report(chat)
+
+    async def _find_chat(self, project: Path) -> None:
+        """By its id, or by the prompt that it got: /clear, /resume and a start by hand tell us no id."""
+        is_sought = time.time() < self._sent_at + SEARCH_PATIENCE
+        if self._conversation and (is_sought or not self._chat):
+            path = await asyncio.to_thread(files.by_id, project, self._conversation)
+            if path and not (self._chat and self._chat.tail.path == path):
+                chat = Chat(self._conversation, Tail(path))
+                chat.take(await asyncio.to_thread(chat.tail.read))
+                self._chat = chat
+        if is_sought and not self._turn:
+            prompts = [self._draft, *_ECHO.findall("\n".join(self.lines))[-1:]]
+            since = max(self._rested_at, self._sent_at - SEARCH_PATIENCE)
+            taken = {other._conversation or "" for other in _all if not other.link.record.tracker.exited}
+            if found := await asyncio.to_thread(files.by_prompt, project, prompts, since, taken):
+                self._chat, self.link.record.memo["conversation"] = found, found.id
+                self.link.observe(Learned(title=""))
+
+    async def _read_beside(self, project: Path, chat: Chat, pid: int) -> None:
+        """What the transcript only points to: subagents, the plan, and commands in the background."""
+        tools = {call.tool for call in chat.calls.values()}
+        paths = await asyncio.to_thread(files.of_subagents, project, chat) if "invoke_agent" in tools else []
+        self._subagents = {path: self._subagents.get(path) or Chat(path.stem, Tail(path)) for path in paths}
+        for subagent in self._subagents.values():
+            subagent.take(await asyncio.to_thread(subagent.tail.read))
+        plans = project / chat.id / "plans"
+        is_offered = "exit_plan_mode" in tools
+        self._plan = await asyncio.to_thread(approvals.read_plan, self._calls, plans) if is_offered else ""
+        if chat.commands:
+            running = await asyncio.to_thread(files.descendants, pid)
+            chat.commands = {each: text for each, text in chat.commands.items() if each in running}
+
+    def _report(self, chat: Chat) -> None:
+        background = [
+            Background(id=str(pid), kind="command", text=text) for pid, text in chat.commands.items()
+        ]
+        background += [
+            Background(id=call_id, kind="subagent", text=str(call.given.get("prompt", "")))
+            for call_id, call in chat.calls.items()
+            if call.tool == "invoke_agent" and self._turn
+        ]
+        self.learn(
+            Learned(
+                conversation_id=chat.id,
+                title=chat.title or UNSET,
+                request=chat.request or UNSET,
+                last_words=chat.last_words if chat.request else UNSET,
+                model=chat.model or UNSET,
+                context_tokens=chat.context_tokens,
+                checklist=chat.checklist,
+                background=background,
+            )
+        )
+
+    # Turns. The title says "Ready" however one ends, and can skip a short one.
+
+    def read(self, view: rules.View) -> Looked:
+        look, tracker = super().read(view), self.link.record.tracker
+        was_sent = (tracker.look.draft and not look.draft) or (
+            look.title == "working" and not tracker.in_turn
+        )
+        self._draft, self._sent_at = look.draft or self._draft, time.time() if was_sent else self._sent_at
+        if look.dialog and look.dialog.kind in ("limit", "failure"):
+            self.link.record.memo["limit"] = "shown"
+        if look.title != "idle" or (look.dialog and tracker.in_turn):
+            self._ready_since = None
+            look.title = "working" if look.title == "idle" else look.title
+        elif self._ending:
+            look.title = self._ending
+        elif tracker.in_turn or self._turn:
+            look.title, self._ready_since = "working", self._ready_since or time.time()
+        elif tracker.look.title in ("done", "error"):
+            look.title = tracker.look.title
+        return look
+
+    def expects_more(self) -> bool:
+        return self._ready_since is not None or bool(self._turn and not self.link.record.tracker.in_turn)
+
+    def conclude(self) -> None:
+        if self._ready_since is None or self.read_at < self._ready_since:
+            return
+        turn, memo = self._turn, self.link.record.memo
+        outcome = turn.outcome if turn else None
+        if not outcome and self.read_at < self._ready_since + ENDING_PATIENCE:
+            return
+        # The person has had the limit as an ask, and chose to stop.
+        if memo.pop("limit", None) and outcome == "error":
+            outcome = "cancelled"
+        if outcome == "cancelled":
+            self.link.observe(Typed(cancels=True))
+        elif turn and outcome == "error":
+            self.link.observe(Failed(need=_failure(turn.error)))
+        elif turn:
+            self.link.observe(Learned(last_words=turn.last_words))
+        memo["rested_at"] = str(turn.requested_at if turn else self._ready_since)
+        self._ready_since, self._ending = None, outcome if outcome in ("done", "error") else "idle"
+        self.link.look()
+        self._ending = None
+
+    # Dialogs
+
+    def complete(self, shown: Need) -> Need | None:
+        if shown.kind == "plan":
+            return structs.replace(shown, detail=self._plan) if self._plan else None
+        if shown.kind == "question":
+            return (
+                approvals.refusal_of_the_model(shown) if "stop" in shown.keys else forms.complete(self._calls)
+            )
+        if shown.kind == "permission" and "allow-parent" not in shown.keys:
+            return approvals.permission(shown, self._calls, self.link.record.cwd)
+        return shown
+
+    def make_do(self, shown: Need) -> Need:
+        if shown.kind == "permission":
+            return approvals.from_the_screen(shown)
+        if shown.kind == "plan":
+            return structs.replace(shown, detail=f"{shown.detail}\n\n{NOT_WHOLE}")
+        return Need(kind="dialog", text=shown.text, detail=shown.detail.replace("●", " "))
+
+    async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
+        if ask.need.kind != "question":
+            return await super().deliver(ask, answer)
+        await forms.Form(self).fill(ask.need, answer)
+        return None
+
+    async def submit(self, text: str) -> None:
+        # On a busy machine the paste and Enter would be read together, and Enter taken for text.
+        before = self.lines
+        self.link.paste(text)
+        await self.expect(lambda: self.lines != before)
+        await asyncio.sleep(self.spec.paste_pause)
+        self.link.write("\r")
+
+
+def _failure(text: str) -> Need:
+    if re.search(r"(?i)quota|usage limit", text):
+        return Need(kind="limit", text=text, resets_at=reset_time(text))
+    return Need(kind="failure", text=text)
+
+
+HARNESS = Gemini

@@ -1,0 +1,94 @@
+"""What a conversation's transcript says. A row is written again, under the same id, whenever it changes."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from callboard.core.model import Task
+from callboard.harnesses.transcribed import time_of
+from callboard.harnesses.transcript import Row, Tail
+
+Outcome = Literal["done", "error", "cancelled"]
+
+_FINISHED = ("success", "error", "cancelled")
+_IN_BACKGROUND = re.compile(r"background \(PID: (\d{1,9})\)|background\. PID: (\d{1,9})")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    tool: str
+    given: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Chat:
+    id: str
+    tail: Tail
+
+    title: str = ""
+    request: str = ""
+    requested_at: float = 0
+    last_words: str = ""
+    # How the latest turn ended, if nothing follows.
+    outcome: Outcome | None = None
+    error: str = ""
+    model: str | None = None
+    context_tokens: int | None = None
+    checklist: list[Task] = field(default_factory=list)
+    # The calls that have no result yet, by id, and the commands that were left running, by pid.
+    calls: dict[str, Call] = field(default_factory=dict)
+    commands: dict[int, str] = field(default_factory=dict)
+
+    def take(self, rows: list[Row]) -> None:
+        for row in rows:
+            match row:
+                case {"type": "user"} if prompt := _prompt(row):
+                    self.request, self.requested_at, self.outcome, self.calls = prompt, time_of(row), None, {}
+                case {"type": "gemini"}:
+                    self._take_reply(row)
+                case {"type": "error"}:
+                    self.outcome, self.error, self.calls = "error", _text(row.get("content")), {}
+                case {"type": "info", "content": "Request cancelled."}:
+                    self.outcome, self.calls = "cancelled", {}
+                case {"$set": {"summary": str(summary)}}:
+                    self.title = summary
+
+    def _take_reply(self, row: Row) -> None:
+        calls = row.get("toolCalls")
+        words = _text(row.get("content"))
+        self.last_words, self.outcome = words or self.last_words, "done" if words and not calls else None
+        match row:
+            case {"model": str(model), "tokens": {"total": int(used)}}:
+                self.model, self.context_tokens = model, used
+        for call in calls if isinstance(calls, list) else []:
+            match call:
+                case {"id": str(call_id), "name": str(tool), "args": dict(given), "status": status}:
+                    if status not in _FINISHED:
+                        self.calls[call_id] = Call(tool, given)
+                        continue
+                    self.calls.pop(call_id, None)
+                    if status == "success":
+                        self._take_result(Call(tool, given), str(call.get("result")))
+
+    def _take_result(self, call: Call, result: str) -> None:
+        match call.tool, call.given:
+            case "write_todos", {"todos": list(todos)}:
+                self.checklist = [
+                    Task.of(number, todo.get("description"), todo.get("status"))
+                    for number, todo in enumerate(todos, 1)
+                    if isinstance(todo, dict)
+                ]
+            case "run_shell_command", {"command": str(command)} if found := _IN_BACKGROUND.search(result):
+                self.commands[int(found[1] or found[2])] = command
+
+
+def _prompt(row: Row) -> str:
+    """Tools' results and Gemini's own notes are sent in the user's name too."""
+    text = _text(row.get("displayContent") or row.get("content"))
+    return "" if text.startswith("<session_context>") else text
+
+
+def _text(content: object) -> str:
+    if isinstance(content, list):
+        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""

@@ -1,0 +1,74 @@
+"""Finds a session's transcripts. Gemini holds none open, and all agents in a folder write side by side.
+
+Everything here blocks.
+"""
+
+import contextlib
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import psutil
+
+from callboard.harnesses.gemini.chat import Chat
+from callboard.harnesses.transcribed import squeezed
+from callboard.harnesses.transcript import Tail, loads
+
+LONGEST_HEADER = 64 << 10
+
+
+def project_folder(pid: int) -> Path | None:
+    """Where this Gemini keeps its files for the folder that it runs in."""
+    with contextlib.suppress(psutil.Error, OSError, ValueError, LookupError, TypeError):
+        process = psutil.Process(pid)
+        env, cwd = process.environ(), process.cwd()
+        root = Path(env.get("GEMINI_CLI_HOME") or env["HOME"], ".gemini")
+        return root / "tmp" / str(loads((root / "projects.json").read_bytes())["projects"][cwd])
+    return None
+
+
+def by_id(project: Path, conversation: str) -> Path | None:
+    """A resumed conversation can have several files."""
+    changed = _changed_at(project.glob(f"chats/session-*-{conversation[:8]}.jsonl"))
+    return max(changed, key=changed.__getitem__, default=None)
+
+
+def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Collection[str]) -> Chat | None:
+    """The one conversation that has just been given one of these prompts, of which we may have only the start."""
+    starts = tuple(squeezed(prompt) for prompt in prompts if prompt.strip())
+    fitting = []
+    for path, changed_at in _changed_at(project.glob("chats/session-*.jsonl")).items():
+        if changed_at > since and (conversation := _id(path)) and conversation not in taken:
+            chat = Chat(conversation, Tail(path))
+            chat.take(chat.tail.read())
+            if chat.requested_at > since and squeezed(chat.request).startswith(starts):
+                fitting.append(chat)
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def of_subagents(project: Path, chat: Chat) -> list[Path]:
+    """Those of the latest turn."""
+    changed = _changed_at(project.glob(f"chats/{chat.id}/*.jsonl"))
+    return [path for path, changed_at in changed.items() if changed_at >= chat.requested_at]
+
+
+def descendants(pid: int) -> set[int]:
+    try:
+        return {child.pid for child in psutil.Process(pid).children(recursive=True)}
+    except psutil.Error:
+        return set()
+
+
+def _changed_at(paths: Iterable[Path]) -> dict[Path, float]:
+    times = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            times[path] = path.stat().st_mtime
+    return times
+
+
+def _id(path: Path) -> str | None:
+    with contextlib.suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
+        match loads(file.readline(LONGEST_HEADER)):
+            case {"sessionId": str(conversation)} if conversation.replace("-", "").isalnum():
+                return conversation
+    return None
