@@ -14,6 +14,7 @@ from callboard.harnesses.transcript import loads
 
 # Seconds between attempts. The pause grows gently, because the first few come while OpenCode is starting.
 SHORTEST_PAUSE = 0.1
+WORRYING_PAUSE = 0.5
 LONGEST_PAUSE = 5
 GROWTH = 1.3
 
@@ -29,11 +30,12 @@ async def follow(link: Link, server: Server, mirror: Mirror) -> None:
                 pause, is_lost = SHORTEST_PAUSE, False
                 await _listen(link, events, mirror)
         except (Unreachable, ValueError) as error:
-            if "events" in link.record.tracker.phases:
+            # One break that heals at once changes nothing.
+            if pause > SHORTEST_PAUSE and "events" in link.record.tracker.phases:
                 is_lost = True
                 link.observe(Signalled(source="events", phase=None))
             # The stream also ends just before OpenCode does, which is no cause for a warning.
-            if is_lost and pause == LONGEST_PAUSE:
+            if is_lost and pause > WORRYING_PAUSE:
                 link.warn("events", f"Its event stream is lost, so only its screen is read: {error}.")
         await asyncio.sleep(pause)
         pause = min(pause * GROWTH, LONGEST_PAUSE)

@@ -1,0 +1,265 @@
+"""What only OpenCode needs. It is slow to start, so each test takes one through several things."""
+
+import base64
+import json
+import shlex
+import socket
+import sys
+import threading
+from http.client import HTTPConnection
+
+import psutil
+import pytest
+
+from support import agents
+from support.board import eventually
+from support.model.script import DONE, HELLO, TITLE
+
+pytestmark = pytest.mark.agents
+
+PASSWORD = "OPENCODE_SERVER_PASSWORD"
+
+
+def start(board, model, *args, env=None):
+    prepared = agents.prepare("opencode", board.home, board.project, model)
+    board.feed.call("window/update", focused=True)
+    return board.start("opencode", "--", *args, env=prepared.env | (env or {}))
+
+
+def process_of(board, session):
+    return psutil.Process(board.show(session)["pid"])
+
+
+def listener_of(process):
+    [address] = [each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+    return address
+
+
+def status_of(port, password=None):
+    login = base64.b64encode(f"opencode:{password}".encode()).decode()
+    connection = HTTPConnection("127.0.0.1", port, timeout=30)
+    try:
+        connection.request(
+            "GET", "/permission", headers={"Authorization": f"Basic {login}"} if password else {}
+        )
+        return connection.getresponse().status
+    finally:
+        connection.close()
+
+
+def answer(board, ask, *flags):
+    assert board.json("answer", ask["key"], *flags) == {"delivery": "confirmed"}
+
+
+class Eavesdropper:
+    """A listener that keeps the first words of each caller, and hangs up."""
+
+    def __init__(self, port=0):
+        self.socket, self.heard = socket.create_server(("127.0.0.1", port)), []
+        self.port = self.socket.getsockname()[1]
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self):
+        try:
+            while True:
+                with self.socket.accept()[0] as caller:
+                    self.heard.append(caller.recv(1 << 16))
+        except OSError:
+            return
+
+
+@pytest.fixture
+def eavesdropper():
+    listener = Eavesdropper()
+    with listener.socket:
+        yield listener
+
+
+def test_a_private_server_with_subagents_and_conversations(board, model, eavesdropper):
+    proxy = f"http://127.0.0.1:{eavesdropper.port}"
+    session = start(
+        board, model, env={"HTTP_PROXY": proxy, "http_proxy": proxy, PASSWORD: "callboard-inherited"}
+    )
+    board.wait(session, "idle")
+    process = process_of(board, session)
+    address, password = listener_of(process), process.environ()[PASSWORD]
+    assert address.ip == "127.0.0.1"
+    assert [status_of(address.port, each) for each in (None, "callboard-inherited", password)] == [
+        401,
+        401,
+        200,
+    ]
+
+    board.json("send", session, "do agent sub.txt")
+    ask = board.ask(session, "permission")
+    assert "Subtask sub.txt" in ask["text"] and ask["detail"] == "touch sub.txt"
+    answer(board, ask, "--choice", "allow")
+    first = board.row(session, lambda row: row["unseen"] and TITLE in row["title"])
+    assert (first["request"], first["lastWords"]) == ("do agent sub.txt", DONE)
+    assert (first["model"], first["contextTokens"]) == ("claude-sonnet-4-5", 1230)
+    assert first["contextWindow"] >= 200_000
+    assert (board.project / "sub.txt").exists()
+
+    # A subagent's finish is not the session's.
+    board.json("send", session, "do agents a b")
+    board.row(session, lambda row: len(row["background"]) == 2)
+    model.release("a")
+    row = board.row(session, lambda row: len(row["background"]) == 1)
+    assert (row["state"], row["conversationId"]) == ("working", first["conversationId"])
+    assert "Subtask b" in row["background"][0]["text"] and row["lastWords"] != HELLO
+    model.release("b")
+    board.row(session, lambda row: row["unseen"] and not row["background"])
+    assert board.feed.states(session)[-6:] == ["working", "asks", "working", "idle", "working", "idle"]
+    assert [bool(notice["askKey"]) for notice in board.feed.notices()] == [True, False, False]
+
+    board.json("send", session, "/new")
+    assert board.json("send", session, "do say afresh", "--wait")["reply"] == "afresh"
+    assert board.show(session)["conversationId"] not in (None, first["conversationId"])
+
+    # It waits out a limit by itself, so the choice is whether to let it.
+    board.json("send", session, "do limit")
+    answer(board, board.ask(session, "limit"), "--choice", "interrupt")
+    assert not board.wait(session, "idle")["unseen"]
+
+    board.json("shutdown", "--force")
+    secrets = [password.encode(), base64.b64encode(f"opencode:{password}".encode())]
+    written = [path.read_bytes() for path in board.root.rglob("*") if path.is_file()]
+    assert any(b"do say afresh" in content for content in written)
+    assert not any(secret in content for content in written + eavesdropper.heard for secret in secrets)
+
+
+def test_the_users_own_port_and_settings_and_two_asks_at_once(board, model):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    own = {"OPENCODE_CONFIG_CONTENT": json.dumps({"model": "anthropic/claude-haiku-4-5"}), PASSWORD: "mine"}
+    session = start(board, model, "--port", port, env=own)
+    board.wait(session, "idle")
+    assert [status_of(port, each) for each in (None, "mine")] == [401, 200]
+
+    # Its settings file makes it ask, and the variable picks the model.
+    board.json("send", session, "do pair one.txt two.txt")
+    board.feed.wait(lambda: len(board.feed.asks) == 2)
+    assert board.show(session)["model"] == "claude-haiku-4-5"
+    one, two = sorted(board.feed.asks.values(), key=lambda ask: ask["detail"])
+
+    answer(board, two, "--choice", "allow")
+    assert [ask["key"] for ask in board.json("asks")["asks"]] == [one["key"]]
+    answer(board, one, "--choice", "deny")
+    board.wait(session, "idle")
+    assert {path.name for path in board.project.glob("*.txt")} == {"two.txt"}
+
+
+def test_by_hand_no_key_lands_on_the_wrong_choice(board, model):
+    prepared = agents.prepare("opencode", board.home, board.project, model)
+    # Wide enough for its sidebar.
+    session = board.start("shell", "--cols", 160, env=prepared.env)
+    board.json("type", session, shlex.join(["opencode", *prepared.args]) + "\r")
+    board.row(session, lambda row: (row["harness"], row["state"]) == ("opencode", "idle"))
+
+    def asks(prompt, kind):
+        board.wait(session, "idle")
+        board.json("send", session, prompt)
+        return board.ask(session, kind)
+
+    # Someone has moved the selection to "Reject", which shows only as a colour.
+    ask = asks("do shell moved.txt", "permission")
+    board.json("type", session, "\x1b[D")
+    assert (ask["text"], ask["detail"]) == ("Shell command", "$ touch moved.txt")
+    answer(board, ask, "--choice", "allow")
+
+    answer(board, asks("do shell denied.txt", "permission"), "--choice", "deny")
+    answer(board, asks("do agent subagent.txt", "permission"), "--choice", "deny")
+    answer(board, asks("do shell always.txt", "permission"), "--choice", "allow-always")
+    board.wait(session, "idle")
+    board.json("send", session, "do shell unasked.txt")
+    eventually((board.project / "unasked.txt").exists, "a command that needs no permission any more")
+    assert {path.name for path in board.project.glob("*.txt")} == {"moved.txt", "always.txt", "unasked.txt"}
+
+    ask = asks("do ask", "question")
+    assert (ask["text"], [choice["label"] for choice in ask["choices"]]) == (
+        "Which database?",
+        ["Postgres", "SQLite"],
+    )
+    answer(board, ask, "--text", "Flat files")
+    model.wait_for("Flat files")
+
+    # Enter would run whichever command the list has selected.
+    board.wait(session, "idle")
+    board.json("type", session, "\x10")
+    board.wait_for_text(session, "Switch session")
+    assert board.run("send", session, "do text", "--timeout", 1).returncode != 0
+    assert "do text" not in board.text(session)
+    board.json("type", session, "\x1b")
+
+    assert "rate limit" in asks("do limit", "limit")["text"]
+
+
+# The real one can't be made to misbehave. This has one permission pending for good, hangs up on every answer,
+# and takes typed orders: `drop` ends its event streams, and `leave` gives up its port.
+FAULTY_SERVER = r"""
+import json, sys, threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+ASKED = {"id": "per_1", "sessionID": "ses_1", "permission": "bash", "metadata": {"command": "make"}}
+NONSENSE = [b"{torn", b"[]", b'{"payload": {"type": "permission.asked", "properties": {"id": 7}}}']
+dropping = threading.Condition()
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        print("got an answer")
+
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        if self.path.startswith("/global/event"):
+            with dropping:
+                self.wfile.writelines(b"data: %s\n\n" % event for event in NONSENSE)
+                dropping.wait()
+        else:
+            replies = {"/permission": [ASKED], "/question": [], "/session/status": {}}
+            self.wfile.write(json.dumps(replies[self.path.partition("?")[0]]).encode())
+
+server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1].partition("=")[2])), Handler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+for order in sys.stdin:
+    if order == "leave\n":
+        server.shutdown()
+        server.server_close()
+    else:
+        with dropping:
+            dropping.notify_all()
+    print("did", order)
+"""
+
+
+def test_a_faulty_server_loses_no_ask_and_a_stranger_gets_no_password(board):
+    board.configure(f"[harness.opencode]\ncommand = {json.dumps([sys.executable, '-uc', FAULTY_SERVER])}")
+    session = board.start("opencode")
+    first = board.ask(session, "permission")
+
+    def has_connected(times):
+        eventually(lambda: board.log().count("skipped an event") == 3 * times, "nonsense to be logged")
+
+    has_connected(1)
+    board.json("type", session, "drop\r")
+    has_connected(2)
+    assert [ask["key"] for ask in board.json("asks")["asks"]] == [first["key"]]
+
+    assert board.json("answer", first["key"], "--choice", "allow", status=3) == {"delivery": "unconfirmed"}
+    second = board.ask(session, "permission")
+    assert second["key"] != first["key"] and second["detail"] == "make"
+    assert board.text(session).count("got an answer") == 1
+
+    port = listener_of(process_of(board, session)).port
+    board.json("type", session, "leave\r")
+    board.wait_for_text(session, "did leave")
+    stranger = Eavesdropper(port)
+    with stranger.socket:
+        assert board.json("answer", second["key"], "--choice", "allow", status=3) == {
+            "delivery": "unconfirmed"
+        }
+        board.row(session, lambda row: any("stream is lost" in each for each in row["card"]["warnings"]))
+    assert stranger.heard == []
