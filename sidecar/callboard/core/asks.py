@@ -85,7 +85,9 @@ class Asks(Wire, kw_only=True):
         return ask
 
     def add_request(self, request: Requested, now: float) -> None:
-        if self.for_request(request.id) is None:
+        if known := self.for_request(request.id):
+            known.need = request.need
+        else:
             ask = self.add("request", request.need, now)
             ask.request_id, ask.shown, ask.held, ask.cue = (
                 request.id,

@@ -131,8 +131,9 @@ def _card(record: Record, asks: list[Ask], context: Context) -> Card:
         group, label, order = "move", "Your move", "0" + min(ask.order for ask in asks)
     elif tracker.state == "ended":
         group, label, order = "ended", "Ended", "3" + _falling(tracker.since)
-        status = "Interrupted" if record.restorable else status
-        if tracker.exit_code:
+        if record.restorable or record.stopped:
+            status = "Interrupted" if record.restorable else "Stopped"
+        elif tracker.exit_code:
             status = f"Exited with code {tracker.exit_code}"
     elif tracker.state == "idle" and tracker.unseen:
         group, label, order = "finished", "Finished", "1" + _rising(tracker.since)
@@ -178,7 +179,7 @@ def _chips(record: Record, context: Context) -> list[str]:
         chips.append("Continues at reset")
     elif record.queue:
         chips.append(f"{len(record.queue)} queued")
-    if facts.context_tokens and facts.context_window:
+    if facts.context_window and facts.context_tokens and facts.context_tokens * 2 >= facts.context_window:
         chips.append(f"{100 * facts.context_tokens // facts.context_window}% context")
     return chips + ["Muted"] * context.muted
 

@@ -43,6 +43,7 @@ class Record(Wire, kw_only=True):
     rows: int
     queue: list[Queued] = []
     muted_until: float = 0
+    stopped: bool = False
     restorable: bool = False
     # Things that went wrong, by topic, for the card.
     warnings: dict[str, str] = {}

@@ -281,9 +281,12 @@ class Tracker(Wire, kw_only=True):
         return {name: Need(kind="dialog", text=text or "It waits at a screen", detail=self.look.last_lines)}
 
     def _watch_for_stall(self, now: float) -> float | None:
-        if not self.in_turn or self.phase is None or self.asks.open:
-            if not self.asks.of("stall"):
-                self.active_at = now if self.in_turn else self.active_at
+        if not self.in_turn or self.phase is None:
+            self.asks.close_all("cleared", "stall")
+            return None
+        if self.asks.open:
+            # Time spent waiting for a person doesn't count.
+            self.active_at = now
             return None
         if now < self.active_at + self.stall_after:
             return self.active_at + self.stall_after

@@ -95,7 +95,7 @@ class Server:
     def _on_signal(self) -> None:
         for session in self._board.sessions.values():
             just_ended = session.tracker.exited and session.tracker.since > time.time() - GOING_DOWN
-            if just_ended and not session.stopped_on_purpose:
+            if just_ended and not session.record.stopped:
                 mark_interrupted(session)
                 session.publish()
         self._leave("restart")

@@ -85,6 +85,7 @@ async def restore(board: Board, ended: LiveSession, env: dict[str, str]) -> Live
         process=None,
         started_at=time.time(),
         queue=[],
+        stopped=False,
         restorable=False,
         warnings={},
         memo={},

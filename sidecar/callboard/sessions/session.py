@@ -31,6 +31,9 @@ log = logging.getLogger(__name__)
 # The screen is read this soon after output starts, and then this often while it goes on.
 FIRST_LOOK = 0.03
 LOOK_EVERY = 0.2
+# The mode that a program sets while it draws a frame, and how long we wait for that to end.
+SYNCHRONIZED = 2026
+FRAME_PATIENCE = 1
 
 
 class Owner(Protocol):
@@ -51,7 +54,6 @@ class LiveSession:
         self.holders: dict[str, asyncio.Future[Answer]] = {}
         self.stop_timer: asyncio.TimerHandle | None = None
         self.stops_at: float | None = None
-        self.stopped_on_purpose = False
         self.job: int | None = None
         self._owner, self._loop = owner, asyncio.get_running_loop()
         self._terminal: Terminal | None = None
@@ -64,6 +66,7 @@ class LiveSession:
         self._printed = asyncio.Event()
         self._unstored = False
         self._looked_at = 0.0
+        self._torn_since: float | None = None
         self._reporter: int | None = None
         self.harness = self.kind.drive(self)
 
@@ -118,8 +121,8 @@ class LiveSession:
     def end(self, exit_code: int | None) -> None:
         if self.terminal.pty:
             self.terminal.catch_up()
-        failed = exit_code and not self.stopped_on_purpose
-        if failed or (not self.tracker.facts.last_words and self.terminal.pty):
+        failed = exit_code and not self.record.stopped
+        if failed or (self.terminal.pty and not self.tracker.has_rules):
             self.observe(ev.Learned(last_words=rules.last_lines(self.terminal.screen.lines())))
         self.terminal.end(exit_code)
         self.record.token_hash = ""
@@ -241,6 +244,11 @@ class LiveSession:
         self._notice_job()
         if self.tracker.has_rules or self.tracker.in_turn:
             screen = self.terminal.screen
+            self._torn_since = (self._torn_since or self._looked_at) if screen.mode(SYNCHRONIZED) else None
+            if self._torn_since and self._looked_at < self._torn_since + FRAME_PATIENCE:
+                # Half a frame may lack a dialog that is still there.
+                self._look_timer = self._loop.call_later(FIRST_LOOK, self._look)
+                return
             look = self.harness.read(rules.View(screen.title, screen.lines(), screen.typed))
             # A spinner or a blinking dot is no evidence.
             if structs.replace(look, last_lines=self.tracker.look.last_lines) != self.tracker.look:
@@ -284,17 +292,24 @@ class LiveSession:
         if reports:
             self._notice_job()
             self._reporter = self.job
-        for body in reports:
-            try:
-                report = status_report.parse(body)
-            except ValueError as error:
-                log.warning("Session %s: dropped a status report, because %s.", self.id, error)
-            else:
-                self.harness.on_report(report)
+            self.changed()
+        for body in reports[:-1]:
+            self._take_report(body)
+        # Stored with the last report's effect, so that a replay neither skips nor repeats it.
         self.record.tracked_to = self.terminal.tracked_to
+        for body in reports[-1:]:
+            self._take_report(body)
         if self._look_timer is None:
             delay = max(FIRST_LOOK, self._looked_at + LOOK_EVERY - time.monotonic())
             self._look_timer = self._loop.call_later(delay, self._look)
+
+    def _take_report(self, body: bytes) -> None:
+        try:
+            report = status_report.parse(body)
+        except ValueError as error:
+            log.warning("Session %s: dropped a status report, because %s.", self.id, error)
+        else:
+            self.harness.on_report(report)
 
     def on_keys(self, data: bytes) -> None:
         tracker = self.tracker

@@ -34,7 +34,7 @@ async def hook(call: Call, params: HookParams) -> HookResult:
         session.terminal.catch_up()
         try:
             request = session.harness.on_hook(params.payload)
-        except (ValueError, msgspec.DecodeError) as error:
+        except (ValueError, RecursionError, msgspec.DecodeError) as error:
             log.warning("Session %s: a hook's payload makes no sense: %s", session.id, error)
             raise Refusal("bad_payload", f"The hook's payload makes no sense: {error}") from None
         if request:

@@ -8,12 +8,13 @@ from pathlib import Path
 from msgspec import UNSET, structs
 
 from callboard.core.answers import Answer
-from callboard.core.evidence import Failed, Learned, Need, Requested, Signalled, Withdrawn
+from callboard.core.evidence import Failed, Learned, Looked, Need, Requested, Signalled, Withdrawn
 from callboard.core.model import Background, Task
 from callboard.harnesses.base import Harness, Launch
 from callboard.harnesses.claude import permissions
 from callboard.harnesses.claude.payload import Payload, parse
 from callboard.harnesses.resets import reset_time
+from callboard.harnesses.rules import View
 from callboard.harnesses.transcript import Row, new_rows
 from callboard.home import Home
 from callboard.launcher import write_whole
@@ -37,6 +38,16 @@ class Claude(Harness):
         ):
             if used := [tokens for row in rows if (tokens := _context_tokens(row))]:
                 self.link.observe(Learned(context_tokens=used[-1]))
+
+    def read(self, view: View) -> Looked:
+        look = super().read(view)
+        # The hook doesn't list the dialog's choices. With those that it lacks, card and terminal count alike.
+        for ask in self.link.record.tracker.asks.of("request"):
+            if look.dialog and ask.claim is not None and not ask.answering:
+                need = permissions.with_choices_of(look.dialog, ask.need)
+                if need != ask.need:
+                    self.link.observe(Requested(id=ask.request_id, need=need))
+        return look
 
     def on_hook(self, payload: bytes) -> Requested | None:
         hook = parse(payload)

@@ -14,7 +14,8 @@ from callboard.harnesses.diffs import edit_diff
 
 CUE_LENGTH = 40
 
-_PLAN_MODES = {"approve": "default", "approve-edits": "acceptEdits"}
+# The choices that switch the permission mode.
+_MODES = {"approve": "default", "approve-edits": "acceptEdits", "approve-auto": "auto", "allow-auto": "auto"}
 _MODE_NAMES = {"acceptEdits": "accept edits", "bypassPermissions": "bypass permissions"}
 _REVEAL = Choice(id="terminal", label="Show in the terminal")
 
@@ -43,6 +44,20 @@ def need_of(payload: Payload) -> Need:
         need.text += f" ({payload.agent_type or 'a'} subagent)"
         need.choices += [_REVEAL] if need.kind == "permission" else []
     return need
+
+
+def with_choices_of(dialog: Need, need: Need) -> Need:
+    """In the dialog's order, if it has nothing that a hook can't answer."""
+    own = {choice.id: choice for choice in need.choices}
+    shown = [choice.id for choice in dialog.choices]
+    if dialog.kind != need.kind or need.kind == "question" or not set(shown) <= own.keys() | _MODES.keys():
+        return need
+    if not {need.choices[0].id, need.choices[-1].id} <= set(shown):
+        return need
+    added = {
+        choice.id: Choice(id=choice.id, label=choice.label.partition(" · ")[0]) for choice in dialog.choices
+    }
+    return msgspec.structs.replace(need, choices=[(added | own)[each] for each in shown])
 
 
 def call_of(payload: Payload) -> list[Any]:
@@ -147,8 +162,8 @@ def decision(need: Need, answer: Answer) -> dict[str, Any] | None:
         allow["updatedInput"] = need.memo["input"] | {"answers": chosen}
     elif need.kind == "plan":
         allow["updatedInput"] = need.memo["input"]
-        mode = _PLAN_MODES[answer.picked or ""]
-        allow["updatedPermissions"] = [{"type": "setMode", "mode": mode, "destination": "session"}]
     elif answer.picked == "allow-always":
         allow["updatedPermissions"] = need.memo["suggestions"]
+    if mode := _MODES.get(answer.picked or ""):
+        allow["updatedPermissions"] = [{"type": "setMode", "mode": mode, "destination": "session"}]
     return allow

@@ -1,0 +1,160 @@
+"""Evidence in, a timeline of states out."""
+
+import msgspec
+import pytest
+
+from callboard.core import evidence as ev
+from callboard.core.asks import Asks
+from callboard.core.model import Background
+from callboard.core.status_report import Report
+from callboard.core.tracker import Tracker
+
+DIALOG = ev.Need(kind="permission", text="Run it?")
+HARNESS = ev.Replaced(has_rules=True, has_input_box=True)
+READY = ev.Looked(screen="idle", draft="", last_lines=">")
+SHOWS_DIALOG = ev.Looked(screen="blocked", dialog=DIALOG, last_lines="Run it?", fingerprint=1)
+
+
+def says(state, **fields):
+    return ev.Reported(report=Report(state=state, **fields))
+
+
+def hook(phase):
+    return ev.Signalled(source="hooks", phase=phase)
+
+
+def title(phase):
+    return msgspec.structs.replace(READY, title=phase)
+
+
+def request(name, **options):
+    return ev.Requested(id=name, need=ev.Need(kind="permission", text=name), cue=name, **options)
+
+
+def running(*names):
+    return ev.Learned(background=[Background(id=name, kind="subagent", text=name) for name in names])
+
+
+STARTED = [HARNESS, READY, says("idle")]
+IN_TURN = [*STARTED, hook("working"), says("working")]
+
+# A number is seconds passing. The timeline gives each state, the open asks' texts, and ! for a finished turn.
+CASES = {
+    "a turn": ([says("working"), says("done")], "working, idle!"),
+    "no evidence is not idle": ([says("idle"), says("clear")], "idle, unknown"),
+    "a program's error": ([says("error", msg="Oh"), says("working")], "blocked(Oh), working"),
+    "each blocked record is an ask": (
+        [says("blocked", msg="A"), says("blocked", id="x", msg="B"), says("working"), says("clear", id="x")],
+        "asks(A), asks(A B), asks(B), working",
+    ),
+    "a working record outlasts the turn": (
+        [says("working", id="x"), says("done"), says("clear", id="x"), 3],
+        "unknown, waiting, idle!",
+    ),
+    "exit outranks all": ([says("blocked", msg="A"), ev.Exited(code=0), says("working")], "asks(A), ended"),
+    "esc fires no hook": ([*IN_TURN, says("idle")], "starting, idle, working, idle"),
+    "a title outdates a hook": (
+        [HARNESS, title("idle"), hook("working"), title("working"), ev.Typed(cancels=True), title("idle")],
+        "starting, idle, working, idle",
+    ),
+    "a title's turn finishes": ([HARNESS, title("working"), title("idle")], "starting, working, idle!"),
+    "three sources make one ask": (
+        [*IN_TURN, says("blocked", msg="approve A"), SHOWS_DIALOG, 0.5, request("A"), 9, says("working")],
+        "starting, idle, working, asks(A), working",
+    ),
+    "a hook that never comes": (
+        [*IN_TURN, says("blocked"), SHOWS_DIALOG, 4],
+        "starting, idle, working, asks(Run it?)",
+    ),
+    "hooks out of order close with their own dialogs": (
+        [
+            *IN_TURN,
+            request("B"),
+            request("A"),
+            says("blocked", msg="do A"),
+            says("blocked", msg="do B"),
+            says("done"),
+        ],
+        "starting, idle, working, asks(B), asks(B A), asks(B), idle!",
+    ),
+    "a hidden request outranks working": (
+        [*IN_TURN, request("A", shown=False), says("blocked"), says("working"), ev.Withdrawn(id="A")],
+        "starting, idle, working, asks(A), working",
+    ),
+    "a menu outranks done": (
+        [*STARTED, says("working"), SHOWS_DIALOG, says("done"), 1],
+        "starting, idle, working, idle, asks(Run it?)",
+    ),
+    "a quick turn may skip working": (
+        [*STARTED, says("blocked"), SHOWS_DIALOG, 1, says("done"), READY],
+        "starting, idle, working, asks(Run it?), idle, idle!",
+    ),
+    "background work alerts once, at its end": (
+        [
+            *[*IN_TURN, running("a", "b"), hook("done"), hook("working"), says("clear", id="a")],
+            *[running("b"), hook("done"), 60, says("clear", id="b"), says("done"), 3],
+        ],
+        "starting, idle, working, waiting, working, waiting, idle!",
+    ),
+    "a limit is no finish": (
+        [
+            *IN_TURN,
+            ev.Failed(need=ev.Need(kind="limit", text="Limit")),
+            says("error", msg="Oh"),
+            hook("error"),
+        ],
+        "starting, idle, working, blocked(Limit)",
+    ),
+    "a still screen at start is a dialog": (
+        [HARNESS, ev.Looked(last_lines="Sign in", fingerprint=1), 19, 3, READY],
+        "starting, asks(It waits at a screen), idle",
+    ),
+    "a blank one is not": ([HARNESS, 100], "starting, unknown"),
+    "a first prompt is part of starting": (
+        [HARNESS, ev.FirstPrompt(pending=True), READY, says("idle"), says("working")],
+        "starting, working",
+    ),
+    "a stall": (
+        [says("working"), 599, says("working"), 2, ev.Looked(fingerprint=1)],
+        "working, blocked(It is working, but nothing has changed for a long time), working",
+    ),
+    "a stall ends with its turn": (
+        [HARNESS, title("working"), 601, title("idle")],
+        "starting, working, blocked(It is working, but nothing has changed for a long time), idle!",
+    ),
+    "waiting for an answer is no stall": (
+        [says("working"), says("blocked", msg="A"), 5000, says("working"), 599],
+        "working, asks(A), working",
+    ),
+}
+
+
+def timeline(steps):
+    tracker, now, moments = Tracker(asks=Asks(key_prefix="k")), 1000.0, []
+
+    def observe(evidence):
+        nonlocal tracker
+        tracker.observe(evidence, now)
+        # A crash may come at any point, and must change nothing.
+        tracker = msgspec.json.decode(msgspec.json.encode(tracker), type=Tracker)
+        asks = " ".join(ask.need.text for ask in tracker.asks.open.values())
+        moment = tracker.state + (f"({asks})" if asks else "") + "!" * tracker.unseen
+        if moments[-1:] != [moment]:
+            moments.append(moment)
+
+    for step in steps:
+        if isinstance(step, ev.Event):
+            observe(step)
+            continue
+        end = now + step
+        while tracker.due is not None and tracker.due <= end:
+            now = tracker.due
+            observe(ev.Tick())
+        now = end
+    return ", ".join(moments)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_timeline(name):
+    steps, expected = CASES[name]
+    assert timeline(steps) == expected

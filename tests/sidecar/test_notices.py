@@ -1,0 +1,102 @@
+"""One notification for each ask or finished turn, where the person is."""
+
+import json
+
+from support.board import eventually
+from support.programs import Puppet, report
+
+TURN = report("working") + report("done")
+
+
+def window(board, **where):
+    feed = board.watch()
+    feed.call("window/update", **where)
+    return feed
+
+
+def test_only_the_window_last_used_is_told_and_only_once(board):
+    puppet = Puppet(board, "--name", "Builder")
+    first, second = window(board, focused=True), window(board, focused=True)
+    puppet.say(report("blocked", "Go on?") + report("blocked", "Go on?", progress=5))
+    assert first.notices() == []
+    assert [(notice["title"], notice["text"]) for notice in second.notices()] == [("Builder", "Go on?")]
+    second.call("window/update", focused=False)
+    puppet.say(TURN)
+    assert [notice["text"] for notice in first.notices()] == ["Finished."]
+
+    puppet.say(report("blocked", "Again?"))
+    board.kill_sidecar()
+    after = window(board, focused=True)
+    puppet.say("")
+    assert after.notices() == []
+
+
+def test_the_watched_tab_is_not_announced_and_counts_as_seen(board):
+    puppet = Puppet(board)
+    watching = window(board, focused=True, watching=puppet.id)
+    puppet.say(report("blocked") + TURN)
+    assert (watching.notices(), board.show(puppet.id)["unseen"]) == ([], False)
+    watching.call("window/update", focused=False, watching=puppet.id)
+    puppet.say(TURN)
+    assert board.show(puppet.id)["card"]["group"] == "finished"
+    watching.call("window/update", focused=True, watching=puppet.id)
+    assert not board.show(puppet.id)["unseen"]
+
+
+def test_buttons_are_offered_only_when_all_of_the_ask_is_shown(board):
+    session = board.start("--", "cat")
+    told = window(board, focused=True)
+    for more in ([], ["--detail", "Read this first"], ["C", "D", "E"]):
+        board.json("ask", "Which?", "--session", session, "--choice", "A", "B", *more)
+    assert [len(notice["choices"]) for notice in told.notices()] == [2, 0, 0]
+
+
+def test_muting_by_session_and_for_a_while(board):
+    muted, loud = Puppet(board), Puppet(board)
+    board.json("mute", muted.id)
+    told = window(board, focused=True)
+    muted.say(TURN)
+    loud.say(TURN)
+    assert [notice["sessionId"] for notice in told.notices()] == [loud.id]
+    assert board.json("mute", "--minutes", 60)["until"]
+    board.json("restart")
+    told = window(board, focused=True)
+    loud.say(TURN)
+    board.json("mute", "--off")
+    board.json("mute", muted.id, "--minutes", 0.001)
+    board.row(muted.id, lambda row: not row["muted"])
+    muted.say(TURN)
+    assert [notice["sessionId"] for notice in told.notices()] == [muted.id]
+
+
+def recorder(path, script):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{{ {script}; }} > {path}.tmp; mv {path}.tmp {path}.out\n")
+    path.chmod(0o755)
+    return path.with_name(f"{path.name}.out")
+
+
+def test_with_no_editor_in_front_the_desktop_is_told(board):
+    shown = recorder(board.root / "bin" / "notify-send", 'printf "%s\\n" "$@"')
+    board.env["PATH"] = f"{shown.parent}:{board.env['PATH']}"
+    puppet = Puppet(board, "--name=--urgency")
+    behind = window(board, focused=False)
+    puppet.say(report("blocked", "<b>Sure?</b>"))
+    eventually(shown.exists)
+    assert shown.read_text().splitlines()[-3:] == ["--", "--urgency", "&lt;b&gt;Sure?&lt;/b&gt;"]
+    assert behind.notices() == []
+
+
+def test_the_users_own_command_is_run_instead(board):
+    got = recorder(board.home / "phone", 'echo "$CALLBOARD_TEXT"; cat')
+    board.configure('notifications.command = ["~/phone"]')
+    puppet = Puppet(board)
+    puppet.say(report("blocked", "$(touch pwned)"))
+    eventually(got.exists)
+    text, notice = got.read_text().splitlines()
+    assert (text, json.loads(notice)["sessionId"]) == ("$(touch pwned)", puppet.id)
+
+    (board.home / "phone").unlink()
+    behind = window(board, focused=False)
+    puppet.say(TURN)
+    assert behind.wait(lambda: behind.notifications) and "could not notify" in board.log()

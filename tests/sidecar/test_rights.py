@@ -1,0 +1,107 @@
+"""A session's token bounds what its program may do."""
+
+import json
+import subprocess
+import sys
+
+import psutil
+
+from support import toy
+from support.board import eventually
+from support.programs import Puppet, report
+from support.tools import ROOT
+
+
+def as_session(board, session):
+    environment = psutil.Process(board.show(session)["pid"]).environ()
+    return {name: environment[name] for name in ("CALLBOARD_TOKEN", "CALLBOARD_SESSION_ID")}
+
+
+def test_an_agent_cannot_answer_a_permission_by_any_route(board):
+    board.configure(toy.CONFIG)
+    agent = board.start("toy")
+    env = as_session(board, agent)
+    child = board.start("toy", env=env)
+    for session in (agent, child):
+        board.json("send", session, "ask it", env=env)
+        key = board.ask(session)["key"]
+        assert board.refusal("answer", key, "--choice", "allow", env=env)["code"] == "forbidden"
+        assert board.refusal("type", session, "1", env=env)["code"] == "forbidden"
+        assert board.refusal("attach", session, env=env)["code"] == "forbidden"
+        assert board.refusal("send", session, "1", env=env)["code"] == "dialog_open"
+    assert "ran" not in (board.project / "acts.log").read_text()
+
+
+def test_an_agent_drives_only_itself_and_its_children(board):
+    board.configure("sessions.max_children = 1")
+    agent, stranger = Puppet(board), Puppet(board)
+    env = as_session(board, agent.id)
+    assert board.json("show", "self", env=env)["session"]["id"] == agent.id
+    child = Puppet(board, env=env)
+    assert board.refusal("start", "--", "cat", env=env)["code"] == "too_many_sessions"
+    for puppet in (child, stranger):
+        puppet.say(report("blocked", "Name?"))
+    assert (
+        board.refusal("answer", board.ask(stranger.id)["key"], "--text", "x", env=env)["code"] == "forbidden"
+    )
+    for verb, *more in (["stop"], ["rm"], ["text"], ["type", "x"], ["send", "x"], ["explain"], ["keep"]):
+        assert board.refusal(verb, stranger.id, *more, env=env)["code"] == "forbidden", verb
+    answering = board.popen("answer", board.ask(child.id)["key"], "--text", "Ada", env=env)
+    child.wait_to_hear(b"Ada\r")
+    board.json("stop", child.id, env=env)
+    answering.wait(60)
+
+
+def test_verbs_for_people_are_refused_to_agents(board):
+    agent = Puppet(board)
+    client = board.rpc()
+    client.call("initialize", token=as_session(board, agent.id)["CALLBOARD_TOKEN"])
+    client.call("initialize")
+    methods = json.loads((ROOT / "shared-schema" / "openrpc.json").read_text())["methods"]
+    for_people = [method for method in methods if method["x-rights"] == "person"]
+    assert {"shutdown", "restart", "attach", "restore"} <= {method["name"] for method in for_people}
+    for method in for_people:
+        samples = {"session": agent.id, "env": {}, "focused": True}
+        client.request(
+            method["name"],
+            **{each["name"]: samples[each["name"]] for each in method["params"] if each["required"]},
+        )
+        assert client.response()["error"]["data"]["code"] == "forbidden", method["name"]
+
+
+def test_a_shell_has_the_persons_rights_except_while_a_harness_runs_in_it(board):
+    board.configure(toy.CONFIG)
+    shell = board.start("shell")
+    env = as_session(board, shell)
+    board.json("mute", "--off", env=env)
+    board.json("type", shell, f"{sys.executable} {toy.__file__}\r")
+    board.wait(shell, "idle")
+    assert board.refusal("mute", "--off", env=env)["code"] == "forbidden"
+    agents_shell = board.start("shell", env=env)
+    assert board.refusal("mute", "--off", env=as_session(board, agents_shell))["code"] == "forbidden"
+    psutil.Process(board.show(shell)["pid"]).children()[0].kill()
+    eventually(lambda: board.run("mute", "--off", env=env).returncode == 0)
+
+
+def test_a_forged_or_void_token_is_refused(board):
+    agent = Puppet(board)
+    token = as_session(board, agent.id)["CALLBOARD_TOKEN"]
+    assert not any(
+        token.encode() in path.read_bytes() for path in board.callboard_home.rglob("*") if path.is_file()
+    )
+    client = board.rpc()
+    client.request("initialize", token=f"{agent.id}.forged")
+    client.request("ls")
+    client.request("hook", token="forged", id="1", payload="")
+    assert [client.response()["error"]["data"]["code"] for _ in range(3)] == ["bad_token"] * 3
+    board.json("stop", agent.id)
+    assert board.refusal("ls", env={"CALLBOARD_TOKEN": token})["code"] == "bad_token"
+
+
+def test_without_a_sidecar_a_hook_is_silent_and_approves_nothing(board):
+    env = as_session(board, Puppet(board).id)
+    board.power_off()
+    hook = [board.callboard_home / "state" / "hook", "--hold"]
+    done = subprocess.run(hook, env=env, input=b"{}", capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert board.processes() == []
