@@ -66,11 +66,14 @@ class Transcribed(Harness):
                 self.link.look()
                 # A look counts as output, and ours must not wake us.
                 await self.link.next_output()
+                # The look may have found that the program has left its shell, which cancels us here.
+                await asyncio.sleep(0)
             self.conclude()
             waits = printed or self._awaits_transcript()
             printed = False
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self.link.next_output(), LAG / 2 if waits else None)
+                async with asyncio.timeout(LAG / 2 if waits else None):
+                    await self.link.next_output()
                 printed = True
 
     def _awaits_transcript(self) -> bool:

@@ -39,6 +39,7 @@ class Codex(Transcribed):
         super().__init__(spec, link)
         self._threads: dict[Path, Thread] = {}
         self._ended_at = time.time()
+        self._titles: set[str] = set()
 
     def launch(self, launch: Launch) -> None:
         # The shared daemon would outlive the session, and run its commands with another's environment.
@@ -138,7 +139,9 @@ class Codex(Transcribed):
     def read(self, view: rules.View) -> Looked:
         look, tracker = super().read(view), self.link.record.tracker
         # Its input box is drawn before any start-up dialog, which a prompt typed there would answer.
-        if tracker.starting and "report" not in tracker.phases and not view.title and not look.dialog:
+        # Once past those it reports, or in older versions at least sets the title.
+        self._titles = self._titles | {view.title} if tracker.starting else set()
+        if len(self._titles) == 1 and "report" not in tracker.phases and not look.dialog:
             look.screen = look.draft = None
         return look
 

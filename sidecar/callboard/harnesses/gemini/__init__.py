@@ -1,4 +1,4 @@
-"""Gemini CLI. Its state comes from the window title, its asks from the screen, and the rest from its transcript.
+"""Gemini CLI. Its state comes from the window title, its asks from the screen, the rest from its transcript.
 
 It has hooks too, but only a lasting install could add ours.
 """
@@ -28,6 +28,9 @@ from callboard.harnesses.transcript import Tail
 # In seconds: how long the end of a turn waits for the transcript, and a prompt is looked for in others.
 ENDING_PATIENCE = 2
 SEARCH_PATIENCE = 10
+# How long its first input box must have stood, once it has written its transcript or else without that.
+START_PAUSE = 1
+START_PATIENCE = 8
 
 _ECHO = re.compile(r"^[▄─]{10,}\n > (?!  Type your)(.+)", re.MULTILINE)
 
@@ -35,7 +38,12 @@ _all: WeakSet["Gemini"] = WeakSet()
 
 
 class Gemini(Transcribed):
-    """Its memo has `rested_at`, when the last turn ended, and `limit`, if a dialog has told of one in this turn."""
+    """In its memo:
+
+    conversation    the id of the transcript to follow
+    settled_to      the time of the last prompt whose turn has ended
+    failure_shown   a dialog in this turn has already told of a limit or an overload
+    """
 
     def __init__(self, spec: Spec, link: Link) -> None:
         super().__init__(spec, link)
@@ -46,7 +54,9 @@ class Gemini(Transcribed):
         self._draft, self._sent_at = "", 0.0
         self._ready_since: float | None = None
         self._ending: Phase | None = None
-        link.record.memo.setdefault("rested_at", str(time.time()))
+        self._has_started = False
+        self._boxed_since: float | None = None
+        link.record.memo.setdefault("settled_to", str(time.time()))
         _all.add(self)
 
     def launch(self, launch: Launch) -> None:
@@ -65,13 +75,13 @@ class Gemini(Transcribed):
         return self.link.record.memo.get("conversation")
 
     @property
-    def _rested_at(self) -> float:
-        return float(self.link.record.memo["rested_at"])
+    def _settled_to(self) -> float:
+        return float(self.link.record.memo["settled_to"])
 
     @property
     def _turn(self) -> Chat | None:
         """The transcript, if it has a prompt whose turn we have not seen end."""
-        return self._chat if self._chat and self._chat.requested_at > self._rested_at else None
+        return self._chat if self._chat and self._chat.requested_at > self._settled_to else None
 
     @property
     def _calls(self) -> list[Call]:
@@ -84,6 +94,10 @@ class Gemini(Transcribed):
         self._project = self._project or await asyncio.to_thread(files.project_folder, pid)
         if not self._project:
             return
+        if self.link.record.tracker.starting:
+            self._has_started = await asyncio.to_thread(
+                files.has_started, self._project, self._conversation, pid
+            )
         if self._chat:
             self._chat.take(await asyncio.to_thread(self._chat.tail.read))
         if not self._turn:
@@ -103,7 +117,7 @@ class Gemini(Transcribed):
                 self._chat = chat
         if is_sought and not self._turn:
             prompts = [self._draft, *_ECHO.findall("\n".join(self.lines))[-1:]]
-            since = max(self._rested_at, self._sent_at - SEARCH_PATIENCE)
+            since = max(self._settled_to, self._sent_at - SEARCH_PATIENCE)
             taken = {other._conversation or "" for other in _all if not other.link.record.tracker.exited}
             if found := await asyncio.to_thread(files.by_prompt, project, prompts, since, taken):
                 self._chat, self.link.record.memo["conversation"] = found, found.id
@@ -149,25 +163,39 @@ class Gemini(Transcribed):
 
     def read(self, view: rules.View) -> Looked:
         look, tracker = super().read(view), self.link.record.tracker
+        if self._is_premature(look):
+            look.draft = None
         was_sent = (tracker.look.draft and not look.draft) or (
             look.title == "working" and not tracker.in_turn
         )
         self._draft, self._sent_at = look.draft or self._draft, time.time() if was_sent else self._sent_at
         if look.dialog and look.dialog.kind in ("limit", "failure"):
-            self.link.record.memo["limit"] = "shown"
+            self.link.record.memo["failure_shown"] = "yes"
+        if look.title == "blocked" and self._turn and not tracker.in_turn:
+            # It got to its dialog between two looks.
+            self.link.observe(structs.replace(look, title="working"))
+        ending, self._ending = self._ending, None
         if look.title != "idle" or (look.dialog and tracker.in_turn):
             self._ready_since = None
             look.title = "working" if look.title == "idle" else look.title
-        elif self._ending:
-            look.title = self._ending
+        elif ending:
+            look.title = ending
         elif tracker.in_turn or self._turn:
             look.title, self._ready_since = "working", self._ready_since or time.time()
         elif tracker.look.title in ("done", "error"):
             look.title = tracker.look.title
         return look
 
+    def _is_premature(self, look: Looked) -> bool:
+        """Its input box is drawn before the trust and sign-in dialogs, which a prompt could answer."""
+        has_first_box = self.link.record.tracker.starting and look.draft is not None
+        self._boxed_since = (self._boxed_since or time.time()) if has_first_box else None
+        wait = START_PAUSE if self._has_started else START_PATIENCE
+        return self._boxed_since is not None and time.time() < self._boxed_since + wait
+
     def expects_more(self) -> bool:
-        return self._ready_since is not None or bool(self._turn and not self.link.record.tracker.in_turn)
+        missed_a_turn = self._turn and not self.link.record.tracker.in_turn
+        return bool(self._ready_since or self._boxed_since or missed_a_turn)
 
     def conclude(self) -> None:
         if self._ready_since is None or self.read_at < self._ready_since:
@@ -176,8 +204,8 @@ class Gemini(Transcribed):
         outcome = turn.outcome if turn else None
         if not outcome and self.read_at < self._ready_since + ENDING_PATIENCE:
             return
-        # The person has had the limit as an ask, and chose to stop.
-        if memo.pop("limit", None) and outcome == "error":
+        # The person has had it as an ask, and chose to stop.
+        if memo.pop("failure_shown", None) and outcome == "error":
             outcome = "cancelled"
         if outcome == "cancelled":
             self.link.observe(Typed(cancels=True))
@@ -185,10 +213,9 @@ class Gemini(Transcribed):
             self.link.observe(Failed(need=_failure(turn.error)))
         elif turn:
             self.link.observe(Learned(last_words=turn.last_words))
-        memo["rested_at"] = str(turn.requested_at if turn else self._ready_since)
+        memo["settled_to"] = str(turn.requested_at if turn else self._ready_since)
         self._ready_since, self._ending = None, outcome if outcome in ("done", "error") else "idle"
         self.link.look()
-        self._ending = None
 
     # Dialogs
 

@@ -32,8 +32,17 @@ def by_id(project: Path, conversation: str) -> Path | None:
     return max(changed, key=changed.__getitem__, default=None)
 
 
+def has_started(project: Path, conversation: str | None, pid: int) -> bool:
+    """Writing its transcript is among the last things that it does at its start."""
+    changed = _changed_at(project.glob(f"chats/session-*{(conversation or '')[:8]}.jsonl"))
+    try:
+        return max(changed.values(), default=0) > psutil.Process(pid).create_time()
+    except psutil.Error:
+        return False
+
+
 def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Collection[str]) -> Chat | None:
-    """The one conversation that has just been given one of these prompts, of which we may have only the start."""
+    """The one conversation that has just been given a prompt that starts with one of these."""
     starts = tuple(squeezed(prompt) for prompt in prompts if prompt.strip())
     fitting = []
     for path, changed_at in _changed_at(project.glob("chats/session-*.jsonl")).items():
