@@ -6,11 +6,10 @@ sidecar crashes.
 """
 
 import itertools
+import random
 
 import msgspec
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+import pytest
 
 from callboard.core import evidence as ev
 from callboard.core.asks import Asks
@@ -19,10 +18,9 @@ from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 
 
-class World(RuleBasedStateMachine):
-    @initialize(reports=st.booleans(), hooks=st.booleans())
-    def start(self, reports, hooks):
-        self.reports, self.hooks = reports, hooks
+class World:
+    def __init__(self, chance, reports, hooks):
+        self.chance, self.reports, self.hooks = chance, reports, hooks
         self.tracker, self.now = Tracker(asks=Asks(key_prefix="k")), 1000.0
         self.numbers, self.prefixes = itertools.count(), (f"crash{n}-" for n in itertools.count())
         # Dialogs as (number, text); the first is on screen.
@@ -54,15 +52,14 @@ class World(RuleBasedStateMachine):
 
     # The program
 
-    @rule(text=st.sampled_from(["rm a", "rm b"]))
-    def program_asks(self, text):
-        self.dialogs.append(dialog := (next(self.numbers), text))
-        self.hooks_on_the_way += [dialog] if self.hooks else []
-        if len(self.dialogs) == 1:
+    def program_asks(self):
+        texts = self.chance.choices(["rm a", "rm b"], k=self.chance.randint(1, 2))
+        dialogs = [(next(self.numbers), text) for text in texts]
+        self.dialogs += dialogs
+        self.hooks_on_the_way += dialogs if self.hooks else []
+        if self.dialogs == dialogs:
             self.draw()
 
-    @precondition(lambda self: self.dialogs)
-    @rule()
     def program_withdraws(self):
         # A twin that takes a dialog's place unprompted, with no frame between, is the same dialog to anyone.
         self.look()
@@ -72,15 +69,12 @@ class World(RuleBasedStateMachine):
         self.dialogs = waiting
         self.draw()
 
-    @precondition(lambda self: self.dialogs)
-    @rule()
     def person_answers_in_the_terminal(self):
         self.observe(ev.Typed())
         self.dismiss(self.dialogs[0])
 
     # The sidecar
 
-    @rule()
     def look(self):
         self.on_screen_as_read = self.dialogs[0][0] if self.dialogs else None
         dialog = ev.Need(kind="permission", text=self.dialogs[0][1]) if self.dialogs else None
@@ -88,48 +82,41 @@ class World(RuleBasedStateMachine):
             self.observe(self.unread.pop(0))
         self.observe(ev.Looked(screen="blocked" if dialog else "working", dialog=dialog))
 
-    @precondition(lambda self: self.hooks_on_the_way)
-    @rule(data=st.data())
-    def hook_arrives(self, data):
-        number, text = dialog = data.draw(st.sampled_from(self.hooks_on_the_way))
+    def hook_arrives(self):
+        number, text = dialog = self.chance.choice(self.hooks_on_the_way)
         self.hooks_on_the_way.remove(dialog)
         self.observe(ev.Requested(id=str(number), need=ev.Need(kind="permission", text=text), cue=text))
 
-    @rule()
     def finished_hooks_leave(self):
         for ask in self.tracker.asks.of("request"):
             if int(ask.request_id) not in dict(self.dialogs):
                 self.observe(ev.Withdrawn(id=ask.request_id))
 
-    @rule(seconds=st.sampled_from([0.05, 0.2, 1.1, 4]))
-    def time_passes(self, seconds):
+    def time_passes(self, seconds=None):
         self.look()
-        self.now += seconds
+        self.now += seconds or self.chance.choice([0.05, 0.2, 1.1, 4])
         self.observe(ev.Tick())
 
-    @rule()
     def deliveries_time_out(self):
         self.look()
         for ask in list(self.tracker.asks.open.values()):
             if ask.answering:
                 self.observe(ev.Closed(key=ask.key, resolution="unconfirmed"))
 
-    @rule()
     def sidecar_crashes(self):
         self.tracker = msgspec.json.decode(msgspec.json.encode(self.tracker), type=Tracker)
         self.tracker.asks.key_prefix = next(self.prefixes)
         self.deliveries_time_out()
 
-    @precondition(lambda self: self.meant)
-    @rule(data=st.data())
-    def window_answers(self, data):
-        key = data.draw(st.sampled_from(list(self.meant)[-3:]))
+    def window_answers(self):
+        key = self.chance.choice(list(self.meant)[-3:])
         self.look()
         try:
             ask = self.tracker.asks.answerable(key)
         except Refusal:
             return
         self.observe(ev.Answering(key=key))
+        assert key not in self.delivered, "An answer was delivered twice."
         self.delivered.append(key)
         if ask.origin == "request":
             # A reply reaches only the hook that asked, whose dialog may be gone.
@@ -139,18 +126,25 @@ class World(RuleBasedStateMachine):
             assert self.dialogs and self.dialogs[0][0] == self.meant[key], "Keys went to another dialog."
             self.dismiss(self.dialogs[0])
 
-    @invariant()
-    def nothing_is_delivered_twice(self):
-        assert len(self.delivered) == len(set(self.delivered))
-
-    def teardown(self):
-        if not hasattr(self, "tracker"):
-            return
-        self.finished_hooks_leave()
-        self.deliveries_time_out()
-        self.time_passes(4)
-        assert (self.tracker.state == "asks") == bool(self.dialogs)
+    def possible_steps(self):
+        steps = [self.program_asks, self.look, self.finished_hooks_leave, self.deliveries_time_out]
+        steps += [self.sidecar_crashes, self.time_passes, self.time_passes]
+        steps += [self.program_withdraws, self.person_answers_in_the_terminal] * bool(self.dialogs)
+        steps += [self.hook_arrives] * len(self.hooks_on_the_way)
+        return steps + [self.window_answers] * 3 * bool(self.meant)
 
 
-TestWorld = World.TestCase
-TestWorld.settings = settings(max_examples=400, stateful_step_count=40)
+@pytest.mark.parametrize("hooks", [False, True], ids=["no hooks", "hooks"])
+@pytest.mark.parametrize("reports", [False, True], ids=["no reports", "reports"])
+def test_in_any_order(reports, hooks):
+    delivered = 0
+    for seed in range(500):
+        world = World(chance := random.Random(seed), reports, hooks)
+        for _ in range(40):
+            chance.choice(world.possible_steps())()
+        delivered += len(world.delivered)
+        world.finished_hooks_leave()
+        world.deliveries_time_out()
+        world.time_passes(4)
+        assert (world.tracker.state == "asks") == bool(world.dialogs), f"seed {seed}"
+    assert delivered > 300

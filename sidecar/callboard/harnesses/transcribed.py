@@ -89,7 +89,7 @@ class Transcribed(Harness):
             # An ask that gained its details later would be a second ask, so it waits for the transcript.
             since = since or time.time()
             self._incomplete_since = since
-            if self.read_at > since + LAG / 2:
+            if self.read_at > since + LAG:
                 look.dialog = self.make_do(shown)
             elif not self.read_at:
                 look.dialog = self.link.record.tracker.look.dialog
