@@ -39,7 +39,11 @@ class OpenCode(Harness):
 
     def read(self, view: rules.View) -> Looked:
         look = screen.read(self.spec, view)
-        if "events" in self.link.record.tracker.phases:
+        tracker = self.link.record.tracker
+        if self._server.exists and tracker.starting and not tracker.heard:
+            # It isn't ready for a prompt before we listen, or its first turn could pass unheard.
+            look.draft = look.draft or None
+        if "events" in tracker.phases:
             # The screen has these only cut short.
             look.topic, look.failure = "", None
         if self._first_page and look.dialog and screen.is_second_page(look.dialog):

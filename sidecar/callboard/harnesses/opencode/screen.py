@@ -4,11 +4,13 @@ import re
 import unicodedata
 
 from callboard.core.evidence import Looked, Need
+from callboard.core.tracker import KEEP_WAITING
 from callboard.harnesses import rules
 from callboard.harnesses.spec import Spec
 
 _SIDEBAR_FOOT = re.compile(r"(?<=.{70}  )• OpenCode \S+$")
 _POP_UP_HEAD = re.compile(r"\S {10,}esc(?:  |$)")
+_SPINNER = re.compile("[⬝■]")
 _SECOND_PAGES = ("Always allow", "Reject permission")
 
 
@@ -21,6 +23,9 @@ def read(spec: Spec, view: rules.View) -> Looked:
     if look.dialog:
         for choice in look.dialog.choices:
             look.dialog.keys[choice.id] = look.dialog.keys[choice.id] or _click(choice.label, view.lines)
+    if look.failure:
+        # The spinner shows between its words. It retries by itself, so a prompt would only be queued.
+        look.failure.text, look.failure.choices = _SPINNER.sub(" ", look.failure.text), [KEEP_WAITING]
     return look
 
 

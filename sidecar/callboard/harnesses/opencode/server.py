@@ -21,13 +21,15 @@ LARGEST_MESSAGE = 64 << 20
 # Seconds of silence. The event stream has a heartbeat every ten.
 REPLY_PATIENCE = 15
 STREAM_PATIENCE = 35
+# A request that comes just as it starts to listen is never answered. Opening the stream is quick otherwise.
+OPENING_PATIENCE = 3
 
 # harness.toml knows our passwords from the user's by this.
 _OUR_PREFIX = "callboard-"
 _EVERY_ADDRESS = {"0.0.0.0": LOOPBACK, "::": "::1"}
 # These have no terminal interface of the usual kind, and most of them refuse --port.
 _OTHER_MODES = frozenset(
-    "--mini acp agent attach auth completion console db debug export generate github import mcp models "  # noqa: SIM905
+    "acp agent attach auth completion console db debug export generate github import mcp models "  # noqa: SIM905
     "plug plugin pr providers run serve session stats uninstall upgrade web".split()
 )
 
@@ -42,9 +44,9 @@ class NotFound(Unreachable):
 
 def turn_on(launch: Launch) -> dict[str, str]:
     """Returns the secrets that a `Server` needs, or none if this launch can't have one."""
-    if _OTHER_MODES & {*launch.args[:1]} or launch.has_flag("--mini"):
-        return {}
     env, port = launch.env, flag_value(launch.args, "--port")
+    if _OTHER_MODES & {*launch.args[:1]} or launch.has_flag("--mini") or port == "0":
+        return {}
     # Someone who names a port has clients of their own, and a password of ours would lock those out.
     if port is None:
         port = str(_reserve_port())
@@ -103,12 +105,12 @@ class Server:
     @contextlib.asynccontextmanager
     async def events(self) -> AsyncIterator[AsyncIterator[bytes]]:
         """From every folder: a conversation that was begun elsewhere runs there."""
-        async with self._exchange("GET", ("global", "event"), {}, b"") as response:
+        async with self._exchange("GET", ("global", "event"), {}, b"", OPENING_PATIENCE) as response:
             yield _event_data(response)
 
     async def _call(self, method: str, path: tuple[str, ...], query: dict[str, str], body: bytes) -> bytes:
         content = bytearray()
-        async with self._exchange(method, path, query, body) as response:
+        async with self._exchange(method, path, query, body, REPLY_PATIENCE) as response:
             while chunk := await response.read(REPLY_PATIENCE):
                 content += chunk
                 if len(content) > LARGEST_MESSAGE:
@@ -117,7 +119,7 @@ class Server:
 
     @contextlib.asynccontextmanager
     async def _exchange(
-        self, method: str, path: tuple[str, ...], query: dict[str, str], body: bytes
+        self, method: str, path: tuple[str, ...], query: dict[str, str], body: bytes, patience: float
     ) -> AsyncIterator["_Exchange"]:
         known, process = self._link.secrets, self._link.record.process
         address = await asyncio.to_thread(_own_listener, process.pid, known["port"]) if process else None
@@ -135,11 +137,11 @@ class Server:
             ],
         )
         try:
-            async with asyncio.timeout(REPLY_PATIENCE):
+            async with asyncio.timeout(patience):
                 reader, writer = await asyncio.open_connection(*address)
             with contextlib.closing(writer):
                 exchange = _Exchange(reader, writer)
-                if (status := await exchange.send(request, body)) != 200:
+                if (status := await exchange.send(request, body, patience)) != 200:
                     raise (NotFound if status == 404 else Unreachable)(f"{target} gave HTTP {status}")
                 yield exchange
         except (OSError, h11.ProtocolError) as error:
@@ -150,10 +152,10 @@ class _Exchange:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer, self._http = reader, writer, h11.Connection(h11.CLIENT)
 
-    async def send(self, request: h11.Request, body: bytes) -> int:
+    async def send(self, request: h11.Request, body: bytes, patience: float) -> int:
         """Returns the response's status."""
         self._writer.write(self._http.send(request) + self._http.send(h11.Data(body)))
-        response = await self._next(REPLY_PATIENCE)
+        response = await self._next(patience)
         return response.status_code if isinstance(response, h11.Response) else 0
 
     async def read(self, patience: float) -> bytes:

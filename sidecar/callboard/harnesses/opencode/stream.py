@@ -26,10 +26,13 @@ async def follow(link: Link, server: Server, mirror: Mirror) -> None:
             # The stream opens first, so that nothing falls between the present state and its events.
             async with server.events() as events:
                 await mirror.catch_up()
+                link.look()
                 link.warn("events", None)
                 pause, is_lost = SHORTEST_PAUSE, False
                 await _listen(link, events, mirror)
         except (Unreachable, ValueError) as error:
+            # While it starts, what its screen means depends on whether the stream is still awaited.
+            link.look()
             # One break that heals at once changes nothing.
             if pause > SHORTEST_PAUSE and "events" in link.record.tracker.phases:
                 is_lost = True
