@@ -138,9 +138,11 @@ def test_hostile_text_stays_text(window, board, model, claude):
         "send", claude, model.script("hostile", Call("AskUserQuestion", {"questions": [question]}), words)
     )
 
-    toast = window.toast("onerror")
-    expect(toast).to_contain_text("command:workbench.action.quit")
-    expect(toast.locator(".notification-list-item-message :is(a, b, img), .codicon-bug")).to_have_count(0)
+    # Read at one moment: waiting for a link to be absent would succeed as soon as the toast fades.
+    message = window.toast("onerror").locator(".notification-list-item-message")
+    shown, marked_up = message.evaluate("it => [it.textContent, it.querySelectorAll('a, b, img').length]")
+    assert f"{link} {html}?" in shown.replace("\N{ZERO WIDTH SPACE}", "")
+    assert marked_up == 0
     card = window.card(claude, "move")
     expect(card).to_contain_text(f"{link} {html}?")
     expect(card.locator("a, b, i, img")).to_have_count(0)
