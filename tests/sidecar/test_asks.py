@@ -44,6 +44,15 @@ def test_no_byte_of_a_prompt_is_typed_onto_an_unknown_menu(board, start_toy):
     assert acts(board) == ["prompt hello"]
 
 
+def test_an_input_box_that_is_drawn_early_gets_no_prompt(board, start_toy):
+    session = start_toy("--prompt", "hello", args=["--early-box", "--menu"], ready=False)
+    board.wait_for_text(session, "-----")
+    assert board.json("explain", session)["fixture"]["evidence"][-1][1].get("draft") is None
+    os.kill(board.show(session)["pid"], signal.SIGUSR1)
+    board.ask(session, "dialog")
+    assert keys(board) == b""
+
+
 def test_a_quoted_dialog_is_no_ask(board, start_toy):
     session, feed = start_toy(), board.feed
     board.json("send", session, "quote", "--wait")

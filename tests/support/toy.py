@@ -6,6 +6,7 @@ It appends every byte that it reads to `keys.log`, and every prompt and answer t
     fail TEXT     a failure                             quote   a reply that looks like a dialog
     SIGUSR2       withdraws the dialog for the next     --menu  starts at a menu that no rule knows
     --deaf SECONDS  ignores Enter for that long after a paste
+    --early-box     shows an input box before it listens, until SIGUSR1
 """
 
 import argparse
@@ -25,6 +26,7 @@ command = {json.dumps([sys.executable, __file__])}
 resume = ["--resumed"]
 account = ["TOY_HOME"]
 skips_approvals = ["--yolo"]
+brackets_paste = true
 input_box = {{ match = '^> ?(?P<draft>.*)\\n-----' }}
 title = [{{ match = "toy busy", state = "working" }}]
 failure = [{{ match = '^Limit: (?P<text>.*)\\n>', kind = "limit" }}, {{ match = '^Error: (?P<text>.*)\\n>' }}]
@@ -102,6 +104,7 @@ class Toy:
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--menu", action="store_true")
+    parser.add_argument("--early-box", action="store_true")
     parser.add_argument("--deaf", type=float, default=0)
     toy = Toy(parser.parse_known_args()[0])
     tty.setraw(0)
@@ -109,6 +112,10 @@ def main():
     signal.signal(signal.SIGUSR2, toy.next_dialog)
     for name in ("keys.log", "acts.log"):
         note(name, b"")
+    if toy.options.early_box:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        os.write(1, b"> \r\n-----")
+        signal.sigwait([signal.SIGUSR1])
     while True:
         toy.draw()
         note("keys.log", keys := os.read(0, 1 << 16))

@@ -103,6 +103,8 @@ class Spec(Section, kw_only=True, frozen=True):
     failure: list[FailureRule] = []
 
     interrupt: str = "\x1b"
+    # It takes no prompt until it has turned bracketed paste on.
+    brackets_paste: bool = False
     # The pause between a paste and Enter, and the one after a person's typing before a dialog takes keys.
     paste_pause: Seconds = 0.15
     typing_guard: Seconds = 0.3

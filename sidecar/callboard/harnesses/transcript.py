@@ -66,7 +66,8 @@ async def new_rows(link: Link, locate: Callable[[], Path | None]) -> AsyncIterat
     patience = None
     while True:
         try:
-            await asyncio.wait_for(link.next_output(), patience)
+            async with asyncio.timeout(patience):
+                await link.next_output()
             patience = LAG
         except TimeoutError:
             patience = None

@@ -74,7 +74,7 @@ async def _still_open(session: LiveSession, key: str) -> OpenAsk:
     if (ask := asks.open.get(key)) and ask.origin == "screen":
         await asyncio.sleep(min(READING_TIME, ask.opened_at + READING_TIME - time.time()))
     await prompts.let_typing_land(session)
-    session.look()
+    await session.look_before_typing()
     ask = asks.answerable(key)
     if not (reachable and has_holder()):
         raise Refusal("stale_ask", "Whoever asked is no longer waiting. See `callboard asks`.")

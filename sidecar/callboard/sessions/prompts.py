@@ -55,13 +55,13 @@ async def submit(session: LiveSession, text: str) -> tuple[Delivery, int]:
     async with session.keyboard:
         with session.terminal.holding_keys():
             await let_typing_land(session)
-            session.look()
+            await session.look_before_typing()
             if refusal := obstacle(session):
                 raise refusal
             turn = tracker.turn
             session.paste(text)
             await asyncio.sleep(session.harness.spec.paste_pause)
-            session.look()
+            await session.look_before_typing()
             if tracker.has_input_box:
                 await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)
             if shows_dialog(session):

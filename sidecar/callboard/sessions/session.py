@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 FIRST_LOOK = 0.03
 LOOK_EVERY = 0.2
 # The mode that a program sets while it draws a frame, and how long we wait for that to end.
+BRACKETED_PASTE = 2004
 SYNCHRONIZED = 2026
 FRAME_PATIENCE = 1
 
@@ -219,6 +220,13 @@ class LiveSession:
             self._look()
         return self.tracker.look
 
+    async def look_before_typing(self) -> None:
+        """As `look`, but it never settles for the last whole frame while another is being drawn."""
+        self.look()
+        while self._is_mid_frame() and self.tracker.has_rules and not self.tracker.exited:
+            await asyncio.sleep(0.005)
+            self.look()
+
     def _publish_soon(self) -> None:
         self._publishing = self._publishing or self._loop.call_soon(self.publish)
 
@@ -245,14 +253,20 @@ class LiveSession:
         if self.tracker.has_rules or self.tracker.in_turn:
             screen = self.terminal.screen
             self._torn_since = (self._torn_since or self._looked_at) if screen.mode(SYNCHRONIZED) else None
-            if self._torn_since and self._looked_at < self._torn_since + FRAME_PATIENCE:
+            if self._is_mid_frame():
                 # Half a frame may lack a dialog that is still there.
                 self._look_timer = self._loop.call_later(FIRST_LOOK, self._look)
                 return
             look = self.harness.read(rules.View(screen.title, screen.lines(), screen.typed))
+            if self.harness.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
+                # It is not listening yet. A paste would be keys, at whatever dialog comes first.
+                look.draft = None
             # A spinner or a blinking dot is no evidence.
             if structs.replace(look, last_lines=self.tracker.look.last_lines) != self.tracker.look:
                 self.observe(look)
+
+    def _is_mid_frame(self) -> bool:
+        return self._torn_since is not None and self._looked_at < self._torn_since + FRAME_PATIENCE
 
     def _notice_job(self) -> None:
         """In a shell or a plain program, see whether someone has started a harness, or it has ended."""
@@ -331,4 +345,4 @@ class LiveSession:
 
     def paste(self, text: str) -> None:
         text = defused(text)
-        self.write(f"\x1b[200~{text}\x1b[201~" if self.terminal.screen.mode(2004) else text)
+        self.write(f"\x1b[200~{text}\x1b[201~" if self.terminal.screen.mode(BRACKETED_PASTE) else text)
