@@ -181,4 +181,5 @@ def test_typed_by_hand_with_its_daemon_it_has_only_the_screen(board, model):
     assert (board.project / "long.txt").exists()
 
     board.json("send", session, "do limit")
-    assert board.ask(session, "limit")["resetsAt"]
+    answer(board, board.ask(session, "limit"), "--choice", "continue-at-reset")
+    assert board.show(session)["queued"] == ["continue"]

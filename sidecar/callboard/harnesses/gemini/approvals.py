@@ -31,9 +31,9 @@ def permission(shown: Need, calls: list[Call], cwd: str) -> Need | None:
         )
     if "Applythischange?" not in squeezed(shown.detail):
         return from_the_screen(shown)
-    edits = [call for call in calls if call.tool in _EDITS]
+    edits = [call for call in calls if call.tool in _EDITS and _may_name(shown, call)]
     if len(edits) > 1:
-        edits = [call for call in edits if _is_shown(call, shown)]
+        edits = [call for call in edits if _has_last_line(shown, call)]
     if len(edits) != 1:
         return None
     path = Path(cwd, str(edits[0].given.get("file_path")))
@@ -62,14 +62,17 @@ def _inside(shown: Need) -> str:
     return plain(found[0]) if found else ""
 
 
-def _is_shown(edit: Call, shown: Need) -> bool:
-    """Whether the dialog names this edit's file, and has the last line that it writes."""
+def _may_name(shown: Need, edit: Call) -> bool:
     heading = _HEADING.search(shown.detail)
-    written = str(edit.given.get("content") or edit.given.get("new_string") or "").strip().rpartition("\n")[2]
-    named = heading and re.search(
-        rf"[ /]{re.escape(Path(str(edit.given.get('file_path'))).name)}(?![\w.])", heading[1]
-    )
-    return bool(named) and squeezed(written) in squeezed(_LINE_NUMBER.sub("", _inside(shown)))
+    if not heading or heading[1].endswith("…"):
+        return True
+    name = Path(str(edit.given.get("file_path"))).name
+    return bool(re.search(rf"[ /]{re.escape(name)}(?![\w.])", heading[1]))
+
+
+def _has_last_line(shown: Need, edit: Call) -> bool:
+    written = str(edit.given.get("content") or edit.given.get("new_string") or "").strip()
+    return squeezed(written.rpartition("\n")[2]) in squeezed(_LINE_NUMBER.sub("", _inside(shown)))
 
 
 def read_plan(calls: list[Call], folder: Path) -> str:
