@@ -15,8 +15,8 @@ from playwright.sync_api import Error, expect, sync_playwright
 from support import agents
 from support.editor import Editor, Window
 from support.editor_board import EditorBoard
-from support.editor_puppet import Puppet
 from support.model import Model
+from support.programs import Puppet
 from support.tools import ROOT, need
 
 
@@ -92,8 +92,8 @@ def second(editor: Editor, window: Window) -> Window:
 
 
 @pytest.fixture
-def puppets(board: EditorBoard, window: Window, tmp_path: Path) -> Callable[[str], Puppet]:
-    return lambda name: Puppet(board, name, tmp_path)
+def puppets(board: EditorBoard, window: Window) -> Callable[[str], Puppet]:
+    return lambda name: Puppet(board, "--name", name)
 
 
 @pytest.fixture

@@ -157,7 +157,7 @@ def test_the_menu_mutes_stops_with_undo_and_removes(window, board, puppets):
 def test_links_show_a_session_or_an_ask_and_a_bad_one_is_explained(window, board, puppets):
     linked, asking = puppets("linked"), puppets("asking")
     window.follow(f"session/{linked.id}")
-    expect(window.terminal).to_contain_text("puppet ready")
+    expect(window.terminal).to_contain_text("ready")
     expect(window.card(linked.id)).to_have_attribute("aria-current", "true")
 
     asking.report("blocked", "Look here")

@@ -15,14 +15,14 @@ def test_windows_and_tabs_reconnect_after_the_sidecar_is_killed(window, second, 
     pid = board.show(puppet.id)["pid"]
     for each in (window, second):
         each.open_tab(puppet.id)
-        expect(each.terminal).to_contain_text("puppet ready")
+        expect(each.terminal).to_contain_text("ready")
 
     kill(killed := board.pid())
-    puppet.say("said in the gap\r\n")
+    puppet.start_saying("said in the gap\r\n")
     puppet.report("done", "finished in the gap")
 
     for each, key in ((window, "a"), (second, "b")):
-        expect(each.terminal).to_have_text("puppet readysaid in the gap")
+        expect(each.terminal).to_have_text("readysaid in the gap")
         expect(each.card(puppet.id)).to_contain_text("finished in the gap")
         each.focus_terminal()
         each.keyboard.press(key)

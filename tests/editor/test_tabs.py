@@ -21,7 +21,7 @@ REPLIES = re.compile(
 def background_told(puppet, board, *windows) -> str:
     """Ask the queries, check that each is answered exactly once, and return the background."""
     mark = f"asked {time.monotonic_ns()}"
-    puppet.say(f"{QUERIES}{mark}\r\n")
+    puppet.start_saying(f"{QUERIES}{mark}\r\n")
     # A tab that had seen the queries would reply before it drew the mark, and so before this key.
     heard = b""
     for window in windows:
@@ -42,7 +42,7 @@ def test_queries_get_one_reply_each_with_the_editors_own_background(editor, wind
     puppet = puppets("prober")
 
     window.open_tab(puppet.id)
-    expect(window.terminal).to_contain_text("puppet ready")
+    expect(window.terminal).to_contain_text("ready")
     assert background_told(puppet, board, window) == "#123456"
 
     second.open_tab(puppet.id)
@@ -65,7 +65,7 @@ def test_queries_get_one_reply_each_with_the_editors_own_background(editor, wind
 def test_keys_mouse_paste_and_stray_bytes_behave_as_in_a_native_terminal(window, puppets):
     puppet = puppets("keys")
     window.open_tab(puppet.id)
-    puppet.say(b"latin \xe9 wide \xe6\xbc\xa2\r\n")
+    puppet.start_saying(b"latin \xe9 wide \xe6\xbc\xa2\r\n")
     expect(window.terminal).to_contain_text("latin \ufffd wide 漢")
     window.focus_terminal()
     window.keyboard.press("Shift+Enter")
@@ -74,7 +74,7 @@ def test_keys_mouse_paste_and_stray_bytes_behave_as_in_a_native_terminal(window,
     assert puppet.hear("é".encode()) == "\r\x03é".encode()
 
     # The modes are set once, and have to outlive the tab that saw them.
-    puppet.say("\x1b[>1u\x1b[?2004h\x1b[?1000h\x1b[?1006hmodes set")
+    puppet.start_saying("\x1b[>1u\x1b[?2004h\x1b[?1000h\x1b[?1006hmodes set")
     expect(window.terminal).to_contain_text("modes set")
     window.reload()
     expect(window.terminal).to_contain_text("modes set")
@@ -112,7 +112,7 @@ def test_a_new_shell_fits_its_tab_takes_ctrl_c_and_closes_on_exit(window, board)
 def test_a_frozen_window_holds_back_a_flood_without_slowing_the_program(editor, window, board, puppets):
     puppet = puppets("flood")
     window.open_tab(puppet.id)
-    expect(window.terminal).to_contain_text("puppet ready")
+    expect(window.terminal).to_contain_text("ready")
     flood = b"".join(b"%079d\r\n" % number for number in range(300_000))
 
     debugger = editor.context.new_cdp_session(window.page)
@@ -120,7 +120,7 @@ def test_a_frozen_window_holds_back_a_flood_without_slowing_the_program(editor, 
     debugger.send("Debugger.pause")
     try:
         before = editor.bytes_read()
-        puppet.say(flood + b"the flood is over")
+        puppet.start_saying(flood + b"the flood is over")
         eventually(lambda: "the flood is over" in board.text(puppet.id), "the flood to end")
         taken = editor.bytes_read() - before
     finally:
@@ -137,11 +137,11 @@ def test_closing_a_tab_stops_its_session_unless_that_is_undone(window, board, pu
     puppet = puppets("closable")
     puppet.report("idle")
     window.open_tab(puppet.id)
-    expect(window.terminal).to_contain_text("puppet ready")
+    expect(window.terminal).to_contain_text("ready")
 
     window.close_tab("closable")
     window.toast('Stopping "closable"').get_by_role("button", name="Undo").click()
-    expect(window.terminal).to_contain_text("puppet ready")
+    expect(window.terminal).to_contain_text("ready")
     kept = board.show(puppet.id)
     assert (kept["state"], kept["stopsAt"]) == ("idle", None)
 
@@ -155,7 +155,7 @@ def test_closing_the_tab_of_a_busy_session_leaves_it_running_and_offers_to_stop_
     puppet.report("working")
     board.wait(puppet.id, "working")
     window.open_tab(puppet.id)
-    expect(window.terminal).to_contain_text("puppet ready")
+    expect(window.terminal).to_contain_text("ready")
 
     window.close_tab("toiling")
     offer = window.toast('"toiling" is busy, so it keeps running')

@@ -39,11 +39,12 @@ class Puppet:
     """A session whose output the test dictates, and whose input it can read."""
 
     def __init__(self, board, *flags, **options):
-        self.board, self.folder = board, Path(tempfile.mkdtemp(dir=board.project))
+        self.board, self.folder = board, Path(tempfile.mkdtemp(dir=board.root)) / "app"
+        self.folder.mkdir()
         self.id = board.start_python(PUPPET, "--cwd", self.folder, *flags, **options)
         board.wait_for_text(self.id, "ready")
         self.pid = board.show(self.id)["pid"]
-        self._count = 0
+        self._count = self._heard_to = 0
 
     def start_saying(self, output):
         (self.folder / "say").write_bytes(output.encode() if isinstance(output, str) else output)
@@ -55,6 +56,16 @@ class Puppet:
         self._count += 1
         self.start_saying((output.encode() if isinstance(output, str) else output) + b"\x1b[5n")
         eventually(lambda: self._raw().count(b"\x1b[0n") >= self._count, "the sidecar to read the output")
+
+    def report(self, state, message=None):
+        self.start_saying(report(state, message))
+
+    def hear(self, ending):
+        """All its input since the last call, once that ends with `ending`."""
+        eventually(lambda: self._raw()[self._heard_to :].endswith(ending), f"{ending!r} to arrive")
+        fresh = self._raw()[self._heard_to :]
+        self._heard_to += len(fresh)
+        return fresh
 
     def heard(self):
         """All its input so far."""

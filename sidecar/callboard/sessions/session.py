@@ -31,10 +31,12 @@ log = logging.getLogger(__name__)
 # The screen is read this soon after output starts, and then this often while it goes on.
 FIRST_LOOK = 0.03
 LOOK_EVERY = 0.2
-# The mode that a program sets while it draws a frame, and how long we wait for that to end.
+# How long a program may take to draw one frame.
+FRAME_PATIENCE = 1
+
+# Terminal modes.
 BRACKETED_PASTE = 2004
 SYNCHRONIZED = 2026
-FRAME_PATIENCE = 1
 
 
 class Owner(Protocol):

@@ -5,7 +5,7 @@ from callboard.core.model import Wire
 from callboard.sessions import stopping
 from callboard.verbs._registry import Call, OnSession, verb
 
-UNDO_SECONDS = 6
+UNDO_SECONDS = 8
 # The closed tab's own connection ends at about the time of this call.
 DETACH_PATIENCE = 0.2
 
