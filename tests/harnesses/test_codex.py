@@ -87,6 +87,7 @@ def test_an_ask_is_whole_and_steady_however_little_the_screen_shows(board, model
 
 def test_a_form_takes_free_text_and_a_plan_can_just_be_put_off(board, model):
     session = board.start_agent("codex", model, "--cols", 40)
+    board.json("send", session, "do text", "--wait")
     board.json("type", session, "\x1b[Z")
     board.wait_for_text(session, "Plan mode")
     board.json("send", session, "do form")

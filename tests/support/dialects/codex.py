@@ -20,10 +20,13 @@ Press enter to confirm or esc to cancel"""
     by_hand = ("--no-daemon",)
 
     def enter_plan_mode(self, agent):
+        # Codex forgets a mode that is chosen before its thread has started, and a turn proves that it has.
+        agent.board.json("send", agent.id, "do text", "--wait")
+        self.allow_questions(agent)
+
+    def allow_questions(self, agent):
         agent.terminal.type(b"\x1b[Z")
         agent.board.wait_for_text(agent.id, "Plan mode")
-
-    allow_questions = enter_plan_mode
 
     def wait_until_saved(self, agent, words):
         rollouts = agent.board.home / ".codex" / "sessions"
