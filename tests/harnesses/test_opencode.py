@@ -171,7 +171,8 @@ def test_by_hand_no_key_lands_on_the_wrong_choice(board, model):
     answer(board, asks("do agent subagent.txt", "permission"), "--choice", "deny")
     answer(board, asks("do shell always.txt", "permission"), "--choice", "allow-always")
     board.wait(session, "idle")
-    board.json("send", session, "do shell unasked.txt")
+    # This turn may be over between two looks at the screen, so its delivery may go unconfirmed.
+    board.run("send", session, "do shell unasked.txt")
     eventually((board.project / "unasked.txt").exists, "a command that needs no permission any more")
     assert {path.name for path in board.project.glob("*.txt")} == {"moved.txt", "always.txt", "unasked.txt"}
 

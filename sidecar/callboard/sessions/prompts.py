@@ -16,6 +16,7 @@ from callboard.sessions.tasks import in_background
 # In seconds.
 ECHO_PATIENCE = 3
 TURN_PATIENCE = 10
+SLOW_TURN_PATIENCE = 30
 
 _senders: WeakKeyDictionary[LiveSession, asyncio.Task[None]] = WeakKeyDictionary()
 # Who waits to hear how a queued prompt fared, by the prompt's identity.
@@ -74,9 +75,14 @@ async def submit(session: LiveSession, text: str) -> tuple[Delivery, int]:
 
         def taken() -> bool:
             # A slash command may start no turn. It is taken when it leaves the input box.
-            return tracker.turn > turn or (text.startswith("/") and echoed and not tracker.look.draft)
+            # So is a prompt that leads to a dialog before the screen was seen at work.
+            has_left = echoed and not tracker.look.draft
+            return tracker.turn > turn or (has_left and (text.startswith("/") or shows_dialog(session)))
 
         await session.until(lambda: taken() or tracker.exited, TURN_PATIENCE)
+        if echoed and not tracker.look.draft and "events" in tracker.phases:
+            # It has left the input box, and a stream misses no turn: this one is just slow to begin.
+            await session.until(lambda: taken() or tracker.exited, SLOW_TURN_PATIENCE)
         if tracker.turn > turn:
             session.observe(ev.Learned(request=text))
         return "confirmed" if taken() else "unconfirmed", tracker.turn
