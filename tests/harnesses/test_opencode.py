@@ -268,7 +268,7 @@ def test_a_faulty_server_loses_no_ask_and_a_stranger_gets_no_password(board):
 
 def test_a_server_that_ignores_its_first_caller_is_still_heard_before_the_first_prompt(board):
     """The real one does that when it is called just as it starts to listen."""
-    box = "┃\n┃\n┃\n┃  Build\n╹▀▀▀\nctrl+p commands"
+    box = "\x1b[?2004h┃\n┃\n┃\n┃  Build\n╹▀▀▀\nctrl+p commands"
     slow = FAULTY_SERVER.replace("[ASKED]", "[]").replace(
         "threading.Thread(", f"print({box!r}); ignored = server.socket.accept()\nthreading.Thread("
     )
