@@ -1,8 +1,12 @@
+import re
+
 import pytest
 
+from callboard.config import Config, parse
 from support import toy
 from support.board import eventually
 from support.programs import Puppet
+from support.tools import ROOT
 
 CLEAN = '[sessions]\nmax_live = 5\n\n[harness.mine]\nlabel = "Café"\ncommand = "cat"\n'
 
@@ -81,3 +85,21 @@ def test_a_session_outlives_its_harness_entry(board):
     eventually(lambda: "Toy" not in labels(board))
     board.kill_sidecar()
     assert {row["id"] for row in board.json("ls")["sessions"]} == {session, other.id}
+
+
+def test_the_manuals_examples_work(board):
+    def examples(page):
+        return re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+    assert parse(ROOT, examples("configuration.md")[0]) == Config()
+    board.configure(examples("harnesses.md")[0])
+    (program := board.project / "helper").write_text(
+        '#!/bin/sh\nprintf "Run make\\nAllow it? [y/n] "; read answer; printf "got $answer\\n> "; exec cat\n'
+    )
+    program.chmod(0o755)
+    session = board.start("helper", env={"PATH": f"{board.project}:/usr/bin:/bin"})
+    ask = board.ask(session, "permission")
+    assert (ask["text"], ask["detail"]) == ("Allow it?", "make")
+    assert board.json("answer", ask["key"], "--choice", "allow") == {"delivery": "confirmed"}
+    board.wait(session, "idle")
+    assert "got y" in board.text(session)

@@ -8,9 +8,10 @@ import msgspec
 
 from callboard.core.answers import Answer, words_by_question
 from callboard.core.evidence import Need
-from callboard.core.model import Choice, Question
+from callboard.core.model import Choice
 from callboard.harnesses.claude.payload import Payload
 from callboard.harnesses.diffs import edit_diff
+from callboard.harnesses.questions import Asked, numbered
 
 CUE_LENGTH = 40
 
@@ -18,18 +19,6 @@ CUE_LENGTH = 40
 _MODES = {"approve": "default", "approve-edits": "acceptEdits", "approve-auto": "auto", "allow-auto": "auto"}
 _MODE_NAMES = {"acceptEdits": "accept edits", "bypassPermissions": "bypass permissions"}
 _REVEAL = Choice(id="terminal", label="Show in the terminal")
-
-
-class Option(msgspec.Struct):
-    label: str
-    description: str = ""
-
-
-class Asked(msgspec.Struct, rename="camel"):
-    question: str
-    header: str = ""
-    options: list[Option] = []
-    multi_select: bool = False
 
 
 def need_of(payload: Payload) -> Need:
@@ -76,21 +65,7 @@ def _subject(payload: Payload) -> str:
 
 
 def _questions(payload: Payload) -> Need:
-    questions = [
-        Question(
-            id=str(number),
-            text=asked.question,
-            header=asked.header,
-            choices=[
-                Choice(id=str(digit), label=option.label, description=option.description)
-                for digit, option in enumerate(asked.options, 1)
-            ],
-            multi_select=asked.multi_select,
-            free_text=True,
-        )
-        for number, asked in enumerate(msgspec.convert(payload.tool_input.get("questions"), list[Asked]), 1)
-    ]
-    return Need.asking(questions)
+    return Need.asking(numbered(msgspec.convert(payload.tool_input.get("questions"), list[Asked])))
 
 
 def _plan(payload: Payload) -> Need:

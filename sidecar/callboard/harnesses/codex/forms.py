@@ -11,22 +11,12 @@ from callboard.core.model import Choice, Question
 from callboard.errors import Refusal
 from callboard.harnesses.codex.rollout import Call
 from callboard.harnesses.menus import read_menu
+from callboard.harnesses.questions import Asked, numbered
 from callboard.harnesses.transcribed import Transcribed, squeezed
 
 DOWN = "\x1b[B"
 _PAGE = re.compile(r"(?s:.*)^  Question (?P<number>\d+)/\d+(?P<body>(?s:.*))", re.MULTILINE)
 _NOTES_OPEN = "to clear notes"
-
-
-class Option(msgspec.Struct):
-    label: str
-    description: str = ""
-
-
-class Asked(msgspec.Struct):
-    question: str
-    header: str = ""
-    options: list[Option] = []
 
 
 def complete(shown: Need, calls: list[Call]) -> Need | None:
@@ -50,22 +40,9 @@ def make_do(shown: Need) -> Need:
 
 def _questions(call: Call) -> list[Question]:
     try:
-        all_asked = msgspec.convert(call.given.get("questions"), list[Asked])
+        return numbered(msgspec.convert(call.given.get("questions"), list[Asked]))
     except msgspec.ValidationError:
         return []
-    return [
-        Question(
-            id=str(number),
-            text=asked.question,
-            header=asked.header,
-            choices=[
-                Choice(id=str(digit), label=option.label, description=option.description)
-                for digit, option in enumerate(asked.options, 1)
-            ],
-            free_text=True,
-        )
-        for number, asked in enumerate(all_asked, 1)
-    ]
 
 
 class Form:

@@ -6,9 +6,10 @@ import msgspec
 
 from callboard.core.answers import Answer, Reply
 from callboard.core.evidence import Need
-from callboard.core.model import Choice, Question
+from callboard.core.model import Question
 from callboard.errors import Refusal
 from callboard.harnesses.gemini.chat import Call
+from callboard.harnesses.questions import Asked, Option, numbered
 from callboard.harnesses.transcribed import Transcribed, squeezed
 
 DOWN = "\x1b[B"
@@ -16,42 +17,22 @@ _REVIEW = "Review your answers"
 _BEGUN = re.compile(r"^│ (?:← .*✓|[● ] \d\. \[x\]|● \d\. +(?:\[ \] )?Enter a custom)", re.MULTILINE)
 
 
-class Option(msgspec.Struct):
-    label: str
-    description: str = ""
-
-
-class Asked(msgspec.Struct, rename="camel"):
-    question: str
-    header: str = ""
+class AskedOfType(Asked):
     type: str = "choice"
-    options: list[Option] = []
-    multi_select: bool = False
+
+    def __post_init__(self) -> None:
+        self.options = {"yesno": [Option("Yes"), Option("No")], "text": []}.get(self.type, self.options)
+        self.multi_select &= self.type == "choice"
 
 
 def complete(calls: list[Call]) -> Need | None:
     """Calls are asked in their order."""
     call = next((call for call in calls if call.tool == "ask_user"), None)
     try:
-        all_asked = msgspec.convert(call.given.get("questions") if call else None, list[Asked])
-        return Need.asking([_question(number, asked) for number, asked in enumerate(all_asked, 1)])
+        asked = msgspec.convert(call.given.get("questions") if call else None, list[AskedOfType])
+        return Need.asking(numbered(asked))
     except (ValueError, msgspec.ValidationError):
         return None
-
-
-def _question(number: int, asked: Asked) -> Question:
-    options = {"yesno": [Option("Yes"), Option("No")], "text": []}.get(asked.type, asked.options)
-    return Question(
-        id=str(number),
-        text=asked.question,
-        header=asked.header,
-        choices=[
-            Choice(id=str(digit), label=option.label, description=option.description)
-            for digit, option in enumerate(options, 1)
-        ],
-        multi_select=asked.multi_select and asked.type == "choice",
-        free_text=True,
-    )
 
 
 class Form:

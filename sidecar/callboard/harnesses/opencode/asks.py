@@ -9,9 +9,10 @@ from typing import Any
 
 from callboard.core.answers import Answer, words_by_question
 from callboard.core.evidence import Need
-from callboard.core.model import Choice, Question
+from callboard.core.model import Choice
 from callboard.core.tracker import INTERRUPT, KEEP_WAITING
 from callboard.harnesses.opencode import wire
+from callboard.harnesses.questions import Option, numbered
 from callboard.harnesses.resets import reset_time
 
 LARGEST_PLAN = 1 << 20
@@ -52,28 +53,13 @@ def permission(request: wire.Permission) -> Need:
 
 
 def questions(request: wire.Questions) -> Need:
-    return Need.asking(
-        [
-            Question(
-                id=str(number),
-                text=asked.question,
-                header=asked.header,
-                choices=[
-                    Choice(id=str(digit), label=option.label, description=option.description)
-                    for digit, option in enumerate(asked.options, 1)
-                ],
-                multi_select=asked.multiple,
-                free_text=asked.custom,
-            )
-            for number, asked in enumerate(request.questions, 1)
-        ]
-    )
+    return Need.asking(numbered(request.questions))
 
 
 def is_plan(request: wire.Questions) -> bool:
     """A plan is offered as a question with fixed words, which name its file."""
     match request.questions:
-        case [wire.Asked(custom=False, options=[wire.Option("Yes"), wire.Option("No")]) as asked]:
+        case [wire.Asked(free_text=False, options=[Option("Yes"), Option("No")]) as asked]:
             return bool(_PLAN.fullmatch(asked.question))
     return False
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import msgspec
 
+from callboard.harnesses import questions
+
 
 def _their_name(name: str) -> str:
     """`session_id` is `sessionID`."""
@@ -103,17 +105,9 @@ class Permission(Shape):
     metadata: dict[str, Any] = {}
 
 
-class Option(Shape):
-    label: str
-    description: str = ""
-
-
-class Asked(Shape):
-    question: str
-    header: str = ""
-    options: list[Option] = []
-    multiple: bool = False
-    custom: bool = True
+class Asked(questions.Asked):
+    multi_select: bool = msgspec.field(default=False, name="multiple")
+    free_text: bool = msgspec.field(default=True, name="custom")
 
 
 class Questions(Shape):
