@@ -174,12 +174,14 @@ def test_permission_from_the_terminal(agent):
     agent.ends_quietly()
 
     for choice in ("allow", "allow-always"):
-        ask = agent.asks(f"do shell {choice}.txt", "permission")
+        ask = agent.asks(agent.dialect.creates(agent, f"{choice}.txt"), "permission")
         agent.press(keys[choice])
         agent.finishes()
         assert (agent.states(), agent.notices()) == (APPROVED, ["ask", "finished"])
         assert agent.board.refusal("answer", ask["key"], "--choice", "deny")["code"] == "stale_ask"
-    assert agent.board.json("send", agent.id, "do shell unasked.txt", "--wait")["reply"] == DONE
+    agent.send(agent.dialect.creates(agent, "unasked.txt"))
+    agent.finishes()
+    assert agent.states() == FINISHED
     made = {path.name for path in agent.board.project.glob("*.txt")}
     assert made == {"allow.txt", "allow-always.txt", "unasked.txt"}
 

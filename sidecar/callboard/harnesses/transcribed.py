@@ -9,7 +9,6 @@ from datetime import datetime
 from msgspec import UNSET, structs
 
 from callboard.core.evidence import Learned, Looked, Need
-from callboard.errors import Refusal
 from callboard.harnesses import rules
 from callboard.harnesses.base import KEY_PAUSE, Harness, Link
 from callboard.harnesses.spec import Spec
@@ -17,6 +16,7 @@ from callboard.harnesses.transcript import LAG, Row
 
 # Seconds that a dialog has in which to show the effect of a key.
 STEP_PATIENCE = 8
+PAGE_PAUSE = 0.4
 NOT_WHOLE = "[This is not all of it. See the rest in the terminal.]"
 
 
@@ -107,10 +107,14 @@ class Transcribed(Harness):
         give_up_at = time.monotonic() + STEP_PATIENCE
         while self.link.look() and not shows():
             if time.monotonic() > give_up_at:
-                raise Refusal(
-                    "dialog_changed", "The dialog did not follow the answer. Finish it in the terminal."
-                )
+                raise TimeoutError("The dialog did not follow the answer.")
             await asyncio.sleep(KEY_PAUSE)
+
+    async def expect_page(self, shows: Callable[[], object]) -> None:
+        """A new page is drawn a moment before it listens, and a key in between is lost."""
+        await self.expect(shows)
+        await asyncio.sleep(PAGE_PAUSE)
+        await self.expect(shows)
 
 
 def squeezed(text: str) -> str:

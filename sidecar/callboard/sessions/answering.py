@@ -40,8 +40,11 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
             session.publish()
             try:
                 afterwards = await _deliver(session, ask, given)
-            except BaseException:
+            except BaseException as error:
                 session.observe(ev.Closed(key=key, resolution="unconfirmed"))
+                if isinstance(error, TimeoutError):
+                    # Some of it was sent, so it was not refused.
+                    return "unconfirmed"
                 raise
     if not await session.until(lambda: key not in asks.open, CONFIRM_PATIENCE):
         session.observe(ev.Closed(key=key, resolution="unconfirmed"))

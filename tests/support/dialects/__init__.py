@@ -17,6 +17,10 @@ class Dialect:
     by_hand = ()
     quit = "/exit"
 
+    def creates(self, agent, name):
+        """A prompt that makes this file by a command that the terminal's "always" then allows for others."""
+        return f"do shell {name}"
+
     def interrupt(self, agent):
         agent.terminal.type(b"\x1b")
 

@@ -1,6 +1,7 @@
 from support import agents
 from support.board import eventually
 from support.dialects import Dialect
+from support.model import Call
 
 
 class Claude(Dialect):
@@ -14,6 +15,10 @@ class Claude(Dialect):
  ❯ 1. Yes
    2. No
  tab to amend · esc to cancel"""
+
+    def creates(self, agent, name):
+        # For `touch`, its "always" only allows the folder.
+        return agent.model.script(name.removesuffix(".txt"), Call("Bash", {"command": f"git init {name}"}))
 
     def as_subscriber(self, prepared):
         return agents.as_subscriber(prepared)

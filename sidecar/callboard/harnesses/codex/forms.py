@@ -69,7 +69,7 @@ class Form:
         if not need.questions:
             await self._reply(need, answer)
         for number, question in enumerate(need.questions, 1):
-            await self._harness.expect(lambda: self.page == number)  # noqa: B023  (awaited here)
+            await self._harness.expect_page(lambda: self.page == number)  # noqa: B023  (awaited here)
             await self._reply(question, answer.answers[question.id])
 
     async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:

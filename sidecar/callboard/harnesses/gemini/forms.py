@@ -1,6 +1,7 @@
 """Questions. The screen has one to a page, and only some of its choices at a time."""
 
 import re
+from functools import partial
 
 import msgspec
 
@@ -56,12 +57,12 @@ class Form:
         if _BEGUN.search(self._page) or not self._asks(questions[0]):
             raise Refusal("form_begun", "Someone has begun to answer this in the terminal. Finish it there.")
         for question in questions:
-            await harness.expect(lambda: self._asks(question))  # noqa: B023  (awaited here)
+            await harness.expect_page(partial(self._asks, question))
             await self._reply(
                 question, answer.answers[question.id] if isinstance(question, Question) else answer
             )
         if need.questions:
-            await harness.expect(lambda: self._says(_REVIEW))
+            await harness.expect_page(lambda: self._says(_REVIEW))
             await harness.press("\r")
 
     def _asks(self, question: Need | Question) -> bool:
