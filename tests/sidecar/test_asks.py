@@ -11,6 +11,8 @@ from support import toy
 from support.board import eventually
 from support.programs import Puppet, report
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def start_toy(board):
@@ -61,7 +63,6 @@ def test_a_quoted_dialog_is_no_ask(board, start_toy):
     assert feed.asks_of(session) == []
 
 
-@pytest.mark.slow
 def test_an_ignored_enter_is_unconfirmed_and_never_repeated(board, start_toy):
     session = start_toy(args=["--deaf", "100"])
     assert board.json("send", session, "hello", status=3)["delivery"] == "unconfirmed"
@@ -129,7 +130,6 @@ def test_a_viewers_keys_wait_while_an_answer_is_typed(board):
     assert puppet.heard() == b"Ada\rmine"
 
 
-@pytest.mark.slow
 def test_an_answer_that_changes_nothing_is_unconfirmed_and_asked_again(board):
     puppet = Puppet(board)
     puppet.say(report("blocked", "Name?"))

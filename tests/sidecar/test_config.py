@@ -8,6 +8,8 @@ from support.board import eventually
 from support.programs import Puppet
 from support.tools import ROOT
 
+pytestmark = pytest.mark.slow
+
 CLEAN = '[sessions]\nmax_live = 5\n\n[harness.mine]\nlabel = "Café"\ncommand = "cat"\n'
 
 

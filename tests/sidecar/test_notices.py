@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from support.board import eventually
 from support.programs import Puppet, report
+
+pytestmark = pytest.mark.slow
 
 TURN = report("working") + report("done")
 

@@ -4,10 +4,13 @@ import os
 import resource
 
 import psutil
+import pytest
 
 from support import toy
 from support.board import eventually, is_running
 from support.programs import Puppet, report
+
+pytestmark = pytest.mark.slow
 
 STUBBORN = """
 import os, signal, time

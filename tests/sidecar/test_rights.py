@@ -5,11 +5,14 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 
 from support import toy
 from support.board import eventually
 from support.programs import Puppet, report
 from support.tools import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def as_session(board, session):

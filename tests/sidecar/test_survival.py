@@ -16,6 +16,8 @@ from support.board import eventually, is_running, kill
 from support.programs import Puppet, report
 from support.tools import ROOT, unavailable
 
+pytestmark = pytest.mark.slow
+
 # Bursts of numbered lines, among redrawing that leaves no trace, so that the scrollback can hold
 # every line while the journal rotates and is checkpointed.
 COUNTER = """
@@ -31,7 +33,6 @@ sys.exit(5)
 """
 
 
-@pytest.mark.slow
 def test_fifty_kills_lose_and_repeat_no_line(board):
     board.configure("sessions.scrollback = 200000")
     sessions = [board.start_python(COUNTER) for _ in range(4)]
@@ -132,7 +133,6 @@ def install(board, version, edit=None):
     return folder, [sys.executable, "-I", str(folder / "callboard" / "__main__.py")]
 
 
-@pytest.mark.slow
 def test_a_newer_version_takes_over_a_hundred_sessions(board):
     older_cli = board.command
     old_folder, board.command = install(board, "7.0.0")
@@ -205,7 +205,6 @@ def test_restart_replaces_only_the_sidecar(board):
     assert board.text(puppet.id) == "ready\nstill here"
 
 
-@pytest.mark.slow
 def test_output_that_keeps_crashing_the_engine_costs_only_its_own_screen(board):
     feed = '        """Takes any bytes, cut anywhere."""\n'
     fault = "        if b'poison' in data and self.engine == 'ghostty': __import__('ctypes').string_at(0)\n"

@@ -15,6 +15,8 @@ from support import xterm
 from support.board import eventually
 from support.programs import Puppet
 
+pytestmark = pytest.mark.slow
+
 THEME = {"foreground": "#112233", "background": "#fafbfc"}
 
 
@@ -70,7 +72,6 @@ def test_the_viewer_that_types_owns_the_size(board):
     board.row(session, lambda row: row["cols"] == 109)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["ghostty", "pyte"])
 def test_modes_are_back_after_a_flood_and_a_crash(board, engine):
     board.env["CALLBOARD_SCREEN"] = engine
@@ -117,7 +118,6 @@ def test_a_viewer_that_joins_midway_ends_like_one_that_was_always_there(board):
     assert views == [views[0]] * len(views)
 
 
-@pytest.mark.slow
 def test_a_slow_viewer_slows_nobody_and_gets_a_fresh_snapshot(board):
     puppet = Puppet(board)
     slow = board.viewer(puppet.id)
@@ -151,7 +151,6 @@ def test_ctrl_c_interrupts_and_no_signal_is_left_ignored(board):
     assert viewer.receive() and viewer.ended == {"exitCode": 130}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["ghostty", "pyte"])
 def test_hostile_programs_stall_nobody(board, engine):
     board.env["CALLBOARD_SCREEN"] = engine

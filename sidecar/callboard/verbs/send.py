@@ -73,10 +73,9 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
 async def _reply(session: LiveSession, turn: int) -> str:
     tracker = session.tracker
     await session.until(lambda: tracker.turn > turn or not tracker.in_turn, None)
-    # Some harnesses tell of the reply, or of a failure, a moment after the turn's end.
-    await session.until(
-        lambda: tracker.words_turn >= turn or tracker.asks.open or not tracker.has_rules, REPLY_PATIENCE
-    )
+    if tracker.heard:
+        # Hooks and events may tell of the reply, or of a failure, a moment after the turn's end.
+        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_PATIENCE)
     if failures := tracker.asks.of("failure"):
         raise Refusal("turn_failed", f"The turn failed: {failures[0].need.text}")
     if tracker.words_turn >= turn and not tracker.exit_code:
