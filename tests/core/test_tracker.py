@@ -114,6 +114,7 @@ CASES = {
         [HARNESS, ev.FirstPrompt(pending=True), READY, says("idle"), says("working")],
         "starting, working",
     ),
+    "but not for ever": ([HARNESS, ev.FirstPrompt(pending=True), 100], "starting, unknown"),
     "a stall": (
         [says("working"), 599, says("working"), 2, ev.Looked(fingerprint=1)],
         "working, blocked(It is working, but nothing has changed for a long time), working",

@@ -13,7 +13,7 @@ import pytest
 
 from support import xterm
 from support.board import eventually
-from support.programs import Puppet
+from support.programs import Puppet, report
 
 pytestmark = pytest.mark.slow
 
@@ -160,6 +160,7 @@ def test_hostile_programs_stall_nobody(board, engine):
         (r"b'\x1b]0;'", "b'x' * 4096"),
         ("b'x'", r"b'\x1b[65535b\x1bc\x1b[c' * 300"),
     ]
+    outputs.append(("b''", repr((report("blocked") + report("done")).encode() * 100)))
     hostile = [board.start_python(forever.format(*output)) for output in outputs]
     deaf = board.start_python("import signal, tty; tty.setraw(0); print('ready'); signal.pause()")
     board.wait_for_text(deaf, "ready")

@@ -135,7 +135,8 @@ class Board:
             session.warn("store", f"Its state is not being saved: {error}.")
         else:
             session.warn("store", None)
-            if session.tracker.exited:
+            # While it is being restored, what the keeper holds under this id is its next run.
+            if session.tracker.exited and session.id not in self.launching:
                 self.keeper.release(session.id)
 
     # Preferences

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 TEXT_LIMIT = 200
 MOST_BUTTONS = 4
+# A program that asks in a loop must not fill the machine with notifiers.
+MOST_COMMANDS = 32
 COMMAND_PATIENCE = 30
 
 
@@ -48,6 +50,7 @@ class Notices:
         self.windows: dict[object, Window] = {}
         self.muted_until = muted_until
         self._settings = settings
+        self._commands: set[asyncio.Task[None]] = set()
         self._told: dict[str, Told] = {}
 
     def skip_the_past(self, session: LiveSession) -> None:
@@ -76,10 +79,12 @@ class Notices:
                 self._deliver(notice)
 
     def _deliver(self, notice: Notice) -> None:
-        if any(window.focused for window in self.windows.values()) or not (argv := self._command(notice)):
-            self._show_in_window(notice)
+        argv = [] if any(window.focused for window in self.windows.values()) else self._command(notice)
+        if argv and len(self._commands) < MOST_COMMANDS:
+            self._commands.add(command := in_background(self._run(argv, notice)))
+            command.add_done_callback(self._commands.discard)
         else:
-            in_background(self._run(argv, notice))
+            self._show_in_window(notice)
 
     def _show_in_window(self, notice: Notice) -> None:
         if self.windows:

@@ -34,7 +34,8 @@ class Caller:
         session_id = token.partition(".")[0]
         session = board.launching.get(session_id) or board.sessions.get(session_id)
         if session is None or not hmac.compare_digest(session.record.token_hash, token_hash(token)):
-            raise Refusal("bad_token", "CALLBOARD_TOKEN belongs to no running session of this sidecar.")
+            message = "CALLBOARD_TOKEN is of no running session. If this terminal outlived one, unset it."
+            raise Refusal("bad_token", message)
         return cls(board, session)
 
     @functools.cached_property

@@ -94,16 +94,16 @@ class Terminal:
         if (pty := self.pty) is None:
             return False
         screen, started, begin = self.screen, time.thread_time(), self._journal.end
-        shown, reports, spent = [], [], 0.0
+        shown, reports = [], []
         while data := self._journal.receive(pty.read_into, self._slice):
             output = screen.feed(data)
             shown.append(output.shown)
             reports += output.reports
             if output.replies and pty.unread < MOST_REPLIES:
                 pty.write(output.replies)
-            spent = time.thread_time() - started
+            is_full = time.thread_time() - started > BATCH_SECONDS or self._journal.end - begin > BATCH_BYTES
             # A PTY gives 4 KiB at most. When it gave much, there is probably more.
-            if len(data) < 2048 or spent > BATCH_SECONDS or self._journal.end - begin > BATCH_BYTES:
+            if is_full or reports or len(data) < 2048:
                 break
         if data == b"":
             pty.unwatch()
@@ -112,7 +112,7 @@ class Terminal:
         if self.viewers and (drawn := b"".join(shown)):
             self._broadcast(framing.frame(framing.OUTPUT, drawn))
         self._listener.on_output(reports)
-        self._share_time(pty, spent, self._journal.end - begin)
+        self._share_time(pty, time.thread_time() - started, self._journal.end - begin)
         self._unsaved += self._journal.end - begin
         if self._unsaved > CHECKPOINT_BYTES[self._engine]:
             self.checkpoint()
