@@ -396,6 +396,10 @@ export interface TypeResult {
   bytes: number;
 }
 
+export interface UnqueueResult {
+  prompts: string[];
+}
+
 export interface VersionResult {
   version: string;
 }
@@ -542,6 +546,11 @@ export interface Verbs {
   "type": {
     params: { session: string; text: string; };
     result: TypeResult;
+  };
+  /** Take back a session's queued prompts, and print them. */
+  "unqueue": {
+    params: { session: string; };
+    result: UnqueueResult;
   };
   /** Start or upgrade the sidecar if need be, and say where it listens. Editors begin with this. */
   "up": {

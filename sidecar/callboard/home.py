@@ -2,6 +2,7 @@
 
 import os
 import stat
+import zlib
 from pathlib import Path
 
 from callboard.errors import Refusal
@@ -41,6 +42,11 @@ class Home:
     @property
     def keeper_socket(self) -> Path:
         return self._run.resolve() / "keeper.sock"
+
+    @property
+    def tag(self) -> str:
+        """Marks the tokens that this home's sidecar issues."""
+        return f"{zlib.crc32(os.fsencode(self.state)):08x}"
 
     def create(self) -> None:
         try:

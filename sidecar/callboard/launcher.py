@@ -21,10 +21,16 @@ SESSION_VARIABLES = ("CALLBOARD_SESSION_ID", "CALLBOARD_TOKEN")
 
 
 def is_newer(version: str, than: str) -> bool:
-    def numbers(text: str) -> list[int]:
-        return [int(part) for part in re.findall(r"\d+", text)]
+    def rank(text: str) -> tuple[list[int], bool, list[int]]:
+        release, suffix = re.findall(r"([\d.]*)(.*)", text)[0]
+        # 1.0rc1 comes before 1.0.
+        return _numbers(release), not suffix, _numbers(suffix)
 
-    return numbers(version) > numbers(than)
+    return rank(version) > rank(than)
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", text)]
 
 
 def write_script(path: Path, command: list[str], comment: str) -> None:

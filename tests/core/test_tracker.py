@@ -43,6 +43,10 @@ CASES = {
     "a turn": ([says("working"), says("done")], "working, idle!"),
     "no evidence is not idle": ([says("idle"), says("clear")], "idle, unknown"),
     "a program's error": ([says("error", msg="Oh"), says("working")], "blocked(Oh), working"),
+    "a script that is run twice": (
+        [says("error", msg="A"), says("error", msg="B"), says("done"), ev.Seen(), says("done", msg="Again")],
+        "blocked(A), blocked(B), idle!, idle, idle!",
+    ),
     "each blocked record is an ask": (
         [says("blocked", msg="A"), says("blocked", id="x", msg="B"), says("working"), says("clear", id="x")],
         "asks(A), asks(A B), asks(B), working",

@@ -119,15 +119,40 @@ def test_two_identical_dialogs_are_two_asks(board, start_toy):
     eventually(lambda: acts(board)[1:] == ["denied same", "denied same", "prompt use another"])
 
 
-def test_a_viewers_keys_wait_while_an_answer_is_typed(board):
-    puppet = Puppet(board)
-    puppet.say(report("blocked", "Name?"))
-    viewer, window = board.viewer(puppet.id), board.rpc()
-    window.request("answer", key=board.ask(puppet.id)["key"], text="Ada")
-    puppet.wait_to_hear(b"Ada")
+def test_a_key_that_was_meant_for_one_dialog_never_reaches_the_next(board, start_toy):
+    session = start_toy()
+    board.json("send", session, "ask a b")
+    viewer, window, key = board.viewer(session), board.rpc(), board.ask(session)["key"]
+    window.request("answer", key=key, choice=["deny"])
+    viewer.type(b"1")
+    window.response()
+    board.wait_for_text(session, "Run b")
+    assert board.ask(session)["detail"] == "b"
+    assert acts(board)[1:] in (["ran a"], ["denied a"])
+
+
+def test_a_viewers_keys_wait_while_a_prompt_is_typed(board, start_toy):
+    session = start_toy()
+    board.configure(toy.CONFIG.replace("brackets_paste", "paste_pause = 2\nbrackets_paste"))
+    board.json("status")
+    viewer = board.viewer(session)
+    board.rpc().request("send", session=session, text="work")
+    viewer.wait_for(b"> work")
     viewer.type(b"mine")
-    puppet.wait_to_hear(b"mine")
-    assert puppet.heard() == b"Ada\rmine"
+    viewer.wait_for(b"> mine")
+    assert acts(board) == ["prompt work"]
+
+
+def test_a_second_line_never_answers_the_next_question(board):
+    puppet = Puppet(board)
+    puppet.say(report("blocked", "Commit message?"))
+    key = board.ask(puppet.id)["key"]
+    assert board.refusal("answer", key, "--text", "Fix it\nyes")["code"] == "bad_text"
+    puppet.say(report("blocked", "Force push?", id="push"))
+    assert board.refusal("answer", key, "--text", "Fix it")["code"] == "not_answerable"
+    puppet.say(report("clear") + report("idle"))
+    assert board.refusal("send", puppet.id, "one\ntwo")["code"] == "bad_text"
+    assert puppet.heard() == b""
 
 
 def test_an_answer_that_changes_nothing_is_unconfirmed_and_asked_again(board):
@@ -145,7 +170,11 @@ def test_queued_prompts_go_in_order_and_survive_a_crash(board, start_toy):
     assert board.refusal("send", session, "now")["code"] == "busy"
     assert board.json("send", session, "second", "--queue") == {"delivery": "queued", "turn": 2}
     board.kill_sidecar()
-    assert board.refusal("send", session, "third", "--queue", "--wait", "--timeout", 0.1, status=3)
+    board.json("send", session, "taken back", "--queue")
+    assert board.json("unqueue", session) == {"prompts": ["second", "taken back"]}
+    assert board.refusal("send", session, "given up", "--queue", "--wait", "--timeout", 0.1, status=3)
+    for prompt in ("second", "third"):
+        board.json("send", session, prompt, "--queue")
     waiting = board.popen("send", session, "fourth", "--queue", "--wait", "--json")
     pid = board.row(session, lambda row: row["queued"] == ["second", "third", "fourth"])["pid"]
     os.kill(pid, signal.SIGUSR1)
@@ -206,7 +235,9 @@ def test_a_declared_ask(board):
     assert ask["clipped"] and len(ask["detail"].encode()) == 16 << 10
     assert board.json("detail", ask["key"])["detail"] == "é" * 20_000 + "␛[2J<U+202E>"
     board.json("answer", asked["key"], "--text", "Ada")
-    assert board.run("ask", "Name?", "--session", session, "--id", "name", "--wait").stdout == "Ada\n"
+    again = ["--session", session, "--id", "name", "--detail", detail, "--wait", "--timeout", 0]
+    assert board.run("ask", "Name?", *again).stdout == "Ada\n"
+    assert board.refusal("ask", "Another question?", *again, status=3)["code"] == "timeout"
 
     assert board.refusal("ask", "?", "--session", session, "--wait", "--timeout", 0, status=3)
     leaver = board.popen("ask", "?", "--session", session, "--wait")

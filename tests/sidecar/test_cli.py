@@ -123,6 +123,10 @@ def test_bad_input_is_one_line_that_names_the_cause(board):
         (["send", "taken", " "], 2, "bad_params", "empty"),
         (["answer", "nothing", "--choice", "allow"], 1, "stale_ask", "nothing"),
         (["answer", "nothing", "--answers", "{"], 2, "usage", "JSON"),
+        (["answer", "nothing", "--answers", "[" * 100_000], 2, "usage", "JSON"),
+        (["ask", " ", "--session", "taken"], 2, "bad_params", "empty"),
+        (["wait", "--state", "idle", "taken", "--timeout", 0], 3, "timeout", "unknown"),
+        (["restore", "taken"], 1, "running", "already running"),
         (["frobnicate"], 2, "usage", "frobnicate"),
     ]
     for args, status, code, cause in cases:
@@ -131,13 +135,14 @@ def test_bad_input_is_one_line_that_names_the_cause(board):
         assert cause in done.stderr and done.stderr.count("\n") == 1, done.stderr
     assert "offset 2" in board.refusal("type", "taken", "--stdin", stdin=b"ab\xff")["message"]
     assert board.refusal("type", "taken", "--stdin", stdin=b"x" * (16 << 20))["code"] == "too_large"
-    assert len(board.json("ls", "--all")["sessions"]) == 1
+    assert [row["state"] for row in board.json("ls", "--all")["sessions"]] == ["unknown"]
 
 
 def test_a_program_that_exits_at_once_shows_its_code_and_last_lines(board):
     session = board.start("--", "sh", "-c", "echo first; echo no such flag; exit 7")
     row = board.wait(session, "ended")
     assert (row["exitCode"], row["lastWords"]) == (7, "first\nno such flag")
+    board.json("stop", session)
     shown = board.run("show", session).stdout
     assert "Exited with code 7" in shown and "no such flag" in shown
     assert "code 7: first no such flag" in board.refusal("wait", session, "--state", "idle")["message"]

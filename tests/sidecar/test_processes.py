@@ -151,3 +151,33 @@ def test_the_number_of_live_sessions_is_limited(board):
     board.configure(f"sessions.max_live = 1\n{toy.CONFIG}")
     board.start("--", "cat")
     assert "sessions.max_live" in board.refusal("start", "toy")["message"]
+
+
+def test_sidecar_and_keeper_never_wait_for_each_other(board):
+    board.json("up")
+    client = board.rpc()
+    for prompt in ["x" * 500_000] * 6 + [None] * 600:
+        client.request("start", args=["sleep", "1000"], cwd="/", env=board.env, prompt=prompt)
+    assert len({client.result()["session"]["id"] for _ in range(606)}) == 606
+    board.json("shutdown", "--force")
+    eventually(lambda: not board.processes())
+
+
+def test_a_folder_whose_name_is_not_utf8_harms_nothing(board):
+    (board.project / os.fsdecode(b"caf\xe9")).mkdir()
+    shell = board.start("shell")
+    board.json("type", shell, "cd caf*; echo moved $((1 + 1))\r")
+    board.wait_for_text(shell, "moved 2")
+    board.json("pin", shell, "--", "make")
+    assert board.json("ls")["sessions"][0]["cwd"] == str(board.project)
+
+
+def test_a_program_that_closes_its_terminal_and_opens_it_again_is_heard(board):
+    (board.project / "report").write_text(report("blocked", "Password?"))
+    os.mkfifo(board.project / "go")
+    script = "trap '' HUP; exec <&- >&- 2>&-; cat go > closed; cat report > /dev/tty; exec sleep 1000"
+    session, feed = board.start("--", "sh", "-c", script), board.feed
+    eventually((board.project / "closed").exists)
+    feed.catch_up()
+    (board.project / "go").write_text("")
+    assert board.ask(session)["text"] == "Password?"

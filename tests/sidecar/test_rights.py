@@ -97,7 +97,11 @@ def test_a_forged_or_void_token_is_refused(board):
     client.request("ls")
     client.request("hook", token="forged", id="1", payload="")
     assert [client.response()["error"]["data"]["code"] for _ in range(3)] == ["bad_token"] * 3
+    other_home = {"CALLBOARD_TOKEN": token, "CALLBOARD_HOME": str(board.root / "other")}
+    assert board.json("ls", env=other_home) == {"sessions": []}
+    board.json("shutdown", env=other_home)
     board.json("stop", agent.id)
+    assert board.json("status", env={"CALLBOARD_TOKEN": token})["sidecar"]
     assert board.refusal("ls", env={"CALLBOARD_TOKEN": token})["code"] == "bad_token"
 
 

@@ -1,5 +1,6 @@
 """No crash, upgrade or full disk ends a session, and a reboot loses none."""
 
+import itertools
 import os
 import random
 import re
@@ -11,6 +12,7 @@ import sys
 import psutil
 import pytest
 
+from callboard.launcher import is_newer
 from support import toy
 from support.board import eventually, is_running, kill
 from support.programs import Puppet, report
@@ -353,3 +355,8 @@ def test_only_the_newest_ended_sessions_are_kept(board):
     sessions = [board.wait(board.start("--", "true"), "ended")["id"] for _ in range(4)]
     feed = board.feed
     feed.wait(lambda: set(feed.sessions) == set(sessions[2:]))
+
+
+def test_versions_are_compared_as_numbers_with_a_release_after_its_candidates():
+    versions = ["0.9.0", "0.10.0rc1", "0.10.0rc2", "0.10.0", "0.10.1"]
+    assert all(is_newer(new, old) and not is_newer(old, new) for old, new in itertools.pairwise(versions))

@@ -82,7 +82,7 @@ def _add(parser: Parser, param: Schema) -> None:
         if kind == "boolean":
             options |= {"action": "store_true", "default": None}
         elif kind == "array":
-            options |= {"action": "extend", "nargs": "+", "metavar": metavar}
+            options |= {"action": "extend", "nargs": "+" if hints.get("many") else 1, "metavar": metavar}
         elif "enum" in shape:
             options["choices"] = shape["enum"]
         else:
@@ -122,7 +122,7 @@ def _value(parser: Parser, param: Schema, given: argparse.Namespace) -> Any:
     if shape.get("type") == "object":
         try:
             return json.loads(Path(value).read_bytes() if hints.get("file") else value)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RecursionError) as error:
             parser.error(f"--{name} needs JSON: {error}")
     return value
 
@@ -135,7 +135,7 @@ def _folder(given: str | None) -> str:
 
 
 def _standard_input() -> str:
-    content = sys.stdin.buffer.read(framing.MAX_MESSAGE + 1)
+    content = sys.stdin.buffer.read(framing.MAX_MESSAGE + 1) if sys.stdin else b""
     if len(content) > framing.MAX_MESSAGE:
         raise Refusal("too_large", "Standard input has more than 16 MiB, the most that one call takes.")
     try:

@@ -56,15 +56,19 @@ def main() -> int:
         sys.stdout.flush()
         return status
     except Refusal as refusal:
-        print(f"callboard: {' '.join(str(refusal).splitlines())}", file=sys.stderr)
+        print(f"callboard: {output.safe(' '.join(str(refusal).splitlines()))}", file=sys.stderr)
         if "--json" in (argv[: argv.index("--")] if "--" in argv else argv):
             print(json.dumps({"error": {"code": refusal.code, "message": str(refusal)}}))
         return EXIT_STATUS.get(refusal.code, 1)
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
+    except OSError as error:
+        # What could not be written would be tried again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if isinstance(error, BrokenPipeError):
+            return 0
+        print(f"callboard: {error}.", file=sys.stderr)
+        return 1
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -112,7 +116,6 @@ def _start(run: Run) -> int:
     if session["exitCode"] and not run.given.json:
         print(f"callboard: It exited at once, with code {session['exitCode']}.", file=sys.stderr)
         print(session["lastWords"], file=sys.stderr)
-        return 1
     return status
 
 
@@ -168,7 +171,7 @@ def _explain(run: Run) -> int:
 def _status(run: Run) -> int:
     home = run.home
     try:
-        if connection := join(home):
+        if connection := join(home, with_token=False):
             return run.show(connection.call("status"))
     except Lost:
         pass
@@ -179,7 +182,7 @@ def _status(run: Run) -> int:
 
 
 def _doctor(run: Run) -> int:
-    connection = join(run.home)
+    connection = join(run.home, with_token=False)
     result = connection.call("doctor") if connection else json.loads(launcher.self_test())
     run.show(result)
     return int(any(check["verdict"] == "failed" for check in result["checks"]))

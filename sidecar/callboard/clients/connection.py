@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import time
 from collections import deque
@@ -91,14 +92,21 @@ def _dial(home: Home, path: os.PathLike[str]) -> socket.socket | None:
     return None
 
 
-def join(home: Home) -> Connection | None:
+def _token(home: Home) -> str | None:
+    """A session of another CALLBOARD_HOME is nobody here."""
+    token = os.environ.get("CALLBOARD_TOKEN", "")
+    issuer = re.fullmatch(r"\w+\.([0-9a-f]{8})\.[\w-]+", token)
+    return None if issuer and issuer[1] != home.tag else token or None
+
+
+def join(home: Home, *, with_token: bool = True) -> Connection | None:
     """Connect to the sidecar if one runs."""
     if (sock := _dial(home, home.socket)) is None:
         return None
     connection = Connection(sock)
     greeting = {
         "clientInfo": {"name": "cli", "version": __version__},
-        "token": os.environ.get("CALLBOARD_TOKEN") or None,
+        "token": _token(home) if with_token else None,
     }
     try:
         sock.settimeout(START_PATIENCE)

@@ -18,8 +18,8 @@ def _paint(text: str, colour: str) -> str:
     return f"\x1b[{_COLOURS[colour]}m{text}\x1b[m" if wanted else text
 
 
-def _safe(value: object) -> str:
-    """A folder's name can hold an escape sequence."""
+def safe(value: object) -> str:
+    """A reply, or a folder's name, can hold an escape sequence."""
     return _CONTROL.sub("\ufffd", str(value))
 
 
@@ -77,8 +77,8 @@ def _session(result: Json) -> str:
         "stops at": session["stopsAt"],
     }
     rows = [["state", _paint(card["status"], card["tone"])]]
-    rows += [[name, _safe(value)] for name, value in facts.items() if value]
-    rows += [["warning", _safe(warning)] for warning in card["warnings"]]
+    rows += [[name, safe(value)] for name, value in facts.items() if value]
+    rows += [["warning", safe(warning)] for warning in card["warnings"]]
     return "\n\n".join(filter(None, [_table(rows), session["lastWords"]]))
 
 
@@ -110,7 +110,7 @@ def _ways(asked: Json, indent: int) -> list[str]:
 
 
 def _delivery(result: Json) -> str:
-    return str(
+    return safe(
         result.get("reply")
         or {
             "confirmed": "Delivered.",
@@ -124,8 +124,8 @@ def _harnesses(result: Json) -> str:
     rows = [["HARNESS", "VERSION", "PATH", "INSTALL OR UPDATE"]]
     for each in result["harnesses"]:
         way = each["update"] if each["installed"] else each["install"]
-        rows.append([each["id"], each["version"] or "", _safe(each["path"] or "not installed"), _safe(way)])
-    return "\n".join([_table(rows), *map(_safe, result["warnings"])])
+        rows.append([each["id"], each["version"] or "", safe(each["path"] or "not installed"), safe(way)])
+    return "\n".join([_table(rows), *map(safe, result["warnings"])])
 
 
 def _status(result: Json) -> str:
@@ -136,7 +136,7 @@ def _status(result: Json) -> str:
     ]
     rows += [["screen engine", result["screenEngine"]]] if result["screenEngine"] else []
     rows += [[name, result[name]] for name in ("socket", "log")]
-    return _safe(_table(rows + [["warning", warning] for warning in result["warnings"]]))
+    return safe(_table(rows + [["warning", warning] for warning in result["warnings"]]))
 
 
 def _explanation(result: Json) -> str:
@@ -158,7 +158,7 @@ def _explanation(result: Json) -> str:
 
 def _restored(result: Json) -> str:
     lines = [f"{session['id']}  restored: {session['title']}" for session in result["sessions"]]
-    lines += [f"{failure['id']}  failed: {_safe(failure['message'])}" for failure in result["failures"]]
+    lines += [f"{failure['id']}  failed: {safe(failure['message'])}" for failure in result["failures"]]
     return "\n".join(lines) or "Nothing to restore."
 
 
@@ -173,7 +173,7 @@ def _muted(result: Json) -> str:
 def _checks(result: Json) -> str:
     colours = {"ok": "green", "warning": "yellow", "failed": "red"}
     return _table(
-        [[_paint(c["verdict"], colours[c["verdict"]]), c["name"], _safe(c["text"])] for c in result["checks"]]
+        [[_paint(c["verdict"], colours[c["verdict"]]), c["name"], safe(c["text"])] for c in result["checks"]]
     )
 
 
@@ -188,7 +188,7 @@ _FORMS: dict[str, Callable[[Json], str]] = {
     "keep": _brief,
     "ls": _sessions,
     "mute": _muted,
-    "pin": lambda result: _safe(f"Pinned: {result['pinned']}") if result["pinned"] else "Nothing is pinned.",
+    "pin": lambda result: safe(f"Pinned: {result['pinned']}") if result["pinned"] else "Nothing is pinned.",
     "restore": _restored,
     "send": _delivery,
     "show": _session,
@@ -196,6 +196,7 @@ _FORMS: dict[str, Callable[[Json], str]] = {
     "status": _status,
     "stop": _brief,
     "text": lambda result: result["text"],
+    "unqueue": lambda result: safe("\n".join(result["prompts"])),
     "up": _status,
     "version": lambda result: f"callboard {result['version']}",
     "wait": _brief,

@@ -29,5 +29,10 @@ def one_line(text: str, limit: int) -> str:
     return shortened(" ".join(readable(text[: limit * 8]).split()), limit)
 
 
+def is_unicode(text: str) -> bool:
+    """A path or a variable can hold bytes that no JSON can."""
+    return not re.search("[\ud800-\udfff]", text)
+
+
 def has_control(text: str) -> bool:
     return "\n" in text or "\t" in text or bool(_CONTROL.search(text))

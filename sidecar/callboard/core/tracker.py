@@ -114,8 +114,11 @@ class Tracker(Wire, kw_only=True):
     def _take(self, evidence: Evidence, now: float) -> None:
         match evidence:
             case ev.Reported(report=report):
-                if self.records.get(report.id) != report:
+                is_news = self.records.get(report.id) != report
+                if is_news:
                     self._stir(now)
+                if not (self.has_rules or report.id) and report.state == self.phase:
+                    self._take_repeat(report, now, is_news=is_news)
                 status_report.apply(self.records, report)
                 own = self.records.get("")
                 self._set_phase("report", own.state if own and own.state != "clear" else None)
@@ -170,6 +173,12 @@ class Tracker(Wire, kw_only=True):
             case _:
                 assert_never(evidence)
 
+    def _take_repeat(self, report: Report, now: float, *, is_news: bool) -> None:
+        """A script that is run twice ends twice, with nothing said in between."""
+        if report.state == "error":
+            self._fail(_failure(report), now)
+        self.finish_owed |= report.state == "done" and is_news
+
     def _start_over(self, now: float) -> None:
         self.asks.close_all("ended")
         self.records, self.phases, self.look, self.facts.background = {}, {}, Looked(), []
@@ -223,7 +232,7 @@ class Tracker(Wire, kw_only=True):
         if self.phase == "error":
             own = self.records.get("")
             if not self.asks.of("failure"):
-                self._fail(Need(kind="failure", text=(own and own.msg) or "The turn failed"), now)
+                self._fail(_failure(own), now)
             self.in_turn = False
         elif self.phase in ("idle", "done"):
             # A title or a screen can't tell a finished turn from an interrupted one. The keys can.
@@ -270,7 +279,7 @@ class Tracker(Wire, kw_only=True):
         """Who says that the program waits, with the ask to open if nobody says more."""
         records = [record for record in self.records.values() if record.state == "blocked"]
         if not self.has_rules:
-            return {record.id: _reported_need(record) for record in records}
+            return {record.id: _reported_need(record, alone=len(records) == 1) for record in records}
         # A harness shows one dialog at a time, however many of its records tell of it.
         if records:
             name, text = f"report:{records[0].id}", records[0].msg
@@ -318,10 +327,14 @@ class Tracker(Wire, kw_only=True):
             self.finish_owed = False
 
 
-def _reported_need(record: Report) -> Need:
-    """A program that we know nothing about takes its answer as a typed line."""
+def _failure(record: Report | None) -> Need:
+    return Need(kind="failure", text=(record and record.msg) or "The turn failed")
+
+
+def _reported_need(record: Report, *, alone: bool) -> Need:
+    """A program that we know nothing about takes its answer as a typed line, if only one part is reading."""
     kind = _REPORTED_KINDS.get(record.kind, "question")
     text = record.msg or record.title or "It waits for you"
-    if kind == "dialog":
+    if kind == "dialog" or not alone:
         return Need(kind=kind, text=text)
     return Need(kind=kind, text=text, free_text=True, text_keys={FREE_TEXT: ""})

@@ -27,8 +27,9 @@ READING_TIME = 0.5
 async def answer(session: LiveSession, store: Store, key: str, given: Answer) -> Delivery:
     asks = session.tracker.asks
     async with session.keyboard:
-        with session.terminal.holding_keys():
-            ask = await _still_open(session, key)
+        await _let_things_settle(session, key)
+        with session.terminal.holding_keys(at_dialog=True):
+            ask = _still_open(session, key, given)
             try:
                 store.note_attempt(key, session.id, ask.request_id, given)
             except StoreError as error:
@@ -65,24 +66,32 @@ def continue_at_reset(session: LiveSession, store: Store) -> None:
             in_background(answer(session, store, ask.key, Answer(choice=[AT_RESET.id])))
 
 
-async def _still_open(session: LiveSession, key: str) -> OpenAsk:
-    asks = session.tracker.asks
+def _has_holder(session: LiveSession, key: str) -> bool:
+    ask = session.tracker.asks.open.get(key)
+    return ask is None or not ask.held or ask.request_id in session.holders
 
-    def has_holder() -> bool:
-        ask = asks.open.get(key)
-        return ask is None or not ask.held or ask.request_id in session.holders
 
+async def _let_things_settle(session: LiveSession, key: str) -> None:
+    """A person's keys still go through meanwhile, and then they have the first word."""
     # Just after a restart, a held hook may still be on its way back.
-    reachable = await session.until(has_holder, HOLDER_PATIENCE)
-    if (ask := asks.open.get(key)) and ask.origin == "screen":
+    await session.until(lambda: _has_holder(session, key), HOLDER_PATIENCE)
+    if (ask := session.tracker.asks.open.get(key)) and ask.origin == "screen":
         await asyncio.sleep(min(READING_TIME, ask.opened_at + READING_TIME - time.time()))
     await prompts.let_typing_land(session)
     await session.look_before_typing()
-    ask = asks.answerable(key)
-    if not (reachable and has_holder()):
+
+
+def _still_open(session: LiveSession, key: str, given: Answer) -> OpenAsk:
+    ask = session.tracker.asks.answerable(key)
+    if not _has_holder(session, key):
         raise Refusal("stale_ask", "Whoever asked is no longer waiting. See `callboard asks`.")
     if ask.origin == "stall" and prompts.shows_dialog(session):
         raise Refusal("stale_ask", "It has moved on to a dialog. See `callboard asks`.")
+    if ask.origin == "report" and not ask.need.free_text:
+        raise Refusal("not_answerable", "This ask can now be answered only in its terminal. Attach to it.")
+    if ask.origin in ("screen", "report"):
+        texts = [given.text, *(reply.text for reply in given.answers.values())]
+        prompts.require_one_piece(session, "".join(texts))
     return ask
 
 

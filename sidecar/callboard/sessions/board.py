@@ -41,7 +41,7 @@ class Board:
         self.sessions: dict[str, LiveSession] = {}
         # Those that are being launched, and so are not on the feed yet.
         self.launching: dict[str, LiveSession] = {}
-        self.feed = Feed(secrets.token_hex(8), self.host)
+        self.feed = Feed(secrets.token_hex(8), "local")
         self.on_event: Callable[[FeedEvent], None] = lambda _: None
         self.store = Store(home.database)
         self.keeper = KeeperLink(home, self._on_exit)
@@ -249,6 +249,7 @@ class Board:
         for session in self.live():
             session.terminal.checkpoint(portable=True)
             self._save(session)
+        self.keeper.flush()
         self.store.close()
 
 

@@ -13,6 +13,7 @@ import msgspec
 from callboard.core import evidence as ev
 from callboard.core.asks import Asks
 from callboard.core.record import Queued, Record
+from callboard.core.text import is_unicode, one_line
 from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses.base import Launch
@@ -72,10 +73,17 @@ async def start(
 async def restore(board: Board, ended: LiveSession, env: dict[str, str]) -> LiveSession:
     """Run an ended session again under the same id, in its conversation if it has one."""
     old = ended.record
-    await asyncio.to_thread(processes.end_trees, {old.id: old.process})
     if not ended.tracker.exited or board.sessions.get(old.id) is not ended or old.id in board.launching:
         raise Refusal("running", f"Session {ended.name} is already running.")
+    if old.process and processes.identify(old.process.pid) == old.process:
+        # It outlived its terminal, and two of it must not run.
+        board.launching[old.id] = ended
+        try:
+            await asyncio.to_thread(processes.end_trees, {old.id: old.process})
+        finally:
+            del board.launching[old.id]
     board.keeper.release(old.id)
+    unsent = one_line(" · ".join(prompt.text for prompt in old.queue), 1000)
     tracker = new_tracker(old.id)
     if not old.guest:
         tracker.facts, tracker.turn = msgspec.structs.replace(old.tracker.facts), old.tracker.turn
@@ -87,7 +95,7 @@ async def restore(board: Board, ended: LiveSession, env: dict[str, str]) -> Live
         queue=[],
         stopped=False,
         restorable=False,
-        warnings={},
+        warnings={"prompt": f"These were queued, and never sent: {unsent}"} if unsent else {},
         memo={},
         tracked_to=0,
         tracker=tracker,
@@ -139,9 +147,11 @@ async def _prepare(
         cure = f"Install it with `{kind.spec.install}`." if kind.spec.install else "Check its name and path."
         raise Refusal("not_installed", f"Can't find a program {command[0]!r} to run. {cure}")
 
-    token = f"{record.id}.{secrets.token_urlsafe(24)}"
+    token = f"{record.id}.{board.home.tag}.{secrets.token_urlsafe(24)}"
     record.token_hash = token_hash(token)
     record.account = {name: env[name] for name in kind.spec.account if name in env}
+    if garbled := [name for name, value in record.account.items() if not is_unicode(value)]:
+        raise Refusal("bad_text", f"{garbled[0]} is not UTF-8, so it can't be stored. Rename that folder.")
     env |= {"CALLBOARD_SESSION_ID": record.id, "CALLBOARD_TOKEN": token, "PWD": record.cwd}
     if board.home.root:
         env["CALLBOARD_HOME"] = str(board.home.root)

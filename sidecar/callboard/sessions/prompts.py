@@ -10,7 +10,7 @@ from callboard.core.model import Delivery
 from callboard.core.record import Queued
 from callboard.core.text import one_line
 from callboard.errors import Refusal
-from callboard.sessions.session import LiveSession
+from callboard.sessions.session import BRACKETED_PASTE, LiveSession
 from callboard.sessions.tasks import in_background
 
 # In seconds.
@@ -50,15 +50,23 @@ def shows_dialog(session: LiveSession) -> bool:
     return bool(tracker.state == "asks" or tracker.look.dialog or tracker.asks.waits)
 
 
+def require_one_piece(session: LiveSession, text: str) -> None:
+    if "\n" in text and not session.terminal.screen.mode(BRACKETED_PASTE):
+        cause = "takes no pastes, so a second line could answer whatever it asks next"
+        raise Refusal("bad_text", f"Session {session.name} {cause}. Give it one line.")
+
+
 async def submit(session: LiveSession, text: str) -> tuple[Delivery, int]:
     """Returns the delivery and the turn that the prompt is."""
     tracker = session.tracker
     async with session.keyboard:
-        with session.terminal.holding_keys():
+        with session.terminal.holding_keys(at_dialog=False):
             await let_typing_land(session)
             await session.look_before_typing()
             if refusal := obstacle(session):
                 raise refusal
+            if tracker.phase is not None:
+                require_one_piece(session, text)
             turn = tracker.turn
             session.paste(text)
             await asyncio.sleep(session.harness.spec.paste_pause)
@@ -99,8 +107,18 @@ def enqueue(session: LiveSession, prompt: Queued, *, first: bool = False) -> Non
     session.changed()
 
 
+def withdraw(session: LiveSession, unwanted: list[Queued]) -> None:
+    gone = set(map(id, unwanted))
+    session.record.queue[:] = [prompt for prompt in session.record.queue if id(prompt) not in gone]
+    for waiting in (_receipts[each] for each in gone & _receipts.keys()):
+        waiting.set_exception(Refusal("withdrawn", "The prompt was taken out of the queue."))
+    if session.tracker.awaits_prompt and not session.record.queue:
+        session.observe(ev.FirstPrompt(pending=False))
+    session.changed()
+
+
 async def receipt(session: LiveSession, prompt: Queued) -> tuple[Delivery, int]:
-    """How a queued prompt fared, once its time has come."""
+    """How a queued prompt fared, once its time has come. A caller that leaves takes it back."""
     future = _receipts[id(prompt)] = asyncio.Future[tuple[Delivery, int]]()
     ending = asyncio.ensure_future(session.until(lambda: session.tracker.exited, None))
     try:
@@ -112,15 +130,16 @@ async def receipt(session: LiveSession, prompt: Queued) -> tuple[Delivery, int]:
     finally:
         ending.cancel()
         del _receipts[id(prompt)]
+        if not session.tracker.exited:
+            withdraw(session, [prompt])
 
 
 def send_queued(session: LiveSession) -> None:
     """Called at every change of a session."""
     tracker, queue = session.tracker, session.record.queue
-    if tracker.in_turn and any(prompt.after_limit for prompt in queue):
+    if tracker.in_turn and (overtaken := [prompt for prompt in queue if prompt.after_limit]):
         # Someone has continued it already.
-        queue[:] = [prompt for prompt in queue if not prompt.after_limit]
-        session.changed()
+        withdraw(session, overtaken)
     if queue and not tracker.exited and (session not in _senders or _senders[session].done()):
         _senders[session] = in_background(_send_all(session))
 
@@ -150,9 +169,13 @@ async def _send_next(session: LiveSession) -> None:
     session.publish()
     try:
         outcome = await submit(session, prompt.text)
-    except Refusal:
-        prompt.not_before = time.time() + 0.5
-        enqueue(session, prompt, first=True)
+    except Refusal as refusal:
+        if refusal.code != "bad_text":
+            prompt.not_before = time.time() + 0.5
+            enqueue(session, prompt, first=True)
+            return
+        session.warn("prompt", f"{refusal} This was not sent: {one_line(prompt.text, 1000)}")
+        withdraw(session, [prompt])
         return
     session.observe(ev.FirstPrompt(pending=False))
     doubtful = outcome[0] == "unconfirmed" and session.tracker.has_rules

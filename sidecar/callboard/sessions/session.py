@@ -112,7 +112,9 @@ class LiveSession:
 
     def require_running(self) -> None:
         if self.tracker.exited:
-            raise Refusal("ended", f"Session {self.name} has ended. Start it again with `callboard restore`.")
+            raise Refusal(
+                "ended", f"Session {self.name} has ended. `callboard restore {self.id}` runs it again."
+            )
 
     # Its life
 

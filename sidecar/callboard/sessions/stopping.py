@@ -14,7 +14,7 @@ EXIT_PATIENCE = 5
 async def stop(*sessions: LiveSession) -> None:
     """Returns once their whole process trees are gone."""
     for session in sessions:
-        session.record.stopped = True
+        session.record.stopped |= not session.tracker.exited
     roots = {session.id: session.record.process for session in sessions}
     if survivors := await asyncio.to_thread(processes.end_trees, roots):
         pids = ", ".join(map(str, survivors))

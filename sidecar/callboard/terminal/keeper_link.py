@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,7 @@ class KeeperLink:
         self.held: dict[str, Held] = {}
         self._home, self._on_exit = home, on_exit
         self._channel: Channel | None = None
+        self._sender = ThreadPoolExecutor(1)
         self._spawning: dict[str, asyncio.Future[Held]] = {}
 
     def adopt(self) -> None:
@@ -61,7 +63,7 @@ class KeeperLink:
         reply = self._spawning[session_id] = asyncio.Future[Held]()
         try:
             order = {"argv": argv, "env": env, "cwd": cwd, "cols": size[0], "rows": size[1], "note": note}
-            self._ensure().send("spawn", None, id=session_id, **order)
+            self._send(self._ensure(), "spawn", id=session_id, **order)
             return await reply
         except OSError as error:
             raise Refusal("start_failed", f"Could not start {argv[0]}: {error}.") from None
@@ -72,9 +74,16 @@ class KeeperLink:
         """Acknowledge an exit. Call it only once that is stored."""
         if held := self.held.pop(session_id, None):
             held.pty.close()
-            with contextlib.suppress(OSError):
-                if self._channel:
-                    self._channel.send("release", id=session_id)
+            if self._channel:
+                self._send(self._channel, "release", id=session_id)
+
+    def flush(self) -> None:
+        """Before leaving: a keeper that still holds something would start another sidecar."""
+        self._sender.shutdown()
+
+    def _send(self, channel: Channel, op: str, **fields: Any) -> None:
+        # From a thread: the keeper blocks when it writes, so we must never stop reading.
+        self._sender.submit(channel.send, op, None, **fields)
 
     def _ensure(self) -> Channel:
         """This blocks, on purpose: until a keeper holds the PTYs, nothing matters more."""

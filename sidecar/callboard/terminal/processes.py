@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from callboard.core.record import ProcessId
+from callboard.core.text import is_unicode
 
 POLITE_SECONDS = 3
 FIRM_SECONDS = 10
@@ -74,9 +75,10 @@ def command_line(pid: int) -> list[str]:
 
 def folder(pid: int) -> str | None:
     try:
-        return psutil.Process(pid).cwd()
+        path = psutil.Process(pid).cwd()
     except psutil.Error:
         return None
+    return path if is_unicode(path) else None
 
 
 def environment(pid: int) -> dict[str, str]:

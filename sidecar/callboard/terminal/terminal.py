@@ -27,6 +27,7 @@ BATCH_BYTES, BATCH_SECONDS = 64 << 10, 0.004
 MOST_REPLIES = 1 << 20
 # In seconds. A resize redraws all history, and a drag makes dozens.
 RESIZE_PAUSE = 0.15
+REOPEN_PAUSE = 0.5
 REST_AFTER = 10
 
 
@@ -106,7 +107,9 @@ class Terminal:
             if is_full or reports or len(data) < 2048:
                 break
         if data == b"":
+            # Nobody has it open, but sudo or ssh may open it again, and no event tells of that.
             pty.unwatch()
+            self._loop.call_later(REOPEN_PAUSE, pty.watch, self._read)
         if not shown:
             return False
         if self.viewers and (drawn := b"".join(shown)):
@@ -157,8 +160,11 @@ class Terminal:
         return written
 
     @contextlib.contextmanager
-    def holding_keys(self) -> Iterator[None]:
-        """Nobody else's keys get between our look at the screen and our own keys. They follow afterwards."""
+    def holding_keys(self, *, at_dialog: bool) -> Iterator[None]:
+        """Nobody else's keys get between our look at the screen and our own keys. They follow afterwards.
+
+        But a key that was meant for the dialog that we answered must not reach the next one.
+        """
         held: list[bytes] = []
         self._held_keys = held
         try:
@@ -166,7 +172,12 @@ class Terminal:
         finally:
             self._held_keys = None
             for data in held:
-                self.type(data)
+                if at_dialog and keys.could_answer(data):
+                    self._listener.warn(
+                        "input", "Keys typed at a dialog while it was being answered were dropped."
+                    )
+                else:
+                    self.type(data)
 
     # Viewers
 

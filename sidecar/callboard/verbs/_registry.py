@@ -90,6 +90,7 @@ def about(description: str, **cli: object) -> Meta:
     positional  it is given bare            rest    it is what follows `--`
     stdin       `--stdin` may give it       hidden  it is not on the command line
     fill        the client supplies it: its "environment", its "folder", or a "random" id
+    many        one option takes several values, and not just one each time that it is given
     metavar     its name in help            file    the option names a file that holds it as JSON
     """
     return Meta(description=description, extra_json_schema={"x-cli": cli} if cli else None)

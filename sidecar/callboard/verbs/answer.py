@@ -11,7 +11,9 @@ _FORM = 'For a form, by question id: {"1": "2", "2": ["1", "3"], "3": {"text": "
 
 class AnswerParams(Params, kw_only=True):
     key: AskKey
-    choice: Annotated[list[str], about("A choice's id; several where the ask allows.", metavar="ID")] = []
+    choice: Annotated[
+        list[str], about("A choice's id; several where the ask allows.", metavar="ID", many=True)
+    ] = []
     text: Annotated[str, about("Alone, a free answer. Beside `deny` or `revise`, the reason.")] = ""
     answers: Annotated[dict[str, Loose], about(_FORM, metavar="JSON")] = {}
 

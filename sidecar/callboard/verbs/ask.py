@@ -1,7 +1,9 @@
 import asyncio
+import hashlib
 import secrets
 from typing import Annotated
 
+import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from callboard.core.answers import Answer, words
@@ -19,7 +21,7 @@ class AskParams(Params, kw_only=True):
     choice: Annotated[
         list[str],
         Meta(max_length=50),
-        about("A choice's label. With none, it takes a text.", metavar="LABEL"),
+        about("A choice's label. With none, it takes a text.", metavar="LABEL", many=True),
     ] = []
     detail: Annotated[str, about("More to read before answering.")] = ""
     urgency: Annotated[Urgency, about("Where it stands in the queue.")] = "high"
@@ -27,7 +29,7 @@ class AskParams(Params, kw_only=True):
     wait: Annotated[bool, about("Wait for the answer and print it. Leaving withdraws the ask.")] = False
     timeout: Timeout = None
     id: Annotated[
-        str | None, about("Asking again with this id gives the same ask, or its answer.", fill="random")
+        str | None, about("The same question with this id is the same ask, or its answer.", fill="random")
     ] = None
 
 
@@ -47,7 +49,13 @@ async def ask(call: Call, params: AskParams) -> AskResult:
     """Put a question of your own on the board."""
     session = call.session(params.session)
     asks, own_id = session.tracker.asks, params.id or secrets.token_hex(8)
-    request_id = f"declared:{own_id}"
+    if not all(text.strip() for text in (params.text, *params.choice)):
+        raise Refusal("bad_params", "The question or one of its choices is empty.")
+    if params.timeout is not None and not params.wait:
+        raise Refusal("bad_params", "--timeout goes with --wait.")
+    # Another question under the same id is another ask, and never gets this one's answer.
+    content = msgspec.json.encode([own_id, params.text, params.detail, params.choice])
+    request_id = f"declared:{hashlib.sha256(content).hexdigest()}"
     need = Need(
         kind="declared",
         text=params.text,
@@ -77,6 +85,4 @@ async def ask(call: Call, params: AskParams) -> AskResult:
 
 
 def _answered(need: Need, given: Answer) -> Answered:
-    """A caller that comes back for its answer need not repeat its choices."""
-    known = all(picked in {choice.id for choice in need.choices} for picked in given.choice)
-    return Answered(choice=given.picked, text=" ".join(words(need, given) if known else given.choice))
+    return Answered(choice=given.picked, text=" ".join(words(need, given)))

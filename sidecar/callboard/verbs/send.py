@@ -11,6 +11,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs._registry import Call, OnSession, Timeout, about, verb
 
+MOST_QUEUED = 100
 # In seconds.
 REDRAW_PATIENCE = 2
 REPLY_PATIENCE = 3
@@ -60,6 +61,10 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
         lambda: tracker.state == "asks" or obstacle() not in ("not_ready", "dialog_open"), REDRAW_PATIENCE
     )
     if params.queue and (obstacle() == "busy" or (queue and not obstacle())):
+        if len(queue) >= MOST_QUEUED:
+            raise Refusal(
+                "queue_full", f"A session may have {MOST_QUEUED} queued prompts. See `callboard unqueue`."
+            )
         prompt = Queued(text=params.text)
         prompts.enqueue(session, prompt)
         if not params.wait:

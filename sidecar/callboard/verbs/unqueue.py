@@ -1,0 +1,16 @@
+from callboard.core.model import Wire
+from callboard.sessions import prompts
+from callboard.verbs._registry import Call, OnSession, verb
+
+
+class UnqueueResult(Wire, kw_only=True):
+    prompts: list[str]
+
+
+@verb("unqueue", "owner")
+async def unqueue(call: Call, params: OnSession) -> UnqueueResult:
+    """Take back a session's queued prompts, and print them."""
+    session = call.session(params.session)
+    taken = list(session.record.queue)
+    prompts.withdraw(session, taken)
+    return UnqueueResult(prompts=[prompt.text for prompt in taken])
