@@ -107,6 +107,19 @@ def test_a_late_answer_never_hits_the_next_dialog(board, start_toy):
     assert (keys(board), acts(board)[1:]) == (typed + b"1", ["ran b"])
 
 
+def test_a_dialog_that_is_redrawn_stays_one_ask(board, start_toy):
+    session = start_toy()
+    board.json("send", session, "ask a")
+    key, pid = board.ask(session)["key"], board.show(session)["pid"]
+    viewer, window = board.viewer(session), board.feed
+    os.kill(pid, signal.SIGWINCH)
+    viewer.wait_for(b"redrawing")
+    assert "redrawing" in window.call("explain", session=session)["fixture"]["screen"]
+    os.kill(pid, signal.SIGURG)
+    assert board.json("answer", key, "--choice", "allow") == {"delivery": "confirmed"}
+    assert len(window.asks_of(session)) == 1
+
+
 def test_two_identical_dialogs_are_two_asks(board, start_toy):
     session = start_toy()
     board.json("send", session, "ask same same")

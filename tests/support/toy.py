@@ -7,6 +7,7 @@ It appends every byte that it reads to `keys.log`, and every prompt and answer t
     SIGUSR2       withdraws the dialog for the next     --menu  starts at a menu that no rule knows
     --deaf SECONDS  ignores Enter for that long after a paste
     --early-box     shows an input box before it listens, until SIGUSR1
+    SIGWINCH        clears the screen, and draws it again at SIGURG
 """
 
 import argparse
@@ -96,6 +97,11 @@ class Toy:
         self.busy = bool(self.dialogs)
         self.draw()
 
+    def blink(self, *_):
+        os.write(1, b"\x1b[H\x1b[Jredrawing")
+        signal.sigwait([signal.SIGURG])
+        self.draw()
+
     def finish(self, *_):
         self.busy = False
         self.draw()
@@ -110,6 +116,8 @@ def main():
     tty.setraw(0)
     signal.signal(signal.SIGUSR1, toy.finish)
     signal.signal(signal.SIGUSR2, toy.next_dialog)
+    signal.signal(signal.SIGWINCH, toy.blink)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])
     for name in ("keys.log", "acts.log"):
         note(name, b"")
     if toy.options.early_box:

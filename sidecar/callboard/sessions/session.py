@@ -254,20 +254,33 @@ class LiveSession:
             return
         self._printed.set()
         self._notice_job()
-        if self.tracker.has_rules or self.tracker.in_turn:
-            screen = self.terminal.screen
-            self._torn_since = (self._torn_since or self._looked_at) if screen.mode(SYNCHRONIZED) else None
-            if self._is_mid_frame():
-                # Half a frame may lack a dialog that is still there.
-                self._look_timer = self._loop.call_later(FIRST_LOOK, self._look)
-                return
-            look = self.harness.read(rules.View(screen.title, screen.lines(), screen.typed))
-            if self.harness.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
-                # It is not listening yet. A paste would be keys, at whatever dialog comes first.
-                look.draft = None
-            # A spinner or a blinking dot is no evidence.
-            if structs.replace(look, last_lines=self.tracker.look.last_lines) != self.tracker.look:
-                self.observe(look)
+        if not (self.tracker.has_rules or self.tracker.in_turn):
+            return
+        screen = self.terminal.screen
+        look = None if screen.mode(SYNCHRONIZED) else self._read_screen()
+        is_torn = look is None or self._is_redrawing_a_dialog(look)
+        self._torn_since = (self._torn_since or self._looked_at) if is_torn else None
+        if self._is_mid_frame():
+            # Half a frame may lack a dialog that is still there.
+            self._look_timer = self._loop.call_later(FIRST_LOOK, self._look)
+            return
+        look = look or self._read_screen()
+        # A spinner or a blinking dot is no evidence.
+        if structs.replace(look, last_lines=self.tracker.look.last_lines) != self.tracker.look:
+            self.observe(look)
+
+    def _read_screen(self) -> Looked:
+        screen = self.terminal.screen
+        look = self.harness.read(rules.View(screen.title, screen.lines(), screen.typed))
+        if self.harness.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
+            # It is not listening yet. A paste would be keys, at whatever dialog comes first.
+            look.draft = None
+        return look
+
+    def _is_redrawing_a_dialog(self, look: Looked) -> bool:
+        """One that nobody answered has gone, and nothing that the rules know has taken its place."""
+        untouched = any(not (ask.answering or ask.touched_at) for ask in self.tracker.asks.of("screen"))
+        return untouched and self.tracker.has_input_box and look.screen is None
 
     def _is_mid_frame(self) -> bool:
         return self._torn_since is not None and self._looked_at < self._torn_since + FRAME_PATIENCE
