@@ -89,6 +89,13 @@ CASES = {
         [*STARTED, says("working"), SHOWS_DIALOG, says("done"), 1],
         "starting, idle, working, idle, asks(Run it?)",
     ),
+    "a screen that lags behind its event stream": (
+        [
+            *[HARNESS, READY, ev.Signalled(source="events", phase="working"), request("A"), SHOWS_DIALOG],
+            *[ev.Withdrawn(id="A"), ev.Signalled(source="events", phase="done"), 2, READY],
+        ],
+        "starting, idle, working, asks(A), working, idle, idle!",
+    ),
     "a quick turn may skip working": (
         [*STARTED, says("blocked"), SHOWS_DIALOG, 1, says("done"), READY],
         "starting, idle, working, asks(Run it?), idle, idle!",

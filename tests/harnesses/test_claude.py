@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from support import agents
-from support.board import eventually
+from support.board import command_line, eventually
 from support.model import Call
 from support.model.script import DONE, TITLE
 
@@ -60,7 +60,7 @@ def test_a_hook_left_hanging_by_a_terminal_approval_is_released(board, model):
     claude = psutil.Process(board.show(session)["pid"])
 
     def held_hooks():
-        return [child for child in claude.children(recursive=True) if "--hold" in child.cmdline()]
+        return [child for child in claude.children(recursive=True) if "--hold" in command_line(child)]
 
     assert held_hooks()
     eventually(lambda: board.json("type", session, "\r") and board.show(session)["state"] != "asks")

@@ -18,8 +18,7 @@ def test_twenty_clients_at_once_elect_one_sidecar(board):
         row["id"]: row["pid"] for row in (json.loads(each.communicate()[0])["session"] for each in clients)
     }
     assert len(sessions) == 20
-    roles = [process.cmdline()[3:4] for process in board.processes()]
-    assert (roles.count(["sidecar"]), roles.count(["keeper"])) == (1, 1)
+    eventually(lambda: (board.count("sidecar"), board.count("keeper")) == (1, 1), "the losers to leave")
     board.kill_sidecar()
     assert {row["id"]: row["pid"] for row in board.json("ls")["sessions"]} == sessions
     assert all(map(is_running, sessions.values()))

@@ -161,7 +161,7 @@ def test_a_newer_version_takes_over_a_hundred_sessions(board):
     assert board.text(session["id"], "--all").split() == [str(number) for number in range(1, 101)]
     while b'"reset"' not in old_window.stdout.readline():
         pass
-    eventually(lambda: sum(process.cmdline()[3:4] == ["sidecar"] for process in board.processes()) == 1)
+    eventually(lambda: board.count("sidecar") == 1)
 
     board.command = older_cli
     assert board.json("up")["version"] == "7.0.10"

@@ -34,6 +34,14 @@ def is_running(pid):
         return False
 
 
+def command_line(process):
+    """Empty for one that has just exited."""
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []
+
+
 def kill(*pids):
     for pid in pids:
         with contextlib.suppress(ProcessLookupError):
@@ -190,6 +198,10 @@ class Board:
                 if process.environ().get("CALLBOARD_HOME") == str(self.callboard_home):
                     found.append(process)
         return found
+
+    def count(self, role):
+        """How many sidecars, or keepers, there are."""
+        return sum(command_line(process)[3:4] == [role] for process in self.processes())
 
     def power_off(self):
         """As a machine goes down: nothing gets to react."""

@@ -270,7 +270,8 @@ class Tracker(Wire, kw_only=True):
         return still and self.phase in (None, "blocked") and bool(self.look.last_lines)
 
     def _settle_asks(self, now: float) -> float | None:
-        detailed = self.heard and self.in_turn
+        # An event stream can be ahead of the screen, which may show an answered dialog after the turn.
+        detailed = self.heard and (self.in_turn or "events" in self.phases)
         return self.asks.settle(
             self._blocked(now), self.look.dialog, now, has_rules=self.has_rules, detailed=detailed
         )

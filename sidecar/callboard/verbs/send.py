@@ -13,7 +13,7 @@ from callboard.verbs._registry import Call, OnSession, Timeout, about, verb
 
 MOST_QUEUED = 100
 # In seconds.
-REDRAW_PATIENCE = 2
+REDRAW_PATIENCE = 5
 REPLY_PATIENCE = 3
 
 

@@ -30,7 +30,7 @@ ENDING_PATIENCE = 2
 SEARCH_PATIENCE = 10
 # How long its first input box must have stood, once it has written its transcript or else without that.
 START_PAUSE = 1
-START_PATIENCE = 8
+START_PATIENCE = 18
 
 _ECHO = re.compile(r"^[▄─]{10,}\n > (?!  Type your)(.+)", re.MULTILINE)
 
