@@ -96,6 +96,18 @@ CASES = {
         ],
         "starting, idle, working, asks(A), working, idle, idle!",
     ),
+    "a dialog that lingers while the next is reported": (
+        [
+            HARNESS,
+            says("blocked", id="a"),
+            SHOWS_DIALOG,
+            1,
+            says("clear"),
+            says("blocked", id="b"),
+            0.5,
+        ],
+        "starting, asks(Run it?), starting",
+    ),
     "a quick turn may skip working": (
         [*STARTED, says("blocked"), SHOWS_DIALOG, 1, says("done"), READY],
         "starting, idle, working, asks(Run it?), idle, idle!",

@@ -102,6 +102,11 @@ def test_each_agent_in_a_folder_has_its_own_conversation_until_clear(board, mode
     by_hand = board.start("shell", env=agents.prepare("gemini", board.home, board.project, model).env)
     board.json("type", by_hand, "gemini\r")
     board.row(by_hand, lambda row: (row["harness"], row["state"]) == ("gemini", "idle"))
+    # As a Gemini that starts at the same moment sometimes does.
+    own = board.wait(launched, "idle")["conversationId"][:8]
+    for path in board.home.glob(".gemini/tmp/*/chats/*.jsonl"):
+        if own not in path.name:
+            path.unlink()
     for session in (launched, by_hand):
         assert board.json("send", session, "do say same", "--wait")["reply"] == "same"
     first = transcript(board, launched)

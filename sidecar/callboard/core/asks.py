@@ -55,7 +55,9 @@ class Asks(Wire, kw_only=True):
     waits: dict[str, Wait] = {}
     # Since when each would-be ask has stood uncovered.
     candidates: dict[str, float] = {}
+    # The dialog of the ask that closed last, and when. It may stay on screen a little longer.
     last_dialog: str = ""
+    last_closed_at: float = 0
     # How the latest asks ended, newest last.
     resolutions: dict[str, Resolution] = {}
 
@@ -118,7 +120,7 @@ class Asks(Wire, kw_only=True):
         Returns the time at which to settle again if nothing happens before.
         """
         self._follow_waits(blocked)
-        self._close_what_is_gone(dialog)
+        self._close_what_is_gone(dialog, now)
         self._claim_waits()
         if any(ask.shown for ask in self.of("request")):
             self._give_way("screen", "report")
@@ -126,7 +128,7 @@ class Asks(Wire, kw_only=True):
             return None
         if dialog:
             self._give_way("report")
-        wanted = self._wanted(dialog, has_rules=has_rules, detailed=detailed)
+        wanted = self._wanted(dialog, now, has_rules=has_rules, detailed=detailed)
         self.candidates = {name: self.candidates.get(name, now) for name in wanted}
         due = []
         for name, (need, serial, delay) in wanted.items():
@@ -145,22 +147,20 @@ class Asks(Wire, kw_only=True):
             if name not in self.waits or self.waits[name].need.text != need.text:
                 self.counter += 1
                 self.waits[name] = Wait(serial=self.counter, need=need)
-                self.last_dialog = ""
             self.waits[name].need = need
 
-    def _close_what_is_gone(self, dialog: Need | None) -> None:
+    def _close_what_is_gone(self, dialog: Need | None, now: float) -> None:
         waits = {wait.serial: wait for wait in self.waits.values()}
         showing = dialog.identity if dialog else ""
-        if self.last_dialog != showing:
-            self.last_dialog = ""
         for ask in list(self.open.values()):
             if (ask.claim is not None and ask.claim not in waits) or (ask.overlapped and not waits):
                 self.close(ask)
-                self.last_dialog = showing
+                self.last_dialog, self.last_closed_at = showing, now
             elif ask.origin == "screen" and ask.need.identity != showing:
                 # A form turns its pages as it is filled in, and is gone only when the last one is.
                 if not (ask.answering and ask.need.questions and dialog):
                     self.close(ask)
+                    self.last_dialog, self.last_closed_at = ask.need.identity, now
             elif ask.origin == "report" and ask.claim is not None:
                 ask.need = waits[ask.claim].need
 
@@ -183,13 +183,14 @@ class Asks(Wire, kw_only=True):
                 self.close(ask, "superseded")
 
     def _wanted(
-        self, dialog: Need | None, *, has_rules: bool, detailed: bool
+        self, dialog: Need | None, now: float, *, has_rules: bool, detailed: bool
     ) -> dict[str, tuple[Need, int | None, float]]:
         """The asks that should open, by a name that lasts as long as their cause, each with its delay."""
         if self.of("screen"):
             return {}
         if dialog:
-            lingering = dialog.identity == self.last_dialog
+            since = self.candidates.get(dialog.identity, now)
+            lingering = dialog.identity == self.last_dialog and since < self.last_closed_at + REDRAW
             delay = REQUEST_DUE if detailed else REDRAW if lingering else STEADY
             return {dialog.identity: (dialog, None, delay)}
         delay = REQUEST_DUE if detailed else REDRAW if has_rules else 0

@@ -149,6 +149,7 @@ class Gemini(Transcribed):
         self.learn(
             Learned(
                 conversation_id=chat.id,
+                resumable=False if len(chat.id) == files.SHORT_ID else UNSET,
                 title=chat.title or UNSET,
                 request=chat.request or UNSET,
                 last_words=chat.last_words if chat.request else UNSET,

@@ -14,6 +14,8 @@ from callboard.harnesses.transcribed import squeezed
 from callboard.harnesses.transcript import Tail, loads
 
 LONGEST_HEADER = 64 << 10
+# How much of its id a transcript has in its name.
+SHORT_ID = 8
 
 
 def project_folder(pid: int) -> Path | None:
@@ -28,13 +30,13 @@ def project_folder(pid: int) -> Path | None:
 
 def by_id(project: Path, conversation: str) -> Path | None:
     """A resumed conversation can have several files."""
-    changed = _changed_at(project.glob(f"chats/session-*-{conversation[:8]}.jsonl"))
+    changed = _changed_at(project.glob(f"chats/session-*-{conversation[:SHORT_ID]}.jsonl"))
     return max(changed, key=changed.__getitem__, default=None)
 
 
 def has_started(project: Path, conversation: str | None, pid: int) -> bool:
     """Writing its transcript is among the last things that it does at its start."""
-    changed = _changed_at(project.glob(f"chats/session-*{(conversation or '')[:8]}.jsonl"))
+    changed = _changed_at(project.glob(f"chats/session-*{(conversation or '')[:SHORT_ID]}.jsonl"))
     try:
         return max(changed.values(), default=0) > psutil.Process(pid).create_time()
     except psutil.Error:
@@ -46,8 +48,8 @@ def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Coll
     starts = tuple(squeezed(prompt) for prompt in prompts if prompt.strip())
     fitting = []
     for path, changed_at in _changed_at(project.glob("chats/session-*.jsonl")).items():
-        if changed_at > since and (conversation := _id(path)) and conversation not in taken:
-            chat = Chat(conversation, Tail(path))
+        if changed_at > since and not any(each[:SHORT_ID] == path.stem[-SHORT_ID:] for each in taken):
+            chat = Chat(_id(path), Tail(path))
             chat.take(chat.tail.read())
             if chat.requested_at > since and squeezed(chat.request).startswith(starts):
                 fitting.append(chat)
@@ -75,9 +77,10 @@ def _changed_at(paths: Iterable[Path]) -> dict[Path, float]:
     return times
 
 
-def _id(path: Path) -> str | None:
+def _id(path: Path) -> str:
+    """Another Gemini's start deletes a transcript that is still empty. It comes back without its header."""
     with contextlib.suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
         match loads(file.readline(LONGEST_HEADER)):
             case {"sessionId": str(conversation)} if conversation.replace("-", "").isalnum():
                 return conversation
-    return None
+    return path.stem[-SHORT_ID:]
