@@ -12,7 +12,10 @@ from support import toy
 from support.programs import Puppet, report
 from support.tools import ROOT
 
-RELEASES = {"0.1.0": "e319d854db9b80aabcd8a429c4c636b71a760ab0"}
+RELEASES = {
+    "0.1.0": "e319d854db9b80aabcd8a429c4c636b71a760ab0",
+    "0.2.0": "f85491f552c7ac0e7307016a8fcc94bcbe6514c9",
+}
 
 
 @pytest.fixture(scope="module", params=RELEASES)

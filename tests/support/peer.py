@@ -7,6 +7,7 @@ import sys
 import time
 from datetime import UTC, datetime
 
+from callboard import __version__
 from support.clients import PATIENCE, Rpc
 from support.sshd import write_script
 
@@ -59,7 +60,9 @@ class Peers:
 
 
 class Peer(Rpc):
-    def __init__(self, connection, name, *, ahead=0, version="0.2.0", verbs=("peer/hello", "answer", "stop")):
+    def __init__(
+        self, connection, name, *, ahead=0, version=__version__, verbs=("peer/hello", "answer", "stop")
+    ):
         self.socket, self._unread, self._last_id = connection, bytearray(), 0
         self.socket.settimeout(PATIENCE)
         self.name, self.ahead, self.version, self.verbs, self.sequence = name, ahead, version, verbs, 0
