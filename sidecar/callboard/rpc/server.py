@@ -1,7 +1,6 @@
 """The elected sidecar: it serves clients until it is told to leave, or nobody needs it."""
 
 import asyncio
-import gc
 import logging
 import os
 import sys
@@ -21,6 +20,7 @@ from callboard.files import write_whole
 from callboard.home import Home
 from callboard.installs import versions
 from callboard.parts import Parts
+from callboard.rpc.collector import Collector
 from callboard.rpc.connection import Connection
 from callboard.rpc.protocol import notification
 from callboard.sessions.board import Board, mark_interrupted
@@ -55,7 +55,7 @@ class Server:
         self._needed_at = time.monotonic()
 
     async def run(self) -> None:
-        loop = asyncio.get_running_loop()
+        collector = Collector()
         serving.on_request_to_end(self._on_signal)
         self._board.load()
         await self._listener.start(self._serve)
@@ -64,11 +64,11 @@ class Server:
         in_background(asyncio.to_thread(versions.sweep, self._board.home))
         for part in self._parts:
             in_background(part.run())
-        loop.call_later(1, _start_collecting)
         while True:
             patience = self._board.settings.config.sidecar.idle_minutes * 60
             await asyncio.sleep(min(HEARTBEAT, patience))
             self._board.feed.heartbeat(moment(time.time()))
+            collector.collect_if_due(is_typing=self._board.terminal_settings.is_typing)
             in_use = self._connections or self._board.live() or self._board.launching
             if in_use or any(part.is_needed() for part in self._parts):
                 self._needed_at = time.monotonic()
@@ -112,13 +112,6 @@ class Server:
                 self._board.save_all()
         finally:
             os._exit(0)
-
-
-def _start_collecting() -> None:
-    """It was off for a quicker start. What is left of that lives for good, and needn't be searched again."""
-    gc.collect()
-    gc.freeze()
-    gc.enable()
 
 
 def serve(home: Home, listener: serving.Listener, on_ready: Callable[[], None]) -> None:

@@ -1,6 +1,7 @@
 """Long work on the event loop, done so that no keystroke waits for it."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Iterable
 
@@ -14,5 +15,7 @@ async def paced(steps: Iterable[None]) -> None:
     global _slice_ends
     for _ in steps:
         if time.monotonic() > _slice_ends:
+            # Python counts a row that replaces another as no growth, and would come to thousands at once.
+            gc.collect(1)
             await asyncio.sleep(0)
             _slice_ends = time.monotonic() + SLICE

@@ -24,9 +24,13 @@ class Settings:
     typed_in: str = ""
     typed_at: float = 0
 
+    @property
+    def is_typing(self) -> bool:
+        return time.monotonic() < self.typed_at + TYPING_LASTS
+
     def is_typing_beside(self, session_id: str) -> bool:
         """Whether a person waits for an echo in another terminal."""
-        return self.typed_in != session_id and time.monotonic() < self.typed_at + TYPING_LASTS
+        return self.typed_in != session_id and self.is_typing
 
 
 class Listener(Protocol):

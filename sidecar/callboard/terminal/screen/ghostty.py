@@ -8,9 +8,9 @@ from typing import Any, Self
 import pyghostty
 from pyghostty import ffi, lib
 from pyghostty._ffi import check, union_fn
-from pyghostty.core import init_sized
 
 from callboard.terminal.screen.ghostty_picture import page_heights, read_picture
+from callboard.terminal.screen.ghostty_types import TYPES, new, sized
 from callboard.terminal.screen.grid import paint_modes
 from callboard.terminal.screen.picture import Picture, paint
 
@@ -21,7 +21,7 @@ _PAGE_CELLS = 46_800
 _MOST_SHORT_PAGES = 4
 
 _grid_ref = union_fn(
-    "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
+    "ghostty_terminal_grid_ref", TYPES["GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"]
 )
 _replies: list[bytes] = []
 
@@ -30,7 +30,7 @@ def _collect_reply(_terminal: Any, _userdata: Any, data: Any, length: int) -> No
     _replies.append(ffi.buffer(data, length)[:])
 
 
-_on_reply = ffi.callback("GhosttyTerminalWritePtyFn", _collect_reply)
+_on_reply = ffi.callback(TYPES["GhosttyTerminalWritePtyFn"], _collect_reply)
 
 
 class GhosttyGrid:
@@ -49,9 +49,7 @@ class GhosttyGrid:
         pages = math.ceil((self._scrollback + rows) * (cols + 1) / _PAGE_CELLS + 0.9)
         limit = (pages + spare_pages) * _PAGE_BYTES
         self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, ffi.NULL)
-        self._set(
-            lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", self._scrollback and limit)
-        )
+        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, new("size_t*", self._scrollback and limit))
 
     @property
     def _terminal(self) -> Any:
@@ -63,10 +61,10 @@ class GhosttyGrid:
         lib.ghostty_terminal_vt_write(self._terminal, data, len(data))
 
     def redraw(self, picture: Picture) -> None:
-        handle = _new_terminal(picture.cols, picture.rows)
+        handle, modes = _new_terminal(picture.cols, picture.rows), paint_modes(self)
         self._free()
         self._adopt(handle, picture.cols, picture.rows)
-        self.write(paint(picture).encode())
+        self.write((paint(picture) + modes).encode())
 
     @property
     def cursor(self) -> tuple[int, int]:
@@ -87,26 +85,24 @@ class GhosttyGrid:
         return self._setting("m")
 
     def mode(self, number: int, *, ansi: bool = False) -> bool:
-        query = ffi.new("GhosttyTerminalModeConfig*", {"mode": number | ansi << 15})
+        query = new("GhosttyTerminalModeConfig*", {"mode": number | ansi << 15})
         check(
             lib.ghostty_terminal_get(self._terminal, lib.GHOSTTY_TERMINAL_DATA_MODE, query), "reading a mode"
         )
         return bool(query.value)
 
     def lines(self, top: int = 0) -> list[str]:
-        selection = ffi.new("GhosttySelection*", {"size": ffi.sizeof("GhosttySelection")})
-        selection.start = self._ref(top, 0)[0]
-        selection.end = self._ref(self._rows - 1, self._cols - 1)[0]
-        options = ffi.new("GhosttyTerminalSelectionFormatOptions*", {"trim": True, "selection": selection})
-        options.size = ffi.sizeof(options[0])
+        first, last = self._ref(top, 0), self._ref(self._rows - 1, self._cols - 1)
+        selection = sized("GhosttySelection*", start=first[0], end=last[0])
+        options = sized("GhosttyTerminalSelectionFormatOptions*", trim=True, selection=selection)
         text = _allocated(lib.ghostty_terminal_selection_format_alloc, self._terminal, ffi.NULL, options[0])
         lines = [line.rstrip(" ") for line in text.decode(errors="replace").split("\n")]
         return (lines + [""] * self._rows)[: self._rows - top]
 
     def typed(self, row: int) -> str:
-        ref, style = self._ref(row, 0), init_sized("GhosttyStyle")
-        cell, wide = ffi.new("GhosttyCell*"), ffi.new("GhosttyCellWide*")
-        points, count = ffi.new("uint32_t[]", 128), ffi.new("size_t*")
+        ref, style = self._ref(row, 0), sized("GhosttyStyle*")
+        cell, wide = new("GhosttyCell*"), new("GhosttyCellWide*")
+        points, count = ffi.new(TYPES["uint32_t(*)[128]"].item), new("size_t*")
         letters = []
         for col in range(self._cols):
             ref.x = col
@@ -128,7 +124,7 @@ class GhosttyGrid:
 
     @classmethod
     def load(cls, dumped: bytes, cols: int, rows: int, scrollback: int) -> Self:
-        decoder, made = ffi.new("GhosttySnapshotDecoder*"), ffi.new("GhosttyTerminal*")
+        decoder, made = new("GhosttySnapshotDecoder*"), new("GhosttyTerminal*")
         failure = lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, dumped, len(dumped))
         if not failure:
             failure = lib.ghostty_snapshot_decoder_decode(decoder[0], made)
@@ -138,13 +134,11 @@ class GhosttyGrid:
         short = sum((height + 1) * (cols + 1) < 0.95 * _PAGE_CELLS for height in page_heights(dumped))
         grid = cls(cols, rows, scrollback, made[0], spare_pages=short)
         if short > _MOST_SHORT_PAGES:
-            modes = paint_modes(grid)
             grid.redraw(grid.picture())
-            grid.write(modes.encode())
         return grid
 
     def pack(self) -> None:
-        result = ffi.new("GhosttyTerminalCompressionResult*")
+        result = new("GhosttyTerminalCompressionResult*")
         lib.ghostty_terminal_compress(self._terminal, lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_FULL, result)
 
     def close(self) -> None:
@@ -154,15 +148,13 @@ class GhosttyGrid:
         check(lib.ghostty_terminal_set(self._terminal, option, value), "setting an option")
 
     def _get(self, key: int, pointer_type: str) -> int:
-        value = ffi.new(pointer_type)
+        value = new(pointer_type)
         check(lib.ghostty_terminal_get(self._terminal, key, value), "reading the terminal")
         return int(value[0])
 
     def _ref(self, row: int, col: int) -> Any:
-        point = ffi.new(
-            "GhosttyPointS*", {"tag": lib.GHOSTTY_POINT_TAG_ACTIVE, "value": {"x": col, "y": row}}
-        )
-        ref = ffi.new("GhosttyGridRef*", {"size": ffi.sizeof("GhosttyGridRef")})
+        point = new("GhosttyPointS*", {"tag": lib.GHOSTTY_POINT_TAG_ACTIVE, "value": {"x": col, "y": row}})
+        ref = sized("GhosttyGridRef*")
         check(_grid_ref(self._terminal, point[0], ref), f"finding row {row}")
         return ref
 
@@ -175,14 +167,14 @@ class GhosttyGrid:
 
 
 def _new_terminal(cols: int, rows: int) -> Any:
-    made = ffi.new("GhosttyTerminal*")
+    made = new("GhosttyTerminal*")
     check(lib.ghostty_terminal_new(ffi.NULL, made, cols, rows), "making a terminal")
     return made[0]
 
 
 def _allocated(function: Any, *arguments: Any) -> bytes:
     """Calls a function whose last two arguments receive a buffer that we must free."""
-    pointer, length = ffi.new("uint8_t**"), ffi.new("size_t*")
+    pointer, length = new("uint8_t**"), new("size_t*")
     check(function(*arguments, pointer, length), "exporting the screen")
     try:
         return bytes(ffi.buffer(pointer[0], length[0])) if length[0] else b""

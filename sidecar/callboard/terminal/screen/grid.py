@@ -23,7 +23,7 @@ class Grid(Protocol):
         """Takes valid UTF-8 and whole sequences, all of which the filter has allowed."""
 
     def redraw(self, picture: Picture) -> None:
-        """Becomes `picture`, at its size, with modes as at the start."""
+        """Becomes `picture`, at its size, and keeps its modes."""
 
     @property
     def cursor(self) -> tuple[int, int]: ...

@@ -118,8 +118,9 @@ class PyteGrid:
     def redraw(self, picture: Picture) -> None:
         """Only the screen is parsed again. The scrollback is kept as it comes."""
         history, visible = picture.primary.rows[: -picture.rows], picture.primary.rows[-picture.rows :]
+        drawing = paint(replace(picture, primary=replace(picture.primary, rows=visible))) + paint_modes(self)
         self._screen = MendedScreen(picture.cols, picture.rows, self._scrollback)
-        self.write(paint(replace(picture, primary=replace(picture.primary, rows=visible))).encode())
+        self.write(drawing.encode())
         self._screen.history.extend(history)
 
     @property

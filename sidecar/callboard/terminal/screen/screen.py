@@ -55,9 +55,7 @@ class Screen:
         _check_size(cols, rows)
         if (cols, rows) != self._controls.size:
             grid = self._controls.grid
-            modes = paint_modes(grid)
             grid.redraw(refit(grid.picture(), cols, rows))
-            grid.write(modes.encode())
             self._controls.size = (cols, rows)
 
     def set_theme(self, theme: Theme) -> bytes:
