@@ -10,7 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from support.agents_cli import AgentsCli, attend, attention, reset, row, upsert
 from support.board import Board, eventually
+from support.peer import Peers
 from support.programs import Puppet
 from support.transcripts import Transcript
 
@@ -23,7 +25,7 @@ NOBODY = 65534
 def cap(process, more):
     """From now on it can allocate only this much more."""
     limit = process.memory_info().data + more
-    process.rlimit(resource.RLIMIT_DATA, (limit, limit))
+    process.rlimit(resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 
 
 def test_input_past_each_limit_is_refused_under_a_memory_cap(board):
@@ -71,6 +73,42 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(board):
     assert "limit of 2" in board.refusal("start", "--", "cat")["message"]
     board.feed.wait(lambda: len(board.feed.sessions) == 3)
     assert all(process.is_running() for process in ours)
+
+
+def test_a_line_of_an_outside_feed_is_bounded_under_a_memory_cap(board):
+    agents, peers = AgentsCli(board, reset("box1", [row("first")])), Peers(board)
+    feed, peer = board.feed, peers.add("box")
+    feed.wait(lambda: feed.sessions)
+    sidecar = psutil.Process(board.pid())
+    cap(sidecar, 192 * MIB)
+
+    def titles():
+        return {each["title"] for each in feed.sessions.values()}
+
+    def why_lost(scope):
+        return feed.scopes.get(scope, {}).get("reason") or ""
+
+    with (agents.folder / "stream").open("ab") as stream:
+        stream.truncate(256 * MIB)
+    agents.say(b"\n", upsert(row("after")))
+    feed.wait(lambda: "Task after" in titles())
+    assert f"Skipped a line of more than {64 * MIB} bytes" in board.log()
+    just_within = "word " * ((64 * MIB - 1000) // 5)
+    agents.say(attend(attention("first", question={"text": just_within})))
+    (ask,) = feed.wait(lambda: feed.asks).values()
+    assert ask["text"].startswith("word word") and len(str(ask)) < 64 << 10
+
+    peer.socket.sendall(b"Content-Length: %d\r\n\r\n" % (64 * MIB + 1))
+    feed.wait(lambda: "64 MiB" in why_lost("ssh:box"))
+    assert not any(each["stale"] for each in feed.sessions.values())
+
+    # With too little room for a line, the rows are stale until a new child has given them again.
+    cap(sidecar, 32 * MIB)
+    agents.open_with(reset("box1", [row("again")]))
+    agents.say(upsert(row("longest", lastAgentLine=just_within)))
+    feed.wait(lambda: "out of memory" in why_lost("agents:box1"))
+    feed.wait(lambda: titles() == {"Task again"})
+    assert sidecar.is_running()
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import logging
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import msgspec
 import watchfiles
 
 from callboard import launcher
+from callboard.back_off import BackOff
 from callboard.history.messages import CatchUp, Follow, Report, Request, Root
 from callboard.history.watcher import nearest_folder
 from callboard.sessions.tasks import in_background
@@ -85,19 +85,25 @@ class IndexerLink:
             log.warning("A harness's first transcript will be noticed only when history is used: %s", error)
 
     async def _keep_running(self) -> None:
-        pause = FIRST_PAUSE
+        back_off = BackOff(FIRST_PAUSE, LONGEST_PAUSE, steady=LONGEST_PAUSE)
         while True:
-            began = time.monotonic()
+            back_off.begin()
             try:
                 reason = f"with code {await self._run()}"
             except OSError as error:
                 reason = f"at its start ({error.strerror})"
+            except Exception as error:
+                log.exception("The link to the indexer failed.")
+                reason = f"for a bug in Callboard ({error!r})"
+            if self._input:
+                # It leaves at the end of its input.
+                self._input.close()
+                self._input = None
             log.warning("The indexer ended %s.", reason)
             self.status = Report(
                 is_busy=True, warnings=[f"The indexer ended {reason}. See the sidecar's log."]
             )
-            pause = FIRST_PAUSE if time.monotonic() - began > LONGEST_PAUSE else min(2 * pause, LONGEST_PAUSE)
-            await asyncio.sleep(pause)
+            await asyncio.sleep(back_off.pause())
 
     async def _run(self) -> int:
         pipe = asyncio.subprocess.PIPE

@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from callboard.back_off import BackOff
 from callboard.core.text import one_line
 from callboard.sources.agents_cli.program import Program, last_line, upgrade_request
 from callboard.sources.agents_cli.stream import Skipped, Stream
@@ -46,6 +46,11 @@ class Watcher:
         complaints = asyncio.create_task(self._read_errors(tether.stderr))
         try:
             await self._read(tether.stdout)
+        except MemoryError:
+            self._trouble = "Callboard ran out of memory for what it sent"
+        except Exception as error:
+            log.exception("agents-cli's feed could not be followed.")
+            self._trouble = f"it met a bug in Callboard ({error!r})"
         finally:
             tether.stdin.close()
             with contextlib.suppress(TimeoutError):
@@ -100,15 +105,12 @@ async def watch(
     program: Program, lock: Path, take: Callable[[Envelope], Awaitable[None]], lose: Callable[[str], None]
 ) -> None:
     """Until it is cancelled."""
-    pause = FIRST_PAUSE
+    back_off = BackOff(FIRST_PAUSE, LONGEST_PAUSE, steady=STEADY)
     while True:
-        started = time.monotonic()
+        back_off.begin()
         reason, needs_upgrade = "Can't find `agents` any more.", False
         if executable := await program.find():
             reason, needs_upgrade = await Watcher(take).run(executable, program.env, lock)
         log.warning(reason)
         lose(reason)
-        if time.monotonic() > started + STEADY:
-            pause = FIRST_PAUSE
-        await asyncio.sleep(UPGRADE_PAUSE if needs_upgrade else pause)
-        pause = min(2 * pause, LONGEST_PAUSE)
+        await asyncio.sleep(UPGRADE_PAUSE if needs_upgrade else back_off.pause())

@@ -11,6 +11,7 @@ from callboard.core.text import one_line
 from callboard.errors import Refusal
 
 LONGEST = 64 * 1024 * 1024
+_PIECE = 256 * 1024
 _NULL = Raw(b"null")
 
 
@@ -56,11 +57,19 @@ async def read(reader: asyncio.StreamReader) -> Message:
     if length > LONGEST:
         raise Garbled(f"a message of {length} bytes, and the limit is 64 MiB")
     try:
-        return msgspec.json.decode(await reader.readexactly(length), type=Message)
+        return msgspec.json.decode(await _read_body(reader, length), type=Message)
     except msgspec.ValidationError:
         return Message()
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise Garbled("a torn message") from None
+
+
+async def _read_body(reader: asyncio.StreamReader, length: int) -> bytearray:
+    """In pieces, since to copy megabytes at once would hold up the terminals."""
+    body = bytearray()
+    while len(body) < length:
+        body += await reader.readexactly(min(length - len(body), _PIECE))
+    return body
 
 
 async def _read_header(reader: asyncio.StreamReader) -> int:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Raw
 
+from callboard.back_off import BackOff
 from callboard.core.model import Ask, Session
 from callboard.errors import Refusal
 from callboard.files import write_whole
@@ -105,19 +106,21 @@ class Remote:
     # The link
 
     async def _keep_linked(self) -> None:
-        delay = FIRST_DELAY
+        back_off = BackOff(FIRST_DELAY, LONGEST_DELAY, steady=STEADY)
         while True:
-            began = time.monotonic()
+            back_off.begin()
             trouble = await self._follow()
-            delay = FIRST_DELAY if self.is_live and time.monotonic() > began + STEADY else delay
+            if not self.is_live:
+                # The time that it took to fail is no sign of health.
+                back_off.begin()
+            delay = back_off.pause()
             self._woken.clear()
             await self._lose(trouble)
             pause = PERSONS_DELAY if trouble.code in FOR_A_PERSON else delay * random.uniform(1, 1.25)
-            delay = min(delay * 2, LONGEST_DELAY)
             with contextlib.suppress(TimeoutError):
                 # To connect would start again the sidecar that someone has just shut down.
                 await asyncio.wait_for(self._woken.wait(), None if self._is_shut_down else pause)
-                delay = FIRST_DELAY
+                back_off.reset()
 
     async def _follow(self) -> Refusal:
         self._mirror, self._is_shut_down = Mirror(self.scope, self.name), False

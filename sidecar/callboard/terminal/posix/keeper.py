@@ -20,8 +20,8 @@ from ptyprocess import PtyProcess
 assert sys.platform != "win32"
 
 from callboard.system.limits import raise_file_limit, restore_file_limit
-from callboard.terminal.back_off import FIRST_CALL, BackOff
 from callboard.terminal.posix.keeper_wire import PROTOCOL, Channel, Message
+from callboard.terminal.restarts import FIRST_CALL, Restarts
 
 NO_PTY = "the system has no terminal left. Stop some sessions, or raise " + (
     "kern.tty.ptmx_max" if sys.platform == "darwin" else "kernel.pty.max"
@@ -35,7 +35,7 @@ class Keeper:
         self._held: dict[str, dict[str, Any]] = {}
         self._sidecar: Channel | None = None
         self._candidate: int | None = None
-        self._back_off = BackOff()
+        self._restarts = Restarts()
         # With no sidecar: the time to start one or, if nothing is held, to leave.
         self._act_at = time.monotonic() + FIRST_CALL
 
@@ -122,14 +122,14 @@ class Keeper:
                         self._sidecar.send("exit", id=held["id"], code=code)
 
     def _launch_sidecar(self) -> None:
-        self._back_off.launching()
+        self._restarts.begin()
         try:
             self._candidate = _start([self._launcher, "sidecar"])
         except OSError:
             self._back_off_after(1)
 
     def _back_off_after(self, code: int) -> None:
-        pause = self._back_off.pause(at_fault=code not in (0, -signal.SIGKILL))
+        pause = self._restarts.pause_after(at_fault=code not in (0, -signal.SIGKILL))
         self._candidate, self._act_at = None, time.monotonic() + pause
 
 

@@ -21,7 +21,7 @@ assert sys.platform == "win32"
 
 from callboard.home import Home
 from callboard.system import daemons, files, pipes, win32
-from callboard.terminal.back_off import FIRST_CALL, BackOff
+from callboard.terminal.restarts import FIRST_CALL, Restarts
 from callboard.terminal.windows.backlog import Backlog
 from callboard.terminal.windows.console import Console, in_thread
 from callboard.terminal.windows.keeper_wire import PROTOCOL, Channel, Message
@@ -43,7 +43,7 @@ class Keeper:
         self._held: dict[str, Program] = {}
         self._sidecar: Channel | None = None
         self._has_candidate = False
-        self._back_off = BackOff()
+        self._restarts = Restarts()
         # With no sidecar: the time to start one or, if nothing is held, to leave.
         self._act_at = time.monotonic() + FIRST_CALL
 
@@ -83,7 +83,7 @@ class Keeper:
         self._work.put(partial(self._lose, channel))
 
     def _run_sidecar(self) -> None:
-        self._back_off.launching()
+        self._restarts.begin()
         code = 1
         with contextlib.suppress(OSError):
             streams = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr, "stderr": sys.stderr}
@@ -126,7 +126,7 @@ class Keeper:
 
     def _on_sidecar_exit(self, code: int) -> None:
         self._has_candidate = False
-        self._act_at = time.monotonic() + self._back_off.pause(at_fault=code != 0)
+        self._act_at = time.monotonic() + self._restarts.pause_after(at_fault=code != 0)
 
     def _tell(self, op: str, **fields: Any) -> None:
         # The thread that listens will notice too.

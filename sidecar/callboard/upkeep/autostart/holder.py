@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from callboard import __version__, launcher
+from callboard.back_off import BackOff
 from callboard.clients.connection import Lost, join, start_candidate
 from callboard.errors import Refusal
 from callboard.home import Home
@@ -41,8 +42,9 @@ def hold(home: Home) -> int:
             return 0
         if not upgraded_to:
             shutdown_mark(home).unlink(missing_ok=True)
-        pause = 0.0
+        back_off = BackOff(FIRST_PAUSE, LONGEST_PAUSE, steady=HEALTHY_LIFE)
         while True:
+            back_off.begin()
             try:
                 reason = _stay_with_a_sidecar(home, version)
             except Refusal as refusal:
@@ -51,12 +53,14 @@ def hold(home: Home) -> int:
             if reason in ("shutdown", "uninstalled"):
                 return 0
             _follow_an_upgrade(home, version)
-            pause = 0 if reason == "restart" else min(2 * pause or FIRST_PAUSE, LONGEST_PAUSE)
-            time.sleep(pause)
+            if reason == "restart":
+                back_off.reset()
+            else:
+                time.sleep(back_off.pause())
 
 
 def _stay_with_a_sidecar(home: Home, version: str) -> str:
-    """Returns why it left. To die after a long life counts as a restart."""
+    """Returns why it left."""
     connection = join(home, "autostart")
     if connection is None and not shutdown_mark(home).exists():
         start_candidate(home)
@@ -67,13 +71,12 @@ def _stay_with_a_sidecar(home: Home, version: str) -> str:
         return "crash"
     # One may have come while we were between two sidecars.
     _follow_an_upgrade(home, version)
-    joined_at = time.monotonic()
     with contextlib.closing(connection), contextlib.suppress(Lost):
         while (message := connection.notification())["method"] != "sidecar/leaving":
             pass
         connection.wait_until_closed()
         return str(message["params"]["reason"])
-    return "restart" if time.monotonic() > joined_at + HEALTHY_LIFE else "crash"
+    return "crash"
 
 
 def _follow_an_upgrade(home: Home, version: str) -> None:
