@@ -5,6 +5,7 @@ import random
 import signal
 import statistics
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks._rivals import (
@@ -17,7 +18,8 @@ from benchmarks._rivals import (
     write_scrollback,
 )
 from benchmarks._timing import show, timed
-from callboard.terminal.kept import REST_AFTER
+from callboard.config import Sessions
+from callboard.terminal.kept import PACK_EVERY
 from support.board import Board
 from support.clients import Feed
 from support.programs import Puppet, report
@@ -26,8 +28,12 @@ ROUNDS = 300
 SCREENFUL = ["sh", "-c", "seq 30; exec cat"]
 
 
-def rest() -> None:
-    time.sleep(REST_AFTER + 4)
+def until_packed() -> None:
+    time.sleep(2 * PACK_EVERY)
+
+
+def until_stowed() -> None:
+    time.sleep(Sessions().stow_minutes * 60 + 2 * PACK_EVERY)
 
 
 def asks(puppet: Puppet, feeds: list[Feed]) -> list[float]:
@@ -78,12 +84,14 @@ def five_hundred(board: Board) -> None:
         count, before = goal, cpu_seconds(*servers)
         samples = asks(puppet, feeds)
         each = (cpu_seconds(*servers) - before) * 1000 / ROUNDS
-        rest()
+        until_packed()
         print(
             f"{count} idle sessions, 10 clients: {megabytes(*servers):.0f} MB; an ask arrives in "
             f"{statistics.median(samples):.1f} ms, and it and its end take {each:.1f} ms of CPU"
         )
-    print(f"500 idle sessions, 10 clients: {share_of_a_core(60, servers)[0]:.3f}% of a core")
+    until_stowed()
+    (share,) = share_of_a_core(60, servers)
+    print(f"The 500 after a minute: {megabytes(*servers):.0f} MB, and {share:.3f}% of a core")
     for _ in range(50):
         callboard.start(SPIN, as_agent=True)
     time.sleep(3)
@@ -96,17 +104,24 @@ def scrollback(board: Board) -> None:
     write_code(code := board.root / "code")
     write_scrollback(words := board.root / "words")
 
-    def megabytes_with(count: int, lines: Path) -> float:
+    def fill(count: int, lines: Path) -> None:
         for _ in range(count):
             board.wait_for_text(callboard.start(["cat", str(lines), "-"]), "6000")
-        rest()
+
+    def megabytes_after(wait: Callable[[], None]) -> float:
+        wait()
         return megabytes(*callboard.servers())
 
-    before = megabytes_with(5, words)
+    fill(5, words)
+    before = megabytes_after(until_stowed)
     for name, lines in (("source code", code), ("full lines of random words", words)):
-        after = megabytes_with(50, lines)
-        print(f"A full scrollback of {name}, at rest: {(after - before) / 50:.2f} MB a session")
-        before = after
+        fill(50, lines)
+        packed, stowed = megabytes_after(until_packed), megabytes_after(until_stowed)
+        print(
+            f"A full scrollback of {name}: {(packed - before) / 50:.2f} MB a session in memory, "
+            f"and {(stowed - before) / 50:.2f} at rest"
+        )
+        before = stowed
 
 
 MEASURES = [five_hundred, scrollback]

@@ -1,6 +1,8 @@
 """Asks, the command line, attaching and coming back from a crash."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +14,7 @@ from benchmarks.scale import asks
 from callboard.terminal.kept import PACK_EVERY
 from support import toy
 from support.board import Board, eventually, kill
-from support.programs import Puppet
+from support.programs import Puppet, report
 
 ROUNDS = 200
 HOOK = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "ls"}}
@@ -66,15 +68,34 @@ def command_line(board: Board) -> None:
     compare("`callboard ls`", lambda: board.run("ls"), [sys.executable, "-I"])
 
 
-def attach(board: Board) -> None:
-    puppet, samples = Puppet(board), []
+def full_scrollback(board: Board) -> Puppet:
+    puppet = Puppet(board)
     write_scrollback(lines := board.root / "lines")
     puppet.say(lines.read_bytes())
-    for _ in range(10):
-        # A person finds the scrollback packed.
-        time.sleep(PACK_EVERY + 0.2)
-        samples.append(timed(lambda: board.viewer(puppet.id).close()))
-    show("Attach with full scrollback", samples)
+    return puppet
+
+
+def attach(board: Board) -> None:
+    board.configure("sessions.stow_minutes = 0.01")
+    puppet, packed, stowed = full_scrollback(board), [], []
+    for _ in range(15):
+        for samples, pause in ((packed, PACK_EVERY), (stowed, 2 * PACK_EVERY)):
+            time.sleep(pause + 0.3)
+            samples.append(timed(lambda: board.viewer(puppet.id).close()))
+    show("Attach with a full scrollback in memory", packed)
+    show("The same, from disk", stowed)
+
+
+def ask_at_rest(board: Board) -> None:
+    board.configure("sessions.stow_minutes = 0.01")
+    puppet, feed, samples = full_scrollback(board), board.feed, []
+    for _ in range(12):
+        (puppet.folder / "say").write_text("A line\r\n" * 10 + report("blocked", "Sure?"))
+        time.sleep(2 * PACK_EVERY + 0.5)
+        samples.append(timed(lambda: (os.kill(puppet.pid, signal.SIGUSR1), feed.wait(lambda: feed.asks))))
+        puppet.say(report("idle"))
+        feed.catch_up()
+    show("An ask from a program that was idle, with its full scrollback on disk", samples)
 
 
 def crash(board: Board) -> None:
@@ -94,4 +115,4 @@ def crash(board: Board) -> None:
     show("The sidecar back after kill -9, with 200 sessions", samples)
 
 
-MEASURES = [ask_by_report, ask_by_hook, ask_on_screen, command_line, attach, crash]
+MEASURES = [ask_by_report, ask_by_hook, ask_on_screen, command_line, attach, ask_at_rest, crash]

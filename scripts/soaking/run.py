@@ -26,7 +26,7 @@ class Soak:
         self.disk, self.clock = Disk(self.board.callboard_home, 100 + 5 * sessions), Clock(root / "clock")
         self._plain_env = dict(self.board.env)
         self.board.env |= self.clock.environment
-        self.board.configure("sessions.keep_ended = 40")
+        self.board.configure("[sessions]\nkeep_ended = 40\nstow_minutes = 0.01")
         self.actors: list[Actor] = []
         self.counts: Counter[str] = Counter()
         self.spares_sidecar = self.spares_keeper = False

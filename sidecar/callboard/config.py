@@ -23,6 +23,7 @@ class Sessions(Section, kw_only=True, frozen=True):
     max_live: Count = 1000
     max_children: Count = 8
     scrollback: Annotated[int, Meta(ge=0, le=1_000_000)] = 5000
+    stow_minutes: Minutes = 1
     keep_ended: Count = 200
     keep_days: Annotated[float, Meta(ge=0)] = 14
     stall_minutes: Minutes = 10

@@ -176,6 +176,7 @@ class Board:
 
     def _apply_settings(self) -> None:
         self.terminal_settings.scrollback = self.settings.config.sessions.scrollback
+        self.terminal_settings.stow_after = self.settings.config.sessions.stow_minutes * 60
         self.keeper.console = self.settings.config.sessions.windows_console
         for session in self.live():
             session.apply_settings()

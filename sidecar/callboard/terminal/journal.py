@@ -43,7 +43,7 @@ class Checkpoint(NamedTuple):
 
     number: int
     offset: int
-    screen: bytes
+    screen: memoryview
 
 
 class Journal:
@@ -139,7 +139,7 @@ class Journal:
             self.close()
             self.current, self._used = self.current._replace(number=max(number, self.current.number) + 1), 0
             self.current = self.current._replace(offset=offset)
-        return Checkpoint(number, offset, content[_CHECKPOINT_HEADER.size :])
+        return Checkpoint(number, offset, memoryview(content)[_CHECKPOINT_HEADER.size :])
 
     def since(self, offset: int) -> Iterator[tuple[Segment, int, bytes]]:
         """Each segment on disk with its output from `offset` on, and where that starts."""

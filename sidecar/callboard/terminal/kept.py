@@ -6,7 +6,7 @@ from collections.abc import Callable
 from callboard.core.record import Record
 from callboard.terminal import recovery
 from callboard.terminal.journal import Journal
-from callboard.terminal.screen import Engine, Output, Screen
+from callboard.terminal.screen import Engine, Output, Screen, Theme
 from callboard.terminal.settings import Listener, Settings
 from callboard.terminal.ticks import call_on_tick
 
@@ -14,7 +14,6 @@ from callboard.terminal.ticks import call_on_tick
 CHECKPOINT_BYTES: dict[Engine, int] = {"ghostty": 8 << 20, "pyte": 1 << 20}
 # In seconds.
 PACK_EVERY = 2
-REST_AFTER = 10
 DISK_RETRY = 3
 
 
@@ -27,18 +26,22 @@ class KeptScreen:
         on_drawn: Callable[[bytes, Output], None],
         *,
         is_running: bool,
+        is_watched: Callable[[], object],
     ) -> None:
         # In the journal, and not yet on the screen.
         self.undrawn = bytearray()
         self._record, self._settings, self._listener, self._on_drawn = record, settings, listener, on_drawn
-        self._is_running = is_running
+        self._is_running, self._is_watched = is_running, is_watched
+        self._scrollback = settings.scrollback
         self._loop = asyncio.get_running_loop()
         folder = settings.journals / record.id
         self._journal = Journal(folder, record.cols, record.rows, self._on_disk_trouble)
         self._screen: Screen | None = None
         self._checkpointed_to = 0
-        self._unused_for = 0
+        # While the screen is stowed: its theme, which no checkpoint holds.
+        self._stowed_with: Theme | None = None
         self._packing: asyncio.TimerHandle | None = None
+        self._stowing: asyncio.TimerHandle | None = None
         self._mending: asyncio.TimerHandle | None = None
 
     @property
@@ -65,7 +68,6 @@ class KeptScreen:
             data = bytes(self.undrawn)
             self.undrawn.clear()
             self._on_drawn(data, screen.feed(data))
-        self._unused_for = 0
         self._packing = self._packing or call_on_tick(PACK_EVERY, self._pack)
         return screen
 
@@ -83,13 +85,13 @@ class KeptScreen:
         self.checkpoint(portable=True)
 
     def discard(self) -> None:
-        for timer in (self._packing, self._mending):
+        for timer in (self._packing, self._stowing, self._mending):
             if timer:
                 timer.cancel()
         self.undrawn.clear()
         if self._screen:
             self._screen.close()
-        self._screen = self._packing = self._mending = None
+        self._screen = self._stowed_with = self._packing = self._stowing = self._mending = None
 
     # Checkpoints
 
@@ -100,7 +102,7 @@ class KeptScreen:
             self.checkpoint()
 
     def checkpoint(self, *, portable: bool = False) -> None:
-        if self._screen is None:
+        if not (self._screen or self._stowed_with):
             return
         screen = self.draw()
         self._checkpointed_to = self._journal.end
@@ -109,22 +111,35 @@ class KeptScreen:
         except OSError as error:
             self._on_disk_trouble(error.strerror or str(error))
 
+    # Memory
+
     def _pack(self) -> None:
         """Also while it is busy, or a hundred working agents would each hold 5 MB of scrollback."""
         assert self._screen is not None
         self._screen.pack()
-        self._unused_for += PACK_EVERY
-        if self._unused_for < REST_AFTER:
-            self._packing = call_on_tick(PACK_EVERY, self._pack)
-        else:
-            self._rest()
-
-    def _rest(self) -> None:
-        if self._journal.end - self._checkpointed_to > 64 << 10:
-            self.checkpoint()
         self._packing = None
-        if not self._is_running and "disk" not in self._record.warnings:
-            self.discard()
+        self._stow_later()
+
+    def _stow_later(self) -> None:
+        if self._stowing:
+            self._stowing.cancel()
+        self._stowing = self._loop.call_later(max(self._settings.stow_after, PACK_EVERY), self._stow)
+
+    def _stow(self) -> None:
+        """A screen that nobody uses is left to the disk, until it is needed again."""
+        assert self._screen is not None
+        if self._packing or self.undrawn or self._mending or self._settings.is_typing:
+            self._stow_later()
+            return
+        if self._journal.end != self._checkpointed_to:
+            self.checkpoint(portable=not self._is_running)
+        # One that works may ask at any moment, and its ask must not wait for the disk.
+        if self._mending or self._is_watched() or self._record.tracker.state in ("working", "waiting"):
+            self._stow_later()
+            return
+        theme = self._screen.theme
+        self.discard()
+        self._stowed_with = theme
 
     # Trouble
 
@@ -136,9 +151,8 @@ class KeptScreen:
                 aside = self._journal.set_aside(everything=True)
                 record.portable_screen = True
                 trouble = f"Its output kept crashing the screen engine, so its screen was lost. See {aside}."
-            rebuilt = recovery.rebuild(
-                self._journal, record.tracked_to, self.engine, settings.theme, settings.scrollback
-            )
+            theme, self._stowed_with = self._stowed_with or settings.theme, None
+            rebuilt = recovery.rebuild(self._journal, record.tracked_to, self.engine, theme, self._scrollback)
         self._screen, self._checkpointed_to = rebuilt.screen, self._journal.end - rebuilt.replayed
         if self._is_running:
             self._listener.on_output(rebuilt.reports)

@@ -24,7 +24,7 @@ class Rebuilt:
 
 
 def rebuild(journal: Journal, tracked_to: int, engine: Engine, theme: Theme, scrollback: int) -> Rebuilt:
-    rebuilt, checkpoint = None, Checkpoint(0, 0, b"")
+    rebuilt, checkpoint = None, Checkpoint(0, 0, memoryview(b""))
     trouble = None
     try:
         if found := journal.load_checkpoint():

@@ -20,6 +20,8 @@ class Settings:
     engine: Engine
     scrollback: int
     theme: Theme
+    # In seconds without use.
+    stow_after: float = 60
     # The session in which a person last typed, and when.
     typed_in: str = ""
     typed_at: float = 0

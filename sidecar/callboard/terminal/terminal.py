@@ -30,7 +30,14 @@ class Terminal:
         self.taps: list[Callable[[bytes], None]] = []
         self.typed_at = 0.0
         self.animation = Animation()
-        self.kept = KeptScreen(record, settings, listener, self._on_drawn, is_running=pty is not None)
+        self.kept = KeptScreen(
+            record,
+            settings,
+            listener,
+            self._on_drawn,
+            is_running=pty is not None,
+            is_watched=lambda: self.viewers,
+        )
         self._record, self._settings, self._listener = record, settings, listener
         self._owner: Viewer | None = None
         self._held_keys: list[bytes] | None = None

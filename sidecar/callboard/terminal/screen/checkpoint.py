@@ -14,7 +14,7 @@ class Checkpoint(msgspec.Struct):
     engine_version: str
     cols: int
     rows: int
-    native: bytes
+    native: memoryview
     settings: bytes
     portable: bytes | None
     skipping: bytes
@@ -25,8 +25,9 @@ class Checkpoint(msgspec.Struct):
         return b"".join((_MAGIC, _checksum(body), body))
 
 
-def decode(data: bytes) -> Checkpoint:
-    if not data.startswith(_MAGIC):
+def decode(data: bytes | memoryview) -> Checkpoint:
+    """It copies nothing: a full scrollback is megabytes."""
+    if data[: len(_MAGIC)] != _MAGIC:
         raise ValueError("this is not a saved screen")
     rest = memoryview(data)[len(_MAGIC) :]
     if rest[:4] != _checksum(rest[4:]):

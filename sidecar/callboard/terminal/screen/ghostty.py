@@ -96,7 +96,7 @@ class GhosttyGrid:
         selection = sized("GhosttySelection*", start=first[0], end=last[0])
         options = sized("GhosttyTerminalSelectionFormatOptions*", trim=True, selection=selection)
         text = _allocated(lib.ghostty_terminal_selection_format_alloc, self._terminal, ffi.NULL, options[0])
-        lines = [line.rstrip(" ") for line in text.decode(errors="replace").split("\n")]
+        lines = [line.rstrip(" ") for line in str(text, errors="replace").split("\n")]
         return (lines + [""] * self._rows)[: self._rows - top]
 
     def typed(self, row: int) -> str:
@@ -119,13 +119,14 @@ class GhosttyGrid:
     def picture(self) -> Picture:
         return read_picture(self.dump(), origin=self.mode(6))
 
-    def dump(self) -> bytes:
+    def dump(self) -> memoryview:
         return _allocated(lib.ghostty_snapshot_encode_alloc, self._terminal, ffi.NULL)
 
     @classmethod
-    def load(cls, dumped: bytes, cols: int, rows: int, scrollback: int) -> Self:
+    def load(cls, dumped: memoryview, cols: int, rows: int, scrollback: int) -> Self:
         decoder, made = new("GhosttySnapshotDecoder*"), new("GhosttyTerminal*")
-        failure = lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, dumped, len(dumped))
+        source = ffi.from_buffer(TYPES["uint8_t**"].item, dumped)
+        failure = lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, source, len(dumped))
         if not failure:
             failure = lib.ghostty_snapshot_decoder_decode(decoder[0], made)
             lib.ghostty_snapshot_decoder_free(decoder[0])
@@ -172,11 +173,9 @@ def _new_terminal(cols: int, rows: int) -> Any:
     return made[0]
 
 
-def _allocated(function: Any, *arguments: Any) -> bytes:
-    """Calls a function whose last two arguments receive a buffer that we must free."""
+def _allocated(function: Any, *arguments: Any) -> memoryview:
+    """Calls a function whose last two arguments receive a buffer. That is freed with the last view of it."""
     pointer, length = new("uint8_t**"), new("size_t*")
     check(function(*arguments, pointer, length), "exporting the screen")
-    try:
-        return bytes(ffi.buffer(pointer[0], length[0])) if length[0] else b""
-    finally:
-        lib.ghostty_free(ffi.NULL, pointer[0], length[0])
+    owned = ffi.gc(pointer[0], lambda start: lib.ghostty_free(ffi.NULL, start, length[0]))
+    return memoryview(ffi.buffer(owned, length[0]) if length[0] else b"")

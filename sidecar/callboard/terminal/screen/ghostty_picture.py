@@ -6,8 +6,9 @@ empty cells, and its C interface costs a call for each cell. The snapshot has ev
 
 import struct
 from codecs import utf_32_le_decode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate
 
 from callboard.terminal.screen.cells import EMPTY, END_LINK, PLAIN, erased, skip_empty
 from callboard.terminal.screen.picture import BREAK, WIDE_WRAP, WRAP, Buffer, Cursor, Picture, Row, open_link
@@ -35,39 +36,43 @@ _CONTENT_AT, _STYLE_AT, _SPACER_AT, _LINK_AT = 2, 26, 43, 48
 _CODE_POINT = 0x1FFFFF << _CONTENT_AT
 _SHAPE = 0x3F << 42  # Width, and other flags that don't change how a cell looks.
 _SPACER = "\x01"  # Stands for the cell that a wide character covers, until the row is put together.
+_TEXT_ALONE = bytes(low for low in range(256) if not low & (_FILL | _RGB))
+# Goes between rows that are drawn as one. No real cell has its letter or its top byte.
+_ROW_END = (ord("\n") << _CONTENT_AT | 1 << 24).to_bytes(4, "little")
+_IS_SET = bytes([0, *[1] * 255])
 
 
-def read_picture(snapshot: bytes, *, origin: bool) -> Picture:
+def read_picture(snapshot: memoryview, *, origin: bool) -> Picture:
     records = _records(snapshot)
     _, terminal = next(records)
     cols, rows, top, bottom, showing = _TERMINAL_HEAD.unpack_from(terminal)
     tab_bits = int.from_bytes(terminal[_TERMINAL_HEAD.size :][: (cols + 7) // 8], "little")
 
     screens: dict[int, bytes] = {}
-    pages: tuple[list[bytes], list[bytes]] = ([], [])
+    pages: tuple[list[memoryview], list[memoryview]] = ([], [])
     section = key = 0
     for tag, payload in records:
         if tag in (_SCREEN, _HISTORY):
             section, key = tag, payload[0]
-            screens.setdefault(key, payload)
+            screens.setdefault(key, bytes(payload))
         elif tag == _PAGE:  # A screen's own pages come oldest first, and its history newest first.
             pages[key].insert(0 if section == _HISTORY else len(pages[key]), payload)
 
     buffers, link = [], ""
     for key in range(showing + 1):
         cursor, saved, link = _cursors(screens[key], origin and key == showing)
-        drawn = [row for page in pages[key] for row in _Page(page).rows()]
+        drawn = [row for page in pages[key] for row in _Page(bytes(page)).rows()]
         buffers.append(Buffer(drawn[-rows:] if key else drawn, cursor, saved))
     tab_stops = [col for col in range(cols) if tab_bits >> col & 1]
     return Picture(cols, rows, buffers[0], buffers[1] if showing else None, (top, bottom), tab_stops, link)
 
 
-def page_heights(snapshot: bytes) -> list[int]:
+def page_heights(snapshot: memoryview) -> list[int]:
     return [_PAGE_HEAD.unpack_from(payload)[1] for tag, payload in _records(snapshot) if tag == _PAGE]
 
 
-def _records(snapshot: bytes) -> Iterator[tuple[int, bytes]]:
-    if not snapshot.startswith(_ENVELOPE):
+def _records(snapshot: memoryview) -> Iterator[tuple[int, memoryview]]:
+    if snapshot[: len(_ENVELOPE)] != _ENVELOPE:
         raise ValueError("this version of pyghostty has a snapshot format that Callboard doesn't know")
     at = len(_ENVELOPE)
     while at < len(snapshot):
@@ -161,9 +166,18 @@ class _Page:
             stored.append((payload[start:at], size, bool(flags & 1) and count == self._cols))
         marks = self._marks(at)
 
+        usual = {
+            number: cells
+            for number, (cells, size, _) in enumerate(stored)
+            if size == 4 and not cells[::4].translate(None, _TEXT_ALONE)
+        }
+        drawn = dict(zip(usual, self._only_styled(usual.values()), strict=True)) if usual else {}
+
         rows = []
         for number, (cells, size, wraps) in enumerate(stored):
-            if size > 2:
+            if number in drawn:
+                drawing = drawn[number]
+            elif size > 2:
                 drawing = self._styled(cells, size, wraps, marks.get(number))
             else:
                 drawing = cells.decode("latin-1" if size == 1 else "utf-16-le")
@@ -188,9 +202,6 @@ class _Page:
         ones, code_points, look_bits = _every_cell(size, self._cols)
         packed = int.from_bytes(cells, "little")
         fills = packed >> 1 & ones
-        if size == 4 and not fills and not marks:
-            letters = (packed & code_points) >> _CONTENT_AT
-            return self._only_styled(utf_32_le_decode(letters.to_bytes(len(cells), "little"))[0], cells[3::4])
         if fills:
             code_points ^= fills * _CODE_POINT
             look_bits |= fills
@@ -219,16 +230,21 @@ class _Page:
             end = start
         return "".join(reversed(parts)).replace(_SPACER, "")
 
-    def _only_styled(self, text: str, styles: bytes) -> str:
-        """The usual row, twice as fast: all that tells its cells' looks apart is their top byte."""
-        drawing, start = "", 0
-        while styles:
-            look = styles[0] << 24
-            styles = styles.lstrip(styles[:1])
-            end = len(text) - len(styles)
-            drawing += (self._looks.get(look) or self._learn(look))[0] + text[start:end]
-            start = end
-        return drawing + PLAIN
+    def _only_styled(self, rows: Iterable[bytes]) -> list[str]:
+        """The usual rows, all at once: only the top byte tells their cells' looks apart."""
+        cells = bytearray(_ROW_END).join([*rows, b""])
+        styles = cells[3::4]
+        cells[3::4] = bytes(len(styles))
+        letters = int.from_bytes(cells, "little") >> _CONTENT_AT
+        text = utf_32_le_decode(letters.to_bytes(len(cells), "little"))[0]
+        packed = int.from_bytes(styles, "big")
+        changes = (packed ^ packed >> 8).to_bytes(len(styles), "big").translate(_IS_SET)
+        ends = list(accumulate(map(len, changes.replace(b"\1", b"\1\0").split(b"\1"))))
+        starts = [0, *ends[:-1]]
+        tops = [styles[start] for start in starts]
+        pens = {top: self._learn(top << 24)[0] for top in set(tops)}
+        runs = [pens[top] + text[start:end] for top, start, end in zip(tops, starts, ends, strict=True)]
+        return "".join(runs).split("\n")[:-1]
 
     def _learn(self, cell: int) -> tuple[str, str, bool]:
         """What goes before and after a run of cells that look like this, and whether they are fill."""

@@ -169,12 +169,12 @@ class PyteGrid:
             screen.columns, screen.lines, buffer(screen.primary), alternate, screen.region, stops, screen.link
         )
 
-    def dump(self) -> bytes:
+    def dump(self) -> memoryview:
         drawing = paint(self._visible()) + paint_modes(self)
-        return msgspec.msgpack.encode((list(self._screen.history), drawing))
+        return memoryview(msgspec.msgpack.encode((list(self._screen.history), drawing)))
 
     @classmethod
-    def load(cls, dumped: bytes, cols: int, rows: int, scrollback: int) -> Self:
+    def load(cls, dumped: memoryview, cols: int, rows: int, scrollback: int) -> Self:
         try:
             history, drawing = msgspec.msgpack.decode(dumped, type=tuple[list[Row], str])
         except msgspec.DecodeError as error:

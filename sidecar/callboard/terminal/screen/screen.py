@@ -58,6 +58,10 @@ class Screen:
             grid.redraw(refit(grid.picture(), cols, rows))
             self._controls.size = (cols, rows)
 
+    @property
+    def theme(self) -> Theme:
+        return self._controls.theme
+
     def set_theme(self, theme: Theme) -> bytes:
         """Returns the report owed to a program that asked to hear of changes."""
         changed, self._controls.theme = theme != self._controls.theme, theme
@@ -123,7 +127,9 @@ class Screen:
         ).encode()
 
     @classmethod
-    def restore(cls, checkpoint: bytes, *, engine: Engine, theme: Theme, scrollback: int = 5000) -> Self:
+    def restore(
+        cls, checkpoint: bytes | memoryview, *, engine: Engine, theme: Theme, scrollback: int = 5000
+    ) -> Self:
         saved = decode(checkpoint)
         screen = cls(saved.cols, saved.rows, engine=engine, theme=theme, scrollback=scrollback)
         try:
