@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FIRST_LOOK = 0.03
 LOOK_EVERY = 0.2
 # But only this often while text streams in above an input box, which rules out a dialog.
-STREAM_PATIENCE = 1
+STREAM_PATIENCE = 3
 # How long a program may take to draw one frame.
 FRAME_PATIENCE = 1
 
@@ -95,7 +95,6 @@ class Lookout:
         can_wait = self._has_news and time.monotonic() < self._looked_at + STREAM_PATIENCE - FIRST_LOOK
         if can_wait and not self.waiters and self._still_shows(self._box):
             self._has_news, self._timer = False, call_on_tick(LOOK_EVERY, self._glance)
-            self._before_looking()
         else:
             self.look()
 
