@@ -65,7 +65,8 @@ install_python() {
 
 _install_python() {
   say "Installing $1 into .venv"
-  venv_pip install -r "$ROOT/$1" -e "$ROOT" || fail "pip could not install $1."
+  # Most of what the packages hold is never imported, so Python is left to compile the rest.
+  venv_pip install --no-compile -r "$ROOT/$1" -e "$ROOT" || fail "pip could not install $1."
 }
 
 # node_modules at the root: what builds and checks the extension.

@@ -20,10 +20,13 @@ PATIENCE = 60
 
 def eventually(probe, what="a condition", timeout=PATIENCE):
     """For what announces no event, such as a process's death or a file. Returns what `probe` found."""
-    give_up_at = time.monotonic() + timeout
+    asked_at = time.monotonic()
+    give_up_at = asked_at + timeout
     while not (found := probe()):
         assert time.monotonic() < give_up_at, f"Gave up waiting for {what}."
-        time.sleep(0.02)
+        # A probe that runs a command must leave the processor to what it waits for.
+        time.sleep(min(max(0.02, time.monotonic() - asked_at), 0.3))
+        asked_at = time.monotonic()
     return found
 
 
