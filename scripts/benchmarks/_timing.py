@@ -24,3 +24,8 @@ def compare(name: str, run: Callable[[], object], bare: list[str]) -> None:
     print(
         f"{name}: {ours:.1f} ms, {ours / python:.1f} times `python {shlex.join(bare[1:])}` ({python:.1f} ms)"
     )
+
+
+def versus(name: str, unit: str, ours: float, theirs: float) -> None:
+    ratio = f"{ours / theirs:.2f}" if theirs else "no ratio"
+    print(f"{name}: {ours:.3g} {unit}, and tmux {theirs:.3g} ({ratio})")

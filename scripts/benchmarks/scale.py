@@ -13,13 +13,14 @@ from benchmarks._rivals import (
     Callboard,
     cpu_seconds,
     megabytes,
+    rivals,
     share_of_a_core,
     write_code,
     write_scrollback,
 )
-from benchmarks._timing import show, timed
+from benchmarks._timing import show, timed, versus
 from callboard.config import Sessions
-from callboard.terminal.kept import PACK_EVERY
+from callboard.terminal.kept import PACK_EVERY, STOW_SPREAD
 from support.board import Board
 from support.clients import Feed
 from support.programs import Puppet, report
@@ -33,7 +34,7 @@ def until_packed() -> None:
 
 
 def until_stowed() -> None:
-    time.sleep(Sessions().stow_minutes * 60 + 2 * PACK_EVERY)
+    time.sleep(Sessions().stow_minutes * 60 * STOW_SPREAD + 2 * PACK_EVERY)
 
 
 def asks(puppet: Puppet, feeds: list[Feed]) -> list[float]:
@@ -89,9 +90,6 @@ def five_hundred(board: Board) -> None:
             f"{count} idle sessions, 10 clients: {megabytes(*servers):.0f} MB; an ask arrives in "
             f"{statistics.median(samples):.1f} ms, and it and its end take {each:.1f} ms of CPU"
         )
-    until_stowed()
-    (share,) = share_of_a_core(60, servers)
-    print(f"The 500 after a minute: {megabytes(*servers):.0f} MB, and {share:.3f}% of a core")
     for _ in range(50):
         callboard.start(SPIN, as_agent=True)
     time.sleep(3)
@@ -99,29 +97,52 @@ def five_hundred(board: Board) -> None:
     show("The same, from one that draws", asks_while_drawing(callboard, board, feeds))
 
 
+def at_rest(board: Board) -> None:
+    with rivals(board) as both:
+        sessions = [[rival.start(SCREENFUL) for _ in range(500)] for rival in both]
+        clients = [
+            [rival.attach(each) for each in its[:10]] for rival, its in zip(both, sessions, strict=True)
+        ]
+        for client in (*clients[0], *clients[1]):
+            client.read_until(b"30")
+            client.discard_output()
+        for _ in range(10):
+            board.watch()
+        until_stowed()
+        servers = [rival.servers() for rival in both]
+        shares = share_of_a_core(60, *servers, *([client.pid for client in its] for its in clients))
+        versus(
+            "500 idle sessions, 10 of them attached, and 10 clients of the feed", "% of a core", *shares[:2]
+        )
+        versus("Their memory", "MB", *(megabytes(*each) for each in servers))
+        versus("The 10 attach clients", "% of a core", *shares[2:])
+        for client in (*clients[0], *clients[1]):
+            client.close()
+
+
 def scrollback(board: Board) -> None:
-    callboard = Callboard(board)
     write_code(code := board.root / "code")
     write_scrollback(words := board.root / "words")
 
     def fill(count: int, lines: Path) -> None:
         for _ in range(count):
-            board.wait_for_text(callboard.start(["cat", str(lines), "-"]), "6000")
+            ours, _ = (rival.start(["cat", str(lines), "-"]) for rival in both)
+            board.wait_for_text(ours, "6000")
 
-    def megabytes_after(wait: Callable[[], None]) -> float:
+    def megabytes_after(wait: Callable[[], None]) -> list[float]:
         wait()
-        return megabytes(*callboard.servers())
+        return [megabytes(*rival.servers()) for rival in both]
 
-    fill(5, words)
-    before = megabytes_after(until_stowed)
-    for name, lines in (("source code", code), ("full lines of random words", words)):
-        fill(50, lines)
-        packed, stowed = megabytes_after(until_packed), megabytes_after(until_stowed)
-        print(
-            f"A full scrollback of {name}: {(packed - before) / 50:.2f} MB a session in memory, "
-            f"and {(stowed - before) / 50:.2f} at rest"
-        )
-        before = stowed
+    with rivals(board) as both:
+        fill(5, words)
+        before = megabytes_after(until_stowed)
+        for name, lines in (("source code", code), ("full lines of random words", words)):
+            fill(50, lines)
+            for when, wait in (("in memory", until_packed), ("at rest", until_stowed)):
+                after = megabytes_after(wait)
+                each = [(now - then) / 50 for now, then in zip(after, before, strict=True)]
+                versus(f"A full scrollback of {name}, {when}", "MB", *each)
+            before = after
 
 
-MEASURES = [five_hundred, scrollback]
+MEASURES = [five_hundred, at_rest, scrollback]

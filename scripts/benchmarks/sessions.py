@@ -2,21 +2,28 @@
 
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+import psutil
 
 from benchmarks._rivals import write_scrollback
 from benchmarks._timing import compare, show, timed
 from benchmarks.scale import asks
-from callboard.terminal.kept import PACK_EVERY
+from callboard.terminal.kept import PACK_EVERY, STOW_SPREAD
 from support import toy
 from support.board import Board, eventually, kill
 from support.programs import Puppet, report
 
 ROUNDS = 200
+# In seconds, with the shortest `stow_minutes`, and a redraw before it.
+UNTIL_STOWED = PACK_EVERY * (1 + STOW_SPREAD) + 0.1
 HOOK = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "ls"}}
 
 
@@ -63,6 +70,26 @@ def ask_on_screen(board: Board) -> None:
     show("A dialog that only the screen shows to an ask at a client", samples)
 
 
+def ask_after_stream(board: Board) -> None:
+    """The stream goes on above the dialog, so only the input box's going gives it away."""
+    board.configure(toy.STREAMER)
+    session, feed, samples = board.start("streamer"), board.feed, []
+    terminal = os.open(psutil.Process(board.show(session)["pid"]).terminal(), os.O_WRONLY | os.O_NOCTTY)
+
+    def stream(below: str, until: Callable[[], object]) -> None:
+        while not until():
+            os.write(terminal, f"\x1b[H\x1b[J{random.randbytes(8).hex()}\r\n{below}".encode())
+            time.sleep(0.01)
+            feed.catch_up()
+
+    for number in range(20):
+        ends_at = time.monotonic() + random.uniform(1.5, 2)
+        stream("Working\r\n>\r\n-----", lambda at=ends_at: time.monotonic() > at)
+        dialog = f"Which?\r\n> 1. Tea {number}\r\n  2. Coffee"
+        samples.append(timed(partial(stream, dialog, lambda: feed.asks)))
+    show("A dialog amid streaming text to an ask at a client", samples)
+
+
 def command_line(board: Board) -> None:
     board.json("up")
     compare("`callboard ls`", lambda: board.run("ls"), [sys.executable, "-I"])
@@ -78,8 +105,8 @@ def full_scrollback(board: Board) -> Puppet:
 def attach(board: Board) -> None:
     board.configure("sessions.stow_minutes = 0.01")
     puppet, packed, stowed = full_scrollback(board), [], []
-    for _ in range(15):
-        for samples, pause in ((packed, PACK_EVERY), (stowed, 2 * PACK_EVERY)):
+    for _ in range(11):
+        for samples, pause in ((packed, PACK_EVERY), (stowed, UNTIL_STOWED)):
             time.sleep(pause + 0.3)
             samples.append(timed(lambda: board.viewer(puppet.id).close()))
     show("Attach with a full scrollback in memory", packed)
@@ -91,7 +118,7 @@ def ask_at_rest(board: Board) -> None:
     puppet, feed, samples = full_scrollback(board), board.feed, []
     for _ in range(12):
         (puppet.folder / "say").write_text("A line\r\n" * 10 + report("blocked", "Sure?"))
-        time.sleep(2 * PACK_EVERY + 0.5)
+        time.sleep(UNTIL_STOWED + 0.5)
         samples.append(timed(lambda: (os.kill(puppet.pid, signal.SIGUSR1), feed.wait(lambda: feed.asks))))
         puppet.say(report("idle"))
         feed.catch_up()
@@ -109,10 +136,27 @@ def crash(board: Board) -> None:
         except OSError:
             return False
 
+    def read_every_screen() -> None:
+        with board.rpc() as client:
+            for row in client.call("ls")["sessions"]:
+                assert client.call("text", session=row["id"])["text"].endswith("500")
+
+    screens = []
     for _ in range(5):
         kill(board.pid())
         samples.append(timed(lambda: eventually(sidecar_answers)))
+        screens.append(samples[-1] + timed(read_every_screen))
     show("The sidecar back after kill -9, with 200 sessions", samples)
+    show("The same, until a client has read every screen", screens)
 
 
-MEASURES = [ask_by_report, ask_by_hook, ask_on_screen, command_line, attach, ask_at_rest, crash]
+MEASURES = [
+    ask_by_report,
+    ask_by_hook,
+    ask_on_screen,
+    ask_after_stream,
+    command_line,
+    attach,
+    ask_at_rest,
+    crash,
+]

@@ -5,17 +5,23 @@ import statistics
 import time
 from pathlib import Path
 
-from benchmarks._rivals import MB, SPIN, STREAM, Client, Rival, cpu_seconds, rivals, share_of_a_core
-from benchmarks._timing import timed
+from benchmarks._rivals import (
+    MB,
+    SPIN,
+    STREAM,
+    Client,
+    Rival,
+    cpu_seconds,
+    rivals,
+    share_of_a_core,
+    write_scrollback,
+)
+from benchmarks._timing import timed, versus
+from callboard.terminal.kept import PACK_EVERY
 from support.board import Board
 
 BULK_BYTES = 50 * MB
 KEYS = 1000
-
-
-def versus(name: str, unit: str, ours: float, theirs: float) -> None:
-    ratio = f"{ours / theirs:.2f}" if theirs else "no ratio"
-    print(f"{name}: {ours:.3g} {unit}, and tmux {theirs:.3g} ({ratio})")
 
 
 def write_log(path: Path, size: int) -> None:
@@ -120,4 +126,22 @@ def _fifty(board: Board, agent: list[str], name: str) -> None:
             client.close()
 
 
-MEASURES = [bulk, echo, spinners, streams]
+def attach_client(board: Board) -> None:
+    """tmux sends only the screen. Ours starts Python, and sends the scrollback too."""
+    write_scrollback(lines := board.root / "lines")
+
+    def once(rival: Rival, session: str) -> float:
+        time.sleep(PACK_EVERY + 0.3)
+        client = rival.attach(session)
+        took = timed(lambda: client.read_until(b"6000"))
+        client.close()
+        return took
+
+    with rivals(board) as both:
+        sessions = [rival.start(["cat", str(lines), "-"]) for rival in both]
+        runs = [list(map(once, both, sessions)) for _ in range(7)]
+    medians = map(statistics.median, zip(*runs, strict=True))
+    versus("From the attach client's start to the last line of a full scrollback", "ms", *medians)
+
+
+MEASURES = [bulk, echo, spinners, streams, attach_client]

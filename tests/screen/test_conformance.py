@@ -83,7 +83,7 @@ def test_a_checkpoint_and_the_held_bytes_resume_exactly(engine, name):
             steady.resize(*event)
             restored.resize(*event)
         else:
-            held = fed[len(fed) - restored.held :]
+            held = restored.unfinished
             restored = Screen.restore(restored.checkpoint(), engine=engine, theme=Theme())
             assert restored.feed(held) == (b"", b"", [])
             assert restored.text(history=True) == steady.text(history=True)

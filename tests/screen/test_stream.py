@@ -50,7 +50,7 @@ def total(outputs):
 def test_cuts_change_nothing(name, data, seed):
     whole, pieces = new_screen(name, 20, 5), new_screen(name, 20, 5)
     assert total(pieces.feed(chunk) for chunk in chunks(data, seed)) == whole.feed(data)
-    assert (pieces.snapshot(), pieces.held) == (whole.snapshot(), whole.held)
+    assert (pieces.snapshot(), pieces.unfinished) == (whole.snapshot(), whole.unfinished)
 
 
 @given(data=streams, seed=seeds)
@@ -71,7 +71,7 @@ def test_a_checkpoint_at_any_byte_resumes_exactly(name, data, seed):
     screen = new_screen(name, 20, 5)
     screen.feed(data[:at])
     restored = Screen.restore(screen.checkpoint(), engine=name, theme=Theme())
-    assert restored.feed(data[at - screen.held :]) == screen.feed(data[at:])
+    assert restored.feed(data[at - len(screen.unfinished) :]) == screen.feed(data[at:])
     assert (restored.text(history=True), restored.cursor) == (screen.text(history=True), screen.cursor)
 
 
@@ -106,7 +106,7 @@ def test_an_over_long_sequence_is_dropped_whole_and_never_held(engine, start, en
     outputs = [screen.feed(b"a" + start)]
     for chunk in chunks(b"1" * 3 * limit, seed=0, longest=limit // 8):
         outputs.append(screen.feed(chunk))
-        assert screen.held <= limit + 2
+        assert len(screen.unfinished) <= limit + 2
     screen = Screen.restore(screen.checkpoint(), engine=engine, theme=Theme())
     outputs.append(screen.feed(b"111" + end + b"b"))
     assert total(outputs) == (b"ab", b"", [])

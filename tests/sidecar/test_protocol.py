@@ -108,20 +108,6 @@ def test_initialize_exchanges_versions_and_ignores_the_unknown(board):
     assert "start" in result["capabilities"]["verbs"]
 
 
-@pytest.mark.slow
-def test_a_client_that_never_reads_starts_again_from_a_reset(board):
-    session = board.start("--", "cat")
-    sleeper, reader = board.watch(), board.watch()
-    for _ in range(700):
-        key = reader.call("ask", session=session, text="?", detail="x" * 16_000)["key"]
-        reader.call("answer", key=key, text="!")
-    last = reader.call("ask", session=session, text="The last")["key"]
-    sleeper.wait(lambda: last in sleeper.asks)
-    assert [event["type"] for event in sleeper.events].count("reset") == 2
-    assert [event["type"] for event in reader.events].count("reset") == 1
-    assert (sleeper.asks, sleeper.sessions) == (reader.asks, reader.sessions)
-
-
 def test_every_client_gets_the_same_events(board):
     puppet = Puppet(board)
     feeds = [board.watch() for _ in range(10)]

@@ -7,6 +7,7 @@ import pytest
 
 from callboard.clients import schema
 from callboard.verbs import VERBS
+from support.calls import sample_params
 from support.clients import Feed
 from support.transcripts import Transcript
 
@@ -43,25 +44,6 @@ DECIDED = {verb: decision for decision, verbs in TABLE.items() for verb in verbs
 
 # Everything of the other project has this word in it.
 MARK = "xyzzy"
-# Required parameters that no plain text or number will do for, and those that give a verb its point.
-SAMPLES = {
-    "answer": {"text": "Yes"},
-    "comment": {"on": ["a.py:1:Why?"]},
-    "diff/text": {"version": f"100644:{'0' * 40}"},
-    "hook": {"payload": "e30="},
-    "link": {"cwd": None},
-    "overlay": {"args": ["true"]},
-    "prompt/image": {"data": "e30="},
-    "start": {"args": ["true"]},
-    "prs/fix": {"pullRequest": "1"},
-    "tickets/show": {"ticket": "1"},
-    "tickets/start": {"ticket": "1"},
-    "thumbnail": {"path": "/x"},
-    "wait": {"state": ["asks"], "timeout": 0},
-    "rename": {"name": "renamed"},
-    "report": {"model": "tiny"},
-    "send": {"timeout": 0},
-}
 
 
 def test_someone_has_decided_on_every_verb():
@@ -116,15 +98,7 @@ class World:
     def params(self, method, target):
         own = {"env": self.board.env, "cwd": str(self.board.project), "token": self.token}
         own |= {"session": self.sessions.get(target), "key": self.asks.get(target)}
-        plain = {"string": "x", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
-        params = {}
-        for param in method["params"]:
-            name, shape = param["name"], schema.shape(param)
-            if own.get(name):
-                params[name] = own[name]
-            elif param["required"]:
-                params[name] = shape["enum"][0] if "enum" in shape else plain[shape.get("type", "object")]
-        return params | SAMPLES.get(method["name"], {})
+        return sample_params(method, own)
 
     def attempt(self, verb, token=None, /, **params):
         """The refusal's code, or None, and all that the caller heard."""
@@ -162,7 +136,7 @@ def test_a_token_does_what_the_table_says_and_no_more(world):
         allowed, effect = DECIDED[name]
         for target in {NEVER: ["child"], FREELY: FREELY}.get(allowed, ["stranger", "sibling", "child"]):
             code, heard = world.attempt(name, **world.params(methods[name], target))
-            # One that is refused for its parameters shows nothing. Add some to SAMPLES.
+            # One that is refused for its parameters shows nothing. Add some to `calls.SAMPLES`.
             is_unfair = code in ("bad_params", "internal", "bad_token")
             if is_unfair or (code != "forbidden") != (target in allowed) or MARK in heard:
                 wrong.append(f"{name} on {target}: {heard[:300]}")

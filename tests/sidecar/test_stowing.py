@@ -1,8 +1,11 @@
 """A screen at rest leaves memory, and nobody can tell."""
 
+import resource
+
+import psutil
 import pytest
 
-from callboard.terminal.journal import Journal
+from callboard.terminal.journal import read_checkpoint
 from callboard.terminal.screen import checkpoint
 from support import xterm
 from support.board import eventually
@@ -11,53 +14,91 @@ from support.programs import Puppet, report
 pytestmark = pytest.mark.slow
 
 LINES = "".join(f"\x1b[3{number % 8}mline {number}\x1b[m\r\n" for number in range(500))
+SOON = "sessions.stow_minutes = 0.01"
 LIGHT = {"foreground": "#112233", "background": "#fafbfc"}
 
 
-def saved_screen(board, puppet):
-    """Once it has come to rest. One that may leave memory does so as it is saved."""
-    file = board.callboard_home / "state" / "journals" / puppet.id / "checkpoint"
-    eventually(lambda: file.exists() and file.stat().st_size > len(LINES) / 2, "its lines to be saved")
-    board.feed.catch_up()
-    return file
+def checkpoint_of(board, puppet):
+    return board.callboard_home / "state" / "journals" / puppet.id / "checkpoint"
+
+
+def are_stowed(board, *puppets):
+    """The sidecar keeps a checkpoint open for as long as it is all there is."""
+    opened = {file.path for file in psutil.Process(board.pid()).open_files()}
+    return [str(checkpoint_of(board, puppet).resolve()) in opened for puppet in puppets]
+
+
+def stowed_after(board, output, count):
+    board.configure(SOON)
+    puppets = [Puppet(board) for _ in range(count)]
+    for puppet in puppets:
+        puppet.say(output)
+    eventually(lambda: all(are_stowed(board, *puppets)), "the screens to be stowed")
+    return puppets
 
 
 @pytest.mark.parametrize("engine", ["ghostty", "pyte"])
 def test_it_comes_back_whole_for_output_for_a_viewer_and_for_an_upgrade(board, engine):
     board.env["CALLBOARD_SCREEN"] = engine
-    board.configure("sessions.stow_minutes = 0.01")
-    asking, themed, resting = Puppet(board), Puppet(board), Puppet(board)
     output, ask = f"\x1b[?2004h\x1b[?2031h\x1b]0;A title\a{LINES}", report("blocked", "Awake?")
-    for puppet in (asking, themed, resting):
-        puppet.say(output)
-    asking.start_saying(ask[:20])
-    _, _, file = (saved_screen(board, puppet) for puppet in (asking, themed, resting))
+    asking, themed, resting = stowed_after(board, output, 3)
+    asking.start_saying("Asking: " + ask[:20])
+    eventually(lambda: b"Asking: " in checkpoint_of(board, asking).read_bytes(), "its output to be saved")
+    eventually(lambda: all(are_stowed(board, asking)), "it to be stowed in the middle of a report")
 
     asking.say(ask[20:])
     assert board.ask(asking.id)["text"] == "Awake?"
-    viewer = board.viewer(themed.id, theme=LIGHT)
-    shown, original = (
-        xterm.show(each, 120, 32) for each in (bytes(viewer.output), b"ready\r\n" + output.encode())
-    )
-    assert shown == original
+    shown = xterm.show(bytes(board.viewer(themed.id, theme=LIGHT).output), 120, 32)
+    assert shown == xterm.show(f"ready\r\n{output}".encode(), 120, 32)
     themed.wait_to_hear(b"\x1b[?997;2n")
 
     board.json("restart")
-    saved = Journal(file.parent, 120, 32, print).load_checkpoint()
+    saved = read_checkpoint(checkpoint_of(board, resting).read_bytes())
     assert b"line 0" in checkpoint.decode(saved.screen).portable
 
 
-def test_one_that_works_or_is_watched_stays_in_memory(board):
-    board.configure("sessions.stow_minutes = 0.01")
-    puppets = _, working, watched = Puppet(board), Puppet(board), Puppet(board)
+def test_whatever_befalls_it_meanwhile_no_line_is_lost(board):
+    puppets = starved, deleted, resized, stopped, damaged, crashed = stowed_after(board, LINES, 6)
+    whole, client = "\n".join(["ready", *(f"line {number}" for number in range(500))]), board.rpc()
+
+    def text_of(puppet):
+        return client.call("text", session=puppet.id, all=True)["text"]
+
+    board.configure(f"{SOON}\nsessions.keep_ended = 5")
+    board.json("status")
+    assert all(are_stowed(board, *puppets))
+
+    sidecar = psutil.Process(board.pid())
+    before = sidecar.rlimit(resource.RLIMIT_NOFILE)
+    sidecar.rlimit(resource.RLIMIT_NOFILE, (3, before[1]))
+    assert text_of(starved) == whole
+    sidecar.rlimit(resource.RLIMIT_NOFILE, before)
+    checkpoint_of(board, deleted).unlink()
+    assert text_of(deleted) == whole
+    board.viewer(resized.id, cols=60, rows=20, claim=True).close()
+    board.json("stop", stopped.id)
+    checkpoint_of(board, damaged).write_bytes(b"garbage")
+    damaged.say("alive")
+    assert "damaged" in str(board.show(damaged.id)["card"]["warnings"])
+
+    eventually(lambda: checkpoint_of(board, deleted).exists(), "it to be saved again")
+    board.kill_sidecar()
+    client = board.rpc()
+    assert {text_of(puppet) for puppet in (starved, deleted, resized, stopped, crashed)} == {whole}
+
+
+def test_one_that_works_or_is_watched_is_saved_but_stays(board):
+    board.configure(SOON)
+    working, watched = Puppet(board), Puppet(board)
     viewer = board.viewer(watched.id)
-    working.say(report("working"))
-    for puppet in puppets:
-        puppet.say(LINES)
-    for puppet in puppets:
-        saved_screen(board, puppet).write_bytes(b"damaged")
-    for puppet in puppets:
-        board.text(puppet.id)
-    was_read = ["damaged" in str(board.show(puppet.id)["card"]["warnings"]) for puppet in puppets]
-    assert was_read == [True, False, False]
+    working.say(report("working") + LINES)
+    watched.say(LINES)
+    for file in (checkpoint_of(board, working), checkpoint_of(board, watched)):
+        eventually(
+            lambda file=file: file.exists() and file.stat().st_size > len(LINES) / 2, "its lines saved"
+        )
+    board.feed.catch_up()
+    assert are_stowed(board, working, watched) == [False, False]
+    working.say(report("done"))
     viewer.close()
+    eventually(lambda: all(are_stowed(board, working, watched)), "both to be stowed")

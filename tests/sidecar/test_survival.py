@@ -122,13 +122,8 @@ def test_when_the_keeper_dies_a_new_one_takes_the_terminals(board):
 def install(board, version, edit=None):
     """A copy of the package, as an update unpacks it. Returns its folder and its command."""
     folder = board.root / f"install-{version}"
-    command = copy_package(folder)
+    command = copy_package(folder, edit)
     (folder / "callboard" / "__init__.py").write_text(f'__version__ = "{version}"\n')
-    if edit:
-        path, old, new = edit
-        source = (folder / "callboard" / path).read_text()
-        assert old in source
-        (folder / "callboard" / path).write_text(source.replace(old, new))
     return folder, command
 
 

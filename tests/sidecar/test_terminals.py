@@ -13,8 +13,9 @@ import time
 import psutil
 import pytest
 
-from support import xterm
+from support import toy, xterm
 from support.board import eventually
+from support.copies import copy_package
 from support.programs import Puppet, report
 
 pytestmark = pytest.mark.slow
@@ -295,17 +296,12 @@ def test_among_spinners_each_is_shown_and_heard_and_may_end(board):
         assert board.json("stop", session)["session"]["state"] == "ended"
 
 
-STREAMER = """
-[harness.streamer]
-command = ["cat"]
-input_box = { match = '^> ?(?P<draft>.*)\\n-----' }
-screen = [{ match = '^Working', state = "working" }]
-dialog = [{ kind = "question", match = '^(?P<text>Which\\?)' }]
-"""
-
-
 def test_text_that_streams_above_an_input_box_hides_neither_a_dialog_nor_the_end(board):
-    board.configure(STREAMER)
+    # With no end to its patience, only the signs that it watches for can make it look.
+    board.command = copy_package(
+        board.root / "install", ("sessions/lookout.py", "PATIENCE = 3", "PATIENCE = 3000")
+    )
+    board.configure(toy.STREAMER)
     session = board.start("streamer")
     terminal = os.open(psutil.Process(board.show(session)["pid"]).terminal(), os.O_WRONLY | os.O_NOCTTY)
     chance = random.Random(1)

@@ -75,6 +75,20 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(board):
     assert all(process.is_running() for process in ours)
 
 
+def test_a_client_that_never_reads_starts_again_from_a_reset(board):
+    session = board.start("--", "cat")
+    sleeper, reader = board.watch(), board.watch()
+    cap(psutil.Process(board.pid()), 64 * MIB)
+    for _ in range(700):
+        key = reader.call("ask", session=session, text="?", detail="x" * 16_000)["key"]
+        reader.call("answer", key=key, text="!")
+    last = reader.call("ask", session=session, text="The last")["key"]
+    sleeper.wait(lambda: last in sleeper.asks)
+    assert [event["type"] for event in sleeper.events].count("reset") == 2
+    assert [event["type"] for event in reader.events].count("reset") == 1
+    assert (sleeper.asks, sleeper.sessions) == (reader.asks, reader.sessions)
+
+
 def test_a_line_of_an_outside_feed_is_bounded_under_a_memory_cap(board):
     agents, peers = AgentsCli(board, reset("box1", [row("first")])), Peers(board)
     feed, peer = board.feed, peers.add("box")

@@ -3,8 +3,42 @@
 import psutil
 import pytest
 
+from callboard.clients import schema
 from support.board import eventually
 from support.clients import RpcError
+
+# Required parameters that no plain text or number will do for, and those that give a verb its point.
+SAMPLES = {
+    "answer": {"text": "Yes"},
+    "comment": {"on": ["a.py:1:Why?"]},
+    "diff/text": {"version": f"100644:{'0' * 40}"},
+    "hook": {"payload": "e30="},
+    "link": {"cwd": None},
+    "overlay": {"args": ["true"]},
+    "prompt/image": {"data": "e30="},
+    "start": {"args": ["true"]},
+    "prs/fix": {"pullRequest": "1"},
+    "tickets/show": {"ticket": "1"},
+    "tickets/start": {"ticket": "1"},
+    "thumbnail": {"path": "/x"},
+    "wait": {"state": ["asks"], "timeout": 0},
+    "rename": {"name": "renamed"},
+    "report": {"model": "tiny"},
+    "send": {"timeout": 0},
+}
+
+
+def sample_params(method, own):
+    """For any method of the schema: those of `own` that it takes, and something for each that it requires."""
+    plain = {"string": "x", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
+    params = {}
+    for param in method["params"]:
+        name, shape = param["name"], schema.shape(param)
+        if own.get(name):
+            params[name] = own[name]
+        elif param["required"]:
+            params[name] = shape["enum"][0] if "enum" in shape else plain[shape.get("type", "object")]
+    return params | SAMPLES.get(method["name"], {})
 
 
 def refused(client, verb, /, **params):

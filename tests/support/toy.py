@@ -37,6 +37,14 @@ kind = "permission"
 match = '^Run (?P<detail>.*)\\n(?P<text>Allow it\\?)'
 choices = [{{ id = "allow", match = "Yes" }}, {{ id = "deny", match = "No" }}]
 """
+# A harness that only shows what a test writes to its terminal.
+STREAMER = """
+[harness.streamer]
+command = ["cat"]
+input_box = { match = '^> ?(?P<draft>.*)\\n-----' }
+screen = [{ match = '^Working', state = "working" }]
+dialog = [{ kind = "question", match = '^(?P<text>Which\\?)' }]
+"""
 DIALOG = ["Run {}", "Allow it?", "> 1. Yes", "  2. No"]
 MENU = ["A new version is out", "> 1. Update now", "  2. Later"]
 

@@ -19,6 +19,7 @@ class Collector:
         self._blocks = sys.getallocatedblocks()
 
     def collect_if_due(self, *, is_typing: bool) -> None:
-        if sys.getallocatedblocks() > self._blocks * (OVERDUE if is_typing else WORTH_A_PASS):
+        # A Python that counts no blocks says 0, and so always gets its pass.
+        if sys.getallocatedblocks() >= self._blocks * (OVERDUE if is_typing else WORTH_A_PASS):
             gc.collect()
             self._blocks = sys.getallocatedblocks()

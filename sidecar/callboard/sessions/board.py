@@ -56,6 +56,7 @@ class Board:
         # Told of the environment that a session is about to get, which they may change.
         self.on_launch: list[Callable[[LiveSession, dict[str, str]], None]] = []
         self._unsaved: set[LiveSession] = set()
+        self._looking = asyncio.Lock()
         self.clock = Clock(self._on_clock_jump)
         self.store = Store(home.database)
         self.keeper = KeeperLink(home, self._on_exit)
@@ -179,9 +180,17 @@ class Board:
         self.terminal_settings.stow_after = self.settings.config.sessions.stow_minutes * 60
         self.keeper.console = self.settings.config.sessions.windows_console
         for session in self.live():
+            has_new_rules = session.harness.spec != session.kind.spec
             session.apply_settings()
-            session.look()
+            if has_new_rules:
+                in_background(self._look_in_turn(session))
             session.observe(ev.Tick())
+
+    async def _look_in_turn(self, session: LiveSession) -> None:
+        """It may have to load the screen, so hundreds must not be looked at in one turn of the loop."""
+        async with self._looking:
+            session.look()
+            await asyncio.sleep(0)
 
     def _on_clock_jump(self, by: float) -> None:
         # Ended ones too, or the next to end would pass for the oldest, and be pruned first.
@@ -289,7 +298,7 @@ class Board:
 
     def save_all(self) -> None:
         for session in self.live():
-            session.terminal.kept.checkpoint(portable=True)
+            session.terminal.kept.leave()
             self._save(session)
         self.keeper.flush()
         self.store.close()

@@ -46,9 +46,17 @@ class Checkpoint(NamedTuple):
     screen: memoryview
 
 
+def read_checkpoint(content: bytes) -> Checkpoint:
+    if len(content) < _CHECKPOINT_HEADER.size or not content.startswith(_CHECKPOINT_FORMAT):
+        raise ValueError("it is not a checkpoint")
+    _, number, offset = _CHECKPOINT_HEADER.unpack_from(content)
+    return Checkpoint(number, offset, memoryview(content)[_CHECKPOINT_HEADER.size :])
+
+
 class Journal:
     def __init__(self, folder: Path, cols: int, rows: int, on_disk_trouble: Callable[[str], None]) -> None:
         self.folder, self._on_disk_trouble = folder, on_disk_trouble
+        self.checkpoint_file = folder / "checkpoint"
         self._segments = _list(folder)
         self._map: mmap.mmap | None = None
         self.in_memory = False
@@ -119,27 +127,24 @@ class Journal:
         offset = self.end - held
         header = _CHECKPOINT_HEADER.pack(_CHECKPOINT_FORMAT, self.current.number, offset)
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        write_whole(self.folder / "checkpoint", header + screen)
+        write_whole(self.checkpoint_file, header + screen)
         while len(self._segments) > 1 and self._segments[1].offset <= offset:
             (self.folder / self._segments.pop(0).name).unlink(missing_ok=True)
 
     def load_checkpoint(self) -> Checkpoint | None:
         """Raises ValueError for one that can't be read."""
         try:
-            content = (self.folder / "checkpoint").read_bytes()
-            form, number, offset = _CHECKPOINT_HEADER.unpack_from(content)
+            found = read_checkpoint(self.checkpoint_file.read_bytes())
         except FileNotFoundError:
             return None
-        except (OSError, struct.error) as error:
+        except OSError as error:
             raise ValueError(str(error)) from None
-        if form != _CHECKPOINT_FORMAT:
-            raise ValueError("it is not a checkpoint")
-        if offset > self.end:
+        if found.offset > self.end:
             # Trailing NULs, or segments that the disk refused: go on counting from the checkpoint.
             self.close()
-            self.current, self._used = self.current._replace(number=max(number, self.current.number) + 1), 0
-            self.current = self.current._replace(offset=offset)
-        return Checkpoint(number, offset, memoryview(content)[_CHECKPOINT_HEADER.size :])
+            number = max(found.number, self.current.number) + 1
+            self.current, self._used = self.current._replace(number=number, offset=found.offset), 0
+        return found
 
     def since(self, offset: int) -> Iterator[tuple[Segment, int, bytes]]:
         """Each segment on disk with its output from `offset` on, and where that starts."""
@@ -151,7 +156,7 @@ class Journal:
     def set_aside(self, *, everything: bool) -> Path:
         """Move the checkpoint, or all files, out of the way of the next replay."""
         aside = self.folder.parent / "damaged" / f"{self.folder.name}-{self.current.number}"
-        names = ["checkpoint"]
+        names = [self.checkpoint_file.name]
         if everything:
             self.close()
             names += [segment.name for segment in self._segments]

@@ -1,13 +1,16 @@
 """A terminal's screen, and the journal and checkpoints from which it comes back after a crash."""
 
 import asyncio
+import contextlib
+import random
 from collections.abc import Callable
 
 from callboard.core.record import Record
 from callboard.terminal import recovery
 from callboard.terminal.journal import Journal
-from callboard.terminal.screen import Engine, Output, Screen, Theme
+from callboard.terminal.screen import Engine, Output, Screen
 from callboard.terminal.settings import Listener, Settings
+from callboard.terminal.stowed import Stowed
 from callboard.terminal.ticks import call_on_tick
 
 # A checkpoint follows this much output, which bounds the time that a replay takes.
@@ -15,6 +18,8 @@ CHECKPOINT_BYTES: dict[Engine, int] = {"ghostty": 8 << 20, "pyte": 1 << 20}
 # In seconds.
 PACK_EVERY = 2
 DISK_RETRY = 3
+# A screen is stowed up to this many times as late as the setting says.
+STOW_SPREAD = 1.25
 
 
 class KeptScreen:
@@ -38,8 +43,9 @@ class KeptScreen:
         self._journal = Journal(folder, record.cols, record.rows, self._on_disk_trouble)
         self._screen: Screen | None = None
         self._checkpointed_to = 0
-        # While the screen is stowed: its theme, which no checkpoint holds.
-        self._stowed_with: Theme | None = None
+        # The checkpoint is known to hold all that the screen does.
+        self._is_saved = False
+        self._stowed: Stowed | None = None
         self._packing: asyncio.TimerHandle | None = None
         self._stowing: asyncio.TimerHandle | None = None
         self._mending: asyncio.TimerHandle | None = None
@@ -56,14 +62,15 @@ class KeptScreen:
     def receive(self, read_into: Callable[[memoryview], int | None], most: int) -> bytes | None:
         """Read into the journal. None if there is nothing yet."""
         if self._screen is None:
-            self._rebuild()
+            self._load()
         if data := self._journal.receive(read_into, most):
             self.undrawn += data
+            self._is_saved = False
         return data
 
     def draw(self) -> Screen:
-        """The screen with all that was received. It is rebuilt from the journal when it is first needed."""
-        screen = self._screen or self._rebuild()
+        """The screen with all that was received. It is loaded when it is needed."""
+        screen = self._screen or self._load()
         if self.undrawn:
             data = bytes(self.undrawn)
             self.undrawn.clear()
@@ -75,6 +82,7 @@ class KeptScreen:
         screen = self.draw()
         self._journal.rotate(cols, rows)
         screen.resize(cols, rows)
+        self._is_saved = False
         # Replaying it would take about as long as this much output.
         self._checkpointed_to -= CHECKPOINT_BYTES[self.engine] // 4
 
@@ -84,14 +92,19 @@ class KeptScreen:
         self._journal.close()
         self.checkpoint(portable=True)
 
+    def leave(self) -> None:
+        """For the next sidecar, which may be of another version. A stowed one is loaded just for that."""
+        self.checkpoint(portable=True)
+        self.discard()
+
     def discard(self) -> None:
         for timer in (self._packing, self._stowing, self._mending):
             if timer:
                 timer.cancel()
         self.undrawn.clear()
-        if self._screen:
-            self._screen.close()
-        self._screen = self._stowed_with = self._packing = self._stowing = self._mending = None
+        if held := self._screen or self._stowed:
+            held.close()
+        self._screen = self._stowed = self._packing = self._stowing = self._mending = None
 
     # Checkpoints
 
@@ -102,12 +115,13 @@ class KeptScreen:
             self.checkpoint()
 
     def checkpoint(self, *, portable: bool = False) -> None:
-        if not (self._screen or self._stowed_with):
+        if not (self._screen or self._stowed):
             return
         screen = self.draw()
         self._checkpointed_to = self._journal.end
         try:
-            self._journal.save_checkpoint(screen.checkpoint(portable=portable), held=screen.held)
+            self._journal.save_checkpoint(screen.checkpoint(portable=portable), held=len(screen.unfinished))
+            self._is_saved = True
         except OSError as error:
             self._on_disk_trouble(error.strerror or str(error))
 
@@ -123,23 +137,36 @@ class KeptScreen:
     def _stow_later(self) -> None:
         if self._stowing:
             self._stowing.cancel()
-        self._stowing = self._loop.call_later(max(self._settings.stow_after, PACK_EVERY), self._stow)
+        # Sessions that fall still together must not all be saved in one turn of the loop.
+        delay = max(self._settings.stow_after, PACK_EVERY) * random.uniform(1, STOW_SPREAD)
+        self._stowing = self._loop.call_later(delay, self._stow)
 
     def _stow(self) -> None:
         """A screen that nobody uses is left to the disk, until it is needed again."""
         assert self._screen is not None
+        self._stow_later()
         if self._packing or self.undrawn or self._mending or self._settings.is_typing:
-            self._stow_later()
             return
-        if self._journal.end != self._checkpointed_to:
+        if not (self._is_saved and self._journal.checkpoint_file.exists()):
+            self._screen.tidy()
             self.checkpoint(portable=not self._is_running)
         # One that works may ask at any moment, and its ask must not wait for the disk.
         if self._mending or self._is_watched() or self._record.tracker.state in ("working", "waiting"):
-            self._stow_later()
             return
-        theme = self._screen.theme
-        self.discard()
-        self._stowed_with = theme
+        with contextlib.suppress(OSError):
+            stowed = Stowed(self._screen, self._journal.checkpoint_file) if self._is_running else None
+            self.discard()
+            self._stowed = stowed
+
+    def _load(self) -> Screen:
+        if stowed := self._stowed:
+            self._stowed = None
+            # The rebuild will meet the same fault, and say what became of the file.
+            with contextlib.suppress(OSError, ValueError):
+                self._screen = stowed.wake(self._scrollback)
+        if self._screen:
+            return self.draw()
+        return self._rebuild()
 
     # Trouble
 
@@ -151,9 +178,12 @@ class KeptScreen:
                 aside = self._journal.set_aside(everything=True)
                 record.portable_screen = True
                 trouble = f"Its output kept crashing the screen engine, so its screen was lost. See {aside}."
-            theme, self._stowed_with = self._stowed_with or settings.theme, None
-            rebuilt = recovery.rebuild(self._journal, record.tracked_to, self.engine, theme, self._scrollback)
+            rebuilt = recovery.rebuild(
+                self._journal, record.tracked_to, self.engine, settings.theme, self._scrollback
+            )
         self._screen, self._checkpointed_to = rebuilt.screen, self._journal.end - rebuilt.replayed
+        # A resize leaves no output to replay, but an ended session's last checkpoint came after all.
+        self._is_saved = not (self._is_running or rebuilt.replayed)
         if self._is_running:
             self._listener.on_output(rebuilt.reports)
         if trouble := trouble or rebuilt.trouble:

@@ -43,7 +43,7 @@ class GhosttyGrid:
         self._adopt(handle or _new_terminal(cols, rows), cols, rows, spare_pages)
 
     def _adopt(self, handle: Any, cols: int, rows: int, spare_pages: int = 0) -> None:
-        self._handle, self._cols, self._rows = handle, cols, rows
+        self._handle, self._cols, self._rows, self._spare_pages = handle, cols, rows, spare_pages
         self._free = weakref.finalize(self, lib.ghostty_terminal_free, handle)
         # A limit in lines would make scrolling several times slower than one in bytes.
         pages = math.ceil((self._scrollback + rows) * (cols + 1) / _PAGE_CELLS + 0.9)
@@ -141,6 +141,10 @@ class GhosttyGrid:
     def pack(self) -> None:
         result = new("GhosttyTerminalCompressionResult*")
         lib.ghostty_terminal_compress(self._terminal, lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_FULL, result)
+
+    def tidy(self) -> None:
+        if self._spare_pages >= _MOST_SHORT_PAGES:
+            self.redraw(self.picture())
 
     def close(self) -> None:
         self._free()

@@ -187,6 +187,9 @@ class PyteGrid:
     def pack(self) -> None:
         """Nothing to give back: the scrollback is already a short string a row."""
 
+    def tidy(self) -> None:
+        """Loading leaves nothing behind."""
+
     def close(self) -> None:
         self._screen.reset()
 

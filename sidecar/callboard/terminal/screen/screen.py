@@ -34,9 +34,9 @@ class Screen:
         return self._controls.apply(self._splitter.split(data))
 
     @property
-    def held(self) -> int:
-        """How many of the last bytes fed are an unfinished sequence. A checkpoint leaves them out."""
-        return len(self._splitter.held)
+    def unfinished(self) -> bytes:
+        """The start of a sequence whose end is still to be fed. A checkpoint leaves it out."""
+        return bytes(self._splitter.held)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -158,6 +158,10 @@ class Screen:
     def pack(self) -> None:
         """Compresses the history that is new since the last call."""
         self._controls.grid.pack()
+
+    def tidy(self) -> None:
+        """Does now what the next `restore` would otherwise have to."""
+        self._controls.grid.tidy()
 
     def close(self) -> None:
         self._controls.grid.close()
