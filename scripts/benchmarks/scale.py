@@ -20,6 +20,7 @@ from benchmarks._rivals import (
 )
 from benchmarks._timing import show, timed, versus
 from callboard.config import Sessions
+from callboard.rpc.server import HEARTBEAT
 from callboard.terminal.kept import PACK_EVERY, STOW_SPREAD
 from support.board import Board
 from support.clients import Feed
@@ -34,7 +35,8 @@ def until_packed() -> None:
 
 
 def until_stowed() -> None:
-    time.sleep(Sessions().stow_minutes * 60 * STOW_SPREAD + 2 * PACK_EVERY)
+    """And until their memory has been given back."""
+    time.sleep(Sessions().stow_minutes * 60 * STOW_SPREAD + PACK_EVERY + HEARTBEAT)
 
 
 def asks(puppet: Puppet, feeds: list[Feed]) -> list[float]:

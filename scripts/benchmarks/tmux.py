@@ -132,10 +132,11 @@ def attach_client(board: Board) -> None:
 
     def once(rival: Rival, session: str) -> float:
         time.sleep(PACK_EVERY + 0.3)
-        client = rival.attach(session)
-        took = timed(lambda: client.read_until(b"6000"))
+        began, client = time.perf_counter(), rival.attach(session)
+        client.read_until(b"6000")
+        took = time.perf_counter() - began
         client.close()
-        return took
+        return took * 1000
 
     with rivals(board) as both:
         sessions = [rival.start(["cat", str(lines), "-"]) for rival in both]

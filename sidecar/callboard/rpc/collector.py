@@ -3,6 +3,8 @@
 import gc
 import sys
 
+from callboard.system import memory
+
 _NEVER = 2**31 - 1
 # Memory has grown by this factor since the last full pass.
 WORTH_A_PASS, OVERDUE = 1.25, 2
@@ -23,3 +25,5 @@ class Collector:
         if sys.getallocatedblocks() >= self._blocks * (OVERDUE if is_typing else WORTH_A_PASS):
             gc.collect()
             self._blocks = sys.getallocatedblocks()
+        if not is_typing:
+            memory.give_back()

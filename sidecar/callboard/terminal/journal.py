@@ -61,7 +61,7 @@ class Journal:
         self._map: mmap.mmap | None = None
         self.in_memory = False
         self.current = self._segments[-1] if self._segments else Segment(0, 0, cols, rows)
-        self._used = len(self._read(self.current).rstrip(b"\0"))
+        self._used = _length_without_nuls(self._read(self.current))
 
     @property
     def end(self) -> int:
@@ -175,6 +175,14 @@ class Journal:
         except OSError as error:
             log.warning("Skipped a part of the journal: %s", error)
             return b""
+
+
+def _length_without_nuls(segment: bytes) -> int:
+    """By pages first: `rstrip` alone takes a millisecond for each session, which a restart waits for."""
+    end, blank = len(segment), bytes(mmap.PAGESIZE)
+    while segment.endswith(blank, 0, end):
+        end -= len(blank)
+    return len(segment[:end].rstrip(b"\0"))
 
 
 def _list(folder: Path) -> list[Segment]:
