@@ -3,7 +3,9 @@
 import random
 import statistics
 import time
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 
 from benchmarks._rivals import (
     MB,
@@ -99,6 +101,23 @@ def echo(board: Board) -> None:
     show_echoes("Keystroke echo beside a flood", flooded)
 
 
+def echo_by_stage(board: Board) -> None:
+    """Where an idle echo's time goes."""
+    with rivals(board) as both:
+        ours, theirs = (attached(rival, "stty raw -echo; exec cat")[1] for rival in both)
+        bare = Client(["sh", "-c", "stty raw -echo; echo READY; exec cat"], board.env)
+        bare.read_until(b"READY")
+        viewer = board.viewer(both[0].start(["sh", "-c", "stty raw -echo; echo READY; exec cat"]))
+        viewer.wait_for(b"READY")
+        on_socket = SimpleNamespace(type=viewer.type, read_until=lambda _: viewer.receive())
+        stages = {"a bare PTY": bare, "tmux": theirs, "the sidecar's socket": on_socket, "our client": ours}
+        runs = [[echoes(typist, KEYS // 5) for typist in stages.values()] for _ in range(5)]
+        for name, samples in zip(stages, zip(*runs, strict=True), strict=True):
+            print(f"Keystroke echo through {name}: {statistics.median(chain(*samples)):.2f} ms")
+        for client in (bare, ours, theirs):
+            client.close()
+
+
 def spinners(board: Board) -> None:
     _fifty(board, SPIN, "50 sessions drawing 2 KB ten times a second")
 
@@ -145,4 +164,4 @@ def attach_client(board: Board) -> None:
     versus("From the attach client's start to the last line of a full scrollback", "ms", *medians)
 
 
-MEASURES = [bulk, echo, spinners, streams, attach_client]
+MEASURES = [bulk, echo, echo_by_stage, spinners, streams, attach_client]
