@@ -119,6 +119,18 @@ def test_a_checkpoint_that_does_not_fit_is_refused_unless_portable(engine, chang
     assert restore(portable.encode(), engine).text(history=True) == "kept"
 
 
+def test_a_portable_checkpoint_holds_the_snapshot_for_as_long_as_it_fits(engine):
+    screen = new_screen(engine, 30, 10)
+    screen.feed(BUSY)
+    portable = screen.checkpoint(portable=True)
+    assert screen.snapshot_in(portable) == screen.snapshot()
+    with pytest.raises(ValueError, match="no snapshot"):
+        screen.snapshot_in(screen.checkpoint())
+    screen.resize(31, 10)
+    with pytest.raises(ValueError, match="no snapshot"):
+        screen.snapshot_in(portable)
+
+
 def test_a_damaged_checkpoint_is_refused(engine):
     screen = new_screen(engine)
     screen.feed(BUSY)

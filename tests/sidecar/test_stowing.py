@@ -52,8 +52,11 @@ def test_it_comes_back_whole_for_output_for_a_viewer_and_for_an_upgrade(board, e
     assert shown == xterm.show(f"ready\r\n{output}".encode(), 120, 32)
     themed.wait_to_hear(b"\x1b[?997;2n")
 
+    file = checkpoint_of(board, resting)
+    written_at = file.stat().st_mtime_ns
     board.json("restart")
-    saved = read_checkpoint(checkpoint_of(board, resting).read_bytes())
+    assert file.stat().st_mtime_ns == written_at
+    saved = read_checkpoint(file.read_bytes())
     assert b"line 0" in checkpoint.decode(saved.screen).portable
 
 
@@ -99,6 +102,14 @@ def test_one_that_works_or_is_watched_is_saved_but_stays(board):
         )
     board.feed.catch_up()
     assert are_stowed(board, working, watched) == [False, False]
+
+    checkpoint_of(board, watched).write_bytes(b"garbage")
+    working.say("newer than its checkpoint")
+    for puppet, last in ((watched, b"line 499"), (working, b"newer than its checkpoint")):
+        latecomer = board.viewer(puppet.id)
+        assert last in latecomer.output
+        latecomer.close()
+
     working.say(report("done"))
     viewer.close()
     eventually(lambda: all(are_stowed(board, working, watched)), "both to be stowed")

@@ -43,7 +43,7 @@ class KeptScreen:
         self._journal = Journal(folder, record.cols, record.rows, self._on_disk_trouble)
         self._screen: Screen | None = None
         self._checkpointed_to = 0
-        # The checkpoint is known to hold all that the screen does.
+        # The checkpoint is portable, and is known to hold all that the screen does.
         self._is_saved = False
         self._stowed: Stowed | None = None
         self._packing: asyncio.TimerHandle | None = None
@@ -78,6 +78,14 @@ class KeptScreen:
         self._packing = self._packing or call_on_tick(PACK_EVERY, self._pack)
         return screen
 
+    def snapshot(self) -> bytes:
+        """A full scrollback is read from a checkpoint far sooner than it is painted."""
+        screen = self.draw()
+        with contextlib.suppress(ValueError):
+            if self._is_saved and (found := self._journal.load_checkpoint()):
+                return screen.snapshot_in(found.screen)
+        return screen.snapshot()
+
     def resize(self, cols: int, rows: int) -> None:
         screen = self.draw()
         self._journal.rotate(cols, rows)
@@ -93,8 +101,9 @@ class KeptScreen:
         self.checkpoint(portable=True)
 
     def leave(self) -> None:
-        """For the next sidecar, which may be of another version. A stowed one is loaded just for that."""
-        self.checkpoint(portable=True)
+        """For the next sidecar, which may be of another version."""
+        if not (self._stowed and self._journal.checkpoint_file.exists()):
+            self.checkpoint(portable=True)
         self.discard()
 
     def discard(self) -> None:
@@ -121,7 +130,7 @@ class KeptScreen:
         self._checkpointed_to = self._journal.end
         try:
             self._journal.save_checkpoint(screen.checkpoint(portable=portable), held=len(screen.unfinished))
-            self._is_saved = True
+            self._is_saved = portable
         except OSError as error:
             self._on_disk_trouble(error.strerror or str(error))
 
@@ -149,7 +158,7 @@ class KeptScreen:
             return
         if not (self._is_saved and self._journal.checkpoint_file.exists()):
             self._screen.tidy()
-            self.checkpoint(portable=not self._is_running)
+            self.checkpoint(portable=True)
         # One that works may ask at any moment, and its ask must not wait for the disk.
         if self._mending or self._is_watched() or self._record.tracker.state in ("working", "waiting"):
             return

@@ -190,5 +190,5 @@ class Terminal:
         return True
 
     def _opening(self) -> bytes:
-        snapshot = framing.frame(framing.OUTPUT, self.screen.snapshot())
+        snapshot = framing.frame(framing.OUTPUT, self.kept.snapshot())
         return snapshot if self.pty else snapshot + ended_frame(self._record.tracker.exit_code)

@@ -126,6 +126,15 @@ class Screen:
             last_drawn=self._controls.last_drawn,
         ).encode()
 
+    def snapshot_in(self, checkpoint: bytes | memoryview) -> bytes:
+        """Takes it from a portable checkpoint of this screen as it is now. Raises ValueError."""
+        saved, private = decode(checkpoint), self._controls.settings.paint_private().encode()
+        if not (
+            saved.portable and saved.portable.endswith(private) and (saved.cols, saved.rows) == self.size
+        ):
+            raise ValueError("the checkpoint holds no snapshot of this screen")
+        return saved.portable.removesuffix(private)
+
     @classmethod
     def restore(
         cls, checkpoint: bytes | memoryview, *, engine: Engine, theme: Theme, scrollback: int = 5000
