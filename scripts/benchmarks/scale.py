@@ -21,12 +21,15 @@ from benchmarks._rivals import (
 from benchmarks._timing import show, timed, versus
 from callboard.config import Sessions
 from callboard.rpc.server import HEARTBEAT
-from callboard.terminal.kept import PACK_EVERY, STOW_SPREAD
+from callboard.terminal.kept import PACK_EVERY
 from support.board import Board
 from support.clients import Feed
 from support.programs import Puppet, report
 
 ROUNDS = 300
+# In seconds.
+STOW_AFTER = Sessions().stow_minutes * 60
+QUEUE_OF_SCREENS = 20
 SCREENFUL = ["sh", "-c", "seq 30; exec cat"]
 
 
@@ -36,17 +39,17 @@ def until_packed() -> None:
 
 def until_stowed() -> None:
     """And until their memory has been given back."""
-    time.sleep(Sessions().stow_minutes * 60 * STOW_SPREAD + PACK_EVERY + HEARTBEAT)
+    time.sleep(STOW_AFTER + PACK_EVERY + QUEUE_OF_SCREENS + HEARTBEAT)
 
 
-def asks(puppet: Puppet, feeds: list[Feed]) -> list[float]:
+def asks(puppet: Puppet, feeds: list[Feed], rounds: int = ROUNDS) -> list[float]:
     def ask() -> None:
         os.kill(puppet.pid, signal.SIGUSR1)
         for feed in feeds:
             feed.wait(lambda feed=feed: feed.asks)
 
     samples = []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         (puppet.folder / "say").write_text(report("blocked", "Sure?"))
         samples.append(timed(ask))
         puppet.say(report("working"))
@@ -147,4 +150,20 @@ def scrollback(board: Board) -> None:
             before = after
 
 
-MEASURES = [five_hundred, at_rest, scrollback]
+def falling_still(board: Board) -> None:
+    write_scrollback(lines := board.root / "lines")
+    callboard, puppet, feeds = Callboard(board), Puppet(board), [board.watch()]
+    sessions = [callboard.start(["cat", str(lines), "-"]) for _ in range(300)]
+    for session in sessions:
+        board.wait_for_text(session, "6000")
+    for session in sessions:
+        feeds[0].call("type", session=session, text="x")
+    time.sleep(STOW_AFTER)
+    samples, ends_at = [], time.monotonic() + 30
+    while time.monotonic() < ends_at:
+        time.sleep(random.uniform(0, 0.1))
+        samples += asks(puppet, feeds, 1)
+    show("An ask while 300 full scrollbacks are stowed", samples)
+
+
+MEASURES = [five_hundred, at_rest, scrollback, falling_still]

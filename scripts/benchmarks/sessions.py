@@ -16,14 +16,14 @@ import psutil
 from benchmarks._rivals import write_scrollback
 from benchmarks._timing import compare, show, timed
 from benchmarks.scale import asks
-from callboard.terminal.kept import PACK_EVERY, STOW_SPREAD
+from callboard.terminal.kept import PACK_EVERY
 from support import toy
 from support.board import Board, eventually, kill
 from support.programs import Puppet, report
 
 ROUNDS = 200
 # In seconds, with the shortest `stow_minutes`, and a redraw before it.
-UNTIL_STOWED = PACK_EVERY * (1 + STOW_SPREAD) + 0.1
+UNTIL_STOWED = 2 * PACK_EVERY + 0.3
 HOOK = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "ls"}}
 
 
@@ -106,11 +106,12 @@ def attach(board: Board) -> None:
     board.configure("sessions.stow_minutes = 0.01")
     puppet, packed, stowed = full_scrollback(board), [], []
     for _ in range(11):
+        puppet.say("A line\r\n")
         for samples, pause in ((packed, PACK_EVERY), (stowed, UNTIL_STOWED)):
             time.sleep(pause + 0.3)
             samples.append(timed(lambda: board.viewer(puppet.id).close()))
-    show("Attach with a full scrollback in memory", packed)
-    show("The same, from disk", stowed)
+    show("Attach with a full scrollback that has just changed", packed)
+    show("The same at rest, from disk", stowed)
 
 
 def ask_at_rest(board: Board) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import random
 from collections.abc import Callable
 
 from callboard.core.record import Record
@@ -18,8 +17,6 @@ CHECKPOINT_BYTES: dict[Engine, int] = {"ghostty": 8 << 20, "pyte": 1 << 20}
 # In seconds.
 PACK_EVERY = 2
 DISK_RETRY = 3
-# A screen is stowed up to this many times as late as the setting says.
-STOW_SPREAD = 1.25
 
 
 class KeptScreen:
@@ -110,6 +107,7 @@ class KeptScreen:
         for timer in (self._packing, self._stowing, self._mending):
             if timer:
                 timer.cancel()
+        self._settings.chores.cancel(self._stow)
         self.undrawn.clear()
         if held := self._screen or self._stowed:
             held.close()
@@ -144,11 +142,11 @@ class KeptScreen:
         self._stow_later()
 
     def _stow_later(self) -> None:
+        chores, delay = self._settings.chores, max(self._settings.stow_after, PACK_EVERY)
+        chores.cancel(self._stow)
         if self._stowing:
             self._stowing.cancel()
-        # Sessions that fall still together must not all be saved in one turn of the loop.
-        delay = max(self._settings.stow_after, PACK_EVERY) * random.uniform(1, STOW_SPREAD)
-        self._stowing = self._loop.call_later(delay, self._stow)
+        self._stowing = self._loop.call_later(delay, chores.add, self._stow)
 
     def _stow(self) -> None:
         """A screen that nobody uses is left to the disk, until it is needed again."""

@@ -1,10 +1,11 @@
 """What all terminals share, and what each tells its session."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from callboard.terminal.chores import Chores
 from callboard.terminal.screen import Engine, Theme
 
 # Seconds after a key in which another is expected.
@@ -22,6 +23,7 @@ class Settings:
     theme: Theme
     # In seconds without use.
     stow_after: float = 60
+    chores: Chores = field(default_factory=Chores)
     # The session in which a person last typed, and when.
     typed_in: str = ""
     typed_at: float = 0
