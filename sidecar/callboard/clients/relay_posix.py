@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from callboard.clients.connection import Connection
 from callboard.clients.viewer import Ending, Viewer
+from callboard.system.signals import as_bytes
 
 assert sys.platform != "win32"
 
@@ -52,21 +53,8 @@ class Relay:
 
 @contextlib.contextmanager
 def relaying() -> Iterator[Relay]:
-    with _signals() as signals, _raw_terminal(), Viewer() as viewer:
+    with as_bytes(signal.SIGWINCH, *ENDING_SIGNALS) as signals, _raw_terminal(), Viewer() as viewer:
         yield Relay(viewer, signals)
-
-
-@contextlib.contextmanager
-def _signals() -> Iterator[socket.socket]:
-    """Signals arrive as bytes, between frames."""
-    receiver, sender = socket.socketpair()
-    with receiver, sender:
-        sender.setblocking(False)
-        signal.set_wakeup_fd(sender.fileno())
-        for number in (signal.SIGWINCH, *ENDING_SIGNALS):
-            signal.signal(number, lambda *_: None)
-        yield receiver
-        signal.set_wakeup_fd(-1)
 
 
 @contextlib.contextmanager

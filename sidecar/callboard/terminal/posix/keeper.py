@@ -20,6 +20,7 @@ from ptyprocess import PtyProcess
 assert sys.platform != "win32"
 
 from callboard.system.limits import raise_file_limit, restore_file_limit
+from callboard.system.signals import as_bytes
 from callboard.terminal.posix.keeper_wire import PROTOCOL, Channel, Message
 from callboard.terminal.restarts import FIRST_CALL, Restarts
 
@@ -40,10 +41,10 @@ class Keeper:
         self._act_at = time.monotonic() + FIRST_CALL
 
     def run(self) -> None:
-        wakeups, alarm = socket.socketpair()
-        alarm.setblocking(False)
-        signal.set_wakeup_fd(alarm.fileno(), warn_on_full_buffer=False)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
+        with as_bytes(signal.SIGCHLD) as wakeups:
+            self._serve(wakeups)
+
+    def _serve(self, wakeups: socket.socket) -> None:
         self._selector.register(wakeups, selectors.EVENT_READ)
         self._selector.register(self._listener, selectors.EVENT_READ)
         while True:

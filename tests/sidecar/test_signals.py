@@ -1,0 +1,27 @@
+"""In processes of their own, since they change how signals are handled."""
+
+import subprocess
+import sys
+
+import pytest
+
+KEEPER_LEAVES = """
+from callboard.terminal.posix import keeper
+keeper.FIRST_CALL = 0
+silent, peer = socket.socketpair()
+keeper.Keeper(silent, "never run").run()
+signal.raise_signal(signal.SIGCHLD)
+"""
+ATTACH_FAILS = """
+from callboard.clients.relay_posix import relaying
+with contextlib.suppress(KeyError), relaying():
+    raise KeyError
+signal.raise_signal(signal.SIGWINCH)
+"""
+
+
+@pytest.mark.parametrize("story", [KEEPER_LEAVES, ATTACH_FAILS], ids=["keeper", "attach"])
+def test_a_signal_on_the_way_out_is_written_to_no_closed_socket(story):
+    argv = [sys.executable, "-c", f"import contextlib, signal, socket\n{story}"]
+    ran = subprocess.run(argv, input="", capture_output=True, text=True, check=False)
+    assert (ran.returncode, ran.stderr) == (0, "")
