@@ -69,6 +69,13 @@ def test_an_ignored_enter_is_unconfirmed_and_never_repeated(board, start_toy):
     assert (keys(board).count(b"\r"), acts(board)) == (1, [])
 
 
+def test_a_prompt_after_a_slash_command_is_not_lost_while_that_runs(board, start_toy):
+    session, client = start_toy(), board.rpc()
+    for text in ("/clear", "hello"):
+        assert client.call("send", session=session, text=text)["delivery"] == "confirmed"
+    assert acts(board) == ["prompt hello"]
+
+
 def test_a_draft_is_never_merged_into_a_prompt(board, start_toy):
     session = start_toy()
     assert "Ask me anything" in board.text(session)

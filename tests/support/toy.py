@@ -4,6 +4,7 @@ It appends every byte that it reads to `keys.log`, and every prompt and answer t
 
     ask NAME...   a dialog for each name in turn        work    busy until SIGUSR1
     fail TEXT     a failure                             quote   a reply that looks like a dialog
+    /clear        empties its box, hides it a moment later, and drops all keys until it is back
     SIGUSR2       withdraws the dialog for the next     --menu  starts at a menu that no rule knows
     --deaf SECONDS  ignores Enter for that long after a paste
     --early-box     shows an input box before it listens, until SIGUSR1
@@ -16,6 +17,7 @@ import os
 import re
 import signal
 import sys
+import termios
 import time
 import tty
 from pathlib import Path
@@ -76,6 +78,8 @@ class Toy:
                     self.next_dialog()
             elif paste:
                 self.draft, self.pasted_at = self.draft + paste, time.monotonic()
+            elif key == "\r" and self.draft == "/clear":
+                self.clear()
             elif key == "\r":
                 if time.monotonic() > self.pasted_at + self.options.deaf:
                     self.submit()
@@ -83,6 +87,14 @@ class Toy:
                 self.busy = False
             else:
                 self.draft = "" if key == "\x15" else self.draft + key
+
+    def clear(self):
+        self.draft = ""
+        self.draw()
+        time.sleep(0.3)
+        os.write(1, b"\x1b[H\x1b[JClearing")
+        time.sleep(1.2)
+        termios.tcflush(0, termios.TCIFLUSH)
 
     def submit(self):
         prompt, self.draft, self.busy = self.draft, "", True

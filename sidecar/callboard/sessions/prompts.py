@@ -17,6 +17,8 @@ from callboard.sessions.tasks import in_background
 ECHO_PATIENCE = 3
 TURN_PATIENCE = 10
 SLOW_TURN_PATIENCE = 30
+COMMAND_BEGINS_WITHIN = 1
+COMMAND_PATIENCE = 3
 
 
 def obstacle(session: LiveSession) -> Refusal | None:
@@ -93,9 +95,23 @@ async def submit(session: LiveSession, text: str, guest: str | None = None) -> t
         if echoed and not tracker.look.draft and "events" in tracker.phases:
             # It has left the input box, and a stream misses no turn: this one is just slow to begin.
             await session.until(lambda: taken() or tracker.exited, SLOW_TURN_PATIENCE)
+        is_taken = taken()
+        if is_taken and text.startswith("/"):
+            await _let_command_run(session, turn)
         if tracker.turn > turn:
             session.observe(ev.Learned(request=text))
-        return "confirmed" if taken() else "unconfirmed", tracker.turn
+        return "confirmed" if is_taken else "unconfirmed", tracker.turn
+
+
+async def _let_command_run(session: LiveSession, turn: int) -> None:
+    """A harness may hide its input box a moment after a slash command, and drop what is pasted meanwhile."""
+    tracker = session.tracker
+
+    def has_moved_on() -> bool:
+        return tracker.exited or tracker.turn > turn or shows_dialog(session)
+
+    await session.until(lambda: tracker.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
+    await session.until(lambda: tracker.look.draft is not None or has_moved_on(), COMMAND_PATIENCE)
 
 
 async def let_typing_land(session: LiveSession) -> None:
