@@ -41,6 +41,12 @@ signal.signal(signal.SIGHUP, polite)
 say("parent")
 time.sleep(1000)
 """
+HEADLESS = """
+import ctypes, signal, threading, time
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+threading.Thread(target=time.sleep, args=[1000]).start()
+ctypes.CDLL(None).pthread_exit(None)
+"""
 
 
 def test_stop_ends_the_whole_tree_and_nothing_else(board):
@@ -56,6 +62,15 @@ def test_stop_ends_the_whole_tree_and_nothing_else(board):
     assert (board.project / "cleaned-up").exists()
     assert all(map(is_running, other_pids))
     board.json("stop", other)
+
+
+def test_stop_ends_a_program_that_has_outlived_its_first_thread(board):
+    session = board.start_python(HEADLESS)
+    pid = board.show(session)["pid"]
+    eventually(lambda: psutil.Process(pid).status() == psutil.STATUS_ZOMBIE, "the first thread's end")
+    assert is_running(pid)
+    board.json("stop", session)
+    assert not is_running(pid)
 
 
 def test_stopping_a_session_spares_those_that_it_started(board):

@@ -31,8 +31,10 @@ def eventually(probe, what="a condition", timeout=PATIENCE):
 
 
 def is_running(pid):
+    """A killed process looks like a zombie before its last thread has gone, and holds its sockets so long."""
     try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     except psutil.NoSuchProcess:
         return False
 

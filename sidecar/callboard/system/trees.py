@@ -54,10 +54,13 @@ def members(is_root: Test, *, but: Test = lambda _: False) -> set["Process"]:
 
 
 def is_alive(process: "Process") -> bool:
+    """Linux calls it a zombie once its first thread has gone, though others run on and hold its files."""
     import psutil
 
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
     except psutil.Error:
         return False
 

@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from callboard.harnesses.js_json import loads
 from callboard.harnesses.presence import Registry, Sighting
+from callboard.system import trees
 
 _LARGEST = 1 << 20
 # Seconds by which the start of a process may differ from the time that it wrote down.
@@ -65,7 +66,7 @@ def _runs(entry: _Entry) -> bool:
     """Its pid may since have gone to another process, or be another machine's."""
     try:
         process = psutil.Process(entry.pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
+        if not trees.is_alive(process):
             return False
         if entry.proc_start and sys.platform == "linux":
             return (

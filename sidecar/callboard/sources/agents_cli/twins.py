@@ -22,6 +22,7 @@ from callboard.sources.agents_cli.asks import need_of
 from callboard.sources.agents_cli.fleet import Agent, Fleet, device_name
 from callboard.sources.agents_cli.registry import TERMINAL_PREFIX
 from callboard.sources.agents_cli.typist import Typist
+from callboard.system import trees
 
 # In the session's memo, the id of its twin, which a later sidecar must know too.
 _TWIN = "agents_cli"
@@ -236,7 +237,7 @@ def _turn_to_resuming(session: LiveSession) -> None:
 
 def _is_running(pid: int | None) -> bool:
     try:
-        return pid is not None and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        return pid is not None and trees.is_alive(psutil.Process(pid))
     except (psutil.Error, ValueError, OverflowError):
         return False
 
