@@ -89,6 +89,13 @@ def test_projects_group_repositories_and_sessions_follow(board):
         assert rpc.response()["error"]["data"]["code"] == code, params
     assert rpc.call("projects/show", project="Shop")["project"] == shop
 
+    def calls_in(project):
+        events = rpc.call("timeline", project=project, verb=["projects/add", "projects/set"])["events"]
+        return [(event["verb"], event["outcome"]) for event in reversed(events)]
+
+    assert calls_in("Shop")[:2] == [("projects/set", "done"), ("projects/set", "name_taken")]
+    assert calls_in("Manual") == [("projects/add", "done")]
+
     rpc.call("projects/set", project="Shop", drop=[str(api.path)])
     rpc.call("projects/rm", project="Manual")
     assert names() == ["api", "api", "Shop", "Shop"]

@@ -8,6 +8,7 @@ from typing import Any
 from callboard.core.activity import Activity, Actor, Detail
 from callboard.core.feed import LOCAL
 from callboard.core.model import Session
+from callboard.core.project import Project
 from callboard.core.text import is_unicode, one_line
 from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
@@ -39,6 +40,8 @@ async def perform(verb: Verb, call: Call, params: Any, act: Callable[[], Awaitab
         if event and isinstance(made := getattr(result, "session", None), Session) and made.id != target:
             event.details |= {"from": target} if target else {}
             timeline.point_at(event, made.id)
+        if isinstance(saved := getattr(result, "project", None), Project):
+            call.concerns.append(saved.id)
         return result
     except asyncio.CancelledError:
         outcome = "left"
@@ -53,6 +56,8 @@ async def perform(verb: Verb, call: Call, params: Any, act: Callable[[], Awaitab
     finally:
         if event:
             event.outcome = outcome
+            if call.concerns and not event.project:
+                event.project = call.concerns[-1]
             timeline.record(event)
 
 

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Protocol, TypeVar, get_type_hints
 
 from msgspec import Meta
@@ -11,6 +11,7 @@ from msgspec import Meta
 from callboard.activity.reach import Reach
 from callboard.core.feed import FeedEvent
 from callboard.core.model import Notice, Session
+from callboard.core.project import Project
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.parts import Parts
@@ -53,6 +54,8 @@ class Call:
     leave: Callable[[Reason], None]
     # For a Lead's call on a ticket or a pull request: the prompt that the person read.
     confirmed_prompt: str | None = None
+    # The projects that the verb has taken up, for the timeline.
+    concerns: list[str] = field(default_factory=list)
 
     @functools.cached_property
     def reach(self) -> Reach:
@@ -81,6 +84,13 @@ class Call:
             self.caller.require_owner(session)
         self.reach.require_session(session.id)
         return session
+
+    def project(self, reference: str | None, cwd: str = "") -> Project:
+        """The one that the call names or is made in, if the caller may read it."""
+        project = self.parts.projects.find(reference, cwd)
+        self.reach.require_project(project.id)
+        self.concerns.append(project.id)
+        return project
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,12 +75,6 @@ def environment(call: Call, params: InProject | Listing) -> dict[str, str]:
     return call.parts.trackers.environment_for(agent) if agent else params.env
 
 
-def project_of(call: Call, params: InProject | Listing) -> Project:
-    project = call.parts.projects.find(params.project, params.cwd)
-    call.reach.require_project(project.id)
-    return project
-
-
 def begin_listing(call: Call, params: Listing) -> list[Project]:
     """The projects to list."""
     if (params.refresh and params.cached) or (params.all and params.project):
@@ -92,7 +86,7 @@ def begin_listing(call: Call, params: Listing) -> list[Project]:
         listeners[client] = lambda: client.notify("trackers/changed", TrackersChanged())
         client.on_close(lambda: listeners.pop(client))
     if not params.all:
-        return [project_of(call, params)]
+        return [call.project(params.project, params.cwd)]
     return [each for each in call.parts.projects.all() if call.reach.has_project(each.id)]
 
 

@@ -80,6 +80,6 @@ def _project(call: Call, params: OnLead) -> Project:
         if row.place.project == params.project and params.project.startswith(f"{row.host}:"):
             message = f"That project is on {row.host}, and so is its Lead. Run `callboard lead` there."
             raise Refusal("not_supported", message)
-    project = call.parts.projects.find(params.project, params.cwd)
+    project = call.project(params.project, params.cwd)
     call.parts.leads.minutes(project.id).now.project_name = project.name
     return project

@@ -13,7 +13,7 @@ class RemoveProjectParams(Params, kw_only=True):
 @verb("projects/rm", "person")
 async def projects_rm(call: Call, params: RemoveProjectParams) -> Done:
     """Forget what was saved of a project. Each repository is its own again, and no file is touched."""
-    project = call.parts.projects.find(params.project, params.cwd)
+    project = call.project(params.project, params.cwd)
     if not project.saved:
         raise Refusal(
             "not_saved", f"Nothing is saved of {project.name!r}. It is listed while it has sessions."

@@ -25,7 +25,7 @@ class SetProjectParams(OnProject, kw_only=True):
 @verb("projects/set", "person", repeatable=True)
 async def projects_set(call: Call, params: SetProjectParams) -> OneProject:
     """Change a project, and save it. What is not given stays; an empty value clears one."""
-    project = call.parts.projects.find(params.project, params.cwd)
+    project = call.project(params.project, params.cwd)
     changes: dict[str, object] = {
         "repositories": editing.repositories(project.repositories, params.add, params.drop, params.cwd)
     }

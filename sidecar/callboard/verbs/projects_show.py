@@ -26,8 +26,7 @@ class ProjectDetail(OneProject, kw_only=True):
 @verb("projects/show", "anyone", repeatable=True, changes=False)
 async def projects_show(call: Call, params: OnProject) -> ProjectDetail:
     """Show a project, with each repository's branch and remotes."""
-    project = call.parts.projects.find(params.project, params.cwd)
-    call.reach.require_project(project.id)
+    project = call.project(params.project, params.cwd)
     return ProjectDetail(
         project=project, repositories=[await off_loop(_look, each) for each in project.repositories]
     )

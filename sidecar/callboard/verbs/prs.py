@@ -193,7 +193,7 @@ def _require_own_branch(folder: Path, remote: str, branch: str) -> None:
 async def _find(
     call: Call, params: InProject, reference: str, *, cached: bool = False
 ) -> tuple[Project, Repository, int, str]:
-    project = shared.project_of(call, params)
+    project = call.project(params.project, params.cwd)
     known = await call.parts.trackers.repositories(project, shared.environment(call, params), cached=cached)
     repository, number = references.on_github(reference, known)
     return project, repository, number, known[repository]

@@ -38,9 +38,7 @@ async def recap(call: Call, params: RecapParams) -> Recap:
     if (start := time_of(params.since)) > now:
         raise Refusal("bad_time", f"{params.since!r} is still to come. {_WHEN}")
     since = moment(max(start, 0))
-    project = None if params.project is None else parts.projects.find(params.project, params.cwd).id
-    if project:
-        call.reach.require_project(project)
+    project = None if params.project is None else call.project(params.project, params.cwd).id
     found = [
         each
         for each in await tallies(parts.timeline, since, moment(now))

@@ -90,7 +90,7 @@ class OneTicket(Wire, kw_only=True):
 @verb("tickets/show", "anyone", repeatable=True, changes=False)
 async def tickets_show(call: Call, params: OnTicket) -> OneTicket:
     """Show a ticket's text and its latest comments."""
-    project = shared.project_of(call, params)
+    project = call.project(params.project, params.cwd)
     return await _peek(call, project, params.ticket, shared.environment(call, params))
 
 
@@ -121,7 +121,7 @@ async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
 
 
 async def assignment(call: Call, params: TicketStartParams) -> TicketAssignment:
-    project, env = shared.project_of(call, params), shared.environment(call, params)
+    project, env = call.project(params.project, params.cwd), shared.environment(call, params)
     shared.require_may_start(call, project, params.harness)
     ticket = (await _peek(call, project, params.ticket, env)).ticket
     # Its title may have changed since the last session was started on it, and with that its branch.

@@ -41,7 +41,7 @@ async def timeline(call: Call, params: TimelineParams) -> TimelineResult:
         since=None if params.since is None else time_of(params.since),
         session_id=None if params.session is None else _session_id(call, params.session),
         actor=actor if actor in (None, *get_args(ActorKind)) else _session_id(call, actor or ""),
-        project=None if params.project is None else _project_id(call, params.project),
+        project=None if params.project is None else call.project(params.project).id,
         kinds=[*params.kind],
         verbs=[_verb(name) for given in params.verb for name in given.split(",")],
         visible=_visible(call),
@@ -67,12 +67,6 @@ def _session_id(call: Call, reference: str) -> str:
         if call.parts.timeline.events.knows(reference):
             return reference
         raise
-
-
-def _project_id(call: Call, reference: str) -> str:
-    project = call.parts.projects.find(reference).id
-    call.reach.require_project(project)
-    return project
 
 
 def _verb(given: str) -> str:

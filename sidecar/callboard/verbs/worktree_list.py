@@ -30,8 +30,7 @@ class WorktreesResult(Wire, kw_only=True):
 @verb("worktree/list", "anyone", repeatable=True, changes=False)
 async def worktree_list(call: Call, params: OnProject) -> WorktreesResult:
     """List a project's worktrees, with who runs in each and what work exists only there."""
-    project = call.parts.projects.find(params.project, params.cwd)
-    call.reach.require_project(project.id)
+    project = call.project(params.project, params.cwd)
     found = await off_loop(worktrees.of_folders, project.repositories)
     ids = [[session.id for session in sessions_in(call.board, each.top)] for each in found]
     rows = await asyncio.gather(*(off_loop(_row, *each) for each in zip(found, ids, strict=True)))

@@ -41,8 +41,9 @@ async def worktree_rm(call: Call, params: RemoveWorktreeParams) -> RemovedWorktr
             *(each for project in projects.all() for each in project.repositories),
         ]
     else:
-        folders = projects.find(params.project, params.cwd).repositories
+        folders = call.project(params.project, params.cwd).repositories
     worktree, branch = await asyncio.to_thread(_find, list(filter(None, folders)), reference, params.cwd)
+    call.concerns.append(projects.id_of(shown(worktree.top)))
     await to_its_end(_remove(call, worktree, branch, force=params.force))
     return RemovedWorktree(path=shown(worktree.top), branch=branch)
 
