@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from support import toy
+from support.agents_cli import AgentsCli, reset, row
 from support.board import eventually, is_running
 from support.programs import Puppet, report
 
@@ -155,6 +156,7 @@ def test_a_program_that_only_a_chatty_rc_file_finds_is_launched(board):
 
 def test_the_raised_file_limit_is_not_passed_on(board):
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    agents = AgentsCli(board, reset("box1", [row("a1")]))
     board.json("up", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard)))
     process = psutil.Process(Puppet(board).pid)
     assert psutil.Process(board.pid()).rlimit(resource.RLIMIT_NOFILE)[0] > 256
@@ -162,6 +164,11 @@ def test_the_raised_file_limit_is_not_passed_on(board):
     assert process.num_fds() == 4
     board.configure('[harness.claude]\ncommand = ["sh", "-c", "echo its limit is $(ulimit -n) >&2"]')
     assert "its limit is 256" in board.run("lead", "Hello").stderr
+
+    # Any command of agents-cli may start its daemon, which runs agents.
+    board.feed.wait(lambda: len(board.feed.sessions) == 2)
+    (agents.folder / "agents").write_text("#!/bin/sh\necho its limit is $(ulimit -n) >&2; exit 1")
+    assert "its limit is 256" in board.refusal("stop", "box1:a1")["message"]
 
 
 def test_the_number_of_live_sessions_is_limited(board):

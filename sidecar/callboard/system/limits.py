@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+from typing import Any
 
 _WANTED = 10240  # the most that macOS gives
 _ORIGINAL = "CALLBOARD_FILE_LIMIT"
@@ -11,6 +12,9 @@ if sys.platform == "win32":
 
     def raise_file_limit() -> None:
         """Pipes and consoles are handles, and those have no limit to speak of."""
+
+    def with_the_users_limit() -> dict[str, Any]:
+        return {}
 
 else:
     import resource
@@ -28,3 +32,7 @@ else:
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         with contextlib.suppress(KeyError, ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (int(os.environ[_ORIGINAL]), hard))
+
+    def with_the_users_limit() -> dict[str, Any]:
+        """Options for starting a program that may run agents. They cost a whole fork, so git goes without."""
+        return {"preexec_fn": restore_file_limit}

@@ -5,7 +5,6 @@ import os
 import sys
 from asyncio.subprocess import Process
 from pathlib import Path
-from typing import Any
 
 from callboard import programs
 from callboard.system import limits, scripts, trees
@@ -24,10 +23,7 @@ async def start(
     """`stdin` is the file that the command reads."""
     argv, env = scripts.runnable(argv, env)
     own = [sys.executable, *scripts.PYTHON_FLAGS, tether.__file__, str(lock), stdin]
-    more: dict[str, Any] = {"limit": limit}
-    if sys.platform != "win32":
-        more["preexec_fn"] = limits.restore_file_limit
-    process = await programs.start(own, env=env, cwd=cwd, **more)
+    process = await programs.start(own, env=env, cwd=cwd, limit=limit, **limits.with_the_users_limit())
     assert process.stdin
     process.stdin.write(json.dumps(argv).encode() + b"\n")
     return process

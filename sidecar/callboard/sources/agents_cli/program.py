@@ -17,7 +17,7 @@ from callboard.launcher import daemon_environment
 from callboard.sessions.board import Board
 from callboard.sessions.environment import find_program
 from callboard.sources.agents_cli.fleet import device_name
-from callboard.system import trees
+from callboard.system import limits, trees
 
 _LACKS_VERB = re.compile(r"too many arguments|unknown (?:command|option)", re.IGNORECASE)
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
@@ -87,7 +87,12 @@ class Program:
             try:
                 output, errors = (files.enter_context(tempfile.TemporaryFile()) for _ in range(2))
                 process = await programs.start(
-                    [executable, *words], env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
+                    [executable, *words],
+                    env=self.env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=errors,
+                    **limits.with_the_users_limit(),
                 )
             except OSError as error:
                 raise Refusal("agents_cli_failed", f"Can't run {executable}: {error.strerror}.") from None
