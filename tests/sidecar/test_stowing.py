@@ -9,6 +9,7 @@ from callboard.terminal.journal import read_checkpoint
 from callboard.terminal.screen import checkpoint
 from support import xterm
 from support.board import eventually
+from support.clients import RpcError
 from support.programs import Puppet, report
 
 pytestmark = pytest.mark.slow
@@ -88,6 +89,25 @@ def test_whatever_befalls_it_meanwhile_no_line_is_lost(board):
     board.kill_sidecar()
     client = board.rpc()
     assert {text_of(puppet) for puppet in (starved, deleted, resized, stopped, crashed)} == {whole}
+
+
+def test_an_ended_session_keeps_a_screen_that_cannot_be_read_for_now(board):
+    board.configure(SOON)
+    ended, client = Puppet(board), board.rpc()
+    ended.say(LINES)
+    board.json("stop", ended.id)
+    # Screens leave memory in the order of their last use.
+    stowed_after(board, LINES, 1)
+
+    sidecar = psutil.Process(board.pid())
+    before = sidecar.rlimit(resource.RLIMIT_NOFILE)
+    sidecar.rlimit(resource.RLIMIT_NOFILE, (3, before[1]))
+    for method in ("text", "attach"):
+        with pytest.raises(RpcError, match="checkpoint: Too many open files"):
+            client.call(method, session=ended.id)
+    sidecar.rlimit(resource.RLIMIT_NOFILE, before)
+    assert "line 0\n" in client.call("text", session=ended.id, all=True)["text"]
+    assert not board.show(ended.id)["card"].get("warnings")
 
 
 def test_one_that_works_or_is_watched_is_saved_but_stays(board):

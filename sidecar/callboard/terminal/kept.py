@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable
 
 from callboard.core.record import Record
+from callboard.errors import Refusal
 from callboard.terminal import recovery
 from callboard.terminal.journal import Journal
 from callboard.terminal.screen import Engine, Output, Screen
@@ -179,6 +180,8 @@ class KeptScreen:
 
     def _rebuild(self) -> Screen:
         record, settings = self._record, self._settings
+        if record.tracker.exited and not self._is_running:
+            self._require_readable()
         trouble = None
         with recovery.crash_watch(self._journal.folder, settings.fault_log) as crashes_engine:
             if crashes_engine:
@@ -196,6 +199,14 @@ class KeptScreen:
         if trouble := trouble or rebuilt.trouble:
             self._listener.warn("screen", trouble)
         return self.draw()
+
+    def _require_readable(self) -> None:
+        """No program waits for this screen, so a fault that may pass need not cost it its checkpoint."""
+        try:
+            with contextlib.suppress(FileNotFoundError):
+                self._journal.checkpoint_file.open("rb").close()
+        except OSError as error:
+            raise Refusal("read_failed", f"Can't read {error.filename}: {error.strerror}.") from None
 
     def _on_disk_trouble(self, cause: str) -> None:
         self._listener.warn("disk", f"Its output is not being saved: {cause}.")
