@@ -69,6 +69,14 @@ def test_an_ignored_enter_is_unconfirmed_and_never_repeated(board, start_toy):
     assert (keys(board).count(b"\r"), acts(board)) == (1, [])
 
 
+def test_the_pause_before_enter_counts_from_when_a_slow_program_shows_the_paste(board, start_toy):
+    session = start_toy(args=["--lag", "1.1", "--deaf", "0.8"])
+    board.configure(toy.CONFIG.replace("brackets_paste", "paste_pause = 1\nbrackets_paste"))
+    board.json("status")
+    assert board.json("send", session, "work")["delivery"] == "confirmed"
+    assert acts(board) == ["prompt work"]
+
+
 def test_a_prompt_after_a_slash_command_is_not_lost_while_that_runs(board, start_toy):
     session, client = start_toy(), board.rpc()
     for text in ("/clear", "hello"):

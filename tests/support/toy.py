@@ -7,6 +7,7 @@ It appends every byte that it reads to `keys.log`, and every prompt and answer t
     /clear        empties its box, hides it a moment later, and drops all keys until it is back
     SIGUSR2       withdraws the dialog for the next     --menu  starts at a menu that no rule knows
     --deaf SECONDS  ignores Enter for that long after a paste
+    --lag SECONDS   takes that long to notice a paste
     --early-box     shows an input box before it listens, until SIGUSR1
     SIGWINCH        clears the screen, and draws it again at SIGURG
 """
@@ -77,6 +78,7 @@ class Toy:
                     note("acts.log", f"{'denied' if key == '2' else 'ran'} {self.dialogs[0]}\n".encode())
                     self.next_dialog()
             elif paste:
+                time.sleep(self.options.lag)
                 self.draft, self.pasted_at = self.draft + paste, time.monotonic()
             elif key == "\r" and self.draft == "/clear":
                 self.clear()
@@ -132,6 +134,7 @@ def main():
     parser.add_argument("--menu", action="store_true")
     parser.add_argument("--early-box", action="store_true")
     parser.add_argument("--deaf", type=float, default=0)
+    parser.add_argument("--lag", type=float, default=0)
     toy = Toy(parser.parse_known_args()[0])
     tty.setraw(0)
     signal.signal(signal.SIGUSR1, toy.finish)

@@ -73,10 +73,11 @@ async def submit(session: LiveSession, text: str, guest: str | None = None) -> t
                 require_one_piece(session, text)
             turn = tracker.turn
             session.paste(text)
+            if tracker.has_input_box:
+                # A busy program reads the paste late, and only then starts to take Enter for a part of it.
+                await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)
             await asyncio.sleep(session.harness.spec.paste_pause)
             await session.look_before_typing()
-            if tracker.has_input_box:
-                await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)
             if shows_dialog(session) or is_gone():
                 # Enter would answer it, or run the prompt as a command.
                 return "unconfirmed", turn
