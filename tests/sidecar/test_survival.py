@@ -35,6 +35,7 @@ sys.exit(5)
 """
 
 
+@pytest.mark.timeout(600)
 def test_fifty_kills_lose_and_repeat_no_line(board):
     board.configure("sessions.scrollback = 200000")
     sessions = [board.start_python(COUNTER) for _ in range(4)]
