@@ -1,8 +1,10 @@
 """What only OpenCode needs. It is slow to start, so each test takes one through several things."""
 
 import base64
+import itertools
 import json
 import shlex
+import signal
 import socket
 import sys
 import threading
@@ -114,7 +116,11 @@ def test_a_private_server_with_subagents_and_conversations(board, model, eavesdr
 
     # It waits out a limit by itself, so the choice is whether to let it.
     board.json("send", session, "do limit")
-    board.answer(board.ask(session, "limit"), "--choice", "interrupt")
+    ask = board.ask(session, "limit")
+    # Esc would only close this list.
+    board.json("type", session, "\x10")
+    board.wait_for_text(session, "Switch session")
+    board.answer(ask, "--choice", "interrupt")
     assert not board.wait(session, "idle")["unseen"]
 
     board.json("shutdown", "--force")
@@ -272,3 +278,66 @@ def test_a_server_that_ignores_its_first_caller_is_still_heard_before_the_first_
     session = board.start("opencode")
     board.wait(session, "idle")
     assert "events says idle" in board.run("explain", session).stdout
+
+
+# The real one loses a prompt only in a race. This shows what that one shows then, until SIGUSR1.
+LOSING_INTERFACE = r"""
+import os, signal, sys, tty
+
+NOTICES = {
+    "session": ["Creating a session failed. Open console for more", "details."],
+    "prompt": ["Failed to send prompt", "", "ECONNRESET: The socket connection was closed"],
+    "model": ["Failed to send prompt", "", "Model not found"],
+}
+losses, draft = sys.argv[1].split(), ""
+
+def draw(notice=(), footer="ctrl+p commands"):
+    top = [f"{'':58}┃  {line:56}┃" for line in ("", *notice, "")] if notice else []
+    lines = ["", "", *top, "", "┃", f"┃  {draft}", "┃", "┃  Build", "╹▀▀▀", f"   {footer}"]
+    os.write(1, ("\x1b[?2004h\x1b[2J\x1b[H" + "\r\n".join(lines)).encode())
+
+tty.setraw(0)
+signal.signal(signal.SIGUSR1, lambda *_: draw())
+draw()
+while keys := os.read(0, 999).decode():
+    with open("keys.log", "a", newline="") as log:
+        log.write(keys)
+    draft += keys.removeprefix("\x1b[200~").replace("\x1b[201~", "").strip()
+    if not keys.endswith("\r"):
+        draw()
+    elif losses:
+        draft = draft if losses[0] == "session" else ""
+        draw(NOTICES[losses.pop(0)])
+    else:
+        draft = ""
+        draw(footer="⬝⬝⬝ esc interrupt")
+"""
+PASTE = "\x1b[200~hello\x1b[201~"
+
+
+@pytest.mark.parametrize(
+    ("losses", "retries", "keys", "delivery"),
+    [
+        ("session prompt", 2, f"{PASTE}\r\r{PASTE}\r", "confirmed"),
+        ("session session session", 2, f"{PASTE}\r\r\r", "unconfirmed"),
+        ("model", 0, f"{PASTE}\r", "unconfirmed"),
+    ],
+    ids=["taken at last", "lost for good", "refused"],
+)
+def test_a_prompt_is_typed_again_only_when_it_never_arrived(board, losses, retries, keys, delivery):
+    command = json.dumps([sys.executable, "-uc", LOSING_INTERFACE, losses])
+    board.configure(f"[harness.opencode]\ncommand = {command}")
+    session = board.start("opencode", "--", "--port", 0)
+    sending = board.popen("--json", "send", session, "hello")
+    for seen in range(retries):
+        eventually(lambda seen=seen: losses_seen(board, session) > seen, "the notice to be read")
+        process_of(board, session).send_signal(signal.SIGUSR1)
+    assert json.loads(sending.communicate()[0])["delivery"] == delivery
+    assert (board.project / "keys.log").read_bytes().decode() == keys
+    assert losses_seen(board, session) == losses.count("session") + losses.count("prompt")
+
+
+def losses_seen(board, session):
+    """How often the notice has come up."""
+    looks = [line for line in board.run("explain", session).stdout.splitlines() if " Looked" in line]
+    return sum(shows for shows, _ in itertools.groupby("promptLost" in look for look in looks))

@@ -89,6 +89,8 @@ class Looked(Event, kw_only=True):
     failure: Need | None = None
     # What is typed in the input box: None when no box shows.
     draft: str | None = None
+    # The harness shows a notice that a prompt never reached it.
+    prompt_lost: bool = False
     last_lines: str = ""
     # Changes when the screen does, timers aside.
     fingerprint: int = 0

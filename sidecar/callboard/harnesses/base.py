@@ -151,6 +151,10 @@ class Harness:
         await self.press(need.keys[picked])
         return answer.text or None
 
+    async def interrupt(self) -> None:
+        """End the turn."""
+        await self.press(self.spec.interrupt)
+
     async def press(self, keys: str) -> None:
         for key in _KEY.findall(keys):
             self.link.write(key)

@@ -11,7 +11,7 @@ from callboard.core.model import Delivery
 from callboard.core.needs import AT_RESET
 from callboard.core.record import Queued
 from callboard.errors import Refusal
-from callboard.sessions import prompts
+from callboard.sessions import prompt_queue, prompts
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.store.database import Store, StoreError
@@ -52,9 +52,9 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     if given.picked == AT_RESET.id and ask.need.resets_at:
         await session.until(lambda: not session.tracker.in_turn, CONFIRM_PATIENCE)
         due = ask.need.resets_at.timestamp() + RESET_MARGIN
-        prompts.enqueue(session, Queued(text="continue", not_before=due, after_limit=True), first=True)
+        prompt_queue.enqueue(session, Queued(text="continue", not_before=due, after_limit=True), first=True)
     elif afterwards:
-        prompts.enqueue(session, Queued(text=afterwards), first=True)
+        prompt_queue.enqueue(session, Queued(text=afterwards), first=True)
     # Some answers end the program: "No, exit".
     return "confirmed" if asks.resolutions.get(key) in ("answered", "ended") else "unconfirmed"
 
@@ -107,7 +107,7 @@ async def _deliver(session: LiveSession, ask: OpenAsk, given: Answer) -> str | N
     if ask.origin not in ("failure", "stall") and ask.need.kind != "declared":
         return await session.harness.deliver(ask, given)
     if given.picked == "interrupt":
-        await session.harness.press(session.harness.spec.interrupt)
+        await session.harness.interrupt()
         return None
     session.observe(ev.Closed(key=ask.key, resolution="answered"))
     if ask.origin != "failure":

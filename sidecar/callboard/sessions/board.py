@@ -19,7 +19,7 @@ from callboard.core.model import Ask, Session
 from callboard.core.record import Record
 from callboard.errors import Refusal
 from callboard.home import Home
-from callboard.sessions import answering, prompts, stopping
+from callboard.sessions import answering, prompt_queue, stopping
 from callboard.sessions.accounts import Accounts
 from callboard.sessions.clock import Clock
 from callboard.sessions.notices import Notices
@@ -138,7 +138,7 @@ class Board:
         save = (lambda: None) if store else (lambda: self._save(session))
         row = self.feed.local.put(draft, asks, session.tracker.asks.resolutions, before_telling=save)
         self.notices.consider(session, row, asks)
-        prompts.send_queued(session)
+        prompt_queue.send_queued(session)
         if self.settings.config.sessions.continue_at_reset:
             answering.continue_at_reset(session, self.store)
         for listener in self.on_publish:

@@ -13,7 +13,7 @@ from callboard.core.record import Queued
 from callboard.core.role import Budget, Limit
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
-from callboard.sessions import prompts, stopping
+from callboard.sessions import prompt_queue, prompts, stopping
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
@@ -154,7 +154,7 @@ async def _interrupt(session: LiveSession, budget: Budget) -> None:
             if tracker.in_turn and budget.asked:
                 session.observe(ev.Typed(cancels=True))
                 with contextlib.suppress(Refusal):
-                    await session.harness.press(session.harness.spec.interrupt)
+                    await session.harness.interrupt()
         if await session.until(lambda: not tracker.in_turn, INTERRUPT_PATIENCE):
             break
     else:
@@ -173,4 +173,4 @@ async def _go_on(session: LiveSession, interrupt: asyncio.Task[None] | None) -> 
         if draft and squeezed(draft) == squeezed(request) and not prompts.shows_dialog(session):
             session.write("\r")
         else:
-            prompts.enqueue(session, Queued(text="continue"), first=True)
+            prompt_queue.enqueue(session, Queued(text="continue"), first=True)

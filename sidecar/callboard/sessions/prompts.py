@@ -1,24 +1,23 @@
 """Giving an agent a prompt: never over a dialog or a draft, once, and confirmed by the turn that follows."""
 
 import asyncio
+import contextlib
 import time
-from typing import Any
 
 from callboard.core import evidence as ev
 from callboard.core.model import Delivery
-from callboard.core.record import Queued
-from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.sessions.lookout import BRACKETED_PASTE
 from callboard.sessions.session import LiveSession
-from callboard.sessions.tasks import in_background
 
+TRIES = 3
 # In seconds.
 ECHO_PATIENCE = 3
 TURN_PATIENCE = 10
 SLOW_TURN_PATIENCE = 30
 COMMAND_BEGINS_WITHIN = 1
 COMMAND_PATIENCE = 3
+NOTICE_PATIENCE = 15
 
 
 def obstacle(session: LiveSession) -> Refusal | None:
@@ -56,159 +55,114 @@ def require_one_piece(session: LiveSession, text: str) -> None:
 
 async def submit(session: LiveSession, text: str, guest: str | None = None) -> tuple[Delivery, int]:
     """Returns the delivery and the turn that the prompt is. One for a guest never goes to its shell."""
-    tracker = session.tracker
-
-    def is_gone() -> bool:
-        return guest not in (None, session.record.guest)
-
     async with session.keyboard:
+        prompt = _Prompt(session, text, guest)
+        return "confirmed" if await prompt.deliver() else "unconfirmed", session.tracker.turn
+
+
+class _Prompt:
+    def __init__(self, session: LiveSession, text: str, guest: str | None) -> None:
+        self._session, self._tracker, self._text, self._guest = session, session.tracker, text, guest
+        # How things stood as it was typed.
+        self._turn = self._tracker.turn
+        self._at_enter = ev.Looked()
+
+    async def deliver(self) -> bool:
+        """Whether it was taken. It is typed again only when the harness itself says that it lost it."""
+        if not await self._type():
+            return False
+        for retries_left in reversed(range(TRIES)):
+            await self._await_verdict()
+            if not (retries_left and self._is_lost() and await self._type_again()):
+                break
+        is_taken = self._is_taken()
+        if is_taken and self._text.startswith("/"):
+            await self._let_command_run()
+        if self._tracker.turn > self._turn:
+            self._session.observe(ev.Learned(request=self._text))
+        return is_taken
+
+    async def _type(self) -> bool:
+        """Whether Enter was pressed. Raises a Refusal if nothing was typed."""
+        session, tracker = self._session, self._tracker
         with session.terminal.holding_keys(at_dialog=False):
             await let_typing_land(session)
             await session.look_before_typing()
-            if is_gone():
+            if self._has_agent_left():
                 raise Refusal("agent_left", f"The agent in session {session.name} has exited.")
-            if refusal := obstacle(session):
-                raise refusal
-            if tracker.phase is not None:
-                require_one_piece(session, text)
-            turn = tracker.turn
-            session.paste(text)
-            if tracker.has_input_box:
-                # A busy program reads the paste late, and only then starts to take Enter for a part of it.
-                await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)
-            await asyncio.sleep(session.harness.spec.paste_pause)
-            await session.look_before_typing()
-            if shows_dialog(session) or is_gone():
+            if not self._is_still_in_box():
+                await self._paste()
+            if shows_dialog(session) or self._has_agent_left():
                 # Enter would answer it, or run the prompt as a command.
-                return "unconfirmed", turn
-            echoed = bool(tracker.look.draft)
+                return False
+            self._at_enter = tracker.look
             session.write("\r")
-        if tracker.phase is None and not tracker.has_rules:
-            return "unconfirmed", turn
+        return True
 
-        def taken() -> bool:
-            # A slash command may start no turn. It is taken when it leaves the input box.
-            # So is a prompt that leads to a dialog before the screen was seen at work.
-            has_left = echoed and not tracker.look.draft
-            return tracker.turn > turn or (has_left and (text.startswith("/") or shows_dialog(session)))
+    async def _paste(self) -> None:
+        session, tracker = self._session, self._tracker
+        if refusal := obstacle(session):
+            raise refusal
+        if tracker.phase is not None:
+            require_one_piece(session, self._text)
+        self._turn = tracker.turn
+        session.paste(self._text)
+        if tracker.has_input_box:
+            # A busy program reads the paste late, and only then starts to take Enter for a part of it.
+            await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)
+        await asyncio.sleep(session.harness.spec.paste_pause)
+        await session.look_before_typing()
 
-        await session.until(lambda: taken() or tracker.exited, TURN_PATIENCE)
-        if echoed and not tracker.look.draft and "events" in tracker.phases:
-            # It has left the input box, and a stream misses no turn: this one is just slow to begin.
-            await session.until(lambda: taken() or tracker.exited, SLOW_TURN_PATIENCE)
-        is_taken = taken()
-        if is_taken and text.startswith("/"):
-            await _let_command_run(session, turn)
-        if tracker.turn > turn:
-            session.observe(ev.Learned(request=text))
-        return "confirmed" if is_taken else "unconfirmed", tracker.turn
+    async def _type_again(self) -> bool:
+        tracker = self._tracker
+        # While the notice shows, that of a second loss could not be told from it.
+        has_cleared = await self._session.until(
+            lambda: not tracker.look.prompt_lost or self._is_taken() or tracker.exited, NOTICE_PATIENCE
+        )
+        with contextlib.suppress(Refusal):
+            return has_cleared and not self._is_taken() and await self._type()
+        return False
 
+    async def _await_verdict(self) -> None:
+        session, tracker = self._session, self._tracker
 
-async def _let_command_run(session: LiveSession, turn: int) -> None:
-    """A harness may hide its input box a moment after a slash command, and drop what is pasted meanwhile."""
-    tracker = session.tracker
+        def is_settled() -> bool:
+            return self._is_taken() or self._is_lost() or tracker.exited
 
-    def has_moved_on() -> bool:
-        return tracker.exited or tracker.turn > turn or shows_dialog(session)
+        if tracker.phase is not None or tracker.has_rules:
+            await session.until(is_settled, TURN_PATIENCE)
+        if self._at_enter.draft and "events" in tracker.phases:
+            # A stream misses no turn: this one may just be slow to begin.
+            await session.until(is_settled, SLOW_TURN_PATIENCE)
 
-    await session.until(lambda: tracker.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
-    await session.until(lambda: tracker.look.draft is not None or has_moved_on(), COMMAND_PATIENCE)
+    async def _let_command_run(self) -> None:
+        """A harness may hide its input box a moment after a slash command, and drop what is pasted then."""
+        session, tracker = self._session, self._tracker
+
+        def has_moved_on() -> bool:
+            return tracker.exited or tracker.turn > self._turn or shows_dialog(session)
+
+        await session.until(lambda: tracker.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
+        await session.until(lambda: tracker.look.draft is not None or has_moved_on(), COMMAND_PATIENCE)
+
+    def _is_taken(self) -> bool:
+        # A slash command may start no turn. It is taken when it leaves the input box.
+        # So is a prompt that leads to a dialog before the screen was seen at work.
+        has_left = bool(self._at_enter.draft) and not self._tracker.look.draft
+        needs_no_turn = self._text.startswith("/") or shows_dialog(self._session)
+        return self._tracker.turn > self._turn or (has_left and needs_no_turn)
+
+    def _is_lost(self) -> bool:
+        return self._tracker.look.prompt_lost and not self._at_enter.prompt_lost and not self._is_taken()
+
+    def _is_still_in_box(self) -> bool:
+        return bool(self._at_enter.draft) and self._tracker.look.draft == self._at_enter.draft
+
+    def _has_agent_left(self) -> bool:
+        return self._guest not in (None, self._session.record.guest)
 
 
 async def let_typing_land(session: LiveSession) -> None:
     """What someone typed a moment ago may not be on the screen yet."""
     if (pause := session.terminal.typed_at + session.harness.spec.typing_guard - time.monotonic()) > 0:
         await asyncio.sleep(pause)
-
-
-def enqueue(session: LiveSession, prompt: Queued, *, first: bool = False) -> None:
-    prompt.guest = prompt.guest or session.record.guest
-    session.record.queue.insert(0 if first else len(session.record.queue), prompt)
-    session.changed()
-
-
-def withdraw(session: LiveSession, unwanted: list[Queued]) -> None:
-    gone = set(map(id, unwanted))
-    session.record.queue[:] = [prompt for prompt in session.record.queue if id(prompt) not in gone]
-    for waiting in (session.receipts[each] for each in gone & session.receipts.keys()):
-        waiting.set_exception(Refusal("withdrawn", "The prompt was taken out of the queue."))
-    if session.tracker.awaits_prompt and not session.record.queue:
-        session.observe(ev.FirstPrompt(pending=False))
-    session.changed()
-
-
-async def receipt(session: LiveSession, prompt: Queued) -> tuple[Delivery, int]:
-    """How a queued prompt fared, once its time has come. A caller that leaves takes it back."""
-    future = session.receipts[id(prompt)] = asyncio.Future[tuple[Delivery, int]]()
-    ending = asyncio.ensure_future(session.until(lambda: session.tracker.exited, None))
-    try:
-        either: list[asyncio.Future[Any]] = [future, ending]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if not future.done():
-            session.require_running()
-        return future.result()
-    finally:
-        ending.cancel()
-        del session.receipts[id(prompt)]
-        if not session.tracker.exited:
-            withdraw(session, [prompt])
-
-
-def send_queued(session: LiveSession) -> None:
-    """Called at every change of a session."""
-    tracker, queue = session.tracker, session.record.queue
-    if tracker.in_turn and (overtaken := [prompt for prompt in queue if prompt.after_limit]):
-        # Someone has continued it already.
-        withdraw(session, overtaken)
-    if queue and not tracker.exited and (session.sender is None or session.sender.done()):
-        session.sender = in_background(_send_all(session))
-
-
-async def _send_all(session: LiveSession) -> None:
-    tracker, queue = session.tracker, session.record.queue
-
-    def is_due() -> bool:
-        # After a failure the person decides how it goes on.
-        return bool(queue) and queue[0].not_before <= time.time() and tracker.state != "blocked"
-
-    while queue and not tracker.exited:
-        if not is_due() or obstacle(session):
-            # The wall clock runs on while a laptop sleeps, and timers don't.
-            delay = queue[0].not_before - time.time()
-            await session.until(
-                lambda: not queue or tracker.exited or (is_due() and not obstacle(session)),
-                min(delay, 60) if delay > 0 else None,
-            )
-            continue
-        await _send_next(session)
-
-
-async def _send_next(session: LiveSession) -> None:
-    # It leaves the stored queue first: a crash may lose a prompt, but never repeats one.
-    prompt = session.record.queue.pop(0)
-    was_awaited = id(prompt) in session.receipts
-    session.publish()
-    try:
-        outcome = await submit(session, prompt.text, prompt.guest)
-    except Refusal as refusal:
-        if was_awaited and id(prompt) not in session.receipts:
-            # Its caller has left meanwhile, and takes it back.
-            return
-        if refusal.code not in ("bad_text", "agent_left"):
-            prompt.not_before = time.time() + 0.5
-            enqueue(session, prompt, first=True)
-            return
-        unsent = [prompt]
-        if refusal.code == "agent_left":
-            unsent += [each for each in session.record.queue if each.guest == prompt.guest]
-        texts = one_line(" · ".join(each.text for each in unsent), 1000)
-        session.warn("prompt", f"{refusal} This was not sent: {texts}")
-        withdraw(session, unsent)
-        return
-    session.observe(ev.FirstPrompt(pending=False))
-    doubtful = outcome[0] == "unconfirmed" and session.tracker.has_rules
-    session.warn(
-        "prompt", f"It may not have taken the prompt: {one_line(prompt.text, 200)}" if doubtful else None
-    )
-    if waiting := session.receipts.get(id(prompt)):
-        waiting.set_result(outcome)

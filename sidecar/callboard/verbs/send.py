@@ -6,7 +6,7 @@ from msgspec import UNSET, UnsetType
 from callboard.core.record import Queued
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.sessions import prompts
+from callboard.sessions import prompt_queue, prompts
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs._registry import Call, OnSession, Timeout, about, verb
@@ -66,10 +66,10 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
                 "queue_full", f"A session may have {MOST_QUEUED} queued prompts. See `callboard unqueue`."
             )
         prompt = Queued(text=params.text, guest=guest)
-        prompts.enqueue(session, prompt)
+        prompt_queue.enqueue(session, prompt)
         if not params.wait:
             return SendResult(delivery="queued", turn=tracker.turn + len(queue))
-        delivery, turn = await prompts.receipt(session, prompt)
+        delivery, turn = await prompt_queue.receipt(session, prompt)
     else:
         delivery, turn = await to_its_end(prompts.submit(session, params.text, guest))
     return SendResult(delivery=delivery, turn=turn)

@@ -1,5 +1,5 @@
 from callboard.core.wire import Wire
-from callboard.sessions import prompts
+from callboard.sessions import prompt_queue
 from callboard.verbs._registry import Call, OnSession, verb
 
 
@@ -12,5 +12,5 @@ async def unqueue(call: Call, params: OnSession) -> UnqueueResult:
     """Take back a session's queued prompts, and print them."""
     session = call.session(params.session)
     taken = list(session.record.queue)
-    prompts.withdraw(session, taken)
+    prompt_queue.withdraw(session, taken)
     return UnqueueResult(prompts=[prompt.text for prompt in taken])

@@ -1,6 +1,8 @@
 import contextlib
 import sqlite3
 
+import psutil
+
 from support.board import eventually
 from support.dialects import Dialect
 from support.model import Call
@@ -26,7 +28,19 @@ class OpenCode(Dialect):
 ┃   Allow once   Allow always   Reject
 ┃"""
 
+    def wait_until_keys_are_safe(self, agent):
+        """A request on a spare connection can be lost. Two are in use: for its events and for the prompt."""
+        process = psutil.Process(agent.board.show(agent.id)["pid"])
+
+        def connections_to_itself():
+            found = process.net_connections()
+            [server] = [each.laddr for each in found if each.status == psutil.CONN_LISTEN]
+            return sum(each.raddr == server for each in found)
+
+        eventually(lambda: connections_to_itself() <= 2, "its spare connections to close")
+
     def interrupt(self, agent):
+        self.wait_until_keys_are_safe(agent)
         agent.board.wait_for_text(agent.id, "esc interrupt")
         agent.terminal.type(b"\x1b")
         agent.board.wait_for_text(agent.id, "again to interrupt")

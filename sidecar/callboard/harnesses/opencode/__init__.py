@@ -1,5 +1,6 @@
 """OpenCode. Its own server tells of everything and takes the answers; without that, there is its screen."""
 
+import contextlib
 import logging
 
 from callboard.core.answers import Answer
@@ -77,6 +78,14 @@ class OpenCode(Harness):
             return None
         self._mirror.withdraw(ask.request_id)
         return answer.text if ask.need.kind == "plan" else None
+
+    async def interrupt(self) -> None:
+        """By its server where that is heard. Keys become a request of its interface, which may be lost."""
+        if "events" in self.link.record.tracker.phases and (own := self._mirror.conversation):
+            with contextlib.suppress(server.Unreachable):
+                await self._server.post("session", own.id, "abort", body={}, directory=own.directory)
+                return
+        await super().interrupt()
 
     async def _deliver_on_screen(self, ask: OpenAsk, answer: Answer) -> str | None:
         """Both pages of a permission are one ask."""

@@ -50,6 +50,10 @@ class Mirror:
     def _own(self) -> str | None:
         return self._link.record.tracker.facts.conversation_id
 
+    @property
+    def conversation(self) -> wire.Conversation | None:
+        return self._conversations.get(self._own or "")
+
     def has_lost_an_ask(self) -> bool:
         """As after an answer that went unconfirmed: OpenCode may well be waiting still."""
         return any(self._link.record.tracker.asks.for_request(each) is None for each in self._pending)

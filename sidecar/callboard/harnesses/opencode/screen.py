@@ -11,15 +11,22 @@ from callboard.harnesses.spec import Spec
 _SIDEBAR_FOOT = re.compile(r"(?<=.{70}  )• OpenCode \S+$")
 _POP_UP_HEAD = re.compile(r"\S {10,}esc(?:  |$)")
 _SPINNER = re.compile("[⬝■]")
+# Its server drops a connection after six idle seconds, and when busy does so over an unread request.
+_PROMPT_LOST = re.compile(
+    r"┃  (?:Creating a session failed\.|Failed to send prompt +┃\n.*\n.*┃  ECONNRESET:)"
+)
+_NOTICE_ROWS = 6
 _SECOND_PAGES = ("Always allow", "Reject permission")
 
 
 def read(spec: Spec, view: rules.View) -> Looked:
+    prompt_lost = bool(_PROMPT_LOST.search("\n".join(view.lines[:_NOTICE_ROWS])))
     view = _without_sidebar(view)
     if any(map(_POP_UP_HEAD.search, view.lines)):
         # A pop-up such as the command list takes the keys, though the input box shows behind it.
         view = rules.View(view.title, [line.replace("┃", " ") for line in view.lines], view.typed)
     look = rules.read(spec, view)
+    look.prompt_lost = prompt_lost
     if look.dialog:
         for choice in look.dialog.choices:
             look.dialog.keys[choice.id] = look.dialog.keys[choice.id] or _click(choice.label, view.lines)
