@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import structs
-from pygls.exceptions import JsonRpcInvalidRequest
 
 from callboard import framing
 from callboard.activity.narrow_feed import NarrowFeed
@@ -100,8 +99,7 @@ class Connection:
                 raise ValueError(f"A message may have 16 MiB, and this one has {length} bytes.")
         except (ValueError, asyncio.LimitOverrunError) as error:
             log.warning("Dropped a client (pid %s): %s", self.pid, error)
-            self._protocol.fail(None, JsonRpcInvalidRequest(str(error), data={"code": "bad_frame"}))
-            self._protocol.exit_code = 1
+            self._protocol.fail_on_frame(str(error))
             return None
         return await self._reader.readexactly(length)
 

@@ -8,7 +8,11 @@ from typing import Any
 
 import msgspec
 import orjson
-from lsprotocol.types import CANCEL_REQUEST, CancelParams
+from cattrs import Converter
+
+from callboard.rpc.lsp_types import CANCEL_REQUEST, CancelParams
+
+# isort: split
 from pygls.exceptions import (
     JsonRpcException,
     JsonRpcInternalError,
@@ -17,7 +21,7 @@ from pygls.exceptions import (
     JsonRpcMethodNotFound,
     JsonRpcParseError,
 )
-from pygls.protocol import JsonRPCProtocol, default_converter
+from pygls.protocol import JsonRPCProtocol
 from pygls.server import JsonRPCServer
 
 from callboard import framing
@@ -30,7 +34,7 @@ log = logging.getLogger(__name__)
 # LSP's RequestFailed. The refusal's own code is in `data.code`.
 REFUSED = -32803
 
-_converter = default_converter()  # type: ignore[no-untyped-call]
+_converter = Converter(omit_if_default=True)
 _host = JsonRPCServer(JsonRPCProtocol, lambda: _converter)
 # Failures are answered and logged where they happen.
 _host.report_server_error = lambda error, source: None  # type: ignore[method-assign]
@@ -101,6 +105,11 @@ class Protocol(JsonRPCProtocol):
 
     def fail(self, message_id: int | str | None, error: JsonRpcException) -> None:
         self._send_response(message_id, error=error.to_response_error())
+
+    def fail_on_frame(self, cause: str) -> None:
+        """The stream can't be followed any further."""
+        self.fail(None, JsonRpcInvalidRequest(cause, data={"code": "bad_frame"}))
+        self.exit_code = 1
 
     def cancel_all(self) -> None:
         for future in list(self._request_futures.values()):
