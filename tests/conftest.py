@@ -26,6 +26,14 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Tests that share a costly fixture go to one worker, or each worker would make its own."""
+    for item in items:
+        if (folder := item.path.parent.name) in ("editor", "install"):
+            item.add_marker(pytest.mark.xdist_group(folder))
+
+
 def pytest_report_header() -> str:
     return "network: loopback alone" if ISOLATED else NOT_ISOLATED
 

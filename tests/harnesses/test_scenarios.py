@@ -1,7 +1,7 @@
 """One table of scenarios, run against every real agent CLI.
 
 Each asserts the whole timeline of states, the alerts, and the real effect. What differs between harnesses is
-data, in `support/dialects/`.
+data, in `support/dialects/`. Some are slow to start, so one agent goes through several scenarios in a row.
 """
 
 import importlib
@@ -39,6 +39,13 @@ class Agent:
         self._states = self._notices = 0
         if ready:
             assert self.states() == ["starting", "idle"]
+
+    def goes_through(self, *scenarios):
+        """Each leaves it at rest, and the next hears nothing of what came before."""
+        for scenario in scenarios:
+            self.states()
+            self.notices()
+            scenario(self)
 
     def states(self):
         """Since the last call."""
@@ -107,9 +114,66 @@ def choice_ids(ask):
     return [choice["id"] for choice in ask["choices"]]
 
 
-def test_reply_escape_and_failure(agent):
-    board = agent.board
+def test_replies_and_answers_from_the_board(agent):
     agent.start()
+    agent.goes_through(first_reply, permission_from_the_board, failure_and_escape)
+
+
+def test_keys_questions_and_what_only_looks_like_a_dialog(agent):
+    agent.start()
+    agent.goes_through(permission_from_the_terminal, edit_questions_and_checklist, draft_queue_and_prose)
+
+
+def test_plan_crash_and_reboot(agent):
+    agent.start(plan=True)
+    agent.goes_through(plan, crash_and_reboot)
+
+
+def test_trust(agent):
+    agent.start("--prompt", "do say trusted", trusted=False, ready=False)
+    ask = agent.board.ask(agent.id, "permission")
+    assert "trust" in ask["text"].lower()
+    assert agent.board.refusal("send", agent.id, "do text")["code"] == "dialog_open"
+    assert agent.board.show(agent.id)["queued"] == ["do say trusted"]
+    agent.answer(ask, "--choice", "allow")
+    agent.finishes("trusted")
+    assert agent.states() == ["starting", "asks", "starting", "working", "idle"]
+
+
+def test_limit(agent):
+    board = agent.board
+    prepared = agent.dialect.as_subscriber(
+        agents.prepare(agent.harness, board.home, board.project, agent.model)
+    )
+    session = reach_our_own_limit(agent, prepared)
+    board.json("send", session, "do limit")
+    board.ask(session, "limit")
+    ask = board.feed.wait(lambda: next((ask for ask in board.feed.asks.values() if ask["resetsAt"]), None))
+    assert abs(datetime.fromisoformat(ask["resetsAt"]).timestamp() - agent.model.resets_at) < 120
+    assert board.show(session)["state"] == "blocked"
+    assert not board.show(session)["unseen"]
+
+
+def test_typed_into_a_shell(agent):
+    board = agent.board
+    prepared = agents.prepare(agent.harness, board.home, board.project, agent.model)
+    agent.id = board.start("shell", env=prepared.env)
+    board.json("type", agent.id, shlex.join([agent.harness, *prepared.args, *agent.dialect.by_hand]) + "\r")
+    board.row(agent.id, lambda row: (row["harness"], row["state"]) == (agent.harness, "idle"))
+    ask = agent.asks("do shell by-hand.txt", "permission")
+    assert "touch by-hand.txt" in ask["detail"]
+    agent.answer(ask, "--choice", "allow")
+    board.row(agent.id, lambda row: row["state"] == "idle")
+    assert agent.made("by-hand.txt")
+    # It is not also taken for an agent in another terminal.
+    assert [row["id"] for row in board.json("ls", "--all")["sessions"]] == [agent.id]
+    assert agent.harness != "claude" or board.show(agent.id)["conversationId"]
+    board.run("send", agent.id, agent.dialect.quit)
+    board.row(agent.id, lambda row: (row["harness"], row["state"]) == ("shell", "unknown"))
+
+
+def first_reply(agent):
+    board = agent.board
     assert board.json("send", agent.id, "do text", "--wait") == {
         "delivery": "confirmed",
         "turn": 1,
@@ -119,6 +183,9 @@ def test_reply_escape_and_failure(agent):
     assert (agent.states(), agent.notices()) == (FINISHED, ["finished"])
     board.row(agent.id, lambda row: row["conversationId"] and row["model"] and row["contextTokens"])
 
+
+def failure_and_escape(agent):
+    board = agent.board
     agent.send("do error")
     failure = board.ask(agent.id, "failure")
     assert "Scripted failure" in failure["text"]
@@ -137,9 +204,8 @@ def test_reply_escape_and_failure(agent):
     assert (agent.states(), agent.notices()) == (FINISHED, [])
 
 
-def test_permission_from_the_board(agent):
+def permission_from_the_board(agent):
     board = agent.board
-    agent.start()
     ask = agent.asks("do shell denied.txt", "permission")
     assert "touch denied.txt" in ask["detail"]
     assert {"allow", "allow-always", "deny"} <= set(choice_ids(ask))
@@ -163,14 +229,14 @@ def test_permission_from_the_board(agent):
     agent.finishes()
     assert agent.states() == APPROVED
     assert board.json("send", agent.id, "do shell unasked.txt", "--wait")["reply"] == DONE
+    agent.finishes()
     assert agent.states() == FINISHED
     made = {path.name for path in board.project.glob("*.txt")}
     assert made == {"allowed.txt", "always.txt", "unasked.txt"}
 
 
-def test_permission_from_the_terminal(agent):
+def permission_from_the_terminal(agent):
     keys = agent.dialect.permission_keys
-    agent.start()
     agent.asks("do shell denied.txt", "permission")
     agent.press(keys["deny"])
     agent.ends_quietly()
@@ -188,9 +254,8 @@ def test_permission_from_the_terminal(agent):
     assert made == {"allow.txt", "allow-always.txt", "unasked.txt"}
 
 
-def test_edit_questions_and_checklist(agent):
+def edit_questions_and_checklist(agent):
     board, model = agent.board, agent.model
-    agent.start()
     ask = agent.asks("do edit new.txt", "permission")
     assert "new.txt" in ask["text"] + ask["detail"]
     assert "hello" in ask["detail"]
@@ -238,8 +303,7 @@ def test_edit_questions_and_checklist(agent):
     ]
 
 
-def test_plan(agent):
-    agent.start(plan=True)
+def plan(agent):
     agent.dialect.enter_plan_mode(agent)
     agent.states()
     ask = agent.asks("do plan", "plan")
@@ -258,20 +322,10 @@ def test_plan(agent):
     assert agent.made("after.txt")
 
 
-def test_trust(agent):
-    agent.start("--prompt", "do say trusted", trusted=False, ready=False)
-    ask = agent.board.ask(agent.id, "permission")
-    assert "trust" in ask["text"].lower()
-    assert agent.board.refusal("send", agent.id, "do text")["code"] == "dialog_open"
-    assert agent.board.show(agent.id)["queued"] == ["do say trusted"]
-    agent.answer(ask, "--choice", "allow")
-    agent.finishes("trusted")
-    assert agent.states() == ["starting", "asks", "starting", "working", "idle"]
-
-
-def test_draft_queue_and_prose(agent):
+def draft_queue_and_prose(agent):
     board = agent.board
-    agent.start("--cols", 60)
+    real_asks = len(agent.window.asks_of(agent.id))
+    agent.terminal = board.viewer(agent.id, cols=60, rows=40, claim=True)
     agent.terminal.type(b"half a line")
     board.wait_for_text(agent.id, "half a line")
     assert board.refusal("send", agent.id, "do text")["code"] == "draft"
@@ -292,7 +346,7 @@ def test_draft_queue_and_prose(agent):
         )
         assert f"At {cols} it said" in board.json("send", agent.id, prompt, "--wait")["reply"]
     assert board.json("send", agent.id, "do say clear", "--wait")["reply"] == "clear"
-    assert agent.window.asks_of(agent.id) == []
+    assert agent.window.asks_of(agent.id)[real_asks:] == []
 
 
 def reach_our_own_limit(agent, prepared):
@@ -313,23 +367,8 @@ def reach_our_own_limit(agent, prepared):
     return session
 
 
-def test_limit(agent):
+def crash_and_reboot(agent):
     board = agent.board
-    prepared = agent.dialect.as_subscriber(
-        agents.prepare(agent.harness, board.home, board.project, agent.model)
-    )
-    session = reach_our_own_limit(agent, prepared)
-    board.json("send", session, "do limit")
-    board.ask(session, "limit")
-    ask = board.feed.wait(lambda: next((ask for ask in board.feed.asks.values() if ask["resetsAt"]), None))
-    assert abs(datetime.fromisoformat(ask["resetsAt"]).timestamp() - agent.model.resets_at) < 120
-    assert board.show(session)["state"] == "blocked"
-    assert not board.show(session)["unseen"]
-
-
-def test_crash_and_reboot(agent):
-    board = agent.board
-    agent.start()
     ask = agent.asks("do shell survived.txt", "permission")
     pid = board.show(agent.id)["pid"]
     board.kill_sidecar()
@@ -339,7 +378,8 @@ def test_crash_and_reboot(agent):
     assert agent.made("survived.txt") and row["pid"] == pid
 
     conversation = board.row(agent.id, lambda row: row["conversationId"])["conversationId"]
-    agent.dialect.wait_until_saved(agent, DONE)
+    board.json("send", agent.id, agent.model.script("last", "Worth keeping"), "--wait")
+    agent.dialect.wait_until_saved(agent, "Worth keeping")
     board.power_off()
     assert board.show(agent.id)["restorable"]
     env = agents.prepare(agent.harness, board.home, board.project, agent.model).env
@@ -347,21 +387,3 @@ def test_crash_and_reboot(agent):
     assert board.json("send", agent.id, "do say again", "--wait")["reply"] == "again"
     assert any("do say again" in each.text and "survived.txt" in each.text for each in agent.model.requests)
     assert board.show(agent.id)["conversationId"] == conversation
-
-
-def test_typed_into_a_shell(agent):
-    board = agent.board
-    prepared = agents.prepare(agent.harness, board.home, board.project, agent.model)
-    agent.id = board.start("shell", env=prepared.env)
-    board.json("type", agent.id, shlex.join([agent.harness, *prepared.args, *agent.dialect.by_hand]) + "\r")
-    board.row(agent.id, lambda row: (row["harness"], row["state"]) == (agent.harness, "idle"))
-    ask = agent.asks("do shell by-hand.txt", "permission")
-    assert "touch by-hand.txt" in ask["detail"]
-    agent.answer(ask, "--choice", "allow")
-    board.row(agent.id, lambda row: row["state"] == "idle")
-    assert agent.made("by-hand.txt")
-    # It is not also taken for an agent in another terminal.
-    assert [row["id"] for row in board.json("ls", "--all")["sessions"]] == [agent.id]
-    assert agent.harness != "claude" or board.show(agent.id)["conversationId"]
-    board.run("send", agent.id, agent.dialect.quit)
-    board.row(agent.id, lambda row: (row["harness"], row["state"]) == ("shell", "unknown"))

@@ -28,8 +28,8 @@ number = 0
 while not os.path.exists("enough"):
     for _ in range(8):
         number += 1
-        sys.stdout.write(("-" * 100 + "\\r") * 20 + f"\\x1b[Kline {number}\\n")
-    time.sleep(0.02)
+        sys.stdout.write(("-" * 100 + "\\r") * 40 + f"\\x1b[Kline {number}\\n")
+    time.sleep(0.06)
 print(f"last {number}")
 sys.exit(5)
 """
@@ -44,7 +44,7 @@ def test_fifty_kills_lose_and_repeat_no_line(board):
     for _ in range(50):
         # The kill comes at a random point of the output, or of the replay if that is not over.
         with board.viewer(chance.choice(sessions)) as viewer:
-            for _ in range(chance.randrange(40)):
+            for _ in range(chance.randrange(12)):
                 viewer.receive()
             board.kill_sidecar()
     assert [board.show(session)["pid"] for session in sessions] == pids
