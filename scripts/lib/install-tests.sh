@@ -14,9 +14,9 @@ _install_agents() {
     run_npm install "$TOOLS/agents" "the agent CLIs"
 }
 
-# install_conda NAME VERSION [FOLDER]: conda-forge's package, in .tools. Failing that, one on PATH will do.
+# install_conda NAME VERSION: conda-forge's package, in .tools/NAME. Failing that, one on PATH will do.
 install_conda() {
-  local prefix=$TOOLS/${3:-$1} conda
+  local prefix=$TOOLS/$1 conda
   compgen -G "$prefix/conda-meta/$1-$2-*.json" >/dev/null && return 0
   for conda in micromamba mamba conda; do
     have "$conda" || continue
@@ -28,12 +28,6 @@ install_conda() {
     rm -rf "$prefix"
   done
   have "$1" || fail "No $1 is on PATH, and no micromamba, mamba or conda could install one."
-}
-
-# A new .venv gets the oldest Python that we support, in conda-forge's build, which is a tenth faster than a plain one.
-install_python_for_tests() {
-  [[ -e $VENV ]] || install_conda python 3.11.17 oldest-python 2>/dev/null
-  PATH=$TOOLS/oldest-python/bin:$PATH install_python
 }
 
 # install_program COMMAND DEBIAN_PACKAGE. The one step that reaches outside the checkout, so only as root.
