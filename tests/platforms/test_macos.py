@@ -63,17 +63,20 @@ def test_an_exit_is_noticed_without_a_pidfd(monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENODEV, "No such device")
 
-    monkeypatch.setattr(os, "pidfd_open", refuse)
+    monkeypatch.setattr(os, "pidfd_open", refuse, raising=False)
     child = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
 
     async def run():
         exited = asyncio.Future()
         processes.on_exit(child.pid, lambda: exited.set_result(child.stdin.closed))
         await asyncio.sleep(0)
-        child.communicate()
+        # Its parent has yet to collect it.
+        child.stdin.close()
         assert await asyncio.wait_for(exited, 60)
+        assert psutil.Process(child.pid).status() == psutil.STATUS_ZOMBIE
 
-    asyncio.run(run())
+    with child:
+        asyncio.run(run())
 
 
 def test_a_process_is_known_again_after_the_clock_has_moved_the_boot(monkeypatch):

@@ -6,7 +6,6 @@ import functools
 import os
 import select
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import psutil
 
 from callboard.core.record import ProcessId
 from callboard.core.text import is_unicode
+from callboard.system import trees
 
 if sys.platform == "win32":
     from callboard.terminal.windows import ending
@@ -21,6 +21,8 @@ else:
     from callboard.terminal.posix import ending
 
 _EXACT_IN_A_FLOAT = 2**53
+# In seconds.
+_POLL_EVERY = 1
 # Making one costs as much as a question to it, and a busy shell is asked five times a second.
 _process = functools.lru_cache(maxsize=256)(psutil.Process)
 
@@ -76,20 +78,31 @@ def on_exit(pid: int, callback: Callable[[], None]) -> None:
         os.close(fd)
         callback()
 
-    def outwait() -> None:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            psutil.Process(pid).wait()
-        loop.call_soon_threadsafe(callback)
-
     try:
         fd = _readable_at_exit(pid)
     except ProcessLookupError:
         loop.call_soon(callback)
     except (OSError, AttributeError):
-        # Windows, an old kernel, or a Python that was built for one.
-        threading.Thread(target=outwait, daemon=True).start()
+        # Windows, an old kernel, or a Python that was built for one, as conda's is.
+        _poll_for_exit(pid, callback)
     else:
         loop.add_reader(fd, exited)
+
+
+def _poll_for_exit(pid: int, callback: Callable[[], None]) -> None:
+    """psutil's own wait would take a thread, and return only once the parent has collected it."""
+    loop = asyncio.get_running_loop()
+
+    def look(process: psutil.Process) -> None:
+        if trees.is_alive(process):
+            loop.call_later(_POLL_EVERY, look, process)
+        else:
+            callback()
+
+    try:
+        loop.call_soon(look, psutil.Process(pid))
+    except psutil.NoSuchProcess:
+        loop.call_soon(callback)
 
 
 def _readable_at_exit(pid: int) -> int:
