@@ -339,5 +339,6 @@ def test_a_prompt_is_typed_again_only_when_it_never_arrived(board, losses, retri
 
 def losses_seen(board, session):
     """How often the notice has come up."""
-    looks = [line for line in board.run("explain", session).stdout.splitlines() if " Looked" in line]
+    evidence = [step["evidence"] for step in board.json("explain", session)["steps"]]
+    looks = [piece for piece in evidence if piece.startswith("Looked")]
     return sum(shows for shows, _ in itertools.groupby("promptLost" in look for look in looks))
