@@ -10,11 +10,11 @@ import sys
 import threading
 from http.client import HTTPConnection
 
-import psutil
 import pytest
 
 from support import agents
 from support.board import eventually
+from support.dialects.opencode import listener_of, process_of
 from support.model.script import DONE, HELLO, TITLE
 
 pytestmark = pytest.mark.agents
@@ -26,15 +26,6 @@ def start(board, model, *args, env=None):
     prepared = agents.prepare("opencode", board.home, board.project, model)
     board.feed.call("window/update", focused=True)
     return board.start("opencode", "--", *args, env=prepared.env | (env or {}))
-
-
-def process_of(board, session):
-    return psutil.Process(board.show(session)["pid"])
-
-
-def listener_of(process):
-    [address] = [each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
-    return address
 
 
 def status_of(port, password=None):

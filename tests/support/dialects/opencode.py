@@ -8,6 +8,15 @@ from support.dialects import Dialect
 from support.model import Call
 
 
+def process_of(board, session):
+    return psutil.Process(board.show(session)["pid"])
+
+
+def listener_of(process):
+    [address] = [each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+    return address
+
+
 class OpenCode(Dialect):
     unsupported = {"trust": "It has no trust dialog."}
 
@@ -30,12 +39,11 @@ class OpenCode(Dialect):
 
     def wait_until_keys_are_safe(self, agent):
         """A request on a spare connection can be lost. Two are in use: for its events and for the prompt."""
-        process = psutil.Process(agent.board.show(agent.id)["pid"])
+        process = process_of(agent.board, agent.id)
+        server = listener_of(process)
 
         def connections_to_itself():
-            found = process.net_connections()
-            [server] = [each.laddr for each in found if each.status == psutil.CONN_LISTEN]
-            return sum(each.raddr == server for each in found)
+            return sum(each.raddr == server for each in process.net_connections())
 
         eventually(lambda: connections_to_itself() <= 2, "its spare connections to close")
 
