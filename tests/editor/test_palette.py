@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from support.board import eventually
 from support.model import HELLO
-from support.model.script import TITLE
+from support.model.side_jobs import TITLE
 
 pytestmark = pytest.mark.editor
 

@@ -11,7 +11,8 @@ from support import agents
 from support.board import command_line, eventually
 from support.calls import token_of
 from support.model import Call
-from support.model.script import DONE, TITLE
+from support.model.script import DONE
+from support.model.side_jobs import TITLE
 
 pytestmark = pytest.mark.agents
 

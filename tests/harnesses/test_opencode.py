@@ -15,7 +15,8 @@ import pytest
 from support import agents
 from support.board import eventually
 from support.dialects.opencode import listener_of, process_of
-from support.model.script import DONE, HELLO, TITLE
+from support.model.script import DONE, HELLO
+from support.model.side_jobs import TITLE
 
 pytestmark = pytest.mark.agents
 

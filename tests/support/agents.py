@@ -1,25 +1,15 @@
 """Sets up a real agent CLI to talk to the scripted model, from a fresh HOME and an empty environment."""
 
+import importlib
 import json
-import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from support.homes import KEY, Agent
 from support.model import Model
 from support.tools import AGENT_BIN, need
-
-KEY = "sk-dummy-key-for-the-scripted-model"
-
-
-@dataclass(frozen=True)
-class Agent:
-    env: dict[str, str]
-    """The whole environment. Those of several harnesses in one HOME can be merged."""
-    args: list[str]
-    """What to put after the command, so that it asks before it acts."""
 
 
 def as_subscriber(claude: Agent) -> Agent:
@@ -39,115 +29,11 @@ def prepare(
     need(harness)
     path = dict.fromkeys([str(AGENT_BIN), str(need("node").parent), "/usr/bin", "/bin"])
     base = {"HOME": str(home), "PATH": ":".join(path), "LANG": "C.UTF-8", "TERM": "xterm-256color"}
-    set_up = {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode}[harness]
+    set_up = importlib.import_module(f"support.homes.{harness}").set_up
     own = set_up(home, str(project.resolve()), model.url, trusted, plan)
+    for file, settings in own.settings.items():
+        _update(file, settings)
     return Agent(base | own.env, own.args)
-
-
-def _claude(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
-    settings = {
-        "hasCompletedOnboarding": True,
-        "theme": "dark",
-        "customApiKeyResponses": {"approved": [KEY[-20:]]},
-        "projects": {project: {"hasTrustDialogAccepted": trusted}},
-    }
-    _update(home / ".claude.json", settings)
-    env = {
-        "ANTHROPIC_BASE_URL": url,
-        "ANTHROPIC_API_KEY": KEY,
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "CLAUDE_CODE_MAX_RETRIES": "0",
-        # These two put the tools for plans and checklists on offer.
-        "ENABLE_TOOL_SEARCH": "false",
-        "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
-    }
-    return Agent(env, ["--permission-mode", "plan" if plan else "manual"])
-
-
-def _codex(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
-    provider = {
-        "name": "Scripted",
-        "base_url": f"{url}/v1",
-        "env_key": "SCRIPTED_API_KEY",
-        "wire_api": "responses",
-        "request_max_retries": 0,
-        "stream_max_retries": 0,
-    }
-    settings = {
-        "model": "scripted",
-        "model_provider": "scripted",
-        "model_providers": {"scripted": provider},
-        "approval_policy": "on-request",
-        "sandbox_mode": "read-only",
-        "check_for_update_on_startup": False,
-        "tools": {"update_plan": {"enabled": True}},
-        "projects": {project: {"trust_level": "trusted"}} if trusted else {},
-    }
-    _update(home / ".codex" / "config.toml", settings)
-    if not trusted:
-        # It asks for trust only in a repository.
-        subprocess.run(["git", "init", "-q", project], check=True)
-    # No --no-daemon: passing that is Callboard's job, and a test has to notice if it doesn't.
-    return Agent({"SCRIPTED_API_KEY": KEY}, [])
-
-
-def _gemini(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
-    settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": True}},
-        "model": {"name": "gemini-2.5-pro"},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-        "privacy": {"usageStatisticsEnabled": False},
-    }
-    _update(home / ".gemini" / "settings.json", settings)
-    # Or a checklist would need permission, which it does in no other harness.
-    rule = {"toolName": "write_todos", "decision": "allow", "priority": 100}
-    _update(home / ".gemini" / "policies" / "checklist.toml", {"rule": [rule]})
-    if trusted:
-        _update(home / ".gemini" / "trustedFolders.json", {project: "TRUST_FOLDER"})
-    env = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
-    return Agent(env, ["--approval-mode", "plan"] if plan else [])
-
-
-def _opencode(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Agent:
-    settings = {
-        "model": "anthropic/claude-sonnet-4-5",
-        "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": KEY}}},
-        "permission": {"bash": "ask"},
-        "agent": {"build": {"permission": {"edit": "ask"}}},
-        "autoupdate": False,
-    }
-    _update(home / ".config" / "opencode" / "opencode.json", settings)
-    # Going through the thousands of models that it comes with is much of its start.
-    models = {name: _model_entry(name) for name in ("claude-sonnet-4-5", "claude-haiku-4-5")}
-    provider = {
-        "id": "anthropic",
-        "name": "Anthropic",
-        "npm": "@ai-sdk/anthropic",
-        "env": [],
-        "models": models,
-    }
-    _update(home / "models.json", {"anthropic": provider})
-    env = {
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
-        "OPENCODE_MODELS_PATH": str(home / "models.json"),
-        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-        # This one puts the tool that offers a plan on offer.
-        "OPENCODE_EXPERIMENTAL_PLAN_MODE": "1",
-    }
-    return Agent(env, ["--agent", "plan"] if plan else [])
-
-
-def _model_entry(name: str) -> dict[str, Any]:
-    return {
-        **dict.fromkeys(("attachment", "reasoning", "temperature", "tool_call"), True),
-        "id": name,
-        "name": name,
-        "family": name.removesuffix("-4-5"),
-        "release_date": "2025-10-01",
-        "modalities": {"input": ["text", "image"], "output": ["text"]},
-        "limit": {"context": 200_000, "output": 64_000},
-        "cost": {"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75},
-    }
 
 
 def _update(file: Path, settings: dict[str, Any]) -> None:

@@ -35,6 +35,8 @@ class Need(Wire, kw_only=True, omit_defaults=True):
     # one. The field for a free answer goes by FREE_TEXT.
     keys: dict[str, str] = {}
     text_keys: dict[str, str] = {}
+    # For a list that is answered by moving its pointer and pressing Enter: the choice under the pointer.
+    pointer: str = ""
     # Whatever else the harness needs in order to answer. It is stored, so it must be JSON.
     memo: Any = None
     # Callboard itself asks it of a person, so the answer is stored and goes to no program.

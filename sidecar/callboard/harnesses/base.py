@@ -75,6 +75,15 @@ class Launch:
         return flags.has(self.args, *names)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PromptKeys:
+    # Pressed first, one by one: to leave an editing mode in which a paste is no text.
+    before: str = ""
+    paste: str
+    # Written as one key, once the input box shows the paste.
+    submit: str = "\r"
+
+
 def role_file(home: Home, text: str, suffix: str) -> Path:
     """A file with this text, for a harness to read. All sessions with the same text share it."""
     content = text.encode()
@@ -150,6 +159,14 @@ class Harness:
             return None
         await self.press(need.keys[picked])
         return answer.text or None
+
+    def prompt_keys(self, text: str) -> PromptKeys:
+        """How to type this prompt into the input box, as the screen and the user's settings are now.
+
+        Raises a Refusal that names the setting, if no key that we can press would submit it.
+        """
+        ending = self.spec.open_ending
+        return PromptKeys(paste=f"{text} " if ending and re.search(ending, text) else text)
 
     async def interrupt(self) -> None:
         """End the turn."""

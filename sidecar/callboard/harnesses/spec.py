@@ -131,9 +131,14 @@ class Spec(Section, kw_only=True, frozen=True):
     interrupt: str = "\x1b"
     # It takes no prompt until it has turned bracketed paste on.
     brackets_paste: bool = False
+    # A prompt that matches gets a space at its end, or its last word would take the Enter for itself.
+    open_ending: str | None = None
     # The pause between a paste and Enter, and the one after a person's typing before a dialog takes keys.
     paste_pause: Seconds = 0.15
     typing_guard: Seconds = 0.3
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.open_ending or "")
 
     @property
     def has_rules(self) -> bool:

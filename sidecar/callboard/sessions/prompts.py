@@ -96,7 +96,7 @@ class _Prompt:
                 # Enter would answer it, or run the prompt as a command.
                 return False
             self._at_enter = tracker.look
-            session.write("\r")
+            session.write(session.harness.prompt_keys(self._text).submit)
         return True
 
     async def _paste(self) -> None:
@@ -106,7 +106,9 @@ class _Prompt:
         if tracker.phase is not None:
             require_one_piece(session, self._text)
         self._turn = tracker.turn
-        session.paste(self._text)
+        keys = session.harness.prompt_keys(self._text)
+        await session.harness.press(keys.before)
+        session.paste(keys.paste)
         if tracker.has_input_box:
             # A busy program reads the paste late, and only then starts to take Enter for a part of it.
             await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)

@@ -25,13 +25,13 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from support.model import side_jobs
 from support.model.reply import Call, Failure, Reply
 from support.model.request import Request
 
 HELLO = "Hello from the scripted model."
 DONE = "Done."
 PLAN = "# Plan\n\n1. Add the cache\n2. Test it"
-TITLE = "Scripted title"
 
 Steps = Sequence[Reply | Failure]
 Word = Callable[[Request, str], Steps]
@@ -43,8 +43,7 @@ class Unsupported(Exception):
 
 def choose(request: Request, words: dict[str, Word]) -> Reply | Failure:
     if not request.tools:
-        # Side jobs that want a title as JSON spell that out.
-        return Reply(f'{{"title": "{TITLE}"}}' if "json" in str(request.body).lower() else TITLE)
+        return side_jobs.reply(request)
     word, argument, step = request.order(words)
     try:
         steps = words[word](request, argument)
