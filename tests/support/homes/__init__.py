@@ -1,11 +1,8 @@
 """A HOME for each agent CLI: a module for each, and what they share."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-import tomlkit
 
 KEY = "sk-dummy-key-for-the-scripted-model"
 
