@@ -22,14 +22,15 @@ def hooks_that_touch(path):
 
 
 def test_the_users_own_settings_work_and_stay_byte_for_byte(board, model):
-    (board.home / ".claude").mkdir()
+    agent = agents.prepare("claude", board.home, board.project, model)
     real, flagged = board.home / "dotfile.json", board.home / "flagged.json"
     real.write_text(json.dumps(hooks_that_touch(board.project / "own"), indent=3) + "\n\n")
     flagged.write_text(json.dumps(hooks_that_touch(board.project / "flagged")))
-    (link := board.home / ".claude" / "settings.json").symlink_to(real)
+    (link := board.home / ".claude" / "settings.json").unlink()
+    link.symlink_to(real)
     before = real.read_bytes(), flagged.read_bytes()
 
-    session = board.start_agent("claude", model, args=["--settings", flagged])
+    session = board.start("claude", "--", *agent.args, "--settings", flagged, env=agent.env)
     board.json("send", session, "do shell made")
     ask = board.ask(session)
     assert (ask["text"], ask["detail"]) == ("Run", "touch made")

@@ -123,7 +123,6 @@ def offered(request):
 def test_claude_is_relaunched_forked_and_handed_off_to_codex(board, model):
     env = agents.prepare("claude", board.home, board.project, model).env
     env |= agents.prepare("codex", board.home, board.project, model).env
-    (board.home / ".claude").mkdir()
     (board.home / ".claude/settings.json").write_text(
         json.dumps({"statusLine": {"type": "command", "command": "grep -o total_cost_usd"}})
     )

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self, TypeVar
 
-from support.model import script, wire
+from support.model import deferred, script, wire
 from support.model.reply import Call, Failure, Reply
 from support.model.request import Api, Request
 
@@ -164,7 +164,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(404, {}, {"error": {"message": f"The scripted model has no {self.command} {self.path}"}})
 
     def _converse(self, request: Request) -> None:
-        reply = self.model._answer(request)
+        reply = self.model._answer(deferred.with_all_tools(request))
+        reply = deferred.search_before(reply, request) or reply
         if isinstance(reply, Failure):
             self._send(*wire.failure(request, reply, self.model.resets_at))
         elif request.body.get("stream") or request.path.endswith(":streamGenerateContent"):
