@@ -153,6 +153,16 @@ def _todo(request: Request, _: str) -> Steps:
     if "TaskCreate" in request.tools:
         create = [Call("TaskCreate", {"subject": item, "description": item}) for item in items]
         return [*_calls(*create), *_calls(Call("TaskUpdate", {"taskId": "1", "status": "in_progress"}))]
+    if "tracker_create_task" in request.tools:
+        create = [
+            Call("tracker_create_task", {"title": item, "description": item, "type": "task"})
+            for item in items
+        ]
+        made = re.findall(r"Created task (\w+): Add cache", request.text) or [""]
+        return [
+            *_calls(*create),
+            *_calls(Call("tracker_update_task", {"id": made[-1], "status": "in_progress"})),
+        ]
 
     def rows(key: str, **more: str) -> list[dict[str, str]]:
         return [{key: item, "status": status, **more} for item, status in items.items()]
