@@ -6,6 +6,7 @@ import pytest
 
 from support import agents
 from support.board import eventually
+from support.homes.gemini import OLD_PROMPT
 from support.model import Call
 
 pytestmark = pytest.mark.agents
@@ -97,7 +98,7 @@ def test_each_agent_in_a_folder_has_its_own_conversation_until_clear(board, mode
     # As a Gemini that starts at the same moment sometimes does.
     own = board.wait(launched, "idle")["conversationId"][:8]
     for path in board.home.glob(".gemini/tmp/*/chats/*.jsonl"):
-        if own not in path.name:
+        if own not in path.name and OLD_PROMPT not in path.read_text():
             path.unlink()
     for session in (launched, by_hand):
         assert board.json("send", session, "do say same", "--wait")["reply"] == "same"
@@ -119,8 +120,6 @@ def test_each_agent_in_a_folder_has_its_own_conversation_until_clear(board, mode
 def test_the_users_settings_work_untouched_and_sign_in_holds_back_a_prompt(board, model):
     agent = agents.prepare("gemini", board.home, board.project, model)
     settings = board.home / ".gemini" / "settings.json"
-    hooks = {"AfterAgent": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"hooks": hooks}))
     before = settings.read_bytes()
     session = board.start("gemini", "--prompt", "do shell unasked.txt", "--", "--yolo", env=agent.env)
 
@@ -131,6 +130,6 @@ def test_the_users_settings_work_untouched_and_sign_in_holds_back_a_prompt(board
 
     assert board.finishes(session)["skipsApprovals"]
     assert (board.project / "unasked.txt").exists()
-    eventually((board.project / "hooked").exists, "the user's own hook")
+    eventually((board.home / "hooked").exists, "the user's own hook")
     assert settings.read_bytes() == before
     assert not (board.home / ".gemini" / "extensions").exists()

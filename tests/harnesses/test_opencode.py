@@ -86,7 +86,7 @@ def test_a_private_server_with_subagents_and_conversations(board, model, eavesdr
     board.answer(ask, "--choice", "allow")
     first = board.row(session, lambda row: row["unseen"] and TITLE in row["title"])
     assert (first["request"], first["lastWords"]) == ("do agent sub.txt", DONE)
-    assert (first["model"], first["contextTokens"]) == ("claude-sonnet-4-5", 1230)
+    assert (first["model"], first["contextTokens"]) == ("claude-sonnet-4-6", 1230)
     assert first["contextWindow"] >= 200_000
     assert (board.project / "sub.txt").exists()
 

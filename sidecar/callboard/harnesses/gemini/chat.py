@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from callboard.core.model import Task
+from callboard.harnesses.gemini import records
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.tail import Tail
 from callboard.harnesses.transcribed import time_of
@@ -69,18 +70,15 @@ class Chat:
                         continue
                     self.calls.pop(call_id, None)
                     if status == "success":
-                        self._take_result(Call(tool, given), str(call.get("result")))
+                        self._take_result(call)
 
-    def _take_result(self, call: Call, result: str) -> None:
-        match call.tool, call.given:
-            case "write_todos", {"todos": list(todos)}:
-                self.checklist = [
-                    Task.of(number, todo.get("description"), todo.get("status"))
-                    for number, todo in enumerate(todos, 1)
-                    if isinstance(todo, dict)
-                ]
-            case "run_shell_command", {"command": str(command)} if found := _IN_BACKGROUND.search(result):
-                self.commands[int(found[1] or found[2])] = command
+    def _take_result(self, call: Row) -> None:
+        if (checklist := records.checklist(call)) is not None:
+            self.checklist = checklist
+        match call:
+            case {"name": "run_shell_command", "args": {"command": str(command)}}:
+                if found := _IN_BACKGROUND.search(str(call.get("result"))):
+                    self.commands[int(found[1] or found[2])] = command
 
 
 def _prompt(row: Row) -> str:

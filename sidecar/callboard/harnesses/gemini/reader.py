@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 from callboard.core.work import EntryKind, Status
+from callboard.harnesses.gemini import records
 from callboard.harnesses.js_json import Row, loads
 from callboard.harnesses.lines import LONGEST_LINE
 from callboard.harnesses.reading import Reader
@@ -127,8 +128,8 @@ class GeminiReader(Reader):
         if step.kind == "edit":
             self.change(step, string(shown.get("fileDiff")))
         self.finish(step, status, output, code, is_new=bool(shown) and not shown.get("originalContent"))
-        if tool == "write_todos" and status == "done":
-            self.check(given["todos"], "description")
+        if status == "done" and (checklist := records.checklist(call)) is not None:
+            self.notes.checklist = checklist
 
 
 def _typed(text: str) -> str:
