@@ -13,13 +13,12 @@ from typing import Any
 from support.homes import KEY, Agent, notes_server
 from support.tools import need
 
-OLD_TITLE = "An old conversation"
-OLD_REPLY = "The old cache is gone."
 PLUGIN = """\
 import { writeFileSync } from "node:fs"
 
 export const Mine = async () => ({
-  event: async ({ event }) => event.type === "session.idle" && writeFileSync(`${process.env.HOME}/hooked`, ""),
+  event: async ({ event }) =>
+    event.type === "session.idle" && writeFileSync(`${process.env.HOME}/hooked`, ""),
 })
 """
 
