@@ -200,6 +200,8 @@ export interface Choice {
   description: string;
   /** A text may go with it, as the reason. */
   takesText: boolean;
+  /** The key that picks it, or 0 for none. When null, its place in the list. */
+  digit: number | null;
 }
 
 /** Another live session has changed some of the same files, here or in another worktree. */
@@ -1186,6 +1188,8 @@ export interface Session {
   stale: boolean;
   /** The verbs that apply to it now. */
   actions: string[];
+  /** Prompts that won't go until someone sends them again. See `unqueue`. */
+  unsent: string[];
   /** Null for the harness's usual one. */
   account: string | null;
   persona: string | null;
@@ -2136,9 +2140,9 @@ export interface Verbs {
     params: { session: string; text: string; };
     result: TypeResult;
   };
-  /** Take back a session's queued prompts, and print them. */
+  /** Take back a session's queued and unsent prompts, or one of them, and print them whole. */
   "unqueue": {
-    params: { session: string; };
+    params: { session: string; index?: number | null; };
     result: UnqueueResult;
   };
   /** Start or upgrade the sidecar if need be, and say where it listens. Editors begin with this. */

@@ -114,7 +114,7 @@ def delivery(result: Json) -> str:
         or {
             "confirmed": "Delivered.",
             "queued": "Queued for the end of the turn.",
-            "unconfirmed": "Sent once, with no sign that it was taken. Check with `callboard text`.",
+            "unconfirmed": "There is no sign yet that it was taken. `callboard show` says more.",
         }[result["delivery"]]
     )
 

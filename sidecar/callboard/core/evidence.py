@@ -147,6 +147,7 @@ class Typed(Event, kw_only=True):
     """Someone pressed a key that could answer a dialog or, with `cancels`, end a turn."""
 
     cancels: bool = False
+    is_click: bool = False
 
 
 class Answering(Event, kw_only=True):

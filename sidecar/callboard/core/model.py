@@ -27,6 +27,10 @@ class Choice(Wire, kw_only=True):
     label: str
     description: str = ""
     takes_text: Annotated[bool, Meta(description="A text may go with it, as the reason.")] = False
+    digit: Annotated[
+        int | None,
+        Meta(description="The key that picks it, or 0 for none. When null, its place in the list."),
+    ] = None
 
 
 class Question(Wire, kw_only=True):
@@ -127,6 +131,9 @@ class Session(Wire, kw_only=True):
     scope: Annotated[str, Meta(description="The part of the feed that it is in.")] = "local"
     stale: Annotated[bool, Meta(description="Its source is lost, so this may be out of date.")] = False
     actions: Annotated[list[str], Meta(description="The verbs that apply to it now.")] = []
+    unsent: Annotated[
+        list[str], Meta(description="Prompts that won't go until someone sends them again. See `unqueue`.")
+    ] = []
     account: Annotated[str | None, Meta(description="Null for the harness's usual one.")] = None
     persona: str | None = None
     limit: Limit | None = None

@@ -1,5 +1,7 @@
 """What is stored of a session. Old records must still load: add fields with defaults, and change none."""
 
+from typing import Literal
+
 from msgspec import field
 
 from callboard.core.place import Place
@@ -21,13 +23,25 @@ class ProcessId(Wire, kw_only=True):
 
 
 class Queued(Wire, kw_only=True):
-    """A prompt that waits for the agent to be ready."""
+    """A prompt that the agent has not taken yet."""
 
     text: str
     not_before: float = 0
     after_limit: bool = False
     # The harness, run in a shell, that it is meant for.
     guest: str | None = None
+    # It is being sent at once, and its caller waits.
+    direct: bool = False
+    # `typed` once it has been pasted, and `entered` once the key that submits it has been pressed.
+    stage: Literal["queued", "typed", "entered"] = "queued"
+    # As it was typed: the session's turn, what the input box showed, and whether it repeats the last one.
+    turn: int = 0
+    echo: str = ""
+    repeats: bool = False
+    # Someone has typed something else since.
+    touched: bool = False
+    # Why it waits for a person to take it back or send it again.
+    unsent: str = ""
 
 
 class Record(Wire, kw_only=True):
@@ -63,6 +77,10 @@ class Record(Wire, kw_only=True):
     memo: dict[str, str] = {}
     # The tracker has been told of all output before this point in the journal.
     tracked_to: int = 0
+    # Where the journal stood at our last key, until the program has drawn something more.
+    typed_to: int | None = None
+    # By ask: the words of an answer that is on its way, so that a crash can't drop them.
+    answer_texts: dict[str, str] = {}
     account_name: str | None = None
     persona: str | None = None
     # The arguments that forked its conversation from another.

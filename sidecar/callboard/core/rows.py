@@ -1,10 +1,12 @@
 """The rows that clients see: from the record of a session that runs here, or for one that does not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec import structs
 
+from callboard.core import prompts
 from callboard.core.asks import OpenAsk
 from callboard.core.card import Card
 from callboard.core.model import Ask, AskKind, Choice, Session, State, Urgency
@@ -33,8 +35,10 @@ class Context:
     windows: list[str]
 
 
-def ask_row(session_id: str, ask: OpenAsk) -> Ask:
+def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) -> Ask:
+    """`further_choices` are the ids that its harness's permissions may have besides the usual three."""
     need = ask.need
+    choices = _with_digits(need.choices, further_choices) if need.kind == "permission" else need.choices
     urgency = need.urgency or _URGENCY.get(need.kind, "high")
     detail = readable(need.detail[: DETAIL_BYTES + 1]).encode()
     return Ask(
@@ -47,7 +51,7 @@ def ask_row(session_id: str, ask: OpenAsk) -> Ask:
         detail=detail[:DETAIL_BYTES].decode(errors="ignore"),
         detail_format=need.detail_format,
         clipped=len(detail) > DETAIL_BYTES or len(need.detail) > DETAIL_BYTES,
-        choices=_choices(need.choices),
+        choices=_choices(choices),
         multi_select=need.multi_select,
         free_text=need.free_text,
         questions=[
@@ -88,7 +92,8 @@ def session_row(record: Record, context: Context) -> Session:
         context_window=facts.context_window,
         checklist=[structs.replace(each, text=one_line(each.text, 200)) for each in facts.checklist],
         background=[structs.replace(each, text=one_line(each.text, 200)) for each in tracker.background],
-        queued=[one_line(prompt.text, 200) for prompt in record.queue],
+        queued=[one_line(prompt.text, 200) for prompt in prompts.queued(record)],
+        unsent=[one_line(prompt.text, 200) for prompt in prompts.unsent(record)],
         skips_approvals=facts.skips_approvals,
         busy=context.busy,
         muted=context.muted,
@@ -156,8 +161,15 @@ def _card(record: Record, context: Context) -> Card:
         status=_status(record),
         harness_label=context.label if record.guest or record.harness else "",
         chips=_chips(record),
-        warnings=[*record.warnings.values(), *context.warnings],
+        warnings=[*record.warnings.values(), *_unsent_warnings(record), *context.warnings],
     )
+
+
+def _unsent_warnings(record: Record) -> list[str]:
+    return [
+        f"A prompt is kept unsent: “{one_line(prompt.text, 60)}”. {prompt.unsent}"
+        for prompt in prompts.unsent(record)[:1]
+    ]
 
 
 def _status(record: Record) -> str:
@@ -179,10 +191,13 @@ def _chips(record: Record) -> list[str]:
     own = record.tracker.records.get("")
     reports_progress = own and own.progress is not None and not record.tracker.facts.checklist
     chips = [f"{own.progress}%"] if own and reports_progress else []
-    if any(prompt.after_limit for prompt in record.queue):
+    queued, unsent = prompts.queued(record), prompts.unsent(record)
+    if any(prompt.after_limit for prompt in queued):
         chips.append("Continues at reset")
-    elif record.queue:
-        chips.append(f"{len(record.queue)} queued")
+    elif queued:
+        chips.append(f"{len(queued)} queued")
+    if unsent:
+        chips.append(f"{len(unsent)} unsent")
     return chips
 
 
@@ -192,6 +207,14 @@ def _actions(record: Record) -> list[str]:
     actions += ["resume", "rm"] if tracker.exited else ["send", "type", "stop", "relaunch", "mute"]
     actions += ["diff"] * bool(record.place.repository)
     return actions + ["log", "fork", "handoff"] * bool(tracker.facts.conversation_id)
+
+
+def _with_digits(choices: list[Choice], further: Sequence[str]) -> list[Choice]:
+    """A digit means the same on every permission of a harness, whichever choices this one has."""
+    ids = list(dict.fromkeys(["allow", "allow-always", "deny", *further]))[:9]
+    digits = {choice_id: digit for digit, choice_id in enumerate(ids, 1)}
+    numbered = [structs.replace(each, digit=digits.get(each.id, 0)) for each in choices]
+    return sorted(numbered, key=lambda choice: choice.digit or 10)
 
 
 def _choices(choices: list[Choice]) -> list[Choice]:

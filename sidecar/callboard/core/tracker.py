@@ -55,6 +55,8 @@ class Tracker(Wire, kw_only=True):
     since: float = 0
     active_at: float = 0
     cut_at: float = 0
+    # Someone has pressed a key since the last failure.
+    typed_since_failure: bool = False
     background_at: float = 0
     # When a `Tick` would change something.
     due: float | None = None
@@ -125,6 +127,7 @@ class Tracker(Wire, kw_only=True):
             case ev.Typed():
                 if evidence.cancels or self.state == "asks":
                     self.cut_at = now
+                self.typed_since_failure |= not evidence.is_click
                 self.asks.touch(now)
             case ev.Answering():
                 self.asks.open[evidence.key].answering = True
@@ -226,7 +229,9 @@ class Tracker(Wire, kw_only=True):
             presumed = source in ("title", "screen") and self.in_turn and now > self.cut_at + CUT_SHORT
             self.finish_owed |= self.phase == "done" or presumed
             self.in_turn = False
-        if before == "error" and self.phase != "blocked":
+        # A harness may take back its report at a click or a scroll, and looking must change nothing.
+        only_looked = self.has_rules and source == "report" and not self.typed_since_failure
+        if before == "error" and self.phase != "blocked" and not (only_looked and self.phase == "idle"):
             self.asks.close_all("cleared", "failure")
 
     def _implies_a_turn(self) -> bool:
@@ -247,6 +252,7 @@ class Tracker(Wire, kw_only=True):
             if ask.need.kind != "limit" or need.resets_at:
                 ask.need = need
             return
+        self.typed_since_failure = False
         self.asks.add("failure", need, now)
 
     def _is_stuck_starting(self, now: float) -> bool:

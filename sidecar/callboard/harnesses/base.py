@@ -1,6 +1,5 @@
 """The one interface between a harness and the rest. As it stands, it runs a harness from its rules alone."""
 
-import asyncio
 import hashlib
 import re
 from collections.abc import Callable
@@ -22,9 +21,8 @@ from callboard.harnesses.spec import Spec
 from callboard.home import Home
 from callboard.system import scripts, shells
 
-# Programs take keys that arrive together for a paste, and Esc with what follows for one key.
+# Seconds between two looks at a dialog that is being answered.
 KEY_PAUSE = 0.06
-_KEY = re.compile(r"\x1b\[<?[\d;]*[A-Za-z~]|.", re.DOTALL)
 # The name under which an agent knows our MCP server.
 MCP_NAME = "callboard"
 # In a session's memo, with a conversation's id: what its transcript says that this run has spent there.
@@ -45,6 +43,7 @@ class Link(Protocol):
     def write(self, keys: str) -> None: ...
     def paste(self, text: str) -> None: ...
     def warn(self, topic: str, message: str | None) -> None: ...
+    async def press(self, keys: str) -> None: ...
     async def enter(self, text: str) -> None: ...
     async def next_output(self) -> None: ...
     async def until(self, condition: Callable[[], object], timeout: float | None) -> bool: ...
@@ -173,9 +172,7 @@ class Harness:
         await self.press(self.spec.interrupt)
 
     async def press(self, keys: str) -> None:
-        for key in _KEY.findall(keys):
-            self.link.write(key)
-            await asyncio.sleep(KEY_PAUSE)
+        await self.link.press(keys)
 
     async def submit(self, text: str) -> None:
         await self.link.enter(text)

@@ -144,6 +144,10 @@ class Spec(Section, kw_only=True, frozen=True):
     def has_rules(self) -> bool:
         return bool(self.input_box or self.title or self.screen or self.dialog)
 
+    @property
+    def permission_choices(self) -> list[str]:
+        return [each.id for rule in self.dialog if rule.kind == "permission" for each in rule.choices]
+
     def tools_denied(self, role: Role) -> list[str]:
         """By its own names. Where two tools share one, denying either denies it."""
 

@@ -12,6 +12,7 @@ from callboard.core.needs import AT_RESET
 from callboard.core.record import Queued
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue, prompts
+from callboard.sessions.keyboard import dialog_moved
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.store.database import Store, StoreError
@@ -30,33 +31,59 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
         await _let_things_settle(session, key)
         with session.terminal.holding_keys(at_dialog=True):
             ask = _still_open(session, key, given)
-            try:
-                store.note_attempt(key, session.id, ask.request_id, given)
-            except StoreError as error:
-                message = (
-                    f"The answer was not sent, because it can't be stored: {error}. Answer in the terminal."
-                )
-                raise Refusal("store_failed", message) from None
-            session.observe(ev.Answering(key=key, ends_turn=given.ends_turn))
-            session.publish()
+            _note_answer(session, store, ask, given)
             try:
                 afterwards = await _deliver(session, ask, given)
             except BaseException as error:
                 session.observe(ev.Closed(key=key, resolution="unconfirmed"))
-                if isinstance(error, TimeoutError):
-                    # Some of it was sent, so it was not refused.
-                    return "unconfirmed"
-                raise
+                keep_text(session, key)
+                if not isinstance(error, TimeoutError | Refusal):
+                    raise
+                refusal = dialog_moved() if isinstance(error, TimeoutError) else error
+                session.warn("answer", f"An answer was not given. {refusal}")
+                raise refusal from None
+        if afterwards:
+            session.record.answer_texts.pop(key, None)
+            prompt_queue.enqueue(session, Queued(text=afterwards), first=True)
     if not await session.until(lambda: key not in asks.open, CONFIRM_PATIENCE):
         session.observe(ev.Closed(key=key, resolution="unconfirmed"))
+    # Some answers end the program: "No, exit".
+    is_confirmed = asks.resolutions.get(key) in ("answered", "ended")
+    if not is_confirmed:
+        keep_text(session, key)
+    elif session.record.answer_texts.pop(key, None):
+        session.changed()
     if given.picked == AT_RESET.id and ask.need.resets_at:
         await session.until(lambda: not session.tracker.in_turn, CONFIRM_PATIENCE)
         due = ask.need.resets_at.timestamp() + RESET_MARGIN
         prompt_queue.enqueue(session, Queued(text="continue", not_before=due, after_limit=True), first=True)
-    elif afterwards:
-        prompt_queue.enqueue(session, Queued(text=afterwards), first=True)
-    # Some answers end the program: "No, exit".
-    return "confirmed" if asks.resolutions.get(key) in ("answered", "ended") else "unconfirmed"
+    return "confirmed" if is_confirmed else "unconfirmed"
+
+
+def keep_text(session: LiveSession, key: str) -> None:
+    """The words of an answer that may not have arrived stay where they can be sent again."""
+    if text := session.record.answer_texts.pop(key, None):
+        prompt_queue.keep_unsent(session, text, "It was part of an answer that may not have arrived.")
+
+
+def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer) -> None:
+    try:
+        store.note_attempt(ask.key, session.id, ask.request_id, given)
+    except StoreError as error:
+        message = f"The answer was not sent, because it can't be stored: {error}. Answer in the terminal."
+        raise Refusal("store_failed", message) from None
+    if session.tracker.has_rules and ask.need.kind != "declared" and (text := _text_of(given)):
+        session.record.answer_texts[ask.key] = text
+    session.warn("answer", None)
+    session.observe(ev.Answering(key=ask.key, ends_turn=given.ends_turn))
+    if ask.origin == "request" and ask.shown and session.tracker.look.dialog:
+        # If this answer is slow, its dialog becomes an ask again, and keys for that could reach the next.
+        session.keyboard.expect_reaction()
+    session.publish()
+
+
+def _text_of(given: Answer) -> str:
+    return "\n".join(filter(None, [given.text, *(reply.text for reply in given.answers.values())]))
 
 
 def continue_at_reset(session: LiveSession, store: Store) -> None:
@@ -78,6 +105,12 @@ async def _let_things_settle(session: LiveSession, key: str) -> None:
     if (ask := session.tracker.asks.open.get(key)) and ask.origin == "screen":
         await asyncio.sleep(min(READING_TIME, ask.opened_at + READING_TIME - time.time()))
     await prompts.let_typing_land(session)
+    if ask and ask.origin in ("screen", "report"):
+        try:
+            await session.keyboard.require_reaction()
+        except Refusal as refusal:
+            session.warn("answer", f"An answer was not given. {refusal}")
+            raise
     await session.look_before_typing()
 
 
@@ -90,8 +123,8 @@ def _still_open(session: LiveSession, key: str, given: Answer) -> OpenAsk:
     if ask.origin == "report" and not ask.need.free_text:
         raise Refusal("not_answerable", "This ask can now be answered only in its terminal. Attach to it.")
     if ask.origin in ("screen", "report"):
-        texts = [given.text, *(reply.text for reply in given.answers.values())]
-        prompts.require_one_piece(session, "".join(texts))
+        for text in (given.text, *(reply.text for reply in given.answers.values())):
+            prompts.require_one_piece(session, text)
     return ask
 
 

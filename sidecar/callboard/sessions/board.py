@@ -120,7 +120,10 @@ class Board:
             else [],
             windows=self.windows.showing(record.id),
         )
-        asks = [rows.ask_row(record.id, ask) for ask in tracker.asks.open.values()]
+        asks = [
+            rows.ask_row(record.id, ask, session.harness.spec.permission_choices)
+            for ask in tracker.asks.open.values()
+        ]
         return rows.session_row(record, context), asks
 
     def row(self, session: LiveSession) -> Session:
@@ -238,7 +241,9 @@ class Board:
         surplus = [session for session in ended if not session.record.restorable][limits.keep_ended :]
         oldest = time.time() - limits.keep_days * 86400
         for session in ended:
-            if (session in surplus or session.tracker.since < oldest) and session.id not in self.launching:
+            is_old = session in surplus or session.tracker.since < oldest
+            # A prompt that it never took exists nowhere else.
+            if is_old and not session.record.queue and session.id not in self.launching:
                 with contextlib.suppress(Refusal):
                     self.remove(session)
 
@@ -270,6 +275,10 @@ class Board:
         # The clock may have been set back while there was no sidecar.
         record.tracker.since = min(record.tracker.since, time.time())
         session = LiveSession(self, record)
+        for key in list(record.answer_texts):
+            answering.keep_text(session, key)
+        for prompt in record.queue:
+            prompt.direct = False
         held = self.keeper.held.get(record.id)
         if held is None or record.tracker.exited:
             self.sessions[record.id] = session

@@ -12,16 +12,17 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from callboard.core import evidence as ev
+from callboard.core import prompts
 from callboard.core.asks import Asks
 from callboard.core.record import Queued, Record
-from callboard.core.text import is_unicode, one_line
+from callboard.core.text import is_unicode
 from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses.base import Launch
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.versions import version_of
 from callboard.launcher import is_newer
-from callboard.sessions import environment, limits, roles, stopping
+from callboard.sessions import environment, limits, prompt_queue, roles, stopping
 from callboard.sessions.board import Board, new_key_prefix
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
@@ -65,9 +66,12 @@ async def start(
     try:
         argv, env = await prepare(board, session, env, opening)
         spec = session.kind.spec
-        if prompt := prompt if opening else roles.first_prompt(session.kind, record.role, prompt):
+        # A first prompt that the last run never took has the role already.
+        has_role = opening or (record.queue and not record.tracker.turn)
+        if prompt := prompt if has_role else roles.first_prompt(session.kind, record.role, prompt):
             not_before = 0 if spec.has_rules else time.time() + BLIND_START
-            record.queue.append(Queued(text=prompt, not_before=not_before))
+            record.queue.insert(0, Queued(text=prompt, not_before=not_before))
+        if any(not each.after_limit for each in prompts.pending(record)[:1]):
             session.observe(ev.FirstPrompt(pending=True))
         note = {"record": msgspec.to_builtins(record), "secrets": session.secrets}
         held = await board.keeper.spawn(record.id, argv, env, record.cwd, (record.cols, record.rows), note)
@@ -119,7 +123,6 @@ async def restore(
         finally:
             del board.launching[old.id]
     board.keeper.release(old.id)
-    unsent = one_line(" · ".join(prompt.text for prompt in old.queue), 1000)
     tracker = new_tracker(old.id)
     if not old.guest:
         tracker.facts, tracker.turn = msgspec.structs.replace(old.tracker.facts), old.tracker.turn
@@ -130,12 +133,13 @@ async def restore(
         started_at=time.time(),
         cols=size[0] or old.cols,
         rows=size[1] or old.rows,
-        queue=[],
+        queue=prompt_queue.for_next_run(old, takes_prompts=ended.launched_as.spec.has_rules),
         stopped=False,
         restorable=False,
-        warnings={"prompt": f"These were queued, and never sent: {unsent}"} if unsent else {},
+        warnings={},
         memo={},
         tracked_to=0,
+        typed_to=None,
         budget=limits.for_next_run(old.budget),
         tracker=tracker,
     )

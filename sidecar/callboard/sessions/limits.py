@@ -171,6 +171,7 @@ async def _go_on(session: LiveSession, interrupt: asyncio.Task[None] | None) -> 
         draft, request = session.tracker.look.draft, session.tracker.facts.request
         # A turn that is ended before its reply begins may put its prompt back in the input box.
         if draft and squeezed(draft) == squeezed(request) and not prompts.shows_dialog(session):
-            session.write("\r")
+            prompt = Queued(text=request, stage="typed", turn=session.tracker.turn)
+            prompt_queue.enqueue(session, prompt, first=True)
         else:
             prompt_queue.enqueue(session, Queued(text="continue"), first=True)

@@ -1,107 +1,258 @@
-"""The prompts that wait for an agent's turn to end. They are stored, and go in order."""
+"""A session's prompts, from when they are given until they are taken. They are stored, and go in order."""
 
 import asyncio
 import time
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import structs
 
 from callboard.core import evidence as ev
-from callboard.core.model import Delivery
-from callboard.core.record import Queued
-from callboard.core.text import one_line
+from callboard.core import prompts as stored
+from callboard.core.record import Queued, Record
 from callboard.errors import Refusal
-from callboard.sessions.prompts import obstacle, submit
+from callboard.sessions import prompts
+from callboard.sessions.prompts import NotSent, Sending, obstacle
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 
+Outcome = tuple[Literal["confirmed", "unconfirmed", "queued"], int]
+
+# Seconds before a prompt is tried again, when something got in its way at the last moment.
+RETRY_PAUSE = 0.5
+# The refusals that waiting will cure.
+_PASSING = ("dialog_open", "draft", "busy", "not_ready", "not_reading", "dialog_moved", "ended")
+
+
+@dataclass(slots=True)
+class Sender:
+    """The task that sends one prompt."""
+
+    prompt: Queued
+    task: asyncio.Task[None]
+
+
+@dataclass(slots=True, eq=False)
+class Receipt:
+    """A caller that waits to hear how a prompt fared."""
+
+    prompt: Queued
+    future: asyncio.Future[Outcome]
+    outwaits_stalls: bool
+
 
 def enqueue(session: LiveSession, prompt: Queued, *, first: bool = False) -> None:
+    """It goes before any that could not be sent, since those wait for a person."""
+    queue = session.record.queue
     prompt.guest = prompt.guest or session.record.guest
-    session.record.queue.insert(0 if first else len(session.record.queue), prompt)
+    end = len(queue) - len(stored.unsent(session.record))
+    under_way = sum(each.direct or each.stage != "queued" for each in queue[:end])
+    queue.insert(under_way if first else end, prompt)
+    session.changed()
+    session.publish()
+
+
+def keep_unsent(session: LiveSession, text: str, cause: str) -> None:
+    session.record.queue.append(Queued(text=text, unsent=cause))
     session.changed()
 
 
 def withdraw(session: LiveSession, unwanted: list[Queued]) -> None:
-    gone = set(map(id, unwanted))
-    session.record.queue[:] = [prompt for prompt in session.record.queue if id(prompt) not in gone]
-    for waiting in (session.receipts[each] for each in gone & session.receipts.keys()):
-        waiting.set_exception(Refusal("withdrawn", "The prompt was taken out of the queue."))
-    if session.tracker.awaits_prompt and not session.record.queue:
-        session.observe(ev.FirstPrompt(pending=False))
-    session.changed()
+    for prompt in unwanted:
+        _tell(session, prompt, Refusal("withdrawn", "The prompt was taken out of the queue."))
+        _remove(session, prompt)
+        if session.sender and session.sender.prompt is prompt:
+            session.sender.task.cancel()
 
 
-async def receipt(session: LiveSession, prompt: Queued) -> tuple[Delivery, int]:
-    """How a queued prompt fared, once its time has come. A caller that leaves takes it back."""
-    future = session.receipts[id(prompt)] = asyncio.Future[tuple[Delivery, int]]()
-    ending = asyncio.ensure_future(session.until(lambda: session.tracker.exited, None))
+def can_withdraw(session: LiveSession, prompt: Queued) -> bool:
+    return prompt.stage != "entered" or bool(prompt.unsent) or session.tracker.exited
+
+
+def revive(session: LiveSession, text: str) -> Queued | None:
+    """To send a prompt again that is stuck or was not sent is to ask for that one, not for a second."""
+    record, tracker = session.record, session.tracker
+    for index, prompt in enumerate(record.queue):
+        is_stuck = prompt.stage != "queued" and not prompt.direct and not stored.is_taken(prompt, tracker)
+        if prompt.text != text or not (prompt.unsent or is_stuck):
+            continue
+        if prompt.unsent:
+            del record.queue[index]
+            prompt.stage = "typed" if stored.is_in_box(prompt, tracker) else "queued"
+            prompt.unsent, prompt.guest = "", None
+            enqueue(session, prompt, first=True)
+        return prompt
+    return None
+
+
+async def submit(session: LiveSession, text: str, guest: str | None = None, *, wait: bool = False) -> Outcome:
+    """Send it now, or refuse. One that gets stuck goes on by itself: it is `queued`, unless we `wait`."""
+    await session.until(lambda: not _under_way(session) or _is_stalled(session), None)
+    if _under_way(session):
+        raise obstacle(session) or session.keyboard.not_reacting()
+    prompt = Queued(text=text, guest=guest, direct=True)
+    enqueue(session, prompt, first=True)
+    return await receipt(session, prompt, wait=wait)
+
+
+async def receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> Outcome:
+    """How a prompt fared, with the turn that it is. Without `wait`, a stall is an outcome too."""
+    future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+    session.receipts.append(mine := Receipt(prompt, future, wait))
     try:
-        either: list[asyncio.Future[Any]] = [future, ending]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if not future.done():
-            session.require_running()
-        return future.result()
+        return await future
     finally:
-        ending.cancel()
-        del session.receipts[id(prompt)]
-        if not session.tracker.exited:
-            withdraw(session, [prompt])
+        session.receipts.remove(mine)
+
+
+def for_next_run(record: Record, *, takes_prompts: bool) -> list[Queued]:
+    """What was not taken by a program that has ended, for the one that takes its place."""
+    left = []
+    for prompt in record.queue:
+        if stored.is_taken(prompt, record.tracker) or stored.is_on_record(prompt, record.tracker):
+            continue
+        cause = prompt.unsent
+        if prompt.stage == "entered":
+            cause = cause or "The session ended just as it was submitted. Check whether it arrived."
+        elif prompt.guest or not takes_prompts:
+            cause = cause or "The program that it was meant for has ended."
+        left.append(structs.replace(prompt, stage="queued", direct=False, unsent=cause))
+    return left
 
 
 def send_queued(session: LiveSession) -> None:
     """Called at every change of a session."""
     tracker, queue = session.tracker, session.record.queue
-    if tracker.in_turn and (overtaken := [prompt for prompt in queue if prompt.after_limit]):
-        # Someone has continued it already.
-        withdraw(session, overtaken)
-    if queue and not tracker.exited and (session.sender is None or session.sender.done()):
-        session.sender = in_background(_send_all(session))
+    if not queue:
+        return
+    for prompt in list(queue):
+        if (prompt.unsent or tracker.exited) and stored.is_taken(prompt, tracker):
+            _tell(session, prompt, ("confirmed", tracker.turn))
+            _remove(session, prompt)
+        elif tracker.exited and prompt.stage == "entered":
+            _tell(session, prompt, ("unconfirmed", tracker.turn))
+        elif tracker.exited:
+            _tell(session, prompt, Refusal("ended", f"Session {session.name} has ended."))
+        elif prompt.after_limit and prompt.stage == "queued" and tracker.in_turn:
+            # Someone has continued it already.
+            withdraw(session, [prompt])
+    head = queue[0] if queue and not queue[0].unsent and not tracker.exited else None
+    if sender := session.sender:
+        if sender.prompt is not head and any(each is sender.prompt for each in queue):
+            sender.task.cancel()
+    elif head:
+        session.sender = Sender(head, in_background(_send(session, head)))
+        session.sender.task.add_done_callback(lambda _: _on_sender_done(session))
 
 
-async def _send_all(session: LiveSession) -> None:
-    tracker, queue = session.tracker, session.record.queue
+def _on_sender_done(session: LiveSession) -> None:
+    session.sender = None
+    session.warn("queue", None)
+    session.changed()
+
+
+async def _send(session: LiveSession, prompt: Queued) -> None:
+    tracker = session.tracker
+
+    def on_stall(reason: str | None) -> None:
+        prompt.direct = False
+        _tell(session, prompt, ("queued", tracker.turn + 1))
+        session.changed()
+        session.warn("queue", reason and f"A prompt waits, because {reason}")
+
+    sending = Sending(session, prompt, on_stall)
+    if prompt.stage == "queued" and not prompt.direct:
+        await _wait_for_its_turn(session, prompt)
+    try:
+        is_taken = await sending.run()
+    except NotSent as cause:
+        _set_aside(session, prompt, str(cause))
+    except Refusal as refusal:
+        _handle_refusal(session, prompt, refusal)
+    else:
+        _remove(session, prompt)
+        if tracker.turn > prompt.turn:
+            session.observe(ev.Learned(request=prompt.text))
+        if is_taken and stored.is_command(prompt):
+            await sending.let_command_run()
+        _tell(session, prompt, ("confirmed" if is_taken else "unconfirmed", tracker.turn))
+
+
+def _handle_refusal(session: LiveSession, prompt: Queued, refusal: Refusal) -> None:
+    if prompt.direct and prompt.stage == "queued" and _tell(session, prompt, refusal):
+        # Its caller has the text, and hears why.
+        _remove(session, prompt)
+    elif refusal.code in _PASSING:
+        prompt.direct, prompt.not_before = False, time.time() + RETRY_PAUSE
+    else:
+        _set_aside(session, prompt, str(refusal))
+
+
+def _set_aside(session: LiveSession, prompt: Queued, cause: str) -> None:
+    prompt.unsent, prompt.direct = cause, False
+    _tell(session, prompt, ("unconfirmed", session.tracker.turn))
+    for behind in stored.unsent(session.record):
+        _tell(session, behind, Refusal("not_sent", f"An earlier prompt was not sent. {cause}"))
+    session.observe(ev.FirstPrompt(pending=False))
+
+
+async def _wait_for_its_turn(session: LiveSession, prompt: Queued) -> None:
+    tracker = session.tracker
 
     def is_due() -> bool:
         # After a failure the person decides how it goes on.
-        return bool(queue) and queue[0].not_before <= time.time() and tracker.state != "blocked"
+        return prompt.not_before <= time.time() and tracker.state != "blocked" and not obstacle(session)
 
-    while queue and not tracker.exited:
-        if not is_due() or obstacle(session):
-            # The wall clock runs on while a laptop sleeps, and timers don't.
-            delay = queue[0].not_before - time.time()
-            await session.until(
-                lambda: not queue or tracker.exited or (is_due() and not obstacle(session)),
-                min(delay, 60) if delay > 0 else None,
-            )
-            continue
-        await _send_next(session)
+    while not is_due():
+        reason = _stall_reason(session)
+        # The wall clock runs on while a laptop sleeps, and timers don't.
+        delay = prompt.not_before - time.time()
+        timeout = min(delay, 60) if delay > 0 else None
+
+        def has_changed(reason: str | None = reason) -> bool:
+            return is_due() or _stall_reason(session) != reason
+
+        if reason and not await session.until(has_changed, min(timeout or 60, prompts.STALL_AFTER)):
+            session.warn("queue", f"A prompt waits, because {reason}")
+        if not has_changed():
+            await session.until(has_changed, timeout)
+        if has_changed():
+            session.warn("queue", None)
 
 
-async def _send_next(session: LiveSession) -> None:
-    # It leaves the stored queue first: a crash may lose a prompt, but never repeats one.
-    prompt = session.record.queue.pop(0)
-    was_awaited = id(prompt) in session.receipts
-    session.publish()
-    try:
-        outcome = await submit(session, prompt.text, prompt.guest)
-    except Refusal as refusal:
-        if was_awaited and id(prompt) not in session.receipts:
-            # Its caller has left meanwhile, and takes it back.
-            return
-        if refusal.code not in ("bad_text", "agent_left"):
-            prompt.not_before = time.time() + 0.5
-            enqueue(session, prompt, first=True)
-            return
-        unsent = [prompt]
-        if refusal.code == "agent_left":
-            unsent += [each for each in session.record.queue if each.guest == prompt.guest]
-        texts = one_line(" · ".join(each.text for each in unsent), 1000)
-        session.warn("prompt", f"{refusal} This was not sent: {texts}")
-        withdraw(session, unsent)
-        return
-    session.observe(ev.FirstPrompt(pending=False))
-    doubtful = outcome[0] == "unconfirmed" and session.tracker.has_rules
-    session.warn(
-        "prompt", f"It may not have taken the prompt: {one_line(prompt.text, 200)}" if doubtful else None
-    )
-    if waiting := session.receipts.get(id(prompt)):
-        waiting.set_result(outcome)
+def _stall_reason(session: LiveSession) -> str | None:
+    """A turn, a start and an ask are plain from the card already."""
+    tracker, refusal = session.tracker, obstacle(session)
+    if tracker.state == "blocked":
+        return "the queue pauses at a failure, a limit or a stall. Answer that first."
+    if tracker.in_turn or tracker.starting or refusal is None:
+        return None
+    return {"draft": prompts.DRAFT, "not_ready": prompts.NO_BOX}.get(refusal.code)
+
+
+def _under_way(session: LiveSession) -> bool:
+    sender = session.sender
+    return sender is not None and (sender.prompt.direct or sender.prompt.stage != "queued")
+
+
+def _is_stalled(session: LiveSession) -> bool:
+    return "queue" in session.record.warnings or prompts.shows_dialog(session) or session.tracker.in_turn
+
+
+def _remove(session: LiveSession, prompt: Queued) -> None:
+    record = session.record
+    record.queue[:] = [each for each in record.queue if each is not prompt]
+    session.changed()
+    if session.tracker.awaits_prompt and not stored.pending(record):
+        session.observe(ev.FirstPrompt(pending=False))
+
+
+def _tell(session: LiveSession, prompt: Queued, outcome: Outcome | Refusal) -> bool:
+    """Whether anyone was waiting to hear."""
+    waiting = [each for each in session.receipts if each.prompt is prompt and not each.future.done()]
+    for each in waiting:
+        if isinstance(outcome, Refusal):
+            each.future.set_exception(outcome)
+        elif not (each.outwaits_stalls and outcome[0] == "queued"):
+            each.future.set_result(outcome)
+    return bool(waiting)

@@ -1,23 +1,40 @@
-"""Giving an agent a prompt: never over a dialog or a draft, once, and confirmed by the turn that follows."""
+"""Typing a prompt: never over a dialog or a draft, once, and confirmed by the turn that follows.
+
+Each stage is stored before its keys are written, and each step starts from that stage and the screen. So a
+restart, a stall or a late dialog only delays a prompt.
+"""
 
 import asyncio
-import contextlib
 import time
+from collections.abc import Callable
 
-from callboard.core import evidence as ev
-from callboard.core.model import Delivery
+from callboard.core import prompts as stored
+from callboard.core.record import Queued
+from callboard.core.text import squeezed
 from callboard.errors import Refusal
-from callboard.sessions.lookout import BRACKETED_PASTE
 from callboard.sessions.session import LiveSession
 
+# How often a prompt is pasted, and how often Enter is pressed on a paste that stays in the input box.
 TRIES = 3
 # In seconds.
-ECHO_PATIENCE = 3
-TURN_PATIENCE = 10
-SLOW_TURN_PATIENCE = 30
+ECHO_TIMEOUT = 3
+ENTER_TIMEOUT = 4
+TURN_TIMEOUT = 10
+SLOW_TURN_TIMEOUT = 30
 COMMAND_BEGINS_WITHIN = 1
-COMMAND_PATIENCE = 3
-NOTICE_PATIENCE = 15
+COMMAND_TIMEOUT = 3
+NOTICE_TIMEOUT = 15
+# A wait that lasts this long is a stall, and the card says why.
+STALL_AFTER = 3
+NOT_READING_AFTER = 10
+
+DRAFT = "its input box has a draft. Send or clear that."
+NO_BOX = "it shows no place for a prompt. Look at its terminal."
+_NOT_READING = "it has not reacted to the last keys. It may be stopped or short of memory."
+
+
+class NotSent(Exception):
+    """The prompt stays stored until a person takes it back or sends it again. The argument says why."""
 
 
 def obstacle(session: LiveSession) -> Refusal | None:
@@ -26,9 +43,8 @@ def obstacle(session: LiveSession) -> Refusal | None:
     if tracker.exited:
         return Refusal("ended", f"Session {name} has ended.")
     if shows_dialog(session):
-        return Refusal(
-            "dialog_open", f"Session {name} waits for an answer. Answer it first: see `callboard asks`."
-        )
+        cure = "Answer it first (see `callboard asks`), or use --queue."
+        return Refusal("dialog_open", f"Session {name} waits for an answer. {cure}")
     if tracker.look.draft:
         return Refusal("draft", f"Session {name} has a draft in its input box. Send or clear that first.")
     if tracker.in_turn:
@@ -48,123 +64,231 @@ def shows_dialog(session: LiveSession) -> bool:
 
 
 def require_one_piece(session: LiveSession, text: str) -> None:
-    if "\n" in text and not session.terminal.screen.mode(BRACKETED_PASTE):
+    if "\n" in text and not session.takes_pastes:
         cause = "takes no pastes, so a second line could answer whatever it asks next"
         raise Refusal("bad_text", f"Session {session.name} {cause}. Give it one line.")
-
-
-async def submit(session: LiveSession, text: str, guest: str | None = None) -> tuple[Delivery, int]:
-    """Returns the delivery and the turn that the prompt is. One for a guest never goes to its shell."""
-    async with session.keyboard:
-        prompt = _Prompt(session, text, guest)
-        return "confirmed" if await prompt.deliver() else "unconfirmed", session.tracker.turn
-
-
-class _Prompt:
-    def __init__(self, session: LiveSession, text: str, guest: str | None) -> None:
-        self._session, self._tracker, self._text, self._guest = session, session.tracker, text, guest
-        # How things stood as it was typed.
-        self._turn = self._tracker.turn
-        self._at_enter = ev.Looked()
-
-    async def deliver(self) -> bool:
-        """Whether it was taken. It is typed again only when the harness itself says that it lost it."""
-        if not await self._type():
-            return False
-        for retries_left in reversed(range(TRIES)):
-            await self._await_verdict()
-            if not (retries_left and self._is_lost() and await self._type_again()):
-                break
-        is_taken = self._is_taken()
-        if is_taken and self._text.startswith("/"):
-            await self._let_command_run()
-        if self._tracker.turn > self._turn:
-            self._session.observe(ev.Learned(request=self._text))
-        return is_taken
-
-    async def _type(self) -> bool:
-        """Whether Enter was pressed. Raises a Refusal if nothing was typed."""
-        session, tracker = self._session, self._tracker
-        with session.terminal.holding_keys(at_dialog=False):
-            await let_typing_land(session)
-            await session.look_before_typing()
-            if self._has_agent_left():
-                raise Refusal("agent_left", f"The agent in session {session.name} has exited.")
-            if not self._is_still_in_box():
-                await self._paste()
-            if shows_dialog(session) or self._has_agent_left():
-                # Enter would answer it, or run the prompt as a command.
-                return False
-            self._at_enter = tracker.look
-            session.write(session.harness.prompt_keys(self._text).submit)
-        return True
-
-    async def _paste(self) -> None:
-        session, tracker = self._session, self._tracker
-        if refusal := obstacle(session):
-            raise refusal
-        if tracker.phase is not None:
-            require_one_piece(session, self._text)
-        self._turn = tracker.turn
-        keys = session.harness.prompt_keys(self._text)
-        await session.harness.press(keys.before)
-        session.paste(keys.paste)
-        if tracker.has_input_box:
-            # A busy program reads the paste late, and only then starts to take Enter for a part of it.
-            await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_PATIENCE)
-        await asyncio.sleep(session.harness.spec.paste_pause)
-        await session.look_before_typing()
-
-    async def _type_again(self) -> bool:
-        tracker = self._tracker
-        # While the notice shows, that of a second loss could not be told from it.
-        has_cleared = await self._session.until(
-            lambda: not tracker.look.prompt_lost or self._is_taken() or tracker.exited, NOTICE_PATIENCE
-        )
-        with contextlib.suppress(Refusal):
-            return has_cleared and not self._is_taken() and await self._type()
-        return False
-
-    async def _await_verdict(self) -> None:
-        session, tracker = self._session, self._tracker
-
-        def is_settled() -> bool:
-            return self._is_taken() or self._is_lost() or tracker.exited
-
-        if tracker.phase is not None or tracker.has_rules:
-            await session.until(is_settled, TURN_PATIENCE)
-        if self._at_enter.draft and "events" in tracker.phases:
-            # A stream misses no turn: this one may just be slow to begin.
-            await session.until(is_settled, SLOW_TURN_PATIENCE)
-
-    async def _let_command_run(self) -> None:
-        """A harness may hide its input box a moment after a slash command, and drop what is pasted then."""
-        session, tracker = self._session, self._tracker
-
-        def has_moved_on() -> bool:
-            return tracker.exited or tracker.turn > self._turn or shows_dialog(session)
-
-        await session.until(lambda: tracker.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
-        await session.until(lambda: tracker.look.draft is not None or has_moved_on(), COMMAND_PATIENCE)
-
-    def _is_taken(self) -> bool:
-        # A slash command may start no turn. It is taken when it leaves the input box.
-        # So is a prompt that leads to a dialog before the screen was seen at work.
-        has_left = bool(self._at_enter.draft) and not self._tracker.look.draft
-        needs_no_turn = self._text.startswith("/") or shows_dialog(self._session)
-        return self._tracker.turn > self._turn or (has_left and needs_no_turn)
-
-    def _is_lost(self) -> bool:
-        return self._tracker.look.prompt_lost and not self._at_enter.prompt_lost and not self._is_taken()
-
-    def _is_still_in_box(self) -> bool:
-        return bool(self._at_enter.draft) and self._tracker.look.draft == self._at_enter.draft
-
-    def _has_agent_left(self) -> bool:
-        return self._guest not in (None, self._session.record.guest)
 
 
 async def let_typing_land(session: LiveSession) -> None:
     """What someone typed a moment ago may not be on the screen yet."""
     if (pause := session.terminal.typed_at + session.harness.spec.typing_guard - time.monotonic()) > 0:
         await asyncio.sleep(pause)
+
+
+class Sending:
+    """One prompt on its way. `on_stall` is told why it can't go on, or None for a reason that is plain."""
+
+    def __init__(self, session: LiveSession, prompt: Queued, on_stall: Callable[[str | None], None]) -> None:
+        self._session, self._tracker, self._prompt = session, session.tracker, prompt
+        self._on_stall = on_stall
+        self._pastes = self._enters = 0
+        # OpenCode's notice of a lost prompt lingers, and an old one says nothing of this prompt.
+        self._notice_is_old = False
+
+    async def run(self) -> bool:
+        """Whether it was taken. Raises NotSent, or a Refusal while nothing of it is in the input box."""
+        steps = {"queued": self._paste, "typed": self._follow_paste, "entered": self._follow_enter}
+        while not self._is_taken():
+            if self._prompt.stage == "entered" and not self._tracker.has_rules:
+                # Nothing more can be known of a program that we have no rules for, and it has the line.
+                return await self._session.until(self._is_taken, TURN_TIMEOUT if self._tracker.phase else 0)
+            self._require_its_agent()
+            if await steps[self._prompt.stage]():
+                break
+        return True
+
+    async def let_command_run(self) -> None:
+        """A harness may hide its input box a moment after a slash command, and drop what is pasted then."""
+        session, tracker = self._session, self._tracker
+
+        def has_moved_on() -> bool:
+            return tracker.exited or tracker.turn > self._prompt.turn or shows_dialog(session)
+
+        await session.until(lambda: tracker.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
+        await session.until(lambda: tracker.look.draft is not None or has_moved_on(), COMMAND_TIMEOUT)
+
+    # The steps. One returns True if it finds that the prompt was taken without a turn being seen.
+
+    async def _paste(self) -> bool:
+        session, tracker, prompt = self._session, self._tracker, self._prompt
+        if tracker.has_rules and prompt.direct:
+            await session.keyboard.require_reaction()
+        await self._wait_for_reaction()
+        async with session.keyboard:
+            with session.terminal.holding_keys(at_dialog=False):
+                await self._look()
+                self._require_room()
+                if before := session.harness.prompt_keys(prompt.text).before:
+                    await session.keyboard.press(before)
+                    await session.keyboard.require_reaction()
+                    await self._look()
+                    self._require_room()
+                keys = session.harness.prompt_keys(prompt.text)
+                for other in session.record.queue:
+                    other.touched = other is not prompt
+                prompt.stage, prompt.turn, prompt.echo = "typed", tracker.turn, ""
+                prompt.repeats = squeezed(prompt.text) in squeezed(tracker.facts.request)
+                self._pastes, self._enters = self._pastes + 1, 0
+                session.paste(keys.paste)
+                # Other people's keys wait only so long. If the paste is slower, the next step goes on.
+                if self._sees_drafts:
+                    await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_TIMEOUT)
+                elif tracker.has_rules:
+                    await session.keyboard.wait_for_reaction(ECHO_TIMEOUT)
+                await self._press_enter()
+        return False
+
+    async def _follow_paste(self) -> bool:
+        session, tracker, prompt = self._session, self._tracker, self._prompt
+        await self._wait_for_reaction()
+        await self._wait_for_box()
+        if self._sees_drafts and not await self._until(lambda: tracker.look.draft, TURN_TIMEOUT):
+            # It was never submitted, so it can't arrive twice.
+            if not prompt.touched and self._pastes < TRIES:
+                self._set_stage_back()
+                return False
+            cause = "was taken out of" if prompt.touched else "never showed in"
+            raise NotSent(f"It {cause} the input box.")
+        if tracker.look.draft and self._sees_drafts and not stored.is_in_box(prompt, tracker):
+            raise NotSent("Someone typed into the input box before it was submitted.")
+        async with session.keyboard:
+            with session.terminal.holding_keys(at_dialog=False):
+                await self._press_enter()
+        return False
+
+    async def _follow_enter(self) -> bool:
+        tracker, prompt = self._tracker, self._prompt
+        await self._wait_until_read()
+        if await self._until(self._is_lost, ENTER_TIMEOUT) and not self._is_lost():
+            return False
+        if self._is_lost():
+            await self._retry_lost()
+        elif stored.is_in_box(prompt, tracker):
+            await self._retry_enter()
+        # A stream misses no turn, so this one may just be slow to begin.
+        elif not await self._until(self._is_lost, SLOW_TURN_TIMEOUT if tracker.heard else TURN_TIMEOUT):
+            if stored.is_on_record(prompt, tracker):
+                return True
+            if not stored.is_in_box(prompt, tracker):
+                raise NotSent("It was submitted, but no turn began. Check whether it arrived.")
+        return False
+
+    async def _retry_enter(self) -> None:
+        await self._wait_for_reaction(SLOW_TURN_TIMEOUT)
+        await self._look()
+        if not stored.is_in_box(self._prompt, self._tracker):
+            return
+        if self._enters >= TRIES or not self._session.keyboard.has_reacted():
+            raise NotSent("It is still in the input box, because the key that submits it had no effect.")
+        self._prompt.stage = "typed"
+
+    async def _retry_lost(self) -> None:
+        """The harness itself says that the prompt never reached it."""
+        tracker = self._tracker
+        # While the notice shows, that of a second loss could not be told from it.
+        has_cleared = await self._until(lambda: not tracker.look.prompt_lost, NOTICE_TIMEOUT)
+        if self._is_taken():
+            return
+        if not has_cleared or max(self._pastes, self._enters) >= TRIES:
+            raise NotSent("The agent says that it never arrived.")
+        if stored.is_in_box(self._prompt, tracker):
+            self._prompt.stage = "typed"
+        else:
+            self._set_stage_back()
+
+    async def _press_enter(self) -> None:
+        """Unless the screen says otherwise by now. The caller has the keyboard."""
+        session, tracker, prompt = self._session, self._tracker, self._prompt
+        if tracker.has_rules and not await session.keyboard.wait_for_reaction(ECHO_TIMEOUT):
+            return
+        # A program takes an Enter that follows a paste closely for a part of it.
+        await asyncio.sleep(session.harness.spec.paste_pause)
+        await self._look()
+        if shows_dialog(session) or tracker.in_turn or self._has_agent_left():
+            return
+        if tracker.has_rules and session.keyboard.has_unread():
+            return
+        if self._sees_drafts and not stored.is_in_box(prompt, tracker):
+            return
+        submit = session.harness.prompt_keys(prompt.text).submit
+        prompt.stage, prompt.turn, prompt.echo = "entered", tracker.turn, squeezed(tracker.look.draft or "")
+        self._enters, self._notice_is_old = self._enters + 1, tracker.look.prompt_lost
+        session.write(submit)
+
+    def _set_stage_back(self) -> None:
+        self._prompt.stage = "queued"
+        self._session.changed()
+
+    # Waiting
+
+    async def _look(self) -> None:
+        await let_typing_land(self._session)
+        await self._session.look_before_typing()
+
+    async def _until(self, condition: Callable[[], object], timeout: float | None) -> bool:
+        """Also true once there is nothing more to wait for."""
+        tracker = self._tracker
+        return await self._session.until(
+            lambda: condition() or self._is_taken() or tracker.exited or self._has_agent_left(), timeout
+        )
+
+    async def _wait_until_read(self) -> None:
+        session, tracker = self._session, self._tracker
+        began, submit = time.monotonic(), session.harness.prompt_keys(self._prompt.text).submit
+        while not await session.keyboard.wait_until_read(0.05):
+            if session.look().dialog and session.keyboard.take_back(submit):
+                self._prompt.stage = "typed"
+            if time.monotonic() > began + NOT_READING_AFTER:
+                self._on_stall(_NOT_READING)
+                await session.until(lambda: tracker.look.dialog, 0.5)
+
+    async def _wait_for_reaction(self, timeout: float | None = None) -> None:
+        keyboard = self._session.keyboard
+        if self._tracker.has_rules and not await keyboard.wait_for_reaction(NOT_READING_AFTER):
+            self._on_stall(_NOT_READING)
+            await keyboard.wait_for_reaction(timeout)
+
+    async def _wait_for_box(self) -> None:
+        """A dialog or a turn that came between the paste and its Enter has to end first."""
+        session = self._session
+
+        def is_free() -> bool:
+            refusal = obstacle(session)
+            return refusal is None or (refusal.code == "draft" and not self._tracker.in_turn)
+
+        session.look()
+        if not await self._until(is_free, STALL_AFTER):
+            self._on_stall(None if shows_dialog(session) or self._tracker.in_turn else NO_BOX)
+            await self._until(is_free, None)
+
+    # What is so
+
+    @property
+    def _sees_drafts(self) -> bool:
+        box = self._session.harness.spec.input_box
+        return box is not None and "(?P<draft>" in box.match
+
+    def _is_taken(self) -> bool:
+        session, prompt = self._session, self._prompt
+        if not stored.is_taken(prompt, self._tracker):
+            return False
+        # A dialog that came before the program read our Enter is no sign that it took the prompt.
+        return not self._tracker.look.dialog or not session.keyboard.has_unread()
+
+    def _is_lost(self) -> bool:
+        return self._tracker.look.prompt_lost and not self._notice_is_old and not self._is_taken()
+
+    def _has_agent_left(self) -> bool:
+        return self._prompt.guest not in (None, self._session.record.guest)
+
+    def _require_its_agent(self) -> None:
+        self._session.require_running()
+        if self._has_agent_left():
+            raise Refusal("agent_left", f"The agent in session {self._session.name} has exited.")
+
+    def _require_room(self) -> None:
+        self._require_its_agent()
+        if refusal := obstacle(self._session):
+            raise refusal
+        if self._tracker.phase is not None:
+            require_one_piece(self._session, self._prompt.text)

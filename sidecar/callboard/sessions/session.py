@@ -5,13 +5,12 @@ import logging
 import shlex
 import time
 from collections.abc import Callable, Iterable
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from callboard.core import evidence as ev
 from callboard.core import status_report
 from callboard.core.answers import Answer
 from callboard.core.evidence import Evidence, Looked
-from callboard.core.model import Delivery
 from callboard.core.record import Record
 from callboard.core.replay import Trail
 from callboard.core.text import defused
@@ -21,6 +20,7 @@ from callboard.harnesses import rules
 from callboard.harnesses.catalogue import Kind
 from callboard.sessions.clock import Clock
 from callboard.sessions.foreground import notice_job
+from callboard.sessions.keyboard import Keyboard
 from callboard.sessions.lookout import BRACKETED_PASTE, Lookout
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
@@ -28,6 +28,9 @@ from callboard.terminal import keys
 from callboard.terminal.pty import Pty
 from callboard.terminal.settings import Settings
 from callboard.terminal.terminal import Terminal
+
+if TYPE_CHECKING:
+    from callboard.sessions.prompt_queue import Receipt, Sender
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +51,12 @@ class LiveSession:
         self.record = record
         self.secrets: dict[str, str] = {}
         self.trail = Trail(record.tracker)
-        # Taken by whoever is about to check the screen and then press keys.
-        self.keyboard = asyncio.Lock()
+        self.keyboard = Keyboard(self)
         # The callers that wait for the answer to a request, by its id.
         self.holders: dict[str, asyncio.Future[Answer]] = {}
-        # What types the queued prompts, and who waits to hear how one fared, by the prompt's identity.
-        self.sender: asyncio.Task[None] | None = None
-        self.receipts: dict[int, asyncio.Future[tuple[Delivery, int]]] = {}
+        # What types the queued prompts, and who waits to hear how one fared.
+        self.sender: Sender | None = None
+        self.receipts: list[Receipt] = []
         self.stop_timer: asyncio.TimerHandle | None = None
         self.stops_at: float | None = None
         # The job that has the terminal, and the one that last reported. None is the program itself.
@@ -299,6 +301,7 @@ class LiveSession:
         self.record.tracked_to = self.terminal.kept.received
         for body in reports[-1:]:
             self._take_report(body)
+        self.keyboard.on_output()
         self._lookout.look_soon()
 
     def _take_report(self, body: bytes) -> None:
@@ -318,8 +321,15 @@ class LiveSession:
         tracker = self.tracker
         if tracker.unseen and keys.is_typing(data):
             self.observe(ev.Seen())
-        if (tracker.asks.open or tracker.in_turn) and keys.could_answer(data):
-            self.observe(ev.Typed(cancels=keys.cancels(data)))
+        if not keys.could_answer(data):
+            return
+        is_click = keys.is_mouse(data)
+        for prompt in self.record.queue:
+            prompt.touched |= not (is_click or tracker.look.dialog)
+        if not is_click:
+            self.warn("answer", None)
+        if tracker.asks.open or tracker.in_turn:
+            self.observe(ev.Typed(cancels=keys.cancels(data), is_click=is_click))
 
     def on_resize(self, cols: int, rows: int) -> None:
         self.record.cols, self.record.rows = cols, rows
@@ -327,22 +337,22 @@ class LiveSession:
 
     # Our own keys
 
+    @property
+    def takes_pastes(self) -> bool:
+        return self.terminal.screen.mode(BRACKETED_PASTE)
+
     def write(self, keys: str) -> None:
+        self.keyboard.expect_reaction()
         if not self.terminal.write(keys.encode()):
             self.require_running()
             raise Refusal("not_reading", f"Session {self.name} has left too much input unread.")
 
-    def paste(self, text: str) -> None:
+    def paste(self, text: str, *, then: str = "") -> None:
         text = defused(text)
-        self.write(f"\x1b[200~{text}\x1b[201~" if self.terminal.screen.mode(BRACKETED_PASTE) else text)
+        self.write((f"\x1b[200~{text}\x1b[201~" if self.takes_pastes else text) + then)
+
+    async def press(self, keys: str) -> None:
+        await self.keyboard.press(keys)
 
     async def enter(self, text: str) -> None:
-        """Paste it, and press Enter."""
-        pty = self.terminal.pty
-        if pty and pty.is_read_by_line() and not self.terminal.screen.mode(BRACKETED_PASTE):
-            # In one write. After a crash, half a line would wait unseen for the next answer.
-            self.write(defused(text) + "\r")
-            return
-        self.paste(text)
-        await asyncio.sleep(self.harness.spec.paste_pause)
-        self.write("\r")
+        await self.keyboard.enter(text)

@@ -8,6 +8,7 @@ _NOT_TYPING = re.compile(rb"(?:\x1b\[[IO]|\x1b\[<35;\d+;\d+M)*")
 _NAVIGATION = re.compile(
     rb"(?:\x1b[\[O][\d;:]*[A-DHF]|\x1b\[[56]~|\x1b\[<6[4-7];\d+;\d+M|\x1b\[[\d:]+;\d+:3u)*"
 )
+_MOUSE = re.compile(rb"(?:\x1b\[[IO]|\x1b\[<\d+;\d+;\d+[Mm])*")
 # Esc or Ctrl+C, plain or in the kitty protocol.
 _CANCEL = re.compile(rb"\x1b+|\x03|\x1b\[27(?:;1(?::1)?)?u|\x1b\[99;5(?::1)?u")
 
@@ -18,6 +19,10 @@ def is_typing(data: bytes) -> bool:
 
 def could_answer(data: bytes) -> bool:
     return is_typing(data) and not _NAVIGATION.fullmatch(data[:4096])
+
+
+def is_mouse(data: bytes) -> bool:
+    return bool(_MOUSE.fullmatch(data[:4096]))
 
 
 def cancels(data: bytes) -> bool:

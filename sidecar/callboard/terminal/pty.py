@@ -22,6 +22,12 @@ class Pty(Protocol):
     @property
     def unread(self) -> int: ...
 
+    def has_unread_keys(self) -> bool:
+        """As far as the platform tells. Only Linux tells of those that wait in the kernel."""
+
+    def take_back(self, keys: bytes) -> bool:
+        """Remove these keys, if they are the next that the program would read."""
+
     def resize(self, cols: int, rows: int) -> None: ...
 
     def is_read_by_line(self) -> bool:

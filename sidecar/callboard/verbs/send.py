@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, UnsetType
 
+from callboard.core import prompts as stored
 from callboard.core.record import Queued
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -19,7 +20,7 @@ REPLY_PATIENCE = 3
 
 class SendParams(OnSession, kw_only=True):
     text: Annotated[str, about("The prompt.", positional=True, stdin=True)]
-    queue: Annotated[bool, about("If the agent is busy, send it when the turn ends.")] = False
+    queue: Annotated[bool, about("If the agent works or asks, send it when the turn ends.")] = False
     wait: Annotated[bool, about("Wait for the turn to end, and give its reply.")] = False
     timeout: Timeout = None
 
@@ -48,31 +49,54 @@ async def send(call: Call, params: SendParams) -> SendResult:
 
 
 async def _send(session: LiveSession, params: SendParams) -> SendResult:
-    tracker, queue, guest = session.tracker, session.record.queue, session.record.guest
+    tracker, guest = session.tracker, session.record.guest
 
     def obstacle() -> str | None:
         refusal = prompts.obstacle(session)
         return refusal.code if refusal else None
 
-    await session.until(lambda: tracker.state != "starting" or obstacle() == "draft", None)
+    await session.until(lambda: tracker.state != "starting" or "queue" in session.record.warnings, None)
     session.look()
     # A dialog that was just answered, or a turn that just ended, may not have left the screen yet.
     await session.until(
         lambda: tracker.state == "asks" or obstacle() not in ("not_ready", "dialog_open"), REDRAW_PATIENCE
     )
-    if params.queue and (obstacle() == "busy" or (queue and not obstacle())):
-        if len(queue) >= MOST_QUEUED:
-            raise Refusal(
-                "queue_full", f"A session may have {MOST_QUEUED} queued prompts. See `callboard unqueue`."
-            )
-        prompt = Queued(text=params.text, guest=guest)
-        prompt_queue.enqueue(session, prompt)
-        if not params.wait:
-            return SendResult(delivery="queued", turn=tracker.turn + len(queue))
-        delivery, turn = await prompt_queue.receipt(session, prompt)
+    session.require_running()
+    must_wait = tracker.in_turn or obstacle() == "dialog_open" or bool(stored.pending(session.record))
+    if prompt := prompt_queue.revive(session, params.text):
+        must_wait = obstacle() not in (None, "draft") or "queue" in session.record.warnings
+    elif params.queue and must_wait:
+        prompt = _enqueue(session, Queued(text=params.text, guest=guest))
+    outcome: prompt_queue.Outcome
+    if prompt is None:
+        outcome = await to_its_end(prompt_queue.submit(session, params.text, guest, wait=params.wait))
+    elif must_wait and not params.wait:
+        outcome = "queued", tracker.turn + len(stored.pending(session.record))
     else:
-        delivery, turn = await to_its_end(prompts.submit(session, params.text, guest))
-    return SendResult(delivery=delivery, turn=turn)
+        outcome = await _receipt(session, prompt, wait=params.wait)
+    delivery, turn = outcome
+    # Only a caller that asked for the queue expects to hear of it.
+    return SendResult(
+        delivery="unconfirmed" if delivery == "queued" and not params.queue else delivery, turn=turn
+    )
+
+
+async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> prompt_queue.Outcome:
+    try:
+        return await prompt_queue.receipt(session, prompt, wait=wait)
+    except asyncio.CancelledError:
+        # A caller that leaves takes back a prompt that has not been typed.
+        if prompt.stage == "queued":
+            prompt_queue.withdraw(session, [prompt])
+        raise
+
+
+def _enqueue(session: LiveSession, prompt: Queued) -> Queued:
+    if len(session.record.queue) >= MOST_QUEUED:
+        message = f"A session may have {MOST_QUEUED} queued prompts. See `callboard unqueue`."
+        raise Refusal("queue_full", message)
+    prompt_queue.enqueue(session, prompt)
+    return prompt
 
 
 async def _reply(session: LiveSession, turn: int) -> str:

@@ -1,10 +1,11 @@
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sized
 from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType, structs
 
+from callboard.core import prompts
 from callboard.core.feed import FeedEvent
 from callboard.core.model import Session, State
 from callboard.core.text import one_line
@@ -102,7 +103,7 @@ async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitRes
         except Refusal as refusal:
             outcomes.append(refusal)
         else:
-            if found is not None or tracker.state in params.state:
+            if found is not None or _is_in(params.state, tracker.state, prompts.pending(session.record)):
                 outcomes.append(
                     WaitResult(session=call.board.row(session), match=UNSET if found is None else found)
                 )
@@ -110,7 +111,11 @@ async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitRes
 
     with _seeking(session, params.match) if params.match else contextlib.nullcontext() as seek:
         if not await session.until(arrived, params.timeout, at_output=bool(seek)):
-            raise _timed_out(params, session.name, tracker.state)
+            raise _timed_out(
+                params,
+                session.name,
+                "busy with its queue" if tracker.state in params.state else tracker.state,
+            )
     if not outcomes:
         raise _ended(session.name, tracker.exit_code, tracker.facts.last_words)
     if isinstance(outcomes[0], Refusal):
@@ -148,7 +153,9 @@ async def _on_the_feed(call: Call, params: WaitParams, row: Session) -> WaitResu
 
     def hear(_: FeedEvent | None = None) -> None:
         now = current()
-        if not over.done() and (now is None or (not now.stale and now.state in (*params.state, "ended"))):
+        if not over.done() and (
+            now is None or (not now.stale and _is_in([*params.state, "ended"], now.state, now.queued))
+        ):
             over.set_result(now)
 
     feed.listeners.append(hear)
@@ -167,6 +174,11 @@ async def _on_the_feed(call: Call, params: WaitParams, row: Session) -> WaitResu
     if reached is None and "ended" in params.state:
         return WaitResult(session=structs.replace(row, state="ended"))
     raise _ended(name, reached.exit_code if reached else None, (reached or row).last_words)
+
+
+def _is_in(wanted: list[State], state: State, queued: Sized) -> bool:
+    """The moment between two queued turns is no rest."""
+    return state in wanted and not (state == "idle" and len(queued))
 
 
 def _timed_out(params: WaitParams, name: str, state: str) -> Refusal:

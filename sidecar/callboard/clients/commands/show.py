@@ -25,5 +25,7 @@ def show(result: Json) -> str:
     }
     rows = [["state", paint(card["status"], card["tone"])]]
     rows += [[name, safe(value)] for name, value in facts.items() if value]
+    waiting = [(name, text) for name in ("queued", "unsent") for text in session.get(name, [])]
+    rows += [[f"{name} {number}", safe(text)] for number, (name, text) in enumerate(waiting, 1)]
     rows += [["warning", safe(warning)] for warning in card["warnings"]]
     return "\n\n".join(filter(None, [table(rows), session["lastWords"]]))

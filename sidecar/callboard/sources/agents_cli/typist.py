@@ -6,7 +6,7 @@ import time
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
 from callboard.errors import Refusal
-from callboard.sessions import answering, prompts
+from callboard.sessions import answering, prompt_queue, prompts
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.sources.agents_cli.asks import seconds_of
@@ -57,10 +57,13 @@ async def _type_at_harness(session: LiveSession, store: Store, delivery: TabDeli
     text = delivery.text
     async with session.keyboard:
         await prompts.let_typing_land(session)
+        if text != ESCAPE:
+            await session.keyboard.require_reaction()
         await session.look_before_typing()
         ask = _dialog_meant(session, sent_at) if prompts.shows_dialog(session) else None
         if text == ESCAPE or (ask and len(text) == 1 and text.isdigit()):
             # The key picks by itself, and an Enter after it could approve the next dialog.
+            session.keyboard.expect_reaction()
             session.terminal.type(text.encode())
             return
         if not (ask or delivery.enter):
@@ -68,7 +71,7 @@ async def _type_at_harness(session: LiveSession, store: Store, delivery: TabDeli
             session.paste(text)
             return
     if ask is None:
-        await prompts.submit(session, text)
+        await prompt_queue.submit(session, text)
     elif ask.need.free_text:
         await answering.answer(session, store, ask.key, Answer(text=text))
     else:

@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 import fcntl
 import os
+import select
 import struct
 import sys
 import termios
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from callboard.terminal.posix.rounds import Rounds, rounds_of
 from callboard.terminal.pty import MAX_UNREAD
@@ -16,6 +17,8 @@ assert sys.platform != "win32"
 
 # In seconds.
 WRITE_RETRY = 0.1
+# Linux's request that opens the program's side of a terminal.
+_TIOCGPTPEER = 0x5441
 
 
 class Master:
@@ -58,6 +61,33 @@ class Master:
     @property
     def unread(self) -> int:
         return len(self._unread)
+
+    def has_unread_keys(self) -> bool:
+        with contextlib.suppress(OSError), self._program_side() as side:
+            # FIONREAD would miss keys that the kernel has not passed on yet. A poll waits for that.
+            poll = select.poll()
+            poll.register(side, select.POLLIN)
+            return bool(self._unread) or any(events == select.POLLIN for _, events in poll.poll(0))
+        return bool(self._unread)
+
+    def take_back(self, keys: bytes) -> bool:
+        """By reading them: either we get a key or the program does, which a flush could not tell."""
+        with contextlib.suppress(OSError), self._program_side() as side:
+            if not self._unread and not self.is_read_by_line():
+                waiting = os.read(side, 1 << 16)
+                self.write(waiting.removeprefix(keys))
+                return waiting.startswith(keys)
+        return False
+
+    @contextlib.contextmanager
+    def _program_side(self) -> Iterator[int]:
+        if sys.platform != "linux" or self.fd < 0:
+            raise OSError("The program's side of the terminal can't be opened.")
+        side = fcntl.ioctl(self.fd, _TIOCGPTPEER, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK | os.O_CLOEXEC)
+        try:
+            yield side
+        finally:
+            os.close(side)
 
     def _write_more(self) -> None:
         written = self._write_some(bytes(self._unread[:65536]))

@@ -67,6 +67,12 @@ class Relayed:
             self._tell("input", text=text)
         return True
 
+    def has_unread_keys(self) -> bool:
+        return self.unread > 0
+
+    def take_back(self, keys: bytes) -> bool:
+        return False
+
     def resize(self, cols: int, rows: int) -> None:
         self._tell("resize", cols=cols, rows=rows)
 

@@ -1,0 +1,181 @@
+"""Our own keys. One goes only to the screen that was read, so never behind keys that have had no effect."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from callboard.core.evidence import Need
+from callboard.errors import Refusal
+
+if TYPE_CHECKING:
+    from callboard.sessions.session import LiveSession
+
+# In seconds. Nothing tells us when a program reads, so we ask, and only while keys are on their way.
+POLL = 0.01
+SLOWEST_POLL = 0.5
+READ_TIMEOUT = 8
+# Programs take keys that arrive together for a paste, and Esc with what follows for one key.
+KEY_PAUSE = 0.06
+# A program that reacts this late was stalled. Its first frames may be from before it handled the keys.
+LATE = 1
+RECOVERY = 2
+
+_KEY = re.compile(r"\x1b\[<?[\d;:]*[A-Za-z~]|.", re.DOTALL)
+
+
+class Keyboard:
+    def __init__(self, session: "LiveSession") -> None:
+        self._session = session
+        self._lock = asyncio.Lock()
+        self._written_at = self._recovers_at = 0.0
+
+    async def __aenter__(self) -> None:
+        """Whoever is about to check the screen and then press keys takes the keyboard."""
+        await self._lock.acquire()
+
+    async def __aexit__(self, *_: object) -> None:
+        self._lock.release()
+
+    # Whether the program has caught up
+
+    def expect_reaction(self) -> None:
+        """It is about to get keys, or an answer by another route. This is stored, for the next sidecar."""
+        session = self._session
+        session.terminal.catch_up()
+        self._written_at, session.record.typed_to = time.monotonic(), session.terminal.kept.received
+        session.changed()
+        session.publish()
+
+    def on_output(self) -> None:
+        record = self._session.record
+        if record.typed_to not in (None, self._session.terminal.kept.received) and not self.has_unread():
+            record.typed_to = None
+            self._note_if_late(self._written_at)
+
+    def has_unread(self) -> bool:
+        session = self._session
+        session.require_running()
+        assert session.terminal.pty
+        if is_unread := session.terminal.pty.has_unread_keys():
+            # What it has drawn so far is no reaction to them.
+            session.record.typed_to = session.record.typed_to and session.terminal.kept.received
+        return is_unread
+
+    def has_reacted(self) -> bool:
+        """Whether it has read all keys, and drawn something since ours."""
+        self._session.terminal.catch_up()
+        self.on_output()
+        is_behind = self.has_unread() or self._session.record.typed_to is not None
+        return not is_behind and time.monotonic() >= self._recovers_at
+
+    async def wait_until_read(self, timeout: float | None = READ_TIMEOUT) -> bool:
+        return await self._poll(lambda: not self.has_unread(), timeout)
+
+    async def wait_for_reaction(self, timeout: float | None = READ_TIMEOUT) -> bool:
+        began = time.monotonic()
+        if self.has_unread():
+            if not await self.wait_until_read(timeout):
+                return False
+            self._note_if_late(began)
+        return await self._poll(self.has_reacted, timeout and timeout + RECOVERY)
+
+    async def require_reaction(self) -> None:
+        if not await self.wait_for_reaction():
+            raise self.not_reacting()
+
+    def not_reacting(self) -> Refusal:
+        cause = "is not reading its keys" if self.has_unread() else "has drawn nothing since the last key"
+        cure = "Try again once it moves, or look at its terminal."
+        return Refusal("not_reading", f"Session {self._session.name} {cause}. {cure}")
+
+    def _note_if_late(self, since: float) -> None:
+        if (now := time.monotonic()) > since + LATE:
+            self._recovers_at = now + RECOVERY
+
+    async def _poll(self, condition: Callable[[], object], timeout: float | None) -> bool:
+        began = time.monotonic()
+        while not condition():
+            waited = time.monotonic() - began
+            if timeout is not None and waited >= timeout:
+                return False
+            await asyncio.sleep(min(max(POLL, waited / 10), SLOWEST_POLL))
+        return True
+
+    # Typing
+
+    async def press(self, keys: str) -> None:
+        """One key at a time. Raises a Refusal, and types no more, if the program stalls or moves on."""
+        session, pty = self._session, self._session.terminal.pty
+        if pty and pty.is_read_by_line():
+            session.write(keys)
+            return
+        dialog = session.tracker.look.dialog
+        for number, key in enumerate(_KEY.findall(keys)):
+            if not await self.wait_until_read():
+                raise self.not_reacting()
+            if number and await self._has_moved_on(dialog):
+                raise dialog_moved()
+            await self._press_one(key)
+            await asyncio.sleep(KEY_PAUSE)
+
+    async def enter(self, text: str) -> None:
+        """Paste a text into a dialog's field, and press Enter."""
+        session, pty = self._session, self._session.terminal.pty
+        if pty and pty.is_read_by_line() and not session.takes_pastes:
+            # In one write. After a crash, half a line would wait unseen for the next answer.
+            session.paste(text, then="\r")
+            return
+        await self.require_reaction()
+        dialog = session.look().dialog
+        session.paste(text)
+        # A program that we know nothing about may not show what it is given.
+        if not await (self.wait_for_reaction() if session.tracker.has_rules else self.wait_until_read()):
+            raise self.not_reacting()
+        await asyncio.sleep(session.harness.spec.paste_pause)
+        await session.look_before_typing()
+        if (now := session.tracker.look.dialog) and now.kind == "permission" and not _is_same(now, dialog):
+            raise dialog_moved()
+        await self._press_one("\r")
+
+    async def _press_one(self, key: str) -> None:
+        session = self._session
+        dialog = session.tracker.look.dialog
+        session.write(key)
+
+        def is_over() -> bool:
+            return (
+                session.tracker.exited or not self.has_unread() or not _is_same(session.look().dialog, dialog)
+            )
+
+        await self._poll(is_over, READ_TIMEOUT)
+        if not session.tracker.exited and self.has_unread():
+            refusal = self.not_reacting() if _is_same(session.tracker.look.dialog, dialog) else dialog_moved()
+            if self.take_back(key):
+                raise refusal
+
+    def take_back(self, key: str) -> bool:
+        """A key that waits unread would go to whatever the program shows when it reads again."""
+        session = self._session
+        if not (session.terminal.pty and session.terminal.pty.take_back(key.encode())):
+            return False
+        session.record.typed_to = None
+        session.changed()
+        return True
+
+    async def _has_moved_on(self, dialog: Need | None) -> bool:
+        """An echo can hide a dialog from its rule, so only another dialog or the input box counts."""
+        await self._session.look_before_typing()
+        look = self._session.tracker.look
+        if look.dialog and look.dialog.choices:
+            return not _is_same(look.dialog, dialog)
+        return dialog is not None and look.dialog is None and look.draft is not None
+
+
+def dialog_moved() -> Refusal:
+    return Refusal("dialog_moved", "The dialog changed while it was being answered. See `callboard asks`.")
+
+
+def _is_same(one: Need | None, other: Need | None) -> bool:
+    return (one and one.identity) == (other and other.identity)
