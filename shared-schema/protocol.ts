@@ -80,6 +80,8 @@ export interface Ask {
   resetsAt: string | null;
   /** An answer is on its way; no other is taken. */
   answering: boolean;
+  /** It is no news: the person opened it, or is typing at it. */
+  quiet: boolean;
   /** Sort by this, as plain strings, for the order to answer in. */
   order: string;
 }

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from support import network
 from support.model import Model
 
-pytest_plugins = ["support.fixtures"]
+pytest_plugins = ["support.fixtures", "support.toy_board"]
 
 # On import, because no thread has started yet. Each xdist worker imports this file again, and so
 # gets a loopback of its own.

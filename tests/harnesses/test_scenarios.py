@@ -210,7 +210,8 @@ def permission_from_the_board(agent):
     assert "touch denied.txt" in ask["detail"]
     assert {"allow", "allow-always", "deny"} <= set(choice_ids(ask))
     assert board.refusal("send", agent.id, "do text")["code"] == "dialog_open"
-    assert board.refusal("send", agent.id, "do text", "--queue")["code"] == "dialog_open"
+    assert board.json("send", agent.id, "do text", "--queue")["delivery"] == "queued"
+    assert board.json("unqueue", agent.id, "--index", 1) == {"prompts": ["do text"]}
     agent.answer(ask, "--choice", "deny")
     agent.ends_quietly()
 

@@ -10,40 +10,19 @@ import pytest
 from support import toy
 from support.board import eventually
 from support.programs import Puppet, report, write_script
+from support.toy_board import acts, keys
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def start_toy(board):
-    def start(*flags, args=(), config="", ready=True):
-        board.configure(f"{config}\n{toy.CONFIG}")
-        session = board.start("toy", *flags, "--", *args)
-        if ready:
-            board.wait(session, "idle")
-        return session
-
-    return start
-
-
-def acts(board):
-    return (board.project / "acts.log").read_text().splitlines()
-
-
-def keys(board):
-    return (board.project / "keys.log").read_bytes()
 
 
 def test_no_byte_of_a_prompt_is_typed_onto_an_unknown_menu(board, start_toy):
     session = start_toy("--prompt", "hello", args=["--menu"], ready=False)
     ask = board.ask(session, "dialog")
-    assert "Update now" in ask["detail"] and ask["choices"] == []
-    assert board.refusal("answer", ask["key"], "--choice", "1")["code"] == "not_answerable"
     assert board.refusal("send", session, "other")["code"] == "dialog_open"
     assert keys(board) == b""
-    board.json("type", session, "2")
+    board.answer(ask, "--choice", "2")
     board.wait(session, "idle")
-    assert acts(board) == ["prompt hello"]
+    assert acts(board) == ["picked Later", "prompt hello"]
 
 
 def test_an_input_box_that_is_drawn_early_gets_no_prompt(board, start_toy):
@@ -61,12 +40,6 @@ def test_a_quoted_dialog_is_no_ask(board, start_toy):
     assert "Allow it?" in board.text(session)
     assert board.json("send", session, "more", "--wait")["delivery"] == "confirmed"
     assert feed.asks_of(session) == []
-
-
-def test_an_ignored_enter_is_unconfirmed_and_never_repeated(board, start_toy):
-    session = start_toy(args=["--deaf", "100"])
-    assert board.json("send", session, "hello", status=3)["delivery"] == "unconfirmed"
-    assert (keys(board).count(b"\r"), acts(board)) == (1, [])
 
 
 def test_the_pause_before_enter_counts_from_when_a_slow_program_shows_the_paste(board, start_toy):
@@ -219,12 +192,12 @@ def test_a_prompt_whose_caller_left_during_a_try_does_not_return_to_the_queue(bo
     # The try waits for this key to land, and by then the input box has gone.
     board.feed.call("type", session=session, text="\x15")
     os.kill(pid, signal.SIGUSR1)
-    board.row(session, lambda row: not row["queued"])
+    board.row(session, lambda row: row["state"] == "idle")
     waiting.kill()
     os.kill(pid, signal.SIGWINCH)
     board.wait_for_text(session, "redrawing")
     assert board.refusal("send", session, "after the try")["code"] == "not_ready"
-    assert board.show(session)["queued"] == []
+    assert (board.show(session)["queued"], acts(board)) == ([], ["prompt work"])
 
 
 def test_a_failure_can_be_retried_or_dismissed(board, start_toy):

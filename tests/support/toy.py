@@ -6,9 +6,13 @@ It appends every byte that it reads to `keys.log`, and every prompt and answer t
     fail TEXT     a failure                             quote   a reply that looks like a dialog
     /clear        empties its box, hides it a moment later, and drops all keys until it is back
     SIGUSR2       withdraws the dialog for the next     --menu  starts at a menu that no rule knows
+    /pick         opens that menu                       menu    opens it in a turn
+    --list HOW    at an arrow the menu `moves`, `vanishes`, `wraps` or is `deaf`; or it has `ticks`
+    --offer HOW   the first paste brings up the menu, and it `keeps` or `drops` the paste
     --deaf SECONDS  ignores Enter for that long after a paste
     --lag SECONDS   takes that long to notice a paste
     --early-box     shows an input box before it listens, until SIGUSR1
+    the file `stall`  "N before" or "N after": it stops itself so, at its Nth read from then on
     SIGWINCH        clears the screen, and draws it again at SIGURG
 """
 
@@ -16,6 +20,7 @@ import argparse
 import json
 import os
 import re
+import select
 import signal
 import sys
 import termios
@@ -49,7 +54,7 @@ screen = [{ match = '^Working', state = "working" }]
 dialog = [{ kind = "question", match = '^(?P<text>Which\\?)' }]
 """
 DIALOG = ["Run {}", "Allow it?", "> 1. Yes", "  2. No"]
-MENU = ["A new version is out", "> 1. Update now", "  2. Later"]
+MENU = ["Update now", "Later", "Never"]
 
 
 def note(name, content):
@@ -61,22 +66,53 @@ class Toy:
     def __init__(self, options):
         self.options, self.at_menu = options, options.menu
         self.said, self.dialogs, self.draft, self.busy, self.pasted_at = ["Toy 1.0"], [], "", False, 0
+        self.items, self.pointer, self.ticked = list(MENU), 0, {"Later"}
+
+    def menu(self):
+        has_ticks = self.options.list == "ticks"
+        boxes = [f"[{'x' if item in self.ticked else ' '}] " * has_ticks + item for item in self.items]
+        rows = [f" {'❯' if index == self.pointer else ' '} {item}" for index, item in enumerate(boxes)]
+        return [
+            "─" * 20,
+            " A new version is out",
+            "",
+            *rows,
+            *[" space to tick · enter to confirm"] * has_ticks,
+        ]
+
+    def take_at_menu(self, key):
+        how = self.options.list
+        if key == "\r":
+            picked = " ".join(sorted(self.ticked)) if how == "ticks" else self.items[self.pointer]
+            note("acts.log", f"picked {picked}\n".encode())
+            self.at_menu = self.busy = False
+        elif key == " ":
+            self.ticked ^= {self.items[self.pointer]}
+        elif key in ("\x1b[A", "\x1b[B") and how != "deaf":
+            step = 1 if key == "\x1b[B" else -1
+            self.pointer = (self.pointer + (-step if how == "wraps" else step)) % len(self.items)
+            self.items = self.items[::-1] if how == "moves" else self.items
+            self.at_menu = how != "vanishes"
 
     def draw(self):
         box = [f"> {self.draft}" if self.draft else "> \x1b[2mAsk me anything\x1b[m", "-----"]
         dialog = [line.format(*self.dialogs) for line in DIALOG] if self.dialogs else None
-        lines = self.said[-10:] + (MENU if self.at_menu else dialog or box)
+        lines = self.said[-10:] + (self.menu() if self.at_menu else dialog or box)
         title = "toy busy" if self.busy else "toy"
         os.write(1, (f"\x1b]0;{title}\a\x1b[?2004h\x1b[H\x1b[J" + "\r\n".join(lines)).encode())
 
     def take(self, keys):
         for paste, key in re.findall(r"\x1b\[200~(.*?)\x1b\[201~|(\x1b\[.|.)", keys, re.DOTALL):
             if self.at_menu:
-                self.at_menu = key not in ("1", "2", "\r")
+                self.take_at_menu(key)
             elif self.dialogs:
                 if key in ("1", "2", "\r"):
                     note("acts.log", f"{'denied' if key == '2' else 'ran'} {self.dialogs[0]}\n".encode())
                     self.next_dialog()
+            elif paste and (offer := self.options.offer):
+                self.draft, self.at_menu, self.options.offer = paste * (offer == "keeps"), True, None
+            elif key == "\r" and self.draft == "/pick":
+                self.draft, self.at_menu = "", True
             elif paste:
                 time.sleep(self.options.lag)
                 self.draft, self.pasted_at = self.draft + paste, time.monotonic()
@@ -106,6 +142,9 @@ class Toy:
         word, _, rest = prompt.partition(" ")
         if word == "ask":
             self.dialogs = rest.split()
+        elif word == "menu":
+            time.sleep(0.5)
+            self.at_menu = True
         elif word != "work":
             # Long enough for the title to be seen.
             time.sleep(0.5)
@@ -129,9 +168,28 @@ class Toy:
         self.draw()
 
 
+def read_keys():
+    while True:
+        select.select([0], [], [])
+        order = Path("stall")
+        count, when = order.read_text().split() if order.exists() else ("0", "")
+        if when:
+            order.write_text(f"{int(count) - 1} {when}")
+        if (count, when) == ("1", "before"):
+            os.kill(os.getpid(), signal.SIGSTOP)
+        # The keys may have been taken back meanwhile.
+        if select.select([0], [], [], 0)[0]:
+            keys = os.read(0, 1 << 16)
+            if (count, when) == ("1", "after"):
+                os.kill(os.getpid(), signal.SIGSTOP)
+            return keys
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--menu", action="store_true")
+    parser.add_argument("--list")
+    parser.add_argument("--offer")
     parser.add_argument("--early-box", action="store_true")
     parser.add_argument("--deaf", type=float, default=0)
     parser.add_argument("--lag", type=float, default=0)
@@ -149,7 +207,7 @@ def main():
         signal.sigwait([signal.SIGUSR1])
     while True:
         toy.draw()
-        note("keys.log", keys := os.read(0, 1 << 16))
+        note("keys.log", keys := read_keys())
         toy.take(keys.decode())
 
 

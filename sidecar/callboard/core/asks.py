@@ -48,10 +48,16 @@ class OpenAsk(Wire, kw_only=True):
     answering: bool = False
     # It only succeeds an ask that the person was typing at, so it is no news.
     quiet: bool = False
+    # The person opened it themselves.
+    is_picker: bool = False
 
 
 def stale_ask(key: str) -> Refusal:
     return Refusal("stale_ask", f"The ask {key!r} is not open. See `callboard asks` for those that are.")
+
+
+def dialog_moved() -> Refusal:
+    return Refusal("dialog_moved", "The dialog changed, or did not follow the keys. See `callboard asks`.")
 
 
 class Asks(Wire, kw_only=True):
@@ -64,6 +70,7 @@ class Asks(Wire, kw_only=True):
     # The dialog of the ask that closed last, and when. It may stay on screen a little longer.
     last_dialog: str = ""
     last_closed_at: float = 0
+    last_was_picker: bool = False
     # How the latest asks ended, newest last.
     resolutions: dict[str, Resolution] = {}
 
@@ -104,7 +111,9 @@ class Asks(Wire, kw_only=True):
 
     def close(self, ask: OpenAsk, resolution: Resolution = "cleared") -> None:
         del self.open[ask.key]
-        self.resolutions[ask.key] = "answered" if ask.answering and resolution == "cleared" else resolution
+        was_answered = ask.answering and not ask.need.pointer
+        self.resolutions[ask.key] = "answered" if was_answered and resolution == "cleared" else resolution
+        self.last_was_picker = ask.is_picker
         while len(self.resolutions) > 32:
             del self.resolutions[next(iter(self.resolutions))]
 
@@ -124,7 +133,14 @@ class Asks(Wire, kw_only=True):
             ask.touched_at = now
 
     def settle(
-        self, blocked: dict[str, Need], dialog: Need | None, now: float, *, has_rules: bool, detailed: bool
+        self,
+        blocked: dict[str, Need],
+        dialog: Need | None,
+        now: float,
+        *,
+        has_rules: bool,
+        detailed: bool,
+        by_person: bool = False,
     ) -> float | None:
         """Bring the asks in line with who says `blocked` and what the screen shows.
 
@@ -146,7 +162,10 @@ class Asks(Wire, kw_only=True):
             if now < (opens_at := self.candidates[name] + delay):
                 due.append(opens_at)
             else:
-                self.add("screen" if serial is None else "report", need, now).claim = serial
+                ask = self.add("screen" if serial is None else "report", need, now)
+                # One picker leads to the next.
+                succeeds_one = self.last_was_picker and self.candidates[name] < self.last_closed_at + REDRAW
+                ask.claim, ask.is_picker = serial, need.kind == "dialog" and (by_person or succeeds_one)
                 del self.candidates[name]
         self._claim_waits()
         return min(due + self._renew_touched(now), default=None)
@@ -168,8 +187,8 @@ class Asks(Wire, kw_only=True):
                 self.close(ask)
                 self.last_dialog, self.last_closed_at = showing, now
             elif ask.origin == "screen" and ask.need.identity != showing:
-                # A form turns its pages as it is filled in, and is gone only when the last one is.
-                if not (ask.answering and ask.need.questions and dialog):
+                # A form turns its pages as it is filled in, and a list scrolls as its pointer is moved.
+                if not (ask.answering and (ask.need.questions or ask.need.pointer) and dialog):
                     self.close(ask)
                     self.last_dialog, self.last_closed_at = ask.need.identity, now
             elif ask.origin == "report" and ask.claim is not None:
@@ -202,7 +221,8 @@ class Asks(Wire, kw_only=True):
         if dialog:
             since = self.candidates.get(dialog.identity, now)
             lingering = dialog.identity == self.last_dialog and since < self.last_closed_at + REDRAW
-            delay = REQUEST_DUE if detailed else REDRAW if lingering else STEADY
+            awaits_request = detailed and not (dialog.kind == "dialog" and not self.waits)
+            delay = REQUEST_DUE if awaits_request else REDRAW if lingering else STEADY
             return {dialog.identity: (dialog, None, delay)}
         delay = REQUEST_DUE if detailed else REDRAW if has_rules else 0
         claimed = {ask.claim for ask in self.of("report")}

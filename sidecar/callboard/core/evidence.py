@@ -1,5 +1,6 @@
 """Everything that can be learned about a session. Harnesses and terminals speak this; the tracker listens."""
 
+import re
 from datetime import datetime
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ Phase = Literal["idle", "working", "done", "blocked", "error"]
 Source = Literal["report", "events", "hooks", "title", "screen"]
 
 FREE_TEXT = ""
+_TIMER = re.compile(r"\b\d+ ?(?:[smh]|sec(?:ond)?s?|min(?:ute)?s?)\b|[⠀-⣿]")
 
 
 class Need(Wire, kw_only=True, omit_defaults=True):
@@ -37,6 +39,8 @@ class Need(Wire, kw_only=True, omit_defaults=True):
     text_keys: dict[str, str] = {}
     # For a list that is answered by moving its pointer and pressing Enter: the choice under the pointer.
     pointer: str = ""
+    # In such a list of several choices: those that are ticked now.
+    ticked: list[str] = []
     # Whatever else the harness needs in order to answer. It is stored, so it must be JSON.
     memo: Any = None
     # Callboard itself asks it of a person, so the answer is stored and goes to no program.
@@ -57,10 +61,19 @@ class Need(Wire, kw_only=True, omit_defaults=True):
         )
 
     @property
+    def heading(self) -> str:
+        """What it asks, however its lines wrap."""
+        return self._steady([self.kind, self.text, self.detail])
+
+    @property
     def identity(self) -> str:
-        """The same for one dialog wherever its cursor is and however its lines wrap."""
-        parts = [self.kind, self.text, self.detail, *(choice.label for choice in self.choices)]
-        return squeezed("\0".join(parts))
+        """The same for one dialog wherever its cursor is."""
+        return self.heading + self._steady(["", *(choice.label for choice in self.choices)])
+
+    def _steady(self, parts: list[str]) -> str:
+        text = "\0".join(parts)
+        # A screen that no rule knows may count down, or show ages.
+        return squeezed(_TIMER.sub("", text) if self.kind == "dialog" else text)
 
 
 class Event(Wire, kw_only=True, omit_defaults=True, tag=True):
@@ -91,6 +104,8 @@ class Looked(Event, kw_only=True):
     failure: Need | None = None
     # What is typed in the input box: None when no box shows.
     draft: str | None = None
+    # The dialog came right after keys or a command of the person, so it may be a picker that they opened.
+    follows_keys: bool = False
     # The harness shows a notice that a prompt never reached it.
     prompt_lost: bool = False
     last_lines: str = ""
@@ -157,6 +172,13 @@ class Answering(Event, kw_only=True):
     ends_turn: bool = False
 
 
+class Confirming(Event, kw_only=True):
+    """The pointer of a list is on the chosen item, and Enter follows. The list may have scrolled."""
+
+    key: str
+    need: Need
+
+
 class Closed(Event, kw_only=True):
     """The delivery of an answer is over."""
 
@@ -205,6 +227,7 @@ Evidence = (
     | Learned
     | Typed
     | Answering
+    | Confirming
     | Closed
     | FirstPrompt
     | Seen

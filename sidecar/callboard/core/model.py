@@ -62,6 +62,9 @@ class Ask(Wire, kw_only=True):
     questions: Annotated[list[Question], Meta(description="A form of several questions.")] = []
     resets_at: Annotated[datetime | None, Meta(description="When a usage limit lifts.")] = None
     answering: Annotated[bool, Meta(description="An answer is on its way; no other is taken.")] = False
+    quiet: Annotated[bool, Meta(description="It is no news: the person opened it, or is typing at it.")] = (
+        False
+    )
     order: Annotated[str, Meta(description="Sort by this, as plain strings, for the order to answer in.")] = (
         ""
     )

@@ -39,7 +39,7 @@ def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) 
     """`further_choices` are the ids that its harness's permissions may have besides the usual three."""
     need = ask.need
     choices = _with_digits(need.choices, further_choices) if need.kind == "permission" else need.choices
-    urgency = need.urgency or _URGENCY.get(need.kind, "high")
+    urgency = "low" if ask.is_picker else need.urgency or _URGENCY.get(need.kind, "high")
     detail = readable(need.detail[: DETAIL_BYTES + 1]).encode()
     return Ask(
         key=ask.key,
@@ -60,6 +60,7 @@ def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) 
         ],
         resets_at=need.resets_at,
         answering=ask.answering,
+        quiet=ask.quiet or ask.is_picker,
         order=ask_order(urgency, ask.opened_at, need.kind, ask.key),
     )
 

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from msgspec import UNSET, field
+from msgspec import UNSET, field, structs
 
 from callboard.core import evidence as ev
 from callboard.core import needs, status_report
@@ -132,6 +132,8 @@ class Tracker(Wire, kw_only=True):
             case ev.Answering():
                 self.asks.open[evidence.key].answering = True
                 self.cut_at = now if evidence.ends_turn else 0
+            case ev.Confirming():
+                self.asks.open[evidence.key].need = structs.replace(evidence.need, pointer="")
             case ev.Closed():
                 self.active_at = now
                 if ask := self.asks.open.get(evidence.key):
@@ -241,7 +243,7 @@ class Tracker(Wire, kw_only=True):
     def _begin_turn(self, now: float) -> None:
         self.in_turn = self.facts.resumable = True
         self.turn += 1
-        self.unseen = self.finish_owed = self.awaits_prompt = False
+        self.unseen = self.finish_owed = self.awaits_prompt = self.asks.last_was_picker = False
         self.active_at = now
         self.asks.close_all("cleared", "failure")
 
@@ -262,8 +264,16 @@ class Tracker(Wire, kw_only=True):
     def _settle_asks(self, now: float) -> float | None:
         # An event stream can be ahead of the screen, which may show an answered dialog after the turn.
         detailed = self.heard and (self.in_turn or "events" in self.phases)
+        # In a turn, only a program that says when it asks can show that a dialog is none of its own.
+        works_on = self.phase == "working" and table.strongest(self.phases) in ("report", "events")
+        by_person = self.look.follows_keys and (works_on or not self.in_turn)
         return self.asks.settle(
-            self._blocked(now), self.look.dialog, now, has_rules=self.has_rules, detailed=detailed
+            self._blocked(now),
+            self.look.dialog,
+            now,
+            has_rules=self.has_rules,
+            detailed=detailed,
+            by_person=by_person,
         )
 
     def _blocked(self, now: float) -> dict[str, Need]:

@@ -14,7 +14,7 @@ from callboard.core.record import Record
 from callboard.core.role import Role
 from callboard.core.status_report import Report
 from callboard.files import write_whole
-from callboard.harnesses import flags, rules
+from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.instructions import Listing
 from callboard.harnesses.presence import Registry
 from callboard.harnesses.spec import Spec
@@ -151,6 +151,9 @@ class Harness:
         """
         need = self.link.record.tracker.look.dialog if ask.origin == "screen" else None
         need = need or ask.need
+        if need.pointer:
+            await pointing.pick(self.link, ask, answer.choice)
+            return answer.text or None
         picked = answer.picked or FREE_TEXT
         if answer.text and picked in need.text_keys:
             await self.press(need.text_keys[picked])

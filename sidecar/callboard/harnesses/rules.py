@@ -7,14 +7,13 @@ from dataclasses import dataclass
 
 from callboard.core.evidence import FREE_TEXT, Looked, Need, Phase
 from callboard.core.model import Choice
-from callboard.harnesses import resets
-from callboard.harnesses.menus import POINTERS, Item, plain, read_menu, unframed
+from callboard.harnesses import lists, resets
+from callboard.harnesses.menus import Item, plain, read_menu, unframed
 from callboard.harnesses.spec import ChoiceRule, DialogRule, Rule, Spec, StateRule
 
 LAST_LINES = 15
 _TIMER = re.compile(r"\d ?(?:ms|s|m|h|sec|min)\b|\d:\d\d")
 _NO_PROGRESS = re.compile(r"[\W_]+")
-_WAITS_FOR_A_KEY = re.compile(r"(?i)\b(?:press (?:enter|any key)|enter to \w+)\b|[(\[]y(?:es)?/no?[)\]]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +63,9 @@ def read(spec: Spec, view: View) -> Looked:
     elif box:
         look.rules.append("input_box")
         look.draft, look.screen = _draft(box, view), look.screen or "idle"
-    elif spec.input_box and look.screen is None and _looks_like_a_dialog(look.last_lines):
+    elif spec.input_box and look.screen is None and (unknown := lists.read(view.lines)):
         look.rules.append("a menu that no rule knows")
-        look.screen = "blocked"
-        look.dialog = Need(kind="dialog", text="It waits at a screen", detail=_steady(look.last_lines))
+        look.screen, look.dialog = "blocked", unknown
     if look.screen != "working" and look.title != "working":
         look.failure = _failure(spec, view.lines, look.rules)
     return look
@@ -100,17 +98,6 @@ def _draft(box: Found, view: View) -> str:
     return "\n".join(rows).strip()
 
 
-def _looks_like_a_dialog(text: str) -> bool:
-    menu = read_menu(text)
-    is_menu = len(menu) > 1 and any(item.selected for item in menu)
-    return is_menu or bool(_WAITS_FOR_A_KEY.search("\n".join(text.split("\n")[-4:])))
-
-
-def _steady(text: str) -> str:
-    """Without the pointer, so that moving it does not make another ask."""
-    return re.sub(rf"(?m)^(\s*)[{POINTERS}] ", r"\1  ", text)
-
-
 def _failure(spec: Spec, lines: list[str], matched: list[str]) -> Need | None:
     for number, rule in enumerate(spec.failure):
         if found := find(rule, lines):
@@ -141,12 +128,23 @@ def _need(rule: DialogRule, found: Found) -> Need | None:
     if not own:
         menu = read_menu(found.group("menu") or found.match.string[found.match.end() :])
         if len(menu) < 2 and (rule.choices or rule.other):
-            return None
+            return _with_unnumbered_list(need, rule, found)
         for item in menu:
             _add_item(need, rule, item)
     for choice in own:
         _add_choice(need, choice, Choice(id=choice.id, label=choice.label or choice.id), digit="")
     return need
+
+
+def _with_unnumbered_list(need: Need, rule: DialogRule, found: Found) -> Need | None:
+    listed = lists.read((found.group("menu") or found.match.string[found.match.end() :]).split("\n"))
+    if not listed or len(listed.choices) < 2 or listed.multi_select:
+        return None
+    for item in listed.choices:
+        _add_item(need, rule, Item(int(item.id), item.label, selected=False, more=item.description))
+        need.pointer = need.choices[-1].id if item.id == listed.pointer and need.choices else need.pointer
+    # A text field would need keys of its own.
+    return need if len(need.choices) == len(listed.choices) else None
 
 
 def _add_item(need: Need, rule: DialogRule, item: Item) -> None:

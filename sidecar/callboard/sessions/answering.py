@@ -6,13 +6,12 @@ from collections.abc import Callable
 
 from callboard.core import evidence as ev
 from callboard.core.answers import Answer
-from callboard.core.asks import OpenAsk
+from callboard.core.asks import OpenAsk, dialog_moved
 from callboard.core.model import Delivery
 from callboard.core.needs import AT_RESET
 from callboard.core.record import Queued
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue, prompts
-from callboard.sessions.keyboard import dialog_moved
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.store.database import Store, StoreError

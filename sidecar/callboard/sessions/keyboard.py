@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from callboard.core.asks import dialog_moved
 from callboard.core.evidence import Need
 from callboard.errors import Refusal
 
@@ -22,6 +23,10 @@ KEY_PAUSE = 0.06
 LATE = 1
 RECOVERY = 2
 
+# A terminal mode.
+APPLICATION_ARROWS = 1
+
+_ARROW = re.compile(r"\x1b\[[A-D]")
 _KEY = re.compile(r"\x1b\[<?[\d;:]*[A-Za-z~]|.", re.DOTALL)
 
 
@@ -142,6 +147,8 @@ class Keyboard:
     async def _press_one(self, key: str) -> None:
         session = self._session
         dialog = session.tracker.look.dialog
+        if _ARROW.fullmatch(key) and session.terminal.screen.mode(APPLICATION_ARROWS):
+            key = key.replace("[", "O")
         session.write(key)
 
         def is_over() -> bool:
@@ -171,10 +178,6 @@ class Keyboard:
         if look.dialog and look.dialog.choices:
             return not _is_same(look.dialog, dialog)
         return dialog is not None and look.dialog is None and look.draft is not None
-
-
-def dialog_moved() -> Refusal:
-    return Refusal("dialog_moved", "The dialog changed while it was being answered. See `callboard asks`.")
 
 
 def _is_same(one: Need | None, other: Need | None) -> bool:

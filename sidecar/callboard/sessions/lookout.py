@@ -21,6 +21,8 @@ LOOK_EVERY = 0.2
 STREAM_PATIENCE = 3
 # How long a program may take to draw one frame.
 FRAME_PATIENCE = 1
+# A dialog that comes this soon after a key or a command may be a picker that it opened.
+PICKER_WITHIN = 10
 
 # Terminal modes.
 BRACKETED_PASTE = 2004
@@ -47,10 +49,17 @@ class Lookout:
         self._has_news = False
         # Only while it works on.
         self._box: _Box | None = None
+        # When the person last pressed a key outside a dialog or gave a command, and how the turn stood then.
+        self._keys_at, self._keys_in = 0.0, (-1, False)
 
     @property
     def is_mid_frame(self) -> bool:
         return self._torn_since is not None and self._looked_at < self._torn_since + FRAME_PATIENCE
+
+    def note_keys(self) -> None:
+        tracker = self._session.tracker
+        if not tracker.starting:
+            self._keys_at, self._keys_in = time.monotonic(), (tracker.turn, tracker.in_turn)
 
     def look_soon(self) -> None:
         self._has_news = True
@@ -120,12 +129,18 @@ class Lookout:
         if harness.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
             # It is not listening yet. A paste would be keys, at whatever dialog comes first.
             look.draft = None
+        tracker = self._session.tracker
+        if look.dialog and self._keys_in == (tracker.turn, tracker.in_turn):
+            look.follows_keys = time.monotonic() < self._keys_at + PICKER_WITHIN
         return look
 
     def _is_redrawing_a_dialog(self, look: Looked) -> bool:
         """One that nobody answered has gone, and nothing that the rules know has taken its place."""
         tracker = self._session.tracker
-        untouched = any(not (ask.answering or ask.touched_at) for ask in tracker.asks.of("screen"))
+        untouched = any(
+            not (ask.touched_at or (ask.answering and not ask.need.pointer))
+            for ask in tracker.asks.of("screen")
+        )
         return untouched and tracker.has_input_box and look.screen is None
 
     def _only_works_on(self, look: Looked) -> bool:

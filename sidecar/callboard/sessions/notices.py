@@ -53,11 +53,7 @@ class Notices:
 
     def consider(self, session: LiveSession, row: Session, asks: list[Ask]) -> None:
         tracker, told = session.tracker, self._told[session.id]
-        news = [
-            of_ask(row, ask)
-            for ask in asks
-            if ask.key not in told.keys and not tracker.asks.open[ask.key].quiet
-        ]
+        news = [of_ask(row, ask) for ask in asks if ask.key not in told.keys and not ask.quiet]
         # With a prompt queued, the agent goes straight on.
         if tracker.finishes > told.finishes and not row.queued:
             news.append(of_finish(row, row.last_words if tracker.words_turn == tracker.turn else ""))
@@ -129,6 +125,8 @@ def of_ask(row: Session, ask: Ask) -> Notice:
     text = one_line(whole, TEXT_LIMIT)
     # Nobody should approve what the notification can't show them.
     all_shown = text == whole and (not ask.detail or ask.detail_format == "command")
+    # In a list that no rule knows, a description may be the rest of a label.
+    all_shown &= ask.kind != "dialog" or not any(choice.description for choice in ask.choices)
     fits = all_shown and len(ask.choices) <= MOST_BUTTONS and not ask.multi_select
     return Notice(
         session_id=row.id, title=row.title, text=text, ask_key=ask.key, choices=ask.choices if fits else []

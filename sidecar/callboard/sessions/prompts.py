@@ -213,6 +213,8 @@ class Sending:
         submit = session.harness.prompt_keys(prompt.text).submit
         prompt.stage, prompt.turn, prompt.echo = "entered", tracker.turn, squeezed(tracker.look.draft or "")
         self._enters, self._notice_is_old = self._enters + 1, tracker.look.prompt_lost
+        if stored.is_command(prompt):
+            session.note_keys()
         session.write(submit)
 
     def _set_stage_back(self) -> None:

@@ -328,8 +328,14 @@ class LiveSession:
             prompt.touched |= not (is_click or tracker.look.dialog)
         if not is_click:
             self.warn("answer", None)
+        if tracker.state != "asks":
+            self.note_keys()
         if tracker.asks.open or tracker.in_turn:
             self.observe(ev.Typed(cancels=keys.cancels(data), is_click=is_click))
+
+    def note_keys(self) -> None:
+        """The person has pressed a key or given a command, either of which may open a picker."""
+        self._lookout.note_keys()
 
     def on_resize(self, cols: int, rows: int) -> None:
         self.record.cols, self.record.rows = cols, rows

@@ -75,7 +75,11 @@ class Attention(Part):
         told = followed.told.setdefault(row.id, _Told())
 
         def is_news(ask: Ask) -> bool:
-            return ask.key not in told.asks and followed.since <= ask.opened_at != told.superseded
+            return (
+                not ask.quiet
+                and ask.key not in told.asks
+                and followed.since <= ask.opened_at != told.superseded
+            )
 
         news = [notices.of_ask(row, ask) for ask in asks.values() if is_news(ask)]
         has_finished = row.unseen and told.finished_turn != row.turn and row.state_since >= followed.since

@@ -1,0 +1,103 @@
+"""Answers a list by its pointer: move one step, check the screen, and confirm only on the chosen item."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from callboard.core.asks import OpenAsk, dialog_moved
+from callboard.core.evidence import Confirming, Need
+
+if TYPE_CHECKING:
+    from callboard.harnesses.base import Link
+
+UP, DOWN = "\x1b[A", "\x1b[B"
+# In seconds.
+STEP_TIMEOUT = 8
+# A list may be drawn a moment before it listens, and may still change after a key.
+SETTLE = 0.2
+
+
+async def pick(link: "Link", ask: OpenAsk, chosen: list[str]) -> None:
+    """Raises a Refusal, and types no further key, if the list does anything but follow our keys."""
+    shown = _shown(link, ask)
+    wanted = {choice.id for choice in shown.choices if choice.id in chosen}
+    if len(wanted) != len(chosen):
+        raise dialog_moved()
+    if not shown.multi_select:
+        shown = await _move_to(link, ask, shown, _index(shown, chosen[0]))
+    for index, choice in enumerate(shown.choices if shown.multi_select else []):
+        if (choice.id in wanted) != (choice.id in shown.ticked):
+            shown = await _tick(link, ask, await _move_to(link, ask, shown, index))
+    await asyncio.sleep(SETTLE)
+    last = _shown(link, ask)
+    is_as_wanted = not last.multi_select or set(last.ticked) == wanted
+    if (last.identity, last.pointer) != (shown.identity, shown.pointer) or not is_as_wanted:
+        raise dialog_moved()
+    link.observe(Confirming(key=ask.key, need=last))
+    await link.press("\r")
+
+
+async def _move_to(link: "Link", ask: OpenAsk, shown: Need, goal: int) -> Need:
+    while (at := _index(shown, shown.pointer)) != goal:
+        step, before = 1 if goal > at else -1, shown
+        shown = await _press(link, ask, before, DOWN if step > 0 else UP)
+        scrolled = _scrolled_by(before, shown, step)
+        at, goal = at - scrolled, goal - scrolled
+        # The pointer may pass over a heading that we took for an item, but never over the goal.
+        if not 0 < (_index(shown, shown.pointer) - at) * step <= (goal - at) * step:
+            raise dialog_moved()
+        if not 0 <= goal < len(shown.choices) or (scrolled and shown.multi_select):
+            raise dialog_moved()
+    return shown
+
+
+async def _tick(link: "Link", ask: OpenAsk, before: Need) -> Need:
+    shown = await _press(link, ask, before, " ")
+    if shown.identity != before.identity or set(shown.ticked) ^ set(before.ticked) != {before.pointer}:
+        raise dialog_moved()
+    return shown
+
+
+async def _press(link: "Link", ask: OpenAsk, before: Need, key: str) -> Need:
+    def state(need: Need | None) -> object:
+        return need and (need.identity, need.pointer, need.ticked)
+
+    await link.press(key)
+    await _wait(link, lambda: state(link.record.tracker.look.dialog) != state(before))
+    return _shown(link, ask)
+
+
+async def _wait(link: "Link", has_changed: Callable[[], bool]) -> None:
+    link.look()
+    if not await link.until(has_changed, STEP_TIMEOUT):
+        raise dialog_moved()
+
+
+def _shown(link: "Link", ask: OpenAsk) -> Need:
+    dialog = link.look().dialog
+    if not (dialog and dialog.pointer and ask.key in link.record.tracker.asks.open):
+        raise dialog_moved()
+    if dialog.heading != ask.need.heading:
+        raise dialog_moved()
+    return dialog
+
+
+def _index(need: Need, choice_id: str) -> int:
+    return [choice.id for choice in need.choices].index(choice_id)
+
+
+def _scrolled_by(before: Need, after: Need, step: int) -> int:
+    """How many items a long list has scrolled. Any other change of its items is a refusal."""
+    old, new = ([choice.label for choice in need.choices] for need in (before, after))
+    if old == new:
+        return 0
+    upper, lower = (old, new) if step > 0 else (new, old)
+    for count in range(1, len(upper)):
+        overlap = upper[count:]
+        if (
+            overlap == lower[: len(overlap)]
+            and len(lower) > len(overlap)
+            and not set(upper[:count]) & set(lower)
+        ):
+            return count * step
+    raise dialog_moved()
