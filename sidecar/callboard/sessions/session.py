@@ -358,7 +358,7 @@ class LiveSession:
         self.write((f"\x1b[200~{text}\x1b[201~" if self.takes_pastes else text) + then)
 
     async def press(self, keys: str) -> None:
-        await self.keyboard.press(keys)
+        await self.keyboard.press(self.harness.as_bound(keys))
 
     async def enter(self, text: str) -> None:
         await self.keyboard.enter(text)
