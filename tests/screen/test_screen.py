@@ -33,6 +33,15 @@ def test_lines_and_text(engine):
     assert screen.text(history=True) == "old\n\na  漢\nfull"
 
 
+def test_styled_cells_show_a_selection(engine):
+    screen = new_screen(engine, 6, 2)
+    screen.feed("\x1b[48;2;1;2;3ma\x1b[1;44m漢\x1b[22m \x1b[mb".encode())
+    texts, bold, backgrounds = zip(*screen.styled(0), strict=True)
+    assert texts == ("a", "漢", "", " ", "b", " ")
+    assert (bold[:2], bold[3:]) == ((False, True), (False, False, False))
+    assert backgrounds[0] != backgrounds[1] == backgrounds[3] != backgrounds[4] == backgrounds[5]
+
+
 def test_typed_leaves_out_dim_text(engine):
     screen = new_screen(engine)
     screen.feed("\r\n❯ \x1b[2mTry 漢\x1b[22;38;2;2;2;2m 字e\u0301\x1b[2m hint".encode())

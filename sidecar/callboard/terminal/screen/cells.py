@@ -19,6 +19,14 @@ class Look(NamedTuple):
     link: str = ""  # The OSC 8 that opens it.
 
 
+class StyledCell(NamedTuple):
+    """A cell as a program may mark a selection. Backgrounds can only be compared."""
+
+    text: str
+    is_bold: bool
+    background: str
+
+
 Cell = tuple[str, Look]
 BLANK: Cell = (EMPTY, Look())
 

@@ -3,12 +3,14 @@
 import math
 import re
 import weakref
+from collections.abc import Iterator
 from typing import Any, Self
 
 import pyghostty
 from pyghostty import ffi, lib
 from pyghostty._ffi import check, union_fn
 
+from callboard.terminal.screen.cells import TAIL, StyledCell
 from callboard.terminal.screen.ghostty_picture import page_heights, read_picture
 from callboard.terminal.screen.ghostty_types import TYPES, new, sized
 from callboard.terminal.screen.grid import paint_modes
@@ -100,21 +102,28 @@ class GhosttyGrid:
         return (lines + [""] * self._rows)[: self._rows - top]
 
     def typed(self, row: int) -> str:
+        return "".join(" " if style.faint else text for text, style in self._cells(row)).rstrip(" ")
+
+    def styled(self, row: int) -> list[StyledCell]:
+        return [
+            StyledCell(text, bool(style.bold), _colour(style.bg_color)) for text, style in self._cells(row)
+        ]
+
+    def _cells(self, row: int) -> Iterator[tuple[str, Any]]:
+        """Each one's text, and its style, which is valid only until the next."""
         ref, style = self._ref(row, 0), sized("GhosttyStyle*")
         cell, wide = new("GhosttyCell*"), new("GhosttyCellWide*")
         points, count = ffi.new(TYPES["uint32_t(*)[128]"].item), new("size_t*")
-        letters = []
         for col in range(self._cols):
             ref.x = col
             lib.ghostty_grid_ref_style(ref, style)
             lib.ghostty_grid_ref_cell(ref, cell)
             lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_WIDE, wide)
-            if style.faint:
-                letters.append(" ")
-            elif wide[0] != lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
+            if wide[0] == lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
+                yield TAIL, style
+            else:
                 failed = lib.ghostty_grid_ref_graphemes(ref, points, len(points), count)
-                letters.append("\ufffd" if failed else "".join(map(chr, points[0 : count[0]])) or " ")
-        return "".join(letters).rstrip(" ")
+                yield "\ufffd" if failed else "".join(map(chr, points[0 : count[0]])) or " ", style
 
     def picture(self) -> Picture:
         return read_picture(self.dump(), origin=self.mode(6))
@@ -169,6 +178,12 @@ class GhosttyGrid:
         self.write(f"\x1bP$q{name}\x1b\\".encode())
         self._set(lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, ffi.NULL)
         return re.sub(r"^\x1bP1\$r|.\x1b\\$", "", _replies.pop().decode())
+
+
+def _colour(colour: Any) -> str:
+    if colour.tag == lib.GHOSTTY_STYLE_COLOR_RGB:
+        return f"{colour.value.rgb.r};{colour.value.rgb.g};{colour.value.rgb.b}"
+    return str(colour.value.palette) if colour.tag == lib.GHOSTTY_STYLE_COLOR_PALETTE else ""
 
 
 def _new_terminal(cols: int, rows: int) -> Any:

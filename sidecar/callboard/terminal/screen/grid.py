@@ -3,6 +3,7 @@
 import os
 from typing import Literal, Protocol, Self
 
+from callboard.terminal.screen.cells import StyledCell
 from callboard.terminal.screen.picture import Picture
 
 Engine = Literal["ghostty", "pyte"]
@@ -44,6 +45,8 @@ class Grid(Protocol):
     def lines(self, top: int = 0) -> list[str]: ...
 
     def typed(self, row: int) -> str: ...
+
+    def styled(self, row: int) -> list[StyledCell]: ...
 
     def picture(self) -> Picture: ...
 

@@ -13,7 +13,7 @@ from typing import Self
 import msgspec
 
 from callboard.terminal.screen import pen as pens
-from callboard.terminal.screen.cells import EMPTY
+from callboard.terminal.screen.cells import EMPTY, StyledCell
 from callboard.terminal.screen.grid import ALTERNATE_SCREEN, paint_modes
 from callboard.terminal.screen.picture import Buffer, Picture, Row, paint
 from callboard.terminal.screen.pyte_screen import MendedScreen, Sheet
@@ -150,6 +150,13 @@ class PyteGrid:
     def typed(self, row: int) -> str:
         cells = self._screen.buffer[row].cells(self._screen.columns)
         return _text(" " if pens.is_dim(look.sgr[2:-1]) else letter for letter, look in cells)
+
+    def styled(self, row: int) -> list[StyledCell]:
+        styled = []
+        for letter, look in self._screen.buffer[row].cells(self._screen.columns):
+            pen = pens.changed(pens.Pen(), look.sgr[2:-1])
+            styled.append(StyledCell(letter.replace(EMPTY, " "), "1" in pen.attributes, pen.background))
+        return styled
 
     def picture(self) -> Picture:
         picture = self._visible()

@@ -5,7 +5,7 @@ from typing import Self
 import msgspec
 
 from callboard.terminal.screen import queries
-from callboard.terminal.screen.cells import END_LINK
+from callboard.terminal.screen.cells import END_LINK, StyledCell
 from callboard.terminal.screen.checkpoint import FORMAT, Checkpoint, decode
 from callboard.terminal.screen.controls import Controls, Output
 from callboard.terminal.screen.grid import Engine, grid_class, paint_modes
@@ -91,6 +91,10 @@ class Screen:
     def typed(self, row: int) -> str:
         """A visible row with its dim cells blanked, which tells a draft from placeholder text."""
         return self._controls.grid.typed(range(self.rows)[row])
+
+    def styled(self, row: int) -> list[StyledCell]:
+        """A visible row, a cell for each column. The one that a wide character covers has no text."""
+        return self._controls.grid.styled(range(self.rows)[row])
 
     def text(self, *, history: bool) -> str:
         lines = self.lines()
