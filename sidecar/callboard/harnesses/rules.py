@@ -22,6 +22,8 @@ class View:
     lines: list[str]
     # A row without its dim cells.
     typed: Callable[[int], str]
+    # A row's cells, each with its text, whether it is bold, and its background.
+    styled: Callable[[int], Sequence[tuple[str, bool, str]]] = lambda _: ()
 
 
 @dataclass(frozen=True, slots=True)
