@@ -156,7 +156,7 @@ class PyteGrid:
         for letter, look in self._screen.buffer[row].cells(self._screen.columns):
             pen = pens.changed(pens.Pen(), look.sgr[2:-1])
             styled.append(StyledCell(letter.replace(EMPTY, " "), "1" in pen.attributes, pen.background))
-        return styled
+        return styled + [StyledCell(" ", False, "")] * (self._screen.columns - len(styled))
 
     def picture(self) -> Picture:
         picture = self._visible()
