@@ -1,13 +1,13 @@
 """What only Codex needs, beyond the table of scenarios."""
 
 import json
-import sys
 import tomllib
 
 import pytest
 
 from support import agents
 from support.board import eventually
+from support.homes.codex import HOOK_LOG, NOTIFY_LOG, PLAIN_TOOLS
 from support.model import DONE, Call
 
 pytestmark = pytest.mark.agents
@@ -21,12 +21,17 @@ def rollouts(board):
     return sorted((board.home / ".codex" / "sessions").rglob("*.jsonl"))
 
 
-def test_subagents_and_background_commands_keep_it_waiting(board, model):
+@pytest.mark.parametrize(
+    ("args", "tasks"),
+    [((), {"task_a", "task_b"}), (PLAIN_TOOLS, {"do hold a", "do hold b"})],
+    ids=["code mode", "plain tools"],
+)
+def test_subagents_and_background_commands_keep_it_waiting(board, model, args, tasks):
     board.feed.call("window/update", focused=True)
-    session = board.start_agent("codex", model)
+    session = board.start_agent("codex", model, args=args)
     board.json("send", session, "do agents a b")
     row = board.row(session, lambda row: row["state"] == "waiting" and len(row["background"]) == 2)
-    assert {each["text"].partition(": ")[2] for each in row["background"]} == {"do hold a", "do hold b"}
+    assert {each["text"].partition(": ")[2] for each in row["background"]} == tasks
     model.release("a")
     board.row(session, lambda row: len(row["background"]) == 1)
     assert board.feed.notices() == []
@@ -78,7 +83,7 @@ def test_an_ask_is_whole_and_steady_however_little_the_screen_shows(board, model
 
 
 def test_a_form_takes_free_text_and_a_plan_can_just_be_put_off(board, model):
-    session = board.start_agent("codex", model, "--cols", 40)
+    session = board.start_agent("codex", model, "--cols", 40, args=PLAIN_TOOLS)
     board.json("send", session, "do text", "--wait")
     board.json("type", session, "\x1b[Z")
     board.wait_for_text(session, "Plan mode")
@@ -120,19 +125,19 @@ def test_each_agent_in_a_folder_has_its_own_conversation_until_new(board, model)
 
 
 def test_the_users_settings_work_untouched_and_no_daemon_starts(board, model):
-    told = board.home / "told"
-    notify = [sys.executable, "-c", f"import sys; open({str(told)!r}, 'a').write(sys.argv[1])"]
+    told, hooked = board.home / NOTIFY_LOG, board.home / HOOK_LOG
     agent = agents.prepare("codex", board.home, board.project, model)
     config = board.home / ".codex" / "config.toml"
-    config.write_text(f"# Mine\nnotify = {json.dumps(notify)}\n{config.read_text()}")
-    before = config.read_bytes()
+    config.write_text(f"# Mine\n{config.read_text()}")
+    before = config.read_text()
     session = board.start("codex", "--", "--dangerously-bypass-approvals-and-sandbox", env=agent.env)
     assert board.json("send", session, "do say mine", "--wait")["reply"] == "mine"
     eventually(lambda: told.exists() and "do say mine" in told.read_text(), "the user's own notify")
+    eventually(lambda: hooked.read_text() == "ran\n" * 2, "the user's own hooks")
     assert board.show(session)["skipsApprovals"]
     # Codex adds a note of its own, of the tips that it has shown.
-    assert config.read_bytes().startswith(before)
-    assert tomllib.loads(config.read_text()).keys() - tomllib.loads(before.decode()).keys() <= {"tui"}
+    old, new = tomllib.loads(before), tomllib.loads(config.read_text())
+    assert new | {"tui": {"keymap": new["tui"]["keymap"]}} == old and config.read_text().startswith("# Mine")
     assert not (board.home / ".codex" / "app-server-daemon" / "daemon.stderr.log").exists()
 
 

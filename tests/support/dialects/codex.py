@@ -22,9 +22,6 @@ Press enter to confirm or esc to cancel"""
     def enter_plan_mode(self, agent):
         # Codex forgets a mode that is chosen before its thread has started, and a turn proves that it has.
         agent.board.json("send", agent.id, "do text", "--wait")
-        self.allow_questions(agent)
-
-    def allow_questions(self, agent):
         agent.terminal.type(b"\x1b[Z")
         agent.board.wait_for_text(agent.id, "Plan mode")
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Call:
-    """One use of a tool, by the harness's own name for it."""
+    """One use of a tool, by the harness's own name for it. One that takes bare text has that as `input`."""
 
     tool: str
     input: dict[str, Any]

@@ -26,20 +26,30 @@ class Request:
 
     @property
     def tools(self) -> set[str]:
-        """The tools on offer. A harness offers none for its side jobs, such as making up a title."""
-        return {
-            tool["name"]
-            for entry in self.body.get("tools") or []
-            for tool in entry.get("functionDeclarations") or entry.get("tools") or [entry]
-            if "name" in tool
-        }
+        """The tools on offer. There are none for a harness's side jobs, such as making up a title."""
+        # Codex sends its tools with such a job too, but wants the reply in a given shape.
+        if self.api == "openai" and "format" in (self.body.get("text") or {}):
+            return set()
+        return {tool["name"] for _, tool in self._declared()} | self.scripted_tools
 
-    def namespace(self, tool: str) -> str | None:
-        """The group that a tool was offered in. OpenAI's calls have to name it."""
-        for entry in self.body.get("tools") or []:
-            if any(member.get("name") == tool for member in entry.get("tools") or []):
-                return entry["name"]
-        return None
+    @property
+    def scripted_tools(self) -> set[str]:
+        """Those that Codex's code mode offers only to the JavaScript in a call of `exec`."""
+        manuals = (tool["description"] for _, tool in self._declared() if tool["name"] == "exec")
+        return set(re.findall(r"declare const tools: \{ (\w+)\(", "\n".join(manuals)))
+
+    def declaration(self, name: str) -> dict[str, Any]:
+        """A tool as it was offered, with the `namespace` that OpenAI's calls have to name."""
+        found = (tool | {"namespace": group} for group, tool in self._declared() if tool["name"] == name)
+        return next(found, {})
+
+    def _declared(self) -> Iterator[tuple[str | None, dict[str, Any]]]:
+        added = (item for item in self.body.get("input") or [] if item.get("type") == "additional_tools")
+        for holder in (self.body, *added):
+            for entry in holder.get("tools") or []:
+                group = entry.get("name") if "tools" in entry else None
+                members = entry.get("functionDeclarations") or entry.get("tools") or [entry]
+                yield from ((group, tool) for tool in members if "name" in tool)
 
     @property
     def text(self) -> str:
@@ -82,6 +92,14 @@ class Request:
                 yield "model", ""
             elif kind.endswith("_call_output"):
                 yield "tool", "\n".join(_strings(item))
+            elif kind == "agent_message":
+                # Codex's subagents are given their task so.
+                parts = item["content"]
+                if "NEW_TASK" in parts[0]["text"]:
+                    yield "user", parts[-1].get("encrypted_content") or parts[-1]["text"]
+            elif role == "user" and "<send_user_message_question_reply>" in str(item.get("content"))[:99]:
+                # The answer to a question of Codex's that did not wait for it.
+                yield "tool", "\n".join(_strings(item["content"]))
             elif role == "user":
                 parts = item.get("content") or item.get("parts") or []
                 for part in [{"text": parts}] if isinstance(parts, str) else parts:

@@ -104,6 +104,7 @@ def _edit(request: Request, name: str) -> Steps:
             Write={"file_path": name, "content": "hello\n"},
             write_file={"file_path": name, "content": "hello\n"},
             write={"filePath": name, "content": "hello\n"},
+            apply_patch={"input": patch},
             # Codex takes this command as an edit, and never hands it to a shell.
             exec_command={"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF"},
         )
@@ -128,6 +129,9 @@ def _ask(request: Request, *questions: tuple[str, str, tuple[str, ...], bool]) -
             request,
             AskUserQuestion={"questions": claude},
             request_user_input={"questions": codex},
+            request_user_input_async={
+                "questions": [{"title": text, "options": labels} for text, _, labels, _ in questions]
+            },
             ask_user={"questions": gemini},
             question={"questions": opencode},
         )
@@ -179,10 +183,13 @@ def _todo(request: Request, _: str) -> Steps:
 
 def _subagent(request: Request, name: str, prompt: str) -> Call:
     common = {"description": f"Subtask {name}", "prompt": prompt}
+    codex = {"message": prompt}
+    if "task_name" in request.declaration("spawn_agent").get("parameters", {}).get("properties", {}):
+        codex["task_name"] = re.sub(r"\W", "_", f"task_{name.lower()}")
     return _offered(
         request,
         Agent=common | {"subagent_type": "general-purpose", "run_in_background": True},
-        spawn_agent={"message": prompt},
+        spawn_agent=codex,
         invoke_agent={"agent_name": "generalist", "prompt": prompt},
         task=common | {"subagent_type": "general"},
     )

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from support.model.reply import Failure, Reply
+from support.model.reply import Call, Failure, Reply
 from support.model.request import Request
 
 INPUT_TOKENS = 1200
@@ -110,22 +110,25 @@ def _openai_response(request: Request, reply: Reply) -> Json:
     if reply.text:
         content = [{"type": "output_text", "text": reply.text}]
         output.append({"type": "message", "id": _id("msg"), "role": "assistant", "content": content})
-    output += [
-        {
-            "type": "function_call",
-            "call_id": _id("call"),
-            "name": call.tool,
-            "namespace": request.namespace(call.tool),
-            "arguments": json.dumps(call.input),
-        }
-        for call in reply.calls
-    ]
+    output += [_openai_call(request, call) for call in reply.calls]
     usage = {
         "input_tokens": INPUT_TOKENS,
         "output_tokens": OUTPUT_TOKENS,
         "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
     }
     return {"id": _id("resp"), "output": output, "usage": usage}
+
+
+def _openai_call(request: Request, call: Call) -> Json:
+    if not request.declaration(call.tool) and request.declaration("exec"):
+        # In code mode, a model calls such a tool from a script.
+        given = call.input["input"] if call.tool == "apply_patch" else call.input
+        call = Call("exec", {"input": f"text(await tools.{call.tool}({json.dumps(given)}));"})
+    tool = request.declaration(call.tool)
+    named = {"call_id": _id("call"), "name": call.tool, "namespace": tool.get("namespace")}
+    if tool.get("type") == "custom":
+        return named | {"type": "custom_tool_call", "input": call.input["input"]}
+    return named | {"type": "function_call", "arguments": json.dumps(call.input)}
 
 
 def _openai_events(request: Request, reply: Reply) -> Iterator[Json]:

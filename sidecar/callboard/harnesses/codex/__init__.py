@@ -16,9 +16,12 @@ from callboard.core.evidence import Failed, Learned, Looked, Need, Reported
 from callboard.core.model import Background
 from callboard.core.status_report import Report
 from callboard.harnesses import resets, rules
-from callboard.harnesses.base import Launch, Link
-from callboard.harnesses.codex import approvals, forms, instructions, launching, presence
-from callboard.harnesses.codex.rollout import Thread, open_threads
+from callboard.harnesses.base import Launch, Link, PromptKeys
+from callboard.harnesses.codex import approvals, forms, instructions, launching, presence, stars
+from callboard.harnesses.codex.async_asks import AsyncAsks
+from callboard.harnesses.codex.keymap import Keymap
+from callboard.harnesses.codex.open_files import written_threads
+from callboard.harnesses.codex.rollout import Thread
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.menus import plain
 from callboard.harnesses.spec import Spec
@@ -31,6 +34,8 @@ ENDING_PATIENCE = 2
 _REPLY = re.compile(r"(?s:.*)^•( .*(?:\n(?:  (?!Worked for |└ Tip).*)?)*)$", re.MULTILINE)
 _ERROR = re.compile(r"(?s:.*)^■( .*(?:\n\S.*)*)", re.MULTILINE)
 _PLAN = re.compile(r"(?s:.*)^• Proposed Plan\n((?s:.*?))^  (?:Worked for |Implement this plan)", re.MULTILINE)
+_FIRST_FOLDER = re.compile(r"/[\w.-]{1,99}(?!\S)")
+_INSERTING = re.compile(r"(?m)(?:  |· )(?:INSERT|REPLACE)(?: ·|$)")
 
 
 class Codex(Transcribed):
@@ -43,6 +48,9 @@ class Codex(Transcribed):
         self._threads: dict[Path, Thread] = {}
         self._ended_at = time.time()
         self._titles: set[str] = set()
+        self._async_asks = AsyncAsks(self)
+        # The dialog on screen, and when it was first seen.
+        self._dialog, self._dialog_at = "", 0.0
 
     def launch(self, launch: Launch) -> None:
         # The shared daemon would outlive the session, and run its commands with another's environment.
@@ -77,9 +85,11 @@ class Codex(Transcribed):
                     background=self._background(),
                 )
             )
+        if not self.link.record.tracker.exited:
+            self._async_asks.update(thread.questions if thread else [])
 
     def _read_rollouts(self) -> tuple[dict[Path, Thread], list[tuple[Thread, list[Row]]]]:
-        threads = open_threads(pid, self._threads) if (pid := self.pid) else {}
+        threads = written_threads(pid, self._threads) if (pid := self.pid) else {}
         return threads, [(thread, thread.tail.read()) for thread in threads.values()]
 
     def _background(self) -> list[Background]:
@@ -141,18 +151,25 @@ class Codex(Transcribed):
     # Dialogs
 
     def read(self, view: rules.View) -> Looked:
-        look, tracker = super().read(view), self.link.record.tracker
+        look, tracker = super().read(stars.removed_from(view)), self.link.record.tracker
         # Its input box is drawn before any start-up dialog, which a prompt typed there would answer.
         # Once past those it reports, or in older versions at least sets the title.
         self._titles = self._titles | {view.title} if tracker.starting else set()
         if len(self._titles) == 1 and "report" not in tracker.phases and not look.dialog:
             look.screen = look.draft = None
+        self._dialog = self._dialog if self._shown else ""
+        self._async_asks.read(look)
         return look
 
     def complete(self, shown: Need) -> Need | None:
-        calls = [call for thread in self._threads.values() for call in thread.calls.values()]
+        scripts = [script for thread in self._threads.values() for script in thread.scripts.values()]
+        calls = [call for script in scripts for call in script.calls]
         if shown.kind == "permission":
-            return approvals.complete(shown, calls)
+            if self._is_ahead_of_rollouts(shown):
+                return None
+            # If a script computes one command or patch, any that it writes out may be another.
+            is_known = all(script.is_written_out for script in scripts)
+            return approvals.complete(shown, calls if is_known else [], self.lines)
         if shown.kind == "plan":
             return (
                 structs.replace(shown, detail=thread.plan)
@@ -161,16 +178,60 @@ class Codex(Transcribed):
             )
         return forms.complete(shown, calls) if shown.free_text else shown
 
+    def _is_ahead_of_rollouts(self, shown: Need) -> bool:
+        """The calls that we know of may be earlier ones that look the same on screen."""
+        if shown.identity != self._dialog:
+            self._dialog, self._dialog_at = shown.identity, time.time()
+        is_new = self.read_at < self._dialog_at and not self.link.record.tracker.look.dialog
+        return is_new and any(thread.tail.has_changed() for thread in self._threads.values())
+
     def make_do(self, shown: Need) -> Need:
         if shown.kind == "plan":
             return structs.replace(shown, detail=self._on_screen(_PLAN) or NOT_WHOLE)
-        return approvals.make_do(shown) if shown.kind == "permission" else forms.make_do(shown)
+        return approvals.make_do(shown, self.lines) if shown.kind == "permission" else forms.make_do(shown)
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
-        if ask.need.kind != "question" or not (form := forms.Form(self)).page:
-            return await super().deliver(ask, answer)
-        await form.fill(ask.need, answer)
+        if self._async_asks.owns(ask):
+            await self._async_asks.deliver(ask, answer)
+        elif ask.need.kind == "question" and (form := forms.Form(self, self._keymap)).page:
+            await form.fill(ask.need, answer)
+        else:
+            return await self._pick(ask, answer)
         return None
+
+    async def _pick(self, ask: OpenAsk, answer: Answer) -> str | None:
+        need, keymap = self.link.record.tracker.look.dialog or ask.need, self._keymap
+        keys = need.keys.get(answer.picked or "", "")
+        if not (keys[:1].isdigit() and keymap.takes(keys[0])):
+            return await super().deliver(ask, answer)
+        accept = keymap.keys("list", "accept", "\r")
+        await forms.point_at(self, keymap, int(keys[0]))
+        await self.press(accept)
+        return answer.text or None
+
+    # Keys
+
+    @property
+    def _keymap(self) -> Keymap:
+        return Keymap.of(self.pid, self.spec)
+
+    def prompt_keys(self, text: str) -> PromptKeys:
+        paste = super().prompt_keys(text).paste
+        # Codex would run the one in a shell, and refuse the other as an unknown command.
+        if text.startswith("!") or ((first := _FIRST_FOLDER.match(text)) and Path(first[0]).exists()):
+            paste = f" {paste}"
+        return PromptKeys(paste=paste, submit=self._keymap.keys("composer", "submit", "\r"))
+
+    async def interrupt(self) -> None:
+        keys = self._keymap.keys("chat", "interrupt_turn", self.spec.interrupt)
+        if keys == "\x1b" and self.link.look() and self._is_inserting():
+            await self.press(keys)
+            await self.expect(lambda: not self._is_inserting())
+        await self.press(keys)
+
+    def _is_inserting(self) -> bool:
+        """In Vim mode, where Esc first leaves for normal mode."""
+        return bool(_INSERTING.search("\n".join([line for line in self.lines if line][-2:])))
 
     def _on_screen(self, block: re.Pattern[str]) -> str:
         found = block.match("\n".join(self.lines))

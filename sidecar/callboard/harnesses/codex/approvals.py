@@ -1,4 +1,4 @@
-"""A permission dialog, with the whole of its command or patch."""
+"""A permission dialog, with the whole of its command or patch. What can't be proven is left as it shows."""
 
 import re
 from pathlib import PurePath
@@ -8,64 +8,129 @@ from msgspec import structs
 from callboard.core.evidence import Need
 from callboard.core.model import Choice
 from callboard.core.text import squeezed
-from callboard.harnesses.codex.rollout import Call
-from callboard.harnesses.transcribed import NOT_WHOLE, whole_of
+from callboard.harnesses.codex.code_mode import Call
+from callboard.harnesses.menus import plain
+from callboard.harnesses.transcribed import NOT_WHOLE
 
-_COMMAND = re.compile(r"^\$\s(?P<command>.*?)(?P<cut>\n\[… \d+ lines?\].*)?\Z", re.MULTILINE | re.DOTALL)
-_FIELD = re.compile(r"^(Thread|Environment|Reason): (.+(?:\n.+)*)", re.MULTILINE)
+_CUT = re.compile(r"\n?\[… \d+ lines?\].*\Z", re.DOTALL)
+_COMMAND = re.compile(r"^\$\s(.*)\Z", re.MULTILINE | re.DOTALL)
+_INPUT = re.compile(r"^Input:\s(.*)\Z", re.MULTILINE | re.DOTALL)
+_FIELD = re.compile(r"^(Thread|Environment|Reason|Permission rule): (.+(?:\n.+)*)", re.MULTILINE)
 _PATCH = re.compile(r"^\*\*\* Begin Patch\n(.*)\n\*\*\* End Patch", re.MULTILINE | re.DOTALL)
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
-_SHORTCUT = re.compile(r" \((?:\w|esc)\)$")
-_DENY = Choice(id="deny", label="No, and tell Codex what to do differently", takes_text=True)
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+_PREVIEW = re.compile(
+    r"(?s:.*)^• (?:Added|Edited|Deleted) (.*\n(?:(?:  .*)?\n)*?)  Would you like to make", re.MULTILINE
+)
+_PREVIEWED_LINE = re.compile(r"^ +\d+ ([+-].*)", re.MULTILINE)
+_SHORTCUT = re.compile(r" \((?:\S{1,24}(?: \S{1,24})?)\)$")
+_OFF_SCREEN_DENY = Choice(id="deny", label="No, and tell Codex what to do differently", takes_text=True)
+_TITLES = ("Would you like to", "Do you want to")
 
 
-def complete(shown: Need, calls: list[Call]) -> Need | None:
+def complete(shown: Need, calls: list[Call], lines: list[str]) -> Need | None:
+    """`calls` are all that may be waiting. None if it is not known which one this is."""
+    if not shown.text.startswith(_TITLES):
+        return _from_a_server(shown)
     if _is_edit(shown):
-        patches = {found[1] for call in calls if (found := _PATCH.search(call.command))}
-        patches = {patch for patch in patches if _names_its_files(shown, patch)}
-        return _tidied(shown, patches.pop(), "diff") if len(patches) == 1 else None
+        patch = _patch(shown, calls, lines)
+        return _tidied(shown, "Apply these edits", patch, "diff") if patch else None
     if found := _COMMAND.search(shown.detail):
-        command = whole_of(found["command"], (call.command for call in calls))
-        return _tidied(shown, command, "command") if command else None
-    return shown
+        command = _command(found[1], calls)
+        return _tidied(shown, "Run", command, "command") if command else None
+    title = shown.text.removesuffix("?").split(" to ", 1)[-1]
+    found = _INPUT.search(shown.detail)
+    detail = found[1] if found else _fields(shown).get("Permission rule", "")
+    if _CUT.search(shown.detail):
+        detail = f"{_CUT.sub('', detail)}\n{NOT_WHOLE}"
+    return _tidied(shown, title[:1].upper() + title[1:], detail, "text")
 
 
-def make_do(shown: Need) -> Need:
+def make_do(shown: Need, lines: list[str]) -> Need:
+    if _is_edit(shown):
+        files = "\n".join(f"Destination: {path}" for path in _destinations(shown))
+        parts = filter(None, [plain(_preview(shown, lines)), files, NOT_WHOLE])
+        return _tidied(shown, "Apply these edits", "\n".join(parts), "text")
     found = _COMMAND.search(shown.detail)
-    if found and not found["cut"]:
-        return _tidied(shown, found["command"], "command")
-    return _tidied(shown, f"{found['command'] if found else shown.detail}\n{NOT_WHOLE}", "text")
+    if found and not _CUT.search(found[1]):
+        return _tidied(shown, "Run", found[1], "command")
+    return _tidied(shown, "Run", f"{_CUT.sub('', found[1] if found else shown.detail)}\n{NOT_WHOLE}", "text")
 
 
 def _is_edit(shown: Need) -> bool:
-    return "edits" in shown.text
+    return shown.text.endswith("the following edits?")
 
 
-def _names_its_files(shown: Need, patch: str) -> bool:
-    """Of a long list of files, the screen has only some."""
-    names = (PurePath(path).name for path in _PATCHED_FILE.findall(patch))
-    return any(squeezed(f"/{name}") in squeezed(shown.detail) for name in names)
+def _command(shown: str, calls: list[Call]) -> str | None:
+    """Where a row ends, the screen can't tell a line's end or a space from a word that it broke."""
+    rows = (
+        r"\s+".join(map(re.escape, row.split())) for row in _CUT.sub("", shown).split("\n") if row.strip()
+    )
+    pattern = re.compile(r"\s*" + r"\s*".join(rows) + (r"(?s:.*)" if _CUT.search(shown) else r"\s*"))
+    commands = {call.command for call in calls if call.tool != "apply_patch"}
+    fitting = [command for command in commands if pattern.fullmatch(command)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
-def _tidied(shown: Need, detail: str, detail_format: str) -> Need:
-    above = re.split(r"(?m)^\$\s", shown.detail)[0]
-    fields = {name: " ".join(value.split()) for name, value in _FIELD.findall(above)}
-    text = "Apply these edits" if _is_edit(shown) else "Run"
+def _patch(shown: Need, calls: list[Call], lines: list[str]) -> str | None:
+    patches = {found[1] for call in calls if (found := _PATCH.search(call.command))}
+    fitting = [patch for patch in patches if _has_these_files(shown, patch)]
+    if len(fitting) > 1:
+        changes = [squeezed(line) for line in _PREVIEWED_LINE.findall(_preview(shown, lines))]
+        fitting = [patch for patch in fitting if all(line in squeezed(patch) for line in changes)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _has_these_files(shown: Need, patch: str) -> bool:
+    """Of a long list of files, the screen has only the first, and the last of those may be cut short."""
+    names = {squeezed(PurePath(path).name) for path in _PATCHED_FILE.findall(patch)}
+    listed = [squeezed(PurePath(path).name) for path in _destinations(shown)]
+    return names.issuperset(listed[:-1]) if _CUT.search(shown.detail) else names == set(listed)
+
+
+def _destinations(shown: Need) -> list[str]:
+    paths = re.split(r"(?m)^Destination:\s", _CUT.sub("", shown.detail))[1:]
+    return [path.replace("\n", "").strip() for path in paths]
+
+
+def _preview(shown: Need, lines: list[str]) -> str:
+    """The first lines of an edit, above its dialog. A subagent's edit has none."""
+    found = None if "Thread" in _fields(shown) else _PREVIEW.match("\n".join(lines))
+    rows = f"  {found[1]}".split("\n") if found else []
+    return "\n".join(row for row in rows if row.strip() != "+ Show details")
+
+
+def _fields(shown: Need) -> dict[str, str]:
+    above = re.split(r"(?m)^(?:\$|Input:)\s", shown.detail)[0]
+    return {name: " ".join(value.split()) for name, value in _FIELD.findall(above)}
+
+
+def _tidied(shown: Need, text: str, detail: str, detail_format: str) -> Need:
+    fields = _fields(shown)
     if fields.get("Environment", "local") != "local":
         text += f" in {fields['Environment']}"
+    if fields.get("Permission rule", detail) != detail:
+        text += f" with permission to {fields['Permission rule']}"
     if "Thread" in fields:
         text += f" (subagent {fields['Thread']})"
     if "Reason" in fields:
         text += f": {fields['Reason']}"
     choices = [structs.replace(choice, label=_label(choice.label)) for choice in shown.choices]
-    # A long command pushes the end of the menu off the screen, but Esc still denies.
-    choices += [] if _DENY.id in shown.keys else [_DENY]
-    keys = shown.keys | {_DENY.id: "\x1b"}
+    keys = dict(shown.keys)
+    if _OFF_SCREEN_DENY.id not in keys:
+        # A long command pushes the end of the menu off the screen, but Esc still denies.
+        choices, keys[_OFF_SCREEN_DENY.id] = [*choices, _OFF_SCREEN_DENY], "\x1b"
     return structs.replace(
         shown, text=text, detail=detail, detail_format=detail_format, choices=choices, keys=keys
     )
 
 
+def _from_a_server(shown: Need) -> Need:
+    """An MCP server's choices have their descriptions beside them."""
+    labels = (_SHORTCUT.sub("", choice.label).partition("  ")[0] for choice in shown.choices)
+    choices = [structs.replace(each, label=label) for each, label in zip(shown.choices, labels, strict=True)]
+    return structs.replace(shown, choices=choices)
+
+
 def _label(shown: str) -> str:
-    """Each ends with its shortcut, unless it is cut short."""
+    """Each ends with its shortcut, unless it is cut short or the user has taken that away."""
     return _SHORTCUT.sub("", shown) if _SHORTCUT.search(shown) else f"{shown}…"

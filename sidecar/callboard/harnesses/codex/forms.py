@@ -1,5 +1,6 @@
 """Questions, which Codex shows one to a page."""
 
+import asyncio
 import re
 
 import msgspec
@@ -10,12 +11,12 @@ from callboard.core.evidence import Need
 from callboard.core.model import Choice, Question
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
-from callboard.harnesses.codex.rollout import Call
+from callboard.harnesses.codex.code_mode import Call
+from callboard.harnesses.codex.keymap import Keymap
 from callboard.harnesses.menus import read_menu
 from callboard.harnesses.questions import Asked, numbered
 from callboard.harnesses.transcribed import Transcribed
 
-DOWN = "\x1b[B"
 _PAGE = re.compile(r"(?s:.*)^  Question (?P<number>\d+)/\d+(?P<body>(?s:.*))", re.MULTILINE)
 _NOTES_OPEN = "to clear notes"
 
@@ -46,9 +47,22 @@ def _questions(call: Call) -> list[Question]:
         return []
 
 
+async def point_at(harness: Transcribed, keymap: Keymap, number: int) -> None:
+    """Move the pointer of the menu on screen to this item, a step at a time."""
+
+    def pointer() -> int | None:
+        return next((item.number for item in read_menu("\n".join(harness.lines)) if item.selected), None)
+
+    await harness.expect(pointer)
+    while (at := pointer() or 0) != number:
+        step, action, key = (1, "move_down", "\x1b[B") if at < number else (-1, "move_up", "\x1b[A")
+        await harness.press(keymap.keys("list", action, key))
+        await harness.expect(lambda: pointer() == at + step)  # noqa: B023  (awaited here)
+
+
 class Form:
-    def __init__(self, harness: Transcribed) -> None:
-        self._harness = harness
+    def __init__(self, harness: Transcribed, keymap: Keymap) -> None:
+        self._harness, self._keymap = harness, keymap
 
     @property
     def page(self) -> int | None:
@@ -59,10 +73,6 @@ class Form:
     def _body(self) -> str:
         found = _PAGE.match("\n".join(self._harness.lines))
         return found["body"] if found else ""
-
-    @property
-    def _pointer(self) -> int | None:
-        return next((item.number for item in read_menu(self._body) if item.selected), None)
 
     async def fill(self, need: Need, answer: Answer) -> None:
         if _NOTES_OPEN in self._body or (need.questions and self.page != 1):
@@ -79,9 +89,10 @@ class Form:
             await harness.press(reply.choice[0])
             return
         # A text is a note on "None of the above", whose digit would submit it with no note.
-        none_of_these = len(asked.choices) + 1
-        await harness.press(DOWN * (none_of_these - (self._pointer or 1)))
-        await harness.expect(lambda: self._pointer == none_of_these)
+        keys = harness.prompt_keys(reply.text)
+        await point_at(harness, self._keymap, len(asked.choices) + 1)
         await harness.press("\t")
         await harness.expect(lambda: _NOTES_OPEN in self._body)
-        await harness.submit(reply.text)
+        harness.link.paste(reply.text)
+        await asyncio.sleep(harness.spec.paste_pause)
+        await harness.press(keys.submit)

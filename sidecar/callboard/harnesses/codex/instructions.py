@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from callboard.harnesses import settings
-from callboard.harnesses.instructions import Listing, main_checkout, size_of, up_to_root
+from callboard.harnesses.codex import config
+from callboard.harnesses.instructions import Listing, size_of
 from callboard.harnesses.spec import expanded
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
@@ -11,17 +12,8 @@ _ROOM = 32 * 1024
 
 
 def add_all(listing: Listing) -> None:
-    cwd, account = listing.cwd, listing.account
-    chosen = settings.read(account / "config.toml")
-    markers = settings.strings(chosen.get("project_root_markers", ".git"))
-    folders = up_to_root(cwd, markers)
-    levels = (
-        settings.at(chosen, "projects", str(each), "trust_level")
-        for each in (cwd, folders[0], main_checkout(cwd))
-    )
-    trust = next(filter(None, levels), None)
-    if trust == "trusted":
-        chosen = settings.merged(chosen, settings.read(*(each / ".codex/config.toml" for each in folders)))
+    account = listing.account
+    chosen, folders, trust = config.read(account, listing.cwd)
 
     for name in settings.strings(chosen.get("model_instructions_file")):
         listing.add(

@@ -13,9 +13,13 @@ def _read(folder: Path) -> list[Sighting]:
         # Codex takes this one before any other, so our look can't make it find a thread taken.
         with (folder / ".coordination.lock").open("rb") as turn:
             files.lock(turn, shared=True)
-            return [Sighting(conversation=path.stem, file=path) for path in locks if _is_held(path)]
+            return [_sighting(path) for path in locks if _is_held(path)]
     except OSError:
         return []
+
+
+def _sighting(lock: Path) -> Sighting:
+    return Sighting(conversation=lock.stem, file=lock, started_at=lock.stat().st_mtime)
 
 
 def _is_held(path: Path) -> bool:

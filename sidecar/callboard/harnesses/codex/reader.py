@@ -12,11 +12,21 @@ from typing import Any
 
 import orjson
 
+from callboard.core.text import counted
 from callboard.core.work import Status
-from callboard.harnesses.codex import lineage
+from callboard.harnesses.codex import async_questions, code_mode, lineage
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.reading import Reader
-from callboard.harnesses.scribe import amount, count, string, subject, text_of, whole_file
+from callboard.harnesses.scribe import (
+    MOST_OPEN_CALLS,
+    SUMMARY,
+    amount,
+    count,
+    string,
+    subject,
+    text_of,
+    whole_file,
+)
 from callboard.harnesses.steps import Step, Window
 
 _TITLES = "session_index.jsonl"
@@ -28,6 +38,13 @@ _PATCHED = re.compile(
     r"(?ms)^\*\*\* (Add|Update|Delete) File: ([^\n]+)\n(.*?)(?=^\*\*\* \w+ (?:File:|Patch)|\Z)"
 )
 _EXIT = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
+_APPLIES_PATCH = re.compile(r"\bapply_?patch\b")
+# The editor extension and the app put open tabs, selections and attached files before this.
+_REQUEST = "## My request for Codex:"
+_QUIET: tuple[str, ...] = ("world_state", "inter_agent_communication", "inter_agent_communication_metadata")
+_QUIET += ("security_risk_score", "realtime_item", "dynamic_tools_updated")
+# In the key of a step that was read from a script.
+_SCRIPTED = ":script"
 _DECLINED = re.compile("(?:aborted|rejected) by user")
 
 
@@ -39,6 +56,11 @@ class CodexReader(Reader):
     has_records       usage comes in records of its own
     used              the running total at the last count of tokens
     turn              the id of the turn
+    origin            the conversation that this one was forked from, through any number of forks
+    first_ordinal     a subagent's rows before this one are a copy of its parent's
+    has_items         each command and edit has an event at its end
+    scripts           the calls of scripts that have no result yet, with the cell of any that runs on
+    waits             for each call of `wait`, that of its script
     """
 
     folders = lineage.FOLDERS
@@ -56,6 +78,8 @@ class CodexReader(Reader):
     def take(self, row: Row, place: str) -> None:
         self.clock(row.get("timestamp"))
         kind, notes = row.get("type"), self.notes
+        if 0 < count(row.get("ordinal")) < notes.memo.get("first_ordinal", 0):
+            return
         if kind == "response_item" or kind in _ITEMS:
             self._take_item(row.get("payload", row), place)
         elif kind == "event_msg":
@@ -73,7 +97,7 @@ class CodexReader(Reader):
             self.news.titles[string(row["id"])] = string(row["thread_name"])
         elif kind == "session_meta" or (kind is None and "id" in row):
             self._take_header(row.get("payload", row), place)
-        elif kind != "world_state" and "record_type" not in row:
+        elif kind not in _QUIET and "record_type" not in row:
             self.skip_unknown(kind)
 
     def _take_header(self, header: Row, place: str) -> None:
@@ -81,6 +105,7 @@ class CodexReader(Reader):
         # A fork has its origin's header too.
         if not notes.cwd:
             self._identify(header)
+        notes.memo["origin"] = string(header.get("forked_from_id") or header.get("id"))
         if (origin := string(header.get("forked_from_id"))) and not notes.parent:
             self.note(place, f"Forked from {origin}.")
             notes.is_blank = notes.in_turn = False
@@ -89,6 +114,8 @@ class CodexReader(Reader):
         notes = self.notes
         self.identify(header.get("id"))
         notes.cwd, notes.branch = string(header.get("cwd")), string((header.get("git") or {}).get("branch"))
+        notes.memo["first_ordinal"] = count(header.get("subagent_history_start_ordinal"))
+        notes.memo["has_items"] = header.get("history_mode") == "paginated"
         match header:
             case {"source": {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}}:
                 self.identify(notes.conversation, parent)
@@ -101,6 +128,12 @@ class CodexReader(Reader):
         kind = item["type"]
         if kind == "message":
             self._take_message(item, place)
+        elif kind == "custom_tool_call" and item["name"] == code_mode.TOOL:
+            self._take_script(string(item["call_id"]), string(item["input"]))
+        elif kind == "function_call" and item["name"] == "wait" and "cell_id" in item["arguments"]:
+            cell, memo = _object(item["arguments"])["cell_id"], self.notes.memo
+            calls = (call for call, its_cell in memo.get("scripts", {}).items() if its_cell == cell)
+            memo["waits"] = {item["call_id"]: next(calls, "")}
         elif kind == "function_call":
             self._take_call(string(item["call_id"]), item["name"], _object(item["arguments"]))
         elif kind == "custom_tool_call":
@@ -110,7 +143,11 @@ class CodexReader(Reader):
         elif kind == "web_search_call":
             self.finish(self.call(place, "web_search", subject(item.get("action") or {})), "done")
         elif kind in ("function_call_output", "custom_tool_call_output"):
-            self._take_output(self._open_steps(item["call_id"]), item["output"])
+            call = self.notes.memo.get("waits", {}).get(item["call_id"], item["call_id"])
+            if call in self.notes.memo.get("scripts", {}):
+                self._take_script_output(call, text_of(item["output"]))
+            else:
+                self._take_output(self._open_steps(call), item["output"])
 
     def _take_message(self, item: Row, place: str) -> None:
         role, notes = item["role"], self.notes
@@ -120,8 +157,8 @@ class CodexReader(Reader):
         if role == "assistant":
             self.reply(place, text_of(parts))
             notes.in_turn = notes.in_turn and "turn" in notes.memo
-        elif text := text_of([part for part in parts if not _NOT_TYPED.match(string(part.get("text")))]):
-            self.prompt(place, text)
+        elif text := text_of([part for part in parts if _is_typed(string(part.get("text")))]):
+            self.prompt(place, _as_asked(text))
         else:
             folder = re.search("<cwd>(.*?)</cwd>", text_of(parts))
             notes.cwd = notes.cwd or (folder[1] if folder else "")
@@ -130,15 +167,15 @@ class CodexReader(Reader):
 
     def _take_call(self, key: str, tool: str, given: Row) -> None:
         command = _command(given.get("cmd") or given.get("command") or given.get("input"))
-        if "*** Begin Patch" in command and (tool == "apply_patch" or "apply_patch" in command[:300]):
+        if "*** Begin Patch" in command and (tool == "apply_patch" or _APPLIES_PATCH.search(command[:300])):
             for number, (_, path, body) in enumerate(_PATCHED.findall(command)):
                 step = self.call(f"{key}:{number}", "apply_patch", path, "edit")
                 self.change(step, body if body.startswith("@@") else f"@@\n{body}")
         elif tool in _SHELLS:
             self.call(key, tool, command, "command")
-        elif tool != "write_stdin" or given.get("chars"):
+        elif tool not in async_questions.TOOLS and (tool != "write_stdin" or given.get("chars")):
             self.call(key, tool, command or subject(given))
-            if tool == "update_plan":
+            if tool == "update_plan" and "plan" in given:
                 self.check(given["plan"], "step")
 
     def _open_steps(self, call: str) -> list[Step]:
@@ -166,16 +203,68 @@ class CodexReader(Reader):
             else:
                 self.finish(step, status, output, code)
 
+    # Scripts
+
+    def _take_script(self, call: str, source: str) -> None:
+        """The calls that it is sure to make are steps at once. Events give the others as they end."""
+        script, memo = code_mode.parse(source), self.notes.memo
+        memo["scripts"] = dict(list(memo.get("scripts", {}).items())[-MOST_OPEN_CALLS:]) | {call: None}
+        is_known = script.is_written_out and not script.branches
+        if not (is_known or memo.get("has_items")):
+            self.call(call, code_mode.TOOL, source)
+        for number, each in enumerate(script.calls):
+            if is_known or each.tool == "update_plan":
+                self._take_call(f"{call}{_SCRIPTED}{number}", each.tool, each.given)
+
+    def _take_script_output(self, call: str, output: str) -> None:
+        scripts = self.notes.memo["scripts"]
+        if cell := code_mode.running_cell(output):
+            scripts[call] = cell
+            return
+        if code_mode.is_aside(output):
+            return
+        del scripts[call]
+        steps, body = self._open_steps(call), output.partition("Output:\n")[2].strip()
+        if code_mode.has_stopped(output):
+            # It stopped at the first of these, and never came to the others.
+            has_failed = output.startswith("Script failed") and not _DECLINED.search(body[-300:])
+            for step in steps:
+                self.finish(step, "failed" if has_failed and step is steps[0] else "declined", body)
+            return
+        commands = [step for step in steps if step.kind == "command"]
+        # A script prints what it likes, but most print a command's result as it is.
+        result = _object(body) if len(commands) == 1 else {}
+        for step in steps:
+            if step.kind != "command":
+                self.finish(step, "done", body, is_new=step.detail.startswith("@@\n+") and not step.removed)
+            elif not self.notes.memo.get("has_items") and "session_id" not in result:
+                self.finish(step, "done", string(result.get("output", body)), result.get("exit_code"))
+
+    def _scripted(self, kind: str, name: str) -> Step | None:
+        """The oldest open step of a script that an event is the end of. Their ids have nothing in common."""
+        steps = (step for key, step in self.notes.calls.items() if _SCRIPTED in key and step.kind == kind)
+        names = ((step, step.tool if kind == "tool" else step.path or step.text) for step in steps)
+        return next((step for step, its_name in names if its_name == name[:SUMMARY]), None)
+
     # Events
 
     def _take_event(self, event: Row, place: str) -> None:
         kind, notes = event["type"], self.notes
         if kind == "item_completed":
             self._take_completed(event["item"], place)
+        elif kind == "exec_command_end":
+            self._take_command(
+                string(event["call_id"]), event, _STATUSES.get(event.get("status", ""), "done")
+            )
+        elif kind == "patch_apply_end":
+            status = _STATUSES.get(event.get("status", ""), "done" if event.get("success") else "failed")
+            self._take_changes(string(event["call_id"]), event, status)
+        elif kind == "thread_rolled_back":
+            self.note(place, f"Went back by {counted(count(event.get('num_turns')), 'turn')}.")
         elif kind == "token_count":
             self._take_count(event)
         elif kind == "user_message":
-            self.prompt(self._paired("user", place), string(event["message"]))
+            self.prompt(self._paired("user", place), _as_asked(string(event["message"])))
             for path in event.get("local_images") or []:
                 self.attach(path, is_image=True)
         elif kind == "agent_message":
@@ -202,7 +291,7 @@ class CodexReader(Reader):
         kind, key = item["type"], string(item.get("id")) or place
         status = _STATUSES.get(item.get("status", ""), "failed")
         if kind == "UserMessage":
-            self.prompt(self._paired("user", place), text_of(item["content"]))
+            self.prompt(self._paired("user", place), _as_asked(text_of(item["content"])))
             images = (part for part in item["content"] if part["type"] in ("local_image", "image"))
             for number, image in enumerate(images, 1):
                 self.attach(image.get("path"), f"Image {number}", is_image=True)
@@ -211,21 +300,38 @@ class CodexReader(Reader):
         elif kind == "Plan":
             self.plan(self._paired("assistant", place), string(item["text"]))
         elif kind == "CommandExecution":
-            step = self.notes.calls.get(key) or self.call(
-                key, "exec_command", _command(item["command"]), "command"
-            )
-            code = None if status == "declined" else item.get("exit_code")
-            self.finish(step, status, string(item.get("aggregated_output")), code)
+            self._take_command(key, item, status)
         elif kind == "FileChange":
-            for number, (path, change) in enumerate(item["changes"].items()):
-                step = self.call(f"{key}:{number}", "apply_patch", change.get("move_path") or path, "edit")
-                sign = "-" if change["type"] == "delete" else "+"
-                self.change(
-                    step, string(change.get("unified_diff")) or whole_file(change.get("content", ""), sign)
-                )
-                self.finish(step, status, string(item.get("stderr")), is_new=change["type"] == "add")
+            self._take_changes(key, item, status)
+        elif kind == "McpToolCall":
+            tool = re.sub(r"\W", "_", f"mcp__{item['server']}__{item['tool']}")
+            step = self.notes.calls.get(key) or self._scripted("tool", tool)
+            step = step or self.call(key, tool, subject(item.get("arguments") or {}))
+            output = text_of((item.get("result") or {}).get("content"))
+            self.finish(step, status, output or string((item.get("error") or {}).get("message")))
         elif kind == "ImageGeneration" and (path := string(item.get("saved_path"))):
             self.made(key, "image", PurePath(path).name, path=path)
+
+    def _take_command(self, key: str, ended: Row, status: Status) -> None:
+        command = _command(ended["command"])
+        step = self.notes.calls.get(key) or self._scripted("command", command)
+        was_in_turn = self.notes.in_turn
+        step = step or self.call(key, "exec_command", command, "command")
+        # One that ran in the background can end between turns.
+        self.notes.in_turn = was_in_turn
+        code = None if status == "declined" else ended.get("exit_code")
+        self.finish(step, status, string(ended.get("aggregated_output")), code)
+
+    def _take_changes(self, key: str, ended: Row, status: Status) -> None:
+        for number, (path, change) in enumerate(ended["changes"].items()):
+            scripted = self._scripted("edit", self.absolute(path))
+            its_key = scripted.key if scripted else f"{key}:{number}"
+            step = self.call(its_key, "apply_patch", change.get("move_path") or path, "edit")
+            sign = "-" if change["type"] == "delete" else "+"
+            self.change(
+                step, string(change.get("unified_diff")) or whole_file(change.get("content", ""), sign)
+            )
+            self.finish(step, status, string(ended.get("stderr")), is_new=change["type"] == "add")
 
     def _take_count(self, event: Row) -> None:
         memo = self.notes.memo
@@ -234,7 +340,9 @@ class CodexReader(Reader):
             used, before = info["total_token_usage"], memo.get("used", {})
             if used != before:
                 grown = {name: count(value) - count(before.get(name)) for name, value in used.items()}
-                key = f"{memo.get('turn') or self.notes.conversation}:{used.get('total_tokens', used)}"
+                # A fork repeats its origin's counts under new times.
+                owner = memo.get("turn") or memo.get("origin") or self.notes.conversation
+                key = f"{owner}:{used.get('total_tokens', used)}"
                 memo["used"] = used
                 self._take_usage(key, info.get("last_token_usage") or grown)
         limits = event.get("rate_limits") or {}
@@ -259,6 +367,17 @@ def _object(text: Any) -> Row:
         if isinstance(found := orjson.loads(text), dict):
             return found
     return {}
+
+
+def _is_typed(text: str) -> bool:
+    return not _NOT_TYPED.match(text) or bool(async_questions.replies_in(text))
+
+
+def _as_asked(message: str) -> str:
+    """The person's own words in it."""
+    if replies := async_questions.replies_in(message):
+        return "\n".join(f"{reply.question} {reply.answer}".strip() for reply in replies)
+    return message.rpartition(_REQUEST)[2].strip() or message
 
 
 def _command(given: object) -> str:

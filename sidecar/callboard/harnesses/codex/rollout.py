@@ -1,30 +1,18 @@
-"""A thread's rollout file: how to find it, and what it says."""
+"""What a thread's rollout file says of it now."""
 
-import contextlib
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import psutil
-
 from callboard.core.model import Task
+from callboard.harnesses.codex import async_questions, code_mode
+from callboard.harnesses.codex.async_questions import AsyncQuestion
+from callboard.harnesses.codex.code_mode import Call, Script
 from callboard.harnesses.js_json import Row, object_in
-from callboard.harnesses.tail import MOST_BYTES, Tail
+from callboard.harnesses.tail import Tail
 from callboard.harnesses.transcribed import time_of
 
-_NAME = re.compile(r"rollout-.*-(?P<id>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_[\w-]+)?\.jsonl")
-_STILL_RUNS = re.compile(r"^Process running with session ID \d+\n(?:.*\n)?Output:", re.MULTILINE)
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    tool: str
-    given: dict[str, Any]
-
-    @property
-    def command(self) -> str:
-        return str(self.given.get("cmd") or self.given.get("command") or self.given.get("input") or "")
+_STILL_RUNS = re.compile(r"^Process running with session ID (\d+)\n(?:.*\n)?Output:", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -35,6 +23,8 @@ class Thread:
     alive_since: float
     # A subagent's name. The person's own threads have none.
     nickname: str = ""
+    # A subagent's rows before this one are a copy of its parent's.
+    first_ordinal: int = 0
 
     written_at: float = 0
     in_turn: bool = False
@@ -46,11 +36,20 @@ class Thread:
     context_tokens: int | None = None
     context_window: int | None = None
     checklist: list[Task] = field(default_factory=list)
-    # By call id: the calls that have no result yet, and the commands that run on after theirs.
-    calls: dict[str, Call] = field(default_factory=dict)
+    questions: list[AsyncQuestion] = field(default_factory=list)
+    # By call id, those that have no result yet. A plain call is a script that makes that one call.
+    scripts: dict[str, Script] = field(default_factory=dict)
+    # By the id of their terminal: the commands that run on after their call.
     commands: dict[str, str] = field(default_factory=dict)
+    # The call that began the script in each cell.
+    _cells: dict[str, str] = field(default_factory=dict)
+    # In this turn: the commands that scripts have begun and that have no terminal yet, and those that ended.
+    _begun: list[str] = field(default_factory=list)
+    _ended: set[str] = field(default_factory=set)
 
     def take(self, row: Row) -> None:
+        if isinstance(ordinal := row.get("ordinal"), int) and ordinal < self.first_ordinal:
+            return
         self.written_at = max(self.written_at, time_of(row))
         match row:
             case {"type": "turn_context", "payload": {"model": str(model)}}:
@@ -59,84 +58,98 @@ class Thread:
                 self._take_event(event)
             case {"type": "response_item", "payload": {"call_id": str(call_id)} as item}:
                 self._take_call(call_id, item)
+            case {"payload": {"state": {"command_sessions": {"sessions": dict(terminals)}}}}:
+                self._take_terminals(terminals)
         if self.written_at < self.alive_since:
-            self.in_turn, self.calls, self.commands = False, {}, {}
+            self.in_turn, self.scripts, self.commands, self.questions = False, {}, {}, []
 
     def _take_event(self, event: Row) -> None:
         match event:
             case {"type": "task_started"}:
-                self.in_turn, self.calls, self.plan, self.error = True, {}, "", ""
+                self.in_turn, self.scripts, self.plan, self.error = True, {}, "", ""
+                self._cells, self._begun, self._ended = {}, [], set()
             case {"type": "task_complete", "error": {"message": str(error)}}:
-                self.in_turn, self.calls, self.error = False, {}, error
+                self.in_turn, self.scripts, self.error = False, {}, error
             case {"type": "task_complete" | "turn_aborted"}:
-                self.in_turn, self.calls = False, {}
+                self.in_turn, self.scripts = False, {}
             case {"type": "token_count", "info": {"last_token_usage": {"total_tokens": int(used)}} as info}:
                 window = info.get("model_context_window")
                 self.context_tokens, self.context_window = used, window if isinstance(window, int) else None
             case {"item": {"type": "UserMessage", "content": list(parts)}}:
-                self.request = _text(parts)
-            case {"item": {"type": "AgentMessage", "content": list(parts)}}:
+                self._take_message(_text(parts))
+            case {"item": {"type": "AgentMessage", "content": list(parts)} as item}:
                 self.last_words = _text(parts)
+                self.questions += async_questions.asked_in(item)
             case {"item": {"type": "Plan", "text": str(plan)}}:
                 self.plan = self.last_words = plan.strip()
-            case {"type": "item_completed", "item": {"type": "CommandExecution", "id": str(call_id)}}:
-                self.calls.pop(call_id, None)
-                self.commands.pop(call_id, None)
+            case {"type": "item_completed", "item": {"type": "CommandExecution", "id": str()} as item}:
+                self._take_end(item)
+
+    def _take_message(self, text: str) -> None:
+        if replies := async_questions.replies_in(text):
+            answered = {reply.question_item_id for reply in replies}
+            self.questions = [each for each in self.questions if each.id not in answered]
+        else:
+            # Codex too drops its questions at a new prompt.
+            self.request, self.questions = text, []
 
     def _take_call(self, call_id: str, item: Row) -> None:
         match item:
-            case {"type": "function_call", "name": str(tool), "arguments": str(arguments)}:
-                self.calls[call_id] = Call(tool, object_in(arguments.encode()) or {})
+            case {"type": "custom_tool_call", "name": code_mode.TOOL, "input": str(source)}:
+                script = self.scripts[call_id] = code_mode.parse(source)
+                self._begun = self._begun if self._cells else []
+                self._begun += [call.command for call in script.calls if call.tool == "exec_command"]
             case {"type": "custom_tool_call", "name": str(tool), "input": str(text)}:
-                self.calls[call_id] = Call(tool, {"input": text})
-            case {"output": output} if call := self.calls.pop(call_id, None):
-                if call.tool == "exec_command" and _STILL_RUNS.search(str(output)[:300]):
-                    self.commands[call_id] = call.command
-                elif call.tool == "update_plan" and isinstance(steps := call.given.get("plan"), list):
-                    self.checklist = [
-                        Task.of(number, step.get("step"), step.get("status"))
-                        for number, step in enumerate(steps, 1)
-                        if isinstance(step, dict)
-                    ]
+                self.scripts[call_id] = Script([Call(tool, {"input": text})])
+            case {"type": "function_call", "name": str(tool), "arguments": str(arguments)}:
+                self.scripts[call_id] = Script([Call(tool, object_in(arguments.encode()) or {})])
+            case {"output": output} if call_id in self.scripts:
+                self._take_output(call_id, _text(output) if isinstance(output, list) else str(output))
 
+    def _take_output(self, call_id: str, output: str) -> None:
+        cell = code_mode.running_cell(output)
+        if self.scripts[call_id].is_javascript and (cell or code_mode.is_aside(output)):
+            self._cells |= {cell: call_id} if cell else {}
+            return
+        for call in self.scripts.pop(call_id).calls:
+            if call.tool == "wait" and not cell:
+                begun_by = self._cells.pop(str(call.given.get("cell_id")), "")
+                if begun_by in self.scripts:
+                    self._take_output(begun_by, output)
+            elif call.tool == "exec_command" and (terminal := _STILL_RUNS.search(output[:300])):
+                self.commands[terminal[1]] = call.command
+            elif call.tool == "update_plan" and isinstance(steps := call.given.get("plan"), list):
+                self._take_checklist(steps, output)
 
-def open_threads(pid: int, known: dict[Path, Thread]) -> dict[Path, Thread]:
-    """Those whose files this Codex holds open, so never another agent's. Blocks."""
-    try:
-        process = _native(psutil.Process(pid))
-        paths, started = [Path(file.path) for file in process.open_files()], process.create_time()
-    except psutil.Error:
-        return known
-    threads = {path: known.get(path) or _thread(path, started) for path in paths}
-    return {path: thread for path, thread in threads.items() if thread}
+    def _take_checklist(self, steps: list[Any], output: str) -> None:
+        if not code_mode.has_stopped(output):
+            self.checklist = [
+                Task.of(number, step.get("step"), step.get("status"))
+                for number, step in enumerate(steps, 1)
+                if isinstance(step, dict)
+            ]
 
+    def _take_terminals(self, terminals: Row) -> None:
+        """Only what has changed is listed, and without its command."""
+        for terminal, now in terminals.items():
+            status = now.get("status") if isinstance(now, dict) else "Removed"
+            if status not in ("Running", None):
+                self.commands.pop(terminal, None)
+            elif status and terminal not in self.commands and terminal not in self._ended:
+                command = self._begun.pop(0) if self._begun else ""
+                self.commands[terminal] = command or f"The command in terminal {terminal}"
 
-def _native(process: psutil.Process) -> psutil.Process:
-    """Past npm's launcher and other wrappers. Deeper lie the shared daemon and the agents that it has run."""
-    queue = [process]
-    for each in queue:
-        with contextlib.suppress(psutil.Error):
-            if Path(each.exe()).name.startswith("codex"):
-                return each
-            queue += each.children()
-    return process
-
-
-def _thread(path: Path, started: float) -> Thread | None:
-    if not (name := _NAME.fullmatch(path.name)):
-        return None
-    try:
-        with path.open("rb") as file:
-            header = file.readline(MOST_BYTES)
-    except OSError:
-        return None
-    if not header.endswith(b"\n"):
-        return None
-    thread = Thread(name["id"], Tail(path), started)
-    match object_in(header):
-        case {"payload": {"source": {"subagent": _}} as meta}:
-            thread.nickname = str(meta.get("agent_nickname") or "Subagent")
-    return thread
+    def _take_end(self, item: Row) -> None:
+        terminal, words = str(item.get("process_id")), item.get("command")
+        command = words[-1] if isinstance(words, list) and words else None
+        self.scripts.pop(item["id"], None)
+        self._ended.add(terminal)
+        guess = self.commands.pop(terminal, None)
+        if guess is None and command in self._begun:
+            self._begun.remove(command)
+        elif guess and guess != command:
+            # Commands that began together were given their terminals in the order of the script.
+            self.commands = {each: guess if text == command else text for each, text in self.commands.items()}
 
 
 def _text(parts: list[Any]) -> str:

@@ -32,6 +32,8 @@ SCOPE = "elsewhere"
 # In seconds: how long a card stays after its agent has ended, or after its transcript was last written.
 KEEP_ENDED = 3600
 KEEP_QUIET = 600
+# A harness may hold an old conversation this long only to convert or compress it.
+BRIEF_OPENING = 3
 MOST_ENDED = 20
 READY_PATIENCE = 2
 
@@ -207,7 +209,9 @@ class Elsewhere(Source):
             return 0
         if agent.conversation is None:
             return math.inf
-        return agent.noticed_at + self._claims.doubt(agent.kind.id, agent.cwd)
+        shows_at = agent.noticed_at + self._claims.doubt(agent.kind.id, agent.cwd)
+        opened_at = agent.seen.sighting.started_at if agent.seen else 0
+        return max(shows_at, opened_at + BRIEF_OPENING) if agent.written_at < opened_at else shows_at
 
     def _leaves_at(self, agent: Outsider) -> float:
         claims = self._claims

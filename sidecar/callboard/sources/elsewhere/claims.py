@@ -47,6 +47,10 @@ class Claims:
 
     def _note(self, session: LiveSession) -> None:
         if conversation := launch.conversation_of(session):
+            holder, _ = self._held.get(conversation, (session, 0))
+            # An ended session still names the conversation that another has resumed.
+            if session.tracker.exited and not holder.tracker.exited:
+                return
             self._held[conversation] = (
                 session,
                 session.tracker.since if session.tracker.exited else time.time(),

@@ -1,0 +1,99 @@
+"""Keeps an ask open for the questions that don't end the turn, and types their answers.
+
+Codex reports no `blocked` for them, and its own editor for them is gone once the turn is over.
+"""
+
+import asyncio
+import re
+
+from callboard.core.answers import Answer, words_by_question
+from callboard.core.asks import OpenAsk, stale_ask
+from callboard.core.evidence import Looked, Requested, Withdrawn
+from callboard.errors import Refusal
+from callboard.harnesses.codex import async_questions
+from callboard.harnesses.codex.async_questions import AsyncQuestion
+from callboard.harnesses.transcribed import Transcribed
+
+_PREFIX = "question:"
+# In the session's memo, before a question's id. The rollout has an answer only once the model is free for it.
+_SETTLED = "settled:"
+_PENDING = re.compile(r"(?m)^• Queued follow-up inputs\n(?:.*\n)*?  \? \d+ questions?\b")
+_EDITOR = re.compile(r"(?m)^• Queued follow-up inputs\n(?:(?:  .*)?\n)+?  \S+ submit\b")
+
+
+class AsyncAsks:
+    def __init__(self, harness: Transcribed) -> None:
+        self._harness, self._link = harness, harness.link
+        # By the id of their request. Those of one call are one ask.
+        self._open: dict[str, list[AsyncQuestion]] = {}
+        self._is_editing = False
+
+    def owns(self, ask: OpenAsk) -> bool:
+        return ask.request_id.startswith(_PREFIX)
+
+    def update(self, unanswered: list[AsyncQuestion]) -> None:
+        memo, asks = self._link.record.memo, self._link.record.tracker.asks
+        marks = {_SETTLED + question.id: question for question in unanswered}
+        for mark in [key for key in memo if key.startswith(_SETTLED) and key not in marks]:
+            del memo[mark]
+        by_call: dict[str, list[AsyncQuestion]] = {}
+        for mark, question in marks.items():
+            if mark not in memo:
+                by_call.setdefault(question.call, []).append(question)
+        self._open = {_PREFIX + "".join(each.id for each in group): group for group in by_call.values()}
+        for request, questions in self._open.items():
+            if not asks.for_request(request):
+                need = async_questions.need_of(questions)
+                self._link.observe(Requested(id=request, need=need, shown=False))
+        for ask in asks.of("request"):
+            if self.owns(ask) and ask.request_id not in self._open:
+                self._link.observe(Withdrawn(id=ask.request_id))
+
+    def read(self, look: Looked) -> None:
+        """Codex's editor is these same asks, and no other dialog."""
+        screen = "\n".join(self._harness.lines)
+        if look.draft is None and _EDITOR.search(screen):
+            self._is_editing = bool(self._open)
+            if self._is_editing:
+                look.dialog, look.screen = None, "working"
+        elif self._is_editing and look.draft is not None:
+            self._is_editing = False
+            # The turn goes on, so the person has answered or skipped each. A skip is written nowhere.
+            if look.screen == "working" and not _PENDING.search(screen):
+                for questions in self._open.values():
+                    self._settle(questions)
+
+    async def deliver(self, ask: OpenAsk, answer: Answer) -> None:
+        harness, link = self._harness, self._link
+        if not (questions := self._open.get(ask.request_id)):
+            raise stale_ask(ask.key)
+        self._require_empty_box()
+        answers = [words[0] for words in words_by_question(ask.need, answer)]
+        keys = harness.prompt_keys(async_questions.reply(questions, answers))
+        link.paste(keys.paste)
+        await harness.expect(lambda: link.record.tracker.look.draft)
+        await asyncio.sleep(harness.spec.paste_pause)
+        if self._shows_dialog(link.look()):
+            raise TimeoutError("A dialog opened, which Enter would answer.")
+        await harness.press(keys.submit)
+        tracker = link.record.tracker
+        await harness.expect(
+            lambda: ask.key not in tracker.asks.open or (tracker.in_turn and not tracker.look.draft)
+        )
+        self._settle(questions)
+        link.observe(Withdrawn(id=ask.request_id))
+
+    def _require_empty_box(self) -> None:
+        look = self._link.look()
+        if self._is_editing:
+            raise Refusal("form_begun", "Someone has begun to answer this in the terminal. Finish it there.")
+        if self._shows_dialog(look):
+            raise Refusal("dialog_open", "A dialog covers the place for this answer. Answer that first.")
+        if look.draft:
+            raise Refusal("draft", "There is a draft where this answer would go. Send or clear that first.")
+
+    def _shows_dialog(self, look: Looked) -> bool:
+        return look.draft is None or bool(self._link.record.tracker.asks.waits)
+
+    def _settle(self, questions: list[AsyncQuestion]) -> None:
+        self._link.record.memo |= {_SETTLED + question.id: "" for question in questions}

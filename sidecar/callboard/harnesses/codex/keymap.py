@@ -1,0 +1,112 @@
+"""The keys that the user has given Codex's actions in `tui.keymap`, as a terminal sends them."""
+
+import contextlib
+import re
+import tomllib
+from itertools import pairwise
+from pathlib import Path
+
+import psutil
+
+from callboard.errors import Refusal
+from callboard.harnesses import settings
+from callboard.harnesses.codex import config
+from callboard.harnesses.codex.open_files import native
+from callboard.harnesses.spec import Spec
+
+_MODIFIERS = {"shift": 1, "alt": 2, "option": 2, "ctrl": 4, "control": 4}
+_BINDING = re.compile(rf"((?:(?:{'|'.join(_MODIFIERS)})-)*)(.+)")
+_CHARACTERS = {"enter": "\r", "return": "\r", "esc": "\x1b", "escape": "\x1b", "tab": "\t", "minus": "-"}
+_CHARACTERS |= {"space": " ", "spacebar": " ", "backspace": "\x7f"}
+# The number and the last character of each one's sequence.
+_SEQUENCES = {"up": "1A", "down": "1B", "right": "1C", "left": "1D", "end": "1F", "home": "1H"}
+_SEQUENCES |= {"delete": "3~", "del": "3~", "pageup": "5~", "pgup": "5~", "pagedown": "6~", "pgdn": "6~"}
+_SEQUENCES |= {
+    f"f{n}": f"{code}~" for n, code in enumerate((11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24), 1)
+}
+# The kitty keyboard protocol's code for F13 is this and 13.
+_HIGH_FUNCTION_KEYS = 57363
+
+
+class Keymap:
+    def __init__(self, bindings: settings.Settings) -> None:
+        self._bindings = bindings
+
+    @classmethod
+    def of(cls, pid: int | None, spec: Spec) -> "Keymap":
+        """That of a running Codex. It is read anew each time, because /keymap changes it."""
+        if pid is None:
+            return cls({})
+        try:
+            process = native(psutil.Process(pid))
+            env, cwd, args = process.environ(), process.cwd(), process.cmdline()
+        except psutil.Error:
+            return cls({})
+        account = spec.account_folder(env, cwd) or Path(cwd)
+        profiles = [account / f"{name}.config.toml" for name in _values(args, "-p", "--profile")]
+        chosen = config.read(account, Path(cwd), *profiles).settings
+        for override in _values(args, "-c", "--config"):
+            chosen = settings.merged(chosen, _setting(override))
+        return cls(settings.at(chosen, "tui", "keymap") or {})
+
+    def keys(self, context: str, action: str, default: str) -> str:
+        """Raises a Refusal if the action has no key."""
+        given = settings.at(self._bindings, context, action)
+        if given is None and context == "composer":
+            given = settings.at(self._bindings, "global", action)
+        if given is None:
+            return default
+        leader = next(iter(settings.strings(settings.at(self._bindings, "leader"))), "ctrl-x")
+        # Several keys in a row are the last resort, since each has to arrive in time.
+        for binding in sorted(settings.strings(given), key=lambda each: " " in each):
+            keys = [_sent(leader if each == "leader" else each) for each in binding.lower().split()]
+            if keys and all(keys):
+                return "".join(keys)
+        setting = f"tui.keymap.{context}.{action}"
+        raise Refusal(
+            "no_key", f"Codex's setting `{setting}` has no key that Callboard can press. Give it one."
+        )
+
+    def takes(self, digit: str) -> bool:
+        """Whether this key does something else in a menu than pick its item."""
+        tables = (settings.at(self._bindings, context) for context in ("approval", "list"))
+        actions = (given for table in tables if isinstance(table, dict) for given in table.values())
+        return any(binding.split()[:1] == [digit] for given in actions for binding in settings.strings(given))
+
+
+def _values(args: list[str], short: str, long: str) -> list[str]:
+    found = []
+    for flag, following in pairwise([*args, ""]):
+        if flag in (short, long):
+            found.append(following)
+        elif joined := re.fullmatch(rf"(?s)(?:{long}=|{short}=?)(.+)", flag):
+            found.append(joined[1])
+    return found
+
+
+def _setting(override: str) -> settings.Settings:
+    """A value that is no TOML is a string."""
+    path, _, text = override.partition("=")
+    value: object = text.strip()
+    with contextlib.suppress(ValueError):
+        value = tomllib.loads(f"value = {text}")["value"]
+    first, *others = path.strip().split(".")
+    for key in reversed(others):
+        value = {key: value}
+    return {first: value}
+
+
+def _sent(key: str) -> str:
+    """Empty for one that we don't know. Codex reads the kitty protocol whether or not it asked for it."""
+    if not (found := _BINDING.fullmatch(key)):
+        return ""
+    held = 1 + sum({_MODIFIERS[each] for each in found[1].split("-") if each})
+    name = found[2].replace("page-", "page")
+    if sequence := _SEQUENCES.get(name):
+        return f"\x1b[{sequence[:-1]};{held}{sequence[-1]}"
+    if re.fullmatch(r"f(?:1[3-9]|2[0-4])", name):
+        return f"\x1b[{_HIGH_FUNCTION_KEYS + int(name[1:])};{held}u"
+    character = _CHARACTERS.get(name, name)
+    if len(character) != 1:
+        return ""
+    return character if held == 1 else f"\x1b[{ord(character)};{held}u"

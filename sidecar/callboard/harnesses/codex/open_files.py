@@ -1,0 +1,70 @@
+"""Finds the threads that a Codex process writes."""
+
+import contextlib
+import re
+from pathlib import Path
+
+import psutil
+
+from callboard.harnesses.codex.rollout import Thread
+from callboard.harnesses.js_json import object_in
+from callboard.harnesses.scribe import count
+from callboard.harnesses.tail import MOST_BYTES, Tail
+
+_NAME = re.compile(r"rollout-.*-(?P<id>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_[\w-]+)?\.jsonl")
+
+
+def written_threads(pid: int, known: dict[Path, Thread]) -> dict[Path, Thread]:
+    """An open file alone is no proof: Codex reads old rollouts as it starts, and to list them. Blocks."""
+    try:
+        process = native(psutil.Process(pid))
+        files, started = process.open_files(), process.create_time()
+    except psutil.Error:
+        return known
+    # Only Linux tells how a file was opened.
+    modes = [(Path(file.path), getattr(file, "mode", None)) for file in files]
+    locked = {path.stem for path, _ in modes if path.parent.name == "thread-writer-locks"}
+    threads = {
+        path: known.get(path) or _thread(path, name["id"], started)
+        for path, mode in modes
+        if (name := _NAME.fullmatch(path.name))
+        and (mode != "r" if mode else name["id"] in locked and _changed_since(path, started))
+    }
+    return {path: thread for path, thread in threads.items() if thread}
+
+
+def native(process: psutil.Process) -> psutil.Process:
+    """Past npm's launcher and other wrappers. Deeper lie the shared daemon and the agents that it has run."""
+    queue = [process]
+    for each in queue:
+        with contextlib.suppress(psutil.Error):
+            if Path(each.exe()).name.startswith("codex"):
+                return each
+            queue += each.children()
+    return process
+
+
+def _changed_since(path: Path, time: float) -> bool:
+    """Codex also locks an old thread while it converts its file."""
+    try:
+        return path.stat().st_mtime >= time
+    except OSError:
+        return False
+
+
+def _thread(path: Path, thread_id: str, started: float) -> Thread | None:
+    try:
+        with path.open("rb") as file:
+            header = file.readline(MOST_BYTES)
+    except OSError:
+        return None
+    if not header.endswith(b"\n"):
+        return None
+    thread = Thread(thread_id, Tail(path), started)
+    match object_in(header):
+        case {"payload": {"source": {"subagent": _}} as meta}:
+            thread.nickname = str(meta.get("agent_nickname") or "Subagent")
+            # The newer kind of subagent is sent its task encrypted, so its name has to do.
+            thread.request = str(meta.get("agent_path") or "").rpartition("/")[2]
+            thread.first_ordinal = count(meta.get("subagent_history_start_ordinal"))
+    return thread
