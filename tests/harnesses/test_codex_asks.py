@@ -32,6 +32,16 @@ def asks(board, model, session, *steps, kind="permission"):
     return board.ask(session, kind)
 
 
+def interrupt(board, session):
+    """Callboard offers that at a stall."""
+    board.configure("sessions.stall_minutes = 0.02")
+    board.json("harnesses")
+    board.answer(board.ask(session, "stall"), "--choice", "interrupt")
+    board.wait(session, "idle")
+    board.configure("")
+    board.json("harnesses")
+
+
 def test_what_a_script_computes_is_never_shown_as_what_it_writes_out(board, model):
     session = board.start_agent("codex", model)
     start = "true\n" * 60
@@ -85,8 +95,9 @@ def test_each_patch_of_a_script_is_shown_whole(board, model):
 @pytest.mark.parametrize("cols", [120, 50])
 def test_input_to_a_terminal_and_a_servers_requests_have_their_choices(board, model, cols):
     session = board.start_agent("codex", model, "--cols", cols)
-    source = f"""const shell = await tools.exec_command({{cmd: "sh", tty: true, yield_time_ms: 250, {ESCALATED}}});
-        await tools.write_stdin({{session_id: shell.session_id, chars: "touch typed; exit\\n"}});"""
+    source = f"""const sh = await tools.exec_command({{cmd: "sh", tty: true, yield_time_ms: 250,
+            {ESCALATED}}});
+        await tools.write_stdin({{session_id: sh.session_id, chars: "touch typed; exit\\n"}});"""
     board.answer(asks(board, model, session, script(source)), "--choice", "allow")
     ask = board.ask(session, "permission")
     assert ask["text"].startswith("Send input to terminal ")
@@ -101,7 +112,7 @@ def test_input_to_a_terminal_and_a_servers_requests_have_their_choices(board, mo
             'Allow the notes MCP server to run tool "add_note"?',
             "text: milk",
         )
-        assert ids(ask) == ["allow", "allow-always", "allow-forever", "deny"]
+        assert ids(ask) == ["allow", "allow-always", "deny", "allow-forever"]
         assert ask["choices"][0]["label"] == "Allow"
         board.answer(ask, "--choice", choice)
         board.finishes(session)
@@ -123,7 +134,8 @@ def test_plain_tools_ask_for_a_command_an_edit_and_permissions(board, model):
         ("do edit b.txt", "*** Add File: b.txt\n+hello"),
     ):
         board.json("send", session, prompt)
-        assert (ask := board.ask(session, "permission"))["detail"] == detail
+        ask = board.ask(session, "permission")
+        assert ask["detail"] == detail
         board.answer(ask, "--choice", "allow")
         board.finishes(session)
     assert "exec" not in model.requests[0].tools
@@ -138,7 +150,7 @@ def test_plain_tools_ask_for_a_command_an_edit_and_permissions(board, model):
     request = Call("request_permissions", {"reason": "To build", "permissions": more})
     ask = asks(board, model, session, request, Call("exec_command", {"cmd": "touch d.txt"}))
     assert ask["text"] == "Grant these permissions: To build" and ask["detail"].startswith("write `")
-    assert ids(ask) == ["allow-turn", "allow-reviewed", "allow-always", "deny"]
+    assert ids(ask) == ["allow-always", "deny", "allow-turn", "allow-reviewed"]
     board.answer(ask, "--choice", "allow-turn")
     board.finishes(session)
     assert {path.name for path in board.project.glob("*.txt")} == {"a.txt", "b.txt", "d.txt"}
@@ -192,7 +204,7 @@ def test_a_question_closes_when_it_is_dealt_with_in_the_terminal(board, model):
         board.wait_for_text(session, "1. One")
         terminal.type(key)
         board.row(session, lambda row: row["state"] == "working")
-        board.json("interrupt", session)
+        terminal.type(b"\x1b")
         board.wait(session, "idle")
         assert len(board.feed.asks_of(session)) == number
     assert model.saw('"answer":"Two"')
@@ -218,8 +230,7 @@ def test_vim_mode_takes_prompts_and_interrupts_in_either_mode(board, model):
         board.wait_for_text(session, mode)
         board.json("send", session, "do hold $name")
         model.wait_held()
-        board.json("interrupt", session)
-        board.wait(session, "idle")
+        interrupt(board, session)
 
 
 def test_our_keys_follow_the_users_keymap(board, model):
@@ -249,8 +260,7 @@ def test_our_keys_follow_the_users_keymap(board, model):
 
     board.json("send", session, "do hold")
     model.wait_held()
-    board.json("interrupt", session)
-    board.wait(session, "idle")
+    interrupt(board, session)
 
     agents._update(config, {"tui": {"keymap": {"composer": {"submit": []}}}})
     assert "tui.keymap.composer.submit" in board.refusal("send", session, "do text")["message"]

@@ -24,6 +24,7 @@ from callboard.harnesses.codex.open_files import written_threads
 from callboard.harnesses.codex.rollout import Thread
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.menus import plain
+from callboard.harnesses.pointing import DOWN, UP
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
 
@@ -34,6 +35,7 @@ ENDING_PATIENCE = 2
 _REPLY = re.compile(r"(?s:.*)^•( .*(?:\n(?:  (?!Worked for |└ Tip).*)?)*)$", re.MULTILINE)
 _ERROR = re.compile(r"(?s:.*)^■( .*(?:\n\S.*)*)", re.MULTILINE)
 _PLAN = re.compile(r"(?s:.*)^• Proposed Plan\n((?s:.*?))^  (?:Worked for |Implement this plan)", re.MULTILINE)
+_LIST_ACTIONS = {UP: "move_up", DOWN: "move_down", "\r": "accept"}
 _FIRST_FOLDER = re.compile(r"/[\w.-]{1,99}(?!\S)")
 _INSERTING = re.compile(r"(?m)(?:  |· )(?:INSERT|REPLACE)(?: ·|$)")
 
@@ -193,20 +195,19 @@ class Codex(Transcribed):
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
         if self._async_asks.owns(ask):
             await self._async_asks.deliver(ask, answer)
-        elif ask.need.kind == "question" and (form := forms.Form(self, self._keymap)).page:
+        elif ask.need.kind == "question" and (form := forms.Form(self)).page:
             await form.fill(ask.need, answer)
         else:
             return await self._pick(ask, answer)
         return None
 
     async def _pick(self, ask: OpenAsk, answer: Answer) -> str | None:
-        need, keymap = self.link.record.tracker.look.dialog or ask.need, self._keymap
+        need = self.link.record.tracker.look.dialog or ask.need
         keys = need.keys.get(answer.picked or "", "")
-        if not (keys[:1].isdigit() and keymap.takes(keys[0])):
+        if not (keys[:1].isdigit() and self._keymap.takes(keys[0])):
             return await super().deliver(ask, answer)
-        accept = keymap.keys("list", "accept", "\r")
-        await forms.point_at(self, keymap, int(keys[0]))
-        await self.press(accept)
+        await forms.point_at(self, int(keys[0]))
+        await self.press("\r")
         return answer.text or None
 
     # Keys
@@ -214,6 +215,12 @@ class Codex(Transcribed):
     @property
     def _keymap(self) -> Keymap:
         return Keymap.of(self.pid, self.spec)
+
+    def as_bound(self, keys: str) -> str:
+        action = _LIST_ACTIONS.get(keys)
+        # In the input box and in a question's notes, Enter is the key that submits.
+        is_list = self.link.record.tracker.look.dialog and not forms.Form(self).is_taking_notes
+        return self._keymap.keys("list", action, keys) if action and is_list else keys
 
     def prompt_keys(self, text: str) -> PromptKeys:
         paste = super().prompt_keys(text).paste

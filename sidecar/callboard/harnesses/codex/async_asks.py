@@ -5,6 +5,7 @@ Codex reports no `blocked` for them, and its own editor for them is gone once th
 
 import asyncio
 import re
+import time
 
 from callboard.core.answers import Answer, words_by_question
 from callboard.core.asks import OpenAsk, stale_ask
@@ -17,6 +18,8 @@ from callboard.harnesses.transcribed import Transcribed
 _PREFIX = "question:"
 # In the session's memo, before a question's id. The rollout has an answer only once the model is free for it.
 _SETTLED = "settled:"
+# Seconds within which a change of the screen is put down to a key.
+_KEY_EFFECT = 1
 _PENDING = re.compile(r"(?m)^• Queued follow-up inputs\n(?:.*\n)*?  \? \d+ questions?\b")
 _EDITOR = re.compile(r"(?m)^• Queued follow-up inputs\n(?:(?:  .*)?\n)+?  \S+ submit\b")
 
@@ -51,15 +54,17 @@ class AsyncAsks:
 
     def read(self, look: Looked) -> None:
         """Codex's editor is these same asks, and no other dialog."""
-        screen = "\n".join(self._harness.lines)
+        screen, tracker = "\n".join(self._harness.lines), self._link.record.tracker
+        was_editing, self._is_editing = self._is_editing, False
+        if not self._open:
+            return
         if look.draft is None and _EDITOR.search(screen):
-            self._is_editing = bool(self._open)
-            if self._is_editing:
-                look.dialog, look.screen = None, "working"
-        elif self._is_editing and look.draft is not None:
-            self._is_editing = False
-            # The turn goes on, so the person has answered or skipped each. A skip is written nowhere.
-            if look.screen == "working" and not _PENDING.search(screen):
+            self._is_editing, look.dialog, look.screen = True, None, "working"
+        elif look.draft is not None and look.screen == "working" and not _PENDING.search(screen):
+            # They have gone at the person's keys, answered or skipped. A skip is written nowhere.
+            asks = [ask for ask in tracker.asks.of("request") if self.owns(ask)]
+            has_typed = all(tracker.cut_at > max(ask.opened_at, time.time() - _KEY_EFFECT) for ask in asks)
+            if was_editing or (asks and has_typed):
                 for questions in self._open.values():
                     self._settle(questions)
 

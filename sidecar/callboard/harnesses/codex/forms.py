@@ -12,8 +12,8 @@ from callboard.core.model import Choice, Question
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.harnesses.codex.code_mode import Call
-from callboard.harnesses.codex.keymap import Keymap
 from callboard.harnesses.menus import read_menu
+from callboard.harnesses.pointing import DOWN, UP
 from callboard.harnesses.questions import Asked, numbered
 from callboard.harnesses.transcribed import Transcribed
 
@@ -47,7 +47,7 @@ def _questions(call: Call) -> list[Question]:
         return []
 
 
-async def point_at(harness: Transcribed, keymap: Keymap, number: int) -> None:
+async def point_at(harness: Transcribed, number: int) -> None:
     """Move the pointer of the menu on screen to this item, a step at a time."""
 
     def pointer() -> int | None:
@@ -55,14 +55,14 @@ async def point_at(harness: Transcribed, keymap: Keymap, number: int) -> None:
 
     await harness.expect(pointer)
     while (at := pointer() or 0) != number:
-        step, action, key = (1, "move_down", "\x1b[B") if at < number else (-1, "move_up", "\x1b[A")
-        await harness.press(keymap.keys("list", action, key))
+        step = 1 if at < number else -1
+        await harness.press(DOWN if step > 0 else UP)
         await harness.expect(lambda: pointer() == at + step)  # noqa: B023  (awaited here)
 
 
 class Form:
-    def __init__(self, harness: Transcribed, keymap: Keymap) -> None:
-        self._harness, self._keymap = harness, keymap
+    def __init__(self, harness: Transcribed) -> None:
+        self._harness = harness
 
     @property
     def page(self) -> int | None:
@@ -74,8 +74,12 @@ class Form:
         found = _PAGE.match("\n".join(self._harness.lines))
         return found["body"] if found else ""
 
+    @property
+    def is_taking_notes(self) -> bool:
+        return _NOTES_OPEN in self._body
+
     async def fill(self, need: Need, answer: Answer) -> None:
-        if _NOTES_OPEN in self._body or (need.questions and self.page != 1):
+        if self.is_taking_notes or (need.questions and self.page != 1):
             raise Refusal("form_begun", "Someone has begun to answer this in the terminal. Finish it there.")
         if not need.questions:
             await self._reply(need, answer)
@@ -90,9 +94,9 @@ class Form:
             return
         # A text is a note on "None of the above", whose digit would submit it with no note.
         keys = harness.prompt_keys(reply.text)
-        await point_at(harness, self._keymap, len(asked.choices) + 1)
+        await point_at(harness, len(asked.choices) + 1)
         await harness.press("\t")
-        await harness.expect(lambda: _NOTES_OPEN in self._body)
+        await harness.expect(lambda: self.is_taking_notes)
         harness.link.paste(reply.text)
         await asyncio.sleep(harness.spec.paste_pause)
         await harness.press(keys.submit)
