@@ -99,7 +99,8 @@ function Choices({ choices, ticks, multiple, locked, brief, pick }: ChoicesProps
   return (
     <div class={brief ? "choices" : "choices stacked"} role={ticks && !multiple ? "radiogroup" : undefined}>
       {choices.map((choice, index) => {
-        const digit = index < 9 ? String(index + 1) : undefined;
+        const number = choice.digit ?? index + 1;
+        const digit = number >= 1 && number <= 9 ? String(number) : undefined;
         const ticked = ticks?.includes(choice.id);
         const face = (
           <>

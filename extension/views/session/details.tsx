@@ -1,11 +1,11 @@
 import type { Ask, Session } from "@protocol";
-import { call, request, run, useVerb } from "../host";
-import { useKept } from "../kept";
+import { request, run, useVerb } from "../host";
 import type { World } from "../page";
 import { AskPanel, pressDigit, pressUndo } from "../parts/ask";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, useFocusOn } from "../parts/controls";
 import { can, Chips, Dot, Mark, menuContext, Tools, Warnings } from "../parts/session";
+import { Prompts } from "./prompts";
 import { Section } from "./section";
 import { Timeline } from "./timeline";
 import { Attachments, Made, News } from "./work";
@@ -56,7 +56,7 @@ export function Details({ world, session, asks, stale }: Props) {
           <Items items={background.map(({ kind, text }) => [BACKGROUND_ICONS[kind], kind, text])} />
         </Section>
       )}
-      {session.queued.length > 0 && <Queued session={session} />}
+      <Prompts session={session} />
       {hasTranscript && <Section title="Timeline"><Timeline key={session.conversationId} session={session} stale={stale} /></Section>}
       <Made session={session} made={work?.made ?? session.work?.made ?? []} />
       {[...(work?.skipped ?? []), ...(error ? [error] : [])].map((text) => <p class="warning"><Icon name="warning" /> <span>{text}</span></p>)}
@@ -99,20 +99,6 @@ function Summary({ session, asks, stale }: Omit<Props, "world">) {
       {[!session.request && !session.lastWords && card.line, session.statusLine].map((note) => note && <p>{note}</p>)}
       <dl>{Object.entries(facts).map(([name, fact]) => fact && <div key={name}><dt>{name}</dt><dd>{fact}</dd></div>)}</dl>
     </div>
-  );
-}
-
-function Queued({ session }: { session: Session }) {
-  const [, changeDraft] = useKept(session.id, "draft", "");
-  const takeBack = async () => {
-    const taken = await call("unqueue", { session: session.id });
-    if (taken) changeDraft((draft) => [...taken.prompts, draft].filter(Boolean).join("\n\n"));
-  };
-  return (
-    <Section title="Queued" note={session.queued.length}>
-      <Items items={session.queued.map((text) => ["history", "queued", text])} />
-      <button class="link" onClick={() => void takeBack()}>Take back to the reply box</button>
-    </Section>
   );
 }
 

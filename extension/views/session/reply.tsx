@@ -9,8 +9,8 @@ import { useMentions } from "./mentions";
 
 const LARGEST_IMAGE = 10 * 2 ** 20;
 
-/** An agent takes an image as its path on a line of its own. An `@file` at the very end would leave its own picker open. */
-const promptOf = (draft: string, images: string[]) => [draft.replace(/$(?<=(^|\s)@\S+)/, " "), ...images].filter(Boolean).join("\n");
+/** An agent takes an image as its path on a line of its own. */
+const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");
 
 const inBase64 = (file: File) =>
   new Promise<string>((resolve) => {

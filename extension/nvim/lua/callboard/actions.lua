@@ -25,7 +25,7 @@ function M.send(session)
       sidecar.call("send", { session = session.id, text = text, queue = true }, function(result)
         unsent[session.id] = nil
         if result.delivery ~= "confirmed" then
-          sidecar.say(result.delivery == "queued" and "Queued." or "Sent once, with no sign that it was taken.")
+          sidecar.say(result.delivery == "queued" and "Queued." or "There is no sign yet that it was taken.")
         end
       end)
     end

@@ -47,6 +47,12 @@ local function ways(asked, prompt, on_reply, ticked)
   end
   for _, choice in ipairs(asked.choices) do
     local label = choice.label .. (choice.description ~= "" and " (" .. choice.description .. ")" or "")
+    -- The picker numbers its items, and a digit must mean the same on every permission.
+    while type(choice.digit) == "number" and #items + 1 < choice.digit do
+      add("(not offered)", function()
+        pick(prompt, ways(asked, prompt, on_reply, ticked))
+      end)
+    end
     if asked.multiSelect then
       local is_ticked = vim.list_contains(ticked, choice.id)
       add((is_ticked and "[x] " or "[ ] ") .. label, function()
