@@ -4,12 +4,14 @@ Each asserts the whole timeline of states, the alerts, and the real effect. What
 data, in `support/dialects/`. Some are slow to start, so one agent goes through several scenarios in a row.
 """
 
+import contextlib
 import importlib
 import json
 import shlex
 import time
 from datetime import datetime
 
+import psutil
 import pytest
 
 from support import agents
@@ -36,6 +38,7 @@ class Agent:
         self.window.call("window/update", focused=True)
         self.id = self.board.start_agent(self.harness, self.model, *flags, ready=ready, **options)
         self.terminal = self.board.viewer(self.id)
+        self.pid = self.board.show(self.id)["pid"]
         self._states = self._notices = 0
         if ready:
             assert self.states() == ["starting", "idle"]
@@ -92,6 +95,24 @@ class Agent:
     def made(self, name):
         return (self.board.project / name).exists()
 
+    @contextlib.contextmanager
+    def stalled(self):
+        """All its processes stop, as on a machine that swaps."""
+        root = psutil.Process(self.pid)
+        tree = [root, *root.children(recursive=True)]
+        for process in tree:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.suspend()
+        try:
+            yield
+        finally:
+            for process in tree:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.resume()
+
+    def times_heard(self, prompt):
+        return max(sum(each.count(prompt) for each in request.prompts) for request in self.model.requests)
+
     def ends_quietly(self):
         """A denial ends the turn; some harnesses pass through `working` on the way."""
         assert not self.rests()["unseen"]
@@ -127,6 +148,18 @@ def test_keys_questions_and_what_only_looks_like_a_dialog(agent):
 def test_plan_crash_and_reboot(agent):
     agent.start(plan=True)
     agent.goes_through(plan, crash_and_reboot)
+
+
+def test_a_prompt_arrives_once_through_stalls_and_restarts(agent):
+    agent.start()
+    for scenario in (prompt_stalled_at_its_paste, prompt_stalled_at_its_enter, queue_through_a_reboot):
+        scenario(agent)
+
+
+def test_an_answer_reaches_only_its_own_ask_through_stalls_and_restarts(agent):
+    agent.start()
+    answer_repeated_during_a_stall(agent, "stall", restarts=False)
+    answer_repeated_during_a_stall(agent, "restart", restarts=True)
 
 
 def test_trust(agent):
@@ -348,6 +381,80 @@ def draft_queue_and_prose(agent):
         assert f"At {cols} it said" in board.json("send", agent.id, prompt, "--wait")["reply"]
     assert board.json("send", agent.id, "do say clear", "--wait")["reply"] == "clear"
     assert agent.window.asks_of(agent.id)[real_asks:] == []
+
+
+def prompt_stalled_at_its_paste(agent):
+    with agent.stalled():
+        assert agent.board.json("send", agent.id, "do say pasted", "--queue")["delivery"] == "queued"
+        agent.board.kill_sidecar()
+        assert agent.board.show(agent.id)["queued"] == ["do say pasted"]
+    agent.finishes("pasted")
+    assert agent.times_heard("do say pasted") == 1
+
+
+def prompt_stalled_at_its_enter(agent):
+    board = agent.board
+    board.rpc().request("send", session=agent.id, text="do say entered")
+    board.wait_for_text(agent.id, "do say entered")
+    with agent.stalled():
+        board.kill_sidecar()
+    agent.finishes("entered")
+    row = board.row(agent.id, lambda row: not row["queued"])
+    assert (agent.times_heard("do say entered"), row["unsent"]) == (1, [])
+
+
+def queue_through_a_reboot(agent):
+    board = agent.board
+    long = "do say queued\n" + "\n".join(f"Requirement {number}: keep this line." for number in range(60))
+    agent.dialect.wait_until_saved(agent, "do say entered")
+    agent.send("do hold")
+    agent.model.wait_held()
+    for prompt in (long, "do say last"):
+        assert board.json("send", agent.id, prompt, "--queue")["delivery"] == "queued"
+    board.power_off()
+    board.json("restore", env=agents.prepare(agent.harness, board.home, board.project, agent.model).env)
+    assert board.wait(agent.id, "idle")["request"] == "do say last"
+    agent.finishes("last")
+    assert (agent.times_heard(long), agent.times_heard("do say last")) == (1, 1)
+
+
+def answer_repeated_during_a_stall(agent, name, *, restarts):
+    """The first of two commands is allowed, twice if Callboard lets us. The second must still ask."""
+    board, names = agent.board, [f"{name}-a", f"{name}-b"]
+    ask = agent.asks(f"do pair {' '.join(names)}", "permission")
+    board.wait_for_text(agent.id, agent.dialect.permission_shown)
+    first, second = sorted(names, key=lambda each: each not in ask["detail"])
+
+    def open_ask(file):
+        asks = board.json("asks")["asks"]
+        return next((each for each in asks if file in each["detail"] and not each["answering"]), None)
+
+    with agent.stalled():
+        client = board.rpc()
+        client.request("answer", key=ask["key"], choice=["allow"])
+        if restarts:
+            eventually(lambda: not open_ask(first), "the answer to begin")
+            board.kill_sidecar()
+        else:
+            assert client.response().get("result") != {"delivery": "confirmed"}
+        # OpenCode asks for both at once, and the first comes back only when its server does.
+        again = eventually(lambda: open_ask(first) or open_ask(second), "an ask to come back")
+        repeat = (
+            board.popen("answer", again["key"], "--choice", "allow") if first in again["detail"] else None
+        )
+    if repeat:
+        repeat.communicate(timeout=60)
+
+    def reach_the_second():
+        if left := open_ask(first):
+            board.run("answer", left["key"], "--choice", "allow")
+        return open_ask(second)
+
+    ask = eventually(reach_the_second, "the second command to ask")
+    assert not agent.made(second)
+    agent.answer(ask, "--choice", "allow")
+    agent.rests()
+    assert agent.made(first) and agent.made(second)
 
 
 def reach_our_own_limit(agent, prepared):

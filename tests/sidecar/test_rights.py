@@ -104,7 +104,7 @@ def test_a_shell_has_the_persons_rights_except_while_a_harness_runs_in_it(board)
         assert board.json("send", shell, f"touch {name}", "--queue", env=env)["delivery"] == "queued"
     psutil.Process(board.show(shell)["pid"]).children()[0].kill()
     # The shell would run what was queued for the harness, and with the person's rights.
-    board.row(shell, lambda row: "not sent: touch one · touch two" in str(row["card"]["warnings"]))
+    board.row(shell, lambda row: row["unsent"] == ["touch one", "touch two"])
     assert not (board.project / "one").exists()
     eventually(lambda: board.run("mute", "--off", env=env).returncode == 0)
     elsewhere = board.start("--cwd", board.home, "--", "cat")

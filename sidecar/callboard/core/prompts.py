@@ -6,6 +6,9 @@ from callboard.core.record import Queued, Record
 from callboard.core.text import squeezed
 from callboard.core.tracker import Tracker
 
+# So many of its last letters tell a prompt from other text.
+_ENDING = 30
+
 
 def pending(record: Record) -> list[Queued]:
     """Those that will go by themselves. One that could not be sent holds back those behind it."""
@@ -26,9 +29,16 @@ def unsent(record: Record) -> list[Queued]:
 def is_in_box(prompt: Queued, tracker: Tracker) -> bool:
     """A harness may show a paste as a label, so the text can't always be compared."""
     draft = squeezed(tracker.look.draft or "")
-    if prompt.stage == "queued" or not draft:
-        return False
-    return draft in (prompt.echo, squeezed(prompt.text)) or (prompt.stage == "typed" and not prompt.touched)
+    is_as_pasted = prompt.stage == "typed" and not prompt.touched
+    if is_as_pasted and tracker.look.draft is None and not tracker.look.dialog:
+        # A rule may not know the input box once that has several lines.
+        ending = _letters(prompt.text)[-_ENDING:]
+        return "\n" in prompt.text and ending in _letters(tracker.look.last_lines)
+    return (
+        prompt.stage != "queued"
+        and bool(draft)
+        and (is_as_pasted or draft in (prompt.echo, squeezed(prompt.text)))
+    )
 
 
 def is_taken(prompt: Queued, tracker: Tracker) -> bool:
@@ -49,6 +59,10 @@ def is_on_record(prompt: Queued, tracker: Tracker) -> bool:
 
 def is_command(prompt: Queued) -> bool:
     return prompt.text.startswith(("/", "!"))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def _is_request(prompt: Queued, tracker: Tracker) -> bool:

@@ -87,7 +87,7 @@ def revive(session: LiveSession, text: str) -> Queued | None:
 
 async def submit(session: LiveSession, text: str, guest: str | None = None, *, wait: bool = False) -> Outcome:
     """Send it now, or refuse. One that gets stuck goes on by itself: it is `queued`, unless we `wait`."""
-    await session.until(lambda: not _under_way(session) or _is_stalled(session), None)
+    await session.until(lambda: not _under_way(session) or is_stalled(session), None)
     if _under_way(session):
         raise obstacle(session) or session.keyboard.not_reacting()
     prompt = Queued(text=text, guest=guest, direct=True)
@@ -235,7 +235,7 @@ def _under_way(session: LiveSession) -> bool:
     return sender is not None and (sender.prompt.direct or sender.prompt.stage != "queued")
 
 
-def _is_stalled(session: LiveSession) -> bool:
+def is_stalled(session: LiveSession) -> bool:
     return "queue" in session.record.warnings or prompts.shows_dialog(session) or session.tracker.in_turn
 
 

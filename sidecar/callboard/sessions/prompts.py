@@ -132,7 +132,7 @@ class Sending:
                 session.paste(keys.paste)
                 # Other people's keys wait only so long. If the paste is slower, the next step goes on.
                 if self._sees_drafts:
-                    await session.until(lambda: tracker.look.draft or shows_dialog(session), ECHO_TIMEOUT)
+                    await session.until(lambda: self._shows_text() or shows_dialog(session), ECHO_TIMEOUT)
                 elif tracker.has_rules:
                     await session.keyboard.wait_for_reaction(ECHO_TIMEOUT)
                 await self._press_enter()
@@ -142,7 +142,7 @@ class Sending:
         session, tracker, prompt = self._session, self._tracker, self._prompt
         await self._wait_for_reaction()
         await self._wait_for_box()
-        if self._sees_drafts and not await self._until(lambda: tracker.look.draft, TURN_TIMEOUT):
+        if self._sees_drafts and not await self._until(self._shows_text, TURN_TIMEOUT):
             # It was never submitted, so it can't arrive twice.
             if not prompt.touched and self._pastes < TRIES:
                 self._set_stage_back()
@@ -255,8 +255,8 @@ class Sending:
         session = self._session
 
         def is_free() -> bool:
-            refusal = obstacle(session)
-            return refusal is None or (refusal.code == "draft" and not self._tracker.in_turn)
+            is_in_the_way = shows_dialog(session) or self._tracker.in_turn
+            return not is_in_the_way and (self._shows_text() or obstacle(session) is None)
 
         session.look()
         if not await self._until(is_free, STALL_AFTER):
@@ -269,6 +269,9 @@ class Sending:
     def _sees_drafts(self) -> bool:
         box = self._session.harness.spec.input_box
         return box is not None and "(?P<draft>" in box.match
+
+    def _shows_text(self) -> bool:
+        return bool(self._tracker.look.draft) or stored.is_in_box(self._prompt, self._tracker)
 
     def _is_taken(self) -> bool:
         session, prompt = self._session, self._prompt

@@ -62,23 +62,29 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
         lambda: tracker.state == "asks" or obstacle() not in ("not_ready", "dialog_open"), REDRAW_PATIENCE
     )
     session.require_running()
-    must_wait = tracker.in_turn or obstacle() == "dialog_open" or bool(stored.pending(session.record))
-    if prompt := prompt_queue.revive(session, params.text):
-        must_wait = obstacle() not in (None, "draft") or "queue" in session.record.warnings
-    elif params.queue and must_wait:
-        prompt = _enqueue(session, Queued(text=params.text, guest=guest))
-    outcome: prompt_queue.Outcome
-    if prompt is None:
-        outcome = await to_its_end(prompt_queue.submit(session, params.text, guest, wait=params.wait))
-    elif must_wait and not params.wait:
-        outcome = "queued", tracker.turn + len(stored.pending(session.record))
-    else:
-        outcome = await _receipt(session, prompt, wait=params.wait)
-    delivery, turn = outcome
+    delivery, turn = await _deliver(session, params, guest)
     # Only a caller that asked for the queue expects to hear of it.
     return SendResult(
         delivery="unconfirmed" if delivery == "queued" and not params.queue else delivery, turn=turn
     )
+
+
+async def _deliver(session: LiveSession, params: SendParams, guest: str | None) -> prompt_queue.Outcome:
+    record, tracker = session.record, session.tracker
+    if prompt := prompt_queue.revive(session, params.text):
+        if not prompt_queue.is_stalled(session):
+            return await _receipt(session, prompt, wait=params.wait)
+    else:
+        if not (params.queue and (tracker.in_turn or stored.pending(record))):
+            try:
+                return await to_its_end(prompt_queue.submit(session, params.text, guest, wait=params.wait))
+            except Refusal as refusal:
+                if not (params.queue and refusal.code in ("busy", "dialog_open", "not_reading")):
+                    raise
+        prompt = _enqueue(session, Queued(text=params.text, guest=guest))
+    if params.wait:
+        return await _receipt(session, prompt, wait=True)
+    return "queued", tracker.turn + len(stored.pending(record))
 
 
 async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> prompt_queue.Outcome:
