@@ -47,6 +47,11 @@ class Reader(Scribe):
         self.source = source
 
     @classmethod
+    def roots(cls, folder: Path) -> list[Path]:
+        """The folder with an account's files, and any other that its harness uses in the same way."""
+        return [folder]
+
+    @classmethod
     def file_behind(cls, path: str) -> str:
         """The file to read when this one has changed."""
         return path

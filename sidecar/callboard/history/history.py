@@ -112,7 +112,7 @@ class History(Part):
             account
             for account in self._accounts.values()
             if account.harness == conversation.harness
-            and Path(conversation.path).is_relative_to(self._root(account).path)
+            and any(Path(conversation.path).is_relative_to(root.path) for root in self._roots(account))
         ]
         return max(holding, key=lambda account: len(account.folder), default=None)
 
@@ -126,12 +126,13 @@ class History(Part):
     def _follow_accounts(self) -> None:
         accounts = (each for each in self.board.accounts.all() if each.harness in readers())
         self._accounts = {(each.harness, each.folder): each for each in accounts}
-        roots = map(self._root, self._accounts.values())
+        roots = (root for account in self._accounts.values() for root in self._roots(account))
         self._indexer.follow([root for root in roots if is_unicode(root.path + root.account)])
 
-    def _root(self, account: Account) -> Root:
+    def _roots(self, account: Account) -> list[Root]:
+        folders = readers()[account.harness].roots(self.board.accounts.files_of(account))
         # Events come with the links resolved, on some systems.
-        return Root(account.harness, account.folder, os.path.realpath(self.board.accounts.files_of(account)))
+        return [Root(account.harness, account.folder, os.path.realpath(folder)) for folder in folders]
 
     # Conversations
 
