@@ -133,3 +133,47 @@ def test_the_users_settings_work_untouched_and_sign_in_holds_back_a_prompt(board
     eventually((board.home / "hooked").exists, "the user's own hook")
     assert settings.read_bytes() == before
     assert not (board.home / ".gemini" / "extensions").exists()
+
+
+def test_each_kind_of_permission_says_what_it_grants_and_has_the_same_ids(board, model):
+    agents.prepare("gemini", board.home, board.project, model)
+    lasting = {"enablePermanentToolApproval": True, "autoAddToPolicyByDefault": True}
+    agents._update(board.home / ".gemini/settings.json", {"security": lasting})
+    session = board.start_agent("gemini", model, "--cols", 50, "--rows", 40)
+    usual = ["allow", "allow-always", "allow-forever", "deny"]
+    access = {"command": "touch a", "additional_permissions": {"network": True}}
+    kinds = [
+        (Call("run_shell_command", {"command": "touch a"}), "Run", "touch a", usual),
+        (Call("run_shell_command", access), "Run with more access · Network: All Urls", "touch a", usual),
+        (Call("web_fetch", {"prompt": f"Sum up {model.url}/page"}), "WebFetch", f"{model.url}/page", usual),
+        (
+            Call("write_file", {"file_path": "a.txt", "content": "new"}),
+            "Write a.txt",
+            "+new",
+            [*usual[:3], "modify", "deny"],
+        ),
+        (
+            Call("write_file", {"file_path": "package.json", "content": "{}"}),
+            "Write package.json · Warning: it is a build file",
+            "+{}",
+            ["allow", "modify", "deny"],
+        ),
+    ]
+    for number, (call, text, detail, ids) in enumerate(kinds):
+        board.json("send", session, model.script(f"kind{number}", call))
+        ask = board.ask(session, "permission")
+        assert ask["text"].startswith(text) and detail in ask["detail"] and "not all" not in ask["detail"]
+        assert sorted(choice["id"] for choice in ask["choices"]) == sorted(ids)
+        board.answer(ask, "--choice", "deny")
+        board.wait(session, "idle")
+
+    # The pointer starts on the lasting choice, and `allow` is still for this once.
+    notes = [Call("mcp_notes_add_note", {"text": text}) for text in ("first", "second")]
+    board.json("send", session, model.script("notes", notes))
+    for text in ("first", "second"):
+        ask = board.ask(session, "permission")
+        assert (ask["text"], json.loads(ask["detail"])) == ("Use add_note of notes", {"text": text})
+        assert {choice["id"] for choice in ask["choices"]} == {*usual, "allow-server"}
+        board.answer(ask, "--choice", "allow")
+    model.wait_for("Noted: second")
+    assert not (board.home / ".gemini/policies/auto-saved.toml").exists()

@@ -170,7 +170,7 @@ class Harness:
         ending = self.spec.open_ending
         return PromptKeys(paste=f"{text} " if ending and re.search(ending, text) else text)
 
-    def as_bound(self, keys: str) -> str:
+    def as_bound(self, keys: str, /) -> str:
         """What to press in place of these usual keys, under the user's key settings. May raise a Refusal."""
         return keys
 

@@ -22,19 +22,28 @@ def read(*paths: Path) -> Settings:
     return functools.reduce(merged, map(_read_one, paths), {})
 
 
-def _read_one(path: Path) -> Settings:
+def read_any(path: Path) -> object:
+    """None for a file that is missing or broken."""
     with contextlib.suppress(config.ConfigError, ValueError, RecursionError):
         text = config.read_text(path) if path.is_file() else ""
-        return tomllib.loads(text) if path.suffix == ".toml" else parse_json(text)
-    return {}
+        return tomllib.loads(text) if path.suffix == ".toml" else _loads(text)
+    return None
+
+
+def _read_one(path: Path) -> Settings:
+    return found if isinstance(found := read_any(path), dict) else {}
 
 
 def parse_json(text: str) -> Settings:
-    """With comments and trailing commas. Raises ValueError."""
-    found = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
-    if not isinstance(found, dict):
+    """Raises ValueError."""
+    if not isinstance(found := _loads(text), dict):
         raise ValueError("it is another kind of value")
     return found
+
+
+def _loads(text: str) -> object:
+    """With comments and trailing commas."""
+    return json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
 
 
 def merged(old: Any, new: Any) -> Any:

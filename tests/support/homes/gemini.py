@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import sys
 import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from support.homes import KEY, Agent, notes_server
+from support.homes import KEY, Agent, mcp_server
 
 OLD_PROMPT = "Is the old cache still there?"
 OLD_REPLY = "The old cache is gone."
@@ -20,7 +21,7 @@ def set_up(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Age
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "privacy": {"usageStatisticsEnabled": False},
         "hooks": {"AfterAgent": [{"hooks": [hook]}]},
-        "mcpServers": {"notes": {"command": notes_server.COMMAND[0], "args": notes_server.COMMAND[1:]}},
+        "mcpServers": {"notes": {"command": sys.executable, "args": ["-IS", mcp_server.__file__]}},
         # Its default models have no other tool for a checklist.
         "experimental": {"taskTracker": True},
     }

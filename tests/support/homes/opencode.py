@@ -7,10 +7,11 @@ import mmap
 import re
 import sqlite3
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
-from support.homes import KEY, Agent, notes_server
+from support.homes import KEY, Agent, mcp_server
 from support.tools import need
 
 PLUGIN = """\
@@ -29,7 +30,7 @@ def set_up(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Age
         "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": KEY}}},
         "permission": {"bash": "ask"},
         "agent": {"build": {"permission": {"edit": "ask"}}},
-        "mcp": {"notes": {"type": "local", "command": notes_server.COMMAND}},
+        "mcp": {"notes": {"type": "local", "command": [sys.executable, "-IS", mcp_server.__file__]}},
         "autoupdate": False,
     }
     (folder / "plugins").mkdir(parents=True, exist_ok=True)
@@ -41,7 +42,7 @@ def set_up(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Age
         folder / "package-lock.json": {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}},
         folder / "tui.json": {"keybinds": {"editor_open": "alt+o"}},
         # Going through the thousands of models that it comes with is half of its start.
-        home / "models.json": {name: _provider(name) for name in ("anthropic", "openai")},
+        home / "models.json": {"anthropic": catalogue_entry("anthropic")},
     }
     _write_old_conversation(home / ".local" / "share" / "opencode" / "opencode.db", project)
     env = {
@@ -55,7 +56,7 @@ def set_up(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Age
 
 
 @functools.cache
-def _provider(name: str) -> dict[str, Any]:
+def catalogue_entry(name: str) -> dict[str, Any]:
     """Its entry in the catalogue that is built into OpenCode, where it is a JavaScript literal."""
     with need("opencode").open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as program:
         start = program.find(f'{{id:"{name}",env:['.encode())

@@ -8,6 +8,7 @@ import json
 import re
 import time
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakSet
 
@@ -18,8 +19,8 @@ from callboard.core.asks import OpenAsk
 from callboard.core.evidence import Failed, Learned, Looked, Need, Phase, Typed
 from callboard.core.model import Background
 from callboard.harnesses import resets, rules
-from callboard.harnesses.base import Launch, Link, role_file
-from callboard.harnesses.gemini import approvals, files, forms, instructions
+from callboard.harnesses.base import Launch, Link, PromptKeys, role_file
+from callboard.harnesses.gemini import approvals, files, forms, instructions, keys, pickers, shown_turn
 from callboard.harnesses.gemini.chat import Call, Chat
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import Tail
@@ -31,10 +32,14 @@ SEARCH_PATIENCE = 10
 # How long its first input box must have stood, once it has written its transcript or else without that.
 START_PAUSE = 1
 START_PATIENCE = 18
+# The least time between two searches for the same thing.
+SEARCH_PAUSE = 1
 
-_ECHO = re.compile(r"^[▄─]{10,}\n > (?!  Type your)(.+)", re.MULTILINE)
 # It is loading a conversation, or shows one.
 _LOADED = re.compile(r"^(?:\S Resuming session|✦ | > \S)", re.MULTILINE)
+
+# What the rules and the generic menus mean by these keys. In a list, Enter and digits are fixed.
+_COMMANDS = {"\x1b": keys.CANCEL, "\x1b[A": keys.UP, "\x1b[B": keys.DOWN}
 
 _all: WeakSet["Gemini"] = WeakSet()
 
@@ -53,11 +58,15 @@ class Gemini(Transcribed):
 
     def __init__(self, spec: Spec, link: Link) -> None:
         super().__init__(spec, link)
+        self._home: Path | None = None
+        self._keys = keys.Keys()
         self._project: Path | None = None
         self._chat: Chat | None = None
         self._subagents: dict[Path, Chat] = {}
         self._plan = ""
         self._draft, self._sent_at = "", 0.0
+        # When other transcripts were last searched, and how far the turn had got.
+        self._searched: tuple[float, object] = (0, None)
         self._ready_since: float | None = None
         self._ending: Phase | None = None
         self._has_started = False
@@ -103,7 +112,12 @@ class Gemini(Transcribed):
     async def catch_up(self) -> None:
         if not (pid := self.pid):
             return
-        self._project = self._project or await asyncio.to_thread(files.project_folder, pid)
+        # Taken before any file is read, so the files have all that it shows.
+        shown = shown_turn.read(self.lines, is_over=self._ready_since is not None, asks=bool(self._shown))
+        if not self._home and (home := await asyncio.to_thread(files.home_folder, pid)):
+            self._home, self._keys = home, await asyncio.to_thread(keys.Keys, home / "keybindings.json")
+        if self._home and (not self._project or self.link.record.tracker.starting):
+            self._project = await asyncio.to_thread(files.project_folder, self._home, pid)
         if not self._project:
             return
         if self.link.record.tracker.starting:
@@ -113,27 +127,39 @@ class Gemini(Transcribed):
         if self._chat:
             self._chat.take(await asyncio.to_thread(self._chat.tail.read))
         if not self._turn:
-            await self._find_chat(self._project)
+            await self._find_chat(self._project, shown)
         if chat := self._chat:
             await self._read_beside(self._project, chat, pid)
             self._report(chat)
 
-    async def _find_chat(self, project: Path) -> None:
+    async def _find_chat(self, project: Path, shown: shown_turn.ShownTurn) -> None:
         """By its id, or by the prompt that it got: /clear, /resume and a start by hand tell us no id."""
-        is_sought = time.time() < self._sent_at + SEARCH_PATIENCE
+        is_sought = self.link.record.tracker.in_turn or time.time() < self._sent_at + SEARCH_PATIENCE
         if self._conversation and (is_sought or not self._chat):
             path = await asyncio.to_thread(files.by_id, project, self._conversation)
             if path and not (self._chat and self._chat.tail.path == path):
                 chat = Chat(self._conversation, Tail(path))
                 chat.take(await asyncio.to_thread(chat.tail.read))
                 self._chat = chat
-        if is_sought and not self._turn:
-            prompts = [self._draft, *_ECHO.findall("\n".join(self.lines))[-1:]]
-            since = max(self._settled_to, self._sent_at - SEARCH_PATIENCE)
-            taken = {other._conversation or "" for other in _all if not other.link.record.tracker.exited}
-            if found := await asyncio.to_thread(files.by_prompt, project, prompts, since, taken):
-                self._chat, self.link.record.memo["conversation"] = found, found.id
-                self.link.observe(Learned(title=""))
+        if is_sought and shown.is_recorded and not self._turn:
+            await self._search(project, shown)
+
+    async def _search(self, project: Path, shown: shown_turn.ShownTurn) -> None:
+        """Gemini has recorded the prompt, so a transcript is its own if no other could be."""
+        progress = (self._sent_at, shown.is_over, shown.asks)
+        if self._searched[1] == progress and time.time() < self._searched[0] + SEARCH_PAUSE:
+            return
+        self._searched = (time.time(), progress)
+        since = max(self._settled_to, self._sent_at - SEARCH_PATIENCE)
+        # A session that has had no prompt since may have left its conversation for this one to resume.
+        busy = (other for other in _all if other._sent_at > since and not other.link.record.tracker.exited)
+        taken = {other._conversation or "" for other in busy}
+        fitting = await asyncio.to_thread(files.by_prompt, project, [self._draft, shown.prompt], since, taken)
+        if len(fitting) > 1 and shown.is_over:
+            fitting = [chat for chat in fitting if shown.may_end_with(chat.last_words, chat.outcome)]
+        if len(fitting) == 1:
+            self._chat, self.link.record.memo["conversation"] = fitting[0], fitting[0].id
+            self.link.observe(Learned(title=""))
 
     async def _read_beside(self, project: Path, chat: Chat, pid: int) -> None:
         """What the transcript only points to: subagents, the plan, and commands in the background."""
@@ -247,7 +273,7 @@ class Gemini(Transcribed):
             )
         if shown.kind == "permission" and "allow-parent" not in shown.keys:
             return approvals.permission(shown, self._calls, self.link.record.cwd)
-        return shown
+        return pickers.corrected(shown, self.lines) if shown.kind == "dialog" else shown
 
     def make_do(self, shown: Need) -> Need:
         if shown.kind == "permission":
@@ -259,16 +285,19 @@ class Gemini(Transcribed):
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
         if ask.need.kind != "question":
             return await super().deliver(ask, answer)
-        await forms.Form(self).fill(ask.need, answer)
+        await forms.Form(self, self._keys).fill(ask.need, answer)
         return None
 
+    # Keys
+
+    def prompt_keys(self, text: str) -> PromptKeys:
+        return replace(super().prompt_keys(text), submit=self._keys.for_command(keys.SUBMIT))
+
+    def as_bound(self, keys: str, /) -> str:
+        return self._keys.for_command(_COMMANDS[keys]) if keys in _COMMANDS else keys
+
     async def submit(self, text: str) -> None:
-        # On a busy machine the paste and Enter would be read together, and Enter taken for text.
-        before = self.lines
-        self.link.paste(text)
-        await self.expect(lambda: self.lines != before)
-        await asyncio.sleep(self.spec.paste_pause)
-        self.link.write("\r")
+        await forms.Form(self, self._keys).enter(text)
 
 
 def _failure(text: str) -> Need:

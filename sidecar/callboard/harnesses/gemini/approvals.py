@@ -1,5 +1,6 @@
 """Permissions, plans and limits, with what their dialogs leave out."""
 
+import json
 import re
 from pathlib import Path
 
@@ -18,18 +19,29 @@ LARGEST_PLAN = 1 << 20
 _EDITS = {"write_file": "Write", "replace": "Edit"}
 _INNER_BOX = re.compile(r"^│.*(?:\n│.*)*", re.MULTILINE)
 _HIDDEN = re.compile(r"^ *\.\.\. .*hidden.*\n?", re.MULTILINE)
-_HEADING = re.compile(r"\A\? +(.*?)(?: +\d+ of \d+)?$", re.MULTILINE)
+_HEADING = re.compile(r"\A(?:Action Required.*\n+)?\? +(.*?)(?: +\d+ of \d+)?$", re.MULTILINE)
 _LINE_NUMBER = re.compile(r"^ *\d+ (?:[+-] )?", re.MULTILINE)
+_PLACE = re.compile(r"Action Required +(\d+) of (\d+)")
+_MCP = re.compile(r'AllowexecutionofMCPtool"(?P<tool>.+)"fromserver"(?P<server>.+)"\?')
+_ACCESS = re.compile(r"^To run\s.*?following\?\n• (.*)", re.MULTILINE | re.DOTALL)
+# Its warnings, which stand between the command or the diff and the question.
+_WARNINGS = {
+    "Deceptive URL(s) detected": "an address in it may be deceptive",
+    "Build File Modification": "it is a build file",
+    "Untrusted Command Flags Detected": "its flags came from untrusted input",
+    "Build Configuration Was Recently Modified": "build files were changed in this session",
+}
 
 
 def permission(shown: Need, calls: list[Call], cwd: str) -> Need | None:
     inside = _HIDDEN.sub("", _inside(shown))
+    if mcp := _MCP.search(squeezed(shown.detail)):
+        return _of_a_server(shown, mcp["server"], mcp["tool"], calls)
     if _is_command(shown):
-        commands = (str(call.given.get("command")) for call in calls if call.tool == "run_shell_command")
-        command = whole_of(inside, commands)
-        return (
-            structs.replace(shown, text="Run", detail=command, detail_format="command") if command else None
-        )
+        commands = [str(call.given.get("command")) for call in calls if call.tool == "run_shell_command"]
+        # A small screen may have no room for any of it.
+        command = commands[0] if len(commands) == 1 and not inside else whole_of(inside, commands)
+        return _to_run(shown, command) if command else None
     if "Applythischange?" not in squeezed(shown.detail):
         return from_the_screen(shown)
     edits = [call for call in calls if call.tool in _EDITS and _may_name(shown, call)]
@@ -39,23 +51,56 @@ def permission(shown: Need, calls: list[Call], cwd: str) -> Need | None:
         return None
     path = Path(cwd, str(edits[0].given.get("file_path")))
     diff = edit_diff(str(path), edits[0].given)
-    return structs.replace(
-        shown, text=f"{_EDITS[edits[0].tool]} {path.name}", detail=diff, detail_format="diff"
-    )
+    text = _with_warnings(f"{_EDITS[edits[0].tool]} {path.name}", shown)
+    return structs.replace(shown, text=text, detail=diff, detail_format="diff")
 
 
 def from_the_screen(shown: Need) -> Need:
     heading, inside = _HEADING.search(shown.detail), _inside(shown)
-    detail = inside or shown.detail
-    is_whole = heading and not _HIDDEN.search(detail)
-    if is_whole and _is_command(shown):
-        return structs.replace(shown, text="Run", detail=inside, detail_format="command")
+    detail = inside or _HEADING.sub("", shown.detail).strip("\n")
+    is_whole = heading and not _HIDDEN.search(detail) and not _MCP.search(squeezed(shown.detail))
+    detail = detail if is_whole else f"{detail}\n{NOT_WHOLE}"
+    if _is_command(shown):
+        return _to_run(shown, detail if inside else NOT_WHOLE)
     text = " ".join(heading[1].split()) if heading else "Allow this?"
-    return structs.replace(shown, text=text, detail=detail if is_whole else f"{detail}\n{NOT_WHOLE}")
+    return structs.replace(shown, text=_with_warnings(text, shown), detail=detail)
+
+
+def _to_run(shown: Need, command: str) -> Need:
+    text = "Run"
+    if access := _ACCESS.search(shown.detail):
+        # A path wraps anywhere.
+        kinds = (each.partition(":") for each in access[1].split("\n• "))
+        text += " with more access · " + " · ".join(
+            f"{kind}:{rest.replace(chr(10), '')}" for kind, _, rest in kinds
+        )
+    return structs.replace(shown, text=_with_warnings(text, shown), detail=command, detail_format="command")
+
+
+def _of_a_server(shown: Need, server: str, tool: str, calls: list[Call]) -> Need | None:
+    """The dialog hides the arguments."""
+    fitting = [call for call in calls if _word(call.tool) == _word(f"mcp_{server}_{tool}")]
+    if len(fitting) > 1 and (place := _PLACE.match(shown.detail)):
+        fitting = [call for call in fitting if call.followed_by == int(place[2]) - int(place[1])]
+    if len(fitting) != 1:
+        return None
+    detail = json.dumps(fitting[0].given, indent=2, ensure_ascii=False)
+    return structs.replace(shown, text=f"Use {tool} of {server}", detail=detail)
+
+
+def _word(name: str) -> str:
+    """Gemini replaces the characters that the model's API doesn't allow in a tool's name."""
+    return re.sub(r"[^A-Za-z0-9]", "", name)
+
+
+def _with_warnings(text: str, shown: Need) -> str:
+    outside = squeezed(_INNER_BOX.sub("", shown.detail))
+    warnings = [meaning for title, meaning in _WARNINGS.items() if squeezed(title) in outside]
+    return f"{text} · Warning: {', and '.join(warnings)}" if warnings else text
 
 
 def _is_command(shown: Need) -> bool:
-    return "Allowexecutionof" in squeezed(shown.detail) and bool(_inside(shown))
+    return "Allowexecutionof[" in squeezed(shown.detail) or bool(_ACCESS.search(shown.detail))
 
 
 def _inside(shown: Need) -> str:

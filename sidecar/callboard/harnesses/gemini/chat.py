@@ -13,6 +13,7 @@ from callboard.harnesses.transcribed import time_of
 Outcome = Literal["done", "error", "cancelled"]
 
 _FINISHED = ("success", "error", "cancelled")
+_UNCOUNTED = "update_topic"
 _IN_BACKGROUND = re.compile(r"background \(PID: (\d{1,9})\)|background\. PID: (\d{1,9})")
 
 
@@ -20,6 +21,8 @@ _IN_BACKGROUND = re.compile(r"background \(PID: (\d{1,9})\)|background\. PID: (\
 class Call:
     tool: str
     given: dict[str, Any]
+    # How many calls of the same reply come after it, as its dialogs count them.
+    followed_by: int = 0
 
 
 @dataclass(slots=True)
@@ -40,16 +43,20 @@ class Chat:
     # The calls that have no result yet, by id, and the commands that were left running, by pid.
     calls: dict[str, Call] = field(default_factory=dict)
     commands: dict[int, str] = field(default_factory=dict)
+    is_copying: bool = False
 
     def take(self, rows: list[Row]) -> None:
         for row in rows:
+            self.is_copying = bool(self.request) and records.is_copying(row, self.is_copying)
             match row:
-                case {"type": "user"} if prompt := _prompt(row):
+                case {"type": _} if self.is_copying:
+                    pass
+                case {"type": "user"} if prompt := records.typed(row):
                     self.request, self.requested_at, self.outcome, self.calls = prompt, time_of(row), None, {}
                 case {"type": "gemini"}:
                     self._take_reply(row)
                 case {"type": "error"}:
-                    self.outcome, self.error, self.calls = "error", _text(row.get("content")), {}
+                    self.outcome, self.error, self.calls = "error", records.text_in(row.get("content")), {}
                 case {"type": "info", "content": "Request cancelled."}:
                     self.outcome, self.calls = "cancelled", {}
                 case {"$set": {"summary": str(summary)}}:
@@ -57,16 +64,21 @@ class Chat:
 
     def _take_reply(self, row: Row) -> None:
         calls = row.get("toolCalls")
-        words = _text(row.get("content"))
+        words = records.said(row)
+        if not (words or "model" in row):
+            return
         self.last_words, self.outcome = words or self.last_words, "done" if words and not calls else None
         match row:
             case {"model": str(model), "tokens": {"total": int(used)}}:
                 self.model, self.context_tokens = model, used
-        for call in calls if isinstance(calls, list) else []:
+        calls = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+        for number, call in enumerate(calls, 1):
             match call:
                 case {"id": str(call_id), "name": str(tool), "args": dict(given), "status": status}:
                     if status not in _FINISHED:
-                        self.calls[call_id] = Call(tool, given)
+                        self.calls[call_id] = Call(
+                            tool, given, sum(each.get("name") != _UNCOUNTED for each in calls[number:])
+                        )
                         continue
                     self.calls.pop(call_id, None)
                     if status == "success":
@@ -79,15 +91,3 @@ class Chat:
             case {"name": "run_shell_command", "args": {"command": str(command)}}:
                 if found := _IN_BACKGROUND.search(str(call.get("result"))):
                     self.commands[int(found[1] or found[2])] = command
-
-
-def _prompt(row: Row) -> str:
-    """Tools' results and Gemini's own notes are sent in the user's name too."""
-    text = _text(row.get("displayContent") or row.get("content"))
-    return "" if text.startswith("<session_context>") else text
-
-
-def _text(content: object) -> str:
-    if isinstance(content, list):
-        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    return content if isinstance(content, str) else ""

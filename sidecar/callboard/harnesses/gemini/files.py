@@ -21,14 +21,36 @@ LONGEST_HEADER = 64 << 10
 SHORT_ID = 8
 
 
-def project_folder(pid: int) -> Path | None:
+def home_folder(pid: int) -> Path | None:
+    """Where this Gemini has its settings."""
+    with contextlib.suppress(psutil.Error):
+        env = psutil.Process(pid).environ()
+        return Path(env.get("GEMINI_CLI_HOME") or home_in(env), ".gemini")
+    return None
+
+
+def in_sandbox(home: Path) -> Path:
+    """Where it writes instead under macOS's sandbox."""
+    return home.parent / ".cache" / home.name
+
+
+def project_folder(home: Path, pid: int) -> Path | None:
     """Where this Gemini keeps its files for the folder that it runs in."""
     with contextlib.suppress(psutil.Error, OSError, ValueError, LookupError, TypeError):
         process = psutil.Process(pid)
-        env, cwd = process.environ(), os.path.normcase(process.cwd())
-        root = Path(env.get("GEMINI_CLI_HOME") or home_in(env), ".gemini")
-        return root / "tmp" / str(loads((root / "projects.json").read_bytes())["projects"][cwd])
+        # It enters the sandbox by starting itself again.
+        is_sandboxed = any(map(_is_sandboxed, [process, *process.children(recursive=True)]))
+        root = in_sandbox(home) if is_sandboxed else home
+        names = loads((root / "projects.json").read_bytes())["projects"]
+        return root / "tmp" / str(names[os.path.normcase(process.cwd())])
     return None
+
+
+def _is_sandboxed(process: psutil.Process) -> bool:
+    try:
+        return process.environ().get("SANDBOX") == "sandbox-exec"
+    except psutil.Error:
+        return False
 
 
 def by_id(project: Path, conversation: str) -> Path | None:
@@ -46,8 +68,8 @@ def has_started(project: Path, conversation: str | None, pid: int) -> bool:
         return False
 
 
-def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Collection[str]) -> Chat | None:
-    """The one conversation that has just been given a prompt that starts with one of these."""
+def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Collection[str]) -> list[Chat]:
+    """The conversations that have just been given a prompt that starts with one of these."""
     starts = tuple(squeezed(prompt) for prompt in prompts if prompt.strip())
     fitting = []
     for path, changed_at in _changed_at(project.glob("chats/session-*.jsonl")).items():
@@ -56,7 +78,7 @@ def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Coll
             chat.take(chat.tail.read())
             if chat.requested_at > since and squeezed(chat.request).startswith(starts):
                 fitting.append(chat)
-    return fitting[0] if len(fitting) == 1 else None
+    return fitting
 
 
 def of_subagents(project: Path, chat: Chat) -> list[Path]:

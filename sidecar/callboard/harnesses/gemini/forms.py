@@ -1,22 +1,37 @@
-"""Questions. The screen has one to a page, and only some of its choices at a time."""
+"""Questions. The screen has one to a page, and only some of its choices at a time.
 
+A busy Gemini can drop a key. So the screen must show each key's effect before the next is pressed, and the
+whole answer before the key that submits it.
+"""
+
+import asyncio
 import re
+from collections import Counter
 from functools import partial
 
 import msgspec
 
-from callboard.core.answers import Answer, Reply
+from callboard.core.answers import Answer, Reply, words
 from callboard.core.evidence import Need
 from callboard.core.model import Question
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.harnesses.gemini.chat import Call
+from callboard.harnesses.gemini.keys import CONFIRM, SUBMIT, Keys
 from callboard.harnesses.questions import Asked, Option, numbered
 from callboard.harnesses.transcribed import Transcribed
 
 DOWN = "\x1b[B"
 _REVIEW = "Review your answers"
+_REVIEWED = re.compile(rf"{_REVIEW}:(.*)^│ Enter to submit", re.MULTILINE | re.DOTALL)
 _BEGUN = re.compile(r"^│ (?:← .*✓|[● ] \d\. \[x\]|● \d\. +(?:\[ \] )?Enter a custom)", re.MULTILINE)
+_POINTER = re.compile(r"^│ ● +(?:(\d)\. |Done\b)", re.MULTILINE)
+_BOX = re.compile(r"^│ [● ] (\d)\. \[([x ])\]", re.MULTILINE)
+_FIELD = re.compile(r"^│ (?:● \d\. (?:\[[x ]\])?|> )(.*?)^│ (?: +Done |Enter to )", re.MULTILINE | re.DOTALL)
+_FRAME = re.compile("[│▲▼]")
+# A field shows only its last rows, and a long paste as a label.
+_TAIL = 8
+_LONG_PASTE = "[PastedText:"
 
 
 class AskedOfType(Asked):
@@ -38,67 +53,106 @@ def complete(calls: list[Call]) -> Need | None:
 
 
 class Form:
-    def __init__(self, harness: Transcribed) -> None:
-        self._harness = harness
-
-    @property
-    def _page(self) -> str:
-        return "\n".join(self._harness.lines).rpartition("╭")[2]
-
-    def _says(self, text: str) -> bool:
-        """Blind to wrapping, and to the Markdown that is drawn as style."""
-        return _letters(text) in _letters(self._page)
-
-    def _points_at(self, pattern: str) -> bool:
-        return bool(re.search(rf"^│ ● +{pattern}", self._page, re.MULTILINE))
+    def __init__(self, harness: Transcribed, keys: Keys) -> None:
+        self._harness, self._keys = harness, keys
 
     async def fill(self, need: Need, answer: Answer) -> None:
         harness = self._harness
         questions: list[Need | Question] = [*need.questions] or [need]
         if _BEGUN.search(self._page) or not self._asks(questions[0]):
-            raise Refusal("form_begun", "Someone has begun to answer this in the terminal. Finish it there.")
+            raise Refusal("form_begun", "This form is partly filled in. Finish it in the terminal.")
         for question in questions:
             await harness.expect_page(partial(self._asks, question))
             await self._reply(
                 question, answer.answers[question.id] if isinstance(question, Question) else answer
             )
         if need.questions:
-            await harness.expect_page(lambda: self._says(_REVIEW))
-            await harness.press("\r")
+            await harness.expect_page(partial(self._reviews, need, answer))
+            await harness.press(self._keys.for_command(CONFIRM))
+
+    async def enter(self, text: str) -> None:
+        """Fill the field that has the pointer, and submit it."""
+        harness, submit = self._harness, self._keys.for_command(SUBMIT)
+        await harness.expect_page(lambda: _FIELD.search(self._page))
+        empty, tail = self._field, _bare(text)[-_TAIL:]
+        harness.link.paste(text)
+
+        def shows_text() -> bool:
+            return self._field != empty and (self._field.endswith(tail) or _LONG_PASTE in self._field)
+
+        await harness.expect(shows_text)
+        # It takes an Enter that follows a paste closely for a part of it.
+        await asyncio.sleep(harness.spec.paste_pause)
+        await harness.expect(shows_text)
+        await harness.press(submit)
+
+    async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:
+        count = len(asked.choices)
+        if not asked.multi_select and reply.choice:
+            await self._harness.press(reply.choice[0])
+            return
+        # Several choices are followed by "All of the above", and all by the field.
+        field = count + 1 + (asked.multi_select and count > 1)
+        ticked: set[int] = set()
+        for number in sorted(set(map(int, reply.choice))):
+            ticked |= {number, count + 1} if len(ticked) == count - 1 > 0 else {number}
+            await self._press(str(number), str(number), ticked)
+        if not reply.text:
+            for number in range(max(map(int, reply.choice), default=1) + 1, field + 2):
+                await self._press(DOWN, str(number) if number <= field else "", ticked)
+            await self._harness.press("\r")
+            return
+        if count:
+            await self._press(str(field), str(field), ticked | {field})
+        await self.enter(reply.text)
+
+    async def _press(self, key: str, pointer: str, ticked: set[int]) -> None:
+        """Press it, and wait for the pointer and the ticks that it must give. Done has no number."""
+
+        def has_effect() -> bool:
+            found, boxes = _POINTER.search(self._page), _BOX.findall(self._page)
+            is_there = found is not None and (found[1] or "") == pointer
+            return is_there and all((mark == "x") == (int(number) in ticked) for number, mark in boxes)
+
+        await self._harness.press(key)
+        await self._harness.expect(has_effect)
+
+    # The screen
+
+    @property
+    def _page(self) -> str:
+        return "\n".join(self._harness.lines).rpartition("╭")[2]
+
+    @property
+    def _field(self) -> str:
+        fields = _FIELD.findall(self._page)
+        return _bare(fields[-1]) if fields else ""
+
+    def _says(self, text: str) -> bool:
+        """Blind to wrapping, and to the Markdown that is drawn as style."""
+        return _letters(text) in _letters(self._page)
 
     def _asks(self, question: Need | Question) -> bool:
         # A long question is cut short.
         return self._says(squeezed(question.text)[:60]) and not self._says(_REVIEW)
 
-    async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:
-        harness, count = self._harness, len(asked.choices)
-        if not asked.multi_select and reply.choice:
-            await harness.press(reply.choice[0])
-            return
-        for digit in reply.choice:
-            await self._press(digit, until=rf"{digit}\. \[x\]")
-        if not reply.text:
-            await self._finish_selection(count)
-            return
-        if count:
-            # Several choices are followed by "All of the above".
-            field = count + 1 + (asked.multi_select and count > 1)
-            await self._press(str(field), until=rf"{field}\. ")
-        await harness.submit(reply.text)
+    def _reviews(self, need: Need, answer: Answer) -> bool:
+        """Whether the last page lists just these answers."""
+        if not (found := _REVIEWED.search(self._page)):
+            return False
+        wanted = ""
+        for question in need.questions:
+            reply = answer.answers[question.id]
+            in_order = Reply(choice=sorted(set(reply.choice)), text=reply.text)
+            wanted += _letters(question.header + "".join(words(question, in_order)))
+        shown = _letters(found[1])
+        # A header and its answer wrap side by side, which mixes their letters.
+        wraps = sum(bool(_bare(row)) for row in found[1].split("\n")) > len(need.questions)
+        return Counter(shown) == Counter(wanted) if wraps else shown == wanted
 
-    async def _finish_selection(self, count: int) -> None:
-        for _ in range(count + 3):
-            if self._points_at("Done"):
-                break
-            before = self._page
-            await self._harness.press(DOWN)
-            await self._harness.expect(lambda: self._page != before)  # noqa: B023  (awaited here)
-        await self._harness.expect(lambda: self._points_at("Done"))
-        await self._harness.press("\r")
 
-    async def _press(self, key: str, *, until: str) -> None:
-        await self._harness.press(key)
-        await self._harness.expect(lambda: self._points_at(until))
+def _bare(text: str) -> str:
+    return squeezed(_FRAME.sub("", text))
 
 
 def _letters(text: str) -> str:

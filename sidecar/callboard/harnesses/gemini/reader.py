@@ -9,18 +9,16 @@ import re
 from pathlib import Path
 
 from callboard.core.work import EntryKind, Status
-from callboard.harnesses.gemini import records
+from callboard.harnesses.gemini import files, records
 from callboard.harnesses.js_json import Row, loads
 from callboard.harnesses.lines import LONGEST_LINE
 from callboard.harnesses.reading import Reader
-from callboard.harnesses.scribe import count, string, subject, text_of
+from callboard.harnesses.scribe import count, string, subject
 from callboard.harnesses.steps import News
 
 _KINDS: dict[str, EntryKind] = {"run_shell_command": "command", "replace": "edit", "write_file": "edit"}
 _STATUSES: dict[str, Status] = {"success": "done", "error": "failed", "cancelled": "declined"}
-_REFERENCES = "--- Content from referenced files ---"
 _REFERENCE = re.compile(r"(?m)^Content from @(.+):$")
-_NOT_TYPED = ("<session_context>", "<state_snapshot>", "<hook_context>", "System: Please continue.")
 _EXIT = re.compile(r"(?m)^Exit Code: (-?\d{1,9})$")
 _HAS_NO_EXIT = re.compile(r"(?m)^Signal: [^(0]|background \(PID|background\. PID|^Command was ")
 _FRAME = re.compile(
@@ -31,6 +29,10 @@ _FRAME = re.compile(
 class GeminiReader(Reader):
     folders = ("tmp",)
     pattern = re.compile(r"tmp/[^/]+/chats/(?:session-[^/]+\.jsonl?|[^/]+/[^/]+\.jsonl)")
+
+    @classmethod
+    def roots(cls, folder: Path) -> list[Path]:
+        return [folder, files.in_sandbox(folder)]
 
     def read(self) -> News:
         """Older versions kept a chat as one JSON document, and wrote all of it each time."""
@@ -60,8 +62,9 @@ class GeminiReader(Reader):
         elif "$set" in row or "sessionId" in row:
             self._take_header(row.get("$set", row))
         elif "$patch" in row:
+            self.notes.memo.pop("copying", None)
             for update in row["$patch"].get("updates", [row["$patch"]]):
-                if text := _typed(text_of(update.get("content"))):
+                if text := records.said(update) and records.typed(update):
                     self.news.amended[string(update["id"])] = text
         elif "$rewindTo" in row:
             self.note(place, "Rewound to an earlier message.")
@@ -75,23 +78,23 @@ class GeminiReader(Reader):
         self.notes.title = string(header.get("summary")) or self.notes.title
         for message in header.get("messages", []):
             self.attempt(self._take_message, message)
+        if "messages" in header:
+            self.notes.memo.pop("copying", None)
 
     def _take_message(self, row: Row) -> None:
         self.clock(row.get("timestamp"))
-        key, kind, text = str(row["id"]), row["type"], text_of(row.get("content"))
+        key, kind, text = str(row["id"]), row["type"], records.text_in(row.get("content"))
+        was_copying = self.notes.memo.pop("copying", False)
+        if self.notes.first_prompt and records.is_copying(row, was_copying):
+            self.notes.memo["copying"] = True
+            if not was_copying:
+                self.note(key, "Compacted.")
+            return
         self.news.amended.pop(key, None)
         if kind == "gemini":
-            self._take_reply(key, text, row)
+            self._take_reply(key, records.said(row), row)
         elif kind == "user":
-            if typed := _typed(text_of(row.get("displayContent")) or text):
-                self.prompt(key, typed)
-                for path in _REFERENCE.findall(text.partition(_REFERENCES)[2]):
-                    self.attach(path)
-                images = [part for part in row["content"] if isinstance(part, dict) and "inlineData" in part]
-                named = re.findall(r"@(\S+\.(?:png|jpe?g|gif|webp))\b", typed) if images else []
-                for number in range(len(images)):
-                    path = named[number] if len(named) == len(images) else None
-                    self.attach(path, "" if path else f"Image {number + 1}", is_image=True)
+            self._take_prompt(key, text, row)
         elif kind == "error":
             self.error(key, text)
         elif text == "Request cancelled.":
@@ -99,9 +102,24 @@ class GeminiReader(Reader):
         elif kind not in ("info", "warning"):
             self.skip_unknown(kind)
 
+    def _take_prompt(self, key: str, text: str, row: Row) -> None:
+        if ran := records.own_command(row):
+            self.finish(self.call(key, "shell", ran[0], "command"), "done", ran[1])
+            self.notes.in_turn = False
+        elif typed := records.typed(row):
+            self.prompt(key, typed)
+            for path in _REFERENCE.findall(text.partition(records.REFERENCES)[2]):
+                self.attach(path)
+            images = [part for part in row["content"] if isinstance(part, dict) and "inlineData" in part]
+            named = re.findall(r"@(\S+\.(?:png|jpe?g|gif|webp))\b", typed) if images else []
+            for number in range(len(images)):
+                path = named[number] if len(named) == len(images) else None
+                self.attach(path, "" if path else f"Image {number + 1}", is_image=True)
+
     def _take_reply(self, key: str, text: str, row: Row) -> None:
         self.reply(key, text)
-        self.notes.model, self.notes.in_turn = string(row.get("model")) or self.notes.model, not text
+        if text or "model" in row:
+            self.notes.model, self.notes.in_turn = string(row.get("model")) or self.notes.model, not text
         if tokens := row.get("tokens"):
             cached = count(tokens.get("cached"))
             fresh = count(tokens.get("input")) + count(tokens.get("tool")) - cached
@@ -130,11 +148,6 @@ class GeminiReader(Reader):
         self.finish(step, status, output, code, is_new=bool(shown) and not shown.get("originalContent"))
         if status == "done" and (checklist := records.checklist(call)) is not None:
             self.notes.checklist = checklist
-
-
-def _typed(text: str) -> str:
-    """Tools' results, files and Gemini's own notes are sent in the user's name too."""
-    return "" if text.startswith(_NOT_TYPED) else text.partition(_REFERENCES)[0].strip()
 
 
 def _folder_of(project: Path) -> str:

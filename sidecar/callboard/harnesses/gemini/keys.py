@@ -1,0 +1,78 @@
+"""The keys that we press, as the user's keybindings.json has them."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from callboard.errors import Refusal
+from callboard.harnesses import settings
+from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, SUPER, Keystroke
+
+SUBMIT, CONFIRM, CANCEL = "input.submit", "basic.confirm", "basic.cancel"
+UP, DOWN = "nav.dialog.up", "nav.dialog.down"
+
+_NEWLINE = "input.newline"
+_DEFAULTS = {
+    SUBMIT: ["enter"],
+    CONFIRM: ["enter"],
+    CANCEL: ["escape", "ctrl+["],
+    UP: ["up", "k"],
+    DOWN: ["down", "j"],
+    _NEWLINE: ["ctrl+enter", "cmd+enter", "alt+enter", "shift+enter", "ctrl+j"],
+}
+# A key that is bound to both of two commands does the one that Gemini checks first.
+_CHECKED_EARLIER = {SUBMIT: [_NEWLINE, CANCEL], DOWN: [UP]}
+_MODIFIERS = {
+    "ctrl": CTRL,
+    "shift": SHIFT,
+    "cmd": SUPER,
+    "meta": SUPER,
+    "alt": ALT,
+    "option": ALT,
+    "opt": ALT,
+}
+_MODIFIER = re.compile(rf"({'|'.join(_MODIFIERS)})\+", re.IGNORECASE)
+
+
+class _Entry(msgspec.Struct):
+    command: str
+    key: str | None = None
+    keys: list[str] = []
+
+
+class Keys:
+    def __init__(self, path: Path | None = None) -> None:
+        """Reads the file, so it blocks."""
+        self._path = path
+        self._bound = {command: [*map(_parse, keys)] for command, keys in _DEFAULTS.items()}
+        for entry in _entries(path) if path else []:
+            bound = self._bound.setdefault(entry.command.removeprefix("-"), [])
+            for key in map(_parse, filter(None, [entry.key, *entry.keys])):
+                bound[:] = (
+                    [each for each in bound if each != key] if entry.command[:1] == "-" else [*bound, key]
+                )
+
+    def for_command(self, command: str) -> str:
+        """Raises a Refusal if no key that we can press does it."""
+        taken = {key for other in _CHECKED_EARLIER.get(command, []) for key in self._bound[other]}
+        for key in self._bound[command]:
+            if key not in taken and key.sequence:
+                return key.sequence
+        cure = "Give it a key of its own there, and relaunch the session."
+        raise Refusal("unsupported", f"No key that can be sent does {command} in {self._path}. {cure}")
+
+
+def _entries(path: Path) -> list[_Entry]:
+    """One entry of the wrong shape makes Gemini ignore them all."""
+    try:
+        return msgspec.convert(settings.read_any(path), list[_Entry])
+    except msgspec.ValidationError:
+        return []
+
+
+def _parse(written: str) -> Keystroke:
+    name, modifiers = written.strip(), 0
+    while found := _MODIFIER.match(name):
+        name, modifiers = name[found.end() :], modifiers | _MODIFIERS[found[1].lower()]
+    return Keystroke(name.lower(), modifiers | (SHIFT if len(name) == 1 and name.isupper() else 0))

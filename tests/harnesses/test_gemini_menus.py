@@ -1,0 +1,65 @@
+"""Gemini CLI's other menus, answered from their cards."""
+
+import json
+
+import pytest
+
+from support.model.script import HELLO
+
+pytestmark = pytest.mark.agents
+
+
+def pick(board, session, label):
+    ask = board.ask(session, "dialog")
+    (choice,) = (choice["id"] for choice in ask["choices"] if choice["label"].startswith(label))
+    board.answer(ask, "--choice", choice)
+
+
+@pytest.mark.parametrize("cols", [50, 120])
+def test_pickers_are_answered_and_send_no_notice(board, model, cols):
+    board.feed.call("window/update", focused=True)
+    session = board.start_agent("gemini", model, "--cols", cols, "--rows", 32)
+    for word in ("kept", "undone"):
+        board.json("send", session, f"do say {word}", "--wait")
+
+    def saved():
+        return json.loads((board.home / ".gemini/settings.json").read_text())
+
+    board.json("send", session, "/theme")
+    pick(board, session, "Ayu Dark")
+    board.wait(session, "idle")
+    assert saved()["ui"]["theme"] == "Ayu"
+
+    board.json("send", session, "/editor")
+    assert board.ask(session, "dialog")["choices"][0]["label"] == "None"
+    pick(board, session, "None")
+    board.wait(session, "idle")
+
+    board.json("send", session, "/settings")
+    pick(board, session, "Vim Mode: false")
+    assert board.ask(session, "dialog")["choices"][0]["label"].startswith("Vim Mode: true")
+    board.json("type", session, "\x1b")
+    board.wait(session, "idle")
+    assert saved()["general"]["vimMode"] is True
+
+    board.json("send", session, "/rewind")
+    pick(board, session, "do say undone")
+    pick(board, session, "Rewind conversation")
+    board.wait(session, "idle")
+    assert not any(notice["askKey"] for notice in board.feed.notices())
+    # The prompt that was undone is back in the input box.
+    board.json("type", session, "\x15")
+    board.wait_for_text(session, "for NORMAL mode")
+    assert board.json("send", session, "do text", "--wait")["reply"] == HELLO
+    assert [word in model.requests[-1].text for word in ("say kept", "say undone")] == [True, False]
+
+
+def test_a_dialog_in_a_turn_sends_a_notice(board, model):
+    board.feed.call("window/update", focused=True)
+    session = board.start_agent("gemini", model)
+    board.json("send", session, model.script("loop", "round and " * 90))
+    ask = board.ask(session, "dialog")
+    assert ask["text"] == "A potential loop was detected"
+    assert [notice["askKey"] for notice in board.feed.notices()] == [ask["key"]]
+    pick(board, session, "Keep loop detection")
+    board.wait(session, "idle")
