@@ -136,6 +136,20 @@ def test_a_prompt_can_be_queued_during_an_ask(board, start_toy):
     assert acts(board) == ["prompt ask a", "ran a", "prompt next"]
 
 
+def test_the_same_words_can_be_queued_while_they_are_being_typed(board, start_toy):
+    session = start_toy()
+    board.json("send", session, "work")
+    pid = board.show(session)["pid"]
+    board.json("send", session, "again", "--queue")
+    stall_at(board, 1, "after")
+    os.kill(pid, signal.SIGUSR1)
+    wait_until_stalled(pid)
+    board.json("send", session, "again", "--queue")
+    go_on(pid)
+    board.wait(session, "idle")
+    assert acts(board) == ["prompt work", "prompt again", "prompt again"]
+
+
 def test_one_queued_prompt_can_be_taken_back(board, start_toy):
     session = start_toy()
     board.json("send", session, "work")

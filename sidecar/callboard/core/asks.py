@@ -5,6 +5,7 @@ one ask, from the source that knows most. So a request covers the screen, the sc
 and the lesser source waits a moment for the greater. A key never passes from one to another.
 """
 
+from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -19,8 +20,22 @@ from callboard.errors import Refusal
 STEADY = 0.12  # a dialog may be half drawn
 REDRAW = 1.0  # one that was just answered may linger, and one that was just reported may not be drawn yet
 REQUEST_DUE = 3.0  # hooks or events are heard, so a request is probably on its way
+DIALOG_DUE = 20.0  # the input box still shows, so the dialog is put off or the program is stalled
 
 Origin = Literal["request", "screen", "report", "failure", "stall"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Showing:
+    """What the screen shows, and how that is to be taken."""
+
+    dialog: Need | None
+    has_input_box: bool
+    has_rules: bool
+    # Hooks or events are heard, so they will tell of a dialog in full.
+    expects_requests: bool
+    # The dialog may be a picker that the person opened.
+    by_person: bool
 
 
 class Wait(Wire, kw_only=True):
@@ -132,20 +147,12 @@ class Asks(Wire, kw_only=True):
         for ask in self.of("screen", "report"):
             ask.touched_at = now
 
-    def settle(
-        self,
-        blocked: dict[str, Need],
-        dialog: Need | None,
-        now: float,
-        *,
-        has_rules: bool,
-        detailed: bool,
-        by_person: bool = False,
-    ) -> float | None:
+    def settle(self, blocked: dict[str, Need], screen: Showing, now: float) -> float | None:
         """Bring the asks in line with who says `blocked` and what the screen shows.
 
         Returns the time at which to settle again if nothing happens before.
         """
+        dialog = screen.dialog
         self._follow_waits(blocked)
         self._close_what_is_gone(dialog, now)
         self._claim_waits()
@@ -155,7 +162,7 @@ class Asks(Wire, kw_only=True):
             return None
         if dialog:
             self._give_way("report")
-        wanted = self._wanted(dialog, now, has_rules=has_rules, detailed=detailed)
+        wanted = self._wanted(screen, now)
         self.candidates = {name: self.candidates.get(name, now) for name in wanted}
         due = []
         for name, (need, serial, delay) in wanted.items():
@@ -165,7 +172,10 @@ class Asks(Wire, kw_only=True):
                 ask = self.add("screen" if serial is None else "report", need, now)
                 # One picker leads to the next.
                 succeeds_one = self.last_was_picker and self.candidates[name] < self.last_closed_at + REDRAW
-                ask.claim, ask.is_picker = serial, need.kind == "dialog" and (by_person or succeeds_one)
+                ask.claim, ask.is_picker = (
+                    serial,
+                    need.kind == "dialog" and (screen.by_person or succeeds_one),
+                )
                 del self.candidates[name]
         self._claim_waits()
         return min(due + self._renew_touched(now), default=None)
@@ -212,19 +222,18 @@ class Asks(Wire, kw_only=True):
             if not ask.answering:
                 self.close(ask, "superseded")
 
-    def _wanted(
-        self, dialog: Need | None, now: float, *, has_rules: bool, detailed: bool
-    ) -> dict[str, tuple[Need, int | None, float]]:
+    def _wanted(self, screen: Showing, now: float) -> dict[str, tuple[Need, int | None, float]]:
         """The asks that should open, by a name that lasts as long as their cause, each with its delay."""
         if self.of("screen"):
             return {}
-        if dialog:
+        if dialog := screen.dialog:
             since = self.candidates.get(dialog.identity, now)
             lingering = dialog.identity == self.last_dialog and since < self.last_closed_at + REDRAW
-            awaits_request = detailed and not (dialog.kind == "dialog" and not self.waits)
+            awaits_request = screen.expects_requests and not (dialog.kind == "dialog" and not self.waits)
             delay = REQUEST_DUE if awaits_request else REDRAW if lingering else STEADY
             return {dialog.identity: (dialog, None, delay)}
-        delay = REQUEST_DUE if detailed else REDRAW if has_rules else 0
+        delay = REQUEST_DUE if screen.expects_requests else REDRAW if screen.has_rules else 0
+        delay = DIALOG_DUE if screen.has_input_box else delay
         claimed = {ask.claim for ask in self.of("report")}
         return {
             str(wait.serial): (wait.need, wait.serial, delay)

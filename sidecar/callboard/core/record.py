@@ -32,6 +32,8 @@ class Queued(Wire, kw_only=True):
     guest: str | None = None
     # It is being sent at once, and its caller waits.
     direct: bool = False
+    # That caller left without hearing that it was taken, and so may send it again.
+    in_doubt: bool = False
     # `typed` once it has been pasted, and `entered` once the key that submits it has been pressed.
     stage: Literal["queued", "typed", "entered"] = "queued"
     # As it was typed: the session's turn, what the input box showed, and whether it repeats the last one.

@@ -7,7 +7,7 @@ from msgspec import UNSET, field, structs
 from callboard.core import evidence as ev
 from callboard.core import needs, status_report
 from callboard.core import state as table
-from callboard.core.asks import Asks
+from callboard.core.asks import Asks, Showing
 from callboard.core.evidence import Evidence, Looked, Need, Phase, Source
 from callboard.core.facts import Facts
 from callboard.core.model import Background, State
@@ -266,15 +266,14 @@ class Tracker(Wire, kw_only=True):
         detailed = self.heard and (self.in_turn or "events" in self.phases)
         # In a turn, only a program that says when it asks can show that a dialog is none of its own.
         works_on = self.phase == "working" and table.strongest(self.phases) in ("report", "events")
-        by_person = self.look.follows_keys and (works_on or not self.in_turn)
-        return self.asks.settle(
-            self._blocked(now),
-            self.look.dialog,
-            now,
+        screen = Showing(
+            dialog=self.look.dialog,
+            has_input_box=self.look.draft is not None and self.look.screen != "blocked",
             has_rules=self.has_rules,
-            detailed=detailed,
-            by_person=by_person,
+            expects_requests=detailed,
+            by_person=self.look.follows_keys and (works_on or not self.in_turn),
         )
+        return self.asks.settle(self._blocked(now), screen, now)
 
     def _blocked(self, now: float) -> dict[str, Need]:
         """Who says that the program waits, with the ask to open if nobody says more."""

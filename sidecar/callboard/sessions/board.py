@@ -277,8 +277,7 @@ class Board:
         session = LiveSession(self, record)
         for key in list(record.answer_texts):
             answering.keep_text(session, key)
-        for prompt in record.queue:
-            prompt.direct = False
+        prompt_queue.lose_callers(record)
         held = self.keeper.held.get(record.id)
         if held is None or record.tracker.exited:
             self.sessions[record.id] = session

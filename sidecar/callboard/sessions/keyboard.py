@@ -35,6 +35,8 @@ class Keyboard:
         self._session = session
         self._lock = asyncio.Lock()
         self._written_at = self._recovers_at = 0.0
+        # How much input the terminal had had, just after our last key.
+        self._written_to = 0
 
     async def __aenter__(self) -> None:
         """Whoever is about to check the screen and then press keys takes the keyboard."""
@@ -49,24 +51,33 @@ class Keyboard:
         """It is about to get keys, or an answer by another route. This is stored, for the next sidecar."""
         session = self._session
         session.terminal.catch_up()
+        self._written_to = session.terminal.written
         self._written_at, session.record.typed_to = time.monotonic(), session.terminal.kept.received
         session.changed()
         session.publish()
 
+    def write(self, keys: str) -> bool:
+        """False if the program has ended, or has left too much unread."""
+        self.expect_reaction()
+        is_written = self._session.terminal.write(keys.encode())
+        self._written_to = self._session.terminal.written
+        return is_written
+
     def on_output(self) -> None:
-        record = self._session.record
-        if record.typed_to not in (None, self._session.terminal.kept.received) and not self.has_unread():
+        record, terminal = self._session.record, self._session.terminal
+        if record.typed_to in (None, terminal.kept.received) or not terminal.pty:
+            return
+        # Replies to its queries may wait behind our keys, and need no reaction.
+        if terminal.pty.count_unread() > terminal.written - self._written_to:
+            record.typed_to = terminal.kept.received
+        else:
             record.typed_to = None
             self._note_if_late(self._written_at)
 
     def has_unread(self) -> bool:
-        session = self._session
-        session.require_running()
-        assert session.terminal.pty
-        if is_unread := session.terminal.pty.has_unread_keys():
-            # What it has drawn so far is no reaction to them.
-            session.record.typed_to = session.record.typed_to and session.terminal.kept.received
-        return is_unread
+        self._session.require_running()
+        pty = self._session.terminal.pty
+        return pty is not None and pty.count_unread() > 0
 
     def has_reacted(self) -> bool:
         """Whether it has read all keys, and drawn something since ours."""

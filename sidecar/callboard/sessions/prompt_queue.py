@@ -73,7 +73,7 @@ def revive(session: LiveSession, text: str) -> Queued | None:
     """To send a prompt again that is stuck or was not sent is to ask for that one, not for a second."""
     record, tracker = session.record, session.tracker
     for index, prompt in enumerate(record.queue):
-        is_stuck = prompt.stage != "queued" and not prompt.direct and not stored.is_taken(prompt, tracker)
+        is_stuck = prompt.in_doubt and not stored.is_taken(prompt, tracker)
         if prompt.text != text or not (prompt.unsent or is_stuck):
             continue
         if prompt.unsent:
@@ -103,6 +103,13 @@ async def receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> Outcom
         return await future
     finally:
         session.receipts.remove(mine)
+
+
+def lose_callers(record: Record) -> None:
+    """After a restart. The prompts go on without them."""
+    record.warnings.pop("queue", None)
+    for prompt in record.queue:
+        prompt.direct, prompt.in_doubt = False, prompt.direct or prompt.in_doubt
 
 
 def for_next_run(record: Record, *, takes_prompts: bool) -> list[Queued]:
@@ -155,7 +162,7 @@ async def _send(session: LiveSession, prompt: Queued) -> None:
     tracker = session.tracker
 
     def on_stall(reason: str | None) -> None:
-        prompt.direct = False
+        prompt.direct, prompt.in_doubt = False, prompt.direct or prompt.in_doubt
         _tell(session, prompt, ("queued", tracker.turn + 1))
         session.changed()
         session.warn("queue", reason and f"A prompt waits, because {reason}")

@@ -76,7 +76,7 @@ async def let_typing_land(session: LiveSession) -> None:
 
 
 class Sending:
-    """One prompt on its way. `on_stall` is told why it can't go on, or None for a reason that is plain."""
+    """One prompt on its way. `on_stall` is told of a stall, and what the card should say of it."""
 
     def __init__(self, session: LiveSession, prompt: Queued, on_stall: Callable[[str | None], None]) -> None:
         self._session, self._tracker, self._prompt = session, session.tracker, prompt
@@ -243,12 +243,15 @@ class Sending:
             if time.monotonic() > began + NOT_READING_AFTER:
                 self._on_stall(_NOT_READING)
                 await session.until(lambda: tracker.look.dialog, 0.5)
+        if time.monotonic() > began + NOT_READING_AFTER:
+            self._on_stall(None)
 
     async def _wait_for_reaction(self, timeout: float | None = None) -> None:
         keyboard = self._session.keyboard
         if self._tracker.has_rules and not await keyboard.wait_for_reaction(NOT_READING_AFTER):
             self._on_stall(_NOT_READING)
             await keyboard.wait_for_reaction(timeout)
+            self._on_stall(None)
 
     async def _wait_for_box(self) -> None:
         """A dialog or a turn that came between the paste and its Enter has to end first."""
@@ -262,6 +265,7 @@ class Sending:
         if not await self._until(is_free, STALL_AFTER):
             self._on_stall(None if shows_dialog(session) or self._tracker.in_turn else NO_BOX)
             await self._until(is_free, None)
+            self._on_stall(None)
 
     # What is so
 

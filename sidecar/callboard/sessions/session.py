@@ -348,8 +348,7 @@ class LiveSession:
         return self.terminal.screen.mode(BRACKETED_PASTE)
 
     def write(self, keys: str) -> None:
-        self.keyboard.expect_reaction()
-        if not self.terminal.write(keys.encode()):
+        if not self.keyboard.write(keys):
             self.require_running()
             raise Refusal("not_reading", f"Session {self.name} has left too much input unread.")
 

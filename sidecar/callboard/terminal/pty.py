@@ -22,8 +22,8 @@ class Pty(Protocol):
     @property
     def unread(self) -> int: ...
 
-    def has_unread_keys(self) -> bool:
-        """As far as the platform tells. Only Linux tells of those that wait in the kernel."""
+    def count_unread(self) -> int:
+        """Bytes of input that the program has not read. Only Linux tells of those in the kernel."""
 
     def take_back(self, keys: bytes) -> bool:
         """Remove these keys, if they are the next that the program would read."""

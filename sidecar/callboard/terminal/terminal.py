@@ -29,6 +29,8 @@ class Terminal:
         # Each is given all output, as the screen takes it.
         self.taps: list[Callable[[bytes], None]] = []
         self.typed_at = 0.0
+        # How many bytes of input this sidecar has given the program, replies to its queries included.
+        self.written = 0
         self.animation = Animation()
         self.kept = KeptScreen(
             record,
@@ -83,7 +85,7 @@ class Terminal:
         for tap in self.taps:
             tap(data)
         if output.replies and self.pty and self.pty.unread < MOST_REPLIES:
-            self.pty.write(output.replies)
+            self.written += len(output.replies) * self.pty.write(output.replies)
         if output.replies or output.reports:
             self._expect_news()
         if output.reports:
@@ -98,6 +100,7 @@ class Terminal:
     def write(self, data: bytes) -> bool:
         """Our own keys. False if the program has ended or has left too much unread."""
         written = self.pty is not None and self.pty.write(data)
+        self.written += len(data) * written
         self._expect_news()
         return written
 

@@ -62,13 +62,14 @@ class Master:
     def unread(self) -> int:
         return len(self._unread)
 
-    def has_unread_keys(self) -> bool:
+    def count_unread(self) -> int:
         with contextlib.suppress(OSError), self._program_side() as side:
-            # FIONREAD would miss keys that the kernel has not passed on yet. A poll waits for that.
+            # FIONREAD alone would miss keys that the kernel has not passed on yet. A poll waits for that.
             poll = select.poll()
             poll.register(side, select.POLLIN)
-            return bool(self._unread) or any(events == select.POLLIN for _, events in poll.poll(0))
-        return bool(self._unread)
+            poll.poll(0)
+            return self.unread + int.from_bytes(fcntl.ioctl(side, termios.FIONREAD, bytes(4)), sys.byteorder)
+        return self.unread
 
     def take_back(self, keys: bytes) -> bool:
         """By reading them: either we get a key or the program does, which a flush could not tell."""

@@ -67,8 +67,8 @@ class Relayed:
             self._tell("input", text=text)
         return True
 
-    def has_unread_keys(self) -> bool:
-        return self.unread > 0
+    def count_unread(self) -> int:
+        return self.unread
 
     def take_back(self, keys: bytes) -> bool:
         return False
