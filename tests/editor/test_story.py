@@ -10,6 +10,34 @@ from support.model import HELLO, Call
 pytestmark = [pytest.mark.editor, pytest.mark.agents]
 
 
+def test_one_queued_prompt_goes_back_to_the_reply_box_and_a_digit_keeps_its_meaning(window, board, claude):
+    board.call("send", session=claude, text="do edit digits.txt")
+    board.ask(claude, "permission")
+    for text in ("do say first", "do say second"):
+        board.call("send", session=claude, text=text, queue=True)
+    window.inspect(claude)
+    view = window.session
+    expect(view.locator(".choice kbd")).to_have_text(["1", "2", "3"])
+    view.get_by_role("button", name="Take back prompt 2").click()
+    expect(view.get_by_role("textbox", name="Reply")).to_have_value("do say second")
+    expect(view.get_by_role("region", name="Queued").get_by_role("listitem")).to_have_text(["do say first"])
+    view.get_by_role("textbox", name="Reply").clear()
+    view.locator('[data-digit="3"]').click()
+    board.row(claude, lambda row: (row["state"], row["lastWords"]) == ("idle", "first"))
+
+    board.call("send", session=claude, text="do shell digits.txt")
+    expect(view.locator('[data-digit="4"]')).to_have_attribute("data-choice", "allow-auto")
+    expect(view.locator('[data-digit="3"]')).to_have_attribute("data-choice", "deny")
+    view.locator('[data-digit="3"]').click()
+    board.wait(claude, "idle")
+    assert not (board.project / "digits.txt").exists()
+
+    board.call("send", session=claude, text="/model")
+    expect(window.card(claude).locator(".choice").first).to_contain_text("Default")
+    view.locator('[data-digit="1"]').click()
+    board.wait(claude, "idle")
+
+
 def test_the_session_view_takes_a_form_a_reason_and_a_queued_reply(window, board, model, claude):
     window.inspect(claude)
     view = window.session
