@@ -64,7 +64,7 @@ class Leads(Source):
             env.pop("CALLBOARD_HOME", None)
         name, *rest = kind.command(env)
         if (program := await environment.find_program(name, cwd, env)) is None:
-            cure = f"Install it with `{kind.spec.install}`."
+            cure = await environment.cure_for_missing(name, kind, env)
             raise Refusal("not_installed", f"The Lead runs {kind.label}, and there is no {name!r}. {cure}")
         return Setting(
             project=project,

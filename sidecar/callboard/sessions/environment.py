@@ -5,13 +5,18 @@ import contextlib
 import logging
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+from string import Template
 
 from callboard import __version__
+from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.spec import expanded
 from callboard.home import Home
 from callboard.installs import command
 from callboard.launcher import SESSION_VARIABLES
@@ -42,7 +47,21 @@ _LIST_VARIABLES = (
     """'import os; os.write(1, bytes(1).join(map(b"=".join, os.environb.items())))'"""
 )
 _OF_THE_ASKING_SHELL = ("CALLBOARD_ENV_FILE", "CALLBOARD_PYTHON", "SHLVL", "PWD", "OLDPWD", "_")
-_logins: dict[frozenset[tuple[str, str]], asyncio.Future[dict[str, str]]] = {}
+_LIST_FUNCTIONS = {"bash": "declare -F", "zsh": "typeset +f", "ksh": "typeset +f", "fish": "functions -n"}
+# As bash, zsh, dash and fish each list them.
+_ALIAS = re.compile(r"(?m)^(?:alias )?([\w.-]+)[= ](.*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Login:
+    """What a login shell has once it has read the user's start-up files."""
+
+    exports: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    functions: frozenset[str] = frozenset()
+
+
+_logins: dict[frozenset[tuple[str, str]], asyncio.Future[Login]] = {}
 
 
 def inherited(env: dict[str, str], markers: list[str], *, only: list[str] | None) -> dict[str, str]:
@@ -83,10 +102,39 @@ async def find_program(name: str, cwd: str, env: dict[str, str]) -> str | None:
         return scripts.executable(Path(cwd, name))
     if found := scripts.on_path(name, env, cwd):
         return found
-    wider = {"PATH": _joined(env.get("PATH", os.defpath), (await _login_exports(env)).get("PATH", ""))}
-    if found := scripts.on_path(name, wider, cwd):
+    login = await _log_in(env)
+    wider = {"PATH": _joined(env.get("PATH", os.defpath), login.exports.get("PATH", ""))}
+    if found := scripts.on_path(name, wider, cwd) or _aliased(name, login, env | wider, cwd):
         env |= wider
     return found
+
+
+def _aliased(name: str, login: Login, env: dict[str, str], cwd: str) -> str | None:
+    """Only an alias for a bare program. Flags in it would get past the limits that we set on flags."""
+    try:
+        (program,) = shlex.split(" ".join(shlex.split(login.aliases.get(name, ""))))
+    except ValueError:
+        return None
+    program = expanded(Template(program).safe_substitute(env | login.exports), env)
+    is_path = scripts.is_path(program)
+    return scripts.executable(Path(cwd, program)) if is_path else scripts.on_path(program, env, cwd)
+
+
+async def cure_for_missing(name: str, kind: Kind, env: dict[str, str]) -> str:
+    """For a program that `find_program` did not find."""
+    usual = f"Install it with `{kind.spec.install}`." if kind.spec.install else "Check its name and path."
+    return await cure_if_only_in_shell(name, kind, env) or usual
+
+
+async def cure_if_only_in_shell(name: str, kind: Kind, env: dict[str, str]) -> str | None:
+    login = Login() if scripts.is_path(name) else await _log_in(env)
+    if name not in login.aliases and name not in login.functions:
+        return None
+    what = "an alias" if name in login.aliases else "a function"
+    setting = f"Set `command` under [harness.{kind.id}] in config.toml to the program and flags that it runs."
+    return (
+        f"It is {what} that only your shell knows. {setting if kind.id else 'Give the program that it runs.'}"
+    )
 
 
 def _joined(*paths: str) -> str:
@@ -97,14 +145,14 @@ def _joined(*paths: str) -> str:
 
 async def login_environment(env: dict[str, str]) -> dict[str, str]:
     """With all that the login shell exports, for a caller that came without having logged in."""
-    exports = await _login_exports(env)
+    exports = (await _log_in(env)).exports
     return env | exports | {"PATH": _joined(exports.get("PATH", ""), env.get("PATH", os.defpath))}
 
 
-async def _login_exports(env: dict[str, str]) -> dict[str, str]:
+async def _log_in(env: dict[str, str]) -> Login:
     """Look-ups that come together share one shell. A shell passes on what it got, so they must agree."""
     if not shells.HAS_LOGIN:
-        return {}
+        return Login()
     key, loop = frozenset(env.items()), asyncio.get_running_loop()
     if key not in _logins:
         _logins[key] = asyncio.ensure_future(
@@ -114,12 +162,18 @@ async def _login_exports(env: dict[str, str]) -> dict[str, str]:
     return await asyncio.shield(_logins[key])
 
 
-def _ask_login_shell(shell: str, env: dict[str, str]) -> dict[str, str]:
+def _ask_login_shell(shell: str, env: dict[str, str]) -> Login:
     # Interactive, because most people set PATH in an rc file; into a file, because rc files chatter.
-    with contextlib.suppress(OSError, ValueError), tempfile.NamedTemporaryFile() as answer:
+    with contextlib.suppress(OSError, ValueError), tempfile.TemporaryDirectory() as folder:
+        answers = [Path(folder, name) for name in ("env", "env.aliases", "env.functions")]
+        for answer in answers:
+            answer.touch()
+        script = f'{_LIST_VARIABLES}; alias > "$CALLBOARD_ENV_FILE.aliases"'
+        if list_functions := _LIST_FUNCTIONS.get(Path(shell).name):
+            script += f'; {list_functions} > "$CALLBOARD_ENV_FILE.functions"'
         process = subprocess.Popen(
-            [shell, "-l", "-i", "-c", _LIST_VARIABLES],
-            env=env | {"CALLBOARD_ENV_FILE": answer.name, "CALLBOARD_PYTHON": sys.executable},
+            [shell, "-l", "-i", "-c", script],
+            env=env | {"CALLBOARD_ENV_FILE": str(answers[0]), "CALLBOARD_PYTHON": sys.executable},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -131,6 +185,11 @@ def _ask_login_shell(shell: str, env: dict[str, str]) -> dict[str, str]:
             log.warning("%s did not finish its start-up files in %d seconds.", shell, LOGIN_PATIENCE)
             trees.kill(process.pid)
             process.wait()
-        pairs = (each.partition("=") for each in os.fsdecode(answer.read()).split("\0"))
-        return {name: value for name, _, value in pairs if name and name not in _OF_THE_ASKING_SHELL}
-    return {}
+        variables, aliases, functions = (os.fsdecode(answer.read_bytes()) for answer in answers)
+        pairs = (each.partition("=") for each in variables.split("\0"))
+        return Login(
+            {name: value for name, _, value in pairs if name and name not in _OF_THE_ASKING_SHELL},
+            dict(_ALIAS.findall(aliases)),
+            frozenset(line.rpartition(" ")[2] for line in functions.splitlines()),
+        )
+    return Login()

@@ -61,7 +61,9 @@ class Programs:
         env = self._login.result()[0]
         if scripts.is_path(command):
             return scripts.executable(Path(os.sep, expanded(command, env)))
-        return scripts.on_path(command, env)
+        return scripts.on_path(command, env) or asyncio.run(
+            environment.find_program(command, os.sep, dict(self._env))
+        )
 
     def _run(self, *argv: str) -> Outcome:
         return run(argv, self._patience, self._login.result()[0])
@@ -94,6 +96,8 @@ class Programs:
         command, *rest = kind.command(self._env)
         own = f"harness.{kind.id}.command in config.toml"
         cure = f"`{spec.install}` installs it." if spec.install else f"Install it, or mend {own}."
+        if not self._find(command):
+            cure = asyncio.run(environment.cure_if_only_in_shell(command, kind, self._env)) or cure
         asking = [*rest, "--version"] if spec.tested else []
         check, version = self._try(Program(name, command, self._use_of(kind), cure, asking))
         if kind.driver.is_shell and self._login.result()[1]:
