@@ -41,6 +41,8 @@ class Reader(Scribe):
     # Inside an account's folder: the folders to search, and the paths of what to read.
     folders: ClassVar[tuple[str, ...]] = ()
     pattern: ClassVar[re.Pattern[str]]
+    # `open_in` is the whole truth, so a title that fits proves nothing.
+    lists_open: ClassVar[bool] = False
 
     def __init__(self, source: Source, notes: Notes) -> None:
         super().__init__(notes)

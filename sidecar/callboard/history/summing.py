@@ -20,6 +20,8 @@ from callboard.history.spending import IN_A_GAP, tokens_of
 ON_THE_ROW = 8
 MOST_FILES = 1000
 MOST_THINGS = 200
+# A subagent's file may repeat replies of its parent, and a copy may be from before the reply was whole.
+_SPENDS = f"(SELECT max(output), * FROM spends WHERE {FAMILY} GROUP BY key)"
 
 
 def work(database: Connection, indexed: Indexed) -> Work:
@@ -35,7 +37,7 @@ def work(database: Connection, indexed: Indexed) -> Work:
     ).fetchone()
     *tokens, cost, unpriced = database.execute(
         "SELECT total(input), total(output), total(cache_read), total(cache_write),"
-        f" sum(cost), total(cost IS NULL) FROM spends WHERE {FAMILY}",
+        f" sum(cost), total(cost IS NULL) FROM {_SPENDS}",
         values,
     ).fetchone()
     if (bill := indexed.notes.bill) and bill.covers_to == FOREVER:
@@ -63,7 +65,7 @@ def work(database: Connection, indexed: Indexed) -> Work:
 
 def cost_since(database: Connection, indexed: Indexed, start: float) -> float | None:
     """Of the replies that have a price of their own. A fork's copies keep their times."""
-    query = f"SELECT sum(cost) FROM spends WHERE {FAMILY} AND at >= :since"
+    query = f"SELECT sum(cost) FROM {_SPENDS} WHERE at >= :since"
     cost: float | None = database.execute(query, values_of(indexed) | {"since": start}).fetchone()[0]
     return cost
 

@@ -14,6 +14,7 @@ from callboard.harnesses.diffs import edit_diff
 from callboard.harnesses.questions import Asked, numbered
 
 CUE_LENGTH = 40
+SHELLS = ("Bash", "PowerShell")
 
 # The choices that switch the permission mode.
 _MODES = {"approve": "default", "approve-edits": "acceptEdits", "approve-auto": "auto", "allow-auto": "auto"}
@@ -86,7 +87,7 @@ def _permission(payload: Payload) -> Need:
     tool, given = payload.tool_name, payload.tool_input
     need = Need(kind="permission", text=f"Use {tool}", detail=json.dumps(given, indent=2, ensure_ascii=False))
     path = str(given.get("file_path", ""))
-    if tool == "Bash":
+    if tool in SHELLS:
         need.text, need.detail, need.detail_format = "Run", _subject(payload), "command"
         if given.get("dangerouslyDisableSandbox"):
             need.text = "Run outside the sandbox"

@@ -14,6 +14,7 @@ from callboard.harnesses.presence import Registry, Sighting
 from callboard.system import trees
 
 _LARGEST = 1 << 20
+_MOST_WRAPPERS = 3
 # Seconds by which the start of a process may differ from the time that it wrote down.
 _CLOCK_SLACK = 5
 _STATES: dict[str, Literal["idle", "working", "asks"]] = {
@@ -53,6 +54,18 @@ def _read(folder: Path) -> list[Sighting]:
         for path, entry in entries.items()
         if entry and _runs(entry)
     ]
+
+
+def open_in(folder: Path, pid: int) -> str | None:
+    """The conversation of this process or, if it is a wrapper, of the Claude Code that it runs."""
+    generation = [pid]
+    with contextlib.suppress(psutil.Error):
+        for _ in range(_MOST_WRAPPERS + 1):
+            entries = (_entry(folder / REGISTRY.folder / f"{each}.json") for each in generation)
+            if running := [entry for entry in entries if entry and _runs(entry)]:
+                return running[0].session_id if len(running) == 1 else None
+            generation = [child.pid for each in generation for child in psutil.Process(each).children()]
+    return None
 
 
 def _entry(path: Path) -> _Entry | None:

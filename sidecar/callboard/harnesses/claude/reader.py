@@ -1,12 +1,12 @@
 """Claude Code's transcripts. Each block of a reply is a record of its own, and all repeat its usage."""
 
-import contextlib
 import re
 from pathlib import Path
 from typing import Any
 
-from callboard.harnesses.claude import checklist
-from callboard.harnesses.js_json import Row, loads
+from callboard.harnesses.claude import checklist, presence, prompts
+from callboard.harnesses.claude.permissions import SHELLS
+from callboard.harnesses.js_json import Row
 from callboard.harnesses.reading import Reader
 from callboard.harnesses.scribe import amount, count, difference, string, subject, text_of, whole_file
 from callboard.harnesses.steps import FOREVER, Bill, Step
@@ -16,15 +16,22 @@ _EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _BOOKKEEPING = re.compile(
     r"(?:api-request|file-history|agent-|atis-|worktree-).*"
     r"|mode|permission-mode|tools-used|last-prompt|call-started|queue-operation|progress|tag"
+    r"|content-replacement|attribution-snapshot|bridge-session|fork-context-ref|frame-link|isolation-latch"
+    r"|ended-by-model|continued-in|history-suppression|observer-ref|artifact-comment-monitor"
 )
 # The bulk of a transcript: copies of what was sent to the model.
 _BULK = re.compile(
     rb'\{"type":"(?:api-request|file-history)'
     rb'|\{"parentUuid":[^{]*+\{"type":"(?<="attachment":\{"type":")(?!file"|pdf_|directory|queued_)'
 )
-_NOT_TYPED = re.compile(r"<(?:task-notification|local-command-\w+|bash-std\w+|system-reminder|ide_\w+)>")
+_NOT_FROM_A_PERSON = ("task-notification", "peer", "channel", "coordinator", "auto-continuation")
+# Side jobs whose files start with a copy of the conversation.
+_SIDE_JOBS = ("agent-aside_question", "agent-acompact", "agent-aprompt_suggestion")
+# Steps of a reply whose tokens are not in its totals.
+_BILLED_APART = ("advisor_message", "compaction")
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_SHORTEST_UNIQUE_ID = 12
 _COMMAND = re.compile(r"(?s)<command-name>(.*?)</command-name>(?:.*?<command-args>(.*?)</command-args>)?")
-_WRAPPING = re.compile(r"</?(?:pasted_content|bash-input)[^>]*>")
 _IMAGE_SOURCE = re.compile(r"\[Image:? source: ([^,\]]+)")
 _EXIT = re.compile(r"Exit code (\d{1,9})\n?")
 
@@ -40,13 +47,13 @@ class ClaudeReader(Reader):
     """
 
     folders = ("projects",)
-    pattern = re.compile(r"projects/[^/]+/(?:[^/]+/subagents/(?:.+/)?agent-)?[^/]+\.jsonl")
+    # A name with another dot is a copy that it has set aside, and won't resume.
+    pattern = re.compile(r"projects/[^/]+/(?:[^/]+/subagents/(?:.+/)?agent-[^/]+|[^/.]+)\.jsonl")
+    lists_open = True
 
     @classmethod
     def open_in(cls, folder: Path, pid: int) -> str | None:
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-            return string(loads((folder / "sessions" / f"{pid}.json").read_bytes())["sessionId"]) or None
-        return None
+        return presence.open_in(folder, pid)
 
     def is_idle(self, line: bytes) -> bool:
         # If it is torn, another record can follow on the same line.
@@ -73,13 +80,15 @@ class ClaudeReader(Reader):
                 self._take_usage(row, key)
                 return
             self.identify(notes.conversation, row["sessionId"])
-        if kind == "user":
+        if notes.conversation.startswith(_SIDE_JOBS):
+            self._take_usage(row, key)
+        elif kind == "user":
             self._take_user(row, message if isinstance(message, str) else message["content"], key)
         elif row.get("isApiErrorMessage"):
             self.error(key, text_of(message["content"]))
         else:
             self._take_usage(row, key)
-            self._take_reply(message, key)
+            self._take_reply(message, self._reply_id(message, key))
 
     def _take_other(self, kind: Any, row: Row, place: str) -> None:
         notes = self.notes
@@ -98,6 +107,12 @@ class ClaudeReader(Reader):
                 self.note(string(row.get("uuid")) or place, "Compacted.")
             elif row.get("subtype") == "turn_duration":
                 notes.in_turn = False
+            elif row.get("subtype") == "local_command" and (command := _COMMAND.search(row["content"])):
+                self.clock(row.get("timestamp"))
+                self.note(string(row.get("uuid")) or place, f"{command[1]} {command[2] or ''}".strip())
+        elif kind == "relocated":
+            # After /cd it resumes only in the new folder.
+            notes.cwd = string(row["relocatedCwd"]) or notes.cwd
         elif kind == "custom-title":
             notes.title, notes.memo["is_named"] = string(row["customTitle"]), True
         elif kind in ("ai-title", "summary"):
@@ -131,15 +146,21 @@ class ClaudeReader(Reader):
             bill.totals.append((notes.updated_at, total))
 
     def _take_usage(self, row: Row, key: str) -> None:
-        if usage := row["message"].get("usage"):
-            self.spend(
-                string(row["message"].get("id")) or key,
-                count(usage.get("input_tokens")),
-                count(usage.get("output_tokens")),
-                count(usage.get("cache_read_input_tokens")),
-                count(usage.get("cache_creation_input_tokens")),
-                row.get("costUSD"),
+        if row["type"] == "assistant" and (usage := row["message"].get("usage")):
+            apart = [step for step in usage.get("iterations") or [] if step.get("type") in _BILLED_APART]
+            fresh, output, read, written = (
+                sum(count(each.get(name)) for each in (usage, *apart)) for name in _TOKENS
             )
+            self.spend(self._reply_id(row["message"], key), fresh, output, read, written, row.get("costUSD"))
+
+    def _reply_id(self, message: Row, otherwise: str) -> str:
+        """The same in each record of a reply, and in a fork. Some gateways give all replies one short id."""
+        given = string(message.get("id"))
+        if len(given) >= _SHORTEST_UNIQUE_ID or not given:
+            return given or otherwise
+        usage = message.get("usage") or {}
+        sent = sum(count(usage.get(name)) for name in _TOKENS if name != "output_tokens")
+        return f"{given}:{self.notes.started_at}:{sent}"
 
     def _take_reply(self, message: Row, key: str) -> None:
         content, model = message["content"], string(message.get("model"))
@@ -149,7 +170,7 @@ class ClaudeReader(Reader):
         text = text_of(content)
         if text:
             # The same words can be written again, in another record of the same reply.
-            self.reply(f"{message.get('id') or key}:{len(text)}:{text[:80]}", text)
+            self.reply(f"{key}:{len(text)}:{text[:80]}", text)
         self.notes.in_turn = message.get("stop_reason") in ("tool_use", "pause_turn") or not text
         for block in content if isinstance(content, list) else []:
             if block["type"] == "tool_use":
@@ -160,7 +181,7 @@ class ClaudeReader(Reader):
             self.plan(key, given["plan"], given.get("planFilePath"))
             return
         self.call(
-            key, tool, subject(given), "command" if tool == "Bash" else "edit" if tool in _EDITS else "tool"
+            key, tool, subject(given), "command" if tool in SHELLS else "edit" if tool in _EDITS else "tool"
         )
         if tool in checklist.TOOLS:
             self.notes.memo.setdefault("given", {})[key] = given
@@ -172,7 +193,9 @@ class ClaudeReader(Reader):
                 if step := self.notes.calls.get(string(block.get("tool_use_id"))):
                     self._take_result(step, block, row)
             return
-        text = text_of([block for block in blocks if not _NOT_TYPED.match(string(block.get("text")))])
+        if (row.get("origin") or {}).get("kind") in _NOT_FROM_A_PERSON:
+            return
+        text = "\n".join(filter(None, (prompts.typed_part(string(block.get("text"))) for block in blocks)))
         images = [f"Image {n}" for n, _ in enumerate((b for b in blocks if b["type"] == "image"), 1)]
         if row.get("isMeta"):
             unplaced = self.notes.memo.get("images", [])
@@ -185,7 +208,7 @@ class ClaudeReader(Reader):
             take = self.prompt if text.startswith("<command-message>") else self.note
             take(key, f"{command[1]} {command[2] or ''}".strip())
         elif (text or images) and not row.get("isCompactSummary"):
-            self.prompt(key, _WRAPPING.sub("", text.replace("<bash-input>", "! ")) if "<" in text else text)
+            self.prompt(key, text.replace("<bash-input>", "! ").removesuffix("</bash-input>"))
             self.notes.memo["images"] = images
             for name in images:
                 self.attach(None, name, is_image=True)
