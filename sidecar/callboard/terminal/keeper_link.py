@@ -81,10 +81,11 @@ class KeeperLink:
         finally:
             del self._spawning[session_id]
 
-    def release(self, session_id: str) -> None:
+    def release(self, session_id: str, *, keep_open: bool = False) -> None:
         """Acknowledge an exit. Call it only once that is stored."""
         if held := self.held.pop(session_id, None):
-            held.pty.close()
+            if not keep_open:
+                held.pty.close()
             if self._line:
                 self._send(self._line, "release", id=session_id)
 

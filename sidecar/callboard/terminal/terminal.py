@@ -44,14 +44,23 @@ class Terminal:
         self._owner: Viewer | None = None
         self._held_keys: list[bytes] | None = None
         self._resized_at = 0.0
-        self._reader = pty and Reader(
+        self._reader = pty and self._reader_of(pty)
+
+    def _reader_of(self, pty: Pty) -> Reader:
+        return Reader(
             pty,
             self.kept,
             self.animation,
             is_watched=lambda: self.viewers,
-            should_give_way=lambda: settings.is_typing_beside(record.id),
-            on_news=lambda: listener.on_output([]),
+            should_give_way=lambda: self._settings.is_typing_beside(self._record.id),
+            on_news=lambda: self._listener.on_output([]),
         )
+
+    def switch_to(self, pty: Pty) -> None:
+        """Another program goes on in this screen, for the same viewers."""
+        self._stop_reading()
+        self.pty, self._reader = pty, self._reader_of(pty)
+        pty.resize(*self.screen.size)
 
     @property
     def screen(self) -> Screen:
