@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -10,7 +11,8 @@ import pytest
 from support import agents
 from support.board import command_line, eventually
 from support.calls import token_of
-from support.model import Call
+from support.homes.claude import HOOK_LOG, STATUS_LINE
+from support.model import Call, server
 from support.model.script import DONE
 from support.model.side_jobs import TITLE
 
@@ -40,13 +42,12 @@ def test_the_users_own_settings_work_and_stay_byte_for_byte(board, model):
     assert link.is_symlink() and (real.read_bytes(), flagged.read_bytes()) == before
 
 
-def test_the_card_numbers_its_choices_as_the_terminal_does(board, model):
+def test_the_card_gains_the_choices_that_only_the_dialog_has(board, model):
     session, feed = board.start_agent("claude", model), board.feed
     board.json("send", session, "do shell made")
     key = board.ask(session)["key"]
-    ids = ["allow", "allow-always", "allow-auto", "deny"]
-    feed.wait(lambda: [choice["id"] for choice in feed.asks[key]["choices"]] == ids)
-    assert "3. Yes, and switch to auto mode" in board.text(session)
+    digits = {"allow": 1, "allow-always": 2, "deny": 3, "allow-auto": 4}
+    feed.wait(lambda: {choice["id"]: choice["digit"] for choice in feed.asks[key]["choices"]} == digits)
     board.json("answer", key, "--choice", "allow-auto")
     board.wait_for_text(session, "auto mode on")
     eventually((board.project / "made").exists)
@@ -207,3 +208,57 @@ def test_skipping_approvals_is_marked_and_versions_are_listed(board, model):
     assert row["skipsApprovals"] and "Skips approvals" in row["card"]["chips"]
     listed = [each for each in board.json("harnesses", env=env)["harnesses"] if each["tested"]]
     assert len(listed) == 4 and all(each["version"] == each["tested"] for each in listed)
+
+
+def test_the_users_hooks_and_status_line_run_beside_ours(board, model):
+    session = board.start_agent("claude", model)
+    board.json("send", session, "do hold")
+    board.wait_for_text(session, STATUS_LINE)
+    eventually(lambda: "screen says working" in board.run("explain", session).stdout)
+    model.release()
+    board.finishes(session)
+    assert (board.home / HOOK_LOG).read_text().split() == ["UserPromptSubmit", "Stop"]
+
+
+def test_a_teammate_counts_only_while_it_works_and_its_messages_are_no_prompts(board, model):
+    agent = agents.prepare("claude", board.home, board.project, model)
+    env = agent.env | {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
+    task = {"name": "probe", "description": "Probe", "subagent_type": "general-purpose", "prompt": "do hold"}
+    prompt = model.script("team", Call("Agent", task))
+    session = board.start("claude", "--prompt", prompt, "--", *agent.args, env=env)
+    assert [each["text"] for each in board.wait(session, "waiting")["background"]] == ["Probe"]
+    model.release()
+    row = board.row(session, lambda row: row["unseen"] and row["turn"] == 2)
+    assert (row["background"], row["request"]) == ([], prompt)
+    assert model.saw("<teammate-message")
+    assert [entry["text"] for entry in board.json("log", session, "--role", "user")["entries"]] == [prompt]
+
+
+def test_a_powershell_command_is_shown_as_a_command(board, model):
+    """The tool exists only where PowerShell does, so its hook is called here as Claude Code calls it."""
+    session = board.start_agent("claude", model)
+    env = {"CALLBOARD_TOKEN": token_of(board.row(session, lambda row: row["conversationId"]))}
+    command = 'Remove-Item "C:\\temp\\a.txt"'
+    request = {
+        "hook_event_name": "PermissionRequest",
+        "tool_name": "PowerShell",
+        "tool_input": {"command": command},
+    }
+    hook = [board.callboard_home / "state" / "hook", "--hold"]
+    with subprocess.Popen(hook, env=env, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as held:
+        held.stdin.write(json.dumps(request).encode())
+        held.stdin.close()
+        ask = board.ask(session)
+        held.terminate()
+    assert (ask["text"], ask["detail"], ask["detailFormat"]) == ("Run", command, "command")
+
+
+def test_the_rate_limits_that_its_status_line_is_given_show_in_usage(board, model, monkeypatch):
+    prefix, begin = "anthropic-ratelimit-unified", server._Handler._begin
+    limits = {"status": "allowed", "5h-utilization": "0.42", "5h-reset": str(int(time.time()) + 3600)}
+    added = {f"{prefix}-{name}": value for name, value in limits.items()}
+    monkeypatch.setattr(server._Handler, "_begin", lambda self, status, own: begin(self, status, own | added))
+    agent = agents.as_subscriber(agents.prepare("claude", board.home, board.project, model))
+    board.start("claude", "--max-cost", 50, "--prompt", "do text", env=agent.env)
+    (window,) = eventually(lambda: board.json("usage")["windows"])
+    assert (window["harness"], window["usedPercent"], window["minutes"]) == ("claude", 42, 300)

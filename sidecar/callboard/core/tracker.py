@@ -35,6 +35,8 @@ class Tracker(Wire, kw_only=True):
     look: Looked = field(default_factory=Looked)
     facts: Facts = field(default_factory=Facts)
     heard: bool = False
+    # Its hooks or events were heard in this run, and are not any more.
+    fell_silent: bool = False
     exited: bool = False
     exit_code: int | None = None
 
@@ -89,6 +91,11 @@ class Tracker(Wire, kw_only=True):
         ]
 
     @property
+    def is_unheard(self) -> bool:
+        """Hooks or events would have told us something by now."""
+        return self.fell_silent or (self.finishes > 0 and not self.heard)
+
+    @property
     def _start_deadline(self) -> float:
         return self.active_at + (START_PATIENCE if self.look.last_lines else BLANK_PATIENCE)
 
@@ -108,6 +115,7 @@ class Tracker(Wire, kw_only=True):
                     self.facts.background = [each for each in self.facts.background if each.id != report.id]
             case ev.Signalled():
                 self._stir(now)
+                self.fell_silent = evidence.phase is None and (self.heard or self.fell_silent)
                 self.heard = evidence.phase is not None
                 self.resting = evidence.phase == "done" and bool(self.background)
                 self._set_phase(evidence.source, evidence.phase)
@@ -175,7 +183,7 @@ class Tracker(Wire, kw_only=True):
         self.asks.close_all("ended")
         self.records, self.phases, self.look, self.facts.background = {}, {}, Looked(), []
         self.heard = self.resting = self.in_turn = self.finish_owed = self.starting = False
-        self.active_at, self.background_at = now, 0
+        self.active_at, self.background_at, self.fell_silent = now, 0, False
 
     def _stir(self, now: float) -> None:
         self.active_at = now

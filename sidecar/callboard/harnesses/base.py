@@ -18,6 +18,7 @@ from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.instructions import Listing
 from callboard.harnesses.presence import Registry
 from callboard.harnesses.spec import Spec
+from callboard.harnesses.steps import Window
 from callboard.home import Home
 from callboard.system import scripts, shells
 
@@ -116,11 +117,23 @@ class Harness:
     def launch(self, launch: Launch) -> None:
         """Add what this launch needs. Never change the user's settings, and never grant trust."""
 
+    def without_refused(self, argv: list[str], said: str) -> list[str]:
+        """The command line for a second start, after it said this and failed. The same one means none.
+
+        Leave out only what `launch` added, and never what takes rights away.
+        """
+        return argv
+
     @property
     def cost(self) -> float | None:
         """The dollars that this run has spent, so none that a resumed or forked conversation came with."""
         costs = [float(value) for key, value in self.link.record.memo.items() if key.startswith(COST_IN)]
         return sum(costs) if costs else None
+
+    @property
+    def windows(self) -> list[Window]:
+        """The rate limits that this run was told of, and that are in no transcript."""
+        return []
 
     async def follow(self) -> None:
         """Runs while the program does, for evidence from its files or its event stream."""

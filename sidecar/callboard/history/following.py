@@ -27,7 +27,7 @@ from callboard.sessions.tasks import in_background
 
 # Seconds for which a transcript may lag the end of its turn.
 LAG = 2
-# In a session's memo: the harness tells it nothing, and we found its conversation. It holds the time of
+# In a session's memo: the harness tells it nothing, so its transcript speaks for it. It holds the time of
 # the last reply that we passed on.
 FOUND = "found_in_history"
 
@@ -37,8 +37,8 @@ class Followed:
     """What was last seen of a session."""
 
     conversation: str | None = None
-    # With its guest and whether it is in a turn. The transcript is looked at again when any changes.
-    run: tuple[float, str | None, bool] | None = None
+    # With its guest, and whether it is in a turn and is heard. The transcript is read again when any changes.
+    run: tuple[float, str | None, bool, bool] | None = None
     unseen: bool = False
     refreshed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -88,7 +88,10 @@ class Following:
         named = [
             s
             for s in strangers
-            if normcase(s.record.cwd) == normcase(conversation.cwd) and _has_title(s, found.notes.title)
+            if not readers()[s.kind.id].lists_open
+            and not (s.tracker.facts.conversation_id and FOUND not in s.record.memo)
+            and normcase(s.record.cwd) == normcase(conversation.cwd)
+            and _has_title(s, found.notes.title)
         ]
         for session in strangers:
             if await self._open_conversation(session) == conversation.id or named == [session]:
@@ -102,7 +105,10 @@ class Following:
             looks = [*record.work.looks[-1:], datetime.now(UTC)]
             record.work = structs.replace(record.work, looks=looks)
             session.changed()
-        conversation, run = tracker.facts.conversation_id, (record.started_at, record.guest, tracker.in_turn)
+        conversation = tracker.facts.conversation_id
+        run = (record.started_at, record.guest, tracker.in_turn, tracker.heard)
+        if tracker.heard:
+            record.memo.pop(FOUND, None)
         if followed.conversation not in (None, conversation):
             record.work = Work()
             session.changed()
@@ -138,6 +144,8 @@ class Following:
         if not (read and followed and conversation == session.tracker.facts.conversation_id):
             return
         found, work, cost = read
+        if _is_untold(session):
+            session.record.memo.setdefault(FOUND, _told_until(session, found))
         if cost and session.record.budget:
             session.record.memo[COST_IN + conversation] = str(cost)
             session.changed()
@@ -176,7 +184,7 @@ def _read(
 
 
 def _is_untold(session: LiveSession) -> bool:
-    """It would have told us its conversation by now, had we started it with working hooks."""
+    """It would have told us of its conversation by now, if it had working hooks."""
     record, tracker = session.record, session.tracker
     if (
         tracker.exited
@@ -185,7 +193,13 @@ def _is_untold(session: LiveSession) -> bool:
         or not (record.guest or tracker.turn)
     ):
         return False
-    return FOUND in record.memo or not tracker.facts.conversation_id
+    return FOUND in record.memo or tracker.is_unheard or not tracker.facts.conversation_id
+
+
+def _told_until(session: LiveSession, found: Indexed) -> str:
+    """A transcript that still ends in the words that we have may lack the turn that went unheard."""
+    has_them = readable(session.tracker.facts.last_words).strip()[:100] == found.notes.last_words[:100]
+    return str(found.notes.updated_at) if has_them else ""
 
 
 def _has_title(session: LiveSession, title: str) -> bool:
@@ -200,6 +214,10 @@ def assign(session: LiveSession, conversation: str) -> None:
     if conversation != session.tracker.facts.conversation_id:
         if _is_untold(session):
             session.record.memo[FOUND] = ""
+            if session.tracker.facts.conversation_id:
+                session.observe(
+                    Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
+                )
         session.observe(Learned(conversation_id=conversation))
 
 

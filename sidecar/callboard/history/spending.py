@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import TypeVar
@@ -14,6 +14,7 @@ from callboard.core.usage import RateWindow, Spent
 from callboard.core.work import Tokens
 from callboard.harnesses.steps import Bill
 from callboard.history.scope import Scope
+from callboard.sessions.session import LiveSession
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -29,7 +30,8 @@ _SHARES = """
         SELECT id, coalesce(head, id) AS owner, json_extract(bill, '$.covers_to') AS covers_to,
             nullif(json_extract(bill, '$.gaps'), '[]') AS gaps,
             row_number() OVER (
-                ORDER BY coalesce(json_extract(bill, '$.totals[0][0]'), 1e18), updated_at) AS rank
+                ORDER BY is_subagent, coalesce(json_extract(bill, '$.totals[0][0]'), 1e18), updated_at
+            ) AS rank
         FROM transcripts LEFT JOIN bills ON billed = head
         WHERE cwd IN (SELECT cwd FROM transcripts WHERE {where})),
     once AS (
@@ -136,4 +138,27 @@ def windows(database: Connection, harness: str | None) -> list[RateWindow]:
             reported_at=moment(at),
         )
         for harness, account, name, at, used, minutes, resets_at in rows
+    ]
+
+
+def windows_of(sessions: Iterable[LiveSession], harness: str | None) -> list[RateWindow]:
+    """The newest that each account's sessions were told of, unless it has been reset since."""
+    told = [(window, each) for each in sessions for window in each.harness.windows]
+    newest = {
+        (session.kind.id, session.record.account_name, window.name): window
+        for window, session in sorted(told, key=lambda pair: pair[0].at)
+        if harness in (None, session.kind.id)
+    }
+    return [
+        RateWindow(
+            harness=kind,
+            account=account,
+            name=name,
+            used_percent=window.used_percent,
+            minutes=window.minutes,
+            resets_at=moment(window.resets_at),
+            reported_at=moment(window.at),
+        )
+        for (kind, account, name), window in newest.items()
+        if window.resets_at and time.time() < window.resets_at < 3e10
     ]

@@ -23,6 +23,7 @@ from callboard.sessions import answering, prompt_queue, stopping
 from callboard.sessions.accounts import Accounts
 from callboard.sessions.clock import Clock
 from callboard.sessions.notices import Notices
+from callboard.sessions.second_start import SecondStart
 from callboard.sessions.session import LiveSession
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
@@ -38,6 +39,7 @@ log = logging.getLogger(__name__)
 
 # Seconds that a held hook has to come back after a restart.
 HOLDER_PATIENCE = 10
+SILENT = "Its events or hooks are silent, so only its screen and its transcript are read."
 
 
 class Board:
@@ -55,6 +57,8 @@ class Board:
         self.on_remove: list[Callable[[LiveSession], None]] = []
         # Told of the environment that a session is about to get, which they may change.
         self.on_launch: list[Callable[[LiveSession, dict[str, str]], None]] = []
+        # For those that this sidecar has started.
+        self.second_starts: dict[str, SecondStart] = {}
         self._unsaved: set[LiveSession] = set()
         self._looking = asyncio.Lock()
         self.clock = Clock(self._on_clock_jump)
@@ -104,9 +108,9 @@ class Board:
 
     def _drafts(self, session: LiveSession) -> tuple[Session, list[Ask]]:
         record, tracker = session.record, session.tracker
-        silent = (
-            session.harness.reports_details and not record.guest and tracker.finishes and not tracker.heard
-        )
+        # A harness that knows why it is not heard has said so itself.
+        is_explained = record.guest or record.warnings.keys() & {"launch", "events"}
+        silent = session.harness.reports_details and tracker.is_unheard and not is_explained
         context = rows.Context(
             host=self.host,
             label=session.label,
@@ -115,9 +119,7 @@ class Board:
             busy=session.is_busy,
             muted=record.muted_until > time.time(),
             stops_at=session.stops_at,
-            warnings=["Its hooks are silent, so its state comes from its terminal alone."]
-            if silent and not tracker.exited
-            else [],
+            warnings=[SILENT] if silent and not tracker.exited else [],
             windows=self.windows.showing(record.id),
         )
         asks = [
@@ -249,7 +251,9 @@ class Board:
 
     def _on_exit(self, session_id: str, exit_code: int | None) -> None:
         session = self.sessions.get(session_id)
-        if session and not session.tracker.exited:
+        again = self.second_starts.get(session_id)
+        if session and not session.tracker.exited and not (again and again.begin_if_refused(exit_code)):
+            self.second_starts.pop(session_id, None)
             session.end(exit_code)
             asyncio.get_running_loop().call_later(1, self.prune)
 

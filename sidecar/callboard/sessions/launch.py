@@ -24,6 +24,7 @@ from callboard.harnesses.versions import version_of
 from callboard.launcher import is_newer
 from callboard.sessions import environment, limits, prompt_queue, roles, stopping
 from callboard.sessions.board import Board, new_key_prefix
+from callboard.sessions.second_start import SecondStart
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
@@ -82,6 +83,7 @@ async def start(
         del board.launching[record.id]
     if record.id in board.sessions:
         shutil.rmtree(board.home.journals / record.id, ignore_errors=True)
+    board.second_starts[record.id] = SecondStart(board.keeper, session, argv, env)
     board.add(session, held)
     in_background(_check_version(session, argv[0], env))
     return session
@@ -225,7 +227,7 @@ async def _command_line(kind: Kind, record: Record, env: dict[str, str]) -> list
     name, *rest = kind.command(env) if record.harness else record.args
     executable = await environment.find_program(name, record.cwd, env)
     if executable is None:
-        cure = f"Install it with `{kind.spec.install}`." if kind.spec.install else "Check its name and path."
+        cure = await environment.cure_for_missing(name, kind, env)
         raise Refusal("not_installed", f"Can't find a program {name!r} to run. {cure}")
     return [executable, *rest]
 

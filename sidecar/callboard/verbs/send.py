@@ -111,6 +111,9 @@ async def _reply(session: LiveSession, turn: int) -> str:
     if tracker.heard or session.harness.reports_details:
         # Hooks, events or else the transcript may tell of the reply or a failure a moment after the end.
         await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_PATIENCE)
+    if session.harness.reports_details and not tracker.heard:
+        # The transcript is the only source then, and is indexed first.
+        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_PATIENCE)
     if failures := tracker.asks.of("failure"):
         raise Refusal("turn_failed", f"The turn failed: {failures[0].need.text}")
     if tracker.words_turn >= turn and not tracker.exit_code:

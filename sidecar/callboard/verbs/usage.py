@@ -24,6 +24,7 @@ async def usage(call: Call, params: UsageParams) -> Usage:
         for each in call.board.accounts.all()
     }
     result = await history.query(_usage, call, scope, names)
+    result.windows += spending.windows_of(call.board.sessions.values(), scope.harness)
     result.indexing = progress is not None
     return result
 

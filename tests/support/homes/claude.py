@@ -1,5 +1,6 @@
 """The home of someone who has used Claude Code for a while, with its default model and tools."""
 
+import json
 import sys
 import uuid
 from datetime import UTC, datetime, timedelta
@@ -44,6 +45,11 @@ def set_up(home: Path, project: str, url: str, trusted: bool, plan: bool) -> Age
         "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
     }
     return Agent(env, ["--permission-mode", "plan" if plan else "manual"], files)
+
+
+def change_settings(home: Path, **changes: object) -> None:
+    file = home / ".claude/settings.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
 
 
 def _write_old_conversations(home: Path, project: str) -> None:

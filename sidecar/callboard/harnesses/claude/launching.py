@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.files import write_whole
 from callboard.harnesses.base import MCP_NAME, Launch
@@ -15,6 +16,8 @@ from callboard.system import scripts
 
 _REPORTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure")
 _LONGEST_HOLD = 7 * 86400
+_PLUGIN = "claude-plugin"
+POLICY = "disableSideloadFlags"
 
 
 def role_flags(launch: Launch) -> list[str]:
@@ -31,6 +34,29 @@ def role_flags(launch: Launch) -> list[str]:
         server = {"command": command, "args": args}
         flags.append(f"--mcp-config={json.dumps({'mcpServers': {MCP_NAME: server}})}")
     return flags
+
+
+def refused(argv: list[str], said: str) -> list[str]:
+    """Those of our flags that it has refused, and can do without. They only add, and restrict nothing."""
+    said = squeezed(said)
+    return [
+        flag
+        for flag in argv
+        if (flag.startswith("--plugin-dir=") and Path(flag).name == _PLUGIN)
+        or flag.startswith(f'--mcp-config={{"mcpServers": {{"{MCP_NAME}"')
+        if POLICY in said or f"unknownoption'{flag.partition('=')[0]}" in said
+    ]
+
+
+def refusal_warning(flags: list[str], said: str) -> str:
+    is_policy = POLICY in squeezed(said)
+    cause = f"The managed setting {POLICY} forbids" if is_policy else "This version of Claude Code lacks"
+    losses = {
+        "--plugin-dir": "only its screen and its transcript are read",
+        "--mcp-config": "it has none of Callboard's tools",
+    }
+    names = [flag.partition("=")[0] for flag in flags]
+    return f"{cause} {' and '.join(names)}, so {', and '.join(losses[name] for name in names)}."
 
 
 def cost_flag(spec: Spec, launch: Launch, cwd: Path) -> str:
@@ -68,7 +94,7 @@ def write_plugin(home: Home) -> Path:
             "hooks": {event: [{"hooks": [{"type": "command", **hook}]}] for event, hook in hooks.items()}
         },
     }
-    plugin = home.state / "claude-plugin"
+    plugin = home.state / _PLUGIN
     for name, content in files.items():
         (plugin / name).parent.mkdir(parents=True, exist_ok=True)
         write_whole(plugin / name, json.dumps(content, indent=1).encode())

@@ -49,6 +49,8 @@ class Status(msgspec.Struct):
 
     session_id: str
     cost: Cost
+    # With a subscription. A shape that we don't know must not lose us the cost.
+    rate_limits: Any = None
 
 
 def parse(content: bytes) -> Payload | Status:

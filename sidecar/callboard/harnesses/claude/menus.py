@@ -1,0 +1,65 @@
+"""Redraws those of Claude Code's lists that the general reader would misread."""
+
+import itertools
+import re
+from collections.abc import Callable
+
+_POINTED = re.compile(r" +❯ (?!\d+\. )")
+# The columns that it leaves empty at the right.
+_MARGIN = 2
+
+_Change = str | Callable[[re.Match[str]], str]
+
+
+def _as_plain_items(found: re.Match[str]) -> str:
+    """The tick has a column of its own, between the pointer and the labels."""
+    width = len(found["margin"]) + 2
+    rows = found[0].splitlines()
+    return "".join(f"{row[:width]}{row[width + 2 :]}{' ✔' * ('✔' in row)}\n" for row in rows)
+
+
+def _as_toggles(found: re.Match[str]) -> str:
+    """Enter on a server ticks or unticks it, and only Enter on the last row goes on."""
+    return f"{found['lead']}{'Select' if found['tick'] == ' ' else 'Deselect'} {found['name']}"
+
+
+# For the dialog whose title matches: what to replace, and with what.
+_CHANGES: dict[str, list[tuple[str, _Change]]] = {
+    r"Choose the text style": [
+        (r"(?s)\A.*\n(?= Let's get started)", ""),
+        (r"^(?P<margin> +)[❯ ] [✔ ] Auto .*\n(?:(?P=margin)[❯ ] [✔ ] \S.*\n)+", _as_plain_items),
+        (r"^ *╌{10,}\n(?:.*\n)*? *╌{10,}\n(?: +Syntax theme.*\n)?", ""),
+    ],
+    r"new MCP servers found": [
+        (r"^(?P<lead> +[❯ ] )\[(?P<tick>.)\] (?P<name>.*)", _as_toggles),
+        (r"^( +[❯ ] )   (?=Enable selected$)", r"\1"),
+    ],
+    # Files and headings stand in the column of the items.
+    r"Allow external .* imports\?": [(r"^    (?!(?:Yes|No), )", "  ")],
+    r"MCP servers$": [(r"\n*^    \S.* MCPs\b.*(?=\n)", "")],
+    r"Hooks$": [(r"\n*^    \w+  [a-z].*(?=\n)", "")],
+    # A text field.
+    r"Add directory to workspace$": [(r"^( +)> ", r"\1")],
+}
+
+
+def redrawn(lines: list[str]) -> list[str]:
+    text = "\n".join(lines)
+    for title, changes in _CHANGES.items():
+        if re.search(rf"(?m)^ +(?:\d+ )?{title}", text):
+            for pattern, change in changes:
+                text = re.sub(pattern, change, text, flags=re.MULTILINE)
+    return _with_wrapped_items_indented(text.split("\n"))
+
+
+def _with_wrapped_items_indented(lines: list[str]) -> list[str]:
+    """In a list without numbers, the rest of a long item starts in the column of the items."""
+    pointed = next(filter(None, (_POINTED.match(line) for line in reversed(lines))), None)
+    width = max(map(len, lines), default=0)
+    if pointed is None:
+        return lines
+    rest, redrawn = re.compile(rf" {{{pointed.end()}}}([a-z]\S*)"), lines[:1]
+    for above, line in itertools.pairwise(lines):
+        word = rest.match(line)
+        redrawn.append(f"  {line}" if word and len(above) + len(word[1]) >= width - _MARGIN else line)
+    return redrawn

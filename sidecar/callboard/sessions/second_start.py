@@ -1,0 +1,55 @@
+"""A harness that refuses a flag of ours starts again without it, in the same terminal and never `ended`."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from callboard.errors import Refusal
+from callboard.sessions import stopping
+from callboard.sessions.session import LiveSession
+from callboard.sessions.tasks import in_background
+from callboard.terminal import processes
+from callboard.terminal.keeper_link import KeeperLink
+
+
+@dataclass(slots=True)
+class SecondStart:
+    """Kept only in memory, because no environment is stored."""
+
+    keeper: KeeperLink
+    session: LiveSession
+    argv: list[str]
+    env: dict[str, str]
+
+    def begin_if_refused(self, exit_code: int | None) -> bool:
+        session = self.session
+        if not exit_code or session.record.stopped or not session.tracker.starting:
+            return False
+        session.terminal.catch_up()
+        argv = session.harness.without_refused(self.argv, session.terminal.screen.text(history=True))
+        if argv != self.argv:
+            self.argv = argv
+            in_background(self._start(exit_code))
+            return True
+        return False
+
+    async def _start(self, exit_code: int) -> None:
+        session, record = self.session, self.session.record
+        first = self.keeper.held[record.id].pty
+        self.keeper.release(record.id, keep_open=True)
+        launched = msgspec.structs.replace(record, process=None)
+        note = {"record": msgspec.to_builtins(launched), "secrets": session.secrets}
+        try:
+            size = (record.cols, record.rows)
+            held = await self.keeper.spawn(record.id, self.argv, self.env, record.cwd, size, note)
+        except Refusal as refusal:
+            session.warn("launch", str(refusal))
+            session.end(exit_code)
+            first.close()
+            return
+        session.terminal.switch_to(held.pty)
+        first.close()
+        record.process = processes.identify(held.pid)
+        session.changed()
+        if record.stopped:
+            await stopping.stop(session)
