@@ -21,6 +21,7 @@ from callboard.harnesses.base import COST_IN
 from callboard.harnesses.reading import readers
 from callboard.history import finding, summing
 from callboard.history.finding import Indexed
+from callboard.history.scope import Scope
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
@@ -40,6 +41,9 @@ class Followed:
     # With its guest, and whether it is in a turn and is heard. The transcript is read again when any changes.
     run: tuple[float, str | None, bool, bool] | None = None
     unseen: bool = False
+    turn: int = 0
+    # Its conversation was written to after this time, if it has had a turn.
+    turn_began_at: float = 0
     refreshed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -94,13 +98,28 @@ class Following:
             and _has_title(s, found.notes.title)
         ]
         for session in strangers:
-            if await self._open_conversation(session) == conversation.id or named == [session]:
+            if await self._open_conversation(session) == conversation.id or (
+                named == [session] and await self._with_its_title(session) == [conversation.id]
+            ):
                 _assign_if_untold(session, conversation.id)
                 conversation.session_id = session.id
 
+    async def _with_its_title(self, session: LiveSession) -> list[str]:
+        """The conversations that could be its own. A title is no proof while another has it too."""
+        since = max(self._followed[session.id].turn_began_at, session.record.started_at)
+        recent, _ = await self._query(finding.matching, [], Scope(cwd=session.record.cwd, since=since), 1000)
+        taken = {each.tracker.facts.conversation_id for each in self._board.live() if each is not session}
+        return [
+            each.conversation.id
+            for each in recent
+            if each.conversation.harness == session.kind.id
+            and each.conversation.id not in taken
+            and _has_title(session, each.notes.title)
+        ]
+
     def _on_publish(self, session: LiveSession) -> None:
         record, tracker = session.record, session.tracker
-        followed = self._followed.setdefault(session.id, Followed(unseen=tracker.unseen))
+        followed = self._followed.setdefault(session.id, Followed(unseen=tracker.unseen, turn=tracker.turn))
         if followed.unseen and not tracker.unseen:
             looks = [*record.work.looks[-1:], datetime.now(UTC)]
             record.work = structs.replace(record.work, looks=looks)
@@ -112,6 +131,8 @@ class Following:
         if followed.conversation not in (None, conversation):
             record.work = Work()
             session.changed()
+        if followed.turn != tracker.turn:
+            followed.turn, followed.turn_began_at = tracker.turn, time.time() - LAG if tracker.in_turn else 0
         if (followed.conversation, followed.run) != (conversation, run):
             self._refresh_soon(session.id)
         followed.conversation, followed.run, followed.unseen = conversation, run, tracker.unseen
