@@ -89,6 +89,7 @@ def test_a_private_server_with_subagents_and_conversations(board, model, eavesdr
     assert (first["model"], first["contextTokens"]) == ("claude-sonnet-4-6", 1230)
     assert first["contextWindow"] >= 200_000
     assert (board.project / "sub.txt").exists()
+    eventually((board.home / "hooked").exists, "the user's own plugin")
 
     # A subagent's finish is not the session's.
     board.json("send", session, "do agents a b")
@@ -113,6 +114,8 @@ def test_a_private_server_with_subagents_and_conversations(board, model, eavesdr
     board.json("type", session, "\x10")
     board.wait_for_text(session, "Switch session")
     board.answer(ask, "--choice", "interrupt")
+    board.row(session, lambda row: not row["busy"])
+    board.json("type", session, "\x1b")
     assert not board.wait(session, "idle")["unseen"]
 
     board.json("shutdown", "--force")

@@ -2,13 +2,16 @@
 
 import contextlib
 import logging
+import re
+from dataclasses import replace
+from functools import cached_property
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
 from callboard.core.evidence import Closed, Learned, Looked, Need
-from callboard.harnesses import flags, rules
-from callboard.harnesses.base import Harness, Launch, Link
-from callboard.harnesses.opencode import asks, instructions, launching, screen, server, stream
+from callboard.harnesses import flags, pointing, rules
+from callboard.harnesses.base import Harness, Launch, Link, PromptKeys
+from callboard.harnesses.opencode import asks, instructions, keys, launching, popups, screen, server, stream
 from callboard.harnesses.opencode.mirror import Mirror
 from callboard.harnesses.spec import Spec
 
@@ -18,6 +21,12 @@ log = logging.getLogger(__name__)
 PAGE_PATIENCE = 3
 
 _NEW_CONVERSATION = "┃  Ask anything…"
+# A command of its interface, which is run from the list of suggestions.
+_LONE_COMMAND = re.compile(r"/\S+")
+# What the usual keys mean in a pop-up's list. Those for buttons are fixed.
+_IN_A_LIST = {pointing.UP: keys.PREVIOUS, pointing.DOWN: keys.NEXT, "\r": keys.SELECT}
+_ON_BUTTONS = {pointing.UP: "\x1b[D", pointing.DOWN: "\x1b[C"}
+_TWO_ESCAPES = "\x1b\x1b"
 
 
 class OpenCode(Harness):
@@ -32,6 +41,8 @@ class OpenCode(Harness):
         # The dialog that is being answered with keys, and its second page once that shows.
         self._first_page: Need | None = None
         self._second_page: Need | None = None
+        # The list that is being answered, as its card has it.
+        self._list: Need | None = None
 
     def launch(self, launch: Launch) -> None:
         launching.give_role(self.spec, launch)
@@ -62,9 +73,33 @@ class OpenCode(Harness):
             look.topic, look.failure = "", None
         if self._first_page and look.dialog and screen.is_second_page(look.dialog):
             self._second_page, look.dialog = look.dialog, self._first_page
+        if self._list and look.dialog:
+            look.dialog = popups.as_first_seen(self._list, look.dialog)
         return look
 
+    @cached_property
+    def _keys(self) -> keys.Keys:
+        """Not read at launch, because its start moves key settings from their older place."""
+        process = self.link.record.process
+        return keys.Keys.of_process(self.link.job or (process.pid if process else None))
+
+    def prompt_keys(self, text: str) -> PromptKeys:
+        usual = super().prompt_keys(text)
+        action = keys.RUN_COMMAND if _LONE_COMMAND.fullmatch(usual.paste) else keys.SUBMIT
+        return replace(usual, submit=self._keys.for_action(action))
+
+    def as_bound(self, usual: str, /) -> str:
+        dialog = self.link.record.tracker.look.dialog
+        if usual == _TWO_ESCAPES:
+            return self._keys.for_action(keys.INTERRUPT) * 2
+        if dialog and dialog.memo == popups.LIST and usual in _IN_A_LIST:
+            toggles = usual == "\r" and dialog.text == "MCPs"
+            return self._keys.for_action(keys.TOGGLE_SERVER if toggles else _IN_A_LIST[usual])
+        return _ON_BUTTONS.get(usual, usual) if dialog and dialog.memo == popups.BUTTONS else usual
+
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
+        if ask.need.memo == popups.LIST:
+            return await self._pick_from_list(ask, answer)
         if ask.origin != "request":
             return await self._deliver_on_screen(ask, answer)
         route, reply = asks.reply(ask.need, answer)
@@ -87,6 +122,15 @@ class OpenCode(Harness):
                 return
         await super().interrupt()
 
+    async def _pick_from_list(self, ask: OpenAsk, answer: Answer) -> str | None:
+        self._list = ask.need
+        try:
+            afterwards = await super().deliver(ask, answer)
+            await self.link.until(lambda: ask.key not in self.link.record.tracker.asks.open, PAGE_PATIENCE)
+            return afterwards
+        finally:
+            self._list = None
+
     async def _deliver_on_screen(self, ask: OpenAsk, answer: Answer) -> str | None:
         """Both pages of a permission are one ask."""
         if ask.need.kind != "permission" or answer.picked == "allow" or screen.is_second_page(ask.need):
@@ -96,8 +140,12 @@ class OpenCode(Harness):
         try:
             afterwards = await super().deliver(ask, answer)
             await self.link.until(lambda: self._second_page or ask.key not in still_open, PAGE_PATIENCE)
-            if self._second_page:
-                await self.press(self._second_page.keys.get(answer.picked or "", ""))
+            if (
+                (page := self._second_page)
+                and answer.picked in page.keys
+                and page.pointer in ("", answer.picked)
+            ):
+                await self.press("\r")
                 await self.link.until(lambda: ask.key not in still_open, PAGE_PATIENCE)
             return afterwards
         finally:

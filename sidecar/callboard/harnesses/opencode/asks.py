@@ -39,10 +39,10 @@ def permission(request: wire.Permission) -> Need:
         case "bash", {"command": str(command)}:
             need.text, need.detail, need.detail_format = "Run", command, "command"
         case "edit", {"filepath": str(path), "diff": str(diff)}:
-            need.text, need.detail, need.detail_format = f"Edit {Path(path).name}", diff, "diff"
+            need.text, need.detail, need.detail_format = _edits(path, request.metadata), diff, "diff"
         case _, more:
             facts = [json.dumps(more, indent=2, ensure_ascii=False)] if more else []
-            need.detail = "\n".join([*request.patterns, *facts])
+            need.detail = "\n".join([*(each for each in request.patterns if each != "*"), *facts])
     granted = f"every {request.permission}" if request.always == ["*"] else ", ".join(request.always)
     need.choices = [
         Choice(id="allow", label="Allow once"),
@@ -50,6 +50,18 @@ def permission(request: wire.Permission) -> Need:
         Choice(id="deny", label="Reject", takes_text=True),
     ]
     return need
+
+
+def _edits(path: str, metadata: dict[str, Any]) -> str:
+    """One patch may change, move and delete several files."""
+    files, deeds = metadata.get("files"), []
+    for file in files if isinstance(files, list) else []:
+        match file:
+            case {"filePath": str(old), "movePath": str(new)}:
+                deeds.append(f"Move {Path(old).name} to {Path(new).name}")
+            case {"filePath": str(changed), "type": kind}:
+                deeds.append(f"{'Delete' if kind == 'delete' else 'Edit'} {Path(changed).name}")
+    return " · ".join(deeds) or f"Edit {Path(path).name}"
 
 
 def questions(request: wire.Questions) -> Need:

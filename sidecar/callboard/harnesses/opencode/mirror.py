@@ -189,7 +189,10 @@ class Mirror:
             if self._link.record.tracker.facts.skips_approvals:
                 # Its interface approves this in a moment. If it doesn't, the dialog is read off the screen.
                 return
-            need = asks.permission(request := convert(given, wire.Permission))
+            request = convert(given, wire.Permission)
+            if request.patterns == ["*"] and not request.metadata:
+                request.metadata = await self._arguments(request, folder)
+            need = asks.permission(request)
         elif asks.is_plan(request := convert(given, wire.Questions)):
             folders = convert(await self._server.get("path", directory=folder), wire.Folders)
             need = await asyncio.to_thread(asks.plan, request, folders.worktree)
@@ -200,6 +203,18 @@ class Mirror:
         need.memo = {"folder": folder}
         self._link.observe(Requested(id=request.id, need=need))
         self._pending.add(request.id)
+
+    async def _arguments(self, request: wire.Permission, folder: str) -> dict[str, Any]:
+        """The request for a tool of an MCP server has none of them."""
+        if call := request.tool:
+            with skipping_nonsense(self._link, "a tool's call"):
+                found = await self._server.get(
+                    "session", request.session_id, "message", call.message_id, directory=folder
+                )
+                for part in convert(found, wire.WholeMessage).parts:
+                    if part.call_id == call.call_id:
+                        return convert(part.state.get("input", {}), dict[str, Any])
+        return {}
 
     # The conversation
 
@@ -278,4 +293,4 @@ class Mirror:
 
 
 def _is_prompt(part: wire.Part) -> bool:
-    return part.type == "text" and part.time is None and not part.synthetic
+    return part.type == "text" and part.time is None and not (part.synthetic or part.ignored)

@@ -1,4 +1,7 @@
-"""OpenCode's database. Each session is a transcript, whose messages change until they are finished."""
+"""OpenCode's database. Each session is a transcript, whose messages change until they are finished.
+
+Before version 1.2 it kept the same records as a JSON file each.
+"""
 
 import contextlib
 import re
@@ -8,8 +11,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from callboard.core.work import EntryKind, Status
+from callboard.harnesses import settings
 from callboard.harnesses.js_json import Row
-from callboard.harnesses.lines import SLICE, record
+from callboard.harnesses.lines import LONGEST_LINE, SLICE, record
 from callboard.harnesses.reading import Reader, Source
 from callboard.harnesses.scribe import count, string, subject, whole_file
 from callboard.harnesses.steps import News
@@ -17,6 +21,7 @@ from callboard.harnesses.steps import News
 _KINDS: dict[str, EntryKind] = {"bash": "command", "edit": "edit", "multiedit": "edit", "write": "edit"}
 _UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-")
 _DECLINED = re.compile("rejected permission|dismissed this question|Tool execution aborted")
+_PATCHED = re.compile(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)")
 _SILENT = ("step-start", "step-finish", "reasoning", "snapshot", "patch", "agent", "subtask", "retry")
 # Seconds after which a reply that was never finished is given up.
 ABANDONED = 86400
@@ -41,7 +46,8 @@ _PARTS = "SELECT id, CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY 
 class OpenCodeReader(Reader):
     """In its memo, `settled` is the last message that can't change, with what was skipped by then."""
 
-    pattern = re.compile(r"opencode[\w-]*\.db")
+    folders = ("storage/session",)
+    pattern = re.compile(r"opencode[\w.-]*\.db|storage/session/[^/]+/[^/]+\.json")
 
     @classmethod
     def file_behind(cls, path: str) -> str:
@@ -49,6 +55,9 @@ class OpenCodeReader(Reader):
 
     @classmethod
     def sources(cls, path: str) -> list[Source]:
+        if path.endswith(".json"):
+            # It copied these files into its first database, and leaves them as they were from then on.
+            return [] if (Path(path).parents[3] / "opencode.db").exists() else super().sources(path)
         if not super().sources(path):
             return []
         with _opened(path) as database:
@@ -58,14 +67,33 @@ class OpenCodeReader(Reader):
             ]
 
     def read(self) -> News:
+        if self.source.path.endswith(".json"):
+            self.start_over()
+            self.attempt(self._read_files, Path(self.source.path))
+            return self.news
         with _opened(self.source.path) as database:
             query = "SELECT parent_id, directory, title FROM session WHERE id = ?"
             for parent, folder, title in database.execute(query, [self.source.member]):
-                self.identify(self.source.member, parent)
-                self.notes.cwd = string(folder)
-                self.notes.title = "" if _UNTITLED.match(string(title)) else string(title)
+                self._take_session(self.source.member, parent, folder, title)
             self._read_messages(database)
         return self.news
+
+    def _take_session(self, conversation: str, parent: object, folder: object, title: object) -> None:
+        self.identify(conversation, parent)
+        self.notes.cwd = string(folder)
+        self.notes.title = "" if _UNTITLED.match(string(title)) else string(title)
+
+    def _read_files(self, path: Path) -> None:
+        storage, session = path.parents[2], record(_content(path)) or {}
+        self._take_session(path.stem, session.get("parentID"), session["directory"], session.get("title"))
+        # Ids count up with time.
+        for file in sorted((storage / "message" / path.stem).glob("*.json")):
+            message = record(_content(file)) or {}
+            parts = [
+                (part.stem, _content(part)) for part in sorted((storage / "part" / file.stem).glob("*.json"))
+            ]
+            self.clock(settings.at(message, "time", "created"))
+            self.attempt(self._take_message, file.stem, message, parts)
 
     def _read_messages(self, database: sqlite3.Connection) -> None:
         notes, read, is_settled = self.notes, 0, True
@@ -96,7 +124,9 @@ class OpenCodeReader(Reader):
         for part_key, part in [] if message.get("summary") else whole:
             self.attempt(self._take_part, part_key, part)
         self.notes.model = string(message.get("modelID")) or self.notes.model
-        self.notes.in_turn = message.get("finish") in (None, "tool-calls", "unknown")
+        # A command that the user ran in shell mode is a reply that ends for no reason.
+        finish = message.get("finish") or ("stop" if settings.at(message, "time", "completed") else "unknown")
+        self.notes.in_turn = finish in ("tool-calls", "unknown")
         if tokens := message.get("tokens"):
             cache, times = tokens.get("cache") or {}, message.get("time") or {}
             # A fork's copy has a new id, but the same times.
@@ -113,8 +143,9 @@ class OpenCodeReader(Reader):
                 self.error(key, reason)
 
     def _take_prompt(self, key: str, parts: list[Row]) -> None:
-        typed = (part for part in parts if part["type"] == "text" and not part.get("synthetic"))
-        text, files = "\n".join(part["text"] for part in typed), [p for p in parts if p["type"] == "file"]
+        said = (part for part in parts if not (part.get("synthetic") or part.get("ignored")))
+        text = "\n".join(filter(None, map(_typed, said)))
+        files = [part for part in parts if part["type"] == "file"]
         if text or files:
             self.prompt(key, text)
         elif any(part["type"] == "compaction" for part in parts):
@@ -147,11 +178,17 @@ class OpenCodeReader(Reader):
         self.clock(times.get("start"))
         if tool == "apply_patch" and status == "done":
             for number, file in enumerate(facts["files"]):
-                step = self.call(f"{key}:{number}" if number else key, tool, file["filePath"], "edit")
+                step = self.call(
+                    f"{key}:{number}" if number else key,
+                    tool,
+                    file.get("movePath") or file["filePath"],
+                    "edit",
+                )
                 self.change(step, string(file.get("patch") or file.get("diff")))
                 self.finish(step, status, is_new=file.get("type") == "add")
             return
-        step = self.call(key, tool, subject(given), _KINDS.get(tool, "tool"))
+        patched = ", ".join(_PATCHED.findall(string(given.get("patchText"))))
+        step = self.call(key, tool, patched or subject(given), _KINDS.get(tool, "tool"))
         if state["status"] == "running":
             return
         self.clock(times.get("end"))
@@ -160,6 +197,21 @@ class OpenCodeReader(Reader):
         self.finish(step, status, output, facts.get("exit"), is_new=facts.get("exists") is False)
         if tool == "todowrite" and status == "done":
             self.check(given["todos"], "content")
+
+
+def _typed(part: Row) -> str:
+    """A command that runs in a subagent leaves no text of its own."""
+    if part["type"] == "subtask":
+        return f"/{part['command']}" if part.get("command") else string(part.get("prompt"))
+    return string(part["text"]) if part["type"] == "text" else ""
+
+
+def _content(path: Path) -> bytes:
+    """Empty for what is no regular file, or is too long to be a record."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and path.stat().st_size <= LONGEST_LINE:
+            return path.read_bytes()
+    return b""
 
 
 @contextlib.contextmanager

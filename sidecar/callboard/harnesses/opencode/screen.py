@@ -1,15 +1,16 @@
-"""What the rules alone can't do with OpenCode's screen: its layers, and its buttons."""
+"""What the rules alone can't do with OpenCode's screen: its layers, and what only colour shows."""
 
 import re
 import unicodedata
+from dataclasses import replace
 
 from callboard.core.evidence import Looked, Need
 from callboard.core.needs import KEEP_WAITING
 from callboard.harnesses import rules
+from callboard.harnesses.opencode import popups
 from callboard.harnesses.spec import Spec
 
 _SIDEBAR_FOOT = re.compile(r"(?<=.{70}  )• OpenCode \S+$")
-_POP_UP_HEAD = re.compile(r"\S {10,}esc(?:  |$)")
 _SPINNER = re.compile("[⬝■]")
 # Its server drops a connection after six idle seconds, and when busy does so over an unread request.
 _PROMPT_LOST = re.compile(
@@ -21,15 +22,15 @@ _SECOND_PAGES = ("Always allow", "Reject permission")
 
 def read(spec: Spec, view: rules.View) -> Looked:
     prompt_lost = bool(_PROMPT_LOST.search("\n".join(view.lines[:_NOTICE_ROWS])))
-    view = _without_sidebar(view)
-    if any(map(_POP_UP_HEAD.search, view.lines)):
-        # A pop-up such as the command list takes the keys, though the input box shows behind it.
-        view = rules.View(view.title, [line.replace("┃", " ") for line in view.lines], view.typed)
+    popup, view = popups.read(view), _without_sidebar(view)
     look = rules.read(spec, view)
     look.prompt_lost = prompt_lost
-    if look.dialog:
-        for choice in look.dialog.choices:
-            look.dialog.keys[choice.id] = look.dialog.keys[choice.id] or _click(choice.label, view.lines)
+    if popup:
+        # It takes the keys, though the input box or a dialog shows behind it.
+        look.rules.append("a pop-up")
+        look.screen, look.dialog, look.draft = "blocked", popup, None
+    elif look.dialog and look.dialog.kind == "permission":
+        popups.point_at_button(look.dialog, view)
     if look.failure:
         # The spinner shows between its words. It retries by itself, so a prompt would only be queued.
         look.failure.text, look.failure.choices = _SPINNER.sub(" ", look.failure.text), [KEEP_WAITING]
@@ -48,7 +49,7 @@ def _without_sidebar(view: rules.View) -> rules.View:
         return view
     edge = sum(map(_cells, foot.string[: foot.start()]))
     lines = [_left_of(edge, line) for line in view.lines]
-    return rules.View(view.title, lines, lambda row: _left_of(edge, view.typed(row)))
+    return replace(view, lines=lines, typed=lambda row: _left_of(edge, view.typed(row)))
 
 
 def _left_of(edge: int, line: str) -> str:
@@ -60,12 +61,3 @@ def _left_of(edge: int, line: str) -> str:
 
 def _cells(character: str) -> int:
     return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
-
-
-def _click(label: str, lines: list[str]) -> str:
-    """A mouse click on the lowest button with this label. It means that button, whichever is selected."""
-    for row in reversed(range(len(lines))):
-        if (column := lines[row].find(f" {label}")) >= 0:
-            place = f"\x1b[<0;{column + 2};{row + 1}"
-            return f"{place}M{place}m"
-    return ""

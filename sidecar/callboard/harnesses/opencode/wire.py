@@ -82,8 +82,13 @@ class Part(Shape):
     text: str = ""
     # Put in by OpenCode, not by the user.
     synthetic: bool = False
+    # Shown to the user by a plugin, and not sent to the model.
+    ignored: bool = False
     # Only the model's text has it.
     time: dict[str, Any] | None = None
+    # For a tool's call.
+    call_id: str = ""
+    state: dict[str, Any] = {}
 
 
 class WholeMessage(Shape):
@@ -96,6 +101,11 @@ class Todo(Shape):
     status: str
 
 
+class Call(Shape):
+    message_id: str
+    call_id: str
+
+
 class Permission(Shape):
     id: str
     session_id: str
@@ -103,6 +113,7 @@ class Permission(Shape):
     patterns: list[str] = []
     always: list[str] = []
     metadata: dict[str, Any] = {}
+    tool: Call | None = None
 
 
 class Asked(questions.Asked):

@@ -1,0 +1,88 @@
+"""OpenCode's pop-ups, whose selection shows only as a colour."""
+
+import pytest
+
+from support import agents
+from support.homes.opencode import catalogue_entry
+
+pytestmark = pytest.mark.agents
+
+
+def pick(board, session, label):
+    ask = board.ask(session, "dialog")
+    choice, *_ = (choice["id"] for choice in ask["choices"] if choice["label"].startswith(label))
+    board.answer(ask, "--choice", choice)
+
+
+@pytest.mark.parametrize("cols", [50, 120])
+def test_pickers_are_answered_and_send_no_notice(board, model, cols):
+    board.feed.call("window/update", focused=True)
+    session = board.start_agent("opencode", model, "--cols", cols, "--rows", 32)
+    board.json("send", session, "do say first", "--wait")
+
+    # This list scrolls at each step.
+    board.json("send", session, "/models")
+    chosen = board.ask(session, "dialog")["choices"][-1]["label"]
+    pick(board, session, chosen)
+    assert board.ask(session, "dialog")["text"] == "Select variant"
+    pick(board, session, "Default")
+    board.json("send", session, "do say second", "--wait")
+    assert catalogue_entry("anthropic")["models"][model.requests[-1].body["model"]]["name"] == chosen
+
+    board.json("send", session, "/mcps")
+    pick(board, session, "notes connected")
+    assert board.ask(session, "dialog")["choices"][0]["label"] == "notes disabled"
+    board.json("type", session, "\x1b")
+    board.wait(session, "idle")
+
+    board.json("send", session, "/help")
+    pick(board, session, "ok")
+    board.wait(session, "idle")
+
+    # This one has headings among its items, and no heading is a choice.
+    board.json("type", session, "\x10")
+    labels = [choice["label"] for choice in board.ask(session, "dialog")["choices"]]
+    assert "Switch session" in labels and not {"Search", "Suggested", "Session"} & set(labels)
+    pick(board, session, "Switch session")
+    board.wait_for_text(session, "An old conversation")
+    pick(board, session, "An old conversation")
+    board.json("send", session, "do say resumed", "--wait")
+    assert "The old cache is gone." in model.requests[-1].text
+    assert board.show(session)["title"] == "An old conversation"
+    assert not any(notice["askKey"] for notice in board.feed.notices())
+
+
+def test_a_reply_a_draft_and_its_suggestions_are_no_pop_up(board, model):
+    session = board.start_agent("opencode", model)
+    quoted = model.script(
+        "quote", "```\n    Select model                    esc    \n\n  ● One\n    Two\n```"
+    )
+    board.json("send", session, quoted, "--wait")
+    board.json("type", session, "/mo")
+    board.wait_for_text(session, "/models")
+    assert board.refusal("send", session, "do text")["code"] == "draft"
+    assert board.feed.asks_of(session) == []
+
+
+def test_a_failure_and_a_limit_outlast_a_click_a_scroll_and_an_attach(board, model):
+    prepared = agents.prepare("opencode", board.home, board.project, model)
+    session = board.start("opencode", "--prompt", "do error", env=prepared.env)
+    for kind, following in (("failure", "do limit"), ("limit", None)):
+        ask = board.ask(session, kind)
+        terminal = board.viewer(session, cols=100 + len(kind), rows=30, claim=True)
+        terminal.type(b"\x1b[<0;60;12M\x1b[<0;60;12m\x1b[<64;60;12M\x1b[<65;60;12M")
+        board.json("seen", session)
+        board.wait_for_text(session, "▀" * (95 + len(kind)))
+        assert [each["key"] for each in board.json("asks")["asks"]] == [ask["key"]]
+        if following:
+            board.json("send", session, following)
+
+
+def test_a_transparent_pop_up_is_an_ask_without_choices(board, model):
+    agents._update(board.home / ".config/opencode/tui.json", {"theme": "lucent-orng"})
+    session = board.start_agent("opencode", model)
+    board.json("send", session, "do text", "--wait")
+    board.json("send", session, "/models")
+    ask = board.ask(session, "dialog")
+    assert (ask["text"], ask["choices"]) == ("Select model", [])
+    assert board.refusal("send", session, "do text")["code"] == "dialog_open"
