@@ -73,6 +73,9 @@ def test_a_prompt_is_submitted_whatever_its_first_and_last_word(board, model):
     ):
         assert board.json("send", session, prompt, "--wait")["reply"] == HELLO
         assert prompt in model.requests[-1].prompts
+    (board.project / "docs").mkdir()
+    board.json("send", session, "/directory add docs")
+    board.wait_for_text(session, "Successfully added")
 
 
 @pytest.mark.agents

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support import agents
 from support.model.script import HELLO
 
 pytestmark = pytest.mark.agents
@@ -63,3 +64,21 @@ def test_a_dialog_in_a_turn_sends_a_notice(board, model):
     assert [notice["askKey"] for notice in board.feed.notices()] == [ask["key"]]
     pick(board, session, "Keep loop detection")
     board.wait(session, "idle")
+
+
+@pytest.mark.parametrize("takes_the_mouse", [False, True])
+def test_a_failure_and_a_limit_outlast_a_click_a_scroll_and_an_attach(board, model, takes_the_mouse):
+    agents._update(board.home / ".gemini/settings.json", {"ui": {"useAlternateBuffer": takes_the_mouse}})
+    session = board.start_agent("gemini", model)
+    for kind, prompt, cols, edge in (
+        ("failure", "do error", 130, "\n{}──\n"),
+        ("limit", "do limit", 100, "╰{}╯"),
+    ):
+        board.json("send", session, prompt)
+        ask = board.ask(session, kind)
+        terminal = board.viewer(session, cols=cols, rows=32, claim=True)
+        if takes_the_mouse:
+            terminal.type(b"\x1b[<0;60;3M\x1b[<0;60;3m\x1b[<64;60;3M\x1b[<65;60;3M")
+        board.json("seen", session)
+        board.wait_for_text(session, edge.format("─" * (cols - 2)))
+        assert [each["key"] for each in board.json("asks")["asks"]] == [ask["key"]], board.describe(session)

@@ -8,7 +8,6 @@ import json
 import re
 import time
 import uuid
-from dataclasses import replace
 from pathlib import Path
 from weakref import WeakSet
 
@@ -35,6 +34,7 @@ START_PATIENCE = 18
 # The least time between two searches for the same thing.
 SEARCH_PAUSE = 1
 
+_WITH_ARGUMENTS = re.compile(r"/\S+ .*")
 # It is loading a conversation, or shows one.
 _LOADED = re.compile(r"^(?:\S Resuming session|✦ | > \S)", re.MULTILINE)
 
@@ -291,7 +291,9 @@ class Gemini(Transcribed):
     # Keys
 
     def prompt_keys(self, text: str) -> PromptKeys:
-        return replace(super().prompt_keys(text), submit=self._keys.for_command(keys.SUBMIT))
+        # On a second line no list of a command's arguments opens, which would take Enter for itself.
+        paste = f"{text}\n" if _WITH_ARGUMENTS.fullmatch(text) else super().prompt_keys(text).paste
+        return PromptKeys(paste=paste, submit=self._keys.for_command(keys.SUBMIT))
 
     def as_bound(self, keys: str, /) -> str:
         return self._keys.for_command(_COMMANDS[keys]) if keys in _COMMANDS else keys
