@@ -17,7 +17,7 @@ from callboard.core.model import Background
 from callboard.core.status_report import Report
 from callboard.harnesses import resets, rules
 from callboard.harnesses.base import Launch, Link, PromptKeys
-from callboard.harnesses.codex import approvals, forms, instructions, launching, presence, stars
+from callboard.harnesses.codex import approvals, forms, instructions, launching, pickers, presence, screen
 from callboard.harnesses.codex.async_asks import AsyncAsks
 from callboard.harnesses.codex.keymap import Keymap
 from callboard.harnesses.codex.open_files import written_threads
@@ -153,7 +153,13 @@ class Codex(Transcribed):
     # Dialogs
 
     def read(self, view: rules.View) -> Looked:
-        look, tracker = super().read(stars.removed_from(view)), self.link.record.tracker
+        shown = screen.conversation_in(view)
+        look, tracker = super().read(shown), self.link.record.tracker
+        if (not self._shown or self._shown.kind == "dialog") and (picker := pickers.read(shown)):
+            look.dialog, look.screen, look.draft = picker, "blocked", None
+            look.rules.append("a picker")
+        elif screen.has_other_focus(view):
+            look.draft = None
         # Its input box is drawn before any start-up dialog, which a prompt typed there would answer.
         # Once past those it reports, or in older versions at least sets the title.
         self._titles = self._titles | {view.title} if tracker.starting else set()

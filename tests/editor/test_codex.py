@@ -1,0 +1,39 @@
+"""The main job, with the real Codex on its default model."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support import agents
+from support.model import DONE
+from support.tools import ROOT
+
+pytestmark = [pytest.mark.editor, pytest.mark.agents]
+
+
+def test_a_command_an_edit_and_a_question_are_each_answered_from_their_card(window, board, model):
+    agent = agents.prepare("codex", board.home, board.project, model)
+    session = board.wait(board.start("codex", "--name", "codex", env=agent.env), "idle")["id"]
+    card = window.card(session)
+
+    def answer(prompt: str, choice: str, *shown: str) -> None:
+        board.json("send", session, prompt)
+        button = card.locator(f'[data-choice="{choice}"]')
+        expect(button).to_be_enabled()
+        for text in shown:
+            expect(card).to_contain_text(text)
+        expect(card).not_to_contain_text("tools.")
+        window.page.screenshot(path=ROOT / "test-results" / f"codex-{prompt.split()[1]}.png")
+        button.click()
+        assert board.finishes(session)["lastWords"] == DONE
+
+    answer("do shell by-codex.txt", "allow", "touch by-codex.txt")
+    assert (board.project / "by-codex.txt").exists()
+    assert "exec_command" in model.requests[-1].scripted_tools
+
+    answer("do edit edited-by-codex.txt", "allow", "edited-by-codex.txt", "+hello")
+    assert (board.project / "edited-by-codex.txt").read_text() == "hello\n"
+
+    answer("do ask", "2", "Which database?", "Postgres", "SQLite")
+    assert '"answer":"SQLite","question":"Which database?"' in model.last_result()
+    for name in ("by-codex.txt", "edited-by-codex.txt"):
+        (board.project / name).unlink()
