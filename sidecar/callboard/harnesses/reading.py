@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from callboard.harnesses import compressed
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.lines import SLICE, Lines
 from callboard.harnesses.scribe import Scribe
@@ -92,6 +93,8 @@ class Reader(Scribe):
                 self._take_slice(lines, start)
         in_bases = sum(base.end - base.bookmark.searched for base in self.notes.bases)
         self.news.unread_bytes = in_bases + lines.size - self.notes.bookmark.searched
+        if not self.news.unread_bytes:
+            compressed.forget()
         return self.news
 
     def _read_base(self, base: Base, start: int) -> None:
@@ -131,7 +134,7 @@ class Reader(Scribe):
 
 @contextlib.contextmanager
 def opened(path: str) -> Iterator[int]:
-    descriptor = open_to_read(path)
+    descriptor = (compressed.open_unpacked if path.endswith(compressed.SUFFIX) else open_to_read)(path)
     try:
         yield descriptor
     finally:

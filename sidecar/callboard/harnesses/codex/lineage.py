@@ -47,7 +47,7 @@ def _find(rollout: str, beside: Path) -> str:
     """A file's name ends in its own id. That of a thread's first file is the thread's."""
     if not _ID.fullmatch(rollout):
         return ""
-    name = f"rollout-*{rollout}.jsonl"
+    name = f"rollout-*{rollout}.jsonl*"
     home = next(each.parent for each in beside.parents if each.name in FOLDERS)
     files = chain(beside.parent.glob(name), *(Path(home, folder).rglob(name) for folder in FOLDERS))
-    return str(next(files, ""))
+    return str(next((file for file in files if file.name.endswith((".jsonl", ".jsonl.zst"))), ""))

@@ -64,12 +64,14 @@ class CodexReader(Reader):
     """
 
     folders = lineage.FOLDERS
-    pattern = re.compile(rf"(?:archived_)?sessions/(?:.+/)?rollout-[^/]+\.jsonl|{re.escape(_TITLES)}")
+    pattern = re.compile(
+        rf"(?:archived_)?sessions/(?:.+/)?rollout-[^/]+\.jsonl(?:\.zst)?|{re.escape(_TITLES)}"
+    )
 
     def begin(self) -> None:
         if (path := self.source.path).endswith(_TITLES) or self.notes.cwd:
             return
-        self.identify(PurePath(path).stem.removeprefix("rollout-").partition("_")[0][-36:])
+        self.identify(re.split(r"_|\.jsonl", PurePath(path).name.removeprefix("rollout-"))[0][-36:])
         if "history_base" in (header := lineage.header_of(path)):
             self.attempt(self._identify, header)
             # What a subagent was told of its parent's work is not its own.
@@ -384,7 +386,7 @@ def _command(given: object) -> str:
     match given:
         case [_, "-lc" | "-c", str(script)]:
             return script
-        case ["apply_patch", str(patch)]:
+        case ["apply_patch" | "applypatch", str(patch)]:
             return f"apply_patch\n{patch}"
         case [*words]:
             return shlex.join(map(str, words))
