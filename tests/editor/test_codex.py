@@ -15,13 +15,16 @@ def test_a_command_an_edit_and_a_question_are_each_answered_from_their_card(wind
     session = board.wait(board.start("codex", "--name", "codex", env=agent.env), "idle")["id"]
     card = window.card(session)
 
-    def answer(prompt: str, choice: str, *shown: str) -> None:
+    def answer(prompt: str, choice: str, *shown: str, diff: str = "") -> None:
         board.json("send", session, prompt)
         button = card.locator(f'[data-choice="{choice}"]')
         expect(button).to_be_enabled()
         for text in shown:
             expect(card).to_contain_text(text)
         expect(card).not_to_contain_text("tools.")
+        if diff:
+            card.get_by_role("button", name="See the change").click()
+            expect(window.session.locator(".diff .added")).to_have_text(diff)
         window.page.screenshot(path=ROOT / "test-results" / f"codex-{prompt.split()[1]}.png")
         button.click()
         assert board.finishes(session)["lastWords"] == DONE
@@ -30,7 +33,7 @@ def test_a_command_an_edit_and_a_question_are_each_answered_from_their_card(wind
     assert (board.project / "by-codex.txt").exists()
     assert "exec_command" in model.requests[-1].scripted_tools
 
-    answer("do edit edited-by-codex.txt", "allow", "edited-by-codex.txt", "+hello")
+    answer("do edit edited-by-codex.txt", "allow", "Edit edited-by-codex.txt", diff="+hello")
     assert (board.project / "edited-by-codex.txt").read_text() == "hello\n"
 
     answer("do ask", "2", "Which database?", "Postgres", "SQLite")

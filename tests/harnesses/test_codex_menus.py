@@ -101,7 +101,7 @@ def test_a_click_a_scroll_and_an_attach_leave_a_failure_open(board, model, word)
     terminal = board.viewer(session, cols=100, rows=30, claim=True)
     for keys in (b"\x1b[I", b"\x1b[<0;5;5M\x1b[<0;5;5m", b"\x1b[<64;5;5M", b"\x1b[<65;5;5M"):
         terminal.type(keys)
-    # Codex has dealt with those by the time that it draws this size.
+    # Codex has dealt with those by the time that it has drawn itself this narrow.
     board.viewer(session, cols=30, rows=30, claim=True)
-    board.wait_for_text(session, "default ·\n")
+    board.wait_for_text(session, "1 · f2")
     assert [each["key"] for each in board.json("asks")["asks"]] == [ask["key"]]

@@ -24,6 +24,7 @@ _PREVIEW = re.compile(
 _PREVIEWED_LINE = re.compile(r"^ +\d+ ([+-].*)", re.MULTILINE)
 _SHORTCUT = re.compile(r" \((?:\S{1,24}(?: \S{1,24})?)\)$")
 _OFF_SCREEN_DENY = Choice(id="deny", label="No, and tell Codex what to do differently", takes_text=True)
+_MOST_NAMED = 3
 _TITLES = ("Would you like to", "Do you want to")
 
 
@@ -33,7 +34,7 @@ def complete(shown: Need, calls: list[Call], lines: list[str]) -> Need | None:
         return _from_a_server(shown)
     if _is_edit(shown):
         patch = _patch(shown, calls, lines)
-        return _tidied(shown, "Apply these edits", patch, "diff") if patch else None
+        return _tidied(shown, _edits(_PATCHED_FILE.findall(patch)), patch, "diff") if patch else None
     if found := _COMMAND.search(shown.detail):
         command = _command(found[1], calls)
         return _tidied(shown, "Run", command, "command") if command else None
@@ -49,7 +50,7 @@ def make_do(shown: Need, lines: list[str]) -> Need:
     if _is_edit(shown):
         files = "\n".join(f"Destination: {path}" for path in _destinations(shown))
         parts = filter(None, [plain(_preview(shown, lines)), files, NOT_WHOLE])
-        return _tidied(shown, "Apply these edits", "\n".join(parts), "text")
+        return _tidied(shown, _edits(_destinations(shown)), "\n".join(parts), "text")
     found = _COMMAND.search(shown.detail)
     if found and not _CUT.search(found[1]):
         return _tidied(shown, "Run", found[1], "command")
@@ -58,6 +59,12 @@ def make_do(shown: Need, lines: list[str]) -> Need:
 
 def _is_edit(shown: Need) -> bool:
     return shown.text.endswith("the following edits?")
+
+
+def _edits(paths: list[str]) -> str:
+    names = list(dict.fromkeys(PurePath(path).name for path in paths))
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return f"Edit {', '.join(names[:_MOST_NAMED]) or 'files'}{more}"
 
 
 def _command(shown: str, calls: list[Call]) -> str | None:

@@ -8,12 +8,13 @@ from callboard.core.model import Choice
 from callboard.harnesses.menus import plain
 from callboard.harnesses.rules import View
 
-_FOOTER = re.compile(r"· \S+ (?:back|close|cancel)\b")
+_FOOTER = re.compile(r"(?:^  |· )\S+ (?:back|close|cancel)\b")
 # It floats over the conversation, while the input box still shows below it.
 _POPUP_FOOTER = re.compile(r"(?<=..  )\S+ select · \S+ back\b")
 _NO_LIST = re.compile(r"\S (?:submit|details) · ")
 _SESSIONS = re.compile(r" (?:Resume|Fork) a previous session")
 _POINTED = re.compile(r" *› (?=\S)")
+_NUMBERED = re.compile(r"› \d+\. ")
 _ITEM = re.compile(r"(?:(?P<number>\d+)\. )?(?:\[(?P<tick>[ x])\] )?(?P<text>.*)")
 _AGE = re.compile(r"^(?:\w+ ago|\w+ \w+ ago|now)  +")
 _SEARCH = re.compile(r" *Type to (?:search|filter)")
@@ -34,7 +35,9 @@ def read(view: View) -> Need | None:
             cells = [text for text, _, _ in view.styled(row)]
             left = next((at for at in range(len(cells)) if "".join(cells[at:]).startswith(found[0])), 2) - 2
             return _picker(view, [_between(view, each, left) for each in range(row + 1)], left)
-    return None
+    # A numbered list is one whatever its footer says.
+    pointer = _pointer(lines)
+    return _picker(view, [*lines, ""], 0) if pointer and _NUMBERED.match(lines[pointer]) else None
 
 
 def _picker(view: View, lines: list[str], left: int) -> Need | None:
@@ -51,7 +54,7 @@ def _picker(view: View, lines: list[str], left: int) -> Need | None:
     # The others are text fields, empty lists and the input box itself.
     is_list = any(bold and text.strip() for text, bold, _ in view.styled(pointer)[left + 2 :])
     title = next((row for row in reversed(range(top if is_list else pointer)) if is_bold(row)), None)
-    if title is None or not (is_list or _NO_LIST.search(lines[-1])):
+    if title is None or not (is_list or _NO_LIST.search(" ".join(lines[-_FOOTER_ROWS:]))):
         return None
     end = top if is_list else pointer
     while title and is_bold(title - 1):
