@@ -1,5 +1,7 @@
 """The main job, with the real Codex on its default model."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -10,9 +12,18 @@ from support.tools import ROOT
 pytestmark = [pytest.mark.editor, pytest.mark.agents]
 
 
-def test_a_command_an_edit_and_a_question_are_each_answered_from_their_card(window, board, model):
+@pytest.fixture
+def session(window, board, model):
+    """The other tests share this home and this project, so it leaves nothing in them."""
     agent = agents.prepare("codex", board.home, board.project, model)
-    session = board.wait(board.start("codex", "--name", "codex", env=agent.env), "idle")["id"]
+    yield board.wait(board.start("codex", "--name", "codex", env=agent.env), "idle")["id"]
+    board.clear()
+    shutil.rmtree(board.home / ".codex", ignore_errors=True)
+    for path in board.project.glob("*by-codex.txt"):
+        path.unlink()
+
+
+def test_a_command_an_edit_and_a_question_are_each_answered_from_their_card(window, board, model, session):
     card = window.card(session)
 
     def answer(prompt: str, choice: str, *shown: str, diff: str = "") -> None:
@@ -38,5 +49,3 @@ def test_a_command_an_edit_and_a_question_are_each_answered_from_their_card(wind
 
     answer("do ask", "2", "Which database?", "Postgres", "SQLite")
     assert '"answer":"SQLite","question":"Which database?"' in model.last_result()
-    for name in ("by-codex.txt", "edited-by-codex.txt"):
-        (board.project / name).unlink()

@@ -15,7 +15,7 @@ import sys
 held = open(sys.argv[1], sys.argv[2])
 print("\\x1b]7501;state=idle:app=codex\\x1b\\\\\\x1b[?2004h› ", end="", flush=True)
 while input():
-    print("\\x1b]7501;state=working\\x1b\\\\\\x1b]7501;state=done\\x1b\\\\• Fresh\\n\\n› ", end="", flush=True)
+    print("\\x1b]7501;state=working\\x1b\\\\\\x1b]7501;state=done\\x1b\\\\\\n› ", end="", flush=True)
 """
 
 
@@ -62,9 +62,18 @@ def test_an_ended_session_does_not_make_its_resumed_conversation_another_termina
     board.json("stop", ended)
     board.wait(ended, "ended")
     resumed = holder(board, old, "a")
-    with lock_of(old):
-        board.json("hide", ended)
-        assert {row["id"] for row in board.json("ls", "--all")["sessions"]} == {ended, resumed}
+    board.json("hide", ended)
+    other = write_old_conversation(board.home, str(board.project), "Explain it", days=3)
+    board.json("history")
+    # Both are locked at once, so a card for the one would come no later than that for the other.
+    with lock_of(old), lock_of(other):
+        board.json("ls")
+        board.row(other.stem[-36:], lambda row: row["state"] == "idle")
+        assert {row["id"] for row in board.json("ls", "--all")["sessions"]} == {
+            ended,
+            resumed,
+            other.stem[-36:],
+        }
 
 
 def test_a_conversation_that_is_locked_only_to_be_converted_gets_no_card(board):

@@ -15,7 +15,7 @@ from callboard.harnesses.codex import approvals, code_mode
     ("source", "commands"),
     [
         (
-            r"""await tools.exec_command({'cmd': 'it\'s \x41\u{42}\n', "n": f(1, [2]), yield_time_ms: 1e3,})""",
+            r"""await tools.exec_command({'cmd': 'it\'s \x41\u{42}\n', "n": f(1, [2]), ms: 1e3,})""",
             ["it's AB\n"],
         ),
         ("const cmd = `a $HOME \\${b}`; text((await tools.exec_command({cmd})).output)", ["a $HOME ${b}"]),
@@ -77,7 +77,8 @@ def test_the_choices_of_a_request_for_the_network():
   4. No, and block this host in the future (d)
   5. No, and tell Codex what to do differently (esc)
 
-  Press enter to confirm or esc to cancel""".split("\n")
+  Press enter to confirm or esc to cancel"""
+    screen = screen.split("\n")
     shown = rules.read(Catalogue({}).get("codex").spec, rules.View("", screen, screen.__getitem__)).dialog
     need = approvals.complete(shown, [], screen)
     assert need.text == 'Approve network access to "example.com": Not on the list'
