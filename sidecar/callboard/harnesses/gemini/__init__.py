@@ -34,6 +34,7 @@ START_PATIENCE = 18
 # The least time between two searches for the same thing.
 SEARCH_PAUSE = 1
 
+_REWRAPPED = re.compile(r"╰(?:─+\n)+─*╯\Z")
 _WITH_ARGUMENTS = re.compile(r"/\S+ .*")
 # It is loading a conversation, or shows one.
 _LOADED = re.compile(r"^(?:\S Resuming session|✦ | > \S)", re.MULTILINE)
@@ -202,6 +203,9 @@ class Gemini(Transcribed):
 
     def read(self, view: rules.View) -> Looked:
         look, tracker = super().read(view), self.link.record.tracker
+        if look.dialog and look.dialog.kind == "dialog" and _REWRAPPED.search("\n".join(view.lines).rstrip()):
+            # The terminal has shrunk. Until Gemini draws the box again, no rule knows it.
+            look.dialog = look.screen = None
         if self._is_premature(look):
             look.draft = None
         was_sent = (tracker.look.draft and not look.draft) or (
