@@ -66,6 +66,14 @@ CASES = {
         [*IN_TURN, says("blocked", msg="approve A"), SHOWS_DIALOG, 0.5, request("A"), 9, says("working")],
         "starting, idle, working, asks(A), working",
     ),
+    "a dialog that a stalled program has not erased is no new ask": (
+        [*IN_TURN, says("blocked"), SHOWS_DIALOG, 4, says("working"), 15, READY],
+        "starting, idle, working, asks(Run it?), working",
+    ),
+    "a dialog that is put off is no ask without choices": (
+        [*IN_TURN, says("blocked"), 15, SHOWS_DIALOG, 4],
+        "starting, idle, working, asks(Run it?)",
+    ),
     "a hook that never comes": (
         [*IN_TURN, says("blocked"), SHOWS_DIALOG, 4],
         "starting, idle, working, asks(Run it?)",

@@ -20,7 +20,7 @@ from callboard.errors import Refusal
 STEADY = 0.12  # a dialog may be half drawn
 REDRAW = 1.0  # one that was just answered may linger, and one that was just reported may not be drawn yet
 REQUEST_DUE = 3.0  # hooks or events are heard, so a request is probably on its way
-DIALOG_DUE = 20.0  # the input box still shows, so the dialog is put off or the program is stalled
+DIALOG_DUE = 20.0  # the screen is at odds with what the program says, as when that is stalled
 
 Origin = Literal["request", "screen", "report", "failure", "stall"]
 
@@ -34,6 +34,8 @@ class Showing:
     has_rules: bool
     # Hooks or events are heard, so they will tell of a dialog in full.
     expects_requests: bool
+    # The program says by itself when it waits.
+    reports_waits: bool
     # The dialog may be a picker that the person opened.
     by_person: bool
 
@@ -86,6 +88,8 @@ class Asks(Wire, kw_only=True):
     last_dialog: str = ""
     last_closed_at: float = 0
     last_was_picker: bool = False
+    # When the answer to a request was last confirmed.
+    answered_at: float = 0
     # How the latest asks ended, newest last.
     resolutions: dict[str, Resolution] = {}
 
@@ -132,6 +136,12 @@ class Asks(Wire, kw_only=True):
         while len(self.resolutions) > 32:
             del self.resolutions[next(iter(self.resolutions))]
 
+    def end(self, ask: OpenAsk, now: float) -> None:
+        """The program says that it no longer waits for this."""
+        if ask.origin == "request" and ask.shown and ask.answering:
+            self.answered_at = now
+        self.close(ask)
+
     def close_all(self, resolution: Resolution, *origins: Origin) -> None:
         for ask in self.of(*origins) if origins else list(self.open.values()):
             self.close(ask, resolution)
@@ -139,6 +149,7 @@ class Asks(Wire, kw_only=True):
     def move_times(self, by: float) -> None:
         self.candidates = {name: since + by for name, since in self.candidates.items()}
         self.last_closed_at = self.last_closed_at and self.last_closed_at + by
+        self.answered_at = self.answered_at and self.answered_at + by
         for ask in self.open.values():
             ask.opened_at += min(by, 0)
             ask.touched_at = ask.touched_at and ask.touched_at + by
@@ -194,7 +205,7 @@ class Asks(Wire, kw_only=True):
         showing = dialog.identity if dialog else ""
         for ask in list(self.open.values()):
             if (ask.claim is not None and ask.claim not in waits) or (ask.overlapped and not waits):
-                self.close(ask)
+                self.end(ask, now)
                 self.last_dialog, self.last_closed_at = showing, now
             elif ask.origin == "screen" and ask.need.identity != showing:
                 # A form turns its pages as it is filled in, and a list scrolls as its pointer is moved.
@@ -227,11 +238,7 @@ class Asks(Wire, kw_only=True):
         if self.of("screen"):
             return {}
         if dialog := screen.dialog:
-            since = self.candidates.get(dialog.identity, now)
-            lingering = dialog.identity == self.last_dialog and since < self.last_closed_at + REDRAW
-            awaits_request = screen.expects_requests and not (dialog.kind == "dialog" and not self.waits)
-            delay = REQUEST_DUE if awaits_request else REDRAW if lingering else STEADY
-            return {dialog.identity: (dialog, None, delay)}
+            return {dialog.identity: (dialog, None, self._delay_of(dialog, screen, now))}
         delay = REQUEST_DUE if screen.expects_requests else REDRAW if screen.has_rules else 0
         delay = DIALOG_DUE if screen.has_input_box else delay
         claimed = {ask.claim for ask in self.of("report")}
@@ -240,6 +247,16 @@ class Asks(Wire, kw_only=True):
             for wait in self.waits.values()
             if wait.serial not in claimed
         }
+
+    def _delay_of(self, dialog: Need, screen: Showing, now: float) -> float:
+        since = self.candidates.get(dialog.identity, now)
+        lingers = dialog.identity == self.last_dialog and since < self.last_closed_at + REDRAW
+        if dialog.kind == "dialog" and not self.waits:
+            return REDRAW if lingers else STEADY
+        # The program would report a new dialog, so this is the one that was answered, and not erased yet.
+        if screen.reports_waits and not self.waits and (lingers or since < self.answered_at + REDRAW):
+            return DIALOG_DUE
+        return REQUEST_DUE if screen.expects_requests else REDRAW if lingers else STEADY
 
     def _renew_touched(self, now: float) -> list[float]:
         """A dialog that outlasts a keystroke gets a new key, since we can't tell it from its twin."""

@@ -125,7 +125,7 @@ class Tracker(Wire, kw_only=True):
                 self.asks.add_request(evidence, now)
             case ev.Withdrawn():
                 if ask := self.asks.for_request(evidence.id):
-                    self.asks.close(ask)
+                    self.asks.end(ask, now)
             case ev.Failed():
                 self._fail(evidence.need, now)
             case ev.Learned():
@@ -273,12 +273,14 @@ class Tracker(Wire, kw_only=True):
         # An event stream can be ahead of the screen, which may show an answered dialog after the turn.
         detailed = self.heard and (self.in_turn or "events" in self.phases)
         # In a turn, only a program that says when it asks can show that a dialog is none of its own.
-        works_on = self.phase == "working" and table.strongest(self.phases) in ("report", "events")
+        reports_waits = table.strongest(self.phases) in ("report", "events")
+        works_on = self.phase == "working" and reports_waits
         screen = Showing(
             dialog=self.look.dialog,
             has_input_box=self.look.draft is not None and self.look.screen != "blocked",
             has_rules=self.has_rules,
             expects_requests=detailed,
+            reports_waits=reports_waits,
             by_person=self.look.follows_keys and (works_on or not self.in_turn),
         )
         return self.asks.settle(self._blocked(now), screen, now)
