@@ -134,3 +134,15 @@ def test_a_click_a_scroll_and_an_attach_leave_a_failure_open(board, model):
         viewer.type(keys)
     board.wait_for_text(session, "seen")
     assert [ask["key"] for ask in board.json("asks")["asks"]] == [key]
+
+
+def test_its_view_of_the_transcript_is_no_ask(board, model):
+    window = board.feed
+    session = board.start_agent("claude", model)
+    board.json("send", session, "do hold")
+    model.wait_held()
+    board.json("type", session, "\x0f")
+    board.wait_for_text(session, "Showing detailed transcript")
+    model.release()
+    board.finishes(session)
+    assert window.asks_of(session) == []

@@ -1,13 +1,9 @@
 """Claude Code. Its state comes from OSC 7501; hooks give the details, and take the answers."""
 
-import contextlib
 import json
-import time
-from datetime import datetime
 from pathlib import Path
 
 import msgspec
-import psutil
 from msgspec import UNSET
 
 from callboard.core.answers import Answer
@@ -16,32 +12,31 @@ from callboard.core.evidence import Failed, Learned, Looked, Need, Requested, Si
 from callboard.core.model import Background
 from callboard.core.role import MODES
 from callboard.core.status_report import Report
-from callboard.harnesses import flags, lists, pointing, resets
-from callboard.harnesses.base import Harness, Launch, PromptKeys
+from callboard.harnesses import lists, pointing, resets
+from callboard.harnesses.base import Harness, Launch, Link, PromptKeys
 from callboard.harnesses.claude import (
     checklist,
     instructions,
     launching,
     menus,
     permissions,
+    preferences,
     presence,
     prompts,
 )
-from callboard.harnesses.claude.keys import Keymap
 from callboard.harnesses.claude.payload import Payload, Status, parse
+from callboard.harnesses.claude.silence import SilenceWatcher
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.rules import View
-from callboard.harnesses.scribe import amount, text_of
+from callboard.harnesses.spec import Spec
 from callboard.harnesses.steps import Window
 from callboard.harnesses.tail import new_rows
 
 _USAGE = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 # In seconds.
-STOP_HOOK_TIMEOUT = 1.5
 MODE_TIMEOUT = 1
 # A list says this after text was typed at it, until its pointer is moved.
 _IGNORES_ENTER = "Not answered yet"
-_WINDOW_MINUTES = {"five_hour": 300, "seven_day": 10080}
 
 
 class Claude(Harness):
@@ -49,6 +44,10 @@ class Claude(Harness):
     takes = frozenset({"prompt", "tools", "mcp"})
     instructions = instructions.add_all
     registry = presence.REGISTRY
+
+    def __init__(self, spec: Spec, link: Link) -> None:
+        super().__init__(spec, link)
+        self._silence = SilenceWatcher(link)
 
     def launch(self, launch: Launch) -> None:
         launch.ours += launching.role_flags(launch)
@@ -69,27 +68,15 @@ class Claude(Harness):
 
     async def follow(self) -> None:
         memo = self.link.record.memo
-        async for rows in new_rows(
-            self.link, lambda: Path(memo["transcript"]) if "transcript" in memo else None
-        ):
-            if used := [tokens for row in rows if (tokens := _context_tokens(row))]:
-                self.link.observe(Learned(context_tokens=used[-1]))
-            if replies := [reply for row in rows if (reply := _last_reply(row))]:
-                await self._expect_stop_hook(*replies[-1])
-
-    async def _expect_stop_hook(self, at: float, words: str) -> None:
-        """A reply that ends a turn is followed by that hook, unless hooks have been turned off."""
-        record, tracker = self.link.record, self.link.record.tracker
-
-        def is_told() -> bool:
-            return at <= float(record.memo.get("told_at", record.started_at))
-
-        # The hook runs before the turn is reported as over. A later turn's start is no reason to wait.
-        turn = tracker.turn
-        await self.link.until(lambda: is_told() or not tracker.in_turn or tracker.turn > turn, None)
-        if not await self.link.until(is_told, STOP_HOOK_TIMEOUT if tracker.heard else 0):
-            self.link.observe(Signalled(source="hooks", phase=None))
-            self.link.observe(Learned(background=[], last_words=words if tracker.turn == turn else UNSET))
+        try:
+            async for rows in new_rows(
+                self.link, lambda: Path(memo["transcript"]) if "transcript" in memo else None
+            ):
+                if used := [tokens for row in rows if (tokens := _context_tokens(row))]:
+                    self.link.observe(Learned(context_tokens=used[-1]))
+                self._silence.take(rows)
+        finally:
+            self._silence.cancel()
 
     def on_report(self, report: Report) -> None:
         super().on_report(report)
@@ -100,10 +87,16 @@ class Claude(Harness):
 
     def prompt_keys(self, text: str) -> PromptKeys:
         """A paste is text in each of its vim modes, so those need no key."""
-        return PromptKeys(paste=super().prompt_keys(text).paste, submit=self._keymap().submit)
+        return PromptKeys(
+            paste=super().prompt_keys(text).paste, submit=preferences.keymap(self.spec, self.link).submit
+        )
 
     def as_bound(self, keys: str) -> str:
-        return self._keymap().at_dialog(keys) if self.link.record.tracker.look.dialog else keys
+        return (
+            preferences.keymap(self.spec, self.link).at_dialog(keys)
+            if self.link.record.tracker.look.dialog
+            else keys
+        )
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
         tracker = self.link.record.tracker
@@ -118,8 +111,12 @@ class Claude(Harness):
         tracker, key = self.link.record.tracker, self.spec.interrupt
         if key == "\x1b" and not self.link.look().dialog:
             # Ctrl+C can't be rebound, but it clears a draft.
-            key = self._keymap().key_for("Chat", "chat:cancel") or "\x03"
-            if key == "\x1b" and tracker.look.screen != "working" and self._uses_vim():
+            key = preferences.keymap(self.spec, self.link).key_for("Chat", "chat:cancel") or "\x03"
+            if (
+                key == "\x1b"
+                and tracker.look.screen != "working"
+                and preferences.uses_vim(self.spec, self.link)
+            ):
                 # In insert mode it shows no hint at interrupting, and the first Esc only leaves that mode.
                 await self.press(key)
                 await self.link.until(lambda: tracker.look.screen == "working", MODE_TIMEOUT)
@@ -127,39 +124,14 @@ class Claude(Harness):
                     return
         await self.press(key)
 
-    def _keymap(self) -> Keymap:
-        """It reloads the file when that changes, so we read it each time."""
-        env, argv = self._surroundings()
-        folder = self.spec.account_folder(env, self.link.record.cwd)
-        is_ignored = flags.has(argv, "--safe-mode") or env.get("CLAUDE_CODE_SAFE_MODE") == "1"
-        return Keymap(folder / "keybindings.json" if folder and not is_ignored else None)
-
-    def _uses_vim(self) -> bool:
-        if "-- INSERT --" in self.link.record.tracker.look.last_lines:
-            return True
-        # A status line can hide that mark.
-        cwd = Path(self.link.record.cwd)
-        folder = self.spec.account_folder(self._surroundings()[0], str(cwd)) or cwd
-        return instructions.settings_in(folder, cwd).get("editorMode") == "vim"
-
-    def _surroundings(self) -> tuple[dict[str, str], list[str]]:
-        """The environment and the command line that it really has, also where a shell started it."""
-        record = self.link.record
-        with contextlib.suppress(psutil.Error):
-            if pid := self.link.job or (record.process and record.process.pid):
-                process = psutil.Process(pid)
-                return process.environ(), process.cmdline()
-        return record.account, record.args
-
     def read(self, view: View) -> Looked:
         look = super().read(view)
-        if (
-            look.dialog
-            and look.dialog.kind == "dialog"
-            and (lines := menus.redrawn(view.lines)) != view.lines
-        ):
+        is_unknown = look.dialog and look.dialog.kind == "dialog" and not look.dialog.keys
+        if is_unknown and menus.shows_transcript(view.lines):
+            look.dialog = look.screen = None
+        elif is_unknown and (lines := menus.redrawn(view.lines)) != view.lines:
             look.dialog = lists.read(lines) or look.dialog
-        # The hook doesn't list the dialog's choices. With those that it lacks, card and terminal count alike.
+        # The hook doesn't list the dialog's choices. The screen gives those that it lacks.
         for ask in self.link.record.tracker.asks.of("request"):
             if look.dialog and ask.claim is not None and not ask.answering:
                 need = permissions.with_choices_of(look.dialog, ask.need)
@@ -186,7 +158,7 @@ class Claude(Harness):
     def _take_status(self, status: Status) -> None:
         """It gives a conversation's total, which need not start at nothing."""
         memo, total = self.link.record.memo, status.cost.total_cost_usd
-        if windows := _windows_in(status):
+        if windows := status.windows:
             memo["windows"] = msgspec.json.encode(windows).decode()
         if total is None:
             return
@@ -247,7 +219,7 @@ class Claude(Harness):
     def _follow_turn(self, hook: Payload) -> None:
         observe, words = self.link.observe, hook.last_assistant_message or ""
         if hook.hook_event_name in ("SessionStart", "Stop"):
-            self.link.record.memo["told_at"] = str(time.time())
+            self._silence.note_told()
         match hook.hook_event_name:
             case "SessionStart" if hook.source != "compact":
                 observe(Signalled(source="hooks", phase="idle"))
@@ -287,31 +259,6 @@ class Claude(Harness):
         if hook.hook_event_name == "PostToolUse" and hook.tool_name in checklist.TOOLS:
             tasks = checklist.after(tracker.facts.checklist, hook.tool_input, hook.tool_response)
             self.link.observe(Learned(checklist=tasks))
-
-
-def _windows_in(status: Status) -> list[Window]:
-    given = status.rate_limits if isinstance(status.rate_limits, dict) else {}
-    return [
-        Window(
-            name.replace("_", " "),
-            time.time(),
-            amount(window["used_percentage"]),
-            _WINDOW_MINUTES.get(name),
-            amount(window.get("resets_at")) or None,
-        )
-        for name, window in given.items()
-        if isinstance(window, dict) and "used_percentage" in window
-    ]
-
-
-def _last_reply(row: Row) -> tuple[float, str] | None:
-    """The time and the words of a reply that ends its turn."""
-    match row:
-        case {"type": "assistant", "timestamp": str(at), "message": {"stop_reason": "end_turn"} as message}:
-            with contextlib.suppress(ValueError, TypeError, KeyError, AttributeError):
-                if not row.get("isSidechain") and (words := text_of(message["content"])):
-                    return datetime.fromisoformat(at).timestamp(), words
-    return None
 
 
 def _context_tokens(row: Row) -> int:

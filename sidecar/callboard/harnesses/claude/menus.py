@@ -37,10 +37,15 @@ _CHANGES: dict[str, list[tuple[str, _Change]]] = {
     # Files and headings stand in the column of the items.
     r"Allow external .* imports\?": [(r"^    (?!(?:Yes|No), )", "  ")],
     r"MCP servers$": [(r"\n*^    \S.* MCPs\b.*(?=\n)", "")],
-    r"Hooks$": [(r"\n*^    \w+  [a-z].*(?=\n)", "")],
+    r"Hooks$": [(r"\n*^    \w+  [a-z].*(?=\n)", ""), (r"\n+(?=  [❯ ] All events$)", "\n")],
     # A text field.
     r"Add directory to workspace$": [(r"^( +)> ", r"\1")],
 }
+
+
+def shows_transcript(lines: list[str]) -> bool:
+    """That view hides the input box and hints at keys, but it waits for nothing."""
+    return any(line.startswith("  Showing detailed transcript") for line in [*filter(None, lines)][-3:])
 
 
 def redrawn(lines: list[str]) -> list[str]:

@@ -1,10 +1,15 @@
 """What Claude Code gives its hooks, as far as we read it."""
 
+import time
 from typing import Any
 
 import msgspec
 
 from callboard.harnesses.js_json import loads
+from callboard.harnesses.scribe import amount
+from callboard.harnesses.steps import Window
+
+_WINDOW_MINUTES = {"five_hour": 300, "seven_day": 10080}
 
 
 class BackgroundTask(msgspec.Struct):
@@ -51,6 +56,21 @@ class Status(msgspec.Struct):
     cost: Cost
     # With a subscription. A shape that we don't know must not lose us the cost.
     rate_limits: Any = None
+
+    @property
+    def windows(self) -> list[Window]:
+        given = self.rate_limits if isinstance(self.rate_limits, dict) else {}
+        return [
+            Window(
+                name.replace("_", " "),
+                time.time(),
+                amount(window["used_percentage"]),
+                _WINDOW_MINUTES.get(name),
+                amount(window.get("resets_at")) or None,
+            )
+            for name, window in given.items()
+            if isinstance(window, dict) and "used_percentage" in window
+        ]
 
 
 def parse(content: bytes) -> Payload | Status:

@@ -1,0 +1,39 @@
+"""The user's keys and editing mode, as the Claude Code of one session has them now."""
+
+import contextlib
+from pathlib import Path
+
+import psutil
+
+from callboard.harnesses import flags
+from callboard.harnesses.base import Link
+from callboard.harnesses.claude import instructions
+from callboard.harnesses.claude.keys import Keymap
+from callboard.harnesses.spec import Spec
+
+
+def keymap(spec: Spec, link: Link) -> Keymap:
+    """It reloads the file when that changes, so we read it each time."""
+    env, argv = _surroundings(link)
+    folder = spec.account_folder(env, link.record.cwd)
+    is_ignored = flags.has(argv, "--safe-mode") or env.get("CLAUDE_CODE_SAFE_MODE") == "1"
+    return Keymap(folder / "keybindings.json" if folder and not is_ignored else None)
+
+
+def uses_vim(spec: Spec, link: Link) -> bool:
+    if "-- INSERT --" in link.record.tracker.look.last_lines:
+        return True
+    # A status line can hide that mark.
+    cwd = Path(link.record.cwd)
+    folder = spec.account_folder(_surroundings(link)[0], str(cwd)) or cwd
+    return instructions.settings_in(folder, cwd).get("editorMode") == "vim"
+
+
+def _surroundings(link: Link) -> tuple[dict[str, str], list[str]]:
+    """The environment and the command line that it really has, also where a shell started it."""
+    record = link.record
+    with contextlib.suppress(psutil.Error):
+        if pid := link.job or (record.process and record.process.pid):
+            process = psutil.Process(pid)
+            return process.environ(), process.cmdline()
+    return record.account, record.args
