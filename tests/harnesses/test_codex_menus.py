@@ -1,5 +1,6 @@
 """The real Codex's other menus: its pickers, its offers at the start, and what only looks like one."""
 
+import subprocess
 import tomllib
 
 import pytest
@@ -105,3 +106,21 @@ def test_a_click_a_scroll_and_an_attach_leave_a_failure_open(board, model, word)
     board.viewer(session, cols=30, rows=30, claim=True)
     board.wait_for_text(session, "1 · f2")
     assert [each["key"] for each in board.json("asks")["asks"]] == [ask["key"]]
+
+
+def test_a_side_pane_takes_no_prompt_and_is_no_draft(board, model):
+    subprocess.run(["git", "init", "-q", board.project], check=True)
+    (board.project / "README.md").write_text("A line of the pane\n" * 40)
+    session = board.start_agent("codex", model)
+    board.json("send", session, "/diff")
+    board.wait_for_text(session, "esc close")
+    assert board.refusal("send", session, "do text")["code"] == "not_ready"
+    # Its leader and c give the keys back to the input box.
+    board.json("type", session, "\x18c")
+    assert "A line of the pane" in board.wait_for_text(session, "Ask Codex")
+    board.json("send", session, "do shell a.txt")
+    ask = board.ask(session, "permission")
+    assert ask["detail"] == "touch a.txt"
+    board.answer(ask, "--choice", "allow")
+    board.finishes(session)
+    assert (board.project / "a.txt").exists()
