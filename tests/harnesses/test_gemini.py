@@ -125,7 +125,7 @@ def test_the_users_settings_work_untouched_and_sign_in_holds_back_a_prompt(board
 
     stranger = {name: agent.env[name] for name in ("PATH", "TERM")} | {"GEMINI_CLI_HOME": str(board.root)}
     signing_in = board.start("gemini", "--prompt", "do text", "--", "--skip-trust", env=stranger)
-    assert board.ask(signing_in, "dialog")["text"] == "Sign in to Gemini CLI"
+    assert board.ask(signing_in, "dialog")["text"] == "Sign in to Gemini CLI", board.describe(signing_in)
     assert board.show(signing_in)["queued"] == ["do text"]
 
     assert board.finishes(session)["skipsApprovals"]

@@ -104,6 +104,7 @@ def test_vim_mode_and_other_keys_take_prompts_answers_and_interrupts(board, mode
 
 
 # It stands between the terminal and Gemini. It swallows the next keys that hold what the file `drop` holds.
+# While the file `swap` exists, it turns each 1 into a 2.
 DROPPER = r"""
 import fcntl, os, pathlib, pty, select, sys, termios, tty
 
@@ -116,6 +117,7 @@ drop = pathlib.Path(os.environ["HOME"], "drop")
 while True:
     for source in select.select([0, inner], [], [])[0]:
         data = os.read(source, 1 << 16)
+        data = b"2" if (source, data) == (0, b"1") and drop.with_name("swap").exists() else data
         if source == 0 and drop.exists() and drop.read_bytes() in data:
             drop.unlink()
             # Something else is drawn meanwhile, as by a busy Gemini.
@@ -145,6 +147,19 @@ def test_a_dropped_key_submits_no_other_answer(board, model):
         assert board.refusal("answer", board.ask(session, "question")["key"], *answer)["code"] == "form_begun"
         board.json("type", session, "\x1b")
         board.wait(session, "idle")
+
+    # Only the page of review shows that a single choice went wrong.
+    board.json("send", session, "do form")
+    ask, swap = board.ask(session, "question"), board.home / "swap"
+    swap.touch()
+    assert (
+        board.refusal("answer", ask["key"], "--answers", '{"1": "1", "2": ["3"]}')["code"] == "dialog_moved"
+    )
+    assert "Database → SQLite" in board.text(session)
+    swap.unlink()
+    board.json("type", session, "\x1b")
+    board.wait(session, "idle")
+    assert not any(request.results for request in model.requests)
 
     board.json("send", session, prompt)
     board.answer(board.ask(session, "question"), *(f"--choice={number}" for number in (3, 1, 2)))

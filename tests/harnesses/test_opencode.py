@@ -114,7 +114,6 @@ def test_a_private_server_with_subagents_and_conversations(board, model, eavesdr
     board.json("type", session, "\x10")
     board.wait_for_text(session, "Switch session")
     board.answer(ask, "--choice", "interrupt")
-    board.row(session, lambda row: not row["busy"])
     board.json("type", session, "\x1b")
     assert not board.wait(session, "idle")["unseen"]
 

@@ -34,6 +34,7 @@ START_PATIENCE = 18
 # The least time between two searches for the same thing.
 SEARCH_PAUSE = 1
 
+_SIGNING_IN = "Waiting for authentication"
 _REWRAPPED = re.compile(r"╰(?:─+\n)+─*╯\Z")
 _WITH_ARGUMENTS = re.compile(r"/\S+ .*")
 # It is loading a conversation, or shows one.
@@ -203,8 +204,7 @@ class Gemini(Transcribed):
 
     def read(self, view: rules.View) -> Looked:
         look, tracker = super().read(view), self.link.record.tracker
-        if look.dialog and look.dialog.kind == "dialog" and _REWRAPPED.search("\n".join(view.lines).rstrip()):
-            # The terminal has shrunk. Until Gemini draws the box again, no rule knows it.
+        if look.dialog and look.dialog.kind == "dialog" and self._is_passing(look.dialog):
             look.dialog = look.screen = None
         if self._is_premature(look):
             look.draft = None
@@ -228,6 +228,12 @@ class Gemini(Transcribed):
         elif tracker.look.title in ("done", "error"):
             look.title = tracker.look.title
         return look
+
+    def _is_passing(self, dialog: Need) -> bool:
+        """Whether this is only the check of its sign-in at a start, or a box that a resize has rewrapped."""
+        if self.link.record.tracker.starting and _SIGNING_IN in dialog.detail:
+            return True
+        return bool(_REWRAPPED.search("\n".join(self.lines).rstrip()))
 
     def _is_premature(self, look: Looked) -> bool:
         """Its input box is drawn before the trust and sign-in dialogs, which a prompt could answer.
