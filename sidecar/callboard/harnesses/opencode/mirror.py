@@ -37,6 +37,8 @@ class Mirror:
     def __init__(self, link: Link, server: Server) -> None:
         self._link, self._server = link, server
         self._conversations: dict[str, wire.Conversation] = {}
+        # Until then it knows of no turn or request, and would call a busy OpenCode idle.
+        self._has_caught_up = False
         self._busy: set[str] = set()
         self._pending: set[str] = set()
         self._windows: dict[tuple[str, str], int | None] = {}
@@ -60,13 +62,14 @@ class Mirror:
 
     def withdraw(self, request_id: str) -> None:
         self._pending.discard(request_id)
-        if "events" in self._link.record.tracker.phases:
+        if self._has_caught_up and "events" in self._link.record.tracker.phases:
             self._signal()
         self._link.observe(Withdrawn(id=request_id))
 
     async def catch_up(self) -> None:
         """Read the present state, after a time in which events may have been missed."""
         tracker, get = self._link.record.tracker, self._server.get
+        self._has_caught_up = False
         own = await self._conversation(self._own) if self._own else None
         folder = own.directory if own else ""
         statuses = convert(await get("session", "status", directory=folder), dict[str, wire.Status])
@@ -94,6 +97,7 @@ class Mirror:
         elif tracker.in_turn:
             self._error = self._reply.error if self._reply else None
             self._end_turn()
+        self._has_caught_up = True
         self._show_background()
         self._signal()
 
