@@ -57,6 +57,11 @@ def test_a_screen_with_a_hint_and_no_list_has_no_choices():
     assert (need.text, need.choices) == ("Find", [])
 
 
+def test_a_text_field_is_no_list_and_an_icon_is_no_title():
+    need = read(" ?  Which folder\n\n > src\n\n enter to add")
+    assert (need.text, need.choices) == ("Which folder", [])
+
+
 def test_a_countdown_does_not_make_another_ask():
     one, other = (read(f" Going on in {left}s\n\n ❯ Now\n   Never") for left in (9, 8))
     assert one.identity == other.identity

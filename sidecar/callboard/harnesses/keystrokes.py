@@ -9,6 +9,8 @@ _LETTERS = {"up": "A", "down": "B", "right": "C", "left": "D", "end": "F", "home
 _NUMBERS = {"insert": 2, "delete": 3, "pageup": 5, "pagedown": 6} | {
     f"f{key}": number for key, number in enumerate((11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24), 1)
 }
+# F13 to F24 have only codes of the kitty keyboard protocol.
+_CODES = {f"f{key}": 57363 + key for key in range(13, 25)}
 
 
 class Keystroke(NamedTuple):
@@ -23,6 +25,8 @@ class Keystroke(NamedTuple):
             return f"\x1b[{held and '1'}{held}{_LETTERS[self.name]}"
         if self.name in _NUMBERS:
             return f"\x1b[{_NUMBERS[self.name]}{held}~"
+        if self.name in _CODES:
+            return f"\x1b[{_CODES[self.name]};{self.modifiers + 1}u"
         if len(character := _CHARACTERS.get(self.name, self.name)) != 1:
             return ""
         return f"\x1b[{ord(character)}{held}u" if held else character

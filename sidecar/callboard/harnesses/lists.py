@@ -18,6 +18,7 @@ _HINT = re.compile(
     | \b(?:enter|esc)\ to\ (?!interrupt)\w+
     | (?:^\ *|·\ |\ \ )(?:enter|esc)\ (?!interrupt|again)[a-z]+(?:$|\ ·|\ \ )"""
 )
+_ICON = re.compile(r"^\W +(?=\w)")
 _HINT_ROWS = 4
 # This many empty rows part a dialog from what is above it.
 _GAP = 3
@@ -31,7 +32,7 @@ class _Row:
     index: int
     column: int
     text: str
-    is_pointed: bool
+    pointer: str
 
 
 @dataclass(slots=True)
@@ -53,7 +54,7 @@ def read(lines: list[str]) -> Need | None:
     above = [row for row in rows if not items or row.index < items[0].row.index]
     need = Need(kind="dialog", text=_UNTITLED)
     if above and above[0] not in hints:
-        need.text = re.split("  +", above.pop(0).text)[0]
+        need.text = re.split("  +", _ICON.sub("", above.pop(0).text))[0]
     need.detail = plain("\n".join(" " * row.column + row.text for row in above))
     _add_choices(need, items, " ".join(row.text for row in hints).lower())
     return need
@@ -77,7 +78,7 @@ def _dialog_in(lines: list[str]) -> list[str]:
 def _rows(lines: list[str]) -> list[_Row]:
     found = ((index, _ROW.fullmatch(line)) for index, line in enumerate(lines))
     return [
-        _Row(index, len(row["lead"]), row["text"], bool(row["pointer"]))
+        _Row(index, len(row["lead"]), row["text"], row["pointer"] or "")
         for index, row in found
         if row and not _SCROLL_MARK.fullmatch(row[0]) and plain(row[0])
     ]
@@ -94,16 +95,17 @@ def _numbered(rows: list[_Row]) -> list[_Item]:
             runs[-1].append(_Item(found["number"], found["label"], row))
         elif last and before and _continues(last, before, row):
             last.more = f"{last.more} {row.text}".strip()
-    pointed = [run for run in runs if len(run) > 1 and sum(item.row.is_pointed for item in run) == 1]
+    pointed = [run for run in runs if len(run) > 1 and sum(bool(item.row.pointer) for item in run) == 1]
     return pointed[-1] if pointed else []
 
 
 def _unnumbered(rows: list[_Row], *, has_hint: bool) -> list[_Item]:
     """Replies and earlier prompts have such marks too, so the pointer has to be the only one."""
-    pointed = [row for row in rows if row.is_pointed]
+    pointed = [row for row in rows if row.pointer]
     if len(pointed) != 1:
         return []
-    column = pointed[0].column
+    # A text field and a reply start with these marks as well.
+    column, is_common_mark = pointed[0].column, pointed[0].pointer in ">●"
     blocks: list[list[_Item]] = []
     for before, row in zip([None, *rows], rows, strict=False):
         last = blocks[-1][-1] if blocks else None
@@ -113,8 +115,8 @@ def _unnumbered(rows: list[_Row], *, has_hint: bool) -> list[_Item]:
             blocks[-1].append(_Item("", row.text, row))
         elif last and before and _continues(last, before, row):
             last.more = f"{last.more} {row.text}".strip()
-    items = next((block for block in blocks if any(item.row.is_pointed for item in block)), [])
-    if len(blocks) > 1 and items and items[0].row.is_pointed and rows[0].column < column:
+    items = next((block for block in blocks if any(item.row.pointer for item in block)), [])
+    if len(blocks) > 1 and items and items[0].row.pointer and rows[0].column < column:
         # Where empty rows part the items, each has its description under it.
         items = [
             _Item("", first.text, first.row, " ".join(each.text for each in rest)) for first, *rest in blocks
@@ -124,6 +126,8 @@ def _unnumbered(rows: list[_Row], *, has_hint: bool) -> list[_Item]:
     ends_the_screen = (
         len(items) > 1 and rows[-1].column >= column and rows[-1].index - items[-1].row.index < 2
     )
+    if len(items) == 1 and is_common_mark:
+        return []
     return items if has_hint or ends_the_screen else []
 
 
@@ -145,5 +149,5 @@ def _add_choices(need: Need, items: list[_Item], hints: str) -> None:
         if not beside and len(label) > _WRAPS_AFTER and description[:1].islower():
             label, description = f"{label} {description}", ""
         need.choices.append(Choice(id=item.id, label=label, description=description))
-        need.pointer = item.id if item.row.is_pointed else need.pointer
+        need.pointer = item.id if item.row.pointer else need.pointer
         need.ticked += [item.id] if box and box["ticked"] else []

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from callboard.errors import Refusal
 from callboard.harnesses import settings
+from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, SUPER, Keystroke
 
-# A sequence of keystrokes, each with its modifiers as the kitty keyboard protocol sums them.
-Chord = tuple[tuple[str, int], ...]
+Chord = tuple[Keystroke, ...]
 
 # Its own bindings for the actions that we need, by context.
 _DEFAULTS = {
@@ -33,16 +33,13 @@ _IN_LISTS = {
 }
 _LIST_KEY = re.compile(r"\x1b\[[AB]|\r|\x1b(?!\[)")
 _MODIFIERS = {
-    "shift": 1,
-    **dict.fromkeys(("alt", "opt", "option", "meta"), 2),
-    **dict.fromkeys(("ctrl", "control"), 4),
-    **dict.fromkeys(("cmd", "command", "super", "win"), 8),
+    "shift": SHIFT,
+    **dict.fromkeys(("alt", "opt", "option", "meta"), ALT),
+    **dict.fromkeys(("ctrl", "control"), CTRL),
+    **dict.fromkeys(("cmd", "command", "super", "win"), SUPER),
 }
 _ALIASES = {"return": "enter", "esc": "escape", "↑": "up", "↓": "down", "←": "left", "→": "right"}
-_CHARACTERS = {"enter": "\r", "escape": "\x1b", "tab": "\t", "space": " ", "backspace": "\x7f"}
-_CURSOR_KEYS = {"up": "1A", "down": "1B", "right": "1C", "left": "1D", "home": "1H", "end": "1F"}
-_CURSOR_KEYS |= {"delete": "3~", "pageup": "5~", "pagedown": "6~"}
-_ENTER: Chord = (("enter", 0),)
+_ENTER: Chord = (Keystroke("enter"),)
 
 
 class Keymap:
@@ -95,7 +92,9 @@ def _chord(keys: str) -> Chord:
     strokes = []
     for stroke in keys.lower().split() or ["space"]:
         *modifiers, name = stroke.split("+")
-        strokes.append((_ALIASES.get(name, name), sum({_MODIFIERS.get(each, 0) for each in modifiers})))
+        strokes.append(
+            Keystroke(_ALIASES.get(name, name), sum({_MODIFIERS.get(each, 0) for each in modifiers}))
+        )
     return tuple(strokes)
 
 
@@ -105,12 +104,5 @@ def _starts_another(chord: Chord, bound: dict[Chord, object]) -> bool:
 
 def _bytes_of(chord: Chord) -> str | None:
     """It reads the kitty protocol's form in any terminal, and only that tells Shift+Enter from Enter."""
-    keys = ""
-    for name, modifiers in chord:
-        if code := _CURSOR_KEYS.get(name):
-            keys += f"\x1b[{code[0]};{modifiers + 1}{code[1]}" if modifiers else f"\x1b[{code.lstrip('1')}"
-        elif len(character := _CHARACTERS.get(name, name)) == 1:
-            keys += f"\x1b[{ord(character)};{modifiers + 1}u" if modifiers else character
-        else:
-            return None
-    return keys
+    keys = [stroke.sequence for stroke in chord]
+    return "".join(keys) if all(keys) else None

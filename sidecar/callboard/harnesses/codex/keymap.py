@@ -12,20 +12,13 @@ from callboard.errors import Refusal
 from callboard.harnesses import settings
 from callboard.harnesses.codex import config
 from callboard.harnesses.codex.open_files import native
+from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, Keystroke
 from callboard.harnesses.spec import Spec
 
-_MODIFIERS = {"shift": 1, "alt": 2, "option": 2, "ctrl": 4, "control": 4}
+_MODIFIERS = {"shift": SHIFT, "alt": ALT, "option": ALT, "ctrl": CTRL, "control": CTRL}
 _BINDING = re.compile(rf"((?:(?:{'|'.join(_MODIFIERS)})-)*)(.+)")
-_CHARACTERS = {"enter": "\r", "return": "\r", "esc": "\x1b", "escape": "\x1b", "tab": "\t", "minus": "-"}
-_CHARACTERS |= {"space": " ", "spacebar": " ", "backspace": "\x7f"}
-# The number and the last character of each one's sequence.
-_SEQUENCES = {"up": "1A", "down": "1B", "right": "1C", "left": "1D", "end": "1F", "home": "1H"}
-_SEQUENCES |= {"delete": "3~", "del": "3~", "pageup": "5~", "pgup": "5~", "pagedown": "6~", "pgdn": "6~"}
-_SEQUENCES |= {
-    f"f{n}": f"{code}~" for n, code in enumerate((11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24), 1)
-}
-# The kitty keyboard protocol's code for F13 is this and 13.
-_HIGH_FUNCTION_KEYS = 57363
+_ALIASES = {"return": "enter", "esc": "escape", "minus": "-", "spacebar": "space", "del": "delete"}
+_ALIASES |= {"pgup": "pageup", "page-up": "pageup", "pgdn": "pagedown", "page-down": "pagedown"}
 
 
 class Keymap:
@@ -100,13 +93,5 @@ def _sent(key: str) -> str:
     """Empty for one that we don't know. Codex reads the kitty protocol whether or not it asked for it."""
     if not (found := _BINDING.fullmatch(key)):
         return ""
-    held = 1 + sum({_MODIFIERS[each] for each in found[1].split("-") if each})
-    name = found[2].replace("page-", "page")
-    if sequence := _SEQUENCES.get(name):
-        return f"\x1b[{sequence[:-1]};{held}{sequence[-1]}"
-    if re.fullmatch(r"f(?:1[3-9]|2[0-4])", name):
-        return f"\x1b[{_HIGH_FUNCTION_KEYS + int(name[1:])};{held}u"
-    character = _CHARACTERS.get(name, name)
-    if len(character) != 1:
-        return ""
-    return character if held == 1 else f"\x1b[{ord(character)};{held}u"
+    held = sum({_MODIFIERS[each] for each in found[1].split("-") if each})
+    return Keystroke(_ALIASES.get(found[2], found[2]), held).sequence
