@@ -159,9 +159,16 @@ def test_a_draft_is_dictated_and_outlives_a_refusal_a_tab_and_a_reload_and_so_do
     window.inspect(first.id)
     view = window.session
     reply = view.get_by_role("textbox", name="Reply")
-    reply.fill("a draft")
+    # It takes no pastes, so two lines are refused.
+    first.report("idle")
+    expect(view.get_by_role("button", name="Send", exact=True)).to_be_visible()
+    reply.fill("a\ndraft")
     reply.press("Enter")
     expect(window.toasts.filter(has=window.page.locator(".codicon-error"))).to_be_visible()
+    expect(reply).to_have_value("a\ndraft")
+    reply.fill("a draft")
+    first.report("blocked", "A dialog is open")
+    expect(window.card(first.id)).to_contain_text("A dialog is open")
     expect(view.get_by_role("button", name="Dictate")).to_have_count(0)
 
     programs = board.home / "bin"

@@ -15,6 +15,7 @@ from support.tools import ROOT
 RELEASES = {
     "0.1.0": "e319d854db9b80aabcd8a429c4c636b71a760ab0",
     "0.2.0": "f85491f552c7ac0e7307016a8fcc94bcbe6514c9",
+    "0.3.0": "1a9ea592d47a8e2f16ba2905a6bd55ecdfda5db1",
 }
 
 
