@@ -176,6 +176,10 @@ async def _send(session: LiveSession, prompt: Queued) -> None:
         _set_aside(session, prompt, str(cause))
     except Refusal as refusal:
         _handle_refusal(session, prompt, refusal)
+    except Exception:
+        # Left at the head of the queue, it would be tried again at once, for ever.
+        _set_aside(session, prompt, "Callboard failed while it was typing. Its log has the error.")
+        raise
     else:
         _remove(session, prompt)
         if tracker.turn > prompt.turn:
