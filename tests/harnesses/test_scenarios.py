@@ -160,6 +160,7 @@ def test_an_answer_reaches_only_its_own_ask_through_stalls_and_restarts(agent):
     agent.start()
     answer_repeated_during_a_stall(agent, "stall", restarts=False)
     answer_repeated_during_a_stall(agent, "restart", restarts=True)
+    reason_given_during_a_stall(agent)
 
 
 def test_trust(agent):
@@ -455,6 +456,20 @@ def answer_repeated_during_a_stall(agent, name, *, restarts):
     agent.answer(ask, "--choice", "allow")
     agent.rests()
     assert agent.made(first) and agent.made(second)
+
+
+def reason_given_during_a_stall(agent):
+    """By a hook or a server it arrives late. By keys it is refused, and is given again."""
+    board, deny = agent.board, ["--choice", "deny", "--text", "Use the other folder"]
+    ask = agent.asks("do shell reasoned", "permission")
+    board.wait_for_text(agent.id, agent.dialect.permission_shown)
+    with agent.stalled():
+        was_refused = board.run("answer", ask["key"], *deny).returncode == 1
+        assert board.show(agent.id)["unsent"] == ["Use the other folder"]
+    if was_refused:
+        agent.answer(board.ask(agent.id, "permission"), *deny)
+    agent.model.wait_for("Use the other folder")
+    assert board.wait(agent.id, "idle")["unsent"] == []
 
 
 def reach_our_own_limit(agent, prepared):

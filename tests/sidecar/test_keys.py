@@ -69,6 +69,17 @@ def test_no_answer_follows_a_persons_key_that_is_unread(board, two_dialogs):
     assert (next_ask(board, session, again)["detail"], acts(board)[1:]) == ("b", ["denied a"])
 
 
+def test_a_reason_that_is_given_again_is_no_longer_unsent(board, two_dialogs):
+    session, pid, ask = two_dialogs
+    stall_at(board, 1, "before")
+    board.refusal("answer", ask["key"], "--choice", "deny", "--text", "Not so")
+    again = next_ask(board, session, ask)
+    go_on(pid)
+    board.answer(again, "--choice", "deny", "--text", "Not so")
+    row = board.show(session)
+    assert (row["queued"], row["unsent"], row["card"]["warnings"]) == (["Not so"], [], [])
+
+
 def test_the_reason_of_an_answer_outlives_a_restart(board, two_dialogs):
     session, pid, ask = two_dialogs
     stall_at(board, 1, "before")

@@ -44,6 +44,8 @@ class Queued(Wire, kw_only=True):
     touched: bool = False
     # Why it waits for a person to take it back or send it again.
     unsent: str = ""
+    # It went with an answer that is slow to arrive. If nothing else ends that dialog, its end is the proof.
+    awaits_dialog: bool = False
 
 
 class Record(Wire, kw_only=True):

@@ -168,7 +168,8 @@ def _card(record: Record, context: Context) -> Card:
 
 def _unsent_warnings(record: Record) -> list[str]:
     return [
-        f"A prompt is kept unsent: “{one_line(prompt.text, 60)}”. {prompt.unsent}"
+        f"A prompt is kept unsent: “{one_line(prompt.text, 60)}”. {prompt.unsent} "
+        "Send it again, or take it back (`callboard unqueue`)."
         for prompt in prompts.unsent(record)[:1]
     ]
 

@@ -23,6 +23,8 @@ RESET_MARGIN = 30
 # A dialog may ignore keys that come faster than a person could read it.
 READING_TIME = 0.5
 
+_IN_DOUBT = "It was part of an answer that may not have arrived."
+
 
 async def answer(session: LiveSession, store: Store, key: str, given: Answer) -> Delivery:
     asks = session.tracker.asks
@@ -49,7 +51,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     # Some answers end the program: "No, exit".
     is_confirmed = asks.resolutions.get(key) in ("answered", "ended")
     if not is_confirmed:
-        keep_text(session, key)
+        keep_text(session, key, was_sent=True)
     elif session.record.answer_texts.pop(key, None):
         session.changed()
     if given.picked == AT_RESET.id and ask.need.resets_at:
@@ -59,10 +61,11 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     return "confirmed" if is_confirmed else "unconfirmed"
 
 
-def keep_text(session: LiveSession, key: str) -> None:
+def keep_text(session: LiveSession, key: str, *, was_sent: bool = False) -> None:
     """The words of an answer that may not have arrived stay where they can be sent again."""
     if text := session.record.answer_texts.pop(key, None):
-        prompt_queue.keep_unsent(session, text, "It was part of an answer that may not have arrived.")
+        session.record.queue.append(Queued(text=text, unsent=_IN_DOUBT, awaits_dialog=was_sent))
+        session.changed()
 
 
 def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer) -> None:
@@ -73,6 +76,11 @@ def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer
         raise Refusal("store_failed", message) from None
     if session.tracker.has_rules and ask.need.kind != "declared" and (text := _text_of(given)):
         session.record.answer_texts[ask.key] = text
+        # This answer takes the place of an earlier try with the same words.
+        tries = [each for each in session.record.queue if (each.text, each.unsent) == (text, _IN_DOUBT)]
+        prompt_queue.withdraw(session, tries)
+    for prompt in session.record.queue:
+        prompt.awaits_dialog = False
     session.warn("answer", None)
     session.observe(ev.Answering(key=ask.key, ends_turn=given.ends_turn))
     if ask.origin == "request" and ask.shown and session.tracker.look.dialog:

@@ -52,11 +52,6 @@ def enqueue(session: LiveSession, prompt: Queued, *, first: bool = False) -> Non
     session.publish()
 
 
-def keep_unsent(session: LiveSession, text: str, cause: str) -> None:
-    session.record.queue.append(Queued(text=text, unsent=cause))
-    session.changed()
-
-
 def withdraw(session: LiveSession, unwanted: list[Queued]) -> None:
     for prompt in unwanted:
         _tell(session, prompt, Refusal("withdrawn", "The prompt was taken out of the queue."))
@@ -123,7 +118,7 @@ def for_next_run(record: Record, *, takes_prompts: bool) -> list[Queued]:
             cause = cause or "The session ended just as it was submitted. Check whether it arrived."
         elif prompt.guest or not takes_prompts:
             cause = cause or "The program that it was meant for has ended."
-        left.append(structs.replace(prompt, stage="queued", direct=False, unsent=cause))
+        left.append(structs.replace(prompt, stage="queued", direct=False, awaits_dialog=False, unsent=cause))
     return left
 
 
@@ -135,6 +130,8 @@ def send_queued(session: LiveSession) -> None:
     for prompt in list(queue):
         if (prompt.unsent or tracker.exited) and stored.is_taken(prompt, tracker):
             _tell(session, prompt, ("confirmed", tracker.turn))
+            _remove(session, prompt)
+        elif prompt.awaits_dialog and not (tracker.exited or prompts.shows_dialog(session)):
             _remove(session, prompt)
         elif tracker.exited and prompt.stage == "entered":
             _tell(session, prompt, ("unconfirmed", tracker.turn))

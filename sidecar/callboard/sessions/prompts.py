@@ -179,7 +179,7 @@ class Sending:
         if not stored.is_in_box(self._prompt, self._tracker):
             return
         if self._enters >= TRIES or not self._session.keyboard.has_reacted():
-            raise NotSent("It is still in the input box, because the key that submits it had no effect.")
+            raise NotSent("It is still in the input box after Enter. Its terminal may say why.")
         self._prompt.stage = "typed"
 
     async def _retry_lost(self) -> None:

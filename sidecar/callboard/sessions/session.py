@@ -326,6 +326,7 @@ class LiveSession:
         is_click = keys.is_mouse(data)
         for prompt in self.record.queue:
             prompt.touched |= not (is_click or tracker.look.dialog)
+            prompt.awaits_dialog = False
         if not is_click:
             self.warn("answer", None)
         if tracker.state != "asks":
