@@ -39,6 +39,8 @@ _MODIFIERS = {
     **dict.fromkeys(("cmd", "command", "super", "win"), SUPER),
 }
 _ALIASES = {"return": "enter", "esc": "escape", "↑": "up", "↓": "down", "←": "left", "→": "right"}
+# Claude Code is not known to take these keys.
+_UNTESTED = re.compile(r"f\d+|insert")
 _ENTER: Chord = (Keystroke("enter"),)
 
 
@@ -104,5 +106,5 @@ def _starts_another(chord: Chord, bound: dict[Chord, object]) -> bool:
 
 def _bytes_of(chord: Chord) -> str | None:
     """It reads the kitty protocol's form in any terminal, and only that tells Shift+Enter from Enter."""
-    keys = [stroke.sequence for stroke in chord]
+    keys = ["" if _UNTESTED.fullmatch(stroke.name) else stroke.sequence for stroke in chord]
     return "".join(keys) if all(keys) else None
