@@ -1,6 +1,7 @@
 """Keeps text from agents and people harmless: it is never an escape sequence."""
 
 import re
+import unicodedata
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -56,3 +57,10 @@ def is_unicode(text: str) -> bool:
 
 def has_control(text: str) -> bool:
     return "\n" in text or "\t" in text or bool(_CONTROL.search(text))
+
+
+def cells(text: str) -> int:
+    """How many columns of a terminal it takes."""
+    return sum(
+        1 + (unicodedata.east_asian_width(each) in "WF") for each in text if not unicodedata.combining(each)
+    )

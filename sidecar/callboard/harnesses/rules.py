@@ -24,6 +24,8 @@ class View:
     typed: Callable[[int], str]
     # A row's cells, each with its text, whether it is bold, and its background.
     styled: Callable[[int], Sequence[tuple[str, bool, str]]] = lambda _: ()
+    # Its row and its column.
+    cursor: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -125,7 +125,8 @@ class Lookout:
 
     def _read(self) -> Looked:
         screen, harness = self._session.terminal.screen, self._session.harness
-        look = harness.read(rules.View(screen.title, screen.lines(), screen.typed, screen.styled))
+        view = rules.View(screen.title, screen.lines(), screen.typed, screen.styled, screen.cursor)
+        look = harness.read(view)
         if harness.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
             # It is not listening yet. A paste would be keys, at whatever dialog comes first.
             look.draft = None
