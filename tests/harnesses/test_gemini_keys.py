@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from callboard.errors import Refusal
-from callboard.harnesses.gemini import keys
+from callboard.harnesses.gemini import forms, keys
 from support import agents
 from support.model import Call
 from support.model.script import HELLO
@@ -165,3 +165,29 @@ def test_a_dropped_key_submits_no_other_answer(board, model):
     board.answer(board.ask(session, "question"), *(f"--choice={number}" for number in (3, 1, 2)))
     board.finishes(session)
     assert '{"0":"Auth, Cache, Logs"}' in model.last_result()
+
+
+@pytest.mark.agents
+def test_long_answers_are_submitted_though_the_review_cuts_their_headers(board, model):
+    session = board.start_agent("gemini", model, "--cols", 50, "--rows", 40)
+    for header, words in (("Database", 26), ("Which data store", 9), ("データベース", 80)):
+        first = {"question": "Which database?", "header": header, "type": "text"}
+        prompt = model.script(f"form{words}", Call("ask_user", {"questions": [first, EXTRAS]}))
+        board.json("send", session, prompt)
+        text = " ".join(f"word{number}" for number in range(words)) + " → end"
+        answers = json.dumps({"1": text, "2": ["Auth", "Logs"]})
+        done = board.run("answer", board.ask(session, "question")["key"], "--answers", answers)
+        assert done.returncode == 0, board.describe(session)
+        board.finishes(session)
+        assert f'{{"0":"{text}","1":"Auth, Logs"}}' in model.last_result()
+
+
+@pytest.mark.parametrize(
+    ("answer", "count"),
+    [("one two three", 2), ("one two", 0), ("two one three", 0), ("one two e three", 0), ("Auth", 0)],
+)
+def test_a_wrapped_answer_is_told_from_its_header_and_from_other_answers(answer, count):
+    rows = [" Databa → one two ", " e        three   ", " Extras → Auth    "]
+    # Rows that are left over fail the review, since they are not the next answer.
+    found = forms._rows_of(answer, "Database", rows)
+    assert (found if forms._rows_of("Auth", "Extras", rows[found:]) else 0) == count

@@ -82,3 +82,14 @@ def test_a_failure_and_a_limit_outlast_a_click_a_scroll_and_an_attach(board, mod
         board.json("seen", session)
         board.wait_for_text(session, edge.format("─" * (cols - 2)))
         assert [each["key"] for each in board.json("asks")["asks"]] == [ask["key"]], board.describe(session)
+
+
+@pytest.mark.parametrize("cols", [60, 50])
+def test_a_dialog_that_is_cut_to_fit_stays_an_ask(board, model, cols):
+    session = board.start_agent("gemini", model, "--cols", cols, "--rows", 16, trusted=False, ready=False)
+    board.wait_for_text(session, "to show more lines")
+    ask = board.ask(session, "permission")
+    assert [choice["id"] for choice in ask["choices"]] == ["allow", "deny", "allow-parent"]
+    board.answer(ask, "--choice", "allow")
+    board.wait(session, "idle")
+    assert len(board.feed.asks_of(session)) == 1

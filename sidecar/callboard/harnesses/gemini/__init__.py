@@ -8,6 +8,7 @@ import json
 import re
 import time
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakSet
 
@@ -36,6 +37,8 @@ SEARCH_PAUSE = 1
 
 _SIGNING_IN = "Waiting for authentication"
 _REWRAPPED = re.compile(r"╰(?:─+\n)+─*╯\Z")
+# It stands under a dialog that was cut to fit.
+_SHOW_MORE = re.compile(r"^ *╰─+╯?(?P<hint>\n+ +Press Ctrl\+O to .*)\s*\Z", re.MULTILINE)
 _WITH_ARGUMENTS = re.compile(r"/\S+ .*")
 # It is loading a conversation, or shows one.
 _LOADED = re.compile(r"^(?:\S Resuming session|✦ | > \S)", re.MULTILINE)
@@ -203,7 +206,7 @@ class Gemini(Transcribed):
     # Turns. The title says "Ready" however one ends, and can skip a short one.
 
     def read(self, view: rules.View) -> Looked:
-        look, tracker = super().read(view), self.link.record.tracker
+        look, tracker = super().read(_without_hint(view)), self.link.record.tracker
         if look.dialog and look.dialog.kind == "dialog" and self._is_passing(look.dialog):
             look.dialog = look.screen = None
         if self._is_premature(look):
@@ -310,6 +313,15 @@ class Gemini(Transcribed):
 
     async def submit(self, text: str) -> None:
         await forms.Form(self, self._keys).enter(text)
+
+
+def _without_hint(view: rules.View) -> rules.View:
+    """The rules know a dialog by its box, which ends the screen."""
+    screen = "\n".join(view.lines)
+    if not (found := _SHOW_MORE.search(screen)):
+        return view
+    kept = screen[: found.start("hint")].split("\n")
+    return replace(view, lines=kept + [""] * (len(view.lines) - len(kept)))
 
 
 def _failure(text: str) -> Need:

@@ -6,7 +6,6 @@ whole answer before the key that submits it.
 
 import asyncio
 import re
-from collections import Counter
 from functools import partial
 
 import msgspec
@@ -14,7 +13,7 @@ import msgspec
 from callboard.core.answers import Answer, Reply, words
 from callboard.core.evidence import Need
 from callboard.core.model import Question
-from callboard.core.text import squeezed
+from callboard.core.text import cells, squeezed
 from callboard.errors import Refusal
 from callboard.harnesses.gemini.chat import Call
 from callboard.harnesses.gemini.keys import CONFIRM, SUBMIT, Keys
@@ -28,6 +27,7 @@ _BEGUN = re.compile(r"^│ (?:← .*✓|[● ] \d\. \[x\]|● \d\. +(?:\[ \] )?E
 _POINTER = re.compile(r"^│ ● +(?:(\d)\. |Done\b)", re.MULTILINE)
 _BOX = re.compile(r"^│ [● ] (\d)\. \[([x ])\]", re.MULTILINE)
 _FIELD = re.compile(r"^│ (?:● \d\. (?:\[[x ]\])?|> )(.*?)^│ (?: +Done |Enter to )", re.MULTILINE | re.DOTALL)
+_ARROW = "→"
 _FRAME = re.compile("[│▲▼]")
 # A field shows only its last rows, and a long paste as a label.
 _TAIL = 8
@@ -99,14 +99,16 @@ class Form:
             await self._press(str(number), str(number), ticked)
         if not reply.text:
             for number in range(max(map(int, reply.choice), default=1) + 1, field + 2):
-                await self._press(DOWN, str(number) if number <= field else "", ticked)
+                # A key is lost while the field takes the keyboard or gives it back.
+                pointer = str(number) if number <= field else ""
+                await self._press(DOWN, pointer, ticked, pauses=number >= field)
             await self._harness.press("\r")
             return
         if count:
             await self._press(str(field), str(field), ticked | {field})
         await self.enter(reply.text)
 
-    async def _press(self, key: str, pointer: str, ticked: set[int]) -> None:
+    async def _press(self, key: str, pointer: str, ticked: set[int], *, pauses: bool = False) -> None:
         """Press it, and wait for the pointer and the ticks that it must give. Done has no number."""
 
         def has_effect() -> bool:
@@ -115,7 +117,7 @@ class Form:
             return is_there and all((mark == "x") == (int(number) in ticked) for number, mark in boxes)
 
         await self._harness.press(key)
-        await self._harness.expect(has_effect)
+        await (self._harness.expect_page if pauses else self._harness.expect)(has_effect)
 
     # The screen
 
@@ -140,15 +142,35 @@ class Form:
         """Whether the last page lists just these answers."""
         if not (found := _REVIEWED.search(self._page)):
             return False
-        wanted = ""
+        rows = [row.strip("│") for row in found[1].split("\n") if _bare(row)]
         for question in need.questions:
             reply = answer.answers[question.id]
             in_order = Reply(choice=sorted(set(reply.choice)), text=reply.text)
-            wanted += _letters(question.header + "".join(words(question, in_order)))
-        shown = _letters(found[1])
-        # A header and its answer wrap side by side, which mixes their letters.
-        wraps = sum(bool(_bare(row)) for row in found[1].split("\n")) > len(need.questions)
-        return Counter(shown) == Counter(wanted) if wraps else shown == wanted
+            if not (count := _rows_of("".join(words(question, in_order)), question.header, rows)):
+                return False
+            del rows[:count]
+        return not rows
+
+
+def _rows_of(answer: str, header: str, rows: list[str]) -> int:
+    """How many of the first rows show just this answer, if any do.
+
+    It wraps to the right of an arrow. Its header wraps to the left, and loses letters there.
+    """
+    arrows = [index for index, character in enumerate(rows[0] if rows else "") if character == _ARROW]
+    if not arrows:
+        return 0
+    edge = cells(rows[0][: arrows[: header.count(_ARROW) + 1][-1]])
+    shown, count = "", 0
+    for number, row in enumerate(rows, 1):
+        left = next((row[:end] for end in range(len(row)) if cells(row[:end]) >= edge), row)
+        shown += _letters(row[len(left) :])
+        if count and _ARROW in row and row[1] != " ":
+            break
+        count = number if shown == _letters(answer) else count
+        if not _letters(answer).startswith(shown):
+            break
+    return count
 
 
 def _bare(text: str) -> str:
