@@ -98,3 +98,25 @@ def test_other_keys_and_no_mouse_take_prompts_answers_and_interrupts(board, mode
     board.json("send", session, "/agents")
     board.answer(board.ask(session, "dialog"), "--choice", "2")
     board.wait_for_text(session, "Plan · ")
+
+
+@pytest.mark.agents
+def test_what_joined_emoji_leave_in_the_box_is_no_draft(board, model):
+    session = board.start_agent("opencode", model)
+    two_rows = "do say a 👩‍👩‍👧 b\nc"
+    for prompt in (
+        "hi",
+        two_rows,
+        "do say 日本語 👩‍👩‍👧 é",
+        "do say ok 🤷‍♂️",
+        "👩‍👩‍👧 and 👍🏽 🇩🇪 more words",
+        "do say next",
+    ):
+        assert board.run("send", session, prompt, "--wait").returncode == 0, board.describe(session)
+    assert board.show(session)["lastWords"] == "next"
+    # A real one is a draft, wherever the cursor is.
+    board.json("type", session, "🙂")
+    board.wait_for_text(session, "🙂")
+    assert board.refusal("send", session, "hi")["code"] == "draft"
+    board.json("type", session, "\x1b[D")
+    assert board.refusal("send", session, "hi")["code"] == "draft"

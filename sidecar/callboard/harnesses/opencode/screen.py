@@ -1,11 +1,11 @@
 """What the rules alone can't do with OpenCode's screen: its layers, and what only colour shows."""
 
 import re
-import unicodedata
 from dataclasses import replace
 
 from callboard.core.evidence import Looked, Need
 from callboard.core.needs import KEEP_WAITING
+from callboard.core.text import cells
 from callboard.harnesses import rules
 from callboard.harnesses.opencode import popups
 from callboard.harnesses.spec import Spec
@@ -17,6 +17,8 @@ _PROMPT_LOST = re.compile(
     r"┃  (?:Creating a session failed\.|Failed to send prompt +┃\n.*\n.*┃  ECONNRESET:)"
 )
 _NOTICE_ROWS = 6
+# The columns from the input box's bar to its text.
+_PADDING = 3
 _SECOND_PAGES = ("Always allow", "Reject permission")
 
 
@@ -25,6 +27,8 @@ def read(spec: Spec, view: rules.View) -> Looked:
     popup, view = popups.read(view), _without_sidebar(view)
     look = rules.read(spec, view)
     look.prompt_lost = prompt_lost
+    if look.draft and _is_leftover(look.draft, spec, view):
+        look.draft = ""
     if popup:
         # It takes the keys, though the input box or a dialog shows behind it.
         look.rules.append("a pop-up")
@@ -42,22 +46,31 @@ def is_second_page(dialog: Need) -> bool:
     return dialog.kind == "permission" and dialog.text in _SECOND_PAGES
 
 
+def _is_leftover(draft: str, spec: Spec, view: rules.View) -> bool:
+    """It takes joined emoji for narrower than terminals draw them, and so never erases their last parts.
+
+    Those stand apart from the start of the box, where the cursor of an empty one is.
+    """
+    box = rules.find(spec.input_box, view.lines) if spec.input_box else None
+    if not box or any(character.isalnum() or "!" <= character <= "~" for character in draft):
+        return False
+    row = box.top + 1
+    column = view.lines[row].index("┃") + _PADDING
+    return view.cursor == (row, column) and not view.lines[row][column : column + 1].strip()
+
+
 def _without_sidebar(view: rules.View) -> rules.View:
     """A wide terminal has one, on the same rows as dialogs and the input box."""
     foot = next(filter(None, map(_SIDEBAR_FOOT.search, view.lines[-3:])), None)
     if foot is None:
         return view
-    edge = sum(map(_cells, foot.string[: foot.start()]))
+    edge = cells(foot.string[: foot.start()])
     lines = [_left_of(edge, line) for line in view.lines]
     return replace(view, lines=lines, typed=lambda row: _left_of(edge, view.typed(row)))
 
 
 def _left_of(edge: int, line: str) -> str:
     for index, character in enumerate(line):
-        if (edge := edge - _cells(character)) < 0:
+        if (edge := edge - cells(character)) < 0:
             return line[:index].rstrip()
     return line
-
-
-def _cells(character: str) -> int:
-    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
