@@ -146,3 +146,31 @@ def test_its_view_of_the_transcript_is_no_ask(board, model):
     model.release()
     board.finishes(session)
     assert window.asks_of(session) == []
+
+
+@pytest.mark.parametrize("cols", WIDTHS)
+def test_its_pickers_offer_only_choices_that_work(board, model, cols):
+    agent = agents.prepare("claude", board.home, board.project, model)
+    session = board.start("claude", "--cols", cols, "--", *agent.args, env=agent.env | {"EDITOR": "touch"})
+    board.wait(session, "idle")
+    board.json("send", session, "/resume")
+    old = ["Explain the old parser", "Rename the old module"]
+    assert choose(board, session, "Resume session", old[1]) == old
+    board.row(session, lambda row: row["state"] == "idle" and "That was long ago" in board.text(session))
+    resumed = board.json("history", "old module")["conversations"][0]["id"]
+    board.row(session, lambda row: row["conversationId"] == resumed)
+
+    board.json("send", session, "/memory")
+    board.wait_for_text(session, "User instructions")
+    board.json("type", session, "\x1b[A")
+    board.wait_for_text(session, "toggle")
+    eventually(lambda: [labels(ask) for ask in board.json("asks")["asks"]] == [[]], "the choices to go")
+    board.json("type", session, "\x1b[B")
+    assert choose(board, session, "Memory", "Project instructions")[0] == "User instructions"
+    eventually((board.project / "CLAUDE.md").exists, "the file to be opened")
+    board.wait(session, "idle")
+
+    board.json("send", session, "/config")
+    board.wait_for_text(session, "Auto-compact")
+    ask = board.ask(session, "dialog")
+    assert (ask["text"], ask["choices"]) == ("Settings", [])

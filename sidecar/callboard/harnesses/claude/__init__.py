@@ -20,6 +20,7 @@ from callboard.harnesses.claude import (
     launching,
     menus,
     permissions,
+    placeholders,
     preferences,
     presence,
     prompts,
@@ -125,7 +126,7 @@ class Claude(Harness):
         await self.press(key)
 
     def read(self, view: View) -> Looked:
-        look = super().read(view)
+        look = super().read(placeholders.all_dim(view))
         is_unknown = look.dialog and look.dialog.kind == "dialog" and not look.dialog.keys
         if is_unknown and menus.shows_transcript(view.lines):
             look.dialog = look.screen = None

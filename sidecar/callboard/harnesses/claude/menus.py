@@ -38,6 +38,16 @@ _CHANGES: dict[str, list[tuple[str, _Change]]] = {
     r"Allow external .* imports\?": [(r"^    (?!(?:Yes|No), )", "  ")],
     r"MCP servers$": [(r"\n*^    \S.* MCPs\b.*(?=\n)", "")],
     r"Hooks$": [(r"\n*^    \w+  [a-z].*(?=\n)", ""), (r"\n+(?=  [❯ ] All events$)", "\n")],
+    # Each setting takes a key of its own, and the pointer shows before the list has the keys.
+    r"Settings +Status +Config\b": [(r"(?s)(^ +Settings) +Status +Config\b.*", r"\1\n\n  esc to close")],
+    r"Resume session\b": [
+        (r"(?<=Resume session) \(\d+ of \d+\)", ""),
+        # The folder's name stands under the search field, in the column of the items.
+        (r"^ +⌕ .*\n(?:    \S.*\n(?=\n))?", ""),
+        (r"^(  [❯↑↓ ] \S.*\n)(    \S.* · .*\n)\n?", r"\1  \2"),
+    ],
+    # The switches above the list have a pointer of their own. The list's stays while they have the keys.
+    r"Memory$": [(r"^  [❯ ] Auto-\w+  .*\n", ""), (r"❯(?=(?s:.*) to\s+toggle\b)", " ")],
     # A text field.
     r"Add directory to workspace$": [(r"^( +)> ", r"\1")],
 }
@@ -65,6 +75,7 @@ def _with_wrapped_items_indented(lines: list[str]) -> list[str]:
         return lines
     rest, redrawn = re.compile(rf" {{{pointed.end()}}}([a-z]\S*)"), lines[:1]
     for above, line in itertools.pairwise(lines):
-        word = rest.match(line)
+        is_under_description = above.startswith(" " * (pointed.end() + 1))
+        word = None if is_under_description else rest.match(line)
         redrawn.append(f"  {line}" if word and len(above) + len(word[1]) >= width - _MARGIN else line)
     return redrawn
