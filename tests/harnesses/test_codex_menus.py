@@ -114,13 +114,40 @@ def test_a_side_pane_takes_no_prompt_and_is_no_draft(board, model):
     session = board.start_agent("codex", model)
     board.json("send", session, "/diff")
     board.wait_for_text(session, "esc close")
-    assert board.refusal("send", session, "do text")["code"] == "not_ready"
+    assert board.ask(session, "dialog")["text"] == "Diff"
+    assert board.refusal("send", session, "do text")["code"] == "dialog_open"
     # Its leader and c give the keys back to the input box.
     board.json("type", session, "\x18c")
     assert "A line of the pane" in board.wait_for_text(session, "Ask Codex")
+    board.wait(session, "idle")
     board.json("send", session, "do shell a.txt")
     ask = board.ask(session, "permission")
     assert ask["detail"] == "touch a.txt"
     board.answer(ask, "--choice", "allow")
     board.finishes(session)
     assert (board.project / "a.txt").exists()
+
+
+@pytest.mark.parametrize("cols", [120, 50])
+def test_a_view_that_takes_the_keys_is_an_ask_without_choices(board, model, cols):
+    board.feed.call("window/update", focused=True)
+    subprocess.run(["git", "init", "-q", board.project], check=True)
+    (board.project / "README.md").write_text("A line of the pane\n")
+    session = board.start_agent("codex", model, "--cols", cols)
+    board.json("send", session, "do text", "--wait")
+    notices = board.feed.notices()
+    for keys, title in {
+        "/status": "Session status",
+        "/diff": "Diff",
+        "/copy": "Copy from the conversation",
+        "/statusline": "Configure Status Line",
+        "/title": "Configure Terminal Title",
+        "\x1bOQ": "Warnings",
+        "\x12": "Search earlier prompts",
+    }.items():
+        board.json("send" if keys.startswith("/") else "type", session, keys)
+        ask = board.ask(session, "dialog")
+        assert (ask["text"], ask["choices"]) == (title, []), board.text(session)
+        board.json("type", session, "\x1b")
+        board.wait(session, "idle")
+    assert board.feed.notices() == notices

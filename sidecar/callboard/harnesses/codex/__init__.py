@@ -155,11 +155,10 @@ class Codex(Transcribed):
     def read(self, view: rules.View) -> Looked:
         shown = screen.conversation_in(view)
         look, tracker = super().read(shown), self.link.record.tracker
-        if (not self._shown or self._shown.kind == "dialog") and (picker := pickers.read(shown)):
-            look.dialog, look.screen, look.draft = picker, "blocked", None
-            look.rules.append("a picker")
-        elif screen.has_other_focus(view):
-            look.draft = None
+        is_unknown = not self._shown or self._shown.kind == "dialog"
+        if is_unknown and (opened := screen.open_page(view) or pickers.read(shown) or screen.open_view(view)):
+            look.dialog, look.screen, look.draft = opened, "blocked", None
+            look.rules.append("a picker or a view")
         # Its input box is drawn before any start-up dialog, which a prompt typed there would answer.
         # Once past those it reports, or in older versions at least sets the title.
         self._titles = self._titles | {view.title} if tracker.starting else set()

@@ -8,11 +8,14 @@ from callboard.core.model import Choice
 from callboard.harnesses.menus import plain
 from callboard.harnesses.rules import View
 
-_FOOTER = re.compile(r"(?:^  |· )\S+ (?:back|close|cancel)\b")
+# It may wrap between a key and its word.
+_FOOTER = re.compile(r"(?:^  |· )\S+ (?:back|close|cancel)\b|^  (?:back|close|cancel)$")
 # It floats over the conversation, while the input box still shows below it.
 _POPUP_FOOTER = re.compile(r"(?<=..  )\S+ select · \S+ back\b")
 _NO_LIST = re.compile(r"\S (?:submit|details) · ")
 _SESSIONS = re.compile(r" (?:Resume|Fork) a previous session")
+# Enter saves all their ticks and their order, of which the screen shows only a part.
+_ORDERED = re.compile(r"Configure (?:Status Line|Terminal Title)")
 _POINTED = re.compile(r" *› (?=\S)")
 _NUMBERED = re.compile(r"› \d+\. ")
 _ITEM = re.compile(r"(?:(?P<number>\d+)\. )?(?:\[(?P<tick>[ x])\] )?(?P<text>.*)")
@@ -48,7 +51,8 @@ def _picker(view: View, lines: list[str], left: int) -> Need | None:
         return any(bold and text.strip() for text, bold, _ in cells)
 
     pointer = _pointer(lines)
-    if pointer is None:
+    # An earlier prompt has the same mark, but the conversation goes on under it.
+    if pointer is None or any(line.startswith(("• ", "■ ")) for line in lines[pointer:]):
         return None
     top, items = _items(lines, pointer)
     # The others are text fields, empty lists and the input box itself.
@@ -64,7 +68,8 @@ def _picker(view: View, lines: list[str], left: int) -> Need | None:
         line for line in lines[title + len(heading) : end] if not _SEARCH.match(line) and line[:1] != "↑"
     )
     text = " ".join(lines[row].strip() for row in heading)
-    return _need(text, plain("\n".join(about)), items if is_list else [], _place(lines, pointer))
+    has_choices = is_list and not _ORDERED.match(text)
+    return _need(text, plain("\n".join(about)), items if has_choices else [], _place(lines, pointer))
 
 
 def _between(view: View, row: int, left: int) -> str:
