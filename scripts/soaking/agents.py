@@ -8,11 +8,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
-
 from soaking.agent_user import Tally, User
 from support import agents
-from support.board import Board, kill
+from support.board import Board, kill, stalled
 from support.model import Model
 
 # In seconds, each as the least and the most. A long pause outlasts the time that an answer is given.
@@ -76,15 +74,7 @@ class AgentSoak:
         return pauses
 
     def _pause(self, user: User, seconds: float) -> None:
-        """The whole tree stops, as on a machine that swaps."""
-        root = psutil.Process(user.pid)
-        tree = [root, *root.children(recursive=True)]
-        for process in tree:
-            with contextlib.suppress(psutil.Error):
-                process.suspend()
-        time.sleep(seconds)
-        for process in tree:
-            with contextlib.suppress(psutil.Error):
-                process.resume()
+        with stalled(user.pid):
+            time.sleep(seconds)
         self._paused.remove(user.session)
         self._tally.count("agents paused")

@@ -74,6 +74,10 @@ CASES = {
         [*IN_TURN, says("blocked"), 15, SHOWS_DIALOG, 4],
         "starting, idle, working, asks(Run it?)",
     ),
+    "nor is one that waits for its transcript": (
+        [*IN_TURN, says("blocked"), ev.Looked(screen="blocked", holds_dialog=True), 9, SHOWS_DIALOG, 4],
+        "starting, idle, working, asks(Run it?)",
+    ),
     "a hook that never comes": (
         [*IN_TURN, says("blocked"), SHOWS_DIALOG, 4],
         "starting, idle, working, asks(Run it?)",

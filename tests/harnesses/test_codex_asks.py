@@ -6,6 +6,7 @@ import pytest
 
 from callboard.harnesses.transcribed import NOT_WHOLE
 from support import agents
+from support.board import stalled
 from support.homes.codex import PLAIN_TOOLS
 from support.model import DONE, Call, Reply
 
@@ -167,6 +168,17 @@ def test_a_question_outlives_its_turn_and_the_sidecar(board, model):
     assert '"answer":"Both, see @README.md\\nand $HOME"' in model.last_result()
     said = board.json("log", session, "--role", "user")["entries"][-1]["text"]
     assert said == "Which? Both, see @README.md\nand $HOME"
+
+
+def test_an_answer_that_a_stall_left_in_the_input_box_can_be_given_again(board, model):
+    session = board.start_agent("codex", model)
+    ask = asks(board, model, session, DATABASE, "Meanwhile", kind="question")
+    pid = board.row(session, lambda row: row["lastWords"] == "Meanwhile" and not row["background"])["pid"]
+    with stalled(pid):
+        assert board.run("answer", ask["key"], "--choice", "2").returncode == 1
+    board.answer(board.ask(session, "question"), "--choice", "2")
+    assert board.finishes(session)["lastWords"] == DONE
+    assert model.last_result().count('"answer":"SQLite"') == 1
 
 
 def test_a_question_is_answered_once_while_a_command_runs(board, model):

@@ -4,18 +4,16 @@ Each asserts the whole timeline of states, the alerts, and the real effect. What
 data, in `support/dialects/`. Some are slow to start, so one agent goes through several scenarios in a row.
 """
 
-import contextlib
 import importlib
 import json
 import shlex
 import time
 from datetime import datetime
 
-import psutil
 import pytest
 
 from support import agents
-from support.board import eventually
+from support.board import eventually, stalled
 from support.model import Reply
 from support.model.script import DONE, HELLO
 from support.tools import HARNESSES
@@ -94,21 +92,6 @@ class Agent:
 
     def made(self, name):
         return (self.board.project / name).exists()
-
-    @contextlib.contextmanager
-    def stalled(self):
-        """All its processes stop, as on a machine that swaps."""
-        root = psutil.Process(self.pid)
-        tree = [root, *root.children(recursive=True)]
-        for process in tree:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.suspend()
-        try:
-            yield
-        finally:
-            for process in tree:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    process.resume()
 
     def times_heard(self, prompt):
         return max(sum(each.count(prompt) for each in request.prompts) for request in self.model.requests)
@@ -385,7 +368,7 @@ def draft_queue_and_prose(agent):
 
 
 def prompt_stalled_at_its_paste(agent):
-    with agent.stalled():
+    with stalled(agent.pid):
         assert agent.board.json("send", agent.id, "do say pasted", "--queue")["delivery"] == "queued"
         agent.board.kill_sidecar()
         assert agent.board.show(agent.id)["queued"] == ["do say pasted"]
@@ -397,7 +380,7 @@ def prompt_stalled_at_its_enter(agent):
     board = agent.board
     board.rpc().request("send", session=agent.id, text="do say entered")
     board.wait_for_text(agent.id, "do say entered")
-    with agent.stalled():
+    with stalled(agent.pid):
         board.kill_sidecar()
     agent.finishes("entered")
     row = board.row(agent.id, lambda row: not row["queued"])
@@ -430,7 +413,7 @@ def answer_repeated_during_a_stall(agent, name, *, restarts):
         asks = board.json("asks")["asks"]
         return next((each for each in asks if file in each["detail"] and not each["answering"]), None)
 
-    with agent.stalled():
+    with stalled(agent.pid):
         client = board.rpc()
         client.request("answer", key=ask["key"], choice=["allow"])
         if restarts:
@@ -463,7 +446,7 @@ def reason_given_during_a_stall(agent):
     board, deny = agent.board, ["--choice", "deny", "--text", "Use the other folder"]
     ask = agent.asks("do shell reasoned", "permission")
     board.wait_for_text(agent.id, agent.dialect.permission_shown)
-    with agent.stalled():
+    with stalled(agent.pid):
         was_refused = board.run("answer", ask["key"], *deny).returncode == 1
         assert board.show(agent.id)["unsent"] == ["Use the other folder"]
     if was_refused:

@@ -54,6 +54,22 @@ def kill(*pids):
     eventually(lambda: not any(map(is_running, pids)), f"the death of {pids}")
 
 
+@contextlib.contextmanager
+def stalled(pid):
+    """A process and all that it started stop, as on a machine that swaps."""
+    root = psutil.Process(pid)
+    tree = [root, *root.children(recursive=True)]
+    for process in tree:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.suspend()
+    try:
+        yield
+    finally:
+        for process in tree:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
 class Board:
     def __init__(self, root):
         self.root = root

@@ -30,7 +30,8 @@ class Showing:
     """What the screen shows, and how that is to be taken."""
 
     dialog: Need | None
-    has_input_box: bool
+    # A dialog is still to come: the input box shows, or the dialog waits for its details.
+    awaits_dialog: bool
     has_rules: bool
     # Hooks or events are heard, so they will tell of a dialog in full.
     expects_requests: bool
@@ -240,7 +241,7 @@ class Asks(Wire, kw_only=True):
         if dialog := screen.dialog:
             return {dialog.identity: (dialog, None, self._delay_of(dialog, screen, now))}
         delay = REQUEST_DUE if screen.expects_requests else REDRAW if screen.has_rules else 0
-        delay = DIALOG_DUE if screen.has_input_box else delay
+        delay = DIALOG_DUE if screen.awaits_dialog else delay
         claimed = {ask.claim for ask in self.of("report")}
         return {
             str(wait.serial): (wait.need, wait.serial, delay)

@@ -104,6 +104,8 @@ class Looked(Event, kw_only=True):
     failure: Need | None = None
     # What is typed in the input box: None when no box shows.
     draft: str | None = None
+    # A rule knows the dialog, and it is held back until the transcript gives the whole of it.
+    holds_dialog: bool = False
     # The dialog came right after keys or a command of the person, so it may be a picker that they opened.
     follows_keys: bool = False
     # The harness shows a notice that a prompt never reached it.

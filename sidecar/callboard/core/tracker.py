@@ -277,7 +277,8 @@ class Tracker(Wire, kw_only=True):
         works_on = self.phase == "working" and reports_waits
         screen = Showing(
             dialog=self.look.dialog,
-            has_input_box=self.look.draft is not None and self.look.screen != "blocked",
+            awaits_dialog=self.look.holds_dialog
+            or (self.look.draft is not None and self.look.screen != "blocked"),
             has_rules=self.has_rules,
             expects_requests=detailed,
             reports_waits=reports_waits,

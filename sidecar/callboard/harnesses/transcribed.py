@@ -95,6 +95,7 @@ class Transcribed(Harness):
                 look.dialog = self.make_do(shown)
             elif not self.read_at:
                 look.dialog = self.link.record.tracker.look.dialog
+            look.holds_dialog = look.dialog is None
         return look
 
     def learn(self, facts: Learned) -> None:

@@ -360,5 +360,8 @@ class LiveSession:
     async def press(self, keys: str) -> None:
         await self.keyboard.press(self.harness.as_bound(keys))
 
+    async def require_reaction(self) -> None:
+        await self.keyboard.require_reaction()
+
     async def enter(self, text: str) -> None:
         await self.keyboard.enter(text)

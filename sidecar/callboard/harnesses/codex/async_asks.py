@@ -10,6 +10,7 @@ import time
 from callboard.core.answers import Answer, words_by_question
 from callboard.core.asks import OpenAsk, stale_ask
 from callboard.core.evidence import Looked, Requested, Withdrawn
+from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.harnesses.codex import async_questions
 from callboard.harnesses.codex.async_questions import AsyncQuestion
@@ -72,10 +73,12 @@ class AsyncAsks:
         harness, link = self._harness, self._link
         if not (questions := self._open.get(ask.request_id)):
             raise stale_ask(ask.key)
-        self._require_empty_box()
         answers = [words[0] for words in words_by_question(ask.need, answer)]
         keys = harness.prompt_keys(async_questions.reply(questions, answers))
-        link.paste(keys.paste)
+        await link.require_reaction()
+        if not self._is_in_box(keys.paste):
+            self._require_empty_box()
+            link.paste(keys.paste)
         await harness.expect(lambda: link.record.tracker.look.draft)
         await asyncio.sleep(harness.spec.paste_pause)
         if self._shows_dialog(link.look()):
@@ -87,6 +90,11 @@ class AsyncAsks:
         )
         self._settle(questions)
         link.observe(Withdrawn(id=ask.request_id))
+
+    def _is_in_box(self, reply: str) -> bool:
+        """A stall or a restart may have cut an earlier try short, after its paste."""
+        draft = squeezed(self._link.look().draft or "")
+        return draft in (squeezed(reply), f"[PastedContent{len(reply)}chars]")
 
     def _require_empty_box(self) -> None:
         look = self._link.look()
