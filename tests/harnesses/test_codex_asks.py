@@ -178,7 +178,7 @@ def test_an_answer_that_a_stall_left_in_the_input_box_can_be_given_again(board, 
         assert board.run("answer", ask["key"], "--choice", "2").returncode == 1
     board.answer(board.ask(session, "question"), "--choice", "2")
     assert board.finishes(session)["lastWords"] == DONE
-    assert model.last_result().count('"answer":"SQLite"') == 1
+    assert model.last_result().count('"answer":"Two"') == 1
 
 
 def test_a_question_is_answered_once_while_a_command_runs(board, model):
