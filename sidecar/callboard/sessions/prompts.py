@@ -82,7 +82,7 @@ class Sending:
         self._session, self._tracker, self._prompt = session, session.tracker, prompt
         self._on_stall = on_stall
         self._pastes = self._enters = 0
-        # OpenCode's notice of a lost prompt lingers, and an old one says nothing of this prompt.
+        # A harness's notice of a lost prompt lingers, and an old one says nothing of this prompt.
         self._notice_is_old = False
 
     async def run(self) -> bool:
