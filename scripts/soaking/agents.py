@@ -51,7 +51,9 @@ class AgentSoak:
         # They share one home, as a person's agents do.
         prepared = [agents.prepare(h, board.home, f, model) for h, f in zip(harnesses, folders, strict=True)]
         for harness, folder, agent in zip(harnesses, folders, prepared, strict=True):
-            session = board.start(harness, "--cwd", folder, "--", *agent.args, env=agent.env)
+            # An OpenCode that is paused while it writes would make the others fail on their shared database.
+            env = agent.env | ({"XDG_DATA_HOME": f"{folder}-data"} if harness == "opencode" else {})
+            session = board.start(harness, "--cwd", folder, "--", *agent.args, env=env)
             pid = board.wait(session, "idle")["pid"]
             chance = random.Random(f"{self._seed} {folder.name}")
             users.append(User(board, model, session, pid, folder, chance, self._tally))

@@ -19,6 +19,8 @@ from callboard.harnesses.tail import LAG
 # Seconds that a dialog has in which to show the effect of a key.
 STEP_PATIENCE = 8
 PAGE_PAUSE = 0.4
+# Seconds that a stalled program has in which to erase a dialog that its transcript says is over.
+ERASE_TIMEOUT = 20
 NOT_WHOLE = "[This is not all of it. See the rest in the terminal.]"
 
 
@@ -31,6 +33,8 @@ class Transcribed(Harness):
         self.read_at = 0.0
         self._learned = Learned()
         self._shown: Need | None = None
+        # The identity of that dialog, if the transcript had its details.
+        self._completed = ""
         self._incomplete_since: float | None = None
 
     @property
@@ -87,7 +91,9 @@ class Transcribed(Harness):
         look = super().read(view)
         shown, since, self._incomplete_since = look.dialog, self._incomplete_since, None
         self._shown, look.dialog = shown, self.complete(shown) if shown else None
-        if shown and not look.dialog:
+        if self._is_left_over(shown, is_complete=look.dialog is not None):
+            look.holds_dialog = True
+        elif shown and not look.dialog:
             # An ask that gained its details later would be a second ask, so it waits for the transcript.
             since = since or time.time()
             self._incomplete_since = since
@@ -97,6 +103,18 @@ class Transcribed(Harness):
                 look.dialog = self.link.record.tracker.look.dialog
             look.holds_dialog = look.dialog is None
         return look
+
+    def _is_left_over(self, shown: Need | None, *, is_complete: bool) -> bool:
+        """Whether this dialog was answered, and has left the transcript but not yet the screen."""
+        record, identity = self.link.record, shown.identity if shown else ""
+        was_complete, self._completed = self._completed == identity, identity if is_complete else ""
+        if not shown or is_complete:
+            record.memo.pop("left_over", None)
+            return False
+        if was_complete and any(ask.answering or ask.touched_at for ask in record.tracker.asks.of("screen")):
+            record.memo["left_over"] = f"{time.time()} {identity}"
+        since, _, left_over = record.memo.get("left_over", "0 ").partition(" ")
+        return left_over == identity and time.time() < float(since) + ERASE_TIMEOUT
 
     def learn(self, facts: Learned) -> None:
         """Report those that have changed in the transcript. The rest may be known better by now."""
