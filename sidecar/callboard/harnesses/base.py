@@ -22,8 +22,6 @@ from callboard.harnesses.steps import Window
 from callboard.home import Home
 from callboard.system import scripts, shells
 
-# Seconds between two looks at a dialog that is being answered.
-KEY_PAUSE = 0.06
 # The name under which an agent knows our MCP server.
 MCP_NAME = "callboard"
 # In a session's memo, with a conversation's id: what its transcript says that this run has spent there.

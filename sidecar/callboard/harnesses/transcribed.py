@@ -11,7 +11,7 @@ from msgspec import UNSET, structs
 from callboard.core.evidence import Learned, Looked, Need
 from callboard.core.text import squeezed
 from callboard.harnesses import rules
-from callboard.harnesses.base import KEY_PAUSE, Harness, Link
+from callboard.harnesses.base import Harness, Link
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import LAG
@@ -19,6 +19,8 @@ from callboard.harnesses.tail import LAG
 # Seconds that a dialog has in which to show the effect of a key.
 STEP_PATIENCE = 8
 PAGE_PAUSE = 0.4
+# Seconds between two looks at a dialog that is being answered.
+LOOK_PAUSE = 0.06
 # Seconds that a stalled program has in which to erase a dialog that its transcript says is over.
 ERASE_TIMEOUT = 20
 NOT_WHOLE = "[This is not all of it. See the rest in the terminal.]"
@@ -129,7 +131,7 @@ class Transcribed(Harness):
         while self.link.look() and not shows():
             if time.monotonic() > give_up_at:
                 raise TimeoutError("The dialog did not follow the answer.")
-            await asyncio.sleep(KEY_PAUSE)
+            await asyncio.sleep(LOOK_PAUSE)
 
     async def expect_page(self, shows: Callable[[], object]) -> None:
         """A new page is drawn a moment before it listens, and a key in between is lost."""

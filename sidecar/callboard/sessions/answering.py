@@ -41,7 +41,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
                 if not isinstance(error, TimeoutError | Refusal):
                     raise
                 refusal = dialog_moved() if isinstance(error, TimeoutError) else error
-                session.warn("answer", f"An answer was not given. {refusal}")
+                _warn_not_given(session, refusal)
                 raise refusal from None
         if afterwards:
             session.record.answer_texts.pop(key, None)
@@ -89,6 +89,10 @@ def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer
     session.publish()
 
 
+def _warn_not_given(session: LiveSession, refusal: Refusal) -> None:
+    session.warn("answer", f"An answer was not given. {refusal}")
+
+
 def _text_of(given: Answer) -> str:
     return "\n".join(filter(None, [given.text, *(reply.text for reply in given.answers.values())]))
 
@@ -116,7 +120,7 @@ async def _let_things_settle(session: LiveSession, key: str) -> None:
         try:
             await session.keyboard.require_reaction()
         except Refusal as refusal:
-            session.warn("answer", f"An answer was not given. {refusal}")
+            _warn_not_given(session, refusal)
             raise
     await session.look_before_typing()
 

@@ -17,10 +17,10 @@ from callboard.core.text import cells, squeezed
 from callboard.errors import Refusal
 from callboard.harnesses.gemini.chat import Call
 from callboard.harnesses.gemini.keys import CONFIRM, SUBMIT, Keys
+from callboard.harnesses.pointing import DOWN
 from callboard.harnesses.questions import Asked, Option, numbered
 from callboard.harnesses.transcribed import Transcribed
 
-DOWN = "\x1b[B"
 _REVIEW = "Review your answers"
 _REVIEWED = re.compile(rf"{_REVIEW}:(.*)^│ Enter to submit", re.MULTILINE | re.DOTALL)
 _BEGUN = re.compile(r"^│ (?:← .*✓|[● ] \d\. \[x\]|● \d\. +(?:\[ \] )?Enter a custom)", re.MULTILINE)
