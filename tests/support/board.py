@@ -161,7 +161,9 @@ class Board:
         return self.feed.wait(found, lambda: self.describe(session))
 
     def answer(self, ask, *flags):
-        assert self.json("answer", ask["key"], *flags) == {"delivery": "confirmed"}
+        done = self.run("--json", "answer", ask["key"], *flags)
+        is_confirmed = done.returncode == 0 and json.loads(done.stdout) == {"delivery": "confirmed"}
+        assert is_confirmed, f"{ask} {flags}: {done.stderr}{done.stdout}{self.describe(ask['sessionId'])}"
 
     def finishes(self, session):
         """Wait for a finished turn that nobody has seen."""

@@ -8,6 +8,7 @@ from msgspec import Meta, structs
 
 from callboard.core import cards
 from callboard.core.activity import Activity
+from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Resolution, Session
 from callboard.core.wire import Wire
 
@@ -71,13 +72,13 @@ class Feed:
 
     def __init__(self, stream_id: str) -> None:
         self._stream_id, self._sequence = stream_id, 0
-        self.listeners: list[Callable[[FeedEvent], None]] = []
+        self.listeners: Listeners[[FeedEvent]] = Listeners()
         self.local = Scope(self, LOCAL)
         self.scopes = {LOCAL: self.local}
         # The windows that have a tab on a session of another scope.
         self.showing: Callable[[str], list[str]] = lambda _: []
         # Told when `is_wanted` changes.
-        self.on_wanted: list[Callable[[bool], None]] = []
+        self.on_wanted: Listeners[[bool]] = Listeners()
         self._followers: set[object] = set()
 
     @property
@@ -89,8 +90,7 @@ class Feed:
         before = self.is_wanted
         (self._followers.add if wanted else self._followers.discard)(follower)
         if self.is_wanted != before:
-            for listener in self.on_wanted:
-                listener(self.is_wanted)
+            self.on_wanted.tell(self.is_wanted)
 
     def sessions(self) -> list[Session]:
         return _in_order(row for scope in self.scopes.values() for row in scope.sessions.values())
@@ -131,8 +131,7 @@ class Feed:
 
     def emit(self, events: Iterable[FeedEvent]) -> None:
         for event in events:
-            for listener in self.listeners:
-                listener(event)
+            self.listeners.tell(event)
 
     def envelope(self, scope: str) -> dict[str, Any]:
         self._sequence += 1

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from callboard.core.found import Progress
+from callboard.core.listeners import Listeners
 from callboard.core.text import is_unicode
 from callboard.core.usage import Spent
 from callboard.core.work import Conversation, Filter, Page, Role, Work
@@ -41,7 +42,7 @@ class History(Part):
     def __init__(self, board: Board) -> None:
         super().__init__(board)
         # Told of a conversation whose transcript has just been written to.
-        self.on_change: list[Callable[[Conversation], None]] = []
+        self.on_change: Listeners[[Conversation]] = Listeners()
         self._path = board.home.state / "history.db"
         self._indexer = IndexerLink(self._path, lambda changed: in_background(self._tell(changed)))
         self._following = Following(board, self.query)
@@ -213,5 +214,4 @@ class History(Part):
         self._following.refresh_those_of(changed)
         for each in self.placed(await self.query(finding.among, changed, time.time() - RECENT)):
             await self._following.offer(each)
-            for listener in self.on_change:
-                listener(each.conversation)
+            self.on_change.tell(each.conversation)

@@ -11,6 +11,7 @@ from msgspec import structs
 from callboard import framing
 from callboard.activity.narrow_feed import NarrowFeed
 from callboard.core.feed import LOCAL, FeedEvent, Happened
+from callboard.core.listeners import Listeners
 from callboard.core.model import Notice
 from callboard.errors import Refusal
 from callboard.parts import Parts
@@ -49,7 +50,7 @@ class Connection:
         self._board, self._leave, self._reader, self._writer = board, leave, reader, writer
         self._parts = parts
         self._protocol = Protocol(self._send, self._run, self._on_replied)
-        self._on_close: list[Callable[[], object]] = []
+        self._on_close: Listeners[[]] = Listeners()
         self._after_reply: list[Callable[[], object]] = []
         self._replied = asyncio.Event()
         self._takeover: Takeover | None = None
@@ -67,8 +68,7 @@ class Connection:
             self._board.feed.want(self, False)
             self._stop_hearing()
             self._protocol.cancel_all()
-            for callback in self._on_close:
-                callback()
+            self._on_close.tell()
             self._writer.close()
 
     async def _converse(self) -> None:

@@ -14,6 +14,7 @@ from msgspec import Meta
 
 from callboard import __version__, launcher
 from callboard.core.feed import FeedEvent
+from callboard.core.listeners import guarded
 from callboard.core.order import moment
 from callboard.core.wire import Wire
 from callboard.files import write_whole
@@ -88,7 +89,7 @@ class Server:
         if watchers := [connection.feed for connection in self._connections if connection.feed]:
             message = notification("feed/event", event)
             for watcher in watchers:
-                watcher.send(message)
+                guarded(watcher.send, message)
 
     def _on_signal(self) -> None:
         for session in self._board.sessions.values():
@@ -105,11 +106,9 @@ class Server:
             for connection in self._connections:
                 connection.notify("sidecar/leaving", Leaving(reason=reason))
             self._listener.close()
-            try:
-                for part in self._parts:
-                    part.leave()
-            finally:
-                self._board.save_all()
+            for part in self._parts:
+                guarded(part.leave)
+            self._board.save_all()
         finally:
             os._exit(0)
 

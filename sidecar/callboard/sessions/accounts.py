@@ -4,11 +4,12 @@ We only ever name that folder to the harness. What it holds for signing in is ne
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 
+from callboard.core.listeners import Listeners
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
 from callboard.sessions.settings import LiveSettings
@@ -34,7 +35,7 @@ class Accounts:
         self._store, self._settings = store, settings
         self._known = recall(store, "accounts", list[Account], [])
         # Told when `all` has changed.
-        self.on_change: list[Callable[[], None]] = []
+        self.on_change: Listeners[[]] = Listeners()
 
     def all(self) -> list[Account]:
         """Each folder once, whether it exists yet or not: first the usual ones, then the rest."""
@@ -88,8 +89,7 @@ class Accounts:
     def _keep(self, accounts: list[Account]) -> None:
         self._known = accounts
         remember(self._store, "accounts", accounts)
-        for listener in self.on_change:
-            listener()
+        self.on_change.tell()
 
 
 def _identity(account: Account) -> tuple[str, str]:

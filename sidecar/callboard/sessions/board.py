@@ -7,7 +7,6 @@ import secrets
 import shutil
 import socket
 import time
-from collections.abc import Callable
 
 import msgspec
 
@@ -15,6 +14,7 @@ from callboard.core import evidence as ev
 from callboard.core import rows
 from callboard.core.asks import stale_ask
 from callboard.core.feed import Feed
+from callboard.core.listeners import Listeners, guarded
 from callboard.core.model import Ask, Session
 from callboard.core.record import Record
 from callboard.errors import Refusal
@@ -51,12 +51,12 @@ class Board:
         self.launching: dict[str, LiveSession] = {}
         self.feed = Feed(secrets.token_hex(8))
         # May complete a session's record just before its row is made.
-        self.before_publish: list[Callable[[LiveSession], None]] = []
+        self.before_publish: Listeners[[LiveSession]] = Listeners()
         # Told after a session is published, also when its row is the same, and after it is forgotten.
-        self.on_publish: list[Callable[[LiveSession], None]] = []
-        self.on_remove: list[Callable[[LiveSession], None]] = []
+        self.on_publish: Listeners[[LiveSession]] = Listeners()
+        self.on_remove: Listeners[[LiveSession]] = Listeners()
         # Told of the environment that a session is about to get, which they may change.
-        self.on_launch: list[Callable[[LiveSession, dict[str, str]], None]] = []
+        self.on_launch: Listeners[[LiveSession, dict[str, str]]] = Listeners()
         # For those that this sidecar has started.
         self.second_starts: dict[str, SecondStart] = {}
         self._unsaved: set[LiveSession] = set()
@@ -135,19 +135,17 @@ class Board:
         """Store first, so that nobody hears of what a crash would undo."""
         if self.sessions.get(session.id) is not session:
             return
-        for listener in self.before_publish:
-            listener(session)
+        self.before_publish.tell(session)
         draft, asks = self._drafts(session)
         if store:
             self._save(session)
         save = (lambda: None) if store else (lambda: self._save(session))
         row = self.feed.local.put(draft, asks, session.tracker.asks.resolutions, before_telling=save)
-        self.notices.consider(session, row, asks)
-        prompt_queue.send_queued(session)
+        guarded(self.notices.consider, session, row, asks)
+        guarded(prompt_queue.send_queued, session)
         if self.settings.config.sessions.continue_at_reset:
-            answering.continue_at_reset(session, self.store)
-        for listener in self.on_publish:
-            listener(session)
+            guarded(answering.continue_at_reset, session, self.store)
+        self.on_publish.tell(session)
 
     def _save(self, session: LiveSession) -> None:
         try:
@@ -226,8 +224,7 @@ class Board:
         self.notices.forget(session)
         shutil.rmtree(self.home.journals / session.id, ignore_errors=True)
         self.feed.local.remove(session.id)
-        for listener in self.on_remove:
-            listener(session)
+        self.on_remove.tell(session)
 
     async def clear_away(self, session: LiveSession) -> None:
         await stopping.stop(session)

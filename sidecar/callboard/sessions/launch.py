@@ -260,8 +260,7 @@ async def prepare(
         session.harness.launch(launch)
     except OSError as error:
         raise roles.not_set_up(error) from None
-    for listener in board.on_launch:
-        listener(session, launch.env)
+    board.on_launch.tell(session, launch.env)
     return [*command, *launch.ours, *launch.args], launch.env
 
 

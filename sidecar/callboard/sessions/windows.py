@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from callboard.core.listeners import Listeners
 from callboard.core.model import Notice, Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -68,7 +69,7 @@ class Windows:
     def __init__(self) -> None:
         self.by_client: dict[object, Window] = {}
         # Told of the sessions, of any machine, that a window has opened, closed or is watching.
-        self.on_change: list[Callable[[set[str]], None]] = []
+        self.on_change: Listeners[[set[str]]] = Listeners()
         self._tickets = itertools.count(1)
 
     def has_focus(self) -> bool:

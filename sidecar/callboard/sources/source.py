@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from callboard.core.host import Host
+from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -40,7 +41,7 @@ class Source(Part):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self.on_hosts_changed: list[Callable[[], None]] = []
+        self.on_hosts_changed: Listeners[[]] = Listeners()
         board.feed.on_wanted.append(self.feed_wanted)
 
     def owns(self, scope: str) -> bool:
@@ -84,5 +85,4 @@ class Source(Part):
         raise Refusal("not_supported", f"{name} can't be changed from here.")
 
     def hosts_changed(self) -> None:
-        for listener in self.on_hosts_changed:
-            listener()
+        self.on_hosts_changed.tell()

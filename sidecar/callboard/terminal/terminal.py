@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from callboard import framing
+from callboard.core.listeners import Listeners
 from callboard.core.record import Record
 from callboard.terminal import keys
 from callboard.terminal.animation import Animation
@@ -27,7 +28,7 @@ class Terminal:
         self.pty = pty
         self.viewers: list[Viewer] = []
         # Each is given all output, as the screen takes it.
-        self.taps: list[Callable[[bytes], None]] = []
+        self.taps: Listeners[[bytes]] = Listeners()
         self.typed_at = 0.0
         # How many bytes of input this sidecar has given the program, replies to its queries included.
         self.written = 0
@@ -91,8 +92,7 @@ class Terminal:
     def _on_drawn(self, data: bytes, output: Output) -> None:
         if self.viewers and output.shown:
             self._broadcast(framing.frame(framing.OUTPUT, output.shown))
-        for tap in self.taps:
-            tap(data)
+        self.taps.tell(data)
         if output.replies and self.pty and self.pty.unread < MOST_REPLIES:
             self.written += len(output.replies) * self.pty.write(output.replies)
         if output.replies or output.reports:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from callboard.core.listeners import guarded
 from callboard.core.project import Project
 from callboard.core.pulls import PullRequest, WorkflowRun
 from callboard.core.tickets import Ticket, WholeTicket
@@ -161,7 +162,7 @@ class Trackers(Part):
     def _tell(self) -> None:
         self._telling = None
         for listener in list(self.listeners.values()):
-            listener()
+            guarded(listener)
 
     def _shelf(self, kind: str, source: Source, on_change: Callable[[], None]) -> Shelf[Any]:
         return self._shelves.setdefault((kind, source), Shelf(on_change))

@@ -87,5 +87,4 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
         await asyncio.to_thread(processes.end_trees, {record.id: record.process})
         board.keeper.release(record.id)
         shutil.rmtree(board.home.journals / record.id, ignore_errors=True)
-        for listener in board.on_remove:
-            listener(session)
+        board.on_remove.tell(session)

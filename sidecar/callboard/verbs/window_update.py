@@ -82,5 +82,4 @@ def _tell_windows(board: Board) -> None:
 def _republish(board: Board, ids: set[str]) -> None:
     for session_id in ids & board.sessions.keys():
         board.sessions[session_id].publish()
-    for listener in board.windows.on_change:
-        listener(ids)
+    board.windows.on_change.tell(ids)
