@@ -19,7 +19,7 @@ class Home:
         if given := os.environ.get("CALLBOARD_HOME"):
             self.root: Path | None = Path(given).expanduser().resolve()
             config, self.state, self.logs = self.root, self.root / "state", self.root / "logs"
-            self.worktrees = self.root / "worktrees"
+            self.data, self.worktrees = self.root, self.root / "worktrees"
         else:
             import platformdirs
 
@@ -28,7 +28,11 @@ class Home:
             self.state = platformdirs.user_state_path("callboard", appauthor=False) / "state"
             self.logs = platformdirs.user_log_path("callboard", appauthor=False)
             # They hold people's work, so they are not among what is safe to delete.
-            self.worktrees = platformdirs.user_data_path("callboard", appauthor=False) / "worktrees"
+            self.data = platformdirs.user_data_path("callboard", appauthor=False)
+            self.worktrees = self.data / "worktrees"
+            # A space in the path, as in macOS's "Application Support", breaks builds such as node-gyp's.
+            if " " in str(self.data) and " " not in str(Path.home()):
+                self.worktrees = Path.home() / ".local" / "share" / "callboard" / "worktrees"
         self.config = config / "config.toml"
         self.log = self.logs / "sidecar.log"
         # What the interpreter itself says: a failed start, a crash in native code.

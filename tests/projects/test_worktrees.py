@@ -167,3 +167,24 @@ def test_removal_refuses_to_lose_work(board):
         spoil(hand.cwd)
         rpc.call("worktree/rm", worktree=name, project="project", force=name == "dirty")
     assert board.json("worktree", "list") == {"worktrees": []}
+
+
+def test_new_worktrees_avoid_a_data_folder_with_a_space_and_those_in_it_stay_known(board, request):
+    repo, data = Repo.create(board.project, {"a.py": "a\n"}), board.home / "Application Support"
+    old = data / "callboard/worktrees/project-1/old"
+    repo.git("worktree", "add", "--quiet", "-b", "old", str(old))
+    del board.env["CALLBOARD_HOME"]
+    board.env["XDG_DATA_HOME"] = str(data)
+    request.addfinalizer(lambda: board.run("shutdown"))
+
+    def start(branch):
+        row = board.json("start", "--worktree", branch, "--", "true")["session"]
+        board.wait(row["id"], "ended")
+        return Path(row["cwd"])
+
+    new = start("new")
+    assert new.is_relative_to(board.home / ".local/share/callboard/worktrees")
+    assert start("old") == old
+    assert {each["path"] for each in board.json("worktree", "list")["worktrees"]} == {str(new), str(old)}
+    left = board.run("uninstall").stdout
+    assert str(new) in left and str(old) in left

@@ -15,7 +15,7 @@ SCRATCH = ".scratch-"
 
 def folder(home: Home) -> Path:
     """Where a VSIX unpacks. Each copy in it is named VERSION, or VERSION+BUILD."""
-    return home.worktrees.with_name("versions")
+    return home.data / "versions"
 
 
 def sent_here() -> Path:

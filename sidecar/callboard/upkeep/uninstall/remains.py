@@ -45,7 +45,7 @@ def _worktrees(home: Home) -> list[Path]:
     elsewhere = [top for folder in folders for top in folder.glob("*/*/")]
     elsewhere += [Path(place["worktree"]) for place in places if place.get("worktree")]
     made = [top for top in elsewhere if (git := _git_folder(top)) and (git / "callboard.json").exists()]
-    return sorted({top.resolve() for top in (*home.worktrees.glob("*/*/"), *made)})
+    return sorted({top.resolve() for top in (*home.worktrees.glob("*/*/"), *home.data.glob("worktrees/*/*/"), *made)})
 
 
 def _git_folder(top: Path) -> Path | None:
@@ -59,7 +59,7 @@ def _about_worktree(top: Path) -> str:
     if git is None or not git.is_dir():
         return "A worktree whose repository is gone. Its files may be the only copy."
     repository = shown(git.resolve().parents[1]).removesuffix(f"{os.sep}.git")
-    return f"A worktree of {repository}. `git worktree remove` deletes it unless it has changes."
+    return f"A worktree of {repository}. `git worktree remove` deletes it, with its ignored files."
 
 
 def left_to_do(home: Home, edited: list[Path]) -> list[str]:
