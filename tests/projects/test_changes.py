@@ -213,6 +213,7 @@ def test_a_plain_programs_work_is_found_when_it_ends_and_without_git_the_card_sa
     for program in ("sh", "stty", "cat"):
         (board.root / "bin" / program).symlink_to(shutil.which(program))
     board.env["PATH"] = str(board.root / "bin")
+    (board.home / ".profile").write_text(f"PATH={board.env['PATH']}\n")
     hand = Hand(board, repo.path)
     hand.report("working")
     row = board.row(hand.id, lambda row: row["card"]["warnings"])

@@ -59,8 +59,12 @@ class Book:
             self.pages = Pages()
 
     @property
+    def common_dir(self) -> Path:
+        return Path(os.fsdecode(self.pages.common_dir))
+
+    @property
     def versions(self) -> Versions:
-        return Versions(self._folder, Path(os.fsdecode(self.pages.common_dir)))
+        return Versions(self._folder, self.common_dir)
 
     def ledger(self, session_id: str) -> Ledger:
         return self.pages.ledgers.get(session_id, {})

@@ -1,8 +1,10 @@
 """What each session has changed, kept up to date by its own events. An idle session causes no work."""
 
+import asyncio
 import functools
 import shutil
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
@@ -13,7 +15,7 @@ from callboard.projects import ledger
 from callboard.projects.book import folder_name
 from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.ledger import Duty, Shift
-from callboard.projects.site import Edits, Site, off_loop
+from callboard.projects.site import Edits, Site
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
@@ -48,7 +50,7 @@ class ChangeTracking:
         if site := self._site_of.get(session.id):
             return site
         cure = "`callboard work` has the edits that its transcript tells of."
-        raise Refusal("no_repository", f"Session {session.name} does not run in a git repository. {cure}")
+        raise Refusal("no_repository", f"Session {session.name} does not run in a git checkout. {cure}")
 
     async def load(self) -> None:
         for site in list(self._sites.values()):
@@ -59,9 +61,9 @@ class ChangeTracking:
                     {s.id: Shift("turn", s.record.started_at, s.tracker.since) for s in at_rest}
                 )
         # Those of sessions that were forgotten with the database.
-        for folder in await off_loop(lambda: list(self._folder.glob("*"))):
+        for folder in await asyncio.to_thread(lambda: list(self._folder.glob("*"))):
             if folder.name not in self._sites:
-                await off_loop(shutil.rmtree, folder, ignore_errors=True)
+                await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
     def _notice(self, session: LiveSession) -> None:
         record, tracker, work = session.record, session.tracker, session.record.work
@@ -100,6 +102,8 @@ class ChangeTracking:
         return is_news and (session.record.place.own_worktree or not tracker.has_rules)
 
     def _join(self, session: LiveSession, top: str | None) -> Site | None:
+        checkout = checkout_of(session.record.cwd)
+        top = None if checkout and checkout.is_bare else top
         name = folder_name(top or "")
         if self._site_of.get(session.id) is not self._sites.get(name):
             self._leave(session)
@@ -107,11 +111,11 @@ class ChangeTracking:
             return None
         if name not in self._sites:
             warn = functools.partial(self._warn_of_clashes, session.record.place.repository)
-            self._sites[name] = Site(self._folder / name, self._edits, warn)
+            self._sites[name] = Site(Path(top), self._folder / name, self._edits, warn)
         site = self._site_of[session.id] = self._sites[name]
         site.sessions[session.id] = session
         may_have_news = not session.tracker.exited or self._ended_unseen(session)
-        if may_have_news and (checkout := checkout_of(session.record.cwd)):
+        if may_have_news and checkout:
             site.checkout = checkout if shown(checkout.top) == top else site.checkout
         return site
 
@@ -123,7 +127,7 @@ class ChangeTracking:
             site.set_duty(session.id, None, time.time())
             session.record.place = structs.replace(session.record.place, changes=None, unreviewed=None)
             self._warn(session, {})
-            in_background(site.change(lambda book: book.keep_only(set(site.sessions))))
+            in_background(site.forget_those_gone())
 
     def _warn_of_clashes(self, repository: str | None) -> None:
         near = [

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,10 @@ from callboard.core.text import readable
 _BRANCH = b"ref: refs/heads/"
 # What HEAD says in a repository that keeps its references in tables.
 _ELSEWHERE = _BRANCH + b".invalid"
+# After `--separate-git-dir`, git keeps no way back to the main checkout. So we note those that we have seen,
+# by their git folders, and write the path in this file among git's own on each worktree that we make.
+MAIN_NOTE = "callboard-main"
+_main_checkouts: dict[Path, Path] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +25,7 @@ class Head:
 
 @dataclass(frozen=True, slots=True)
 class Checkout:
-    """A repository's main working tree, or a linked one."""
+    """A repository's main working tree, a linked one, or the folder of a bare repository."""
 
     top: Path
     git_dir: Path
@@ -32,16 +37,32 @@ class Checkout:
         return self.git_dir != self.common_dir
 
     @property
+    def is_bare(self) -> bool:
+        return not self.is_linked and _is_bare(self.git_dir)
+
+    @property
     def repository(self) -> Path:
         """The main working tree, or the repository's own folder where it is bare."""
         if not self.is_linked:
             return self.top
-        beside = self.common_dir.parent
-        if _git_dir_of(beside) == self.common_dir:
-            return beside
+        common_dir = self.common_dir
+        return next((top for top in self._may_be_main() if _git_dir_of(top) == common_dir), common_dir)
+
+    def _may_be_main(self) -> Iterator[Path]:
+        yield self.common_dir.parent
         # A submodule keeps its repository inside its parent's, and notes the way back.
-        way_back = re.search(rb"(?m)^\s*worktree = (.+)$", _read(self.common_dir / "config"))
-        return real(self.common_dir / os.fsdecode(way_back[1])) if way_back else self.common_dir
+        if way_back := _core_setting(self.common_dir, b"worktree"):
+            yield real(self.common_dir / os.fsdecode(way_back))
+        if noted := _read(self.git_dir / MAIN_NOTE):
+            yield Path(os.fsdecode(noted))
+        if seen := _main_checkouts.get(self.common_dir):
+            yield seen
+
+    @property
+    def head_folder(self) -> Path:
+        """The folder in which a change of branch shows."""
+        tables = self.git_dir / "reftable"
+        return tables if os.path.lexists(tables) else self.git_dir
 
     def head(self) -> Head | None:
         """None where only git can tell."""
@@ -55,9 +76,24 @@ def checkout_of(folder: str | Path) -> Checkout | None:
     start = real(folder)
     for top in (start, *start.parents):
         if git_dir := _git_dir_of(top):
+            if top != start and is_home(top) and not _tracks_files_in(git_dir, start.relative_to(top)):
+                # A repository of dotfiles doesn't make one project of all that is in the home folder.
+                return None
             common_dir = real(git_dir / os.fsdecode(_read(git_dir / "commondir")))
+            if git_dir == common_dir and git_dir.parent != top:
+                _main_checkouts[git_dir] = top
             return Checkout(top, git_dir, common_dir)
+        if is_git_dir(top) and _is_bare(top) and _git_dir_of(top.parent) != top:
+            return Checkout(top, top, top)
     return None
+
+
+def is_git_dir(folder: Path) -> bool:
+    return all(os.path.lexists(folder / name) for name in ("HEAD", "objects", "refs"))
+
+
+def is_home(folder: Path) -> bool:
+    return folder == real(os.path.expanduser("~"))  # noqa: PTH111  (never raises)
 
 
 def real(folder: str | Path) -> Path:
@@ -78,11 +114,31 @@ def _git_dir_of(top: Path) -> Path | None:
     return real(dot_git) if os.path.lexists(dot_git / "HEAD") else None
 
 
-def _read(path: Path) -> bytes:
+def _is_bare(git_dir: Path) -> bool:
+    return _core_setting(git_dir, b"bare").lower() in (b"true", b"yes", b"on", b"1")
+
+
+def _core_setting(git_dir: Path, name: bytes) -> bytes:
+    """As git writes it. `git sparse-checkout` moves these to config.worktree."""
+    config = b"\n".join(_read(git_dir / file) for file in ("config.worktree", "config"))
+    found = re.search(rb'(?mi)^\s*%s *= *"?(.*?)"?\r?$' % name, config)
+    return re.sub(rb"\\(.)", rb"\1", found[1]) if found else b""
+
+
+def _tracks_files_in(git_dir: Path, folder: Path) -> bool:
+    index = _read(git_dir / "index", most=1 << 22)
+    if index.startswith(b"DIRC\0\0\0\4"):
+        # This version leaves out the start that a path shares with the one before it.
+        return folder.parts[0].startswith(".") or os.fsencode(f"{folder.parts[0]}/") in index
+    # Each path follows its length, in two bytes.
+    return bool(re.search(rb"(?s)\0." + re.escape(os.fsencode(f"{folder.as_posix()}/")), index))
+
+
+def _read(path: Path, most: int = 65536) -> bytes:
     try:
         if not path.is_file():
             return b""
         with path.open("rb") as file:
-            return file.read(65536).rstrip(b"\r\n")
+            return file.read(most).rstrip(b"\r\n")
     except OSError:
         return b""

@@ -20,6 +20,10 @@ class Directory:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.saved = {project.id: project for project in recall(store, "projects", list[Project], [])}
+        for project in self.saved.values():
+            # Seeing a main checkout tells whose the worktrees of a separate git folder are.
+            for folder in project.repositories:
+                checkout_of(folder)
 
     def of_folder(self, folder: str | Path) -> Project:
         """The nearest saved folder in the same repository decides; without one, the repository does."""

@@ -1,17 +1,24 @@
-"""Running git. Every function here blocks, so it is called in a thread."""
+"""Running git. What runs it blocks, so it is called through `threads`."""
 
+import asyncio
+import contextlib
+import functools
 import os
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
 from callboard import programs
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.projects.checkout import Checkout, Head, shown
+from callboard.projects.git_program import OLDEST_GIT, PROGRAM
+from callboard.system import daemons
 
-# In seconds.
-PATIENCE = 300
+# In seconds: for git to go through a whole checkout, and for an answer that someone waits for.
+WORK_TIMEOUT = 300
+ANSWER_TIMEOUT = 20
 
 # A caller that runs in one of git's hooks has these, and they would point us at its repository.
 _OF_ANOTHER_REPOSITORY = re.compile(
@@ -23,6 +30,9 @@ _ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 _UNSEEN = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.splitIndex=false")
 _PLAIN = ("core.safecrlf=false", "core.quotePath=false", "log.showSignature=false")
 
+# The folder and the command of each git that is running, by thread.
+_running: dict[int, tuple[Path, str]] = {}
+
 
 def git(
     folder: Path,
@@ -30,36 +40,75 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     extra: Mapping[str, str] | None = None,
+    timeout: float = WORK_TIMEOUT,
 ) -> bytes:
     """Its output. With a caller's `env` it acts as that caller's own git would, hooks and all."""
     given = os.environ if env is None else env
     variables = {name: value for name, value in given.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(name)}
+    variables |= {"PATH": PROGRAM.path(env), **_ALWAYS, **(extra or {})}
     settings = [word for each in (*_UNSEEN, *_PLAIN) for word in ("-c", each)] if env is None else []
+    command = next(word for word in args if not word.startswith("-"))
+    _running[threading.get_ident()] = folder, command
     try:
+        argv = [_new_enough(PROGRAM.find()), *settings, *args]
         code, output, complaint = programs.run_blocking(
-            ["git", *settings, *args],
-            env={**variables, **_ALWAYS, **(extra or {})},
-            cwd=folder,
-            stdin=stdin,
-            patience=PATIENCE,
+            argv, env=variables, cwd=folder, stdin=stdin, patience=timeout
         )
     except TimeoutError:
-        message = f"`git {args[0]}` did not finish in {PATIENCE} seconds, in {shown(folder)}."
-        raise Refusal("git_timeout", message) from None
+        raise _stuck(folder, command, timeout) from None
     except OSError as error:
-        if error.filename == "git":
-            raise Refusal("no_git", "Can't run git. Install it, and run `callboard restart`.") from None
         raise Refusal("git_failed", f"Can't run git in {shown(folder)}: {error.strerror}.") from None
+    finally:
+        del _running[threading.get_ident()]
     if code:
         cause = one_line(complaint[-2000:].decode(errors="replace"), 500) or f"status {code}"
-        raise Refusal("git_failed", f"`git {args[0]}` failed: {cause}")
+        raise Refusal("git_failed", f"`git {command}` failed: {cause}")
     return output
 
 
-def ask(folder: Path, *args: str) -> str | None:
-    """The one line of an answer, or None where git fails to say no."""
+@functools.cache
+def _new_enough(program: str | None) -> str:
+    """A refusal is not cached, so an update counts at once."""
+    if program is None:
+        raise Refusal("no_git", "Can't run git. Install it, and run `callboard restart`.")
+    said = programs.run_blocking(
+        [program, "version"], env=os.environ, cwd=daemons.NOWHERE, patience=ANSWER_TIMEOUT
+    )
+    found = re.search(r"\d+(\.\d+)+", said.output.decode(errors="replace"))
+    if found is None:
+        cause = one_line(said.complaint.decode(errors="replace"), 300) or f"status {said.code}"
+        raise Refusal("no_git", f"Can't run git: `{shown(program)} version` failed: {cause}")
+    if problem := too_old(found[0]):
+        raise Refusal("old_git", f"{shown(program)} is git {found[0]}. {problem} Update it.")
+    return program
+
+
+def too_old(version: str) -> str | None:
+    is_old = tuple(map(int, version.split(".")[:2])) < OLDEST_GIT
+    return "Diffs and worktrees need git {}.{} or newer.".format(*OLDEST_GIT) if is_old else None
+
+
+@contextlib.asynccontextmanager
+async def in_time(*folders: Path) -> AsyncIterator[None]:
+    """Ends the wait for git in these folders with a refusal that names what is stuck. Git itself goes on."""
     try:
-        return os.fsdecode(git(folder, *args).removesuffix(b"\n"))
+        async with asyncio.timeout(ANSWER_TIMEOUT):
+            yield
+    except TimeoutError:
+        commands = (command for folder, command in list(_running.values()) if folder in folders)
+        raise _stuck(folders[0], next(commands, ""), ANSWER_TIMEOUT) from None
+
+
+def _stuck(folder: Path, command: str, seconds: float) -> Refusal:
+    what = f"`git {command}`" if command else "Git"
+    cure = "Run `git status` there to see what holds it up."
+    return Refusal("git_timeout", f"{what} did not finish in {seconds} seconds, in {shown(folder)}. {cure}")
+
+
+def ask(folder: Path, *args: str) -> str | None:
+    """The text of a quick answer, or None where git fails to say no."""
+    try:
+        return os.fsdecode(git(folder, *args, timeout=ANSWER_TIMEOUT).removesuffix(b"\n"))
     except Refusal as refusal:
         if refusal.code != "git_failed":
             raise
@@ -80,7 +129,7 @@ def head_of(checkout: Checkout) -> Head:
 
 def remotes(folder: Path) -> dict[str, str]:
     """Their URLs by name. A URL may hold a password: see `without_login`."""
-    listed = git(folder, "remote", "--verbose").decode(errors="replace")
+    listed = git(folder, "remote", "--verbose", timeout=ANSWER_TIMEOUT).decode(errors="replace")
     return dict(re.findall(r"(?m)^(.+?)\t(.+) \(fetch\)", listed))
 
 

@@ -20,6 +20,7 @@ from callboard.projects import worktrees
 from callboard.projects.checkout import Checkout, checkout_of, real, shown
 from callboard.projects.ledger import SLACK
 from callboard.projects.projects import Projects
+from callboard.projects.threads import off_loop
 from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
@@ -111,13 +112,15 @@ async def _worktree(
     async with _claimed_branch(checkout, wish) as branch, contextlib.AsyncExitStack() as undoing:
         # Git's own commands trip over a worktree that is half made.
         async with lock(checkout.common_dir):
-            if worktree := await asyncio.to_thread(worktrees.on_branch, checkout, branch):
+            if worktree := await off_loop(worktrees.on_branch, checkout, branch):
                 _check_usable(worktree, branch, wish.base)
             else:
                 folder = Path(project.worktrees) if project.worktrees else board.home.worktrees
-                plan = await asyncio.to_thread(worktrees.plan, checkout, folder, branch, wish.base)
+                plan = await off_loop(worktrees.plan, checkout, folder, branch, wish.base)
                 undoing.push_async_callback(_undo, board, checkout, plan)
-                worktree = await asyncio.to_thread(worktrees.add, checkout, plan, project.copy, env)
+                # An environment decides what git runs, so an agent's is not used.
+                for_git = env if record.by_person else os.environ
+                worktree = await off_loop(worktrees.add, checkout, plan, project.copy, for_git)
         if (note := worktrees.note_of(worktree)) and not note.is_set_up:
             await _set_up(board, project, worktree, branch, record, env)
             worktrees.write_note(worktree, structs.replace(note, is_set_up=True))
@@ -129,10 +132,10 @@ async def _worktree(
 async def _claimed_branch(checkout: Checkout, wish: Wish) -> AsyncIterator[str]:
     """Starts that come together take turns on a branch that they name, and never pick the same one."""
     if branch := wish.worktree:
-        await asyncio.to_thread(worktrees.check_branch, checkout, branch)
+        await off_loop(worktrees.check_branch, checkout, branch)
     else:
         async with lock(checkout.common_dir):
-            unused = await asyncio.to_thread(worktrees.unused_branches, checkout, wish.hint)
+            unused = await off_loop(worktrees.unused_branches, checkout, wish.hint)
         branch = next(name for name in unused if not lock(checkout.common_dir, name).locked())
     async with lock(checkout.common_dir, branch):
         yield branch
@@ -154,7 +157,7 @@ async def _undo(board: Board, checkout: Checkout, plan: worktrees.Plan) -> None:
     if not sessions_in(board, plan.top):
         async with lock(checkout.common_dir):
             with contextlib.suppress(Refusal):
-                await asyncio.to_thread(worktrees.undo, checkout, plan)
+                await off_loop(worktrees.undo, checkout, plan)
 
 
 async def _set_up(

@@ -1,6 +1,7 @@
 """Which project each session is in, and on which branch."""
 
 import asyncio
+import contextlib
 import os
 from collections.abc import Sequence
 from typing import Protocol
@@ -12,12 +13,16 @@ from callboard.core.project import Project
 from callboard.core.work import Conversation, Filter, Page
 from callboard.errors import Refusal
 from callboard.projects.changes import ChangeTracking
-from callboard.projects.checkout import Head, checkout_of, shown
+from callboard.projects.checkout import Checkout, Head, checkout_of, shown
 from callboard.projects.directory import Directory
+from callboard.projects.git import head_of
+from callboard.projects.git_program import PROGRAM
 from callboard.projects.heads import Heads
+from callboard.projects.threads import few_at_once
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
+from callboard.sessions.tasks import in_background
 
 EDITS_READ = 200
 # In seconds. What a transcript tells later than this is settled by the next scan.
@@ -39,6 +44,7 @@ class Projects(Part):
         # How each session stood when it was last placed.
         self._placed: dict[str, object] = {}
         board.before_publish.append(self._notice)
+        board.on_launch.append(_take_path)
         board.on_remove.append(self._forget)
 
     async def run(self) -> None:
@@ -119,13 +125,15 @@ class Projects(Part):
         if not is_loaded_after_its_end:
             self._place_again(session)
         checkout = None if tracker.exited else checkout_of(record.cwd)
-        self._heads.follow(session.id, checkout.git_dir if checkout else None)
+        self._heads.follow(session.id, checkout.head_folder if checkout else None)
 
     def _place_again(self, session: LiveSession) -> None:
         place = self.place_of(session.record.cwd, self._with_its_parent(session))
         if place != session.record.place:
             session.record.place = place
             session.changed()
+        if (checkout := checkout_of(session.record.cwd)) and checkout.head() is None:
+            in_background(_ask_for_branch(session, checkout))
 
     def _with_its_parent(self, session: LiveSession) -> Place:
         """What an agent starts is in that agent's project, wherever it runs."""
@@ -156,3 +164,18 @@ class Projects(Part):
         except (Refusal, TimeoutError):
             return {}
         return {e.path: e.at.timestamp() for e in page.entries if e.path and e.at and e.status == "done"}
+
+
+def _take_path(session: LiveSession, env: dict[str, str]) -> None:
+    if session.record.by_person:
+        PROGRAM.add_path_of(env)
+
+
+async def _ask_for_branch(session: LiveSession, checkout: Checkout) -> None:
+    """In a repository that keeps its references in tables, only git can read HEAD."""
+    with contextlib.suppress(Refusal):
+        head = await few_at_once(checkout.common_dir, head_of, checkout)
+        place = session.record.place
+        if Head(place.branch, place.detached) != head:
+            session.record.place = structs.replace(place, branch=head.branch, detached=head.detached)
+            session.changed()

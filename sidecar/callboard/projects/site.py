@@ -6,22 +6,21 @@ import math
 import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import TypeVar
 
 from msgspec import structs
 
 from callboard.errors import Refusal
 from callboard.projects.book import Book
 from callboard.projects.checkout import Checkout, checkout_of, real
-from callboard.projects.git import head_of
+from callboard.projects.git import in_time
 from callboard.projects.ledger import Duty, Ledger, Shift, Worker
+from callboard.projects.threads import few_at_once, off_loop
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background, to_its_end
 
-P = ParamSpec("P")
 T = TypeVar("T")
 # The files that a session's transcript says it edited, and when it last did.
 Edits = Callable[[LiveSession], Awaitable[dict[str, float]]]
@@ -31,20 +30,13 @@ GATHER = 0.05
 # After a scan, a checkout is left alone for this many times as long as the scan took.
 REST = 3
 
-# A hundred worktrees that finish together must not take the machine, or the threads that others need.
-_threads = ThreadPoolExecutor(3, "git")
-
-
-async def off_loop(work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
-    return await asyncio.wrap_future(_threads.submit(work, *args, **options))
-
 
 class Site:
-    def __init__(self, folder: Path, edits: Edits, on_change: Callable[[], None]) -> None:
+    def __init__(self, top: Path, folder: Path, edits: Edits, on_change: Callable[[], None]) -> None:
         self.sessions: dict[str, LiveSession] = {}
         # None while nobody runs here, and after the worktree has gone.
         self.checkout: Checkout | None = None
-        self._folder, self._edits, self._on_change = folder, edits, on_change
+        self._top, self._folder, self._edits, self._on_change = top, folder, edits, on_change
         self._book: Book | None = None
         self._shifts: dict[str, list[Shift]] = {}
         # The ledger that each session's figures were counted from.
@@ -52,6 +44,8 @@ class Site:
         self._turn = asyncio.Lock()
         self._is_due = False
         self._scanning: asyncio.Task[None] | None = None
+        # The scan that has not begun yet. All who ask for one meanwhile share it.
+        self._next_scan: asyncio.Task[str | None] | None = None
 
     def ledger(self, session_id: str) -> Ledger:
         return self._book.ledger(session_id) if self._book else {}
@@ -78,7 +72,7 @@ class Site:
 
     async def catch_up(self, turns: dict[str, Shift]) -> None:
         """After a restart. A turn may have ended with no time left for its scan."""
-        async with self.opened() as book:
+        async with self._opened() as book:
             scanned_at = book.pages.last.taken_at if book.pages.last else 0
         for session_id, turn in turns.items():
             if turn.end > scanned_at:
@@ -88,21 +82,40 @@ class Site:
 
     # Its book
 
-    @asynccontextmanager
-    async def opened(self) -> AsyncIterator[Book]:
-        async with self._turn:
+    async def book(self) -> Book:
+        """Reading it waits for no scan."""
+        if self._book is None:
+            book = await asyncio.to_thread(Book, self._folder)
             if self._book is None:
-                self._book = await off_loop(Book, self._folder)
-                self._counted = dict(self._book.pages.ledgers)
-            yield self._book
+                self._book, self._counted = book, dict(book.pages.ledgers)
+        return self._book
+
+    async def read(self, work: Callable[..., T], *args: object) -> T:
+        """Runs git on the book for a caller who is waiting."""
+        async with in_time(self._top, self._folder):
+            return await off_loop(work, *args)
 
     async def change(self, edit: Callable[[Book], None]) -> None:
+        """For a caller who is waiting. While a scan is stuck it is refused, and nothing changes."""
+
         async def whole() -> None:
-            async with self.opened() as book:
+            async with AsyncExitStack() as stack:
+                async with in_time(self._top, self._folder):
+                    book = await stack.enter_async_context(self._opened())
                 await off_loop(edit, book)
                 await self._count(book)
 
         await to_its_end(whole())
+
+    async def forget_those_gone(self) -> None:
+        async with self._opened() as book:
+            await asyncio.to_thread(book.keep_only, set(self.sessions))
+            await self._count(book)
+
+    @asynccontextmanager
+    async def _opened(self) -> AsyncIterator[Book]:
+        async with self._turn:
+            yield await self.book()
 
     # Scanning
 
@@ -116,31 +129,48 @@ class Site:
             await asyncio.sleep(GATHER)
             started = time.monotonic()
             if self._is_due:
-                await self.scan()
+                await self._shared_scan()
             await asyncio.sleep(min(REST * (time.monotonic() - started), 30))
 
     async def scan(self) -> str | None:
         """Why it failed, if it did. What was known then stands, and the cards say so."""
-        async with self.opened() as book:
-            self._is_due, trouble = False, None
+        try:
+            async with in_time(self._top, self._folder):
+                return await self._shared_scan()
+        except Refusal as refusal:
+            return self._warn(refusal)
+
+    async def _shared_scan(self) -> str | None:
+        self._next_scan = self._next_scan or in_background(self._scan())
+        return await asyncio.shield(self._next_scan)
+
+    async def _scan(self) -> str | None:
+        async with self._opened() as book:
+            self._is_due, self._next_scan = False, None
             checkout = self.checkout
             if checkout is None or checkout != checkout_of(checkout.top):
                 return None
             try:
                 await self._book_changes(book, checkout)
                 await self._count(book)
-                if checkout.head() is None:
-                    await self._ask_for_branch(checkout)
             except Refusal as refusal:
-                trouble = f"Its changes may be out of date. {refusal}"
+                return self._warn(refusal)
             for session in self.sessions.values():
-                if trouble is None or session.id in self._shifts:
-                    session.warn("changes", trouble)
-            return trouble
+                session.warn("changes", None)
+            return None
+
+    def _warn(self, refusal: Refusal) -> str:
+        trouble = f"Its changes may be out of date. {refusal}"
+        for session in self.sessions.values():
+            if session.id in self._shifts:
+                session.warn("changes", trouble)
+        return trouble
 
     async def _book_changes(self, book: Book, checkout: Checkout) -> None:
         starts = [shift.start for shifts in self._shifts.values() for shift in shifts]
-        survey = await off_loop(book.survey, checkout, min(starts, default=time.time()))
+        survey = await few_at_once(
+            checkout.common_dir, book.survey, checkout, min(starts, default=time.time())
+        )
         # Only now, because a turn may have begun while git was looking.
         workers = {session_id: Worker(list(shifts)) for session_id, shifts in self._shifts.items()}
         for session_id, worker in list(workers.items()):
@@ -149,7 +179,7 @@ class Site:
             if session and (was_busy or self.is_in_doubt(session_id)):
                 edits = await off_loop(_within, checkout.top, session.record.cwd, await self._edits(session))
                 workers[session_id] = Worker(worker.shifts, edits)
-        await off_loop(book.enter, survey, workers)
+        await few_at_once(checkout.common_dir, book.enter, survey, workers)
         self._drop_shifts_before(survey.snapshot.taken_at)
 
     def _drop_shifts_before(self, moment: float) -> None:
@@ -162,7 +192,7 @@ class Site:
     async def _count(self, book: Book) -> None:
         for session_id, session in list(self.sessions.items()):
             if (ledger := book.ledger(session_id)) != self._counted.get(session_id, {}):
-                changes, unreviewed = await off_loop(book.sizes, session_id)
+                changes, unreviewed = await few_at_once(book.common_dir, book.sizes, session_id)
                 self._counted[session_id] = ledger
                 # It may have been resumed meanwhile.
                 session = self.sessions.get(session_id, session)
@@ -171,14 +201,6 @@ class Site:
                 )
                 session.changed()
         self._on_change()
-
-    async def _ask_for_branch(self, checkout: Checkout) -> None:
-        head = await off_loop(head_of, checkout)
-        for session in self.sessions.values():
-            session.record.place = structs.replace(
-                session.record.place, branch=head.branch, detached=head.detached
-            )
-            session.changed()
 
 
 def _within(top: Path, cwd: str, edits: dict[str, float]) -> dict[bytes, float]:

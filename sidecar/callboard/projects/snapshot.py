@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from callboard.errors import Refusal
-from callboard.projects.checkout import Checkout, shown
+from callboard.projects.checkout import Checkout, is_home, shown
 from callboard.projects.git import ask, commit_of, fields, git
 from callboard.projects.versions import ABSENT, Version, Versions, version
 from callboard.system.files import changed_at
@@ -87,10 +87,12 @@ def changes(checkout: Checkout, old: Snapshot, new: Snapshot) -> Iterator[Change
 
 def _take(top: Path, versions: Versions, last: Snapshot) -> Snapshot:
     snapshot = Snapshot(taken_at=time.time(), commit=None)
+    # Where a repository of dotfiles is told to hide them, they are all else that is in the home folder.
+    skips_untracked = is_home(top) and ask(top, "config", "--get", "status.showUntrackedFiles") == "no"
     how = (
         "--branch",
         "--no-ahead-behind",
-        "--untracked-files=all",
+        f"--untracked-files={'no' if skips_untracked else 'all'}",
         "--no-renames",
         "--ignore-submodules=all",
     )
@@ -107,6 +109,8 @@ def _take(top: Path, versions: Versions, last: Snapshot) -> Snapshot:
             snapshot.dirty[path], modes[path] = Dirty(version(mode, name)), mode_now
         elif line.startswith(b"? ") and not line.endswith(b"/"):
             untracked.append(line[2:])
+    if skips_untracked:
+        snapshot.notes.append("Untracked files are left out, as status.showUntrackedFiles says.")
     for path in _few_enough(untracked, snapshot.notes):
         snapshot.dirty.setdefault(path, Dirty(ABSENT))
     _read(top, versions, snapshot, last, modes)

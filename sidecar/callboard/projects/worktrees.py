@@ -17,7 +17,7 @@ import msgspec
 from callboard.core.text import has_control
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.projects.checkout import Checkout, checkout_of, real, shown
+from callboard.projects.checkout import MAIN_NOTE, Checkout, checkout_of, real, shown
 from callboard.projects.git import ask, commit_of, fields, git, head_of
 
 
@@ -65,8 +65,12 @@ def note_of(worktree: Checkout) -> Note | None:
 
 
 def write_note(worktree: Checkout, note: Note) -> None:
+    _write(worktree, "callboard.json", msgspec.json.encode(note))
+
+
+def _write(worktree: Checkout, name: str, content: bytes) -> None:
     try:
-        (worktree.git_dir / "callboard.json").write_bytes(msgspec.json.encode(note))
+        (worktree.git_dir / name).write_bytes(content)
     except OSError as error:
         raise Refusal(
             "write_failed", f"Can't write in {shown(worktree.git_dir)}: {error.strerror}."
@@ -132,8 +136,13 @@ def add(checkout: Checkout, plan: Plan, copy: list[str], env: Mapping[str, str])
         raise Refusal("write_failed", f"Can't make {shown(plan.top.parent)}: {error.strerror}.") from None
     git(checkout.top, "worktree", "add", "--quiet", *plan.arguments, env=env)
     worktree = next(each for each in linked(checkout) if each.top == plan.top)
-    is_bare = checkout.repository == checkout.common_dir
-    _copy_ignored(checkout.top if is_bare else checkout.repository, worktree, copy)
+    main = checkout_of(checkout.repository)
+    # A bare repository has no files, so another of its worktrees gives them.
+    others = [each for each in (main, checkout, *linked(checkout)) if each and each != worktree]
+    if source := next((each.top for each in others if not each.is_bare and each.top.is_dir()), None):
+        _copy_ignored(source, worktree, copy)
+    if main and main.top != checkout.common_dir.parent:
+        _write(worktree, MAIN_NOTE, os.fsencode(main.top))
     write_note(worktree, Note(made_at=time.time(), copy=copy))
     return worktree
 

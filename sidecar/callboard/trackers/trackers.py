@@ -13,7 +13,7 @@ from callboard.core.pulls import PullRequest, WorkflowRun
 from callboard.core.tickets import Ticket, WholeTicket
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, shown
-from callboard.projects.site import off_loop
+from callboard.projects.threads import off_loop
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession

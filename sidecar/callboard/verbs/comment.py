@@ -8,7 +8,6 @@ from callboard.errors import Refusal
 from callboard.projects import ledger
 from callboard.projects.book import Book
 from callboard.projects.comments import Remark, as_prompt
-from callboard.projects.site import off_loop
 from callboard.verbs._registry import Call, OnSession, Params, about, verb
 from callboard.verbs.send import SendParams, SendResult, send
 
@@ -52,8 +51,7 @@ async def comment(call: Call, params: CommentParams) -> SendResult:
     site = call.parts.projects.changes.site_of(session)
     if site.has_news_of(session.id) and not all(each.version for each in comments):
         await site.scan()
-    async with site.opened() as book:
-        remarks = await off_loop(_remarks, book, session.id, comments)
+    remarks = await site.read(_remarks, await site.book(), session.id, comments)
     place = session.record.place
     prompt = as_prompt(remarks, params.note, place.worktree or place.repository or "")
     return await send(call, SendParams(session=session.id, text=prompt, queue=True))

@@ -6,7 +6,6 @@ from callboard.core.diff import FileDiff
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import ledger
-from callboard.projects.site import off_loop
 from callboard.verbs._registry import Call, OnSession, about, verb
 
 PATCH_LIMIT = 4 * 1024 * 1024
@@ -34,13 +33,13 @@ async def diff(call: Call, params: DiffParams) -> DiffResult:
     session = call.session(params.session)
     site, place = call.parts.projects.changes.site_of(session), session.record.place
     trouble = await site.scan() if site.has_news_of(session.id) else None
-    async with site.opened() as book:
-        pairs = (ledger.unreviewed if params.unreviewed else ledger.whole)(book.ledger(session.id))
-        if trouble and not pairs:
-            raise Refusal("git_failed", trouble)
-        files = await off_loop(book.compare, pairs)
-        patch = None if params.stat else await off_loop(book.patch, pairs)
-        notes = [*filter(None, [trouble]), *(book.pages.last.notes if book.pages.last else [])]
+    book = await site.book()
+    pairs = (ledger.unreviewed if params.unreviewed else ledger.whole)(book.ledger(session.id))
+    if trouble and not pairs:
+        raise Refusal("git_failed", trouble)
+    files = await site.read(book.compare, pairs)
+    patch = None if params.stat else await site.read(book.patch, pairs)
+    notes = [*filter(None, [trouble]), *(book.pages.last.notes if book.pages.last else [])]
     return DiffResult(
         root=place.worktree or place.repository or "",
         files=files,

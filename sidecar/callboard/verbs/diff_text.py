@@ -4,7 +4,6 @@ from msgspec import Meta
 
 from callboard.core.diff import VersionName
 from callboard.core.wire import Wire
-from callboard.projects.site import off_loop
 from callboard.projects.snapshot import LARGEST_FILE
 from callboard.verbs._registry import Call, OnSession, about, verb
 
@@ -20,9 +19,8 @@ class VersionText(Wire, kw_only=True):
 @verb("diff/text", "anyone", command=False, repeatable=True, changes=False)
 async def diff_text(call: Call, params: VersionParams) -> VersionText:
     """One side of one file in a session's diff."""
-    async with call.parts.projects.changes.site_of(call.session(params.session)).opened() as book:
-        versions = book.versions
-    content = await off_loop(versions.read, params.version)
+    site = call.parts.projects.changes.site_of(call.session(params.session))
+    content = await site.read((await site.book()).versions.read, params.version)
     if b"\0" in content[:8000] or len(content) > LARGEST_FILE:
         return VersionText(text=f"Binary, or too large to compare (version {params.version[7:14]}).\n")
     return VersionText(text=content.decode(errors="backslashreplace"))

@@ -7,7 +7,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import git
 from callboard.projects.checkout import checkout_of
-from callboard.projects.site import off_loop
+from callboard.projects.threads import off_loop
 from callboard.verbs._projects import OneProject, OnProject
 from callboard.verbs._registry import Call, verb
 

@@ -9,7 +9,7 @@ from callboard.projects import removal, worktrees
 from callboard.projects.checkout import Checkout, shown
 from callboard.projects.git import head_of
 from callboard.projects.placing import sessions_in
-from callboard.projects.site import off_loop
+from callboard.projects.threads import off_loop
 from callboard.verbs._projects import OnProject
 from callboard.verbs._registry import Call, verb
 

@@ -12,6 +12,7 @@ from callboard.config import AgentsCli
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.spec import expanded
 from callboard.launcher import is_newer
+from callboard.projects.git import too_old
 from callboard.sessions import environment
 from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli.program import cache_folder
@@ -120,7 +121,12 @@ class Programs:
         is_used = any(each.get("place", {}).get("repository") for each in self._stored.sessions)
         use = "Sessions run in repositories, and their diffs and worktrees need it." if is_used else ""
         cure = "It is for diffs and worktrees, and is at git-scm.com."
-        return self._try(Program("git", "git", use, cure))[0]
+        check, version = self._try(Program("git", "git", use, cure))
+        if version and (problem := too_old(version)):
+            return broken(
+                "git", f"{check['text']} is too old. {problem}", "Update it from git-scm.com.", use=use
+            )
+        return check
 
     def _gh(self) -> Check:
         places = [each.get("place", {}) for each in self._stored.sessions]

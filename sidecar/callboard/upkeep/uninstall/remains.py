@@ -45,7 +45,9 @@ def _worktrees(home: Home) -> list[Path]:
     elsewhere = [top for folder in folders for top in folder.glob("*/*/")]
     elsewhere += [Path(place["worktree"]) for place in places if place.get("worktree")]
     made = [top for top in elsewhere if (git := _git_folder(top)) and (git / "callboard.json").exists()]
-    return sorted({top.resolve() for top in (*home.worktrees.glob("*/*/"), *home.data.glob("worktrees/*/*/"), *made)})
+    return sorted(
+        {top.resolve() for top in (*home.worktrees.glob("*/*/"), *home.data.glob("worktrees/*/*/"), *made)}
+    )
 
 
 def _git_folder(top: Path) -> Path | None:
