@@ -2054,7 +2054,7 @@ export interface Verbs {
   };
   /** Forget an ended session, and delete its journal. */
   "rm": {
-    params: { session: string; };
+    params: { session: string; force?: boolean; };
     result: RmResult;
   };
   /** Search live sessions, conversations and the things that they made. */

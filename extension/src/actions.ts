@@ -114,12 +114,12 @@ export class Actions {
   }
 
   async tabClosed(session: Session, temporary: boolean): Promise<void> {
-    if (temporary) return void (await this.sidecar.call("stop", { session: session.id }));
+    if (temporary) return this.temporaryTabClosed(session);
     if (setting("closingTab") === "detach" || !this.sidecar.connected || session.stale) return;
     const { outcome } = await this.sidecar.call("close", { session: session.id });
     if (outcome === "stopping") this.offerUndo([session], [session.id]);
     if (outcome === "busy") {
-      tell("Information", `"${session.title}" is busy, so it keeps running.`, [
+      tell("Information", `"${session.title}" ${session.busy ? "is busy" : "may still be in use"}, so it keeps running.`, [
         ["Stop", () => this.stopSoon([session])],
         ["Reopen", () => this.open(session.id)],
       ]);
@@ -127,7 +127,11 @@ export class Actions {
   }
 
   async remove(id: string): Promise<void> {
-    await this.sidecar.call("rm", { session: id });
+    const { title, queued, unsent } = this.session(id);
+    const prompts = [...queued, ...unsent];
+    const lost = `These prompts never reached it, and would be deleted:\n${prompts.join("\n")}`;
+    if (prompts.length > 0 && !(await confirm(`Remove "${title}"?`, lost, "Remove"))) return;
+    await this.sidecar.call("rm", prompts.length > 0 ? { session: id, force: true } : { session: id });
     await this.tabs.close(id);
   }
 
@@ -151,6 +155,13 @@ export class Actions {
     const session = this.sidecar.feed.sessions.get(id);
     if (!session) throw new Error(`The session ${id} is no longer on the Board.`);
     return session;
+  }
+
+  /** Its command has no life without the tab, and a script waits for its end. */
+  private async temporaryTabClosed(session: Session): Promise<void> {
+    const isEnding = await confirm(`End "${session.title}"?`, "It is still running.", "End");
+    if (isEnding) await this.sidecar.call("stop", { session: session.id });
+    else if (this.sidecar.feed.sessions.get(session.id)?.state !== "ended") await this.tabs.open(session, { temporary: true });
   }
 
   private markSeen(id: string): void {

@@ -93,6 +93,8 @@ def read_text(path: Path) -> str:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
+        if path.is_symlink():
+            raise ConfigError(f"{path}: it links to {path.readlink()}, which is missing") from None
         return ""
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None

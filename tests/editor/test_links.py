@@ -89,6 +89,11 @@ def test_a_shell_opens_children_splits_and_overlays_in_its_own_window(window, bo
     overlay = board.popen("overlay", "--", "cat")
     expect(window.tab("cat")).to_be_visible()
     window.close_tab("cat")
+    window.dialog.get_by_role("button", name="Cancel").click()
+    expect(window.tab("cat")).to_be_visible()
+    assert overlay.poll() is None
+    window.close_tab("cat")
+    window.dialog.get_by_role("button", name="End").click()
     overlay.communicate(timeout=60)
     assert overlay.returncode > 128
     assert {row["name"] for row in board.sessions()} == {"parent", "child"}

@@ -6,18 +6,25 @@ import os
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import msgspec
 import psutil
 import pytest
 
+from callboard.core.model import Notice
+from callboard.harnesses.catalogue import Catalogue
 from callboard.home import Home
 from callboard.sessions import environment
+from callboard.sessions.notices import Notices
+from callboard.sessions.settings import LiveSettings
+from callboard.sessions.windows import Window, Windows
 from callboard.terminal import processes
 from callboard.terminal.journal import SEGMENT_BYTES, Journal
 from callboard.terminal.posix import keeper
 from callboard.terminal.posix.keeper_wire import Channel
 from support import tools
+from support.programs import write_script
 
 
 def test_a_socket_fits_in_104_bytes_however_deep_the_home(monkeypatch, tmp_path):
@@ -90,6 +97,41 @@ def test_a_process_is_known_again_after_the_clock_has_moved_the_boot(monkeypatch
     assert processes.is_running(msgspec.structs.replace(own, boot="earlier"))
     assert not processes.is_running(msgspec.structs.replace(own, started=own.started - 5))
     assert not processes.is_running(processes.identify(2**22 + 1))
+
+
+def test_stop_goes_on_past_a_process_that_psutil_fails_on(monkeypatch):
+    def fail(_):
+        raise SystemError("<built-in function proc_environ> returned a result with an exception set")
+
+    for name in ("environ", "cmdline"):
+        monkeypatch.setattr(psutil.Process, name, fail)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as child:
+        assert processes.end_trees({"session": processes.identify(child.pid)}) == []
+        assert child.poll() is not None
+
+
+def test_a_shell_is_a_login_shell_unless_its_command_is_set(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    for entry, expected in (({}, ["/bin/zsh", "-l"]), ({"command": "$SHELL -f"}, ["/bin/zsh", "-f"])):
+        kind = Catalogue({"shell": entry}).get("shell")
+        assert kind.driver.command(kind.spec, {"SHELL": "/bin/zsh"}) == expected
+
+
+def test_a_notice_goes_to_the_window_too_since_its_banner_may_be_hidden(monkeypatch, tmp_path):
+    write_script(tmp_path / "osascript", f'echo "$@" > {tmp_path}/banner')
+    monkeypatch.setenv("PATH", str(tmp_path))
+    notice = Notice(session_id="one", title="Builder", text="Go on?")
+
+    async def run():
+        windows, shown = Windows(), asyncio.Future()
+        windows.by_client["behind"] = Window(lambda _, told: shown.set_result(told))
+        notices = Notices(LiveSettings(tmp_path / "config.toml", lambda: None), windows, 0)
+        monkeypatch.setattr(sys, "platform", "darwin")
+        notices.tell(SimpleNamespace(muted=False), [notice])
+        return await asyncio.wait_for(shown, 60)
+
+    assert asyncio.run(run()) == notice
+    assert (tmp_path / "banner").read_text().endswith("-- Builder Go on?\n")
 
 
 def test_the_journal_takes_its_room_without_fallocate(monkeypatch, tmp_path):

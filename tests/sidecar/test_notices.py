@@ -73,6 +73,13 @@ def test_muting_by_session_and_for_a_while(board):
     assert [notice["sessionId"] for notice in told.notices()] == [muted.id]
 
 
+def test_a_mute_ends_on_time_after_a_restart(board):
+    session = board.start("--", "cat")
+    board.json("mute", session, "--minutes", 0.15)
+    board.json("restart")
+    board.row(session, lambda row: not row["muted"])
+
+
 def recorder(path, script):
     write_script(path, f"{{ {script}; }} > {path}.tmp; mv {path}.tmp {path}.out")
     return path.with_name(f"{path.name}.out")

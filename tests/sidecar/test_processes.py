@@ -102,6 +102,53 @@ def test_closing_the_last_tab_stops_after_a_moment_unless_undone(board):
     assert board.refusal("keep", puppet.id)["code"] == "ended"
 
 
+def close(board, session):
+    return board.feed.call("close", session=session)["outcome"]
+
+
+def test_closing_a_tab_leaves_a_program_that_says_nothing_of_its_state(board):
+    assert close(board, board.start("--", "sleep", 999)) == "busy"
+
+
+def test_closing_a_tab_leaves_a_shell_with_a_job_in_the_background(board):
+    shell = board.start("shell")
+    board.json("type", shell, "sleep 999 & echo started $((1 + 1))\r")
+    board.wait_for_text(shell, "started 2")
+    assert close(board, shell) == "busy"
+    board.json("type", shell, "kill $!; wait; echo ended $((1 + 1))\r")
+    board.wait_for_text(shell, "ended 2")
+    assert close(board, shell) == "stopping"
+
+
+def test_closing_a_tab_leaves_an_idle_program_whose_server_runs_on(board):
+    script = f"(setsid sleep 999 &); printf '{report('idle')}'; exec cat"
+    session = board.wait(board.start("--", "sh", "-c", script), "idle")["id"]
+    assert close(board, session) == "busy"
+
+
+def test_closing_a_tab_leaves_an_agent_with_a_draft(board):
+    board.configure(toy.CONFIG)
+    session = board.wait(board.start("toy"), "idle")["id"]
+    board.json("type", session, "half a thought")
+    board.wait_for_text(session, "half a thought")
+    assert close(board, session) == "busy"
+
+
+def test_work_that_begins_after_the_tab_has_closed_calls_the_stop_off(board):
+    puppet = Puppet(board)
+    puppet.say(report("idle"))
+    assert close(board, puppet.id) == "stopping"
+    puppet.say(report("working"))
+    assert board.row(puppet.id, lambda row: not row["stopsAt"])["state"] == "working"
+
+
+def test_a_session_gets_a_utf8_locale_only_if_it_would_have_none(board):
+    for given, expected in (("", "C.UTF-8"), ("de_DE.ISO-8859-1", "de_DE.ISO-8859-1")):
+        session = board.start("--", "sh", "-c", "echo LANG=$LANG.", env={"LANG": given})
+        board.wait(session, "ended")
+        assert f"LANG={expected}." in board.text(session)
+
+
 def test_a_shell_is_busy_while_it_runs_a_job(board):
     shell = board.start("shell")
     board.json("type", shell, "sh -c 'echo started $((1 + 1)); exec cat'\r")

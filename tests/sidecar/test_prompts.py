@@ -126,6 +126,16 @@ def test_an_ended_session_keeps_its_prompts_and_is_not_pruned(board, start_toy):
     assert board.json("unqueue", session) == {"prompts": [LONG]}
 
 
+def test_rm_names_the_prompts_that_it_would_delete(board, start_toy):
+    session = start_toy()
+    board.json("send", session, "work")
+    board.json("send", session, "then this", "--queue")
+    board.json("stop", session)
+    refusal = board.refusal("rm", session)
+    assert refusal["code"] == "unsent_prompts" and "then this" in refusal["message"]
+    assert board.json("rm", session, "--force") == {"id": session}
+
+
 def test_a_prompt_can_be_queued_during_an_ask(board, start_toy):
     session = start_toy()
     board.json("send", session, "ask a")

@@ -19,15 +19,16 @@ from callboard.core.model import Ask, Session
 from callboard.core.record import Record
 from callboard.errors import Refusal
 from callboard.home import Home
-from callboard.sessions import answering, prompt_queue, stopping
+from callboard.sessions import answering, prompt_queue, pruning, stopping
 from callboard.sessions.accounts import Accounts
 from callboard.sessions.clock import Clock
 from callboard.sessions.notices import Notices
 from callboard.sessions.second_start import SecondStart
 from callboard.sessions.session import LiveSession
-from callboard.sessions.settings import LiveSettings
+from callboard.sessions.settings import LastGood, LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
+from callboard.store import preferences
 from callboard.store.database import Store, StoreError
 from callboard.terminal import processes
 from callboard.terminal.keeper_link import Held, KeeperLink
@@ -64,13 +65,15 @@ class Board:
         self.clock = Clock(self._on_clock_jump)
         self.store = Store(home.database)
         self.keeper = KeeperLink(home, self._on_exit)
-        self.settings = LiveSettings(home.config, self._apply_settings)
+        last_good = preferences.recall(self.store, "config", LastGood, LastGood())
+        self.settings = LiveSettings(home.config, self._apply_settings, last_good)
         self.accounts = Accounts(self.store, self.settings)
         theme = msgspec.json.decode(self.store.preference("theme") or b"{}", type=Theme)
         scrollback = self.settings.config.sessions.scrollback
         self.terminal_settings = Settings(home.journals, home.fault_log, default_engine(), scrollback, theme)
         self.windows = Windows()
         self.notices = Notices(self.settings, self.windows, self.store.preference("muted_until") or 0)
+        self._apply_settings()
         self.settings.refresh()
 
     # Finding
@@ -179,6 +182,7 @@ class Board:
             self.store.prefer("theme", msgspec.json.encode(theme))
 
     def _apply_settings(self) -> None:
+        preferences.remember(self.store, "config", self.settings.last_good)
         self.terminal_settings.scrollback = self.settings.config.sessions.scrollback
         self.terminal_settings.stow_after = self.settings.config.sessions.stow_minutes * 60
         self.keeper.console = self.settings.config.sessions.windows_console
@@ -232,19 +236,12 @@ class Board:
             self.remove(session)
 
     def prune(self) -> None:
-        """Those that wait to be restored don't count against the number."""
-        limits = self.settings.config.sessions
-        ended = sorted(
-            (s for s in self.sessions.values() if s.tracker.exited), key=lambda s: -s.tracker.since
-        )
-        surplus = [session for session in ended if not session.record.restorable][limits.keep_ended :]
-        oldest = time.time() - limits.keep_days * 86400
-        for session in ended:
-            is_old = session in surplus or session.tracker.since < oldest
-            # A prompt that it never took exists nowhere else.
-            if is_old and not session.record.queue and session.id not in self.launching:
+        self.settings.refresh()
+        if retention := self.settings.retention:
+            records = (each.record for each in self.sessions.values() if each.id not in self.launching)
+            for record in pruning.overdue(records, retention):
                 with contextlib.suppress(Refusal):
-                    self.remove(session)
+                    self.remove(self.sessions[record.id])
 
     def _on_exit(self, session_id: str, exit_code: int | None) -> None:
         session = self.sessions.get(session_id)

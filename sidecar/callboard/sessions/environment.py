@@ -80,6 +80,9 @@ def inherited(env: dict[str, str], markers: list[str], *, only: list[str] | None
         log.info(
             "Clean environment. Passed: %s. Left out: %s.", sorted(kept), sorted(env.keys() - kept.keys())
         )
+    if sys.platform != "win32" and not (kept.get("LANG") or kept.get("LC_ALL")):
+        # An editor that the Dock started has none, and programs would take our terminal for an ASCII one.
+        kept["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
     return {name: value for name, value in kept.items() if name not in SESSION_VARIABLES} | _TERMINAL
 
 

@@ -29,6 +29,8 @@ MOST_BUTTONS = 4
 # A program that asks in a loop must not fill the machine with notifiers.
 MOST_COMMANDS = 32
 COMMAND_PATIENCE = 30
+# It succeeds also when macOS hides its banner, which it does until Script Editor is allowed to notify.
+_MAC_NOTIFIER = "osascript"
 
 
 @dataclass(slots=True)
@@ -86,8 +88,10 @@ class Notices:
         if settings.command:
             return [str(Path(settings.command[0]).expanduser()), *settings.command[1:]]
         if settings.desktop and sys.platform == "darwin":
-            script = "on run a\ndisplay notification (item 2 of a) with title (item 1 of a)\nend run"
-            return ["osascript", "-e", script, "--", notice.title, notice.text]
+            # With no window, the sound is all that is sure to get through.
+            beep = "" if self._windows.last_used() else "beep\n"
+            script = f"on run a\ndisplay notification (item 2 of a) with title (item 1 of a)\n{beep}end run"
+            return [_MAC_NOTIFIER, "-e", script, "--", notice.title, notice.text]
         if settings.desktop and shutil.which("notify-send"):
             # Its body is markup.
             return [
@@ -114,6 +118,9 @@ class Notices:
         except (OSError, ValueError) as error:
             log.warning("%s could not notify: %s", argv[0], str(error) or "it took too long")
             self._show_in_window(notice)
+        else:
+            if argv[0] == _MAC_NOTIFIER:
+                self._show_in_window(notice)
 
 
 def of_finish(row: Session, words: str) -> Notice:

@@ -67,12 +67,15 @@ class LiveSession:
         self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
         self._lookout = Lookout(self, self._before_looking)
         self._tick_timer: asyncio.TimerHandle | None = None
+        self._mute_timer: asyncio.TimerHandle | None = None
         self._ticks_at: float | None = None
         self._publishing: asyncio.Handle | None = None
         self._following: asyncio.Task[None] | None = None
         self._printed = asyncio.Event()
         self._unstored = False
         self.harness = self.kind.drive(self)
+        if record.muted_until > time.time():
+            self._watch_mute()
 
     @property
     def id(self) -> str:
@@ -152,7 +155,7 @@ class LiveSession:
 
     def discard(self) -> None:
         self._lookout.cancel()
-        for timer in (self._tick_timer, self._publishing):
+        for timer in (self._tick_timer, self._mute_timer, self._publishing):
             if timer:
                 timer.cancel()
         if self._terminal:
@@ -167,7 +170,15 @@ class LiveSession:
     def mute(self, until: float) -> None:
         self.record.muted_until = until
         self.changed()
-        self._loop.call_later(until - time.time(), self.changed)
+        self._watch_mute()
+
+    def _watch_mute(self) -> None:
+        """The row says whether it is muted, so it is published again when that ends."""
+        if self._mute_timer:
+            self._mute_timer.cancel()
+        left = self.record.muted_until - time.time()
+        self._mute_timer = self._loop.call_later(left, self._watch_mute) if left > 0 else None
+        self.publish_soon()
 
     def apply_settings(self) -> None:
         spec = self.harness.spec = self.kind.spec
@@ -200,6 +211,7 @@ class LiveSession:
             # A limit lifts at a time of day. Any other pause is a matter of seconds.
             prompt.not_before += 0 if prompt.after_limit or not prompt.not_before else by
         self.observe(ev.ClockJumped(by=by))
+        self._watch_mute()
 
     def changed(self) -> None:
         """Something in the record changed that is not evidence."""

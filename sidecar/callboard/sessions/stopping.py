@@ -27,9 +27,35 @@ async def _wait_for_exit(session: LiveSession) -> None:
     await session.until(lambda: session.tracker.exited, EXIT_PATIENCE)
 
 
-def stop_later(session: LiveSession, seconds: float) -> None:
+def stop_later(session: LiveSession, seconds: float, *, only_at_rest: bool = False) -> None:
     """Not stored: if the sidecar dies meanwhile, the session lives."""
+
+    def stop_now() -> None:
+        if only_at_rest and _has_work(session):
+            session.cancel_stop()
+        else:
+            in_background(stop(session))
+
     session.cancel_stop()
     session.stops_at = time.time() + seconds
-    session.stop_timer = asyncio.get_running_loop().call_later(seconds, lambda: in_background(stop(session)))
+    session.stop_timer = asyncio.get_running_loop().call_later(seconds, stop_now)
     session.publish()
+
+
+async def is_at_rest(session: LiveSession) -> bool:
+    """Whether a stop is known to cut nothing short, so that it needs no question."""
+    if _has_work(session) or (root := session.record.process) is None:
+        return False
+    others = await asyncio.to_thread(processes.beside, session.id, root)
+    if not session.kind.driver.is_shell:
+        # An agent's own helpers, such as MCP servers, come back with it. What it left behind doesn't.
+        agent = session.job or root.pid
+        others -= {agent, *await asyncio.to_thread(processes.descendants, agent)}
+    return not others
+
+
+def _has_work(session: LiveSession) -> bool:
+    """A program that says nothing of its state may be doing anything. A shell has a job or none."""
+    tracker = session.tracker
+    is_idle = tracker.state == "idle" or session.kind.driver.is_shell
+    return session.is_busy or not is_idle or bool(tracker.look.draft or session.record.queue)

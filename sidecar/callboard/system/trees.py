@@ -5,8 +5,10 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
+
+from callboard.system import shared_servers
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -72,10 +74,31 @@ def wait_for(processes: set["Process"], until: float) -> None:
 
 
 def is_shared(process: "Process") -> bool:
-    """agents-cli's daemon. We may have caused its start, but it serves others and runs agents of its own."""
+    """Whether it serves others too, though one of our programs may have been the first to need it."""
     import psutil
 
     try:
-        return "__daemon-run" in process.cmdline()
+        return shared_servers.includes(command_line(process))
     except psutil.Error:
         return False
+
+
+def command_line(process: "Process") -> list[str]:
+    with _as_psutil_error(process):
+        return process.cmdline()
+
+
+def environment(process: "Process") -> dict[str, str]:
+    with _as_psutil_error(process):
+        return process.environ()
+
+
+@contextlib.contextmanager
+def _as_psutil_error(process: "Process") -> Iterator[None]:
+    """On macOS, psutil 7.2.2 raises SystemError for a process that exits while it is read."""
+    import psutil
+
+    try:
+        yield
+    except SystemError:
+        raise psutil.AccessDenied(process.pid) from None

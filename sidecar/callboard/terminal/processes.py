@@ -159,3 +159,8 @@ def ancestors(pid: int, *, up_to: int) -> list[int]:
 def end_trees(roots: dict[str, ProcessId | None]) -> list[int]:
     """End all the processes of these sessions. Blocks. Returns the pids that survive."""
     return ending.end_trees(roots, {root.pid for root in roots.values() if root and is_running(root)})
+
+
+def beside(session_id: str, root: ProcessId) -> set[int]:
+    """The pids that a stop would end with the session's own program. Blocks."""
+    return {each.pid for each in ending.members_of({session_id: root}, {root.pid})} - {root.pid}

@@ -25,7 +25,7 @@ async def close(call: Call, params: OnSession) -> CloseResult:
         return CloseResult(outcome="ended")
     if session.terminal.viewers:
         return CloseResult(outcome="open-elsewhere")
-    if session.is_busy:
+    if not await stopping.is_at_rest(session):
         return CloseResult(outcome="busy")
-    stopping.stop_later(session, UNDO_SECONDS)
+    stopping.stop_later(session, UNDO_SECONDS, only_at_rest=True)
     return CloseResult(outcome="stopping")

@@ -1,6 +1,13 @@
+from typing import Annotated
+
+from callboard.core.text import counted, one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.verbs._registry import Call, OnSession, verb
+from callboard.verbs._registry import Call, OnSession, about, verb
+
+
+class RmParams(OnSession, kw_only=True):
+    force: Annotated[bool, about("Also delete the prompts that it never took.")] = False
 
 
 class RmResult(Wire, kw_only=True):
@@ -8,12 +15,18 @@ class RmResult(Wire, kw_only=True):
 
 
 @verb("rm", "owner")
-async def rm(call: Call, params: OnSession) -> RmResult:
+async def rm(call: Call, params: RmParams) -> RmResult:
     """Forget an ended session, and delete its journal."""
     session = call.session(params.session)
     if not session.tracker.exited or session.id in call.board.launching:
         raise Refusal(
             "running", f"Session {session.name} is running. Stop it first: `callboard stop {session.id}`."
         )
+    waiting = [prompt.text for prompt in session.record.queue if not prompt.after_limit]
+    if waiting and not params.force:
+        count, first = counted(len(waiting), "prompt"), one_line(waiting[0], 60)
+        lost = f"{count} that it never took, starting with “{first}”"
+        cure = f"Take them back with `callboard unqueue {session.id}`, or use --force."
+        raise Refusal("unsent_prompts", f"Session {session.name} has {lost}. {cure}")
     call.board.remove(session)
     return RmResult(id=session.id)

@@ -5,12 +5,13 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Collection
 from pathlib import Path
 
 import psutil
 
 from callboard.core.record import ProcessId
-from callboard.system import trees
+from callboard.system import shared_servers, trees
 
 assert sys.platform != "win32"
 
@@ -21,7 +22,7 @@ FIRM_SECONDS = 10
 def end_trees(roots: dict[str, ProcessId | None], leaders: set[int]) -> list[int]:
     kill_at = time.monotonic() + POLITE_SECONDS
     known: set[psutil.Process] = set()
-    while members := _members(roots, leaders, known):
+    while members := members_of(roots, leaders, known):
         now = time.monotonic()
         if now > kill_at + FIRM_SECONDS:
             return sorted(process.pid for process in members)
@@ -46,16 +47,27 @@ def _polite_signals(pid: int) -> list[int]:
     return [*numbers, signal.SIGCONT]
 
 
-def _members(
-    roots: dict[str, ProcessId | None], leaders: set[int], known: set[psutil.Process]
+def members_of(
+    roots: dict[str, ProcessId | None], leaders: set[int], known: Collection[psutil.Process] = ()
 ) -> set[psutil.Process]:
-    """Those in a root's terminal session, those that left it but carry its marker, and all they started."""
+    """Those in a root's terminal session, those that left it but carry its marker, and all they started.
+
+    A server that others share is left out, with all that runs under it.
+    """
 
     def is_root(process: psutil.Process) -> bool:
-        return (
-            process in known
-            or os.getsid(process.pid) in leaders
-            or process.environ().get("CALLBOARD_SESSION_ID") in roots
-        )
+        if process in known or os.getsid(process.pid) in leaders:
+            return True
+        env = trees.environment(process)
+        return env.get("CALLBOARD_SESSION_ID") in roots and not env.keys() & shared_servers.VARIABLES
 
-    return trees.members(is_root)
+    found = trees.members(is_root)
+    servers = {each for each in found if trees.is_shared(each) and not _is_in_terminal(each, leaders)}
+    return found - trees.members(servers.__contains__) if servers else found
+
+
+def _is_in_terminal(process: psutil.Process, leaders: set[int]) -> bool:
+    try:
+        return os.getsid(process.pid) in leaders
+    except OSError:
+        return False

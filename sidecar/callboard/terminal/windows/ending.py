@@ -16,14 +16,18 @@ from callboard.terminal.windows import jobs
 FIRM_SECONDS = 10
 
 
-def end_trees(roots: dict[str, ProcessId | None], leaders: set[int]) -> list[int]:
+def members_of(roots: dict[str, ProcessId | None], leaders: set[int]) -> set[psutil.Process]:
     # Some may be outside the job, which is joined just after the program starts, and closed after it exits.
-    doomed = set(_marked(roots))
+    found = set(_marked(roots))
     for pid in (*leaders, *(pid for session_id in roots for pid in jobs.members(session_id))):
         with contextlib.suppress(psutil.Error, OSError):
-            doomed.add(process := psutil.Process(pid))
-            doomed.update(process.children(recursive=True) if pid in leaders else ())
-    doomed.discard(psutil.Process())
+            found.add(process := psutil.Process(pid))
+            found.update(process.children(recursive=True) if pid in leaders else ())
+    return found - {psutil.Process()}
+
+
+def end_trees(roots: dict[str, ProcessId | None], leaders: set[int]) -> list[int]:
+    doomed = members_of(roots, leaders)
     for session_id in roots:
         jobs.end(session_id)
     for process in doomed:
