@@ -32,16 +32,21 @@ class Current(NamedTuple):
 
 
 def is_newer(version: str, than: str) -> bool:
-    def rank(text: str) -> tuple[list[int], bool, list[int]]:
-        release, suffix = re.findall(r"([\d.]*)(.*)", text)[0]
-        # 1.0rc1 comes before 1.0.
-        return _numbers(release), not suffix, _numbers(suffix)
+    # Every command asks this of two that are the same, and should not wait for a library.
+    if version == than:
+        return False
+    # Before a VSIX is unpacked, this is imported from its archive.
+    from packaging.version import InvalidVersion, Version
+
+    def rank(text: str) -> Version:
+        try:
+            return Version(Version(text).public)
+        except InvalidVersion:
+            # Such as npm's 1.2.0-nightly.3, which comes before 1.2.0.
+            release = re.match(r"[0-9]{1,9}(\.[0-9]{1,9})*", text)
+            return Version(f"{release[0] if release else 0}.dev0")
 
     return rank(version) > rank(than)
-
-
-def _numbers(text: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", text)]
 
 
 def write_script(path: Path, command: list[str], comment: str) -> None:

@@ -354,5 +354,18 @@ def test_only_the_newest_ended_sessions_are_kept(board):
 
 
 def test_versions_are_compared_as_numbers_with_a_release_after_its_candidates():
-    versions = ["0.9.0", "0.10.0rc1", "0.10.0rc2", "0.10.0", "0.10.1"]
+    versions = [
+        "unknown",
+        "0.9.0",
+        "0.10.0-nightly.20260101.f00",
+        "0.10.0-alpha.9",
+        "0.10.0-alpha.10",
+        "0.10.0b1",
+    ]
+    versions += ["0.10.0rc1", "0.10.0rc2", "0.10.0", "0.10.0.post1", "0.10.1"]
     assert all(is_newer(new, old) and not is_newer(old, new) for old, new in itertools.pairwise(versions))
+
+
+@pytest.mark.parametrize("same", ["1.2", "v1.2.0", "1.2.0+f00d"])
+def test_another_spelling_or_build_of_a_version_is_not_newer(same):
+    assert not is_newer(same, "1.2.0") and not is_newer("1.2.0", same)
