@@ -2,11 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
-# The layer under `watchfiles.watch`, which can't be asked for what has happened up to this instant.
-from watchfiles._rust_notify import RustNotify
+import watchfiles
 
 from callboard.harnesses.reading import readers
 from callboard.history.messages import Root
@@ -20,6 +19,8 @@ SEARCH_SHARE = 50
 # An OS that is flooded drops events without a word. After a flood, everything is looked at.
 FLOOD = 2000
 
+Watch = Generator[set[tuple[watchfiles.Change, str]], None, None]
+
 
 class Watcher:
     def __init__(self, roots: list[Root]) -> None:
@@ -27,7 +28,7 @@ class Watcher:
         # Why there is no watch, and the folders that can't be listed.
         self.trouble: str | None = None
         self.unreadable: dict[str, str] = {}
-        self._watches: list[RustNotify] = []
+        self._watches: list[Watch] = []
         self._watched: tuple[list[str], list[str]] | None = None
         self._search_at = 0.0
 
@@ -48,8 +49,7 @@ class Watcher:
         paths: set[str] = set()
         try:
             for watch in self._watches:
-                if isinstance(events := watch.watch(0, 1, 1, None), set):
-                    paths.update(with_slashes(path) for _, path in events)
+                paths.update(with_slashes(path) for _, path in next(watch))
         except (OSError, RuntimeError):
             # It ran out of watches, or met a name that is not UTF-8.
             self._watched = None
@@ -104,12 +104,32 @@ class Watcher:
         try:
             for folders, is_recursive in ((trees, True), (flat, False)):
                 if folders:
-                    self._watches.append(RustNotify(folders, False, False, 0, is_recursive, False))
+                    self._watches.append(_started_watch(folders, is_recursive=is_recursive))
         except (OSError, RuntimeError) as error:
             self.trouble = str(error)
             for watch in self._watches:
                 watch.close()
             self._watches = []
+
+
+def _started_watch(folders: list[str], *, is_recursive: bool) -> Watch:
+    """Each step of it gives, within a millisecond, what has changed since the step before."""
+    watch = watchfiles.watch(
+        *folders,
+        recursive=is_recursive,
+        watch_filter=None,
+        debounce=0,
+        step=1,
+        rust_timeout=1,
+        yield_on_timeout=True,
+        # Left unsaid, these would come from the environment.
+        debug=False,
+        force_polling=False,
+        ignore_permission_denied=False,
+    )
+    # The first step starts it. The search that follows finds whatever that step saw.
+    next(watch)
+    return watch
 
 
 def nearest_folder(path: Path) -> Path:
