@@ -110,8 +110,7 @@ def _spawn(order: Message) -> PTY:
             f"Windows gives it no console ({str(error).strip() or 'no reason is given'}){cure}"
         ) from None
     try:
-        # It quotes the program's path itself.
-
+        # From 3.1.2 on, pywinpty quotes a path that has a space, for both consoles.
         pty.spawn(program, cmdline=subprocess.list2cmdline(args) or None, cwd=order["cwd"], env=env)
     except WinptyError as error:
         raise OSError(str(error).strip()) from None
