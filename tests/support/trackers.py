@@ -1,11 +1,14 @@
 """Stand-ins for GitHub's and Linear's APIs, on loopback. Behind GitHub's are real git repositories.
 
 The real `gh` talks plain HTTP to the host `github.localhost`, and here has this server for its proxy.
+The proxy also answers for github.com itself, with a certificate of its own, and passes nothing on.
 """
 
+import contextlib
 import json
 import re
 import shlex
+import ssl
 import threading
 import time
 from collections import Counter
@@ -13,6 +16,7 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+from support.certificates import self_signed
 from support.programs import write_script
 from support.repos import Repo
 from support.tools import need
@@ -41,6 +45,7 @@ class Server:
 
     def __init__(self):
         self.calls, self.faults = Counter(), {}
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         owner = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -67,6 +72,15 @@ class Server:
                 self.end_headers()
                 self.wfile.write(content)
 
+            def do_CONNECT(self):
+                self.send_response(200)
+                self.end_headers()
+                with (
+                    contextlib.suppress(ssl.SSLError),
+                    owner.tls.wrap_socket(self.connection, server_side=True) as tunnel,
+                ):
+                    Handler(tunnel, self.client_address, self.server)
+
             do_GET = do_POST = do_PUT = serve  # noqa: N815
 
             def log_message(self, *_):
@@ -75,6 +89,11 @@ class Server:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def certify(self, host, file):
+        """As a proxy, it then answers for that host over https, to those who trust the file."""
+        self.tls.load_cert_chain(self_signed(host, file))
+        return file
 
     def __enter__(self):
         return self
@@ -90,7 +109,10 @@ class Hosted:
     def __init__(self, bare, slug):
         self.bare, self.slug, self.url = bare, slug, f"https://{HOST}/{slug}"
         self.pulls, self.issues, self.runs, self.merges = {}, {}, [], []
+        # The numbers in each stack. None is a repository that has no such feature.
+        self.stacks = None
         self.rules = {
+            "nameWithOwner": slug,
             "viewerPermission": "ADMIN",
             "viewerDefaultMergeMethod": "SQUASH",
             "mergeCommitAllowed": True,
@@ -165,9 +187,12 @@ class GitHub(Server):
         self.program = board.home / "bin" / "gh"
         self.hosts = board.home / ".config" / "gh" / "hosts.yml"
         self.hosts.parent.mkdir(parents=True, exist_ok=True)
-        variables = f"HTTP_PROXY={self.url} HTTPS_PROXY={self.url} DO_NOT_TRACK=1"
+        roots = shlex.quote(str(self.certify("api.github.com", self.hosts.with_name("stand-in.pem"))))
+        variables = f"HTTP_PROXY={self.url} HTTPS_PROXY={self.url} SSL_CERT_FILE={roots} DO_NOT_TRACK=1"
         write_script(self.program, f'{variables} exec {shlex.quote(str(need("gh")))} "$@"')
-        self.hosts.write_text(f"{HOST}:\n  user: ada\n  oauth_token: {TOKEN}\n")
+        self.hosts.write_text(
+            "".join(f"{each}:\n  user: ada\n  oauth_token: {TOKEN}\n" for each in (HOST, "github.com"))
+        )
         self.hosts.with_name("config.yml").write_text('version: "1"\n')
         if str(self.program.parent) not in board.env["PATH"]:
             board.env["PATH"] = f"{self.program.parent}:{board.env['PATH']}"
@@ -182,6 +207,12 @@ class GitHub(Server):
             clone.git("push", "--quiet", "origin", "main")
         return hosted
 
+    def rename(self, old, new):
+        """The old name goes on working for git and GraphQL, and REST redirects it."""
+        hosted = self.repositories[new] = self.repositories[old]
+        hosted.slug = hosted.rules["nameWithOwner"] = new
+        hosted.url = f"https://{HOST}/{new}"
+
     def answer(self, operation, path, body, headers):
         if found := re.fullmatch(r"/(.+)\.git/(.+)", path):
             bare = self.repositories[found[1]].bare
@@ -195,6 +226,13 @@ class GitHub(Server):
         slug, rest = re.fullmatch(r"/repos/([^/]+/[^/]+)/(.+)", path).groups()
         if (hosted := self.repositories.get(slug)) is None:
             return 404, {"message": "Not Found"}
+        if slug != hosted.slug:
+            moved = {"Location": f"http://api.{HOST}/repos/{hosted.slug}/{rest}"}
+            return 307 if body else 301, {"message": "Moved Permanently"}, moved
+        if rest == "stacks":
+            if hosted.stacks is None:
+                return 404, {"message": "Not Found"}
+            return 200, [{"pull_requests": [{"number": n} for n in each]} for each in hosted.stacks]
         if rest == "actions/runs":
             return 200, {"total_count": len(hosted.runs), "workflow_runs": hosted.runs}
         return hosted.merge(int(re.fullmatch(r"pulls/(\d+)/merge", rest)[1]), body)

@@ -2,11 +2,14 @@
 
 import asyncio
 import json
+import ssl
+import sys
 import threading
 import time
 
 import pytest
 
+from callboard.errors import Refusal
 from callboard.trackers import linear as linear_client
 from support.calls import refused, token_of
 from support.programs import write_script
@@ -54,7 +57,7 @@ def test_each_repository_comes_as_it_answers_and_is_read_once_for_all(board, git
     printed = board.run("prs", "list").stdout
     assert all(each in printed for each in ("Failing", "$(touch x) 6", "Timed out", "No open pull requests."))
     assert "\x1b" not in printed
-    assert github.calls == {"Pulls": 3, "runs": 2}
+    assert github.calls == {"Pulls": 3, "runs": 2, "stacks": 1}
     assert board.refusal("prs", "undo", "1")["code"] == "ambiguous_repository"
 
 
@@ -204,3 +207,37 @@ def test_a_key_for_loopback_passes_no_proxy(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "")
         asyncio.run(linear_client.Linear(tmp_path).log_in(LINEAR_KEY, linear.url))
     assert (linear.calls, proxy.calls) == ({"Viewer": 1}, {})
+
+
+@pytest.fixture
+def behind_https(tmp_path, monkeypatch):
+    """Linear at its own address, by way of a proxy on loopback. Gives its certificate and a way to log in."""
+    with Linear() as linear:
+        monkeypatch.setenv("https_proxy", linear.url)
+        monkeypatch.setenv("all_proxy", linear.url.replace("http", "socks5"))
+        monkeypatch.setenv("no_proxy", "")
+        for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+            monkeypatch.delenv(name, raising=False)
+        roots = linear.certify("api.linear.app", tmp_path / "roots.pem")
+        yield roots, lambda: asyncio.run(linear_client.Linear(tmp_path).log_in(LINEAR_KEY, linear_client.API))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the system's roots are in no file.")
+def test_linear_is_reached_by_a_python_that_has_no_root_certificates(behind_https, monkeypatch):
+    roots, log_in = behind_https
+    nowhere = ssl.DefaultVerifyPaths(None, None, "SSL_CERT_FILE", "/missing", "SSL_CERT_DIR", "/missing")
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: nowhere)
+    monkeypatch.setattr("httpcore2._ssl.CA_FILE_CANDIDATES", [str(roots)])
+    assert log_in() == ("Ada", "Acme")
+
+
+def test_no_key_goes_to_a_server_that_the_system_does_not_trust(behind_https):
+    with pytest.raises(Refusal, match="certificate verify failed"):
+        behind_https[1]()
+
+
+def test_pull_requests_are_read_from_github_com(board, github):
+    clone = Repo.create(board.project, {"a": "a"})
+    github.host(clone, "acme/app").pull("Tidy up", "tidy")
+    clone.git("remote", "set-url", "origin", "https://github.com/acme/app.git")
+    assert "Tidy up" in board.run("prs", "list").stdout

@@ -22,7 +22,7 @@ from callboard.trackers.shelf import READ_EVERY, Batch, paged, rate_limited
 LINEAR = "Linear"
 API = "https://api.linear.app/graphql"
 # In seconds.
-PATIENCE = 30
+TIMEOUT = 30
 LONGEST_REPLY = 32 * 1024 * 1024
 
 _KEY = r"^[!-~]{8,500}\Z"
@@ -161,28 +161,31 @@ async def _call(login: _Login, query: str, variables: dict[str, object]) -> Enve
 
 def _post(login: _Login, body: object) -> tuple[int, float, bytes]:
     """The status, when a limit that is used up lifts, and the content."""
-    from http.client import HTTPException
-    from urllib import request
+    # They are slow to load, and few people need them.
+    from urllib.request import getproxies, proxy_bypass
 
-    # With no handler for redirects, which would take the key along.
-    opener = request.OpenerDirector()
-    # A proxy would read what goes to 127.0.0.1 in the clear.
-    proxies: dict[str, str] | None = None if login.url.startswith("https:") else {}
-    for handler in (request.ProxyHandler(proxies), request.HTTPHandler(), request.HTTPSHandler()):
-        opener.add_handler(handler)
+    import httpx2
+
     headers = {"Authorization": login.key, "Content-Type": "application/json"}
     try:
-        with opener.open(
-            request.Request(login.url, msgspec.json.encode(body), headers), timeout=PATIENCE
-        ) as reply:
+        # A proxy would read what goes to 127.0.0.1 in the clear. Left to httpx, a SOCKS one would fail.
+        url = httpx2.URL(login.url)
+        proxy = getproxies().get("https") if url.scheme == "https" and not proxy_bypass(url.host) else None
+        # It trusts the system's root certificates, so it works with a Python that has none of its own.
+        transport = httpx2.HTTPTransport(proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}")
+        # A redirect is not followed, since it would take the key along.
+        with (
+            httpx2.Client(transport=transport, timeout=TIMEOUT, follow_redirects=False) as client,
+            client.stream("POST", url, content=msgspec.json.encode(body), headers=headers) as reply,
+        ):
             resets = [0.0]
             for limit in ("Requests", "Complexity"):
-                with contextlib.suppress(TypeError, ValueError):
+                with contextlib.suppress(KeyError, ValueError, OverflowError):
                     if int(reply.headers[f"X-RateLimit-{limit}-Remaining"]) <= 0:
                         resets.append(int(reply.headers[f"X-RateLimit-{limit}-Reset"]) / 1000)
-            return reply.status, max(resets), reply.read(LONGEST_REPLY)
-    except (OSError, HTTPException, ValueError, OverflowError) as error:
-        cause = one_line(str(getattr(error, "reason", error)).replace(login.key, "[key]"), 200)
+            return reply.status_code, max(resets), next(reply.iter_bytes(LONGEST_REPLY), b"")
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ImportError, ValueError, OverflowError) as error:
+        cause = one_line(str(error).replace(login.key, "[key]"), 200)
         raise Refusal("offline", f"Can't reach Linear: {cause}") from None
 
 
