@@ -114,3 +114,22 @@ def test_a_list_entry_from_an_earlier_process_with_this_pid_proves_nothing(tmp_p
     entry = {"pid": os.getpid(), "sessionId": "ours", "cwd": "/", "startedAt": started_at}
     (tmp_path / "sessions" / f"{os.getpid()}.json").write_text(json.dumps(entry))
     assert READER.open_in(tmp_path, os.getpid()) == found
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "status"),
+    [("pytest | tail", 0, "unknown"), ("pytest | grep FAIL", 1, "unknown"), ("pytest", 0, "passed")],
+)
+def test_the_last_test_has_a_result_only_if_the_exit_code_is_its_own(library, command, code, status):
+    talk = Transcript(library.home)
+    talk.write(talk.prompt("Test"), talk.command(command, code=code))
+    test = library.work(talk.id).last_test
+    assert (test.status, test.exit_code) == (status, 0 if status == "passed" else None)
+
+
+def test_a_test_that_was_sent_to_the_background_has_no_known_result(library):
+    talk = Transcript(library.home)
+    talk.write(
+        talk.prompt("Test"), talk.call("Bash", {"command": "pytest"}, result={"backgroundTaskId": "b"})
+    )
+    assert library.work(talk.id).last_test.status == "unknown"

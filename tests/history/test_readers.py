@@ -414,3 +414,40 @@ def test_which_commands_run_tests():
     assert [command for command in commands[1] if signs.runs_tests(command)] == []
     assert not signs.runs_tests("cat > ci.sh <<'EOF'\npytest\nEOF")
     assert not signs.runs_tests("make " + "-a b " * 700 + "# test")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest -q 2>&1",
+        "cd api; pytest &> log",
+        "ruff check . && pytest && git log | head",
+        "(cd web && npm test);\n",
+        "pytest -k 'a | b; c' \\\n  -x  # and; more",
+        "set -euo pipefail; pytest | tail",
+        "yes | pytest &&\n  npm test",
+    ],
+)
+def test_a_command_that_fails_with_its_tests_gives_their_result(command):
+    assert signs.runs_tests(command) and signs.exits_as_its_tests(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest 2>&1 | tail -5",
+        "pytest |& tee log && echo done",
+        "pytest; echo $?",
+        "pytest\ngit status",
+        "pytest || true",
+        "pytest && echo good || echo bad",
+        "pytest > log 2>&1 &",
+        "(cd web && npm test) | grep FAIL",
+        "pytest; npm test",
+        "test -f done || pytest",
+        "echo $(pytest)",
+        "set +o pipefail; pytest | tail",
+    ],
+)
+def test_a_command_that_hides_its_tests_exit_code_gives_no_result(command):
+    assert signs.runs_tests(command) and not signs.exits_as_its_tests(command)

@@ -50,11 +50,12 @@ function FileLine({ session, file }: { session: Session; file: ChangedFile }) {
   );
 }
 
-const TEST_ICONS = { pending: "ellipsis", passed: "pass", failed: "error" };
+const TEST_ICONS = { pending: "ellipsis", passed: "pass", failed: "error", unknown: "question" };
+const TEST_WORDS = { pending: "running", passed: "passed", failed: "failed", unknown: "result unknown" };
 
 const TestLine = ({ test: { command, status, exitCode } }: { test: TestRun }) => (
   <Line icon={TEST_ICONS[status]} text={command}>
-    <span class="verdict">{status === "pending" ? "running" : status}{exitCode !== null && `, exit ${exitCode}`}</span>
+    <span class="verdict">{TEST_WORDS[status]}{exitCode !== null && `, exit ${exitCode}`}</span>
   </Line>
 );
 

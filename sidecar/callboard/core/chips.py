@@ -41,10 +41,13 @@ def _results(row: Session) -> Iterator[Tag]:
     elif lines := _lines(work.added, work.removed):
         yield Tag(text=lines, tip=f"Its edits to {counted(work.files_changed, 'file')}")
     if (test := work.last_test) and test.status != "pending":
-        passed = test.status == "passed"
-        yield Tag(
-            text=f"Tests {test.status}", tone="green" if passed else "red", tip=one_line(test.command, 200)
-        )
+        tip = one_line(test.command, 200)
+        if test.status == "unknown":
+            yield Tag(text="Test result unknown", tip=tip)
+        else:
+            yield Tag(
+                text=f"Tests {test.status}", tone="green" if test.status == "passed" else "red", tip=tip
+            )
 
 
 def _progress(row: Session) -> Iterator[Tag]:

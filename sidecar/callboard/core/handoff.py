@@ -90,7 +90,9 @@ def _standing(material: Material) -> list[str]:
     lines = []
     if test := material.work.last_test:
         code = "" if test.exit_code is None else f", with exit code {test.exit_code}"
-        outcome = "did not finish" if test.status == "pending" else test.status
+        outcome = {"pending": "did not finish", "unknown": "has no known result"}.get(
+            test.status, test.status
+        )
         lines.append(f"- Its last test, `{one_line(test.command, 300)}`, {outcome}{code}.")
     lines += [
         f"- It made the {made.kind.replace('-', ' ')} {one_line(made.url or made.path or made.title, 300)}"

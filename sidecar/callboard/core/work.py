@@ -77,8 +77,11 @@ class TestRun(Wire, kw_only=True):
     """A command that ran tests."""
 
     command: str
-    status: Literal["pending", "passed", "failed"]
-    exit_code: Annotated[int | None, Meta(description="Null where the harness gives none.")] = None
+    status: Annotated[
+        Literal["pending", "passed", "failed", "unknown"],
+        Meta(description="It is `unknown` where the command's exit code is not that of its tests."),
+    ]
+    exit_code: Annotated[int | None, Meta(description="Null where the tests' own is not known.")] = None
     at: datetime | None = None
     cursor: str = ""
 

@@ -31,6 +31,10 @@ _TESTS = re.compile(
       | make\ check | mvnw?\ verify | node\ --test )
     (?![^\s;&|)])"""
 )
+# Comments, redirections, and the line breaks after which a command goes on.
+_NO_OPERATOR = re.compile(r"(?<!\S)#.*|[<>]&|&>|>\||\\(?s:.)")
+_OPERATOR = re.compile(r"(&&|\|\||\|&?)\s*|([;\n&])[\s;]*")
+_PIPEFAIL = re.compile(r"\bset (?:-\w+ )*-\w*o pipefail\b")
 _OPENS_REQUEST = re.compile(
     r"\b(?:gh pr|glab mr) create\b|\bhub pull-request\b|(?i:create_?(?:pull|merge)_?request)"
 )
@@ -42,6 +46,19 @@ _FILE_BEFORE = re.compile(r"""[^\s"'`=<>(),;:\[\]\0]*""")
 
 def runs_tests(command: str) -> bool:
     return bool(_MAY_TEST.search(command) and _TESTS.search(_QUOTED.sub("''", command)))
+
+
+def exits_as_its_tests(command: str) -> bool:
+    """Whether a failure of its tests would be the whole command's. What can't be shown to be so is not."""
+    line = _NO_OPERATOR.sub(" ", _QUOTED.sub("''", command)).rstrip("; \t\r\n)}")
+    for test in _TESTS.finditer(line):
+        before = line[: test.start() + 1].rstrip()
+        after = [found[1] or found[2] for found in _OPERATOR.finditer(line, test.end())]
+        is_piped = bool(after) and after[0] in ("|", "|&") and not _PIPEFAIL.search(before)
+        # After `||` it may not have run, and inside `$(` its exit code goes nowhere.
+        if is_piped or set(after) - {"&&", "|", "|&"} or before.endswith(("||", "$(", "<(")):
+            return False
+    return True
 
 
 def pull_request(step: Step, output: str) -> Product | None:

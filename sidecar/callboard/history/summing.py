@@ -9,6 +9,8 @@ import msgspec
 from callboard.core.order import moment
 from callboard.core.text import one_line
 from callboard.core.work import Attachment, ChangedFile, Counts, Made, Since, TestRun, Work
+from callboard.harnesses import signs
+from callboard.harnesses.scribe import SUMMARY
 from callboard.harnesses.steps import FOREVER, Notes
 from callboard.history import paging
 from callboard.history.finding import Indexed, made_of
@@ -136,11 +138,16 @@ def _last_test(database: Connection, indexed: Indexed, start: float) -> TestRun 
     if row is None:
         return None
     command, status, exit_code, at, key = row
+    # The end of a very long command is not kept.
+    is_own = len(command) < SUMMARY and signs.exits_as_its_tests(command)
+    if status != "pending":
+        # One that the harness sent to the background is done, and has no exit code.
+        is_known = is_own and (status == "failed" or exit_code == 0)
+        status = "unknown" if not is_known else "failed" if status == "failed" else "passed"
     return TestRun(
         command=one_line(command, 300),
-        # One that was sent to the background is done, with its end unknown.
-        status="failed" if status == "failed" else "passed" if exit_code == 0 else "pending",
-        exit_code=exit_code,
+        status=status,
+        exit_code=exit_code if is_own else None,
         at=moment(at) if at else None,
         cursor=cursor_of(key),
     )

@@ -35,7 +35,7 @@ def show(result: Json) -> str:
 def _test(test: Json | None) -> str:
     if test is None:
         return "none"
-    outcome = "no result yet" if test["status"] == "pending" else test["status"]
+    outcome = {"pending": "no result yet", "unknown": "result unknown"}.get(test["status"], test["status"])
     code = f", exit {test['exitCode']}" if test["exitCode"] else ""
     colour = {"passed": "green", "failed": "red"}.get(test["status"], "yellow")
     return f"{safe(test['command'])}  {paint(f'({outcome}{code})', colour)}"
