@@ -999,14 +999,20 @@ export interface PullRequest {
   branch: string;
   /** `OWNER/REPO` of its branch. Empty if that is gone. */
   headRepository: string;
+  /** `OWNER/REPO` of its base, as GitHub names it now. */
+  repository: string;
   base: string;
   createdAt: string;
   updatedAt: string;
   added: number;
   removed: number;
   failedChecks: FailedCheck[];
+  /** Why a merge must name its verdict. Empty if it need not. */
+  concern: string;
   /** What a merge would have to bypass. Empty for nothing. */
   protection: string;
+  /** It is in a stack, which is merged on GitHub. */
+  stacked: boolean;
   /** Those allowed, your usual one first. */
   methods: ("merge" | "rebase" | "squash")[];
   /** Those that apply. */
@@ -1382,8 +1388,9 @@ export interface Task {
 /** A command that ran tests. */
 export interface TestRun {
   command: string;
-  status: "failed" | "passed" | "pending";
-  /** Null where the harness gives none. */
+  /** It is `unknown` where the command's exit code is not that of its tests. */
+  status: "failed" | "passed" | "pending" | "unknown";
+  /** Null where the tests' own is not known. */
   exitCode: number | null;
   at: string | null;
   cursor: string;
@@ -1987,9 +1994,9 @@ export interface Verbs {
     params: { project?: string | null; cwd?: string; all?: boolean; refresh?: boolean; cached?: boolean; watch?: boolean; env: Record<string, string>; };
     result: PullList;
   };
-  /** Merge a pull request after five seconds, unless it is undone or its head has moved. */
+  /** Merge a pull request that is ready, after five seconds, unless it is undone or has changed. */
   "prs/merge": {
-    params: { project?: string | null; cwd?: string; env: Record<string, string>; pullRequest: string; head: string; base?: string | null; method?: "merge" | "rebase" | "squash" | null; bypass?: boolean; };
+    params: { project?: string | null; cwd?: string; env: Record<string, string>; pullRequest: string; head: string; base?: string | null; verdict?: "changes-requested" | "checks-running" | "closed" | "conflicts" | "draft" | "failing" | "merged" | "needs-review" | "ready" | null; method?: "merge" | "rebase" | "squash" | null; bypass?: boolean; };
     result: MergeOutcome;
   };
   /** Take back a merge within its five seconds. */

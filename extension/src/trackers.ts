@@ -5,18 +5,23 @@ import { register, type Parts } from "./commands/table";
 import { environment } from "./sidecar/environment";
 import { confirm, during, mention } from "./tell";
 
-type Merge = Omit<Verbs["prs/merge"]["params"], "env" | "bypass"> & { bypass?: Pick<PullRequest, "number" | "base" | "protection"> };
+type Merge = Omit<Verbs["prs/merge"]["params"], "env"> & { shown: Pick<PullRequest, "number" | "concern" | "protection" | "failedChecks"> };
+
+/** A merge of what is not ready, or is protected, first says what it passes over. */
+async function isMeant({ bypass, base, shown: { number, concern, protection, failedChecks } }: Merge): Promise<boolean> {
+  const failed = failedChecks.length > 0 ? `Failed: ${failedChecks.map(({ name }) => name).join(", ")}.` : "";
+  if (!bypass) return !concern || confirm(`Merge #${number}, though ${concern}?`, `${failed} It would go into ${base}.`.trim(), "Merge Anyway");
+  const detail = `${base} is protected, and ${protection}. As an administrator you can merge it regardless. ${failed}`;
+  return confirm(`Bypass branch protection to merge #${number}${concern && `, though ${concern}`}?`, detail.trim(), "Bypass and Merge");
+}
 
 export function registerTrackers({ sidecar, starter }: Parts): vscode.Disposable[] {
   return register({
     startOnTicket: (target: { ticket: string; project: string }) => starter.assign((agent) => sidecar.call("tickets/start", { ...target, ...agent })),
     fixPullRequest: (target: { pullRequest: string; project: string }) => starter.assign((agent) => sidecar.call("prs/fix", { ...target, ...agent })),
-    mergePullRequest: async ({ bypass, ...params }: Merge) => {
-      if (bypass) {
-        const detail = `${bypass.base} is protected, and ${bypass.protection}. As an administrator you can merge it regardless.`;
-        if (!(await confirm(`Bypass branch protection to merge #${bypass.number}?`, detail, "Bypass and Merge"))) return;
-      }
-      const { merged, number } = await sidecar.call("prs/merge", { ...params, bypass: bypass !== undefined, env: environment() });
+    mergePullRequest: async ({ shown, ...params }: Merge) => {
+      if (!(await isMeant({ shown, ...params }))) return;
+      const { merged, number } = await sidecar.call("prs/merge", { ...params, env: environment() });
       if (merged) mention(`Merged #${number}.`);
     },
     linearLogin: async () => {

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from support.board import eventually
 from support.repos import Repo
 from support.trackers import LINEAR_KEY, GitHub, Linear
 
@@ -12,12 +13,13 @@ pytestmark = pytest.mark.editor
 
 
 @pytest.fixture
-def shop(board, window):
-    """A project of its own, since the window's is no repository."""
-    clone = Repo.create(board.root / "shop", {"a": "a"})
+def shop(board, window, request):
+    """A project of its own, since the window's is no repository. The sidecar remembers each by its name."""
+    name = getattr(request, "param", "shop")
+    clone = Repo.create(board.root / name, {"a": "a"})
     project = board.call("projects/set", project=str(clone.path), goal="Open by Friday")["project"]["id"]
     with GitHub(board) as github:
-        yield github, github.host(clone, "acme/shop"), project
+        yield github, github.host(clone, f"acme/{name}"), project
     github.program.unlink()
     board.call("linear/logout")
     board.call("projects/rm", project=project)
@@ -96,3 +98,28 @@ def test_pull_requests_are_merged_and_fixed_and_tickets_are_started(window, boar
         board.call("linear/login", apiKey=LINEAR_KEY, url=linear.url)
         view.get_by_role("button", name="Refresh Linear").click()
         expect(card("ENG-7 Ship OAuth")).to_contain_text("Todo · High · Ada")
+
+
+@pytest.mark.parametrize("shop", ["till"], indirect=True)
+def test_a_failing_pull_request_is_merged_only_after_a_dialog_that_says_so(window, shop):
+    _, hosted, _ = shop
+    failing = hosted.pull("Drop the cache", "drop", "FAILURE")
+    window.board.get_by_role("tab", name="Review").click()
+    card = window.board.get_by_role("article", name=re.compile("Drop the cache"))
+    card.get_by_role("button", name="Squash and Merge Anyway…").click()
+    expect(window.dialog).to_contain_text("though its checks fail")
+    expect(window.dialog).to_contain_text("Failed: unit tests")
+    window.dialog.get_by_role("button", name="Merge Anyway").click()
+    eventually(lambda: hosted.merges == [(failing, "squash")], "the merge")
+
+
+@pytest.mark.parametrize("shop", ["stock"], indirect=True)
+def test_a_merge_is_refused_if_a_check_has_failed_since_the_card_was_drawn(window, shop):
+    _, hosted, _ = shop
+    number = hosted.pull("Warm the cache", "warm", "SUCCESS")
+    window.board.get_by_role("tab", name="Review").click()
+    card = window.board.get_by_role("article", name=re.compile("Warm the cache"))
+    card.get_by_role("button", name="Squash and Merge").click()
+    hosted.set_checks(number, "FAILURE")
+    expect(card.get_by_role("alert")).to_contain_text("it was Ready when you looked, and now its checks fail")
+    assert hosted.merges == []

@@ -56,8 +56,11 @@ def test_remotes_in_every_spelling():
 def test_a_reference_is_never_guessed():
     app, web = Repository("github.com", "acme/app"), Repository("github.com", "acme/web")
     for text in ("7", "#7", "Acme/App#7", "https://github.com/acme/app/pull/7/files"):
-        assert references.on_github(text, [app]) == (app, 7)
-    assert references.ticket("https://linear.app/acme/issue/eng-7/title", [Team("")]) == (Team(""), "ENG-7")
+        assert references.on_github(text, [app], {}) == (app, 7)
+    assert references.ticket("https://linear.app/acme/issue/eng-7/title", [Team("")], {}) == (
+        Team(""),
+        "ENG-7",
+    )
     for text, known, code in (
         ("7", [app, web], "ambiguous_repository"),
         ("https://elsewhere.example/acme/app/issues/7", [app], "not_in_project"),
@@ -65,7 +68,7 @@ def test_a_reference_is_never_guessed():
         *((bad, [app], "bad_params") for bad in ("", "--web", "0", "9" * 30, "\u0667")),
     ):
         with pytest.raises(Refusal) as refused:
-            references.ticket(text, known)
+            references.ticket(text, known, {})
         assert refused.value.code == code, text
 
 

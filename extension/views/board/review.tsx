@@ -94,12 +94,13 @@ function Pull({ pull, project, world, stale, gone }: PullProps) {
 }
 
 function Actions({ pull, project, disabled }: { pull: PullRequest; project: string; disabled: boolean }) {
-  const { url, number, head, base, protection, actions, methods, merging } = pull;
-  // A click that was meant for the commit before must not take this one.
-  const settled = useSettled(`${head} ${base} ${actions.join()} ${!merging}`) && !disabled;
+  const { url, number, head, base, verdict, concern, protection, failedChecks, actions, methods, merging } = pull;
+  // A click that was meant for the commit or the verdict before must not take this one.
+  const settled = useSettled(`${head} ${base} ${verdict} ${actions.join()} ${!merging}`) && !disabled;
   const target = { pullRequest: url, project };
   const method = methods[0] ?? "merge";
-  const merge = (bypass?: object) => settled && run("mergePullRequest", { ...target, head, base, method, bypass });
+  const shown = { number, concern, protection, failedChecks };
+  const merge = (bypass: boolean) => settled && run("mergePullRequest", { ...target, head, base, verdict, method, bypass, shown });
   if (merging) {
     return (
       <div class="choices merging" role="status">
@@ -111,8 +112,8 @@ function Actions({ pull, project, disabled }: { pull: PullRequest; project: stri
   return (
     <div class="choices">
       {actions.includes("fix") && <button class="primary" aria-disabled={!settled} onClick={() => settled && run("fixPullRequest", target)}>Fix…</button>}
-      {actions.includes("merge") && <button class={pull.verdict === "ready" ? "primary" : ""} aria-disabled={!settled} onClick={() => merge()}>{MERGES[method]}</button>}
-      {actions.includes("bypass") && <button aria-disabled={!settled} onClick={() => merge({ number, base, protection })}>Bypass and Merge…</button>}
+      {actions.includes("merge") && <button class={concern ? "" : "primary"} aria-disabled={!settled} onClick={() => merge(false)}>{MERGES[method]}{concern && " Anyway…"}</button>}
+      {actions.includes("bypass") && <button aria-disabled={!settled} onClick={() => merge(true)}>Bypass and Merge…</button>}
     </div>
   );
 }

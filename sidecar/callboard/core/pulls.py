@@ -23,6 +23,13 @@ MergeMethod = Literal["merge", "squash", "rebase"]
 
 FIXABLE: tuple[Verdict, ...] = ("conflicts", "failing", "changes-requested")
 UNMERGEABLE: tuple[Verdict, ...] = ("draft", "conflicts", "merged", "closed")
+# A pull request with one of these is merged only for someone who names that verdict.
+CONCERNS: dict[Verdict, str] = {
+    "failing": "its checks fail",
+    "changes-requested": "a reviewer has asked for changes",
+    "checks-running": "its checks have not finished",
+    "needs-review": "it is not approved for merging yet",
+}
 TONES: dict[Verdict, Tone] = {**dict.fromkeys(FIXABLE, "red"), "checks-running": "green", "ready": "yellow"}
 
 
@@ -66,13 +73,16 @@ class PullRequest(PullBrief, kw_only=True):
     author: str
     branch: str
     head_repository: Annotated[str, Meta(description="`OWNER/REPO` of its branch. Empty if that is gone.")]
+    repository: Annotated[str, Meta(description="`OWNER/REPO` of its base, as GitHub names it now.")] = ""
     base: str
     created_at: datetime
     updated_at: datetime
     added: int
     removed: int
     failed_checks: list[FailedCheck] = []
+    concern: Annotated[str, Meta(description="Why a merge must name its verdict. Empty if it need not.")] = ""
     protection: Annotated[str, Meta(description="What a merge would have to bypass. Empty for nothing.")] = ""
+    stacked: Annotated[bool, Meta(description="It is in a stack, which is merged on GitHub.")] = False
     methods: Annotated[list[MergeMethod], Meta(description="Those allowed, your usual one first.")] = []
     actions: Annotated[list[Literal["merge", "bypass", "fix"]], Meta(description="Those that apply.")] = []
     sessions: Annotated[list[str], Meta(description="The ids of those on it, its maker first.")] = []

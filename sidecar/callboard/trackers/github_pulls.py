@@ -1,10 +1,11 @@
 """What we ask GitHub about pull requests, and what its answers mean."""
 
+import contextlib
 import functools
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from callboard.core import pulls
 from callboard.core.pulls import FailedCheck, MergeMethod, PullRequest, Verdict
@@ -17,7 +18,8 @@ from callboard.trackers.shelf import Batch, paged
 
 _FRAGMENTS = """
 fragment Rules on Repository {
-  viewerPermission viewerDefaultMergeMethod mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed
+  nameWithOwner viewerPermission viewerDefaultMergeMethod
+  mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed
 }
 fragment Pull on PullRequest {
   url number title state isDraft createdAt updatedAt additions deletions author { login }
@@ -48,6 +50,8 @@ PULL = (
 }"""
     + _FRAGMENTS
 )
+
+STACKED = "It is part of a stack, so merge it on GitHub."
 
 _FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "CANCELLED", "ACTION_REQUIRED", "STARTUP_FAILURE")
 _PROTECTIONS = {
@@ -104,6 +108,8 @@ class _Pull(Node, kw_only=True):
 
 
 class _Rules(Node):
+    # It goes into a path.
+    name_with_owner: Annotated[str, Meta(pattern=r"^\w[\w.-]*/(?!\.\.?\Z)[\w.-]+\Z")]
     viewer_permission: str | None = None
     viewer_default_merge_method: str = ""
     merge_commit_allowed: bool = False
@@ -126,6 +132,14 @@ class _Merged(Struct):
     message: str = ""
 
 
+class _Member(Struct):
+    number: int
+
+
+class _Stack(Struct):
+    pull_requests: list[_Member]
+
+
 async def read_pulls(gh: Gh, repository: Repository) -> Batch[PullRequest]:
     """The open ones, and then those that were merged or closed lately."""
     ended: Batch[PullRequest] = Batch()
@@ -141,7 +155,8 @@ async def read_pulls(gh: Gh, repository: Repository) -> Batch[PullRequest]:
         return batch_of(GITHUB, found.get("open") or {}, convert, problem)
 
     batch = await paged(read_page)
-    return Batch(batch.items + ended.items, batch.cursor, batch.problem or ended.problem)
+    items = await _with_stacks(gh, batch.items, "per_page=100")
+    return Batch(items + ended.items, batch.cursor, batch.problem or ended.problem)
 
 
 async def read_pull(gh: Gh, repository: Repository, number: int) -> PullRequest:
@@ -151,12 +166,31 @@ async def read_pull(gh: Gh, repository: Repository, number: int) -> PullRequest:
         raise Refusal("not_found", f"{repository.slug} has no pull request #{number}.")
     if problem:
         raise problem
-    return _pull_request(shaped(GITHUB, found, _Rules), found["pullRequest"])
+    pull = _pull_request(shaped(GITHUB, found, _Rules), found["pullRequest"])
+    return (await _with_stacks(gh, [pull], f"pull_request={number}"))[0]
 
 
-async def merge(gh: Gh, repository: Repository, pull: PullRequest, method: MergeMethod) -> None:
+async def _with_stacks(gh: Gh, listed: list[PullRequest], query: str) -> list[PullRequest]:
+    """GraphQL is not asked, because a host without stacks would turn the whole query down."""
+    stacked: set[int] = set()
+    if any({"merge", "bypass"} & set(pull.actions) for pull in listed):
+        # A repository without stacks answers 404. After any other failure, GitHub still refuses the merge.
+        with contextlib.suppress(Refusal):
+            content = await gh.rest("GET", f"repos/{listed[0].repository}/stacks?{query}")
+            stacks = decoded(GITHUB, content, list[_Stack])
+            stacked = {each.number for stack in stacks for each in stack.pull_requests}
+    return [_in_a_stack(pull) if pull.number in stacked else pull for pull in listed]
+
+
+def _in_a_stack(pull: PullRequest) -> PullRequest:
+    actions = [action for action in pull.actions if action == "fix"]
+    return structs.replace(pull, stacked=True, reason=STACKED, actions=actions)
+
+
+async def merge(gh: Gh, pull: PullRequest, method: MergeMethod) -> None:
     """GitHub itself compares the head, so a push in the last instant is not merged either."""
-    path = f"repos/{repository.slug}/pulls/{pull.number}/merge"
+    # The old name of a repository is redirected, and gh follows no redirect of a request with a body.
+    path = f"repos/{pull.repository}/pulls/{pull.number}/merge"
     try:
         content = await gh.rest("PUT", path, {"sha": pull.head, "merge_method": method})
         outcome = decoded(GITHUB, content, _Merged)
@@ -205,6 +239,7 @@ def _pull_request(rules: _Rules, node: Any) -> PullRequest:
         author=one_line(pull.author.login, 80) if pull.author else "",
         branch=readable(pull.head_ref_name),
         head_repository=one_line(pull.head_repository.name_with_owner, 200) if pull.head_repository else "",
+        repository=rules.name_with_owner,
         base=readable(pull.base_ref_name),
         created_at=pull.created_at,
         updated_at=pull.updated_at,
@@ -215,6 +250,7 @@ def _pull_request(rules: _Rules, node: Any) -> PullRequest:
             for check in present(rollup.contexts if rollup else None)
             if (check.conclusion or check.state) in _FAILED
         ],
+        concern=pulls.CONCERNS.get(verdict, ""),
         protection=protection,
         methods=rules.methods,
         actions=_actions(rules, pull, verdict, protection),

@@ -123,7 +123,7 @@ def _is_its_own(session: LiveSession, repository: Repository, pull: PullRequest)
     place = session.record.place
     if pull.url in made_by(session) or pull.url in _urls(place.pull_requests):
         return True
-    if pull.branch != place.branch or pull.head_repository.lower() not in repository.remotes:
+    if pull.branch != place.branch or repository.remote_of(pull) is None:
         return False
     # A branch's name is used again, and a shared checkout has sessions that only happen to be on it.
     is_from_its_time = pull.created_at.timestamp() >= int(session.record.started_at)

@@ -1,4 +1,4 @@
-"""A merge waits five seconds, in which any client can undo it, and takes only the commit that was shown."""
+"""A merge waits five seconds, in which any client can undo it, and takes only what was shown."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from callboard.core.order import moment
-from callboard.core.pulls import UNMERGEABLE, MergeMethod, PendingMerge, PullRequest, words_for
+from callboard.core.pulls import UNMERGEABLE, MergeMethod, PendingMerge, PullRequest, Verdict, words_for
 from callboard.errors import Refusal
 from callboard.trackers import github_pulls
 from callboard.trackers.gh import Gh
@@ -24,6 +24,7 @@ Key = tuple[Repository, int]
 class Order:
     head: str
     base: str | None
+    verdict: Verdict | None
     method: MergeMethod | None
     bypass: bool
 
@@ -79,9 +80,15 @@ class Merges:
         pull = await github_pulls.read_pull(gh, repository, number)
         try:
             _check(pull, order)
-            await github_pulls.merge(gh, repository, pull, order.method or pull.methods[0])
+            await github_pulls.merge(gh, pull, order.method or pull.methods[0])
             pull = structs.replace(
-                pull, verdict="merged", status=words_for("merged"), tone="none", reason="", actions=[]
+                pull,
+                verdict="merged",
+                status=words_for("merged"),
+                tone="none",
+                reason="",
+                concern="",
+                actions=[],
             )
             return pull
         finally:
@@ -100,13 +107,31 @@ def _check(pull: PullRequest, order: Order) -> None:
             pull.verdict, f"is {pull.verdict} already"
         )
         raise Refusal("not_mergeable", f"{no}: it {why}.")
+    if pull.stacked:
+        raise Refusal("stacked", f"{no}. {github_pulls.STACKED}")
+    # To ask for a bypass is to name a rule that is not met, and nothing else.
+    named = order.verdict or ("needs-review" if order.bypass else "ready")
     if "bypass" in pull.actions and not order.bypass:
-        cure = "To merge it regardless, as an administrator, add --bypass."
+        flag = f" --verdict {pull.verdict}" if pull.verdict not in ("ready", "needs-review") else ""
+        cure = f"To merge it regardless, as an administrator, add --bypass{flag}."
         raise Refusal("protected", f"{no}: {pull.base} is protected, and {pull.protection}. {cure}")
     if not {"merge", "bypass"} & set(pull.actions):
         if pull.protection:
             raise Refusal("protected", f"{no}: {pull.protection}, and you may not bypass that.")
         cause = "you may not merge there, or GitHub has yet to say whether it can be merged"
         raise Refusal("not_mergeable", f"{no}: {cause}.")
+    if pull.concern and pull.verdict != named:
+        raise _not_ready(pull, order)
     if order.method and order.method not in pull.methods:
         raise Refusal("bad_method", f"{no}: its repository allows only {' and '.join(pull.methods)}.")
+
+
+def _not_ready(pull: PullRequest, order: Order) -> Refusal:
+    flags = f"--head {pull.head[:10]} --verdict {pull.verdict}"
+    flags += " --bypass" * order.bypass + (f" --method {order.method}" if order.method else "")
+    cure = f"callboard prs merge {pull.repository}#{pull.number} {flags}"
+    cause = f"{pull.concern}. To merge it regardless, run `{cure}`."
+    if order.verdict:
+        change = f"it was {words_for(order.verdict)} when you looked, and now"
+        return Refusal("verdict_changed", f"#{pull.number} was not merged: {change} {cause}")
+    return Refusal("not_ready", f"#{pull.number} was not merged: {cause}")

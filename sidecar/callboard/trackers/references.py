@@ -1,7 +1,7 @@
 """How people name a pull request or a ticket. What could mean two means none."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from callboard.errors import Refusal
 from callboard.trackers.remotes import Repository
@@ -14,7 +14,10 @@ _URL = re.compile(rf"(?a)https?://(?P<host>[\w.-]+)/(?P<slug>{_SLUG})/(?:pull|is
 _LINEAR = re.compile(r"(?a)(?:https://linear\.app/[^/]+/issue/)?(?P<team>[A-Za-z0-9]+)-(\d{1,9})(?:[/?#].*)?")
 
 
-def on_github(reference: str, known: Iterable[Source | Refusal]) -> tuple[Repository, int]:
+def on_github(
+    reference: str, known: Iterable[Source | Refusal], names: Mapping[Source, str]
+) -> tuple[Repository, int]:
+    """`names` has what GitHub calls each now, which after a rename is not what its remote says."""
     found = _SHORT.fullmatch(reference) or _URL.fullmatch(reference)
     if not found:
         raise Refusal("bad_params", f"{reference[:80]!r} is not a number, `OWNER/REPO#NUMBER` or a URL.")
@@ -23,7 +26,11 @@ def on_github(reference: str, known: Iterable[Source | Refusal]) -> tuple[Reposi
     if not repositories and isinstance(known[0], Refusal):
         raise Refusal(known[0].code, str(known[0]))
     slug, host = (found["slug"] or "").lower(), found.groupdict().get("host", "").lower()
-    fitting = [each for each in repositories if slug in ("", each.slug.lower()) and host in ("", each.host)]
+    fitting = [
+        each
+        for each in repositories
+        if slug in ("", each.slug.lower(), names.get(each)) and host in ("", each.host)
+    ]
     slugs = ", ".join(each.slug for each in repositories)
     if not fitting:
         raise Refusal("not_in_project", f"That is not in this project, which has {slugs}. See --project.")
@@ -32,10 +39,12 @@ def on_github(reference: str, known: Iterable[Source | Refusal]) -> tuple[Reposi
     return fitting[0], int(found["number"])
 
 
-def ticket(reference: str, known: Iterable[Source | Refusal]) -> tuple[Source, str]:
+def ticket(
+    reference: str, known: Iterable[Source | Refusal], names: Mapping[Source, str]
+) -> tuple[Source, str]:
     known = list(known)
     if not isinstance(team := known[0], Team):
-        repository, number = on_github(reference, known)
+        repository, number = on_github(reference, known, names)
         return repository, str(number)
     if not (found := _LINEAR.fullmatch(reference)):
         raise Refusal(

@@ -1,4 +1,4 @@
-"""Which repository on GitHub a folder belongs to. It runs git, so it is called in a thread."""
+"""Which repository on GitHub a folder belongs to. It runs git and ssh, so it is called in a thread."""
 
 import contextlib
 import re
@@ -6,19 +6,25 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from callboard import programs
+from callboard.core.pulls import PullRequest
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.projects import git
 from callboard.projects.checkout import checkout_of, shown
+from callboard.system import scripts
+
+# In seconds.
+SSH_TIMEOUT = 5
 
 _URL = re.compile(
-    r"(?a)(?:\w[\w+]*://(?:[^/]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/|(?:[^/@]*@)?(?P<scp>\w[\w.-]*):/?)"
+    r"(?a)(?:(?P<scheme>\w[\w+]*)://(?:[^/]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/|(?:[^/@]*@)?(?P<scp>\w[\w.-]*):/?)"
     r"(?P<slug>\w[\w.-]*/(?!\.\.?/?$)[\w.-]+?)(?:\.git)?/?"
 )
 # Those that gh takes for GitHub without having signed in to them.
 _GITHUBS = re.compile(r"github\.(com|localhost)|.+\.ghe\.com")
 # In gh's order.
-_PREFERRED = ("upstream", "github", "origin")
+PREFERRED = ("upstream", "github", "origin")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +39,36 @@ class Repository:
         owner, _, name = self.slug.partition("/")
         return {"owner": owner, "name": name}
 
+    def remote_of(self, pull: PullRequest) -> str | None:
+        """The one that has its branch. After a rename, a remote still has the repository's old name."""
+        slug = self.slug if pull.head_repository == pull.repository else pull.head_repository
+        return self.remotes.get(slug.lower())
+
 
 def parse(url: str) -> tuple[str, str] | None:
     """A remote's host and `owner/repo`."""
     if found := _URL.fullmatch(url):
-        return re.sub(r"^(ssh|www)\.(?=github\.com$)", "", (found["host"] or found["scp"]).lower()), found[
-            "slug"
-        ]
+        return _plain(found["host"] or found["scp"]), found["slug"]
     return None
+
+
+def _plain(host: str) -> str:
+    return re.sub(r"^(ssh|www)\.(?=github\.com$)", "", host.lower())
+
+
+def _behind_alias(url: str, env: dict[str, str]) -> tuple[str, str] | None:
+    """An SSH remote's host, as the user's ssh settings have it, and its `owner/repo`. Nothing connects."""
+    found, ssh = _URL.fullmatch(url), scripts.on_path("ssh", env)
+    if not (found and ssh and "ssh" in (found["scheme"] or "ssh")):
+        return None
+    try:
+        # The alias keeps its case, since ssh matches it exactly.
+        argv = [ssh, "-G", found["host"] or found["scp"]]
+        settings = programs.run_blocking(argv, env=env, cwd="/", patience=SSH_TIMEOUT).output
+    except OSError:
+        return None
+    host = re.search(r"(?m)^hostname (\S+)", settings.decode(errors="replace"))
+    return (_plain(host[1]), found["slug"]) if host else None
 
 
 def of_folder(folder: str, env: dict[str, str]) -> Repository:
@@ -50,14 +78,17 @@ def of_folder(folder: str, env: dict[str, str]) -> Repository:
     remotes, hosts = git.remotes(Path(folder)), _signed_in_to(env)
     if not remotes:
         raise Refusal("no_remote", f"{shown(folder)} has no remote. Add one with `git remote add`.")
-    parsed = {name: found for name, url in remotes.items() if (found := parse(url))}
-    known = {name: each for name, each in parsed.items() if each[0] in hosts or _GITHUBS.fullmatch(each[0])}
+    known: dict[str, tuple[str, str]] = {}
+    for name, url in remotes.items():
+        for found in (_behind_alias(url, env), parse(url)):
+            if found and (found[0] in hosts or _GITHUBS.fullmatch(found[0])):
+                known.setdefault(name, found)
     if not known:
         where = one_line(", ".join(git.without_login(url) for url in remotes.values()), 200)
         cure = "For GitHub Enterprise, run `gh auth login --hostname HOST`."
         raise Refusal("not_github", f"No remote of {shown(folder)} is on GitHub: {where}. {cure}")
     chosen = git.ask(Path(folder), "config", "--get-regexp", r"^remote\..*\.gh-resolved$") or ""
-    order = [*re.findall(r"(?m)^remote\.(.+)\.gh-resolved base$", chosen), *_PREFERRED, *known]
+    order = [*re.findall(r"(?m)^remote\.(.+)\.gh-resolved base$", chosen), *PREFERRED, *known]
     host, slug = known[next(name for name in order if name in known)]
     return Repository(host, slug, {each.lower(): name for name, (at, each) in known.items() if at == host})
 

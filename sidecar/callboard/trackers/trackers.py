@@ -115,6 +115,14 @@ class Trackers(Part):
     def tickets(self, source: Source) -> Shelf[Ticket]:
         return self._shelf("tickets", source, self.tell)
 
+    def current_names(self) -> dict[Source, str]:
+        """Each repository's `owner/repo`, as the addresses of its pull requests and tickets have it."""
+        return {
+            source: "/".join(shelf.items[0].url.lower().split("/")[3:5])
+            for (_, source), shelf in self._shelves.items()
+            if shelf.items and isinstance(source, Repository)
+        }
+
     # Reading
 
     async def read_pulls(self, repository: Repository, env: Env, *, early: bool = False) -> None:

@@ -7,7 +7,7 @@ from msgspec import Meta, structs
 
 from callboard.core.freshness import Freshness
 from callboard.core.project import Project
-from callboard.core.pulls import MergeMethod, PullRequest, WorkflowRun
+from callboard.core.pulls import MergeMethod, PullRequest, Verdict, WorkflowRun
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import git, worktrees
@@ -86,6 +86,9 @@ class OnPull(InProject, kw_only=True):
 class MergeParams(OnPull, kw_only=True):
     head: Annotated[str, about("The commit that you looked at, as `prs list` shows it.", metavar="COMMIT")]
     base: Annotated[str | None, about("Refuse if it would go into another branch.", metavar="BRANCH")] = None
+    verdict: Annotated[Verdict | None, about("The verdict that you saw and accept, if it is not ready.")] = (
+        None
+    )
     method: Annotated[MergeMethod | None, about("The default is the one you last used there.")] = None
     bypass: Annotated[bool, about("As an administrator, pass over the branch's protection.")] = False
 
@@ -97,11 +100,11 @@ class MergeOutcome(Wire, kw_only=True):
 
 @verb("prs/merge", "person")
 async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
-    """Merge a pull request after five seconds, unless it is undone or its head has moved."""
+    """Merge a pull request that is ready, after five seconds, unless it is undone or has changed."""
     if not 7 <= len(params.head) <= 64 or params.head.lower().strip("0123456789abcdef"):
         raise Refusal("bad_params", "--head takes a commit's id, or at least its first seven digits.")
     _, repository, number, _ = await _find(call, params, params.pull_request)
-    order = Order(params.head, params.base, params.method, params.bypass)
+    order = Order(params.head, params.base, params.verdict, params.method, params.bypass)
     gh = Gh(repository.host, params.env)
     merged = await to_its_end(call.parts.trackers.merges.merge(repository, number, order, gh))
     return MergeOutcome(merged=merged is not None, number=number)
@@ -157,7 +160,7 @@ async def assignment(call: Call, params: FixParams) -> FixAssignment:
             "nothing_to_fix", f"#{number} has nothing to fix. Its verdict is: {pull.status.lower()}."
         )
     # Its code would run here, in the set-up command and in the harness's hooks.
-    if (remote := repository.remotes.get(pull.head_repository.lower())) is None:
+    if (remote := repository.remote_of(pull)) is None:
         cure = "If you trust it, add that fork with `git remote add`."
         raise Refusal(
             "from_a_fork", f"#{number} comes from {pull.head_repository or 'a deleted fork'}. {cure}"
@@ -170,7 +173,7 @@ async def assignment(call: Call, params: FixParams) -> FixAssignment:
         prompt=prompts.for_fix(pull, params.note),
         pull=pull,
         remote=remote,
-        is_fork=pull.head_repository.lower() != repository.slug.lower(),
+        is_fork=pull.head_repository != pull.repository,
     )
 
 
@@ -195,5 +198,5 @@ async def _find(
 ) -> tuple[Project, Repository, int, str]:
     project = call.project(params.project, params.cwd)
     known = await call.parts.trackers.repositories(project, shared.environment(call, params), cached=cached)
-    repository, number = references.on_github(reference, known)
+    repository, number = references.on_github(reference, known, call.parts.trackers.current_names())
     return project, repository, number, known[repository]

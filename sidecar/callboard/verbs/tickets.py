@@ -145,10 +145,12 @@ async def _folder_to_work_in(
     if is_shared and params.cwd and call.parts.projects.id_of(params.cwd) == project.id:
         return str(in_main_checkout(params.cwd)[0])
     known = await call.parts.trackers.sources(project, env, cached=True)
-    return known[references.ticket(params.ticket, known)[0]]
+    return known[references.ticket(params.ticket, known, call.parts.trackers.current_names())[0]]
 
 
 async def _peek(call: Call, project: Project, reference: str, env: dict[str, str]) -> OneTicket:
-    source, ticket = references.ticket(reference, await call.parts.trackers.sources(project, env))
-    shelf = await call.parts.trackers.peek(source, ticket, env)
+    trackers = call.parts.trackers
+    known = await trackers.sources(project, env)
+    source, ticket = references.ticket(reference, known, trackers.current_names())
+    shelf = await trackers.peek(source, ticket, env)
     return OneTicket(ticket=_with_sessions(call, project, shelf.items)[0], freshness=shelf.freshness)
