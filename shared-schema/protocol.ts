@@ -35,10 +35,10 @@ export interface Activity {
   details: Record<string, boolean | number | number | string | string[]>;
 }
 
-/** Who did it. `callboard` only saw it happen, or acted on a setting; `unknown` showed a bad token. */
+/** Who did it. `callboard` only saw it happen, or acted on a setting; `unknown` had no rights at all. */
 export interface Actor {
   kind: "agent" | "callboard" | "person" | "unknown";
-  /** The session whose token it showed. */
+  /** The session that it acted for. */
   sessionId: string | null;
   /** That session's name then. */
   name: string | null;

@@ -11,7 +11,7 @@ from callboard.errors import Refusal
 
 class NarrowFeed:
     def __init__(self, stream: feed.Feed, reach: Callable[[], Reach]) -> None:
-        """`reach` is asked at each event, and refuses once the token is void."""
+        """`reach` is asked at each event, and refuses once its session has ended."""
         self._stream, self._reach = stream, reach
         # What the agent knows of, by scope: the ids of sessions and the keys of asks.
         self._known: dict[str, set[str]] = {}

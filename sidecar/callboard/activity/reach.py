@@ -25,6 +25,7 @@ class Reach:
 
     def as_an_agents(self) -> "Reach":
         """It spares the search for a harness among a shell's processes, which is too slow for every event."""
+        self._caller.require_identity()
         return Reach(replace(self._caller, was_agent=True), self._project_of)
 
     @property

@@ -16,10 +16,10 @@ _OUTCOME = "Of a call: `done`, `pending`, `left` if its caller went first, or th
 
 
 class Actor(Wire, kw_only=True):
-    """Who did it. `callboard` only saw it happen, or acted on a setting; `unknown` showed a bad token."""
+    """Who did it. `callboard` only saw it happen, or acted on a setting; `unknown` had no rights at all."""
 
     kind: ActorKind = "callboard"
-    session_id: Annotated[str | None, Meta(description="The session whose token it showed.")] = None
+    session_id: Annotated[str | None, Meta(description="The session that it acted for.")] = None
     name: Annotated[str | None, Meta(description="That session's name then.")] = None
     client: Annotated[str | None, Meta(description="What its client calls itself.")] = None
 

@@ -18,9 +18,9 @@ from callboard.home import Home
 from callboard.lead import briefing
 from callboard.lead.minutes import Minutes
 from callboard.sessions.launch import token_hash
-from callboard.sessions.rights import LEADS
+from callboard.sessions.provenance import LEAD_TURNS, NO_SESSION, LeadTurn
 from callboard.sessions.tasks import in_background
-from callboard.system import scripts
+from callboard.system import marks, scripts
 from callboard.terminal import tether, tethered
 
 LONGEST_LINE = 64 << 20
@@ -54,7 +54,7 @@ class Turn:
         self.over: asyncio.Future[str | None] = loop.create_future()
         # It names no home, so that no client takes it for another Callboard's and goes on without it.
         self._token = LEAD_PREFIX + secrets.token_urlsafe(24)
-        LEADS[token_hash(self._token)] = setting.project.id
+        self._identity = LEAD_TURNS[token_hash(self._token)] = LeadTurn(setting.project.id)
         self._reply: LeadEntry | None = None
         self._excuses = 0
         self._silence: asyncio.TimerHandle | None = None
@@ -68,10 +68,10 @@ class Turn:
         self._task = in_background(self._run(prompt))
 
     def end(self, trouble: str | None) -> None:
-        """From here on its token is void, though its process may take a moment to go."""
+        """From here on it has no rights, though its process may take a moment to go."""
         if not self.over.done():
             self.over.set_result(trouble)
-            del LEADS[token_hash(self._token)]
+            self._identity.is_over = True
             self._deadline.cancel()
             self._restart_silence()
 
@@ -105,6 +105,7 @@ class Turn:
             self.end(f"{self.setting.label} could not be started: {error}.")
         finally:
             self.end("The turn ended on an error of Callboard's. Its log has more.")
+            del LEAD_TURNS[token_hash(self._token)]
             shutil.rmtree(folder, ignore_errors=True)
             self.minutes.end_turn(self.over.result())
 
@@ -124,9 +125,12 @@ class Turn:
         env = setting.env | own
         argv = [*setting.command, *setting.driver.arguments(order, env)]
         lock = folder.with_suffix(".lock")
-        return await tethered.start(
+        process = await tethered.start(
             argv, lock, env=env, limit=LONGEST_LINE, cwd=setting.cwd, stdin=prompt_file
         )
+        self._identity.pid = process.pid
+        marks.put(process.pid, marks.number(home.tag, NO_SESSION))
+        return process
 
     async def _follow(self, process: Process) -> None:
         assert process.stdin

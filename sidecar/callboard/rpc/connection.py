@@ -13,10 +13,10 @@ from callboard.activity.narrow_feed import NarrowFeed
 from callboard.core.feed import LOCAL, FeedEvent, Happened
 from callboard.core.listeners import Listeners
 from callboard.core.model import Notice
-from callboard.errors import Refusal
 from callboard.parts import Parts
 from callboard.rpc.protocol import Protocol, notification
 from callboard.sessions.board import Board
+from callboard.sessions.provenance import trace
 from callboard.sessions.rights import Caller
 from callboard.system import scripts, serving
 from callboard.terminal.viewers import MAX_QUEUED, Outbox
@@ -46,6 +46,7 @@ class Connection:
         self.env: dict[str, str] = {}
         self.is_peer = False
         self.pid = serving.peer_pid(writer)
+        self.provenance = trace(board, self.pid)
         self.feed: Outbox | None = None
         self._board, self._leave, self._reader, self._writer = board, leave, reader, writer
         self._parts = parts
@@ -120,8 +121,7 @@ class Connection:
         return await perform(verb, call, params, lambda: dispatch(verb, call, params))
 
     def _call(self, rights: Rights) -> Call:
-        # A harness may keep the token from an MCP server that its own settings name.
-        caller = Caller.identify(self._board, self.token, self.pid if self.name == "mcp" else None)
+        caller = Caller.identify(self._board, self.token, self.provenance)
         return Call(self._board, self._parts, self, caller, rights, self._leave)
 
     def _send(self, data: bytes) -> None:
@@ -146,7 +146,7 @@ class Connection:
         if self.is_peer:
             self._watch_part(feed.local.opening, _for_a_peer)
             return
-        if self._is_agent():
+        if not self._call("anyone").caller.is_person:
             narrow = NarrowFeed(feed, lambda: self._call("anyone").reach)
             self._watch_part(narrow.opening, narrow.narrowed)
         else:
@@ -155,12 +155,6 @@ class Connection:
 
     def _outbox(self, opening: Callable[[], list[FeedEvent]]) -> Outbox:
         return Outbox(self._writer, lambda: b"".join(notification("feed/event", each) for each in opening()))
-
-    def _is_agent(self) -> bool:
-        try:
-            return not self._call("anyone").caller.is_person
-        except Refusal:
-            return True
 
     def _watch_part(
         self, opening: Callable[[], list[FeedEvent]], narrowed: Callable[[FeedEvent], FeedEvent | None]

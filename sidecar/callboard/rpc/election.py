@@ -11,7 +11,7 @@ import filelock
 
 from callboard.errors import Refusal
 from callboard.home import Home
-from callboard.system import daemons, limits, serving
+from callboard.system import daemons, limits, marks, serving
 
 
 def main() -> int:
@@ -38,6 +38,8 @@ def _stand(home: Home) -> int:
         return 0
     os.chdir(daemons.NOWHERE)
     limits.raise_file_limit()
+    # An agent's command may have started it.
+    marks.put(0, None)
     home.create_socket_folder()
     listener = serving.Listener(home.socket)
     # Clients queue at the socket during this import, which is most of the time that a start takes.

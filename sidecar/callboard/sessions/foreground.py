@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from callboard.core.evidence import Reported
 from callboard.core.status_report import Report
 from callboard.harnesses.catalogue import Catalogue
+from callboard.system import marks
 from callboard.terminal import processes
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ def notice_job(session: "LiveSession", catalogue: Catalogue) -> None:
         record.guest, record.memo, session.reporter = guest_id, {}, None
         if guest:
             record.cwd = processes.folder(group) or record.cwd
+            for pid in (group, *processes.descendants(group)):
+                marks.put(pid, session.mark)
         session.hand_over(guest[1] if guest else [])
     elif session.reporter not in (None, session.job) and session.tracker.state in ("working", "asks"):
         # The job that said so is gone, and an answer would be typed at the shell.

@@ -1,7 +1,7 @@
 """Who a caller is, and what an agent may not do.
 
-Agents run as the same OS user, so this bounds only programs that cooperate: one that drops its token is taken
-for the person.
+A process that came from an agent has that agent's rights, whatever token it shows. Any other may show a token
+to act for that session.
 """
 
 import functools
@@ -15,55 +15,89 @@ from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.board import Board
 from callboard.sessions.launch import token_hash
+from callboard.sessions.provenance import LEAD_TURNS, Provenance, harnesses_in, session_named
 from callboard.sessions.session import LiveSession
 from callboard.terminal import processes
 
 # Answering any of these can grant something.
 FOR_PEOPLE = ("permission", "plan", "dialog")
 _COMMAND = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*[!/]")
-# The project of each Lead that is in a turn, by the hash of its token.
-LEADS: dict[str, str] = {}
+_ELSEWHERE = "If you are a person, use a terminal or an editor that no agent started."
 
 
 @dataclass(frozen=True)
 class Caller:
     board: Board
-    # The session whose token it showed.
+    # The session that it acts for.
     session: LiveSession | None
     # Or the project whose Lead it is.
     lead: str | None = None
     # It was found to be an agent, and stays one if the harness leaves its shell.
     was_agent: bool = False
+    # Why it has no rights at all.
+    void: str | None = None
+    # Why it is taken for an agent, where a person might not expect that.
+    explanation: str | None = None
 
     @classmethod
-    def identify(cls, board: Board, token: str | None, inside: int | None = None) -> "Caller":
-        """Without a token, the process `inside` acts for the session that it runs in."""
-        if token is None:
-            return cls(board, _session_around(board, inside) if inside else None)
-        if project := LEADS.get(token_hash(token)):
-            return cls(board, None, project)
-        session_id = token.partition(".")[0]
-        session = board.launching.get(session_id) or board.sessions.get(session_id)
+    def identify(cls, board: Board, token: str | None, provenance: Provenance) -> "Caller":
+        shown = None if token is None else cls._by_token(board, token)
+        found = cls._by_process(board, provenance)
+        if found is None or (shown and shown.void):
+            return shown or cls(board, None)
+        if shown and not found.void and (shown.session, shown.lead) != (found.session, found.lead):
+            void = "CALLBOARD_TOKEN is not that of the session that this process came from. Unset it."
+            return cls(board, None, void=void)
+        return found
+
+    @classmethod
+    def _by_token(cls, board: Board, token: str) -> "Caller":
+        if (turn := LEAD_TURNS.get(token_hash(token))) and not turn.is_over:
+            return cls(board, None, turn.project)
+        session = session_named(board, token.partition(".")[0])
         if session is None or not hmac.compare_digest(session.record.token_hash, token_hash(token)):
-            message = "CALLBOARD_TOKEN is of no running session. If this terminal outlived one, unset it."
-            raise Refusal("bad_token", message)
+            void = "CALLBOARD_TOKEN is of no running session. If this terminal outlived one, unset it."
+            return cls(board, None, void=void)
         return cls(board, session)
+
+    @classmethod
+    def _by_process(cls, board: Board, provenance: Provenance) -> "Caller | None":
+        """None if it is no agent's."""
+        if provenance.has_exited:
+            void = "The process that connected has exited, so nobody can tell whose it was. Connect again."
+            return cls(board, None, void=void)
+        if turn := provenance.turn:
+            return (
+                cls(board, None, void="The Lead's turn is over.")
+                if turn.is_over
+                else cls(board, None, turn.project)
+            )
+        if provenance.session_id is None:
+            return None
+        session = session_named(board, provenance.session_id)
+        if session and not session.tracker.exited:
+            why = (
+                f"This process, or a server or editor that runs it, was started by the agent {session.name}."
+            )
+            explanation = f"{why} {_ELSEWHERE}" if provenance.is_detached else None
+            return cls(board, session, was_agent=True, explanation=explanation)
+        # The agent can't have asked for a pane that was opened after its end.
+        if (provenance.served_since or 0) > (session.tracker.since if session else 0):
+            return None
+        agent = f"the agent {session.name}" if session else "an agent"
+        why = f"This process, or an editor that runs it, was started by {agent}, whose session has ended."
+        return cls(board, None, void=f"{why} {_ELSEWHERE} In tmux, a new window will do.")
 
     @functools.cached_property
     def is_person(self) -> bool:
         """A shell that a person opened has their rights, except while a harness runs in it."""
-        session = self.session
-        if session is None:
-            return self.lead is None
-        process = session.record.process
-        if self.was_agent or not (
-            session.record.by_person and session.launched_as.driver.is_shell and process
-        ):
-            return False
-        running = (process.pid, *processes.descendants(process.pid))
-        return not any(
-            self.board.settings.catalogue.recognise(processes.command_line(pid)) for pid in running
-        )
+        if (session := self.session) is None:
+            return not (self.lead or self.void)
+        return session.is_a_persons_shell and not (self.was_agent or harnesses_in(self.board, session))
+
+    def require_identity(self) -> None:
+        if self.void:
+            raise Refusal("bad_token", self.void)
 
     def require_person(self, verb: str) -> None:
         if not self.is_person:
@@ -71,7 +105,7 @@ class Caller:
 
     def owns(self, session_id: str) -> bool:
         """Its own session and its descendants. What a person started from its shell is not among them."""
-        session = self.board.launching.get(session_id) or self.board.sessions.get(session_id)
+        session = session_named(self.board, session_id)
         if self.lead:
             # It has none of its own, and a person confirms all that it does to those of its project.
             return session is not None and session.record.place.project == self.lead
@@ -126,12 +160,6 @@ class Caller:
         if prompts.shows_dialog(target) or target.tracker.has_rules:
             message = "An agent may not press keys in a harness or at a dialog. Use `send` or `answer`."
             raise Refusal("forbidden", message)
-
-
-def _session_around(board: Board, pid: int) -> LiveSession | None:
-    chain = {pid, *processes.ancestors(pid, up_to=board.keeper.pid or 0)}
-    inside = (each for each in board.live() if each.record.process and each.record.process.pid in chain)
-    return next(inside, None)
 
 
 def is_nested(board: Board, session: LiveSession, pid: int | None) -> bool:

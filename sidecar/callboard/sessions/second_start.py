@@ -38,7 +38,7 @@ class SecondStart:
         first = self.keeper.held[record.id].pty
         self.keeper.release(record.id, keep_open=True)
         launched = msgspec.structs.replace(record, process=None)
-        note = {"record": msgspec.to_builtins(launched), "secrets": session.secrets}
+        note = {"record": msgspec.to_builtins(launched), "secrets": session.secrets, "mark": session.mark}
         try:
             size = (record.cols, record.rows)
             held = await self.keeper.spawn(record.id, self.argv, self.env, record.cwd, size, note)

@@ -18,12 +18,14 @@ from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses import rules
 from callboard.harnesses.catalogue import Kind
+from callboard.home import Home
 from callboard.sessions.clock import Clock
 from callboard.sessions.foreground import notice_job
 from callboard.sessions.keyboard import Keyboard
 from callboard.sessions.lookout import BRACKETED_PASTE, Lookout
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
+from callboard.system import marks
 from callboard.terminal import keys
 from callboard.terminal.pty import Pty
 from callboard.terminal.settings import Settings
@@ -39,6 +41,7 @@ LAST_WORDS_PATIENCE = 3
 
 
 class Owner(Protocol):
+    home: Home
     settings: LiveSettings
     terminal_settings: Settings
     clock: Clock
@@ -93,6 +96,16 @@ class LiveSession:
     @property
     def launched_as(self) -> Kind:
         return self._owner.settings.catalogue.get(self.record.harness)
+
+    @property
+    def is_a_persons_shell(self) -> bool:
+        """Every other session is an agent."""
+        return self.record.by_person and self.launched_as.driver.is_shell
+
+    @property
+    def mark(self) -> int:
+        """What the processes of its agent carry."""
+        return marks.number(self._owner.home.tag, self.id)
 
     @property
     def label(self) -> str:

@@ -23,6 +23,8 @@ RECORDED = {
 }
 # They come after the change was made, so they don't turn it into a refusal.
 AFTER_THE_FACT = ("timeout", "turn_failed")
+# A caller without any rights may still learn that the sidecar runs.
+FOR_NOBODY = ("initialize", "status", "version")
 ABOUT_RIGHTS = ("forbidden", "bad_token")
 
 
@@ -52,6 +54,8 @@ async def perform(verb: Verb, call: Call, params: Any, act: Callable[[], Awaitab
             event = event or _event(verb, call, params, target)
         if event and outcome not in AFTER_THE_FACT:
             _mark_refused(event, refusal)
+        if outcome == "forbidden" and call.caller.explanation:
+            raise Refusal(outcome, f"{refusal} {call.caller.explanation}", **refusal.data) from None
         raise
     finally:
         if event:
@@ -74,6 +78,8 @@ def _target(call: Call, params: Any) -> str | None:
 
 def _check(verb: Verb, call: Call, params: Any, target: str | None) -> None:
     """Verbs check their targets too. This is for the one that forgets."""
+    if verb.name not in FOR_NOBODY:
+        call.caller.require_identity()
     if verb.rights == "person":
         call.caller.require_person(verb.name)
     if getattr(params, "host", None) not in (None, "", LOCAL, call.board.host) and not call.caller.is_person:

@@ -16,6 +16,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.parts import Parts
 from callboard.sessions.board import Board
+from callboard.sessions.provenance import Provenance
 from callboard.sessions.rights import Caller
 from callboard.sessions.session import LiveSession
 from callboard.sources.source import Takeover as Takeover
@@ -31,6 +32,7 @@ class Client(Protocol):
 
     token: str | None
     pid: int | None
+    provenance: Provenance
     name: str | None
     # That of its `callboard stdio`, and whether another machine's sidecar is behind that.
     env: dict[str, str]

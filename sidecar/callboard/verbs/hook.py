@@ -26,7 +26,9 @@ class HookResult(Wire, kw_only=True):
 @verb("hook", "anyone", command=False, quiet=True)
 async def hook(call: Call, params: HookParams) -> HookResult:
     """Report a harness's hook. If it asks something, the reply waits for the answer."""
-    session = Caller.identify(call.board, params.token).session
+    caller = Caller.identify(call.board, params.token, call.client.provenance)
+    caller.require_identity()
+    session = caller.session
     if session is None or is_nested(call.board, session, call.client.pid):
         return HookResult()
     if not params.again:

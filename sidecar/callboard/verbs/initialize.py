@@ -34,7 +34,8 @@ async def initialize(call: Call, params: InitializeParams) -> InitializeResult:
     call.client.token = call.client.token or params.token
     if params.client_info:
         call.client.name = one_line(params.client_info.name, 40)
-    Caller.identify(call.board, call.client.token)
+    if call.client.token is not None:
+        Caller.identify(call.board, call.client.token, call.client.provenance).require_identity()
     return InitializeResult(
         server_info=Party(name="callboard", version=__version__),
         capabilities=Capabilities(verbs=sorted(VERBS)),

@@ -5,11 +5,16 @@ import contextlib
 from callboard.clients.connection import ensure, token
 from callboard.errors import Refusal
 from callboard.home import Home
+from callboard.system import lineage
+
+
+def is_from_a_session(home: Home) -> bool:
+    return token(home) is not None or lineage.is_from_a_session(home.tag)
 
 
 def require_person(home: Home, command: str) -> None:
     """Only the sidecar can tell a person's shell from an agent's session."""
-    if token(home) is None:
+    if not is_from_a_session(home):
         return
     with contextlib.closing(ensure(home)) as connection:
         try:

@@ -3,8 +3,8 @@ import re
 import shutil
 import textwrap
 
-from callboard.clients.commands._rights import require_person
-from callboard.clients.connection import START_PATIENCE, token
+from callboard.clients.commands._rights import is_from_a_session, require_person
+from callboard.clients.connection import START_PATIENCE
 from callboard.clients.output import Json, paint, safe
 from callboard.clients.request import Request
 from callboard.clients.run import Run
@@ -46,7 +46,7 @@ def run(run: Run) -> int:
         from callboard.upkeep.doctor import report
 
         path = report.destination(given.report)
-    result: Json = {"checks": visit.examine(home, env, patience, is_person=token(home) is None)}
+    result: Json = {"checks": visit.examine(home, env, patience, is_person=not is_from_a_session(home))}
     if given.probe:
         result["checks"].append(_probe(run, patience, result))
     if given.report is not None:

@@ -19,6 +19,7 @@ from ptyprocess import PtyProcess
 # ruff: noqa: E402
 assert sys.platform != "win32"
 
+from callboard.system import marks
 from callboard.system.limits import raise_file_limit, restore_file_limit
 from callboard.system.signals import as_bytes
 from callboard.terminal.posix.keeper_wire import PROTOCOL, Channel, Message
@@ -153,7 +154,7 @@ def _spawn(order: Message) -> tuple[int, int]:
         cwd=order["cwd"],
         env=order["env"],
         dimensions=(order["rows"], order["cols"]),
-        preexec_fn=_undo_our_settings,
+        preexec_fn=lambda: _prepare_child(order["note"].get("mark")),
     )
     fd = os.dup(process.fd)
     # Left to itself, ptyprocess would end the child when this object is collected.
@@ -162,13 +163,14 @@ def _spawn(order: Message) -> tuple[int, int]:
     return process.pid, fd
 
 
-def _undo_our_settings() -> None:
+def _prepare_child(mark: int | None) -> None:
     """Ignored signals and a raised limit would survive exec, whether we or our own starter set them."""
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         with contextlib.suppress(OSError, ValueError):
             signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     restore_file_limit()
+    marks.put(0, mark)
 
 
 def main() -> int:

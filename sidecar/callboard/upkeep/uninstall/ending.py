@@ -9,7 +9,7 @@ from callboard import launcher
 from callboard.clients.connection import join, token
 from callboard.errors import Refusal
 from callboard.home import Home
-from callboard.system import trees
+from callboard.system import lineage, trees
 from callboard.upkeep import processes
 from callboard.upkeep.patience import aside
 
@@ -21,7 +21,7 @@ NAMED = 5
 def require_consent(home: Home, *, force: bool) -> None:
     """Refuses if an agent asks, or if one would be ended unasked."""
     agents = _agents(home)
-    if token(home) or set(agents) & set(psutil.Process().parents()):
+    if token(home) or lineage.is_from_a_session(home.tag) or set(agents) & set(psutil.Process().parents()):
         cure = "A person can run it in a terminal that is not one of Callboard's."
         raise Refusal("forbidden", f"`uninstall` can't be run from inside a session. {cure}")
     if agents and not force:
