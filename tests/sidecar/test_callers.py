@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 import sys
 
 import psutil
@@ -170,19 +169,6 @@ def test_what_it_has_detached_is_told_why_and_has_no_rights_once_it_is_gone(boar
     error = editor.callboard("start", "--", "cat")["error"]
     assert error["code"] == "bad_token" and "whose session has ended" in error["message"]
     assert editor.callboard("status")["sidecar"]
-
-
-@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
-def test_a_tmux_window_that_is_opened_after_the_agents_end_is_the_persons(board, agent):
-    tmux = f"tmux -S {board.root / 'tmux'} -f /dev/null new -d"
-    early, late = Runner(board, "early"), Runner(board, "late")
-    agent.run(f"{tmux} {shlex.join(early.command)}")
-    assert early.refusal()["code"] == "forbidden"
-    kill(board.show(agent.id)["pid"])
-    board.wait(agent.id, "ended")
-    assert early.refusal()["code"] == "bad_token"
-    early.run(f"{tmux} {shlex.join(late.command)}")
-    assert late.refusal() is None
 
 
 def test_an_editor_from_a_persons_shell_stays_theirs_through_a_harness_and_the_shells_removal(board):

@@ -119,9 +119,7 @@ def test_wait_takes_a_pattern_and_several_sessions(board):
 def test_ls_watch_follows_the_board_on_a_terminal_and_in_a_pipe(board):
     puppet = Puppet(board, "--name", "日本語の名前")
     piped = board.popen("ls", "--watch", "--json")
-    screen = board.start(
-        "--cols", 60, "--name", "top", "--", "env", "-u", "CALLBOARD_TOKEN", CLI, "ls", "--watch"
-    )
+    screen = board.start("--cols", 60, "--name", "top", "--cwd", puppet.folder, "--", CLI, "ls", "--watch")
     board.json("wait", screen, "--match", "日本語の名前", "--timeout", PATIENCE)
     puppet.say(report("working", "Busy with a line that is far too long for sixty columns"))
     board.json("wait", screen, "--match", "Working.*…$", "--timeout", PATIENCE)

@@ -23,7 +23,7 @@ RECORDED = {
 }
 # They come after the change was made, so they don't turn it into a refusal.
 AFTER_THE_FACT = ("timeout", "turn_failed")
-# A caller without any rights may still learn that the sidecar runs.
+# What an agent has left behind may still learn that the sidecar runs.
 FOR_NOBODY = ("initialize", "status", "version")
 ABOUT_RIGHTS = ("forbidden", "bad_token")
 
@@ -78,7 +78,7 @@ def _target(call: Call, params: Any) -> str | None:
 
 def _check(verb: Verb, call: Call, params: Any, target: str | None) -> None:
     """Verbs check their targets too. This is for the one that forgets."""
-    if verb.name not in FOR_NOBODY:
+    if verb.name not in FOR_NOBODY or call.client.token is not None:
         call.caller.require_identity()
     if verb.rights == "person":
         call.caller.require_person(verb.name)
