@@ -11,9 +11,17 @@ from callboard.home import Home
 from callboard.upkeep.autostart.launchd import Launchd
 from support.board import PATIENCE, eventually, is_running, kill
 from support.copies import copy_package
+from support.programs import write_script
 from support.systemd import Manager
 
 AWKWARD = """a b%h $HOME ${USER} "c" 'd' \\e;é"""
+# A stand-in, since the real one would change this machine's own user.
+LOGINCTL = """cd {folder}
+case $1 in
+  show-user) [ -e lingers ] && echo Linger=yes || echo Linger=no ;;
+  enable-linger) [ -e allowed ] && touch lingers ;;
+esac
+"""
 PAUSING_VERSION = """
 import sys
 __version__ = "99.0.0"
@@ -27,6 +35,9 @@ def systemd(board):
     manager = Manager(board.home)
     board.callboard_home = board.root / AWKWARD
     board.env |= manager.env | {"CALLBOARD_HOME": str(board.callboard_home)}
+    write_script(board.root / "bin" / "loginctl", LOGINCTL.format(folder=board.root))
+    board.env["PATH"] = f"{board.root / 'bin'}:{board.env['PATH']}"
+    (board.root / "allowed").touch()
     yield manager
     manager.close()
 
@@ -69,6 +80,42 @@ def test_agents_outlive_whatever_happens_to_the_systemd_service(board, systemd):
     assert board.json("uninstall", "--force")["removed"] == [str(unit)]
     assert not is_running(session["pid"]) and not list(unit.parent.rglob("*.service"))
     eventually(lambda: not board.processes(), "all to end")
+
+
+@pytest.mark.slow
+def test_agents_that_a_window_started_outlive_the_desktop(board, systemd):
+    systemd.log_in()
+    # As a desktop runs an editor: in a unit of its own, which it stops at a log-out.
+    unit = board.home / ".config" / "systemd" / "user" / "app-editor.service"
+    write_script(
+        editor := board.root / "editor", f"{board.command[0]} start --name agent -- cat; exec sleep 999"
+    )
+    unit.parent.mkdir(parents=True)
+    home = str(board.callboard_home).encode().hex(" ").replace(" ", "\\x").replace("\\x25", "%%")
+    unit.write_text(f'[Service]\nEnvironment="CALLBOARD_HOME=\\x{home}"\nExecStart={editor}\n')
+    systemd.control("start", unit.name)
+    eventually(board.pid, "the editor's sidecar")
+    pids = [eventually(lambda: board.json("ls")["sessions"])[0]["pid"], board.pid()]
+    assert all(unit.name in Path(f"/proc/{pid}/cgroup").read_text() for pid in pids)
+
+    service = Path(board.json("autostart", "on")["path"]).name
+    eventually(lambda: all(service in Path(f"/proc/{pid}/cgroup").read_text() for pid in pids))
+    systemd.control("stop", unit.name)
+    assert all(map(is_running, pids))
+    board.json("type", "agent", "still here\n")
+    board.wait_for_text("agent", "still here")
+
+
+@pytest.mark.slow
+def test_autostart_makes_the_user_linger_or_is_refused(board, systemd):
+    systemd.log_in()
+    (board.root / "allowed").unlink()
+    assert "sudo loginctl enable-linger" in board.refusal("autostart", "on")["message"]
+    assert not board.json("autostart")["enabled"]
+    (board.root / "allowed").touch()
+    assert board.json("autostart", "on")["warnings"] == []
+    (board.root / "lingers").unlink()
+    assert "log-out" in board.json("autostart")["warnings"][0]
 
 
 @pytest.mark.slow

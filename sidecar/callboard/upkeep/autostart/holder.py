@@ -15,6 +15,7 @@ from callboard.clients.connection import Lost, join, start_candidate
 from callboard.errors import Refusal
 from callboard.home import Home
 from callboard.system import files
+from callboard.upkeep.autostart import service_of
 from callboard.upkeep.autostart.service import HOLD
 
 # In seconds.
@@ -71,6 +72,7 @@ def _stay_with_a_sidecar(home: Home, version: str) -> str:
         return "crash"
     # One may have come while we were between two sidecars.
     _follow_an_upgrade(home, version)
+    service_of(home).adopt()
     with contextlib.closing(connection), contextlib.suppress(Lost):
         while (message := connection.notification())["method"] != "sidecar/leaving":
             pass

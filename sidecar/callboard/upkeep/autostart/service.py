@@ -34,6 +34,9 @@ class Service(ABC):
     def turn_off(self) -> None:
         """It works without the service manager too, as far as files go."""
 
+    def adopt(self) -> None:  # noqa: B027
+        """Called in the service, to take in a sidecar and agents that something else has started."""
+
     def is_on(self) -> bool:
         return self.is_written()
 

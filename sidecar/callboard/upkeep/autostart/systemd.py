@@ -1,11 +1,13 @@
 """A systemd user unit."""
 
+import contextlib
 import getpass
 import os
 import re
 from pathlib import Path
 
 from callboard.errors import Refusal
+from callboard.system import trees
 from callboard.upkeep.autostart.service import HOLD, SIGNATURE, Service
 from callboard.upkeep.patience import Outcome
 
@@ -60,6 +62,7 @@ class Systemd(Service):
             content, was_on = self.text().encode(), self.is_written()
         except UnicodeError:
             raise Refusal("bad_text", "systemd takes only paths in UTF-8, and Callboard's is not.") from None
+        self._outlast_log_outs()
         self.write(content)
         # By its path, as the manager may look in another XDG_CONFIG_HOME than this shell has.
         for words in (("enable", str(self.file)), ("start", self.file.name)):
@@ -67,6 +70,33 @@ class Systemd(Service):
                 if not was_on:
                     self.turn_off()
                 raise Refusal("autostart_failed", f"`systemctl --user {words[0]}` {failure}.")
+
+    def _outlast_log_outs(self) -> None:
+        """Without lingering, the last log-out ends all of a user's services, and the agents under them."""
+        if self._lingers() is False and (failure := self.ask("loginctl", "enable-linger").failure):
+            cure = f"Run `sudo loginctl enable-linger {getpass.getuser()}`, and try again."
+            cause = f"Logging out would end the service's agents: `loginctl enable-linger` {failure}."
+            raise Refusal("autostart_failed", f"{cause} {cure}")
+
+    def _lingers(self) -> bool | None:
+        """None where logind doesn't know the user, and so ends nothing of theirs."""
+        outcome = self.ask("loginctl", "show-user", getpass.getuser(), "--property=Linger")
+        return None if outcome.failure else outcome.output == "Linger=yes"
+
+    def adopt(self) -> None:
+        """What a window started is in the control group of that app, which ends with the desktop."""
+        from callboard.upkeep import processes
+
+        with contextlib.suppress(OSError):
+            group = Path("/proc/self/cgroup").read_text("utf-8").rpartition("0::")[2].strip()
+            if Path(group).name != self.file.name:
+                return
+            daemons = [each for role in ("sidecar", "keeper") for each in processes.in_role(self.home, role)]
+            roots = {*daemons, *processes.with_a_token(self.home)}
+            # Parents go first, so that what they start meanwhile is born in the right place.
+            for process in (*daemons, *trees.members(roots.__contains__)):
+                with contextlib.suppress(OSError):
+                    Path(f"/sys/fs/cgroup{group}/cgroup.procs").write_text(str(process.pid), "utf-8")
 
     def turn_off(self) -> None:
         if self.is_written():
@@ -81,11 +111,9 @@ class Systemd(Service):
         return self.is_written() and self._systemctl("is-enabled", self.file.name).output != "disabled"
 
     def warnings(self) -> list[str]:
-        if Path("/var/lib/systemd/linger", getpass.getuser()).exists():
+        if self._lingers() is not False:
             return []
-        return [
-            "At your last log-out systemd ends it and its agents, unless you run `loginctl enable-linger`."
-        ]
+        return ["Your last log-out would end it and its agents. Run `callboard autostart on` again."]
 
     def _systemctl(self, *words: str) -> Outcome:
         return self.ask("systemctl", "--user", *words)
