@@ -125,7 +125,9 @@ class Callboard:
 
     def servers(self) -> list[int]:
         status = self._rpc.call("status")
-        return [status[process]["pid"] for process in ("sidecar", "keeper")]
+        sidecar, keeper = (status[process]["pid"] for process in ("sidecar", "keeper"))
+        children = psutil.Process(sidecar).children()
+        return [sidecar, keeper, *(child.pid for child in children if "watchdog" in child.cmdline())]
 
 
 class Tmux:

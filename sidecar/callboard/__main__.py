@@ -1,4 +1,4 @@
-"""Every process starts here: `sidecar`, `keeper`, `indexer`, `examiner`, or else the command line."""
+"""Every process starts here: `sidecar`, `keeper`, `watchdog`, `indexer`, `examiner`, or the command line."""
 
 import sys
 
@@ -14,6 +14,13 @@ if not __package__:
             # pywin32, which mcp imports, is found through a .pth file.
             site.addsitedir(libraries)
 
+if sys.argv[1:2] in (["sidecar"], ["keeper"]):
+    from callboard.system import daemons
+
+    # As nobody's child, it is in no session's process tree and no window's.
+    if daemons.leave_to_a_copy():
+        sys.exit()
+
 if sys.argv[1:2] == ["sidecar"]:
     from callboard.rpc.election import main
 elif sys.argv[1:2] == ["keeper"]:
@@ -21,6 +28,8 @@ elif sys.argv[1:2] == ["keeper"]:
         from callboard.terminal.windows.keeper import main
     else:
         from callboard.terminal.posix.keeper import main
+elif sys.argv[1:2] == ["watchdog"]:
+    from callboard.system.watchdog import main
 elif sys.argv[1:2] == ["indexer"]:
     from callboard.history.indexer import main
 elif sys.argv[1:2] == ["examiner"]:

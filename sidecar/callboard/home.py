@@ -41,6 +41,7 @@ class Home:
         self.journals = self.state / "journals"
         self.launcher = self.state / f"current{scripts.SUFFIX}"
         self.hook = self.state / f"hook{scripts.SUFFIX}"
+        self.sidecar_lock, self.keeper_lock = self.state / "sidecar.lock", self.state / "keeper.lock"
         self._run = self.state / "run"
 
     @property
@@ -90,6 +91,16 @@ class Home:
             self._run.mkdir(mode=0o700)
         else:
             self._run.symlink_to(tempfile.mkdtemp(prefix="callboard-", dir="/tmp"))
+
+    def restore_socket_folder(self, folder: Path) -> None:
+        """After a deletion. It gets the path that it had, because hooks that are running know no other."""
+        if self.has_socket_folder():
+            return
+        folder.mkdir(mode=0o700, exist_ok=True)
+        files.make_private(folder)
+        if not self._run.exists():
+            self._run.unlink(missing_ok=True)
+            self._run.symlink_to(folder)
 
 
 def _is_short(folder: Path) -> bool:

@@ -8,7 +8,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,9 @@ OWN_COMMAND = [sys.executable, *scripts.PYTHON_FLAGS, str(Path(__file__).resolve
 
 # Sidecar and keeper never carry these, or stopping that session would take them along.
 SESSION_VARIABLES = ("CALLBOARD_SESSION_ID", "CALLBOARD_TOKEN")
+
+# In seconds. Another command may be unpacking an install and testing it.
+SELF_TEST_TIMEOUT, LOCK_TIMEOUT = 60, 120
 
 _STARTED_AT = time.time()
 
@@ -47,6 +50,19 @@ def is_newer(version: str, than: str) -> bool:
             return Version(f"{release[0] if release else 0}.dev0")
 
     return rank(version) > rank(than)
+
+
+def base_python() -> str:
+    """This Python outside any virtual environment, by the path that it was given.
+
+    No more links are followed, because an upgrade by Homebrew deletes the versioned folder behind them.
+    """
+    python = Path(sys.executable)
+    while sys.prefix != sys.base_prefix and python.parent.parent.resolve() == Path(sys.prefix).resolve():
+        if not python.is_symlink():
+            return str(getattr(sys, "_base_executable", python))
+        python = python.parent / python.readlink()
+    return str(python)
 
 
 def write_script(path: Path, command: list[str], comment: str) -> None:
@@ -98,8 +114,18 @@ def come_back(home: Home) -> None:
 def changing(home: Home) -> Iterator[None]:
     """Held from reading the launcher until it is rewritten, and while unpacked copies come and go."""
     home.create()
-    with (home.state / "current.lock").open("ab") as lock:
-        files.lock(lock)
+    path, give_up_at = home.state / "current.lock", time.monotonic() + LOCK_TIMEOUT
+    with path.open("ab") as lock:
+        while True:
+            with suppress(BlockingIOError):
+                files.lock(lock, wait=False)
+                break
+            if time.monotonic() > give_up_at:
+                cure = "Resume or end that command, and try again."
+                raise Refusal(
+                    "timeout", f"Another command has held {path} for {LOCK_TIMEOUT} seconds. {cure}"
+                )
+            time.sleep(0.02)
         yield
 
 
@@ -111,12 +137,16 @@ def self_test(command: list[str] = OWN_COMMAND) -> None:
     """Load all of an install in a process of its own."""
     import subprocess
 
-    test = subprocess.run([*command, "sidecar", "--self-test"], capture_output=True, errors="replace")
-    if test.returncode:
+    argv = [*command, "sidecar", "--self-test"]
+    try:
+        test = subprocess.run(argv, capture_output=True, errors="replace", timeout=SELF_TEST_TIMEOUT)
+    except subprocess.TimeoutExpired:
+        cause = f"no answer in {SELF_TEST_TIMEOUT} seconds"
+    else:
+        if not test.returncode:
+            return
         cause = (test.stderr.strip() or f"exit code {test.returncode}").splitlines()[-1]
-        raise Refusal(
-            "self_test_failed", f"Callboard {__version__} fails its self-test ({cause}). Reinstall it."
-        )
+    raise Refusal("self_test_failed", f"Callboard {__version__} fails its self-test ({cause}). Reinstall it.")
 
 
 def daemon_environment(home: Home) -> dict[str, str]:

@@ -3,9 +3,11 @@
 import asyncio
 import errno
 import os
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import msgspec
@@ -24,6 +26,7 @@ from callboard.terminal.journal import SEGMENT_BYTES, Journal
 from callboard.terminal.posix import keeper
 from callboard.terminal.posix.keeper_wire import Channel
 from support import tools
+from support.copies import copy_package
 from support.programs import write_script
 
 
@@ -173,3 +176,36 @@ def test_a_bare_path_is_widened_where_env_has_no_0(monkeypatch, tmp_path, shell,
     }
     assert asyncio.run(environment.find_program("agent", "/", env)) == str(program)
     assert str(program.parent) in env["PATH"].split(":")
+
+
+@pytest.mark.slow
+def test_the_hook_outlives_an_upgrade_of_homebrews_python(board):
+    """Its stable path is a link into a folder that is named for the version."""
+
+    def install(version):
+        (folder := board.root / "Cellar" / version / "bin").mkdir(parents=True)
+        shutil.copy(Path(sys.executable).resolve(), folder / "python3")
+        (folder.parent / "lib").symlink_to(Path(sys.base_prefix, "lib"))
+        (stable := board.root / "opt").unlink(missing_ok=True)
+        stable.symlink_to(folder.parent)
+        return stable / "bin" / "python3"
+
+    venv = board.root / "venv"
+    (venv / "bin").mkdir(parents=True)
+    (venv / "bin" / "python").symlink_to(python := install("old"))
+    (venv / "lib").symlink_to(Path(sys.prefix, "lib"))
+    (venv / "pyvenv.cfg").write_text(f"home = {python.parent}\n")
+    board.command = [str(venv / "bin" / "python"), "-I", "-m", "callboard"]
+    board.json("up")
+    install("new")
+    for folder in (board.root / "Cellar" / "old", venv):
+        shutil.rmtree(folder)
+    assert subprocess.run([board.callboard_home / "state" / "hook", "{}"], env=board.env).returncode == 0
+
+
+@pytest.mark.slow
+def test_sidecar_and_keeper_start_without_a_bare_fork(board):
+    board.command = copy_package(
+        board.root / "install", ("__main__.py", "import sys\n", "import os, sys\ndel os.fork\n")
+    )
+    board.wait_for_text(board.start("--", "echo", "started"), "started")

@@ -2,6 +2,9 @@
 
 import io
 import json
+import os
+import shutil
+import signal
 import subprocess
 import sys
 import tarfile
@@ -9,6 +12,7 @@ import tarfile
 import pytest
 
 from support import toy
+from support.board import eventually, stalled
 from support.programs import Puppet, report
 from support.tools import ROOT
 
@@ -122,3 +126,21 @@ def test_its_sessions_asks_screens_and_keeper_are_taken_over(board, release):
     board.command = released
     board.answer(ask, "--choice", "allow")
     assert board.json("stop", puppet.id)["session"]["state"] == "ended"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["0.3.0"], indirect=True)
+@pytest.mark.parametrize("fault", ["hang", "deletion"])
+def test_under_its_keeper_a_session_outlives(board, release, fault):
+    current = board.command
+    board.command = [sys.executable, "-I", str(release / "sidecar" / "callboard" / "__main__.py")]
+    puppet, board.command = Puppet(board), current
+    sidecar = board.json("up")["sidecar"]["pid"]
+    if fault == "hang":
+        os.kill(sidecar, signal.SIGSTOP)
+    else:
+        with stalled(sidecar):
+            shutil.rmtree(board.callboard_home / "state")
+    eventually(lambda: board.pid() not in (sidecar, None), "the next sidecar")
+    puppet.say("still here")
+    assert board.text(puppet.id) == "ready\nstill here"

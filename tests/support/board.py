@@ -215,6 +215,9 @@ class Board:
         found = self.json("status")[process]
         return found and found["pid"]
 
+    def watchdog(self):
+        return eventually(lambda: [each for each in self.processes() if "watchdog" in command_line(each)])[0]
+
     def kill_sidecar(self):
         """Returns the pid of the one that the keeper starts in its place. `status` starts none."""
         kill(old := self.pid())

@@ -13,9 +13,9 @@ import pytest
 from callboard.harnesses.catalogue import Catalogue
 from callboard.home import Home
 from callboard.upkeep.autostart.systemd import Systemd
-from callboard.upkeep.doctor import examiner, running, visit
+from callboard.upkeep.doctor import cures, examiner, running, visit
 from callboard.upkeep.doctor.redaction import Redactor
-from support.board import PATIENCE, eventually, is_running
+from support.board import PATIENCE, eventually, is_running, stalled
 from support.copies import copy_package
 
 TESTED = Catalogue({}).get("claude").spec.tested
@@ -85,22 +85,36 @@ def test_a_fault_fails_only_what_is_in_use(board, programs):
 
 
 @pytest.mark.slow
-def test_it_names_what_hangs_and_how_to_end_it(board, programs):
+def test_it_names_what_hangs_and_how_to_resume_it(board, programs):
     programs(claude="/bin/sleep 999 & wait")
     board.start("--", "/bin/cat")
     sidecar, keeper = board.pid(), board.pid("keeper")
     before = set(board.processes())
-    for pid in (sidecar, keeper):
+    for pid in (board.watchdog().pid, sidecar, keeper):
         os.kill(pid, signal.SIGSTOP)
     board.configure("[sessions]\nmax_live = 'many'\n")
     checks = examine(board, "--timeout", "1", "--probe", status=1)
     assert having("failed", checks) == {"config", "socket", "keeper", "probe"}
-    assert (
-        f"kill -9 {sidecar}" in checks["socket"]["cure"] and f"kill -9 {keeper}" in checks["keeper"]["cure"]
-    )
+    assert f"`kill -CONT {sidecar}`" in checks["socket"]["cure"]
+    assert f"`kill -CONT {keeper}`" in checks["keeper"]["cure"]
     assert "line 2: sessions.max_live" in checks["config"]["text"]
     assert "gave no answer in 1 seconds" in checks["harness.claude"]["text"]
     eventually(lambda: set(board.processes()) <= before, "the end of what hung")
+
+
+@pytest.mark.slow
+def test_no_cure_ends_the_only_holder_of_a_session(board, monkeypatch):
+    board.start("--", "/bin/cat")
+    sidecar, keeper = board.pid(), board.pid("keeper")
+    monkeypatch.setenv("CALLBOARD_HOME", str(board.callboard_home))
+    home = Home()
+    assert f"`kill -9 {sidecar}`" in cures.for_sidecar(home)
+    assert f"`kill -9 {keeper}`" in cures.for_keeper(home, sidecar_answers=True)
+    assert cures.for_keeper(home, sidecar_answers=False).startswith("Don't end it")
+    # As a keeper of 0.3.0 is after a deletion: alive, and out of the next sidecar's reach.
+    with stalled(keeper):
+        home.keeper_socket.unlink()
+        assert cures.for_sidecar(home).startswith("Don't end it")
 
 
 @pytest.mark.slow

@@ -5,6 +5,8 @@ import os
 import re
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from callboard import __version__, framing, launcher
@@ -12,13 +14,22 @@ from callboard.errors import Refusal
 from callboard.home import Home
 from callboard.system import scripts, sockets
 
-START_PATIENCE = 60
+# In seconds. A sidecar that hangs is replaced sooner, so these are for one that starts, or saves and leaves.
+START_TIMEOUT, LEAVING_TIMEOUT = 30, 120
+KEEPER_TIMEOUT = 5
 
 
 class Lost(Refusal):
     def __init__(self) -> None:
         super().__init__(
             "connection_lost", "The sidecar went away before it replied. Check what took effect."
+        )
+
+
+class NoAnswer(Refusal):
+    def __init__(self, who: str, seconds: float) -> None:
+        super().__init__(
+            "timeout", f"The {who} gave no answer in {seconds:g} seconds. `callboard doctor` has the cure."
         )
 
 
@@ -31,7 +42,7 @@ class Connection:
         self._notifications: deque[dict[str, Any]] = deque()
         self._last_id = 0
 
-    def call(self, method: str, params: dict[str, Any] | None = None) -> Any:
+    def call(self, method: str, params: dict[str, Any] | None = None, *, timeout: float | None = None) -> Any:
         self._last_id += 1
         request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params or {}}
         body = json.dumps(request, ensure_ascii=False).encode(errors="backslashreplace")
@@ -39,12 +50,10 @@ class Connection:
             raise Refusal(
                 "too_large", f"A message may have 16 MiB, and this one would have {len(body)} bytes."
             )
-        try:
-            self.socket.sendall(framing.message(body))
-        except OSError:
-            raise Lost from None
-        while "id" not in (message := self._receive()):
-            self._notifications.append(message)
+        with self._within(timeout):
+            self._send(framing.message(body))
+            while "id" not in (message := self._receive()):
+                self._notifications.append(message)
         if error := message.get("error"):
             data = error.get("data") or {}
             raise Refusal(data.pop("code", "protocol_error"), error["message"], **data)
@@ -59,13 +68,35 @@ class Connection:
 
     def wait_until_closed(self) -> None:
         try:
-            while True:
-                self._receive()
+            with self._within(LEAVING_TIMEOUT):
+                while True:
+                    self._receive()
         except Lost:
             self.close()
 
     def close(self) -> None:
         self.socket.close()
+
+    @contextmanager
+    def _within(self, timeout: float | None) -> Iterator[None]:
+        if timeout is None:
+            yield
+            return
+        self.socket.settimeout(timeout)
+        try:
+            yield
+        except TimeoutError:
+            raise NoAnswer("sidecar", timeout) from None
+        finally:
+            self.socket.settimeout(None)
+
+    def _send(self, data: bytes) -> None:
+        try:
+            self.socket.sendall(data)
+        except TimeoutError:
+            raise
+        except OSError:
+            raise Lost from None
 
     def _receive(self) -> dict[str, Any]:
         while (header_end := self.unread.find(b"\r\n\r\n")) < 0:
@@ -95,7 +126,7 @@ def token(home: Home) -> str | None:
 
 
 def join(
-    home: Home, client: str = "cli", *, with_token: bool = True, patience: float = START_PATIENCE
+    home: Home, client: str = "cli", *, with_token: bool = True, patience: float = START_TIMEOUT
 ) -> Connection | None:
     """Connect to the sidecar if one runs."""
     if (sock := sockets.dial(home.socket)) is None:
@@ -106,25 +137,30 @@ def join(
         "token": token(home) if with_token else None,
     }
     try:
-        sock.settimeout(patience)
-        connection.version = connection.call("initialize", greeting)["serverInfo"]["version"]
-        sock.settimeout(None)
+        connection.version = connection.call("initialize", greeting, timeout=patience)["serverInfo"][
+            "version"
+        ]
     except Lost:
         sock.close()
         return None
-    except TimeoutError:
-        raise Refusal("timeout", "The sidecar does not answer. `callboard doctor` has the cure.") from None
+    except Refusal:
+        sock.close()
+        raise
     return connection
 
 
-def keeper_pid(home: Home) -> int | None:
+def keeper_pid(home: Home, timeout: float = KEEPER_TIMEOUT) -> int | None:
+    """None if none listens. Raises NoAnswer."""
     if (sock := sockets.dial(home.keeper_socket)) is None:
         return None
     try:
+        sock.settimeout(timeout)
         greeting = b""
         while not greeting.endswith(b"\n") and (more := sock.recv(1024)):
             greeting += more
         return int(json.loads(greeting)["pid"])
+    except TimeoutError:
+        raise NoAnswer("keeper", timeout) from None
     except (OSError, ValueError):
         return None
     finally:
@@ -133,7 +169,7 @@ def keeper_pid(home: Home) -> int | None:
 
 def ensure(home: Home, client: str = "cli") -> Connection:
     """Connect, after starting a sidecar or replacing an older one if need be."""
-    give_up_at = time.monotonic() + START_PATIENCE
+    give_up_at = time.monotonic() + 2 * START_TIMEOUT
     upgraded = False
     while time.monotonic() < give_up_at:
         connection = join(home, client)
@@ -168,7 +204,7 @@ def _retire(home: Home, connection: Connection) -> bool:
     if not _offer(home):
         return False
     try:
-        connection.call("restart")
+        connection.call("restart", timeout=LEAVING_TIMEOUT)
     except Refusal as refusal:
         if refusal.code == "forbidden":
             return False
@@ -188,13 +224,15 @@ def start_candidate(home: Home) -> None:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             start_new_session=True,
+            timeout=START_TIMEOUT,
         )
+    except subprocess.TimeoutExpired:
+        raise NoAnswer("sidecar", START_TIMEOUT) from None
     except OSError as error:
         raise Refusal("no_sidecar", f"The sidecar can't be started: {error}.") from None
     # One that lost may have lost to a sidecar that is on its way in, or out.
     for _ in range(25):
-        if sock := sockets.dial(home.socket):
-            sock.close()
+        if sockets.is_listening(home.socket):
             return
         if complaint := candidate.stderr.decode(errors="replace").strip():
             raise Refusal("no_sidecar", f"The sidecar can't start: {complaint.splitlines()[-1]}")

@@ -4,8 +4,10 @@ The payload is on standard input unless it is given. `--hold` marks a hook that 
 
 It runs many times a turn, from a copy in the state folder, so it stands alone and imports only built-in
 modules: `socket` and `json` would double its time. Without a sidecar it is silent and approves nothing.
+Unless it is held, it leaves after a second. A sidecar that was only slow still reads what it had sent.
 """
 
+import _thread
 import binascii
 import sys
 import time
@@ -13,6 +15,8 @@ import time
 LARGEST_PAYLOAD = 12_000_000
 # A held hook that loses the sidecar tries this long to get its ask back.
 RETRY_EVERY, RETRIES = 0.1, 1200
+# Any other waits this many ticks for its reply, and one more for each megabyte.
+TICK, TICKS = 0.1, 10
 _PARAMS = b'{"token":"%b","id":"%b","payload":"%b","again":%b}'
 REQUEST = b'{"jsonrpc":"2.0","id":1,"method":"hook","params":%b}' % _PARAMS
 
@@ -64,6 +68,13 @@ def call(path: str, request: bytes) -> bytes | None:
     return b""
 
 
+def leave_after(ticks: int) -> None:
+    """Time in which this process was itself stopped counts as one tick."""
+    for _ in range(ticks):
+        time.sleep(TICK)
+    system._exit(0)
+
+
 def main() -> None:
     holds = sys.argv[2:] == ["--hold"]
     payload = sys.argv[2].encode(errors="replace") if sys.argv[2:] and not holds else sys.stdin.buffer.read()
@@ -73,10 +84,10 @@ def main() -> None:
         # The sidecar logs it, and the terminal still shows any dialog.
         payload = b"too large: %d bytes" % len(payload)
     run_id = binascii.hexlify(system.urandom(8))
-    reply = call(
-        sys.argv[1], REQUEST % (TOKEN, run_id, binascii.b2a_base64(payload, newline=False), b"false")
-    )
-    if reply is None:
+    request = REQUEST % (TOKEN, run_id, binascii.b2a_base64(payload, newline=False), b"false")
+    if not holds:
+        _thread.start_new_thread(leave_after, (TICKS + (len(request) >> 20),))
+    if (reply := call(sys.argv[1], request)) is None:
         return
     parent = system.getppid()
     for _ in range(RETRIES):

@@ -26,7 +26,7 @@ from callboard.system import scripts, sockets
 EXIT_STATUS = {"unfit_python": 3, "uninstalled": 5}
 REFUSED = 4
 # Never a virtual environment's, which may go with its project.
-PYTHON: str = getattr(sys, "_base_executable", sys.executable)
+PYTHON: str = launcher.base_python()
 # No sidecar starts without these, and all of them are compiled.
 _LOAD = "import sys; sys.path.insert(0, sys.argv[1]); import msgspec, orjson, psutil, watchfiles"
 
@@ -125,14 +125,8 @@ def prepare(home: Home, bundle: Bundle) -> dict[str, object]:
         "commandIsMissing": command.is_missing(home),
         "notice": notice,
         # `up` goes by version, so it would leave that one on the old code, and its hooks on the old Python.
-        "sidecarIsStale": is_rebuilt and _sidecar_runs(home),
+        "sidecarIsStale": is_rebuilt and sockets.is_listening(home.socket),
     }
-
-
-def _sidecar_runs(home: Home) -> bool:
-    if sock := sockets.dial(home.socket):
-        sock.close()
-    return sock is not None
 
 
 def _replaces(place: Path, current: launcher.Current) -> bool:

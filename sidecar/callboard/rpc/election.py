@@ -7,11 +7,12 @@ import gc
 import os
 import sys
 
-import filelock
-
+from callboard import launcher
 from callboard.errors import Refusal
 from callboard.home import Home
 from callboard.system import daemons, limits, marks, serving
+from callboard.system.locks import HeldLock
+from callboard.system.watched import watchdog
 
 
 def main() -> int:
@@ -19,9 +20,6 @@ def main() -> int:
         from callboard.rpc.server import self_test
 
         return self_test()
-    # As nobody's child, it is in no session's process tree and no window's.
-    if daemons.leave_to_a_copy():
-        return 0
     try:
         return _stand(Home())
     except (Refusal, OSError) as error:
@@ -31,10 +29,11 @@ def main() -> int:
 
 def _stand(home: Home) -> int:
     home.create()
-    lock = filelock.FileLock(home.state / "sidecar.lock", mode=0o600)
+    if not home.sidecar_lock.exists() and _is_one_elected(home):
+        return 0
     try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
+        lock = HeldLock(home.sidecar_lock)
+    except BlockingIOError:
         return 0
     os.chdir(daemons.NOWHERE)
     limits.raise_file_limit()
@@ -42,9 +41,17 @@ def _stand(home: Home) -> int:
     marks.put(0, None)
     home.create_socket_folder()
     listener = serving.Listener(home.socket)
+    watchdog.start(launcher.OWN_COMMAND, home.fault_log, home.sidecar_lock)
     # Clients queue at the socket during this import, which is most of the time that a start takes.
     gc.disable()
     from callboard.rpc.server import serve
 
-    serve(home, listener, on_ready=lambda: daemons.leave_the_starter(home.fault_log))
+    serve(home, lock, listener, on_ready=lambda: daemons.leave_the_starter(home.fault_log))
     return 0
+
+
+def _is_one_elected(home: Home) -> bool:
+    """One whose lock file was deleted is about to put it back."""
+    from callboard.upkeep import processes
+
+    return bool(processes.in_role(home, "sidecar"))

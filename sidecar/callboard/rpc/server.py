@@ -3,11 +3,8 @@
 import asyncio
 import logging
 import os
-import sys
 import time
 from collections.abc import Callable
-from logging.handlers import RotatingFileHandler
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
@@ -17,16 +14,19 @@ from callboard.core.feed import FeedEvent
 from callboard.core.listeners import guarded
 from callboard.core.order import moment
 from callboard.core.wire import Wire
-from callboard.files import write_whole
+from callboard.errors import Refusal
 from callboard.home import Home
 from callboard.installs import versions
 from callboard.parts import Parts
 from callboard.rpc.collector import Collector
 from callboard.rpc.connection import Connection
+from callboard.rpc.own_files import OwnFiles
 from callboard.rpc.protocol import notification
 from callboard.sessions.board import Board, mark_interrupted
 from callboard.sessions.tasks import in_background
-from callboard.system import scripts, serving
+from callboard.system import serving
+from callboard.system.locks import HeldLock
+from callboard.system.watched import watchdog
 from callboard.terminal.screen import Screen, Theme, default_engine
 from callboard.verbs import _registry
 from callboard.verbs._registry import Reason
@@ -35,6 +35,8 @@ log = logging.getLogger(__name__)
 
 # In seconds.
 HEARTBEAT = 30
+TICK = 1
+SAVE_TIMEOUT = 30
 # When the machine goes down, agents may get their signal just before we get ours.
 GOING_DOWN = 5
 
@@ -47,19 +49,24 @@ class Leaving(Wire, kw_only=True):
 
 
 class Server:
-    def __init__(self, home: Home, listener: serving.Listener) -> None:
-        self._listener = listener
+    def __init__(self, home: Home, listener: serving.Listener, files: OwnFiles) -> None:
+        self._listener, self._files = listener, files
         self._board = Board(home)
         self._board.feed.listeners.append(self._broadcast)
         self._connections: set[Connection] = set()
         self._parts = Parts(self._board)
         self._needed_at = time.monotonic()
+        self._board.on_launch.append(lambda *_: files.note_present())
 
     async def run(self) -> None:
         collector = Collector()
         serving.on_request_to_end(self._on_signal)
         self._board.load()
         await self._listener.start(self._serve)
+        self._files.note_present()
+        watchdog.note_serving()
+        self._tick(was_missing=False)
+        in_background(self._board.keeper.watch())
         in_background(self._board.rebuild_screens())
         in_background(self._board.settings.watch())
         in_background(asyncio.to_thread(versions.sweep, self._board.home))
@@ -75,6 +82,30 @@ class Server:
                 self._needed_at = time.monotonic()
             elif time.monotonic() >= self._needed_at + patience:
                 self._leave("idle")
+
+    def _tick(self, was_missing: bool) -> None:
+        watchdog.report()
+        is_missing = self._files.is_any_missing()
+        asyncio.get_running_loop().call_later(TICK, self._tick, is_missing)
+        # Whoever is deleting a folder gets a tick to finish.
+        if was_missing and is_missing:
+            self._outlive_deletion()
+
+    def _outlive_deletion(self) -> None:
+        board = self._board
+        if not (board.keeper.held or board.launching or board.home.database.exists()):
+            # No session depends on the folder, so it stays deleted.
+            self._leave("restart")
+        # The next sidecar makes the index and the watches anew. With the install gone there would be none.
+        if self._restore_files() and launcher.current(board.home):
+            self._leave("restart")
+
+    def _restore_files(self) -> bool:
+        try:
+            return self._files.restore(self._board)
+        except (OSError, Refusal) as error:
+            log.error("Callboard's deleted files can't be put back: %s", error)
+            return False
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         connection = Connection(self._board, self._parts, self._leave, reader, writer)
@@ -103,6 +134,9 @@ class Server:
         """Save, and then go as a crash would: unwinding would withdraw the asks that hooks are holding."""
         log.info("Leaving: %s.", reason)
         try:
+            if self._board.keeper.held and self._files.is_any_missing():
+                self._restore_files()
+            watchdog.report(next_within=SAVE_TIMEOUT)
             for connection in self._connections:
                 connection.notify("sidecar/leaving", Leaving(reason=reason))
             self._listener.close()
@@ -113,15 +147,15 @@ class Server:
             os._exit(0)
 
 
-def serve(home: Home, listener: serving.Listener, on_ready: Callable[[], None]) -> None:
+def serve(home: Home, lock: HeldLock, listener: serving.Listener, on_ready: Callable[[], None]) -> None:
     async def start() -> None:
-        server = Server(home, listener)
+        server = Server(home, listener, files)
         on_ready()
         await server.run()
 
-    _start_log(home)
+    files = OwnFiles(home, lock, listener)
     log.info("Callboard %s is elected, as pid %d.", __version__, os.getpid())
-    _install_scripts(home)
+    files.install_scripts()
     asyncio.run(start())
 
 
@@ -130,30 +164,3 @@ def self_test() -> int:
     screen = Screen(20, 2, engine=default_engine(), theme=Theme())
     screen.feed(b"ready")
     return 0 if screen.lines()[0] == "ready" else 1
-
-
-def _start_log(home: Home) -> None:
-    handler = RotatingFileHandler(
-        home.log, maxBytes=2 << 20, backupCount=3, delay=True, encoding="utf-8", errors="backslashreplace"
-    )
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    logging.getLogger("callboard").setLevel(logging.INFO)
-    # pygls would log every refusal as an exception, with its parameters, which can be an environment.
-    logging.getLogger("pygls").setLevel(logging.CRITICAL)
-    logging.raiseExceptions = False
-
-
-def _install_scripts(home: Home) -> None:
-    """Hooks run from the state folder and on the base interpreter, so that no update pulls either away."""
-    try:
-        if launcher.current_version(home) is None:
-            launcher.offer_this_install(home)
-        for source in Path(launcher.__file__).with_name("clients").glob("hook*.py"):
-            write_whole(home.state / source.name, source.read_bytes())
-        script = home.state / "hook.py"
-        python = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
-        command = [python, *scripts.PYTHON_FLAGS, "-S", str(script), str(home.socket)]
-        launcher.write_script(home.hook, command, "Harnesses run this as their hook.")
-    except OSError as error:
-        log.warning("The hook could not be installed: %s", error)

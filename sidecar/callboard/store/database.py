@@ -17,10 +17,13 @@ import msgspec
 from callboard.core.answers import Answer
 from callboard.core.record import Record
 from callboard.store.migrations import migrate
+from callboard.system.watched import watchdog
 
 log = logging.getLogger(__name__)
 
 WRITES_PER_FOLD = 200
+# In seconds. The event loop waits this long for another program that has locked the database.
+BUSY_TIMEOUT = 1
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -52,6 +55,23 @@ class Store:
                     Path(f"{self._path}{suffix}").replace(f"{aside}{suffix}")
             self.trouble = f"The database was damaged ({error}). It is now {aside}."
             return _open(self._path)
+
+    def restore(self) -> None:
+        """If its file was deleted, all of it is copied from the one that is still open. Raises OSError."""
+        if self._path.exists():
+            return
+        draft = self._path.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        try:
+            with contextlib.closing(sqlite3.connect(draft)) as copy:
+                self._database.backup(copy, pages=4096, progress=lambda *_: watchdog.report())
+            for suffix in ("-wal", "-shm"):
+                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            draft.replace(self._path)
+            deleted, self._database = self._database, _open(self._path)
+            deleted.close()
+        except sqlite3.Error as error:
+            raise OSError(str(error)) from None
 
     def sessions(self) -> list[Record]:
         records = []
@@ -116,12 +136,17 @@ class Store:
             threading.Thread(target=self._fold, daemon=True).start()
 
     def _fold(self) -> None:
-        with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(self._path)) as database:
+        # An empty file in the place of a deleted one would hide the deletion.
+        existing = f"{self._path.as_uri()}?mode=rw"
+        with (
+            contextlib.suppress(sqlite3.Error),
+            contextlib.closing(sqlite3.connect(existing, uri=True)) as database,
+        ):
             database.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _open(path: Path | str) -> sqlite3.Connection:
-    database = sqlite3.connect(path, isolation_level=None)
+    database = sqlite3.connect(path, isolation_level=None, timeout=BUSY_TIMEOUT)
     try:
         if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))

@@ -62,7 +62,12 @@ else:
 
     def leave_to_a_copy() -> bool:
         """With `--detach`, true in the process that should now exit. Its copy is nobody's child."""
-        return DETACH in sys.argv and os.fork() != 0
+        if DETACH not in sys.argv:
+            return False
+        # The copy is a new program, because macOS's libraries are unsafe in a fork that goes on running.
+        argv = [sys.executable, *(word for word in sys.orig_argv[1:] if word != DETACH)]
+        os.posix_spawn(sys.executable, argv, os.environ)
+        return True
 
     def give_way() -> None:
         """Lower this process's priority."""
@@ -71,14 +76,18 @@ else:
 
 def leave_the_starter(fault_log: Path) -> None:
     """Once ready. Whoever started us has been waiting for a complaint, and from now on those go to a file."""
+    if _IS_THE_COPY in sys.argv:
+        with contextlib.suppress(OSError):
+            os.write(1, _READY)
+    log_faults_to(fault_log)
+
+
+def log_faults_to(fault_log: Path) -> None:
     overgrown = fault_log.exists() and fault_log.stat().st_size > FAULT_LOG_BYTES
     try:
         faults = os.open(fault_log, os.O_CREAT | os.O_WRONLY | os.O_APPEND | overgrown * os.O_TRUNC, 0o600)
     except OSError:
         faults = os.open(os.devnull, os.O_WRONLY)
-    if _IS_THE_COPY in sys.argv:
-        with contextlib.suppress(OSError):
-            os.write(1, _READY)
     os.dup2(faults, 1)
     os.dup2(faults, 2)
     os.close(faults)

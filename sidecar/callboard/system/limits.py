@@ -1,11 +1,14 @@
 """The limit on open files: raised for sidecar and keeper, and put back for the programs that they start."""
 
 import contextlib
+import errno
 import os
 import sys
 from typing import Any
 
 _WANTED = 10240  # the most that macOS gives
+# These are never given to a session, so that clients can still connect, and stop one.
+SPARE_FILES = 32
 _ORIGINAL = "CALLBOARD_FILE_LIMIT"
 
 if sys.platform == "win32":
@@ -15,6 +18,9 @@ if sys.platform == "win32":
 
     def with_the_users_limit() -> dict[str, Any]:
         return {}
+
+    def require_files(more: int) -> None:
+        """There is no limit to reach."""
 
 else:
     import resource
@@ -27,6 +33,18 @@ else:
         if soft != resource.RLIM_INFINITY and soft < wanted:
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+    def require_files(more: int) -> None:
+        """Raises OSError unless so many can be opened, with some to spare."""
+        limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        with contextlib.suppress(OSError):
+            if limit == resource.RLIM_INFINITY or _open_files() + more + SPARE_FILES <= limit:
+                return
+        cure = "Stop a session with `callboard stop`, or raise the limit as `callboard doctor` says"
+        raise OSError(errno.EMFILE, f"Callboard is at its limit of {limit} open files. {cure}")
+
+    def _open_files() -> int:
+        return len(os.listdir("/proc/self/fd" if sys.platform == "linux" else "/dev/fd"))  # noqa: PTH208
 
     def restore_file_limit() -> None:
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -88,6 +88,9 @@ class Listener:
     def __init__(self, address: Path) -> None:
         self._name = rf"\\.\pipe\callboard-{os.getpid()}-{os.urandom(16).hex()}"
         self._waiting = self._create(_winapi.FILE_FLAG_FIRST_PIPE_INSTANCE)
+        self.publish(address)
+
+    def publish(self, address: Path) -> None:
         draft = address.with_suffix(".new")
         draft.write_text(self._name, "ascii")
         files.replace(draft, address)

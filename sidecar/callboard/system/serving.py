@@ -41,6 +41,9 @@ if sys.platform == "win32":
                     protocol = asyncio.StreamReaderProtocol(asyncio.StreamReader(), serve)
                     self._transports.add(self._loop._make_duplex_pipe_transport(pipe, protocol))
 
+        def restore(self) -> None:
+            self._pipes.publish(self._address)
+
         def close(self) -> None:
             # Each keeps what it is given until the loop has seen its last write end, and the loop won't.
             for transport in self._transports:
@@ -70,16 +73,28 @@ else:
         """Clients can connect as soon as it is made, and wait until it is started."""
 
         def __init__(self, address: Path) -> None:
-            address.unlink(missing_ok=True)
-            self._address, self._socket = address, socket.socket(socket.AF_UNIX)
-            if self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) < _LEAST_BUFFER:
-                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _LEAST_BUFFER)
-            self._socket.bind(str(address))
-            address.chmod(0o600)
-            self._socket.listen(1024)
+            self._address = address
+            self._listen()
 
         async def start(self, serve: Serve) -> None:
-            await asyncio.start_unix_server(serve, sock=self._socket, backlog=1024)
+            self._serve = serve
+            self._server = await asyncio.start_unix_server(serve, sock=self._socket, backlog=1024)
+
+        def restore(self) -> None:
+            """If its address was deleted. Those who are connected stay so."""
+            if not self._address.exists():
+                self._server.close()
+                self._listen()
+                self._starting = asyncio.create_task(self.start(self._serve))
+
+        def _listen(self) -> None:
+            self._address.unlink(missing_ok=True)
+            self._socket = socket.socket(socket.AF_UNIX)
+            if self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) < _LEAST_BUFFER:
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _LEAST_BUFFER)
+            self._socket.bind(str(self._address))
+            self._address.chmod(0o600)
+            self._socket.listen(1024)
 
         def close(self) -> None:
             """Just before the process exits."""

@@ -24,7 +24,10 @@ else:
     def connect(address: Path) -> Socket:
         sock = socket.socket(socket.AF_UNIX)
         try:
+            # Linux would wait for good behind the full queue of a listener that hangs.
+            sock.settimeout(1)
             sock.connect(str(address))
+            sock.settimeout(None)
         except OSError:
             sock.close()
             raise
@@ -41,3 +44,9 @@ def dial(address: Path) -> Socket | None:
         if files.is_private(address.parent):
             return connect(address)
     return None
+
+
+def is_listening(address: Path) -> bool:
+    if sock := dial(address):
+        sock.close()
+    return sock is not None

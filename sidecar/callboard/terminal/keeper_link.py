@@ -1,10 +1,11 @@
-"""The sidecar's end of the keeper. If the keeper dies, its PTYs are parked with a new one."""
+"""The sidecar's end of the keeper. If the keeper dies or hangs, its PTYs are parked with a new one."""
 
 import asyncio
 import contextlib
 import logging
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +13,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from callboard import launcher
 from callboard.errors import Refusal
 from callboard.home import Home
-from callboard.launcher import OWN_COMMAND
-from callboard.system import daemons, scripts
-from callboard.terminal import processes
+from callboard.system import daemons, limits, scripts
+from callboard.system.watched import watchdog
+from callboard.terminal import keeper_health, processes
 from callboard.terminal.pty import Pty
 
 if sys.platform == "win32":
@@ -28,7 +30,11 @@ Message = dict[str, Any]
 
 log = logging.getLogger(__name__)
 
-START_PATIENCE = 20
+# In seconds. A spawn may wait behind hundreds of others.
+START_TIMEOUT, SPAWN_TIMEOUT = 20, 120
+CHECK_EVERY = 5
+# A session opens its terminal and its journal at once, and later a checkpoint or a watch on its exit.
+FILES_AT_ONCE, FILES_LATER = 2, 1
 
 
 @dataclass(slots=True)
@@ -52,14 +58,53 @@ class KeeperLink:
         # Which of its two kinds of pseudoconsole Windows gives the next program.
         self.console = "conpty"
         self._line: Line | None = None
+        self._protocol = 0
+        self._given_up: set[str] = set()
         self._sender = ThreadPoolExecutor(1)
         self._spawning: dict[str, asyncio.Future[Held]] = {}
 
     def adopt(self) -> None:
         """Take over from a keeper that is already running, if there is one."""
+        keeper_health.wait_for_socket(self._home)
         with contextlib.suppress(OSError):
             self._connect()
         self._watch_orphans()
+
+    async def watch(self) -> None:
+        while True:
+            await asyncio.sleep(CHECK_EVERY)
+            await self.check()
+
+    async def check(self) -> None:
+        """Returns with a keeper that the next sidecar can reach, where one can be had."""
+        with contextlib.suppress(OSError):
+            if self._home.socket.exists() and not self._home.keeper_socket.exists():
+                self.restore_socket()
+            if (pid := self.pid) and await keeper_health.hangs(self._home, pid) and pid == self.pid:
+                self._end_keeper("hangs")
+
+    def restore_socket(self) -> None:
+        """After a deletion. Raises OSError."""
+        if self._line is None:
+            return
+        if sys.platform == "win32":
+            self._line.restore_address()
+        elif self._protocol >= 2:
+            self._send(self._line, "restore")
+        elif not self._home.keeper_socket.exists():
+            self._end_keeper("has lost its socket")
+
+    def _end_keeper(self, cause: str) -> None:
+        """We hold every PTY too, so only the exit codes are lost. Raises OSError if none takes its place."""
+        assert self._line and self.pid
+        if launcher.current(self._home) is None:
+            raise OSError(f"the keeper {cause}, and no install is left to start another")
+        log.warning("The keeper %s, so it is ended.", cause)
+        watchdog.report(next_within=START_TIMEOUT)
+        keeper_health.kill(self.pid)
+        self._line.close()
+        self._replace_keeper()
+        self._ensure()
 
     async def spawn(
         self,
@@ -71,11 +116,17 @@ class KeeperLink:
         note: Any,
     ) -> Held:
         reply = self._spawning[session_id] = asyncio.Future[Held]()
+        self._given_up.discard(session_id)
         try:
+            sessions = len(self.held) + len(self._spawning)
+            limits.require_files(FILES_AT_ONCE * len(self._spawning) + FILES_LATER * sessions)
             command, env = scripts.runnable(argv, env)
             order = {"argv": command, "env": env, "cwd": cwd, "cols": size[0], "rows": size[1], "note": note}
             self._send(self._ensure(), "spawn", id=session_id, console=self.console, **order)
-            return await reply
+            if not (await asyncio.wait([reply], timeout=SPAWN_TIMEOUT))[0]:
+                self._given_up.add(session_id)
+                raise OSError("the keeper gives no answer. `callboard doctor` has the cure")
+            return reply.result()
         except OSError as error:
             raise Refusal("start_failed", f"Could not start {argv[0]}: {error.strerror or error}.") from None
         finally:
@@ -99,22 +150,36 @@ class KeeperLink:
 
     def _ensure(self) -> Line:
         """This blocks, on purpose: until a keeper holds the PTYs, nothing matters more."""
-        give_up_at = time.monotonic() + START_PATIENCE
+        give_up_at, start_at = time.monotonic() + START_TIMEOUT, 0.0
         while self._line is None:
-            paths = (self._home.keeper_socket, self._home.state / "keeper.lock", self._home.launcher)
-            # If an update has deleted this install, the current one provides the keeper.
-            for command in (OWN_COMMAND, [str(self._home.launcher)]):
-                with contextlib.suppress(OSError):
-                    argv = scripts.unwrapped([*command, "keeper", *map(str, paths), daemons.DETACH])
-                    subprocess.run(argv, start_new_session=True, cwd=daemons.NOWHERE)
-                    return self._connect()
+            watchdog.report(next_within=START_TIMEOUT)
             if time.monotonic() > give_up_at:
                 raise OSError(f"the keeper does not start; see {self._home.fault_log}")
+            # The last keeper may not have let go of its lock yet.
+            if time.monotonic() > start_at:
+                self._start_keeper()
+                start_at = time.monotonic() + 1
+            with contextlib.suppress(OSError):
+                return self._connect()
+            time.sleep(0.005)
         return self._line
 
+    def _start_keeper(self) -> None:
+        home = self._home
+        paths = map(str, (home.keeper_socket, home.keeper_lock, home.launcher))
+        arguments = ["keeper", *paths, daemons.DETACH]
+        # If an update has deleted this install, the current one provides the keeper.
+        for command in (launcher.OWN_COMMAND, [str(home.launcher)]):
+            with contextlib.suppress(OSError):
+                argv = scripts.unwrapped([*command, *arguments])
+                if subprocess.run(argv, start_new_session=True, cwd=daemons.NOWHERE).returncode == 0:
+                    return
+
     def _connect(self) -> Line:
+        """It waits for as long as the keeper takes, because going on would take its sessions for ended."""
         line = Line(self._home)
         messages: list[Message] = []
+        (resuming := threading.Timer(1, keeper_health.resume, [self._home])).start()
         try:
             line.send("adopt")
             while not any(message["op"] == "listed" for message in messages):
@@ -124,6 +189,8 @@ class KeeperLink:
         except OSError:
             line.close()
             raise
+        finally:
+            resuming.cancel()
         self._line = line
         line.follow(messages, partial(self._take, line), self._replace_keeper)
         return line
@@ -132,7 +199,8 @@ class KeeperLink:
         session_id = message.get("id", "")
         match message["op"]:
             case "hello":
-                self.pid = message["pid"]
+                self.pid, self._protocol = message["pid"], message["protocol"]
+                watchdog.note_keeper(message["pid"])
             case "held":
                 self.held[session_id] = Held(
                     id=session_id,
@@ -144,7 +212,9 @@ class KeeperLink:
                 )
                 if reply := self._spawning.get(session_id):
                     reply.set_result(self.held[session_id])
-            case "failed":
+                elif session_id in self._given_up:
+                    self.release(session_id)
+            case "failed" if session_id in self._spawning:
                 self._spawning[session_id].set_exception(OSError(message["error"]))
             case "exit" if session_id in self.held:
                 self.held[session_id].exit_code = message["code"]
@@ -165,6 +235,8 @@ class KeeperLink:
                 self._ensure()
             except OSError as error:
                 log.error("Sessions would not survive a crash now: %s", error)
+        else:
+            watchdog.note_keeper(0)
 
     def _watch_orphans(self) -> None:
         for held in self.held.values():

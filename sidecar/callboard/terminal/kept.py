@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from callboard.core.record import Record
 from callboard.errors import Refusal
+from callboard.system.watched import watchdog
 from callboard.terminal import recovery
 from callboard.terminal.journal import Journal
 from callboard.terminal.screen import Engine, Output, Screen
@@ -125,6 +126,7 @@ class KeptScreen:
     def checkpoint(self, *, portable: bool = False) -> None:
         if not (self._screen or self._stowed):
             return
+        watchdog.report()
         screen = self.draw()
         self._checkpointed_to = self._journal.end
         try:
@@ -207,6 +209,12 @@ class KeptScreen:
                 self._journal.checkpoint_file.open("rb").close()
         except OSError as error:
             raise Refusal("read_failed", f"Can't read {error.filename}: {error.strerror}.") from None
+
+    def restore_journal(self) -> None:
+        """If it was deleted, it starts again from the screen that we still have."""
+        if not (self._journal.folder / self._journal.current.name).exists():
+            self._journal.rotate(self._journal.current.cols, self._journal.current.rows)
+            self.checkpoint(portable=True)
 
     def _on_disk_trouble(self, cause: str) -> None:
         self._listener.warn("disk", f"Its output is not being saved: {cause}.")

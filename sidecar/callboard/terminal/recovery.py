@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from callboard.system.watched import watchdog
 from callboard.terminal.journal import Checkpoint, Journal
 from callboard.terminal.screen import Engine, Screen, Theme
 
@@ -38,6 +39,7 @@ def rebuild(journal: Journal, tracked_to: int, engine: Engine, theme: Theme, scr
     rebuilt = rebuilt or Rebuilt(Screen(cols, rows, engine=engine, theme=theme, scrollback=scrollback))
     rebuilt.trouble = trouble
     for segment, start, output in journal.since(checkpoint.offset):
+        watchdog.report()
         if segment.number > checkpoint.number:
             rebuilt.screen.resize(segment.cols, segment.rows)
         known = max(0, tracked_to - start)

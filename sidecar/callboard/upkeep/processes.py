@@ -21,13 +21,23 @@ POLITE, FIRM = 3, 10
 
 
 def in_role(home: Home, role: Role) -> list[psutil.Process]:
-    """Each has its lock file open for as long as it lives, which no other home's has."""
-    lock, found = os.path.realpath(home.state / f"{role}.lock"), []
+    """Each has its lock file open for as long as it lives, which no other home's has.
+
+    That file may be deleted. Then it is still named in the keeper's command line, and in the watchdog's.
+    """
+    lock, found = home.state / f"{role}.lock", set()
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
-            if role_of(process) == role and any(file.path == lock for file in process.open_files()):
-                found.append(process)
-    return _here(home, found)
+            its_role = role_of(process)
+            if its_role in ("keeper", "watchdog") and str(lock) in process.cmdline() and _is_mine(process):
+                found.add(process if its_role == "keeper" else process.parent())
+            elif its_role == role and os.path.realpath(lock) in (file.path for file in process.open_files()):
+                found.add(process)
+    return _here(home, [each for each in found if each and role_of(each) == role])
+
+
+def _is_mine(process: psutil.Process) -> bool:
+    return process.username() == psutil.Process().username()
 
 
 def role_of(process: psutil.Process) -> str | None:

@@ -4,5 +4,7 @@ from callboard.verbs._registry import Call, Done, Nothing, verb
 @verb("restart", "person")
 async def restart(call: Call, params: Nothing) -> Done:
     """Replace the sidecar with one of the newest installed version. Sessions keep running."""
+    # While there is no sidecar, the keeper alone holds the sessions.
+    await call.board.keeper.check()
     call.client.after_reply(lambda: call.leave("restart"))
     return Done()

@@ -4,7 +4,7 @@ import shutil
 import textwrap
 
 from callboard.clients.commands._rights import is_from_a_session, require_person
-from callboard.clients.connection import START_PATIENCE
+from callboard.clients.connection import START_TIMEOUT
 from callboard.clients.output import Json, paint, safe
 from callboard.clients.request import Request
 from callboard.clients.run import Run
@@ -61,7 +61,7 @@ def _probe(run: Run, patience: float, result: Json) -> Check:
         return failed("probe", "No session can be tried.", "Cure what failed above, and try again.")
     request = Request(run.home, {"name": "probe"}, {"env": run.params["env"], "timeout": patience})
     try:
-        result["probe"] = aside(request.result).result(START_PATIENCE + 2 * patience)
+        result["probe"] = aside(request.result).result(2 * START_TIMEOUT + 2 * patience)
     except (Refusal, TimeoutError) as error:
         cure = f"See {run.home.log}, and report it with `callboard doctor --probe --report`."
         return failed("probe", str(error) or "The sidecar gave no answer.", cure)

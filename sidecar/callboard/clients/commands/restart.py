@@ -1,10 +1,14 @@
-from callboard.clients.connection import ensure
+import contextlib
+
+from callboard.clients.connection import LEAVING_TIMEOUT, Lost, ensure
 from callboard.clients.run import Run
 
 
 def run(run: Run) -> int:
     connection = ensure(run.home)
-    result = connection.call("restart")
+    # One that hangs is ended by its watchdog, which is a restart too.
+    with contextlib.suppress(Lost):
+        connection.call("restart", timeout=LEAVING_TIMEOUT)
     connection.wait_until_closed()
     ensure(run.home)
-    return run.show(result)
+    return run.show({})

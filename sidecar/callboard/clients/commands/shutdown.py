@@ -1,14 +1,15 @@
 import time
 
-from callboard.clients.connection import ensure, join, keeper_pid
+from callboard.clients.connection import LEAVING_TIMEOUT, ensure, join, keeper_pid
 from callboard.clients.run import Run
 from callboard.errors import Refusal
+from callboard.system import sockets
 
 
 def run(run: Run) -> int:
     # A keeper without a sidecar may hold sessions, and only a sidecar can say.
-    if connection := ensure(run.home) if keeper_pid(run.home) else join(run.home):
-        connection.call("shutdown", run.params)
+    if connection := ensure(run.home) if sockets.is_listening(run.home.keeper_socket) else join(run.home):
+        connection.call("shutdown", run.params, timeout=LEAVING_TIMEOUT)
         connection.wait_until_closed()
     give_up_at = time.monotonic() + 10
     while keeper_pid(run.home):

@@ -1,5 +1,5 @@
 from callboard import __version__
-from callboard.clients.connection import Lost, join, keeper_pid
+from callboard.clients.connection import START_TIMEOUT, Lost, join, keeper_pid
 from callboard.clients.output import Json, safe, table
 from callboard.clients.run import Run
 
@@ -8,7 +8,7 @@ def run(run: Run) -> int:
     home = run.home
     try:
         if connection := join(home, with_token=False):
-            return run.show(connection.call("status"))
+            return run.show(connection.call("status", timeout=START_TIMEOUT))
     except Lost:
         pass
     keeper = keeper_pid(home)

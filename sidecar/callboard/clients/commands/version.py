@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from callboard import __version__, launcher
-from callboard.clients.connection import Lost, join
+from callboard.clients.connection import START_TIMEOUT, Lost, join
 from callboard.clients.output import Json, safe, table
 from callboard.clients.run import Run
 
@@ -10,7 +10,7 @@ def run(run: Run) -> int:
     sidecar = None
     try:
         if connection := join(run.home, with_token=False):
-            answer = connection.call("version")
+            answer = connection.call("version", timeout=START_TIMEOUT)
             # The first release says no more than its version.
             sidecar = answer.get("sidecar") or {"version": answer["version"], "path": None, "pid": None}
     except Lost:

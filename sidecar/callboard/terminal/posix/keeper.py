@@ -5,13 +5,13 @@ delete these files while it runs. It never reads a PTY.
 """
 
 import contextlib
-import fcntl
 import os
 import selectors
 import signal
 import socket
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 from ptyprocess import PtyProcess
@@ -19,20 +19,29 @@ from ptyprocess import PtyProcess
 # ruff: noqa: E402
 assert sys.platform != "win32"
 
+from callboard.errors import Refusal
+from callboard.files import write_whole
+from callboard.home import Home
 from callboard.system import marks
-from callboard.system.limits import raise_file_limit, restore_file_limit
+from callboard.system.limits import raise_file_limit, require_files, restore_file_limit
+from callboard.system.locks import HeldLock
 from callboard.system.signals import as_bytes
 from callboard.terminal.posix.keeper_wire import PROTOCOL, Channel, Message
 from callboard.terminal.restarts import FIRST_CALL, Restarts
 
+# In seconds: how often it looks after its files while there is no sidecar to do that.
+TICK = 1
 NO_PTY = "the system has no terminal left. Stop some sessions, or raise " + (
     "kern.tty.ptmx_max" if sys.platform == "darwin" else "kernel.pty.max"
 )
 
 
 class Keeper:
-    def __init__(self, listener: socket.socket, launcher: str) -> None:
-        self._listener, self._launcher = listener, launcher
+    def __init__(self, address: Path, lock: HeldLock, launcher: str) -> None:
+        self._address, self._lock, self._launcher = address, lock, launcher
+        self._home, self._listener = Home(), _listen_at(address)
+        # A copy of the launcher, without which no sidecar could be started.
+        self._script = b""
         self._selector = selectors.DefaultSelector()
         self._held: dict[str, dict[str, Any]] = {}
         self._sidecar: Channel | None = None
@@ -49,15 +58,17 @@ class Keeper:
         self._selector.register(wakeups, selectors.EVENT_READ)
         self._selector.register(self._listener, selectors.EVENT_READ)
         while True:
-            patient = self._sidecar or (self._candidate and self._held)
-            for key, _ in self._selector.select(None if patient else self._act_at - time.monotonic()):
+            pause = TICK if self._candidate and self._held else min(TICK, self._act_at - time.monotonic())
+            for key, _ in self._selector.select(None if self._sidecar else pause):
                 if key.fileobj is wakeups:
                     wakeups.recv(4096)
                     self._reap()
                 elif key.fileobj is self._listener:
                     self._greet()
-                else:
+                elif key.data:
                     self._listen(key.data)
+            if self._held and not self._sidecar:
+                self._restore_files()
             if not self._sidecar and time.monotonic() >= self._act_at:
                 if not self._held:
                     return
@@ -67,6 +78,7 @@ class Keeper:
     def _greet(self) -> None:
         with contextlib.suppress(OSError):
             channel = Channel(self._listener.accept()[0])
+            channel.socket.setblocking(True)
             channel.send("hello", protocol=PROTOCOL, pid=os.getpid())
             self._selector.register(channel.socket, selectors.EVENT_READ, channel)
 
@@ -84,6 +96,8 @@ class Keeper:
         match message["op"]:
             case "adopt":
                 self._sidecar = channel
+                with contextlib.suppress(OSError):
+                    self._script = Path(self._launcher).read_bytes()
                 for held in self._held.values():
                     channel.send("held", **held)
                 channel.send("listed")
@@ -94,11 +108,30 @@ class Keeper:
                     channel.send("failed", id=message["id"], error=_cause(error))
                 else:
                     channel.send("held", **self._hold(message, pid, fd))
-            case "park":
+            case "park" if message["fd"] is not None:
                 self._hold(message, message["pid"], message["fd"])
             case "release":
                 if released := self._held.pop(message["id"], None):
                     os.close(released["fd"])
+            case "restore":
+                self._restore_files()
+
+    def _restore_files(self) -> None:
+        """Those that were deleted, so that the next sidecar can start and find us."""
+        home, launcher = self._home, Path(self._launcher)
+        with contextlib.suppress(OSError, Refusal):
+            if all(path.exists() for path in (home.keeper_socket, home.keeper_lock, launcher)):
+                return
+            home.create()
+            self._lock.restore()
+            home.restore_socket_folder(self._address.parent)
+            if not home.keeper_socket.exists():
+                deleted, self._listener = self._listener, _listen_at(home.keeper_socket)
+                self._selector.unregister(deleted)
+                deleted.close()
+                self._selector.register(self._listener, selectors.EVENT_READ)
+            if self._script and not launcher.exists():
+                write_whole(launcher, self._script, 0o700)
 
     def _hold(self, message: Message, pid: int, fd: int) -> dict[str, Any]:
         held = {"id": message["id"], "pid": pid, "fd": fd, "note": message["note"], "exit": None}
@@ -135,6 +168,16 @@ class Keeper:
         self._candidate, self._act_at = None, time.monotonic() + pause
 
 
+def _listen_at(address: Path) -> socket.socket:
+    address.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(address))
+    listener.listen()
+    # A caller may have left by the time that it is accepted.
+    listener.setblocking(False)
+    return listener
+
+
 def _start(argv: list[str]) -> int:
     try:
         return os.posix_spawn(argv[0], argv, os.environ, setsid=True)
@@ -149,6 +192,7 @@ def _cause(error: Exception) -> str:
 
 
 def _spawn(order: Message) -> tuple[int, int]:
+    require_files(1)
     process = PtyProcess.spawn(
         order["argv"],
         cwd=order["cwd"],
@@ -174,19 +218,11 @@ def _prepare_child(mark: int | None) -> None:
 
 
 def main() -> int:
-    """Returns once the socket listens. The keeper itself goes on in the background."""
     socket_path, lock_path, launcher = sys.argv[2:5]
     raise_file_limit()
-    lock = os.open(lock_path, os.O_CREAT | os.O_RDWR, 0o600)
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock = HeldLock(Path(lock_path))
     except BlockingIOError:
         return 0
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(socket_path)  # noqa: PTH108
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(socket_path)
-    listener.listen()
-    if os.fork() == 0:
-        Keeper(listener, launcher).run()
+    Keeper(Path(socket_path), lock, launcher).run()
     return 0

@@ -11,6 +11,7 @@ A keeper outlives upgrades, so this only grows. Both sides skip what they don't 
     sidecar:  park {id, pid, note} + fd          hold a PTY whose keeper died
     keeper:   exit {id, code}                    repeated in `held` until
     sidecar:  release {id}
+    sidecar:  restore                            put back your socket and lock file (from protocol 2)
 """
 
 import errno
@@ -24,7 +25,7 @@ from typing import Any
 
 assert sys.platform != "win32"
 
-PROTOCOL = 1
+PROTOCOL = 2
 Message = dict[str, Any]
 
 
@@ -32,7 +33,7 @@ class Channel:
     def __init__(self, sock: socket.socket) -> None:
         self.socket = sock
         self._unfinished = b""
-        self._descriptors: deque[int] = deque()
+        self._descriptors: deque[int | None] = deque()
 
     def send(self, op: str, fd: int | None = None, **fields: Any) -> None:
         line = json.dumps({"op": op, "fd": fd is not None, **fields}).encode() + b"\n"
@@ -52,12 +53,15 @@ class Channel:
 
     def receive(self) -> list[Message]:
         """Read once. A message's `fd` is its descriptor or None. Raises OSError when the peer is gone."""
-        data, descriptors, _, _ = socket.recv_fds(self.socket, 1 << 16, 64)
+        data, descriptors, flags, _ = socket.recv_fds(self.socket, 1 << 16, 64)
         if not data:
             raise ConnectionResetError
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)
         self._descriptors += descriptors
+        if flags & socket.MSG_CTRUNC:
+            # The kernel has dropped one, because we are at the limit on open files.
+            self._descriptors.append(None)
         *lines, self._unfinished = (self._unfinished + data).split(b"\n")
         messages = [json.loads(line) for line in lines]
         for message in messages:

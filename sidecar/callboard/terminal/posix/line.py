@@ -7,6 +7,7 @@ from collections.abc import Callable
 # ruff: noqa: E402
 assert sys.platform != "win32"
 
+from callboard.errors import Refusal
 from callboard.home import Home
 from callboard.system import sockets
 from callboard.terminal.posix.keeper_wire import Channel, Message
@@ -29,7 +30,6 @@ class Line(Channel):
             try:
                 messages = self.receive()
             except OSError:
-                loop.remove_reader(self.socket)
                 self.close()
                 on_lost()
             else:
@@ -41,6 +41,8 @@ class Line(Channel):
             take(message)
 
     def pty_of(self, held: Message) -> Pty:
+        if held["fd"] is None:
+            raise Refusal("start_failed", "Callboard is at its limit on open files. See `callboard doctor`.")
         return Master(held["fd"])
 
     def park(self, pty: Pty, held: Message) -> None:
@@ -48,4 +50,5 @@ class Line(Channel):
         self.send("park", pty.fd, **held)
 
     def close(self) -> None:
+        asyncio.get_running_loop().remove_reader(self.socket)
         self.socket.close()

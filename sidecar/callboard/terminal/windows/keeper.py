@@ -172,9 +172,6 @@ class Keeper:
 
 
 def main() -> int:
-    """Returns once the pipe listens. The keeper itself goes on in the background."""
-    if daemons.leave_to_a_copy():
-        return 0
     address, lock_path, launcher = sys.argv[2:5]
     with Path(lock_path).open("a") as lock:
         try:

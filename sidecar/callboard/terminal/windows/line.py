@@ -12,6 +12,7 @@ from typing import Any
 # ruff: noqa: E402
 assert sys.platform == "win32"
 
+from callboard.files import write_whole
 from callboard.home import Home
 from callboard.system import sockets
 from callboard.terminal.journal import Journal
@@ -25,7 +26,7 @@ class Line(Channel):
     def __init__(self, home: Home) -> None:
         """Raises OSError if no keeper listens."""
         super().__init__(sockets.connect(home.keeper_socket))
-        self._home = home
+        self._home, self._pipe_name = home, home.keeper_socket.read_bytes()
         self._ptys: dict[str, Relayed] = {}
         self._sender = ThreadPoolExecutor(1)
         self._is_adopting = True
@@ -71,6 +72,9 @@ class Line(Channel):
 
     def park(self, pty: Pty, held: Message) -> None:
         """A console ends with its keeper."""
+
+    def restore_address(self) -> None:
+        write_whole(self._home.keeper_socket, self._pipe_name)
 
     def _tell(self, session_id: str, op: str, **fields: Any) -> None:
         self._sender.submit(self.send, op, id=session_id, **fields)

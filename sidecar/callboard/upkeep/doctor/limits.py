@@ -9,12 +9,11 @@ import tempfile
 from pathlib import Path
 
 from callboard.home import Home
+from callboard.system.limits import SPARE_FILES
 from callboard.upkeep.doctor.check import Check, failed, ok, warning
 from callboard.upkeep.doctor.running import nearest
 
 FEW_FILES = 4096
-# What the start of one more session takes, with room to spare.
-SPARE_FILES = 16
 FEW_PTYS = 32
 MIB = 1 << 20
 NO_ROOM, LITTLE_ROOM = 16 * MIB, 512 * MIB
@@ -30,15 +29,23 @@ def files(home: Home) -> list[Check]:
 
         # The sidecar raises its soft limit by itself.
         limit, used = resource.getrlimit(resource.RLIMIT_NOFILE)[1], 0
-        for sidecar in processes.in_role(home, "sidecar"):
-            used = sidecar.num_fds()
-            if sys.platform == "linux":
-                limit = sidecar.rlimit(resource.RLIMIT_NOFILE)[0]
+        cure = "Raise the hard limit (`ulimit -Hn`). It counts from Callboard's next start with no session."
+        ours = [*processes.in_role(home, "sidecar"), *processes.in_role(home, "keeper")]
+        if ours and sys.platform == "linux":
+            limits = {each: each.rlimit(resource.RLIMIT_NOFILE)[0] for each in ours}
+            limit, used = min(
+                ((limits[each], each.num_fds()) for each in ours), key=lambda its: its[0] - its[1]
+            )
+            commands = "; ".join(
+                f"sudo prlimit --pid {each.pid} --nofile={max(2 * limits[each], 10240)}" for each in ours
+            )
+            cure = f"`{commands}` raises it now. To keep it so, raise the hard limit (`ulimit -Hn`)."
+        elif ours:
+            used = ours[0].num_fds()
         if limit == resource.RLIM_INFINITY:
             return [ok("limits.files", "No hard limit on open files.")]
-        text = f"The sidecar has {used} of {limit} files open." if used else f"Up to {limit} open files."
-        cure = "Raise the hard limit (`ulimit -Hn`), log in again, and run `callboard shutdown` when you can."
-        if limit - used < SPARE_FILES:
+        text = f"Callboard has {used} of {limit} files open." if used else f"Up to {limit} open files."
+        if limit - used <= SPARE_FILES:
             return [failed("limits.files", text, cure)]
         if limit < FEW_FILES or used > 0.8 * limit:
             return [warning("limits.files", f"{text} Each session takes a few.", cure)]
@@ -50,7 +57,7 @@ def ptys() -> list[Check]:
         return []
     else:  # noqa: RET505
         setting = "kern.tty.ptmx_max" if sys.platform == "darwin" else "kernel.pty.max"
-        cure = f"Stop some sessions, or raise {setting} with `sysctl`."
+        cure = f"Raise {setting} with `sysctl`."
         try:
             for end in os.openpty():
                 os.close(end)

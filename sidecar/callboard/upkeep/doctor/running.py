@@ -30,7 +30,7 @@ ELSEWHERE = "Or set CALLBOARD_HOME to a folder of your own, on a local disk."
 class Sidecar:
     def __init__(self, home: Home, patience: float) -> None:
         self._home, self._patience = home, patience
-        self._keeper = aside(lambda: keeper_pid(home))
+        self._keeper = aside(lambda: keeper_pid(home, LONG))
         self._status = aside(self._find_status)
 
     def _ask(self, verb: str) -> Json | None:
@@ -63,7 +63,7 @@ class Sidecar:
             status = self._status.result()
         except TimeoutError:
             text = f"The sidecar listens on {home.socket}, but gave no answer in {self._patience:g} seconds."
-            return failed("socket", text, _ending(home, "sidecar", "Sessions go on, and another takes over."))
+            return failed("socket", text, self._cure("sidecar"))
         except Refusal as refusal:
             return failed("socket", str(refusal), f"See {home.log} and {home.fault_log}.")
         if status is None:
@@ -80,25 +80,32 @@ class Sidecar:
             return obstacle
         if _running(home, "sidecar"):
             text = f"A sidecar runs, but can't be reached: {home.socket} is gone, or is not yours alone."
-            return failed("socket", text, _ending(home, "sidecar", "The next makes a new socket."))
+            return failed("socket", text, self._cure("sidecar"))
         if _holds_sessions(home):
             cure = "`callboard up` starts one, or says why it can't. The sessions go on meanwhile."
             return failed("socket", "The keeper holds sessions, and no sidecar runs to read them.", cure)
         return ok("socket", "No sidecar runs. The first command that needs one starts it.")
 
     def keeper(self) -> Check:
-        cure = "With a sidecar that answers, the sessions go to a new keeper. With none, they end."
         try:
             pid = self._keeper.result(self._patience)
         except TimeoutError:
             text = f"It gave no answer in {self._patience:g} seconds, so no session can start."
-            return failed("keeper", text, _ending(self._home, "keeper", cure))
+            return failed("keeper", text, self._cure("keeper"))
         if pid:
             return ok("keeper", f"pid {pid}")
         if _holds_sessions(self._home):
             text = "It holds sessions, but its socket is gone, so the next sidecar would not find them."
-            return failed("keeper", text, _ending(self._home, "keeper", cure))
+            return failed("keeper", text, self._cure("keeper"))
         return ok("keeper", "None runs. It comes with the first session.")
+
+    def _cure(self, role: "Role") -> str:
+        # Late, since psutil may be what is broken.
+        from callboard.upkeep.doctor import cures
+
+        if role == "sidecar":
+            return cures.for_sidecar(self._home)
+        return cures.for_keeper(self._home, sidecar_answers=self._known_status() is not None)
 
     def hosts(self) -> list[Check]:
         """A machine that is off is no fault of this one."""
@@ -120,7 +127,7 @@ class Sidecar:
         if status is None:
             return checks
         if "screen" in by_name and not by_name["screen"]["text"].startswith(engine := status["screenEngine"]):
-            cure = "After `callboard shutdown`, a start from here takes the other."
+            cure = "The next sidecar that starts from here while no session runs takes the other."
             text = f"{engine} in the sidecar that runs. From here: {by_name['screen']['text']}"
             by_name["screen"] = ok("screen", text) if engine == "ghostty" else warning("screen", text, cure)
         for trouble in status["warnings"]:
@@ -144,12 +151,6 @@ def _holds_sessions(home: Home) -> bool:
     from callboard.upkeep import processes
 
     return bool(processes.held(home))
-
-
-def _ending(home: Home, role: "Role", then: str) -> str:
-    pid = next((process.pid for process in _running(home, role)), "PID")
-    command = f"taskkill /F /PID {pid}" if sys.platform == "win32" else f"kill -9 {pid}"
-    return f"End it with `{command}`. {then}"
 
 
 def _obstacle(home: Home) -> Check | None:

@@ -1,0 +1,35 @@
+"""Cures for a sidecar or keeper that doesn't answer. None ends the only holder of a session."""
+
+import sys
+
+import psutil
+
+from callboard.home import Home
+from callboard.upkeep import processes
+
+_ONLY_HOLDER = (
+    "Don't end it: the sessions still run, and would end with it. If it waits for a disk or a network "
+    "folder, bring that back. Otherwise let the agents finish their work first."
+)
+
+
+def for_sidecar(home: Home) -> str:
+    is_keeper_ready = bool(processes.in_role(home, "keeper")) and home.keeper_socket.exists()
+    return _cure(home, "sidecar", has_stand_in=is_keeper_ready)
+
+
+def for_keeper(home: Home, *, sidecar_answers: bool) -> str:
+    # On Windows a console ends with its keeper.
+    return _cure(home, "keeper", has_stand_in=sidecar_answers and sys.platform != "win32")
+
+
+def _cure(home: Home, role: processes.Role, *, has_stand_in: bool) -> str:
+    if not (found := processes.in_role(home, role)):
+        return "It has gone since. Run `callboard doctor` again."
+    pid = found[0].pid
+    if sys.platform != "win32" and found[0].status() == psutil.STATUS_STOPPED:
+        return f"It is stopped. Resume it with `kill -CONT {pid}`."
+    if not has_stand_in and (processes.held(home) or processes.with_a_token(home)):
+        return _ONLY_HOLDER
+    command = f"taskkill /F /PID {pid}" if sys.platform == "win32" else f"kill -9 {pid}"
+    return f"End it with `{command}`. Sessions go on, and another {role} takes over."
