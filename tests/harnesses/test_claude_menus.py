@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support import agents, late_offer
+from support import agents, late_offer, skipped_frames
 from support.board import eventually
 from support.homes.claude import change_settings
 from support.model import Call
@@ -123,6 +123,17 @@ def test_allow_is_for_one_time_on_every_permission(board, model, args):
             assert {"allow", "deny"} <= set(ids) <= {"allow", "allow-always", "allow-auto", "deny"}, word
             board.answer(ask, "--choice", choice)
         board.wait(session, "idle")
+
+
+def test_an_answer_is_confirmed_when_the_same_dialog_follows_with_nothing_between(board, model):
+    command = [sys.executable, skipped_frames.__file__, "claude"]
+    board.configure(f"[harness.claude]\ncommand = {json.dumps(command)}")
+    call = Call("Bash", {"command": "git init --quiet one"})
+    session = board.start_agent("claude", model, args=NO_HOOKS)
+    board.json("send", session, model.script("twice", call, call))
+    for choice in ("allow", "deny"):
+        board.answer(board.ask(session, "permission"), "--choice", choice)
+    board.wait(session, "idle")
 
 
 def test_a_click_a_scroll_and_an_attach_leave_a_failure_open(board, model):

@@ -1,6 +1,9 @@
 """Claude Code. Its state comes from OSC 7501; hooks give the details, and take the answers."""
 
+import asyncio
 import json
+import time
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -24,6 +27,7 @@ from callboard.harnesses.claude import (
     preferences,
     presence,
     prompts,
+    repeats,
 )
 from callboard.harnesses.claude.payload import Payload, Status, parse
 from callboard.harnesses.claude.silence import SilenceWatcher
@@ -49,6 +53,7 @@ class Claude(Harness):
     def __init__(self, spec: Spec, link: Link) -> None:
         super().__init__(spec, link)
         self._silence = SilenceWatcher(link)
+        self._repeat_watches: set[asyncio.Task[None]] = set()
 
     def launch(self, launch: Launch) -> None:
         launch.ours += launching.role_flags(launch)
@@ -106,7 +111,18 @@ class Claude(Harness):
             await self.link.until(
                 lambda: _IGNORES_ENTER not in tracker.look.last_lines, pointing.STEP_TIMEOUT
             )
-        return await super().deliver(ask, answer)
+        began = time.time()
+        afterwards = await super().deliver(ask, answer)
+        self._watch_for_repeat(ask, answer, began)
+        return afterwards
+
+    def _watch_for_repeat(self, ask: OpenAsk, answer: Answer, since: float) -> None:
+        """After an answer that lasts, a repeat asks nothing, and the screen is only out of date."""
+        if answer.picked in ("allow", "deny"):
+            locate = partial(preferences.transcript, self.spec, self.link)
+            watch = asyncio.create_task(repeats.confirm_if_repeated(self.link, ask.key, since, locate))
+            self._repeat_watches.add(watch)
+            watch.add_done_callback(self._repeat_watches.discard)
 
     async def interrupt(self) -> None:
         tracker, key = self.link.record.tracker, self.spec.interrupt
@@ -180,6 +196,9 @@ class Claude(Harness):
         return msgspec.json.decode(self.link.record.memo.get("windows", "[]"), type=list[Window])
 
     def hook_reply(self, need: Need, answer: Answer) -> bytes:
+        for ask in self.link.record.tracker.asks.of("request"):
+            if ask.answering and ask.need.memo is need.memo:
+                self._watch_for_repeat(ask, answer, time.time())
         if (decision := permissions.decision(need, answer)) is None:
             return b"{}"
         output = {"hookEventName": "PermissionRequest", "decision": decision}

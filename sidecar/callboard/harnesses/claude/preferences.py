@@ -1,4 +1,4 @@
-"""The user's keys and editing mode, as the Claude Code of one session has them now."""
+"""The user's keys, editing mode and transcript, as the Claude Code of one session has them now."""
 
 import contextlib
 from pathlib import Path
@@ -27,6 +27,15 @@ def uses_vim(spec: Spec, link: Link) -> bool:
     cwd = Path(link.record.cwd)
     folder = spec.account_folder(_surroundings(link)[0], str(cwd)) or cwd
     return instructions.settings_in(folder, cwd).get("editorMode") == "vim"
+
+
+def transcript(spec: Spec, link: Link) -> Path | None:
+    """Without hooks, nothing names it."""
+    if named := link.record.memo.get("transcript"):
+        return Path(named)
+    folder = spec.account_folder(_surroundings(link)[0], link.record.cwd)
+    conversation = link.record.tracker.facts.conversation_id
+    return next(folder.glob(f"projects/*/{conversation}.jsonl"), None) if folder and conversation else None
 
 
 def _surroundings(link: Link) -> tuple[dict[str, str], list[str]]:
