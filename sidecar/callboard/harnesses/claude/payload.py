@@ -31,6 +31,7 @@ class Payload(msgspec.Struct):
     hook_event_name: str
     session_id: str | None = None
     transcript_path: str | None = None
+    cwd: str = ""
     permission_mode: str | None = None
     model: str | None = None
     context_window: ContextWindow | None = None

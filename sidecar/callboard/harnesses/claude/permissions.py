@@ -9,8 +9,8 @@ import msgspec
 from callboard.core.answers import Answer, words_by_question
 from callboard.core.evidence import Need
 from callboard.core.model import Choice
+from callboard.harnesses import diffs
 from callboard.harnesses.claude.payload import Payload
-from callboard.harnesses.diffs import edit_diff
 from callboard.harnesses.questions import Asked, numbered
 
 CUE_LENGTH = 40
@@ -94,11 +94,11 @@ def _permission(payload: Payload) -> Need:
     elif tool == "Read":
         need.text, need.detail, need.detail_format = "Read", path, "command"
     elif tool in ("Write", "Edit") and path:
-        need.text, need.detail, need.detail_format = (
-            f"{tool} {Path(path).name}",
-            edit_diff(path, given),
-            "diff",
-        )
+        file, need.detail_format = diffs.in_folder(payload.cwd, path), "diff"
+        if tool == "Write":
+            need.text, need.detail = diffs.written(file, str(given.get("content", "")))
+        else:
+            need.text, need.detail = diffs.replaced(file, given, everywhere=bool(given.get("replace_all")))
     need.choices = [Choice(id="allow", label="Yes")]
     if grants := [_grant(each) for each in payload.permission_suggestions or []]:
         need.choices.append(Choice(id="allow-always", label=f"Yes, and {' and '.join(grants)}"))

@@ -176,7 +176,9 @@ class Codex(Transcribed):
                 return None
             # If a script computes one command or patch, any that it writes out may be another.
             is_known = all(script.is_written_out for script in scripts)
-            return approvals.complete(shown, calls if is_known else [], self.lines)
+            return approvals.complete(
+                shown, calls if is_known else [], self.lines, self.link.record.cwd, self._dialog_at
+            )
         if shown.kind == "plan":
             return (
                 structs.replace(shown, detail=thread.plan)

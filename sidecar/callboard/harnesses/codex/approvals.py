@@ -8,6 +8,7 @@ from msgspec import structs
 from callboard.core.evidence import Need
 from callboard.core.model import Choice
 from callboard.core.text import squeezed
+from callboard.harnesses.codex import patches
 from callboard.harnesses.codex.code_mode import Call
 from callboard.harnesses.menus import plain
 from callboard.harnesses.transcribed import NOT_WHOLE
@@ -24,17 +25,18 @@ _PREVIEW = re.compile(
 _PREVIEWED_LINE = re.compile(r"^ +\d+ ([+-].*)", re.MULTILINE)
 _SHORTCUT = re.compile(r" \((?:\S{1,24}(?: \S{1,24})?)\)$")
 _OFF_SCREEN_DENY = Choice(id="deny", label="No, and tell Codex what to do differently", takes_text=True)
-_MOST_NAMED = 3
 _TITLES = ("Would you like to", "Do you want to")
 
 
-def complete(shown: Need, calls: list[Call], lines: list[str]) -> Need | None:
+def complete(shown: Need, calls: list[Call], lines: list[str], cwd: str, shown_at: float) -> Need | None:
     """`calls` are all that may be waiting. None if it is not known which one this is."""
     if not shown.text.startswith(_TITLES):
         return _from_a_server(shown)
     if _is_edit(shown):
-        patch = _patch(shown, calls, lines)
-        return _tidied(shown, _edits(_PATCHED_FILE.findall(patch)), patch, "diff") if patch else None
+        if not (patch := _patch(shown, calls, lines)):
+            return None
+        text, diff = patches.described(patch, tuple(_destinations(shown)), cwd, shown_at)
+        return _tidied(shown, text, diff, "diff")
     if found := _COMMAND.search(shown.detail):
         command = _command(found[1], calls)
         return _tidied(shown, "Run", command, "command") if command else None
@@ -50,7 +52,7 @@ def make_do(shown: Need, lines: list[str]) -> Need:
     if _is_edit(shown):
         files = "\n".join(f"Destination: {path}" for path in _destinations(shown))
         parts = filter(None, [plain(_preview(shown, lines)), files, NOT_WHOLE])
-        return _tidied(shown, _edits(_destinations(shown)), "\n".join(parts), "text")
+        return _tidied(shown, patches.edits(_destinations(shown)), "\n".join(parts), "text")
     found = _COMMAND.search(shown.detail)
     if found and not _CUT.search(found[1]):
         return _tidied(shown, "Run", found[1], "command")
@@ -59,12 +61,6 @@ def make_do(shown: Need, lines: list[str]) -> Need:
 
 def _is_edit(shown: Need) -> bool:
     return shown.text.endswith("the following edits?")
-
-
-def _edits(paths: list[str]) -> str:
-    names = list(dict.fromkeys(PurePath(path).name for path in paths))
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return f"Edit {', '.join(names[:_MOST_NAMED]) or 'files'}{more}"
 
 
 def _command(shown: str, calls: list[Call]) -> str | None:

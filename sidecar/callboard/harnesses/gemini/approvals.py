@@ -1,6 +1,7 @@
 """Permissions, plans and limits, with what their dialogs leave out."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -9,14 +10,14 @@ from msgspec import structs
 from callboard.core.evidence import Need
 from callboard.core.needs import AT_RESET
 from callboard.core.text import squeezed
-from callboard.harnesses.diffs import edit_diff
+from callboard.harnesses import diffs
 from callboard.harnesses.gemini.chat import Call
 from callboard.harnesses.menus import plain
 from callboard.harnesses.resets import reset_time
 from callboard.harnesses.transcribed import NOT_WHOLE, whole_of
 
 LARGEST_PLAN = 1 << 20
-_EDITS = {"write_file": "Write", "replace": "Edit"}
+_EDITS = ("write_file", "replace")
 _INNER_BOX = re.compile(r"^│.*(?:\n│.*)*", re.MULTILINE)
 _HIDDEN = re.compile(r"^ *\.\.\. .*hidden.*\n?", re.MULTILINE)
 _HEADING = re.compile(r"\A(?:Action Required.*\n+)?\? +(.*?)(?: +\d+ of \d+)?$", re.MULTILINE)
@@ -44,15 +45,18 @@ def permission(shown: Need, calls: list[Call], cwd: str) -> Need | None:
         return _to_run(shown, command) if command else None
     if "Applythischange?" not in squeezed(shown.detail):
         return from_the_screen(shown)
-    edits = [call for call in calls if call.tool in _EDITS and _may_name(shown, call)]
+    edits = [call for call in calls if call.tool in _EDITS and _may_name(shown, call, cwd)]
     if len(edits) > 1:
         edits = [call for call in edits if _has_last_line(shown, call)]
     if len(edits) != 1:
         return None
-    path = Path(cwd, str(edits[0].given.get("file_path")))
-    diff = edit_diff(str(path), edits[0].given)
-    text = _with_warnings(f"{_EDITS[edits[0].tool]} {path.name}", shown)
-    return structs.replace(shown, text=text, detail=diff, detail_format="diff")
+    given = edits[0].given
+    path = diffs.in_folder(cwd, str(given.get("file_path")))
+    if edits[0].tool == "write_file":
+        text, diff = diffs.written(path, str(given.get("content", "")), keeps_crlf=True)
+    else:
+        text, diff = diffs.replaced(path, given, everywhere=bool(given.get("allow_multiple")))
+    return structs.replace(shown, text=_with_warnings(text, shown), detail=diff, detail_format="diff")
 
 
 def from_the_screen(shown: Need) -> Need:
@@ -108,12 +112,14 @@ def _inside(shown: Need) -> str:
     return plain(found[0]) if found else ""
 
 
-def _may_name(shown: Need, edit: Call) -> bool:
+def _may_name(shown: Need, edit: Call, cwd: str) -> bool:
     heading = _HEADING.search(shown.detail)
     if not heading or heading[1].endswith("…"):
         return True
-    name = Path(str(edit.given.get("file_path"))).name
-    return bool(re.search(rf"[ /]{re.escape(name)}(?![\w.])", heading[1]))
+    path = diffs.in_folder(cwd, str(edit.given.get("file_path")))
+    # For a link, it names the file that is linked to.
+    names = (path.name, Path(os.path.realpath(path)).name)
+    return any(re.search(rf"[ /]{re.escape(name)}(?![\w.])", heading[1]) for name in names)
 
 
 def _has_last_line(shown: Need, edit: Call) -> bool:

@@ -11,7 +11,7 @@ from callboard.core.answers import Answer, words_by_question
 from callboard.core.evidence import Need
 from callboard.core.model import Choice
 from callboard.core.needs import INTERRUPT, KEEP_WAITING
-from callboard.harnesses import resets
+from callboard.harnesses import diffs, resets
 from callboard.harnesses.opencode import wire
 from callboard.harnesses.questions import Option, numbered
 
@@ -39,7 +39,11 @@ def permission(request: wire.Permission) -> Need:
         case "bash", {"command": str(command)}:
             need.text, need.detail, need.detail_format = "Run", command, "command"
         case "edit", {"filepath": str(path), "diff": str(diff)}:
-            need.text, need.detail, need.detail_format = _edits(path, request.metadata), diff, "diff"
+            need.text, need.detail, need.detail_format = (
+                _edits(path, request.metadata),
+                diffs.with_endings_shown(diff),
+                "diff",
+            )
         case _, more:
             facts = [json.dumps(more, indent=2, ensure_ascii=False)] if more else []
             need.detail = "\n".join([*(each for each in request.patterns if each != "*"), *facts])
@@ -58,10 +62,10 @@ def _edits(path: str, metadata: dict[str, Any]) -> str:
     for file in files if isinstance(files, list) else []:
         match file:
             case {"filePath": str(old), "movePath": str(new)}:
-                deeds.append(f"Move {Path(old).name} to {Path(new).name}")
+                deeds.append(diffs.of_patched("move", Path(old), Path(new)))
             case {"filePath": str(changed), "type": kind}:
-                deeds.append(f"{'Delete' if kind == 'delete' else 'Edit'} {Path(changed).name}")
-    return " · ".join(deeds) or f"Edit {Path(path).name}"
+                deeds.append(diffs.of_patched(str(kind), Path(changed)))
+    return " · ".join(deeds) or diffs.of_patched("update", Path(path))
 
 
 def questions(request: wire.Questions) -> Need:
