@@ -2131,7 +2131,7 @@ export interface Verbs {
   };
   /** Start an agent on a ticket, in a worktree. */
   "tickets/start": {
-    params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; ticket: string; harness: string; branch?: string | null; };
+    params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; ticket: string; harness: string; branch?: string | null; base?: string | null; };
     result: OneSession;
   };
   /** List what happened in all sessions and who did it, newest first. */

@@ -107,7 +107,9 @@ def require_may_start(call: Call, project: Project, harness: str) -> None:
         raise Refusal("no_agent", f"{harness} is no agent, so it can't be given other people's text.")
 
 
-async def start_agent(call: Call, params: AgentOptions, harness: str, work: Assignment) -> LiveSession:
+async def start_agent(
+    call: Call, params: AgentOptions, harness: str, work: Assignment, base: str | None = None
+) -> LiveSession:
     if call.confirmed_prompt not in (None, work.prompt):
         raise no_longer_as_shown()
     taken = {each.record.name for each in [*call.board.live(), *call.board.launching.values()]}
@@ -122,6 +124,7 @@ async def start_agent(call: Call, params: AgentOptions, harness: str, work: Assi
             cwd=work.folder,
             project=work.project.id,
             worktree=work.branch,
+            base=base,
             prompt=work.prompt,
             account=params.account,
             persona=params.persona,

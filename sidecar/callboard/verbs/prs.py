@@ -12,8 +12,9 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import git, worktrees
 from callboard.projects.checkout import checkout_of
+from callboard.projects.threads import off_loop
 from callboard.sessions.tasks import to_its_end
-from callboard.trackers import github_pulls, linking, prompts, references
+from callboard.trackers import default_branch, github_pulls, linking, prompts, references
 from callboard.trackers.gh import Gh
 from callboard.trackers.merging import Order
 from callboard.trackers.remotes import Repository
@@ -135,9 +136,9 @@ class FixAssignment(shared.Assignment):
 async def prs_fix(call: Call, params: FixParams) -> OneSession:
     """Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested."""
     work = await assignment(call, params)
-    await asyncio.to_thread(_fetch, work.folder, work.remote, work.branch, shared.environment(call, params))
+    await off_loop(_fetch, work.folder, work.remote, work.branch, shared.environment(call, params))
     if work.is_fork:
-        await asyncio.to_thread(_require_own_branch, Path(work.folder), work.remote, work.branch)
+        await off_loop(_require_own_branch, Path(work.folder), work.remote, work.branch)
 
     async def begin() -> OneSession:
         session = await shared.start_agent(call, params, params.harness, work)
@@ -178,11 +179,9 @@ async def assignment(call: Call, params: FixParams) -> FixAssignment:
 
 
 def _fetch(folder: str, remote: str, branch: str, env: dict[str, str]) -> None:
-    """Only the remote's own record of the branch moves."""
     if checkout := checkout_of(folder):
         worktrees.check_branch(checkout, branch)
-    refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
-    git.git(Path(folder), "fetch", "--quiet", "--no-tags", "--", remote, refspec, env=env)
+    default_branch.fetch(Path(folder), remote, branch, env, git.WORK_TIMEOUT)
 
 
 def _require_own_branch(folder: Path, remote: str, branch: str) -> None:

@@ -1,5 +1,6 @@
 import asyncio
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, structs
@@ -9,10 +10,13 @@ from callboard.core.project import Project
 from callboard.core.tickets import Ticket, TicketLink, WholeTicket
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.projects import placing
 from callboard.projects.directory import in_main_checkout
+from callboard.projects.threads import off_loop
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
-from callboard.trackers import prompts, references
+from callboard.trackers import default_branch, prompts, references
+from callboard.trackers.remotes import Repository
 from callboard.trackers.trackers import Source, Team
 from callboard.verbs import _trackers as shared
 from callboard.verbs._registry import Call, OneSession, about, verb
@@ -98,6 +102,9 @@ class TicketStartParams(AgentOptions, kw_only=True):
     ticket: TicketRef
     harness: Harness
     branch: Annotated[str | None, about("Work on this one, and not the ticket's own.")] = None
+    base: Annotated[
+        str | None, about("Start a new branch here, and not at the default branch.", metavar="REF")
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,13 +118,26 @@ async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
     work = await assignment(call, params)
 
     async def begin() -> OneSession:
-        session = await shared.start_agent(call, params, params.harness, work)
+        # Of two starts on one ticket, only the first makes its branch.
+        async with placing.lock("ticket", work.folder, work.branch):
+            base, warning = await _start_of(call, params, work)
+            session = await shared.start_agent(call, params, params.harness, work, base)
+        session.warn("base", warning)
         session.record.place = structs.replace(session.record.place, ticket=work.ticket)
         session.changed()
         call.parts.trackers.tell()
         return OneSession(session=call.board.row(session))
 
     return await to_its_end(begin())
+
+
+async def _start_of(call: Call, params: TicketStartParams, work: TicketAssignment) -> default_branch.Start:
+    if params.base is not None:
+        return default_branch.Start(params.base)
+    env = shared.environment(call, params)
+    found = await call.parts.trackers.repository(work.folder, env, cached=True)
+    remote = found.remotes.get(found.slug.lower()) if isinstance(found, Repository) else None
+    return await off_loop(default_branch.start_of, Path(work.folder), work.branch, remote, env)
 
 
 async def assignment(call: Call, params: TicketStartParams) -> TicketAssignment:
