@@ -46,6 +46,8 @@ install_program() {
     fail "apt-get could not install $2."
 }
 
+install_locales() { PATH=$PATH:/usr/sbin install_program locale-gen locales; }
+
 install_sshd() { PATH=$PATH:/usr/sbin install_program sshd openssh-server; }
 
 install_chromium() { have chromium-browser || install_program chromium chromium; }

@@ -52,7 +52,8 @@ def parse(parser: Parser, method: Schema, argv: list[str]) -> tuple[dict[str, An
     given = parser.parse_args(own) if "--" in own else parser.parse_intermixed_args(own)
     params = {}
     for param in method["params"]:
-        value = argv[split + 1 :] if schema.hints(param).get("rest") else _value(parser, param, given)
+        is_rest = schema.hints(param).get("rest")
+        value = [*map(_same_bytes, argv[split + 1 :])] if is_rest else _value(parser, param, given)
         if value is not None:
             params[param["name"]] = value
     return completed(method, params), given
@@ -70,13 +71,13 @@ def completed(method: Schema, given: dict[str, Any]) -> dict[str, Any]:
         hints, name = schema.hints(param), param["name"]
         fill, value = hints.get("fill"), params.get(name)
         if fill == "environment":
-            params.setdefault(name, dict(os.environ))
+            params.setdefault(name, {key: _same_bytes(each) for key, each in os.environ.items()})
         elif fill == "random":
             params[name] = value or os.urandom(8).hex()
         elif isinstance(value, str | None) and (
             fill == "folder" or (hints.get("path") and value is not None)
         ):
-            params[name] = folder(value)
+            params[name] = _same_bytes(folder(value))
     if method["params"] and (complete := getattr(module_of(method["name"]), "complete", None)):
         complete(params, given)
     _check_unicode({name: value for name, value in params.items() if name != "env"})
@@ -152,6 +153,11 @@ def folder(given: str | None) -> str:
         return os.path.abspath(Path(given or ".").expanduser())  # noqa: PTH100  (links stay as they were typed)
     except (OSError, RuntimeError):
         raise Refusal("no_folder", "The current folder no longer exists. Give one with --cwd.") from None
+
+
+def _same_bytes(text: str) -> str:
+    """The sidecar gives paths, arguments and variables to the system as UTF-8, whatever our locale is."""
+    return os.fsencode(text).decode(errors="surrogateescape")
 
 
 def _standard_input() -> str:

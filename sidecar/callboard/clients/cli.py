@@ -16,14 +16,15 @@ HELP = ("-h", "--help")
 
 def main() -> int:
     argv = sys.argv[1:]
-    streams.set_up()
+    wants_json = "--json" in (argv[: argv.index("--")] if "--" in argv else argv)
+    streams.set_up(for_a_program=wants_json)
     try:
         status = dispatch(argv)
         sys.stdout.flush()
         return status
     except Refusal as refusal:
         print(f"callboard: {output.safe(' '.join(str(refusal).splitlines()))}", file=sys.stderr)
-        if "--json" in (argv[: argv.index("--")] if "--" in argv else argv):
+        if wants_json:
             print(json.dumps({"error": {"code": refusal.code, "message": str(refusal), **refusal.data}}))
         return EXIT_STATUS.get(refusal.code, 1)
     except KeyboardInterrupt:

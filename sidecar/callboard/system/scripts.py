@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 _ROOT = Path(os.sep)
+# Isolated and in UTF-8, so that no variable, folder or locale of the caller's changes what it does.
+PYTHON_FLAGS = ["-I", "-Xutf8"]
 
 if sys.platform == "win32":
     from callboard.system import batch
 
     SUFFIX = ".cmd"
-    PYTHON_FLAGS = ["-I", "-Xutf8"]
     _RUNNABLE = (".com", ".exe", *batch.SUFFIXES)
 
     def text_of(command: list[str], comment: str, folder: Path = _ROOT) -> bytes:
@@ -65,8 +66,6 @@ if sys.platform == "win32":
 
 else:
     SUFFIX = ""
-    # Isolated, so that no variable or folder of the caller's decides which code runs.
-    PYTHON_FLAGS = ["-I"]
 
     def text_of(command: list[str], comment: str, folder: Path = _ROOT) -> bytes:
         """A script for that folder that runs this, with its own arguments after."""

@@ -33,7 +33,7 @@ if sys.platform == "win32":
     def set_console_mode(fd: int, mode: int) -> None:
         win32.kernel.SetConsoleMode(handle_of(fd), mode)
 
-    def set_up() -> None:
+    def set_up(*, for_a_program: bool) -> None:
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -69,11 +69,13 @@ if sys.platform == "win32":
 
 else:
 
-    def set_up() -> None:
-        """So that any text can be printed."""
+    def set_up(*, for_a_program: bool) -> None:
+        """A terminal gets what its locale can show. A pipe, a file or a program gets all, as UTF-8."""
         for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")
+            if isinstance(stream, io.TextIOWrapper) and stream.isatty() and not for_a_program:
+                stream.reconfigure(errors="replace")
+            elif isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
     def read() -> bytes:
         """Waits for some, also if whoever started us made it non-blocking."""

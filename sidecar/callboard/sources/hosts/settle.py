@@ -35,7 +35,7 @@ def main() -> None:
 
 
 def command(place: Path) -> list[str]:
-    return [sys.executable, "-I", str(place / "callboard" / "__main__.py")]
+    return [sys.executable, "-I", "-Xutf8", str(place / "callboard" / "__main__.py")]
 
 
 def add_libraries(draft: Path, requirements: list[str], scratch: Path) -> None:
