@@ -24,7 +24,8 @@ RECORDED = {
 # They come after the change was made, so they don't turn it into a refusal.
 AFTER_THE_FACT = ("timeout", "turn_failed")
 # What an agent has left behind may still learn that the sidecar runs.
-FOR_NOBODY = ("initialize", "status", "version")
+# A hook shows its token in its parameters, and is identified there.
+FOR_NOBODY = ("initialize", "status", "version", "hook")
 ABOUT_RIGHTS = ("forbidden", "bad_token")
 
 

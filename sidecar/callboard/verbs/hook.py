@@ -6,6 +6,7 @@ import msgspec
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import answering
+from callboard.sessions.provenance import Provenance
 from callboard.sessions.rights import Caller, is_nested
 from callboard.verbs._registry import Call, Params, about, verb
 
@@ -26,7 +27,9 @@ class HookResult(Wire, kw_only=True):
 @verb("hook", "anyone", command=False, quiet=True)
 async def hook(call: Call, params: HookParams) -> HookResult:
     """Report a harness's hook. If it asks something, the reply waits for the answer."""
-    caller = Caller.identify(call.board, params.token, call.client.provenance)
+    # A hook does not wait for a slow sidecar. What it left behind counts by its token, but asks nothing.
+    has_left = call.client.provenance.has_exited
+    caller = Caller.identify(call.board, params.token, Provenance() if has_left else call.client.provenance)
     caller.require_identity()
     session = caller.session
     if session is None or is_nested(call.board, session, call.client.pid):
@@ -39,10 +42,10 @@ async def hook(call: Call, params: HookParams) -> HookResult:
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             log.warning("Session %s: a hook's payload makes no sense: %s", session.id, error)
             raise Refusal("bad_payload", f"The hook's payload makes no sense: {error}") from None
-        if request:
+        if request and not has_left:
             session.observe(msgspec.structs.replace(request, id=params.id, held=True))
     ask = session.tracker.asks.for_request(params.id)
-    if ask is None or (given := await answering.hold(session, params.id)) is None:
+    if ask is None or has_left or (given := await answering.hold(session, params.id)) is None:
         return HookResult()
     call.client.on_close(answering.when_taken(session, params.id))
     return HookResult(output=session.harness.hook_reply(ask.need, given))
