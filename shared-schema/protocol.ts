@@ -1067,6 +1067,8 @@ export interface RemovedWorktree {
   path: string;
   /** It stays, with its commits. */
   branch: string | null;
+  /** What `force` was needed for, in words. */
+  dropped: string[];
 }
 
 /** The answer to one question. */
@@ -2199,9 +2201,9 @@ export interface Verbs {
     params: { project?: string | null; cwd?: string; };
     result: WorktreesResult;
   };
-  /** Remove a worktree and keep its branch. Refused with sessions in it, or uncommitted or unpushed work. */
+  /** Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there. */
   "worktree/rm": {
-    params: { worktree: string; project?: string | null; cwd?: string; force?: boolean; };
+    params: { worktree: string; project?: string | null; cwd?: string; force?: boolean; seen?: string | null; };
     result: RemovedWorktree;
   };
 }

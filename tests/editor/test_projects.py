@@ -101,6 +101,10 @@ def test_a_worktrees_changes_are_reviewed_and_comments_go_back_as_one_prompt(win
     window.run("Callboard: Remove Worktree…")
     window.choose("Remove which worktree", "cache-users")
     expect(window.dialog).to_contain_text("uncommitted changes to cache.py")
+    # What comes while the dialog is open is asked about again.
+    tree.write({"results.log": "only here\n"})
+    window.dialog.get_by_role("button", name="Remove", exact=True).click()
+    expect(window.dialog).to_contain_text(re.compile("has changed since.*the ignored .*results.log", re.S))
     assert tree.path.exists()
     window.dialog.get_by_role("button", name="Remove", exact=True).click()
     eventually(lambda: not tree.path.exists(), "the worktree to go")

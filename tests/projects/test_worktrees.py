@@ -133,18 +133,18 @@ def test_removal_refuses_to_lose_work(board):
     assert kept_for("uncommitted changes to a.py")
     tree.git("update-index", "--no-assume-unchanged", "a.py")
     tree.write({"a.py": "committed\n", ".env": "KEY=new\n", "build/output": "x"})
-    assert kept_for("changes to the ignored .env")
-    assert rpc.call("worktree/list", cwd=str(repo.path))["worktrees"][0]["unsaved"] == [
-        "changes to the ignored .env"
-    ]
+    assert kept_for("the ignored .env")
+    assert rpc.call("worktree/list", cwd=str(repo.path))["worktrees"][0]["unsaved"] == ["the ignored .env"]
     os.utime(tree.path / ".env", (0, 0))
-    assert kept_for("changes to the ignored .env")
+    assert kept_for("the ignored .env")
     tree.write({".env": "KEY=1\n"})
     tree.git("worktree", "add", "--quiet", "--detach", "build/inner")
     tree.write({"build/inner/a.py": "edited\n"})
     tree.git("clone", "--quiet", ".", "build/clone")
     (clone := Repo(tree.path / "build/clone")).commit({"a.py": "only here\n"})
-    assert kept_for("changes to the ignored build/clone, build/inner")
+    assert kept_for(
+        "in build/clone, 1 commit that no remote has; in build/inner, uncommitted changes to a.py"
+    )
     tree.git("worktree", "remove", "--force", "build/inner")
     clone.git("reset", "--quiet", "--hard", "@{upstream}")
     tree.git("checkout", "--quiet", "--detach")

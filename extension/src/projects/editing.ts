@@ -1,11 +1,13 @@
 // Projects and worktrees, through pickers.
 import * as vscode from "vscode";
+import { ResponseError } from "vscode-jsonrpc/node";
 import type { Project, Verbs } from "@protocol";
 import { askFor, mainFolder, pick, projectOption } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
 import { attempt, confirm, during, mention, tell } from "../tell";
 
 type Change = Partial<Verbs["projects/set"]["params"]>;
+type Unsaved = { unsaved?: string[]; seen?: string };
 
 /** The window's own comes first, and alone needs no question. */
 export async function chooseProject(sidecar: Sidecar, question: string): Promise<string | undefined> {
@@ -31,16 +33,25 @@ export async function removeWorktree(sidecar: Sidecar, project: string): Promise
   const options = worktrees.map((value) => ({
     value,
     label: value.branch ?? "(detached)",
-    description: value.sessions.length > 0 ? "In use" : value.unsaved?.length ? `Has ${value.unsaved.join(" and ")}` : "Nothing would be lost",
+    description: value.sessions.length > 0 ? "In use" : value.unsaved?.length ? `Has ${value.unsaved.join("; ")}` : "Has no unsaved work",
     detail: value.path,
   }));
   const chosen = await pick("Remove which worktree? Its branch stays.", options);
   if (!chosen) return;
-  const force = chosen.sessions.length === 0 && Boolean(chosen.unsaved?.length);
-  const loss = `It has ${chosen.unsaved?.join(" and ")}. Only what is committed to a branch will remain.`;
-  if (force && !(await confirm(`Remove ${chosen.branch ?? chosen.path} and lose work?`, loss, "Remove"))) return;
-  await during("Removing the worktree", sidecar.call("worktree/rm", { worktree: chosen.path, project, force }));
-  mention(`Removed ${chosen.path}`);
+  // The sidecar refuses with what would be lost, and again if more has come while the dialog was open.
+  for (let seen: string | undefined; ; ) {
+    try {
+      await during("Removing the worktree", sidecar.call("worktree/rm", { worktree: chosen.path, project, force: Boolean(seen), seen }));
+      return mention(`Removed ${chosen.path}`);
+    } catch (error) {
+      const refusal = error instanceof ResponseError ? (error.data as Unsaved | undefined) : undefined;
+      if (!refusal?.unsaved) throw error;
+      const opening = seen ? "It has changed since you were asked. It now has:" : "It has:";
+      const loss = [opening, ...refusal.unsaved.map((words) => `• ${words}`), "", "Only what is committed to a branch will remain."];
+      if (!(await confirm(`Remove ${chosen.branch ?? chosen.path} and lose work?`, loss.join("\n"), "Remove"))) return;
+      seen = refusal.seen;
+    }
+  }
 }
 
 /** One setting at a time, until the person backs out. */

@@ -16,7 +16,7 @@ from callboard.core.project import Project
 from callboard.core.record import Record
 from callboard.core.text import is_unicode, one_line
 from callboard.errors import Refusal
-from callboard.projects import worktrees
+from callboard.projects import removal, worktrees
 from callboard.projects.checkout import Checkout, checkout_of, real, shown
 from callboard.projects.ledger import SLACK
 from callboard.projects.projects import Projects
@@ -109,23 +109,28 @@ async def _worktree(
     projects: Projects, checkout: Checkout, record: Record, env: dict[str, str], wish: Wish
 ) -> AsyncIterator[Checkout]:
     board, project = projects.board, projects.of_folder(record.cwd)
-    async with _claimed_branch(checkout, wish) as branch, contextlib.AsyncExitStack() as undoing:
-        # Git's own commands trip over a worktree that is half made.
-        async with lock(checkout.common_dir):
-            if worktree := await off_loop(worktrees.on_branch, checkout, branch):
-                _check_usable(worktree, branch, wish.base)
-            else:
-                folder = Path(project.worktrees) if project.worktrees else board.home.worktrees
-                plan = await off_loop(worktrees.plan, checkout, folder, branch, wish.base)
-                undoing.push_async_callback(_undo, board, checkout, plan)
-                # An environment decides what git runs, so an agent's is not used.
-                for_git = env if record.by_person else os.environ
-                worktree = await off_loop(worktrees.add, checkout, plan, project.copy, for_git)
-        if (note := worktrees.note_of(worktree)) and not note.is_set_up:
-            await _set_up(board, project, worktree, branch, record, env)
-            worktrees.write_note(worktree, structs.replace(note, is_set_up=True))
-        yield worktree
-        undoing.pop_all()
+    plan = None
+    async with _claimed_branch(checkout, wish) as branch:
+        try:
+            # Git's own commands trip over a worktree that is half made.
+            async with lock(checkout.common_dir):
+                if worktree := await off_loop(worktrees.on_branch, checkout, branch):
+                    _check_usable(worktree, branch, wish.base)
+                else:
+                    folder = Path(project.worktrees) if project.worktrees else board.home.worktrees
+                    plan = await off_loop(worktrees.plan, checkout, folder, branch, wish.base)
+                    # An environment decides what git runs, so an agent's is not used.
+                    for_git = env if record.by_person else os.environ
+                    worktree = await off_loop(worktrees.add, checkout, plan, project.copy, for_git)
+            if (note := worktrees.note_of(worktree)) and not note.is_set_up:
+                await _set_up(board, project, worktree, branch, record, env)
+                worktrees.write_note(worktree, structs.replace(note, is_set_up=True))
+            yield worktree
+        except Exception as error:
+            stays = plan and await _undo(board, checkout, plan)
+            if stays and isinstance(error, Refusal):
+                raise Refusal(error.code, f"{error} {stays}", **error.data) from None
+            raise
 
 
 @contextlib.asynccontextmanager
@@ -153,11 +158,12 @@ def _check_usable(worktree: Checkout, branch: str, base: str | None) -> None:
         raise Refusal("bad_text", f"{where} is not UTF-8, so it can't be stored. Move that worktree.")
 
 
-async def _undo(board: Board, checkout: Checkout, plan: worktrees.Plan) -> None:
+async def _undo(board: Board, checkout: Checkout, plan: worktrees.Plan) -> str | None:
     if not sessions_in(board, plan.top):
         async with lock(checkout.common_dir):
             with contextlib.suppress(Refusal):
-                await off_loop(worktrees.undo, checkout, plan)
+                return await off_loop(removal.undo, checkout, plan)
+    return None
 
 
 async def _set_up(

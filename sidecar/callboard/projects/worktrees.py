@@ -147,17 +147,6 @@ def add(checkout: Checkout, plan: Plan, copy: list[str], env: Mapping[str, str])
     return worktree
 
 
-def undo(checkout: Checkout, plan: Plan) -> None:
-    """Take back as much as was made. A branch that has moved since has someone's work, and stays."""
-    ask(checkout.top, "worktree", "remove", "--force", "--force", "--", str(plan.top))
-    if plan.new_branch:
-        branch, commit = plan.new_branch
-        if commit_of(checkout.top, f"refs/heads/{branch}") == commit:
-            ask(checkout.top, "branch", "--delete", "--force", "--", branch)
-    with contextlib.suppress(OSError):
-        plan.top.parent.rmdir()
-
-
 def _copy_ignored(source: Path, worktree: Checkout, globs: list[str]) -> None:
     """Nothing is written over, or through a link."""
     for path in ignored(source, globs):

@@ -5,11 +5,11 @@ from msgspec import Meta
 
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.projects import removal, worktrees
+from callboard.projects import unsaved, worktrees
 from callboard.projects.checkout import Checkout, shown
-from callboard.projects.git import head_of
+from callboard.projects.git import head_of, in_time
 from callboard.projects.placing import sessions_in
-from callboard.projects.threads import off_loop
+from callboard.projects.threads import few_at_once, off_loop
 from callboard.verbs._projects import OnProject
 from callboard.verbs._registry import Call, verb
 
@@ -33,16 +33,18 @@ async def worktree_list(call: Call, params: OnProject) -> WorktreesResult:
     project = call.project(params.project, params.cwd)
     found = await off_loop(worktrees.of_folders, project.repositories)
     ids = [[session.id for session in sessions_in(call.board, each.top)] for each in found]
-    rows = await asyncio.gather(*(off_loop(_row, *each) for each in zip(found, ids, strict=True)))
+    rows = await asyncio.gather(*(_row(*each) for each in zip(found, ids, strict=True)))
     return WorktreesResult(worktrees=list(rows))
 
 
-def _row(worktree: Checkout, sessions: list[str]) -> Worktree:
+async def _row(worktree: Checkout, sessions: list[str]) -> Worktree:
     row = Worktree(path=shown(worktree.top), repository=shown(worktree.repository), sessions=sessions)
     row.missing = not worktree.top.is_dir()
     try:
-        row.branch = head_of(worktree).branch
-        row.unsaved = removal.unsaved(worktree)
+        async with in_time(worktree.top, worktree.git_dir):
+            row.branch = (await off_loop(head_of, worktree)).branch
+            losses = await few_at_once(worktree.common_dir, unsaved.in_worktree, worktree)
+        row.unsaved = [loss.words for loss in losses]
     except Refusal as refusal:
         row.unsaved = [f"work that can't be checked ({refusal})"]
     return row

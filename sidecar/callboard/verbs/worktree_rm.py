@@ -1,4 +1,3 @@
-import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from callboard.projects import removal, worktrees
 from callboard.projects.checkout import Checkout, real, shown
 from callboard.projects.git import head_of
 from callboard.projects.placing import lock, sessions_in
+from callboard.projects.threads import off_loop
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs._projects import Here
 from callboard.verbs._registry import Call, Params, about, verb
@@ -19,17 +19,23 @@ class RemoveWorktreeParams(Params, kw_only=True):
     worktree: Annotated[str, about("Its branch, or its path.", positional=True)]
     project: Annotated[str | None, about("Look in this project, and not the one you are in.")] = None
     cwd: Here = ""
-    force: Annotated[bool, about("Even with work that exists only there.")] = False
+    force: Annotated[
+        bool, about("Drop work that exists only there. After a refusal, only what that named.")
+    ] = False
+    seen: Annotated[
+        str | None, about("With `force`: the `seen` of the refusal that was shown.", hidden=True)
+    ] = None
 
 
 class RemovedWorktree(Wire, kw_only=True):
     path: str
     branch: Annotated[str | None, Meta(description="It stays, with its commits.")]
+    dropped: Annotated[list[str], Meta(description="What `force` was needed for, in words.")] = []
 
 
 @verb("worktree/rm", "person")
 async def worktree_rm(call: Call, params: RemoveWorktreeParams) -> RemovedWorktree:
-    """Remove a worktree and keep its branch. Refused with sessions in it, or uncommitted or unpushed work."""
+    """Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there."""
     projects, reference = call.parts.projects, params.worktree
     if not reference or "\0" in reference:
         raise Refusal("bad_params", "Name the worktree by its branch or its path.")
@@ -42,15 +48,19 @@ async def worktree_rm(call: Call, params: RemoveWorktreeParams) -> RemovedWorktr
         ]
     else:
         folders = call.project(params.project, params.cwd).repositories
-    worktree, branch = await asyncio.to_thread(_find, list(filter(None, folders)), reference, params.cwd)
+    worktree, branch = await off_loop(_find, list(filter(None, folders)), reference, params.cwd)
     call.concerns.append(projects.id_of(shown(worktree.top)))
-    await to_its_end(_remove(call, worktree, branch, force=params.force))
-    return RemovedWorktree(path=shown(worktree.top), branch=branch)
+    dropped = await to_its_end(_remove(call, worktree, branch, params))
+    return RemovedWorktree(path=shown(worktree.top), branch=branch, dropped=dropped)
 
 
 def _find(folders: list[str], reference: str, cwd: str) -> tuple[Checkout, str | None]:
     path = real(Path(cwd or "/", reference))
-    known = [(each, head_of(each).branch) for each in worktrees.of_folders(folders)]
+    listed = worktrees.of_folders(folders)
+    if Path(reference).is_absolute():
+        # These are of all projects, and git may hang in another.
+        listed = [each for each in listed if each.top == path or shown(each.top) == reference]
+    known = [(each, head_of(each).branch) for each in listed]
     found = [
         (each, branch) for each, branch in known if reference in (branch, shown(each.top)) or each.top == path
     ]
@@ -64,10 +74,12 @@ def _find(folders: list[str], reference: str, cwd: str) -> tuple[Checkout, str |
     return found[0]
 
 
-async def _remove(call: Call, worktree: Checkout, branch: str | None, *, force: bool) -> None:
+async def _remove(
+    call: Call, worktree: Checkout, branch: str | None, params: RemoveWorktreeParams
+) -> list[str]:
     async with lock(worktree.common_dir):
         names = ", ".join(session.name for session in sessions_in(call.board, worktree.top))
         if names or lock(worktree.common_dir, branch).locked():
             who = names or "one that is starting"
             raise Refusal("in_use", f"{shown(worktree.top)} has sessions in it ({who}). Stop them first.")
-        await asyncio.to_thread(removal.remove, worktree, force=force)
+        return await off_loop(removal.remove, worktree, force=params.force, seen=params.seen)
