@@ -58,6 +58,13 @@ class Home:
         """Marks the tokens that this home's sidecar issues."""
         return f"{zlib.crc32(os.fsencode(self.state)):08x}"
 
+    def variables(self) -> dict[str, str]:
+        """Those that lead to this home, for a service, which gets none of the shell's."""
+        if self.root:
+            return {"CALLBOARD_HOME": str(self.root)}
+        names = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+        return {name: os.environ[name] for name in names if os.environ.get(name)}
+
     def create(self) -> None:
         try:
             self.config.parent.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -14,6 +15,7 @@ import msgspec
 import psutil
 import pytest
 
+from callboard.clients import connection
 from callboard.core.model import Notice
 from callboard.harnesses.catalogue import Catalogue
 from callboard.home import Home
@@ -26,8 +28,20 @@ from callboard.terminal.journal import SEGMENT_BYTES, Journal
 from callboard.terminal.posix import keeper
 from callboard.terminal.posix.keeper_wire import Channel
 from support import tools
+from support.board import eventually
 from support.copies import copy_package
 from support.programs import write_script
+
+# As far as we use it: no job is loaded, and one that is bootstrapped runs with its own variables alone.
+LAUNCHCTL = """
+import os, plistlib, subprocess, sys
+if sys.argv[1] != "bootstrap":
+    sys.exit(113)
+job = plistlib.load(open(sys.argv[3], "rb"))
+quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
+env = job["EnvironmentVariables"] | {"HOME": os.environ["HOME"]}
+subprocess.Popen(job["ProgramArguments"], env=env, **quiet)
+"""
 
 
 def test_a_socket_fits_in_104_bytes_however_deep_the_home(monkeypatch, tmp_path):
@@ -135,6 +149,23 @@ def test_a_notice_goes_to_the_window_too_since_its_banner_may_be_hidden(monkeypa
 
     assert asyncio.run(run()) == notice
     assert (tmp_path / "banner").read_text().endswith("-- Builder Go on?\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_at_the_screen", [True, False])
+def test_over_ssh_launchd_starts_the_sidecar_if_it_can(board, monkeypatch, is_at_the_screen):
+    launchctl = board.root / "bin" / "launchctl"
+    write_script(
+        launchctl,
+        f'exec {sys.executable} -c {shlex.quote(LAUNCHCTL)} "$@"' if is_at_the_screen else "exit 125",
+    )
+    env = board.env | {"PATH": f"{launchctl.parent}:{board.env['PATH']}", "SSH_CONNECTION": "::1 1 ::1 22"}
+    monkeypatch.setattr(os, "environ", env)
+    home = Home()
+    monkeypatch.setattr(connection, "sys", SimpleNamespace(platform="darwin"))
+    connection.start_candidate(home)
+    sidecar = psutil.Process(eventually(board.pid))
+    assert ("SSH_CONNECTION" in sidecar.environ()) != is_at_the_screen
 
 
 def test_the_journal_takes_its_room_without_fallocate(monkeypatch, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -212,11 +213,26 @@ def _retire(home: Home, connection: Connection) -> bool:
     return True
 
 
+def _start_at_the_screen(home: Home) -> bool:
+    """Whether one listens now. If not, a plain start will say why."""
+    from callboard.system import mac_desktop
+
+    argv = [str(home.launcher), "sidecar", "--detach"]
+    if not mac_desktop.start(f"callboard-{home.tag}.start", argv, home.variables(), home.state):
+        return False
+    give_up_at = time.monotonic() + START_TIMEOUT / 4
+    while not sockets.is_listening(home.socket) and time.monotonic() < give_up_at:
+        time.sleep(0.02)
+    return sockets.is_listening(home.socket)
+
+
 def start_candidate(home: Home) -> None:
     import subprocess
 
     try:
         _offer(home)
+        if sys.platform == "darwin" and "SSH_CONNECTION" in os.environ and _start_at_the_screen(home):
+            return
         candidate = subprocess.run(
             scripts.unwrapped([str(home.launcher), "sidecar", "--detach"]),
             env=launcher.daemon_environment(home),
@@ -228,7 +244,7 @@ def start_candidate(home: Home) -> None:
         )
     except subprocess.TimeoutExpired:
         raise NoAnswer("sidecar", START_TIMEOUT) from None
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise Refusal("no_sidecar", f"The sidecar can't be started: {error}.") from None
     # One that lost may have lost to a sidecar that is on its way in, or out.
     for _ in range(25):

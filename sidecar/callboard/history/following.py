@@ -25,6 +25,7 @@ from callboard.history.scope import Scope
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
+from callboard.system import trees
 
 # Seconds for which a transcript may lag the end of its turn.
 LAG = 2
@@ -186,7 +187,7 @@ class Following:
         ):
             return None
         try:
-            env = await asyncio.to_thread(lambda: psutil.Process(pid).environ())
+            env = await asyncio.to_thread(lambda: trees.environment(psutil.Process(pid)))
         except psutil.Error:
             return None
         if not (account := accounts.chosen_by(kind, env, session.record.cwd)) or kind.id not in readers():

@@ -10,7 +10,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from callboard.system import marks
+from callboard.system import marks, trees
 
 
 class Ancestor(NamedTuple):
@@ -88,7 +88,7 @@ else:
                 process, token = psutil.Process(pid), ""
                 # On macOS psutil raises SystemError for a process that exits meanwhile.
                 with contextlib.suppress(psutil.Error, OSError, SystemError):
-                    token = process.environ().get("CALLBOARD_TOKEN", "")
+                    token = trees.environment(process).get("CALLBOARD_TOKEN", "")
                 leader = 0 if sys.platform == "win32" else os.getsid(pid)
                 return Ancestor(pid, process.create_time(), leader, token), process.ppid()
         return None

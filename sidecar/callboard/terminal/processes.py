@@ -117,7 +117,7 @@ def _readable_at_exit(pid: int) -> int:
 
 def command_line(pid: int) -> list[str]:
     try:
-        return _process(pid).cmdline()
+        return trees.command_line(_process(pid))
     except (psutil.Error, OSError):
         return []
 
@@ -132,7 +132,7 @@ def folder(pid: int) -> str | None:
 
 def environment(pid: int) -> dict[str, str]:
     try:
-        return psutil.Process(pid).environ()
+        return trees.environment(psutil.Process(pid))
     except (psutil.Error, OSError):
         return {}
 

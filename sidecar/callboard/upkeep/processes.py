@@ -13,6 +13,7 @@ from typing import Literal
 import psutil
 
 from callboard.home import Home
+from callboard.system import trees
 from callboard.system.trees import is_alive
 
 Role = Literal["sidecar", "keeper", "autostart"]
@@ -29,7 +30,11 @@ def in_role(home: Home, role: Role) -> list[psutil.Process]:
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             its_role = role_of(process)
-            if its_role in ("keeper", "watchdog") and str(lock) in process.cmdline() and _is_mine(process):
+            if (
+                its_role in ("keeper", "watchdog")
+                and str(lock) in trees.command_line(process)
+                and _is_mine(process)
+            ):
                 found.add(process if its_role == "keeper" else process.parent())
             elif its_role == role and os.path.realpath(lock) in (file.path for file in process.open_files()):
                 found.add(process)
@@ -43,7 +48,7 @@ def _is_mine(process: psutil.Process) -> bool:
 def role_of(process: psutil.Process) -> str | None:
     """The word that follows Callboard's entry point in its command line."""
     with contextlib.suppress(psutil.Error):
-        words = process.cmdline()[:6]
+        words = trees.command_line(process)[:6]
         for word, following in pairwise(words):
             if Path(word).parts[-2:] == ("callboard", "__main__.py"):
                 return following
@@ -55,7 +60,7 @@ def with_a_token(home: Home) -> list[psutil.Process]:
     found = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
-            if re.match(rf"\w+\.{home.tag}\.", process.environ().get("CALLBOARD_TOKEN", "")):
+            if re.match(rf"\w+\.{home.tag}\.", trees.environment(process).get("CALLBOARD_TOKEN", "")):
                 found.append(process)
     return _here(home, found)
 
@@ -84,7 +89,7 @@ def held(home: Home) -> list[psutil.Process]:
 def _is_a_sidecar(home: Home, process: psutil.Process) -> bool:
     """A keeper is the parent of one that it restarted, which starts as its copy, then as the launcher."""
     with contextlib.suppress(psutil.Error):
-        is_starting = process.cmdline()[-2:] == [str(home.launcher), "sidecar"]
+        is_starting = trees.command_line(process)[-2:] == [str(home.launcher), "sidecar"]
         return is_starting or role_of(process) in ("sidecar", "keeper")
     return True
 

@@ -10,6 +10,7 @@ from callboard.harnesses.base import Link
 from callboard.harnesses.claude import instructions
 from callboard.harnesses.claude.keys import Keymap
 from callboard.harnesses.spec import Spec
+from callboard.system import trees
 
 
 def keymap(spec: Spec, link: Link) -> Keymap:
@@ -44,5 +45,5 @@ def _surroundings(link: Link) -> tuple[dict[str, str], list[str]]:
     with contextlib.suppress(psutil.Error):
         if pid := link.job or (record.process and record.process.pid):
             process = psutil.Process(pid)
-            return process.environ(), process.cmdline()
+            return trees.environment(process), trees.command_line(process)
     return record.account, record.args

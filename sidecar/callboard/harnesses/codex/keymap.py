@@ -14,6 +14,7 @@ from callboard.harnesses.codex import config
 from callboard.harnesses.codex.open_files import native
 from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, Keystroke
 from callboard.harnesses.spec import Spec
+from callboard.system import trees
 
 _MODIFIERS = {"shift": SHIFT, "alt": ALT, "option": ALT, "ctrl": CTRL, "control": CTRL}
 _BINDING = re.compile(rf"((?:(?:{'|'.join(_MODIFIERS)})-)*)(.+)")
@@ -32,7 +33,7 @@ class Keymap:
             return cls({})
         try:
             process = native(psutil.Process(pid))
-            env, cwd, args = process.environ(), process.cwd(), process.cmdline()
+            env, cwd, args = trees.environment(process), process.cwd(), trees.command_line(process)
         except psutil.Error:
             return cls({})
         account = spec.account_folder(env, cwd) or Path(cwd)

@@ -14,6 +14,7 @@ from callboard.core.text import squeezed
 from callboard.harnesses.gemini.chat import Chat
 from callboard.harnesses.js_json import loads
 from callboard.harnesses.tail import Tail
+from callboard.system import trees
 from callboard.system.shells import home_in
 
 LONGEST_HEADER = 64 << 10
@@ -24,7 +25,7 @@ SHORT_ID = 8
 def home_folder(pid: int) -> Path | None:
     """Where this Gemini has its settings."""
     with contextlib.suppress(psutil.Error):
-        env = psutil.Process(pid).environ()
+        env = trees.environment(psutil.Process(pid))
         return Path(env.get("GEMINI_CLI_HOME") or home_in(env), ".gemini")
     return None
 
@@ -48,7 +49,7 @@ def project_folder(home: Path, pid: int) -> Path | None:
 
 def _is_sandboxed(process: psutil.Process) -> bool:
     try:
-        return process.environ().get("SANDBOX") == "sandbox-exec"
+        return trees.environment(process).get("SANDBOX") == "sandbox-exec"
     except psutil.Error:
         return False
 

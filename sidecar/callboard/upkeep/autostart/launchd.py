@@ -28,7 +28,7 @@ class Launchd(Service):
         job = {
             "Label": self._label,
             "ProgramArguments": [str(self.home.launcher), *HOLD],
-            "EnvironmentVariables": self.places(),
+            "EnvironmentVariables": self.home.variables(),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
             # Agents descend from it: they outlive it, and are not slowed as background work is.

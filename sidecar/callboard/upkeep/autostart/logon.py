@@ -42,7 +42,7 @@ class Logon(Service):
         if len(command) > LONGEST_COMMAND or winreg.ExpandEnvironmentStrings(command) != command:
             cause = f"A log-on command may have {LONGEST_COMMAND} characters, and no %variable%"
             raise Refusal("autostart_failed", f"{cause}: {command}. Use a plainer CALLBOARD_HOME.")
-        variables = self.places() | {"CALLBOARD_LAUNCHER": str(self.home.launcher)}
+        variables = self.home.variables() | {"CALLBOARD_LAUNCHER": str(self.home.launcher)}
         self.write(SCRIPT.format(signature=SIGNATURE, variables=variables, hold=" ".join(HOLD)).encode())
         with winreg.CreateKey(winreg.HKEY_CURRENT_USER, RUN) as key:
             winreg.SetValueEx(key, self.name, 0, winreg.REG_SZ, command)

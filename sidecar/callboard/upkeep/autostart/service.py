@@ -47,13 +47,6 @@ class Service(ABC):
     def is_written(self) -> bool:
         return self.file.is_file() and SIGNATURE.encode() in self.file.read_bytes()
 
-    def places(self) -> dict[str, str]:
-        """The variables that lead to this home. A service gets none of the shell's."""
-        if self.home.root:
-            return {"CALLBOARD_HOME": str(self.home.root)}
-        names = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
-        return {name: os.environ[name] for name in names if os.environ.get(name)}
-
     def write(self, content: bytes) -> None:
         if os.path.lexists(self.file) and not self.is_written():
             raise Refusal("exists", f"{self.file} is not one that Callboard wrote. Move it away first.")

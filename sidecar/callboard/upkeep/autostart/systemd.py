@@ -41,7 +41,9 @@ class Systemd(Service):
         return Path(config, "systemd", "user", f"{self.name}.service")
 
     def text(self) -> str:
-        settings = (f"Environment={_quoted(f'{name}={value}')}\n" for name, value in self.places().items())
+        settings = (
+            f"Environment={_quoted(f'{name}={value}')}\n" for name, value in self.home.variables().items()
+        )
         return UNIT.format(
             signature=SIGNATURE,
             name=self.name,

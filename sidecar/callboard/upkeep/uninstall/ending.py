@@ -97,5 +97,5 @@ def _named(found: list[psutil.Process]) -> str:
     names = []
     for process in found[:NAMED]:
         with contextlib.suppress(psutil.Error, IndexError):
-            names.append(f"{Path(process.cmdline()[0]).name} (pid {process.pid})")
+            names.append(f"{Path(trees.command_line(process)[0]).name} (pid {process.pid})")
     return ", ".join(names) + (f" and {len(found) - NAMED} more" if found[NAMED:] else "")

@@ -1,0 +1,37 @@
+"""On macOS, what descends from an SSH log-in can't read the keychain, where agents keep their sign-ins.
+
+launchd can start a program in the session of the Mac's own screen instead.
+"""
+
+import os
+import plistlib
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+LAUNCHCTL_TIMEOUT = 10
+
+
+def start(label: str, argv: list[str], env: Mapping[str, str], folder: Path) -> bool:
+    """False if nobody is logged in at the screen. The variables are written to a file in that folder."""
+    assert sys.platform != "win32"
+    job = {
+        "Label": label,
+        "ProgramArguments": argv,
+        "EnvironmentVariables": dict(env),
+        "RunAtLoad": True,
+        "AbandonProcessGroup": True,
+        "ProcessType": "Interactive",
+    }
+    (file := folder / f"{label}.plist").write_bytes(plistlib.dumps(job))
+    domain = f"gui/{os.getuid()}"
+    # The job stays loaded after its first run.
+    return _launchctl("kickstart", f"{domain}/{label}") or _launchctl("bootstrap", domain, str(file))
+
+
+def _launchctl(*words: str) -> bool:
+    done = subprocess.run(
+        ["launchctl", *words], stdin=subprocess.DEVNULL, capture_output=True, timeout=LAUNCHCTL_TIMEOUT
+    )
+    return done.returncode == 0
