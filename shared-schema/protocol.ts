@@ -1768,12 +1768,12 @@ export interface Verbs {
   };
   /** Start a new session from a copy of a conversation. The original stays as it is. */
   "fork": {
-    params: { cols?: number | null; rows?: number | null; env: Record<string, string>; theme?: Colours | null; session: string; name?: string | null; prompt?: string | null; };
+    params: { cols?: number | null; rows?: number | null; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; session: string; name?: string | null; prompt?: string | null; };
     result: OneSession;
   };
   /** Start another harness or account on a recap of a conversation. The original stays as it is. */
   "handoff": {
-    params: { cols?: number | null; rows?: number | null; env: Record<string, string>; theme?: Colours | null; session: string; harness: string; name?: string | null; cwd?: string | null; prompt?: string | null; account?: string | null; persona?: string | null; args?: string[]; };
+    params: { cols?: number | null; rows?: number | null; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; session: string; harness: string; name?: string | null; cwd?: string | null; prompt?: string | null; account?: string | null; persona?: string | null; args?: string[]; };
     result: HandedOff;
   };
   /** List the harnesses: which are installed, where, and how to get or update the rest. */
@@ -1843,7 +1843,7 @@ export interface Verbs {
   };
   /** Talk to a project's Lead, which reads the board and acts on it as you confirm. The call returns as the turn begins. The command follows the turn, or with no text shows the conversation. */
   "lead": {
-    params: { project?: string | null; cwd?: string; text?: string; env: Record<string, string>; };
+    params: { project?: string | null; cwd?: string; text?: string; usualArgs?: Record<string, string[]>; env: Record<string, string>; };
     result: LeadConversation;
   };
   /** End the Lead's turn, and forget the conversation with it. */
@@ -1988,7 +1988,7 @@ export interface Verbs {
   };
   /** Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested. */
   "prs/fix": {
-    params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; pullRequest: string; harness: string; };
+    params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; usualArgs?: Record<string, string[]>; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; pullRequest: string; harness: string; };
     result: OneSession;
   };
   /** List open pull requests with their verdicts and sessions, and recent workflow runs. */
@@ -2018,7 +2018,7 @@ export interface Verbs {
   };
   /** Restart a session in place, with its id and conversation, to load an update or new settings. */
   "relaunch": {
-    params: { cols?: number | null; rows?: number | null; env: Record<string, string>; theme?: Colours | null; session: string; force?: boolean; };
+    params: { cols?: number | null; rows?: number | null; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; session: string; force?: boolean; };
     result: OneSession;
   };
   /** Give a session a name, which is then its title and a way to call it. */
@@ -2028,7 +2028,7 @@ export interface Verbs {
   };
   /** Bring back the session that was closed last. Again, and the one before it comes back. */
   "reopen": {
-    params: { cols?: number | null; rows?: number | null; env: Record<string, string>; theme?: Colours | null; };
+    params: { cols?: number | null; rows?: number | null; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; };
     result: Resumed;
   };
   /** Print an agent's latest reply, whole. */
@@ -2053,7 +2053,7 @@ export interface Verbs {
   };
   /** Go on with a conversation, in its folder, harness and account. One that runs is not started twice. */
   "resume": {
-    params: { cols?: number | null; rows?: number | null; env: Record<string, string>; theme?: Colours | null; session: string; force?: boolean; };
+    params: { cols?: number | null; rows?: number | null; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; session: string; force?: boolean; };
     result: Resumed;
   };
   /** Mark a session's changes as reviewed, so that `diff --unreviewed` starts from here. */
@@ -2093,7 +2093,7 @@ export interface Verbs {
   };
   /** Start a harness, or any program, in a terminal of its own. */
   "start": {
-    params: { harness?: string | null; args?: string[]; name?: string | null; cwd?: string; project?: string | null; worktree?: string | null; base?: string | null; host?: string | null; prompt?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; mcp?: boolean; maxMinutes?: number | null; maxCost?: number | null; split?: "down" | "right" | null; noTab?: boolean; cols?: number; rows?: number; cleanEnv?: boolean; keepEnv?: string[]; env: Record<string, string>; theme?: Colours | null; };
+    params: { harness?: string | null; args?: string[]; name?: string | null; cwd?: string; project?: string | null; worktree?: string | null; base?: string | null; host?: string | null; prompt?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; mcp?: boolean; maxMinutes?: number | null; maxCost?: number | null; split?: "down" | "right" | null; noTab?: boolean; cols?: number; rows?: number; cleanEnv?: boolean; keepEnv?: string[]; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; };
     result: Started;
   };
   /** Say whether the sidecar and the keeper run. It starts neither. */
@@ -2133,7 +2133,7 @@ export interface Verbs {
   };
   /** Start an agent on a ticket, in a worktree. */
   "tickets/start": {
-    params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; ticket: string; harness: string; branch?: string | null; base?: string | null; };
+    params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; usualArgs?: Record<string, string[]>; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; ticket: string; harness: string; branch?: string | null; base?: string | null; };
     result: OneSession;
   };
   /** List what happened in all sessions and who did it, newest first. */

@@ -47,7 +47,7 @@ export class Starter {
   async assign(begin: (agent: Agent) => Promise<{ session: Session }>): Promise<void> {
     requireTrust();
     const harness = await pickHarness(this.agents());
-    if (harness) await this.land("Starting a session", (env) => begin({ harness, args: setting("arguments")[harness] ?? [], env }));
+    if (harness) await this.land("Starting a session", (env) => begin({ harness, args: argumentsOf(harness), env }));
   }
 
   async profile(harness: string): Promise<vscode.TerminalProfile> {
@@ -58,7 +58,7 @@ export class Starter {
   }
 
   resume(session: string): Promise<void> {
-    return this.land("Resuming", (env) => this.sidecar.call("resume", { session, env }));
+    return this.land("Resuming", (env) => this.sidecar.call("resume", { session, usualArgs: setting("arguments"), env }));
   }
 
   reopen(): Promise<void> {
@@ -66,12 +66,12 @@ export class Starter {
   }
 
   fork(session: string): Promise<void> {
-    return this.land("Forking", (env) => this.sidecar.call("fork", { session, env }));
+    return this.land("Forking", (env) => this.sidecar.call("fork", { session, usualArgs: setting("arguments"), env }));
   }
 
   async handOff(session: string): Promise<void> {
     const harness = await pickHarness(this.agents(), "Hand off to which agent?");
-    if (harness) await this.land("Handing off", (env) => this.sidecar.call("handoff", { session, harness, env }));
+    if (harness) await this.land("Handing off", (env) => this.sidecar.call("handoff", { session, harness, args: argumentsOf(harness), env }));
   }
 
   async relaunch(session: string): Promise<void> {
@@ -101,7 +101,10 @@ export class Starter {
     const cwd = hasPlace ? wish.cwd : await pickFolder();
     if (!hasPlace && !cwd) return undefined;
     const quoted = pieces.length > 0 && (await this.sidecar.call("quote", { pieces, request: wish.prompt ?? "", cwd }));
-    return { args: setting("arguments")[harness ?? ""] ?? [], ...wish, harness, cwd, ...quoted };
+    // Only the sidecar knows a persona's harness, and which arguments would undo a role.
+    const hasRole = wish.persona ?? wish.permissionMode ?? wish.model;
+    const usual = hasRole ? { usualArgs: wish.args ? {} : setting("arguments") } : { args: argumentsOf(harness) };
+    return { ...usual, ...wish, harness, cwd, ...quoted };
   }
 
   private async run(launch: Launch, { size, theme }: Tab): Promise<Session> {
@@ -111,6 +114,10 @@ export class Starter {
     this.selection.set(session.id);
     return session;
   }
+}
+
+function argumentsOf(harness: string | null): string[] {
+  return setting("arguments")[harness ?? ""] ?? [];
 }
 
 export function requireTrust(): void {

@@ -14,6 +14,7 @@ from support.model.side_jobs import TITLE
 pytestmark = pytest.mark.editor
 
 MANUAL = {"callboard.arguments": {"claude": ["--permission-mode", "manual"]}}
+AS_CONFIGURED = ["claude", "--permission-mode", "manual"]
 
 
 def newcomer(board, known: set[str]) -> dict:
@@ -277,7 +278,8 @@ def test_a_conversation_is_forked_handed_off_found_and_resumed(editor, window, b
     window.run("Callboard: Hand Off…")
     window.choose("which session", first["title"])
     window.choose("Hand off to which agent", "Claude Code")
-    assert "pangolin" in board.row(newcomer(board, known)["id"], lambda row: row["request"])["request"]
+    taker = board.row(newcomer(board, known)["id"], lambda row: row["request"])
+    assert "pangolin" in taker["request"] and taker["argv"] == first["argv"] == AS_CONFIGURED
     board.clear()
 
     (window.folder / "notes.txt").write_text("mine")
@@ -297,7 +299,7 @@ def test_a_conversation_is_forked_handed_off_found_and_resumed(editor, window, b
     expect(window.terminal).to_contain_text("Think of a pangolin.")
     assert [len(group) for group in window.layout()] == [2]
     resumed = board.wait(newcomer(board, set())["id"], "idle")
-    assert resumed["conversationId"] == first["conversationId"]
+    assert (resumed["conversationId"], resumed["argv"]) == (first["conversationId"], AS_CONFIGURED)
 
     window.run("Callboard: Show Conversation")
     window.choose("which session", resumed["title"])

@@ -9,10 +9,11 @@ import psutil
 import pytest
 
 from callboard.harnesses.headless import Over, Said, drivers
-from support import agents
-from support.board import PATIENCE, command_line, eventually, is_running, kill
+from support import agents, toy
+from support.board import CLI, PATIENCE, command_line, eventually, is_running, kill
 from support.calls import refused, token_of
 from support.model import Call, Failure, Model, Reply
+from support.programs import write_script
 from support.repos import GIT_ENV, Repo
 from support.trackers import GitHub
 
@@ -30,8 +31,8 @@ class Lead:
     def call(self, verb, **params):
         return self.person.call(verb, cwd=str(self.board.project), **params)
 
-    def say(self, text):
-        self.call("lead", text=text, env=self.board.env | self.env)
+    def say(self, text, **more):
+        self.call("lead", text=text, env=self.board.env | self.env, **more)
 
     def pending(self):
         self.person.catch_up()
@@ -239,6 +240,32 @@ def test_its_token_is_held_to_the_same_on_any_route(board, lead):
     assert client.response()["error"]["data"]["code"] == "expired"
     assert refused(client, "ls").code == "bad_token"
     assert not lead.processes()
+
+
+@pytest.mark.agents
+def test_what_it_starts_gets_the_persons_usual_arguments_and_they_are_shown(board, lead):
+    board.configure(toy.CONFIG)
+    script = lead.model.script("go", tool("start", harness="toy"), "Started.")
+    lead.say(script, usualArgs={"toy": ["--yolo"], "claude": ["--no-such-flag"]})
+    shown = lead.pending()["detail"]
+    assert "your usual args: --yolo" in shown and "acts without asking you" in shown
+    lead.decide("confirm")
+    lead.at_rest()
+    assert [row["argv"] for row in lead.person.call("ls")["sessions"]] == [["toy", "--yolo"]]
+
+
+@pytest.mark.slow
+def test_what_its_turn_runs_is_the_lead_without_its_token(board):
+    clear = f"env -i HOME={board.home} CALLBOARD_HOME={board.callboard_home}"
+    write_script(harness := board.root / "claude", f"{clear} {CLI} --json mute --off > refusal")
+    board.configure(f'[harness.claude]\ncommand = "{harness}"')
+    lead = Lead(board, None, env={"UNUSED": ""})
+    lead.say("Go")
+    lead.at_rest()
+    assert json.loads((board.project / "refusal").read_text())["error"]["code"] == "forbidden"
+    assert [each["actor"]["name"] for each in board.json("timeline")["events"] if each["verb"] == "mute"] == [
+        "Lead"
+    ]
 
 
 @pytest.mark.slow

@@ -6,8 +6,13 @@ from pathlib import Path
 import pytest
 
 from callboard import config
+from callboard.core.role import Limit, Role
+from callboard.errors import Refusal
+from callboard.harnesses.catalogue import Catalogue
+from callboard.harnesses.gemini import policy
 from callboard.personas import file
-from support import toy
+from callboard.sessions import roles
+from support import agents, toy
 
 CLEAN = """\
 ---
@@ -50,6 +55,9 @@ def test_every_key_is_read(tmp_path):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", " \t\n"),
         "\n\n" + CLEAN.rstrip(),
+        "# Prüfer\n\n" + CLEAN,
+        codecs.BOM_UTF8
+        + ("Prüfer\n======\n<!-- Ours,\nsince May -->\n" + CLEAN).replace("\n", "\r\n").encode(),
         CLEAN.replace("mcp: true", "mcp: Yes # for its children").replace("30", '"30"'),
         CLEAN.replace("Read, Grep, ", "\n  - Read\n  - Grep\n  - "),
     ],
@@ -61,12 +69,12 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
 def test_an_agent_file_of_claude_code_loads_as_it_is(tmp_path):
     description = 'Use this when: a test fails.\nContext: CI is red\nuser: "fix it"\nassistant: "I will: now"'
     keys = (
-        "model: inherit\ncolor: red\nhooks:\n  Stop:\n    - matcher: x\npermissionMode: manual\nmaxTurns: 5"
+        "model: inherit\ncolor: red\nhooks:\n  Stop:\n    - matcher: x\npermissionMode: manual\neffort: high"
     )
     persona = read(tmp_path, f"---\nname: fixer\ndescription: {description}\n{keys}\n---\nFix it.\n---\nNow.")
     assert (persona.description, persona.prompt) == (description, "Fix it.\n---\nNow.")
     assert (persona.model, persona.tools, persona.permission_mode) == (None, None, "default")
-    assert persona.ignored == ["color", "hooks", "maxTurns"]
+    assert persona.ignored == ["color", "hooks", "effort"]
 
 
 @pytest.mark.parametrize(
@@ -91,6 +99,24 @@ def test_an_agent_file_of_claude_code_loads_as_it_is(tmp_path):
         ("mcp: true", "mcp true", "line 8: "),
         ("4.10", "4\x07", "line 5: model: it is not YAML"),
         ("2.50\n---", "2.50", "line 1: the front matter must stand between"),
+        ("---\nname", "Our reviewer\n---\nname", "line 7: permissionMode: it is outside the front matter"),
+        ("---\nname", "name", "line 5: permissionMode: it is outside the front matter"),
+        ("maxCost: 2.50\n---", "---\nmaxCost: 2.50", "line 11: maxCost: it is outside the front matter"),
+        ("mcp: true", "---\n\n---", "line 11: maxMinutes: it is outside the front matter"),
+        ("things", "things\n  maxCost: 1", "line 4: maxCost: it reads as part of the description"),
+        ("things", "this: it\nMax Cost: 1", "line 4: Max Cost: it reads as part of the description"),
+        ("things", "this: it\nTools: Read", "line 4: Tools: it reads as part of the description"),
+        ("maxCost:", "maxCost:\nmaxCost:", "line 11: maxCost: it is given twice"),
+        ("tools:", "toosl:", "line 7: toosl: there is no such key; did you mean tools"),
+        ("permissionMode", "mode", "line 6: mode: it looks like a limit"),
+        ("tools:", "allowed-tools:", "line 7: allowed-tools: there is no such key; did you mean tools"),
+        ("maxMinutes", "maxTurns", "line 9: maxTurns: it looks like a limit"),
+        ("maxCost", "budget", "line 10: budget: it looks like a limit"),
+        ("mcp: true", "hooks:\n  PreToolUse: []", "line 8: hooks: it looks like a limit"),
+        ("maxCost", "callboard:\n  maxCost", "line 10: callboard: maxCost has no effect inside it"),
+        ("Read, Grep, Bash(git diff, git log)", "", "line 7: tools: it is empty"),
+        ("git log)", "git log", "line 7: tools: it must be a list of tools"),
+        ("Bash(git", "Bash (git", "line 7: tools: it must be a list of tools"),
         (CLEAN, "\n", "it is empty"),
         ("Be kind.", "x" * 200_000, "the role prompt must be text, of at most"),
     ],
@@ -103,6 +129,81 @@ def test_an_error_names_the_file_the_line_and_the_key(tmp_path, old, new, compla
     assert complaint in str(raised.value)
 
 
+def test_a_prompt_may_have_rulers_and_may_quote_a_personas_file(tmp_path):
+    ruled = "# Poet\n\n---\nSpeak in verse.\n---\nAlways."
+    assert read(tmp_path, ruled).prompt == ruled
+    assert read(tmp_path, f"---\nname: maker\n---\nWrite files like this:\n\n{CLEAN}").tools is None
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize(
+    "role",
+    [Role(tools=["Read", "Bash(git *)"]), Role(tools=["mcp__notes__read"]), Role(denied_tools=["Wirte"])],
+)
+def test_what_a_harness_cannot_be_held_to_is_refused(harness, role):
+    with pytest.raises(Refusal, match="can't be"):
+        roles.require_possible(Catalogue({}).get(harness), role, Limit())
+
+
+def test_a_stored_role_with_part_of_a_tool_gets_none_of_it():
+    assert "run_shell_command" in Catalogue({}).get("gemini").spec.tools_denied(Role(tools=["Bash(git *)"]))
+
+
+def test_gemini_is_refused_tools_where_it_would_ignore_our_policy(tmp_path, monkeypatch):
+    monkeypatch.setattr(policy, "SYSTEM_POLICIES", tmp_path)
+    (tmp_path / "company.toml").touch()
+    with pytest.raises(Refusal, match="ignores our policy"):
+        policy.denying(None, ["write_file"])
+
+
+@pytest.mark.parametrize(
+    ("role", "usual", "mode", "kept"),
+    [
+        (
+            Role(),
+            "--dangerously-skip-permissions --model=m",
+            None,
+            "--dangerously-skip-permissions --model=m",
+        ),
+        (Role(mode="plan"), "--dangerously-skip-permissions --add-dir a", "plan", "--add-dir a"),
+        (Role(mode="acceptEdits"), "--permission-mode plan", "plan", ""),
+        (Role(model="own", tools=["Read"]), "--model=m --tools Bash Edit --verbose", None, "--verbose"),
+    ],
+)
+def test_a_persons_usual_arguments_never_widen_a_role(role, usual, mode, kept):
+    fitted, args = roles.with_usual(Catalogue({}).get("claude"), role, usual.split())
+    assert (fitted.mode, args) == (mode, kept.split())
+
+
+@pytest.mark.slow
+def test_usual_arguments_are_those_of_the_personas_harness(board):
+    board.configure(toy.CONFIG)
+    persona = put(board.root / "poet.md", "harness: toy")
+    usual = {"toy": ["--lag", "0"], "claude": ["--verbose"]}
+    where = {"cwd": str(board.project), "env": board.env}
+    started = board.feed.call("start", persona=str(persona), usualArgs=usual, **where)
+    assert started["session"]["argv"] == ["toy", "--lag", "0"]
+
+
+@pytest.mark.agents
+@pytest.mark.parametrize(
+    ("harness", "keys", "expected"),
+    [
+        ("claude", [], {"Read"}),
+        ("claude", ["mcp: true"], {"Read"}),
+        ("gemini", [], {"read_file", "enter_plan_mode", "update_topic"}),
+        ("opencode", ["mcp: true"], {"read"}),
+    ],
+)
+def test_a_real_agent_is_offered_no_tool_that_its_file_leaves_out(board, model, harness, keys, expected):
+    persona = put(board.root / "reader.md", f"harness: {harness}", "tools: Read", *keys)
+    env = agents.prepare(harness, board.home, board.project, model).env
+    board.start("--persona", persona, "--prompt", "do say hello", env=env)
+    offered = model.wait_for("do say hello").tools - {"DeferredToolPlaceholder"}
+    assert {tool for tool in offered if "callboard" not in tool} == expected
+    assert harness != "opencode" or "callboard_ls" in offered
+
+
 def put(path, *keys, prompt="Do it."):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(["---", *keys, "---", prompt]))
@@ -113,7 +214,8 @@ def put(path, *keys, prompt="Do it."):
 def test_the_users_personas_go_over_ours_and_a_bad_one_hides_nothing_in_silence(board):
     board.configure('personas.packs = ["~/Päckchen", "gone"]\n' + toy.CONFIG)
     own = board.callboard_home / "personas"
-    put(board.home / ".claude/agents/planner.md", "name: planner")
+    planner = put(board.home / ".claude/agents/planner.md", "name: planner")
+    planner.write_text("# Planner\n" + planner.read_text())
     put(
         board.project / ".claude/agents/wild.md",
         "name: wild",
@@ -147,11 +249,12 @@ def test_the_users_personas_go_over_ours_and_a_bad_one_hides_nothing_in_silence(
         assert board.refusal("start", "toy", *flags)["code"] == "unsupported"
     assert board.json("ls", "--all")["sessions"] == []
 
-    put(poet, "harness: toy", "maxMinutes: soon", prompt="Speak in prose.")
+    put(poet, "harness: toy", "maxMinutes: soon")
+    assert "poet.md, line 3: maxMinutes" in board.refusal("start", "--persona", "poet")["message"]
+    put(poet, "harness: toy", prompt="Speak in verse.")
     session = board.start("--persona", "poet", "--prompt", "Greet me")
     row = board.finishes(session)
     assert row["persona"] == "poet"
-    assert "poet.md, line 3: maxMinutes" in row["card"]["warnings"][0]
     assert (board.project / "acts.log").read_text().endswith("Speak in verse.\n\n---\n\nGreet me\n")
 
     put(board.root / "one off.md", "harness: toy")

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Actions } from "../actions";
 import { messageOf } from "../log";
 import { COMMANDS, VERBS, WITH_ENVIRONMENT, type Requests, type ViewSettings } from "../messages";
+import { setting } from "../settings";
 import { environment } from "../sidecar/environment";
 import type { Sidecar } from "../sidecar/sidecar";
 import { requireTrust } from "../starter";
@@ -29,7 +30,8 @@ export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldA
     if (verb === "lead") requireTrust();
     // Drawing a view must not undo a shutdown.
     if (!sidecar.connected) throw new Error("Callboard's sidecar is not connected.");
-    return sidecar.call(verb, (WITH_ENVIRONMENT.includes(verb) ? { ...params, env: environment() } : params) as never);
+    const usual = verb === "lead" && { usualArgs: setting("arguments") };
+    return sidecar.call(verb, (WITH_ENVIRONMENT.includes(verb) ? { ...params, ...usual, env: environment() } : params) as never);
   };
   return {
     call,

@@ -10,6 +10,8 @@ from callboard.core.wire import Wire
 Mode = Literal["plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 Amount = Annotated[float, Meta(gt=0, le=1e7)]
+# Among a role's tools, all those of the user's own MCP servers.
+MCP_TOOLS = "mcp__*"
 
 
 class Role(Wire, kw_only=True, omit_defaults=True):
@@ -24,6 +26,11 @@ class Role(Wire, kw_only=True, omit_defaults=True):
     denied_tools: list[str] = []
     # It gets Callboard's verbs as tools.
     mcp: bool = False
+
+    @property
+    def whole_tools(self) -> list[str]:
+        """A stored role may give only a part of a tool, such as `Bash(git *)`. It then has none of it."""
+        return [tool for tool in self.tools or [] if "(" not in tool]
 
 
 class Limit(Wire, kw_only=True):

@@ -5,13 +5,20 @@ Option = tuple[str, ...]
 
 
 def options(args: list[str]) -> list[Option]:
-    """`--flag=value` reads as `--flag value`. Words before the first flag come as one group."""
-    found: list[Option] = []
+    """`--flag=value` reads as `--flag value`."""
+    return [
+        (*(first.split("=", 1) if first.startswith("--") else [first]), *rest)
+        for first, *rest in as_written(args)
+    ]
+
+
+def as_written(args: list[str]) -> list[list[str]]:
+    """Each flag with the words that follow it. Words before the first flag come as one group."""
+    found: list[list[str]] = []
     for arg in args:
         if arg.startswith("-") or not found:
-            found.append(tuple(arg.split("=", 1)) if arg.startswith("--") else (arg,))
-        else:
-            found[-1] += (arg,)
+            found.append([])
+        found[-1].append(arg)
     return found
 
 

@@ -155,7 +155,7 @@ class Spec(Section, kw_only=True, frozen=True):
             names = (tool.partition("(")[0] for tool in tools)
             return {each for name in names for each in self.tools.get(name, [name])}
 
-        left_out = set() if role.tools is None else own(list(self.tools)) - own(role.tools)
+        left_out = set() if role.tools is None else own(list(self.tools)) - own(role.whole_tools)
         return sorted(left_out | own(role.denied_tools))
 
     def account_folder(self, env: Mapping[str, str], cwd: str = "/") -> Path | None:

@@ -42,8 +42,10 @@ class Leads(Source):
             raise Refusal("bad_token", "The Lead's turn is over.")
         return turn
 
-    async def say(self, project: Project, text: str, given: dict[str, str]) -> None:
-        setting = await self._setting(project, given)
+    async def say(
+        self, project: Project, text: str, given: dict[str, str], usual_args: dict[str, list[str]]
+    ) -> None:
+        setting = await self._setting(project, given, usual_args)
         if (minutes := self.minutes(project.id)).now.running:
             cure = "Wait for it, or end it with `callboard lead interrupt`."
             raise Refusal("busy", f"The Lead of {project.name} is in a turn. {cure}")
@@ -55,7 +57,9 @@ class Leads(Source):
             self._turns[project].end("You interrupted the turn.")
             await self._turns[project].gone()
 
-    async def _setting(self, project: Project, given: dict[str, str]) -> Setting:
+    async def _setting(
+        self, project: Project, given: dict[str, str], usual_args: dict[str, list[str]]
+    ) -> Setting:
         settings, cwd = self.board.settings, project.repositories[0]
         kind = self._kind()
         launch.require_folder(cwd)
@@ -74,6 +78,7 @@ class Leads(Source):
             driver=self._drivers[kind.id](),
             limits=settings.config.lead,
             env=env,
+            usual_args=usual_args,
         )
 
     def _kind(self) -> Kind:

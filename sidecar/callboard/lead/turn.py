@@ -40,6 +40,8 @@ class Setting:
     limits: config.Lead
     # The person's. What the Lead starts gets this one, and not the Lead's.
     env: dict[str, str]
+    # The person's too, for what the Lead starts. Its own turn gets none of them.
+    usual_args: dict[str, list[str]]
 
     @property
     def cwd(self) -> str:

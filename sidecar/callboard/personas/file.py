@@ -4,7 +4,7 @@ import contextlib
 import difflib
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta
@@ -19,9 +19,24 @@ Source = Literal["built-in", "harness", "project", "user"]
 # It has to fit in one argument.
 MOST_PROMPT_BYTES = 100_000
 
-_FRONT_MATTER = re.compile(r"(\n*---\n)(.*?)^---$", re.DOTALL | re.MULTILINE)
+# Titles and comments may stand above it.
+_OPENING = re.compile(r"(?:\s|#[^\n]*+|<!--.*?-->|[^\n]++\n=+$)*+(?=---)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"--- *\n(.*?)^--- *$", re.DOTALL | re.MULTILINE)
+_FIRST_KEY = re.compile(r"(?:\s|#.*+)*+[\w-]+ *:")
 # It ends at the next key. The examples in a description have lines that only look like keys.
 _DESCRIPTION = re.compile(r"^description:(.*(?:\n(?!(?!user:|assistant:)[a-z][\w-]*:).*)*)", re.MULTILINE)
+# One of our keys that limit, however it is spelt, as it looks where it would not be read.
+_LIMIT = r"""(?P<key>(?i:permission.?mode|disallowed.?tools|max.?minutes|max.?cost)|tools)["'*]*\s*[:=]"""
+_LIMIT_LINE = re.compile(rf"""^[ \t"'*-]*{_LIMIT}""", re.MULTILINE)
+_LIMIT_IN_ANY_CASE = re.compile(_LIMIT_LINE.pattern, re.MULTILINE | re.IGNORECASE)
+_LIMIT_BELOW = re.compile(rf"\b{_LIMIT}")
+# Keys of other programs, and guesses at ours, that are meant to take rights away.
+_SOUNDS_LIKE_A_LIMIT = re.compile(
+    r"^max|limit|budget|cost|minutes|timeout|tool|permi|mode$|allow|deny|denied|forbid|block|restrict"
+    r"|readonly|sandbox|approv|isolat"
+)
+# These hooks can refuse a tool's call.
+_GUARD = re.compile(r"\b(?:PreToolUse|PermissionRequest)\b")
 _TOOL = re.compile(r"[^\s,()]+(?:\([^()]*\))?")
 
 
@@ -41,6 +56,14 @@ class Persona(Wire, kw_only=True):
     ignored: Annotated[list[str], Meta(description="Keys of the file that mean nothing to Callboard.")] = []
 
 
+class _Entry(NamedTuple):
+    key: str
+    value: object
+    line: int
+    # The value as it stands in the file.
+    written: str
+
+
 # Each key's type, and that in words.
 _KEYS: dict[str, tuple[Any, str]] = {
     "name": (Annotated[str, Meta(pattern=r"^\w[^/]{0,79}$")], "a word of up to 80 characters, without /"),
@@ -54,12 +77,24 @@ _KEYS: dict[str, tuple[Any, str]] = {
     "maxMinutes": (Amount, "a number above 0"),
     "maxCost": (Amount, "a number of dollars above 0, such as 2.50"),
 }
-_SPELLINGS = {key.lower(): key for key in _KEYS}
+_SPELLINGS = {key.lower(): key for key in _KEYS} | {"allowedtools": "tools"}
 _TRUTHS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
-def has_front_matter(text: str) -> bool:
+def starts_with_front_matter(text: str) -> bool:
     return text.lstrip().startswith("---")
+
+
+def is_meant_as_one(text: str) -> bool:
+    """Whatever is wrong with its form. A folder of agent files may hold notes too."""
+    return starts_with_front_matter(text) or bool(_front_matter(text) or _LIMIT_LINE.search(text))
+
+
+def _front_matter(text: str) -> re.Match[str] | None:
+    opening = _OPENING.match(text)
+    front = _FRONT_MATTER.match(text, opening.end()) if opening else None
+    # Under a title, a line of `---` may be a ruler in a prompt that has no front matter.
+    return front if front and (starts_with_front_matter(text) or _FIRST_KEY.match(front[1])) else None
 
 
 def name_in(path: Path, text: str) -> str:
@@ -73,12 +108,12 @@ def parse(path: Path, text: str, source: Source, harnesses: list[str]) -> Person
     text = "\n".join(line.rstrip() for line in text.split("\n"))
     if not text.strip():
         raise ConfigError(f"{path}: it is empty")
-    front = _FRONT_MATTER.match(text)
-    if not front and has_front_matter(text):
+    front = _front_matter(text)
+    if not front and starts_with_front_matter(text):
         raise ConfigError(f"{path}, line 1: the front matter must stand between two lines of just `---`")
-    given, ignored = (
-        _read_keys(path, "\n" * front[1].count("\n") + front[2], harnesses) if front else ({}, [])
-    )
+    above = "\n" * text.count("\n", 0, front.start(1)) if front else ""
+    given, ignored = _read_keys(path, above + front[1], harnesses) if front else ({}, [])
+    _refuse_stray_limit(path, text, front.end() if front else 0)
     prompt = text[front.end() if front else 0 :].strip()
     if "\0" in prompt or len(prompt.encode()) > MOST_PROMPT_BYTES:
         raise ConfigError(f"{path}: the role prompt must be text, of at most {MOST_PROMPT_BYTES:,} bytes")
@@ -101,19 +136,32 @@ def parse(path: Path, text: str, source: Source, harnesses: list[str]) -> Person
 
 
 def _tools(given: Any) -> list[str]:
-    return _TOOL.findall(given if isinstance(given, str) else ",".join(given))
+    tools = _TOOL.findall(given if isinstance(given, str) else ",".join(given))
+    return [tool.removesuffix("(*)") for tool in tools]
+
+
+def _refuse_stray_limit(path: Path, text: str, start: int) -> None:
+    """Below front matter only the first paragraph counts, since a prompt may go on to quote such a file."""
+    paragraph = re.compile(r"[\s-]*(?:.+\n?)*").match(text, start)
+    if stray := _LIMIT_LINE.search(text, start, paragraph.end() if start and paragraph else len(text)):
+        line = text.count("\n", 0, stray.start()) + 1
+        cure = "put it at the top of the file, between two lines of just `---`"
+        raise ConfigError(f"{path}, line {line}: {stray['key']}: it is outside the front matter; {cure}")
 
 
 def _read_keys(path: Path, front: str, harnesses: list[str]) -> tuple[dict[str, Any], list[str]]:
     given: dict[str, Any] = {}
-    ignored = []
-    for key, value, line in _entries(path, front):
+    ignored, seen = [], set()
+    for key, value, line, written in _entries(path, front):
         try:
-            if key in given:
+            if key in seen and key in _KEYS:
                 raise ValueError("it is given twice")
+            seen.add(key)
             if key not in _KEYS:
-                _refuse_near_miss(key)
+                _refuse_lost_limit(key, written)
                 ignored.append(key)
+            elif key == "tools" and value == "":
+                raise ValueError('it is empty; write [] for no tools, or "*" for all')
             elif value not in ("", "~", "null"):
                 given[key] = _checked(key, value, harnesses)
         except ValueError as error:
@@ -121,10 +169,16 @@ def _read_keys(path: Path, front: str, harnesses: list[str]) -> tuple[dict[str, 
     return given, ignored
 
 
-def _refuse_near_miss(key: str) -> None:
-    """A harness's own files have keys that we don't know, but a misspelt limit must not pass for one."""
-    if close := difflib.get_close_matches(re.sub("[-_ ]", "", key.lower()), _SPELLINGS, 1, 0.9):
+def _refuse_lost_limit(key: str, written: str) -> None:
+    """A harness's own files have keys that we don't know, but none that limits may be passed over."""
+    letters = re.sub(r"[\W_]", "", key.lower())
+    if letters != "mode" and (close := difflib.get_close_matches(letters, _SPELLINGS, 1, 0.8)):
         raise ValueError(f"there is no such key; did you mean {_SPELLINGS[close[0]]}?")
+    if below := _LIMIT_BELOW.search(written):
+        raise ValueError(f"{below['key']} has no effect inside it; start a line with that key")
+    if _SOUNDS_LIKE_A_LIMIT.search(letters) or _GUARD.search(written):
+        cure = "remove it, or use permissionMode, tools, disallowedTools, maxMinutes or maxCost"
+        raise ValueError(f"it looks like a limit, and Callboard can't hold a session to it; {cure}")
 
 
 def _checked(key: str, value: object, harnesses: list[str]) -> object:
@@ -134,14 +188,16 @@ def _checked(key: str, value: object, harnesses: list[str]) -> object:
     if key == "harness":
         shape, wanted = Literal[tuple(harnesses)], f"one of {', '.join(harnesses)}"
     is_garbled = key != "description" and has_control(" ".join(str(value).split()))
+    # An open bracket would leave the bare name, which is the whole tool.
+    is_garbled |= key.lower().endswith("tools") and bool(re.search("[()]", _TOOL.sub("", str(value))))
     with contextlib.suppress(msgspec.ValidationError):
         if not is_garbled:
             return msgspec.convert(value, shape, strict=False)
     raise ValueError(f"it must be {wanted}" + (f", not {value!r}" if isinstance(value, str) else ""))
 
 
-def _entries(path: Path, front: str) -> list[tuple[str, object, int]]:
-    """Each key, its value and its line. Values stay text, so that a model `4.10` is no number."""
+def _entries(path: Path, front: str) -> list[_Entry]:
+    """Values stay text, so that a model `4.10` is no number."""
     import yaml
 
     def plain(node: yaml.Node, *, nested: bool = False) -> object:
@@ -149,12 +205,20 @@ def _entries(path: Path, front: str) -> list[tuple[str, object, int]]:
             return [plain(item, nested=True) for item in node.value]
         return node.value if isinstance(node, yaml.ScalarNode) else {}
 
-    def compose(text: str) -> list[tuple[str, object, int]]:
+    def compose(text: str) -> list[_Entry]:
         root = yaml.compose(text, yaml.BaseLoader)
         if root is not None and not isinstance(root, yaml.MappingNode):
             raise yaml.MarkedYAMLError(problem="each line must be `key: value`", problem_mark=root.start_mark)
         pairs = root.value if root else []
-        return [(str(plain(key)), plain(value), key.start_mark.line + 1) for key, value in pairs]
+        return [
+            _Entry(
+                str(plain(key)),
+                plain(value),
+                key.start_mark.line + 1,
+                text[value.start_mark.index : value.end_mark.index],
+            )
+            for key, value in pairs
+        ]
 
     try:
         try:
@@ -163,8 +227,16 @@ def _entries(path: Path, front: str) -> list[tuple[str, object, int]]:
             # People and models write a description as prose, with colons that YAML would want quoted.
             if not (prose := _DESCRIPTION.search(front)):
                 raise
+            if stray := _LIMIT_IN_ANY_CASE.search(front, *prose.span()):
+                line, cure = front.count("\n", 0, stray.start()) + 1, "check its indent and its spelling"
+                raise ConfigError(
+                    f"{path}, line {line}: {stray['key']}: it reads as part of the description; {cure}"
+                ) from None
             rest = front[: prose.start()] + re.sub(".", " ", prose[0]) + front[prose.end() :]
-            return [*compose(rest), ("description", prose[1], front.count("\n", 0, prose.start()) + 1)]
+            return [
+                *compose(rest),
+                _Entry("description", prose[1], front.count("\n", 0, prose.start()) + 1, ""),
+            ]
     except yaml.MarkedYAMLError as error:
         # What was opened and never closed is reported at the end, but the fault is where it began.
         is_unclosed = "flow" in (error.context or "") or "scanning" in (error.context or "")

@@ -28,7 +28,7 @@ DEEPEST = 4
 @dataclass(frozen=True, slots=True)
 class Entry:
     name: str
-    # With an error, the last good reading of the file, if there was one.
+    # None with an error. An earlier version of the file might give more than this one is meant to.
     persona: Persona | None
     error: str | None = None
 
@@ -38,7 +38,6 @@ class Personas(Part):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._last_good: dict[Path, Persona] = {}
         # Read at start: an update may delete these files.
         self._pack = {path: path.read_text("utf-8") for path in sorted(PACK.glob("*.md"))}
 
@@ -49,10 +48,8 @@ class Personas(Part):
         personas = [persona for _, persona in sorted(winners.items()) if persona]
         return personas, [entry.error for entry in entries if entry.error]
 
-    async def find(
-        self, reference: str, cwd: str, env: Mapping[str, str], *, any_file: bool
-    ) -> tuple[Persona, str | None]:
-        """By name or, with `any_file`, by path. With it comes a warning if its file has since gone bad."""
+    async def find(self, reference: str, cwd: str, env: Mapping[str, str], *, any_file: bool) -> Persona:
+        """By name or, with `any_file`, by path."""
         if any_file and (is_path(reference) or reference.endswith(".md")):
             path = Path(cwd, expanded(reference, env))
             found = await asyncio.to_thread(self._read, path, "user")
@@ -66,7 +63,7 @@ class Personas(Part):
         # One that it hides is never started in its place.
         if found.persona is None:
             raise Refusal("bad_persona", str(found.error))
-        return found.persona, found.error
+        return found.persona
 
     async def _entries(self, cwd: str, env: Mapping[str, str]) -> list[Entry]:
         """Each over those before it."""
@@ -107,13 +104,12 @@ class Personas(Part):
             if not (is_unicode(str(path)) and os.path.isfile(path)):  # noqa: PTH113  (never raises)
                 return None
             text = config.read_text(path)
-            is_only_a_note = source != "user" or path.stem.lower() == "readme"
-            if is_only_a_note and not file.has_front_matter(text):
+            if path.stem.lower() == "readme" and not file.starts_with_front_matter(text):
                 return None
-            persona = self._last_good[path] = self._parse(path, text, source)
+            if source != "user" and not file.is_meant_as_one(text):
+                return None
+            persona = self._parse(path, text, source)
         except ConfigError as error:
-            if last := self._last_good.get(path):
-                return Entry(last.name, last, f"{error}. Its last good version stands.")
             return Entry(file.name_in(path, text), None, f"{error}.".replace("?.", "?"))
         return Entry(persona.name, persona)
 

@@ -1,15 +1,33 @@
 """Fitting a role to a harness. What the harness can't be held to is refused, never left out in silence."""
 
+import difflib
 from pathlib import Path
 
 from msgspec import structs
 
-from callboard.core.role import Limit, Role
+from callboard.core.role import MCP_TOOLS, MODES, Limit, Role
 from callboard.errors import Refusal
 from callboard.harnesses import flags as arguments
 from callboard.harnesses.base import role_file
 from callboard.harnesses.catalogue import Kind
 from callboard.home import Home
+
+_USUAL_TOOLS = {
+    name.lower(): name
+    for name in (
+        "Agent",
+        "Bash",
+        "Edit",
+        "Glob",
+        "Grep",
+        "NotebookEdit",
+        "Read",
+        "Skill",
+        "WebFetch",
+        "WebSearch",
+        "Write",
+    )
+}
 
 
 def require_possible(kind: Kind, role: Role, limit: Limit) -> None:
@@ -31,6 +49,33 @@ def require_possible(kind: Kind, role: Role, limit: Limit) -> None:
         if is_missing:
             who = kind.label or "A plain program"
             raise Refusal("unsupported", f"{who} {problem}. Leave that out, or choose another harness.")
+    _require_whole_tools(kind, role)
+    _require_known_tools(kind, role)
+
+
+def _require_known_tools(kind: Kind, role: Role) -> None:
+    """A harness passes over a denied name that it doesn't know, and would keep the tool that was meant."""
+    own = {*kind.spec.tools, *(name for names in kind.spec.tools.values() for name in names)}
+    for name in (tool.partition("(")[0] for tool in role.denied_tools):
+        close = difflib.get_close_matches(name.lower(), _USUAL_TOOLS, 1, 0.75)
+        # Without a table of its tools, only a near miss can be told from a tool that is new.
+        if name not in (own or _USUAL_TOOLS.values()) and (own or close):
+            cure = (
+                f"Did you mean {_USUAL_TOOLS[close[0]]}?"
+                if close
+                else f"Choose among {', '.join(kind.spec.tools)}."
+            )
+            raise Refusal(
+                "unsupported", f"{kind.label} can't be denied {name!r}, which is no tool known of it. {cure}"
+            )
+
+
+def _require_whole_tools(kind: Kind, role: Role) -> None:
+    for tool in role.tools or []:
+        whole = MCP_TOOLS if tool.startswith("mcp__") else tool.partition("(")[0]
+        if tool != whole:
+            cure = f"Leave it out of the persona's tools, or write {whole} there to give it all of that."
+            raise Refusal("unsupported", f"{kind.label} can't be held to {tool}, only to whole tools. {cure}")
 
 
 def keep_prompt(home: Home, prompt: str) -> str | None:
@@ -52,6 +97,22 @@ def beside(kind: Kind, role: Role, args: list[str]) -> Role:
         model=None if arguments.has(args, *kind.spec.model_flags) else role.model,
         mode=None if kind.mode_of(args) else role.mode,
     )
+
+
+def with_usual(kind: Kind, role: Role, usual: list[str]) -> tuple[Role, list[str]]:
+    """Arguments that a person gives every session go under a role. Of two modes, the lower counts."""
+    overruled = [
+        *(kind.spec.model_flags if role.model else ()),
+        *(["--tools"] if role.tools is not None else ()),
+    ]
+    kept = [
+        option
+        for option in arguments.as_written(usual)
+        if not (arguments.has(option[:1], *overruled) or (role.mode and kind.mode_of(option)))
+    ]
+    if role.mode and (mode := kind.mode_of(usual)) and mode in kind.spec.modes:
+        role = structs.replace(role, mode=min(role.mode, mode, key=MODES.index))
+    return role, [word for option in kept for word in option]
 
 
 def flags(kind: Kind, role: Role) -> list[str]:

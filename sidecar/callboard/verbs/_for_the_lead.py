@@ -13,13 +13,14 @@ from msgspec import structs
 from callboard.core.answers import fitted, words_by_question
 from callboard.core.feed import LOCAL
 from callboard.core.model import Session
-from callboard.core.role import MODES
+from callboard.core.role import MODES, Role
 from callboard.core.text import one_line, readable
 from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import PLAIN
 from callboard.lead.turn import Setting
 from callboard.lead.waiting import Proposal, no_longer_as_shown
+from callboard.sessions import roles
 from callboard.sources.routing import find_row
 from callboard.verbs import prs, tickets
 from callboard.verbs._dispatch import dispatch
@@ -37,6 +38,8 @@ async def for_the_lead(verb: Verb, call: Call, params: Any) -> Wire:
     if hasattr(params, "env"):
         # For a read too: an environment decides which gh and git run, and nobody is shown it.
         params = structs.replace(params, env=dict(turn.setting.env))
+    if hasattr(params, "usual_args"):
+        params = structs.replace(params, usual_args=turn.setting.usual_args)
     if not verb.changes:
         if verb.command:
             about = getattr(params, "session", None) or ""
@@ -82,7 +85,9 @@ def _pinned(call: Call, setting: Setting, params: Any) -> Any:
 async def _proposal(verb: Verb, call: Call, setting: Setting, params: Any) -> Proposal:
     """It refuses what no Confirm could allow, so that the person isn't asked in vain."""
     facts = {
-        field.name.replace("_", " "): value for field, value in given_fields(params) if field.name != "env"
+        field.name.replace("_", " "): value
+        for field, value in given_fields(params)
+        if field.name not in ("env", "usual_args")
     }
     warnings: list[str] = []
     title, row = f"“{_words(verb)}”", _target(verb, call, params)
@@ -158,9 +163,13 @@ async def _add_what_starts(
 ) -> list[str]:
     """Add the rights that a persona would give. Returns warnings."""
     harness, mode = getattr(params, "harness", None), getattr(params, "permission_mode", None)
+    role = Role(model=getattr(params, "model", None))
     if name := getattr(params, "persona", None):
-        persona, _ = await call.parts.personas.find(name, cwd, setting.env, any_file=False)
+        persona = await call.parts.personas.find(name, cwd, setting.env, any_file=False)
         harness, mode = harness or persona.harness, mode or persona.permission_mode
+        role = Role(
+            model=role.model or (persona.model if persona.harness == harness else None), tools=persona.tools
+        )
         given = {
             "harness": persona.harness,
             "model": persona.model,
@@ -173,6 +182,10 @@ async def _add_what_starts(
         facts |= {f"persona's {part}": value for part, value in given.items() if value}
     args = getattr(params, "args", [])
     kind = call.board.settings.catalogue.get(harness) if harness else PLAIN
+    if not args and (usual := setting.usual_args.get(kind.id)):
+        role, args = roles.with_usual(kind, structs.replace(role, mode=mode), usual)
+        mode = role.mode
+        facts |= {"your usual args": args} if args else {}
     if not kind.is_agent:
         return [_AS_A_PERSON] if harness or args else []
     return [_UNASKED] if mode == MODES[-1] or kind.skips_approvals(args) else []

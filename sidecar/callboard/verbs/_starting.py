@@ -19,6 +19,10 @@ Name = Annotated[str | None, about("A name, unique among running sessions.")]
 Prompt = Annotated[str | None, about("Sent as soon as it can take one.", metavar="TEXT")]
 AccountName = Annotated[str | None, about("One that `accounts` lists.", metavar="NAME")]
 PersonaName = Annotated[str | None, about("One that `personas` lists, or a persona's file.", metavar="NAME")]
+UsualArgs = Annotated[
+    dict[str, list[str]],
+    about("By harness, the arguments of a new session that has none. A role goes over them.", hidden=True),
+]
 Theme = Annotated[Colours | None, about("The colours that it will be shown in.", hidden=True)]
 
 
@@ -27,6 +31,7 @@ class Launching(Params, kw_only=True):
 
     cols: Annotated[Cols | None, about("The terminal's width.")] = None
     rows: Annotated[Rows | None, about("The terminal's height.")] = None
+    usual_args: UsualArgs = {}
     env: Environment
     theme: Theme = None
 
@@ -48,6 +53,11 @@ def new_record(call: Call, **fields: Any) -> Record:
         tracker=launch.new_tracker(session_id),
         **fields,
     )
+
+
+def usual_for(kind: Kind, usual_args: dict[str, list[str]]) -> list[str]:
+    require_no_nul(*(args := usual_args.get(kind.id, [])))
+    return args
 
 
 def cast(call: Call, record: Record, kind: Kind, role: Role, limit: Limit) -> None:

@@ -20,7 +20,7 @@ from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 from callboard.verbs._projects import Here, OnProject
 from callboard.verbs._registry import Call, Environment, Params, about, notification
-from callboard.verbs._starting import AccountName, Name, PersonaName
+from callboard.verbs._starting import AccountName, Name, PersonaName, UsualArgs
 from callboard.verbs.start import StartParams, start
 
 
@@ -45,6 +45,7 @@ class InProject(Params, kw_only=True):
 
 class AgentOptions(InProject, kw_only=True):
     args: Annotated[list[str], about("The harness's own arguments.", rest=True)] = []
+    usual_args: UsualArgs = {}
     note: Annotated[str, about("Your own instructions, which end the prompt.", metavar="TEXT")] = ""
     name: Name = None
     account: AccountName = None
@@ -120,6 +121,7 @@ async def start_agent(
         StartParams(
             harness=harness,
             args=params.args,
+            usual_args=params.usual_args,
             name=params.name or next(name for name in names if name not in taken),
             cwd=work.folder,
             project=work.project.id,

@@ -41,6 +41,8 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
         record.args, record.persona = kind.lasting_args(own.args, own.cwd), own.persona
         record.clean_env, record.keep_env = own.clean_env, own.keep_env
         record.place = Place(project=own.place.project, assigned=own.place.assigned)
+    else:
+        record.args = kind.lasting_args(starting.usual_for(kind, params.usual_args), record.cwd)
     limit = own.budget.step if own and own.budget else Limit()
     starting.cast(call, record, kind, own.role if own else Role(), limit)
     record.opening = kind.forking(conversation.id, conversation.path)

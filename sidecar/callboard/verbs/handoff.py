@@ -49,6 +49,7 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
         StartParams(
             harness=kind.id,
             args=params.args,
+            usual_args=params.usual_args,
             name=params.name,
             cwd=cwd,
             project=own.place.project if own and own.place.assigned and not params.cwd else None,

@@ -9,6 +9,7 @@ from callboard.errors import Refusal
 from callboard.sources.routing import unrouted
 from callboard.verbs._projects import Here
 from callboard.verbs._registry import Call, Environment, Params, about, notification, verb
+from callboard.verbs._starting import UsualArgs
 
 notification("lead/changed")(LeadConversation)
 
@@ -22,6 +23,7 @@ class OnLead(Params, kw_only=True):
 
 class LeadParams(OnLead, kw_only=True):
     text: Annotated[str, Meta(max_length=50_000), about("What to say to it.", positional=True)] = ""
+    usual_args: UsualArgs = {}
     env: Environment
 
 
@@ -40,7 +42,7 @@ async def lead(call: Call, params: LeadParams) -> LeadConversation:
     if not params.text.strip():
         raise Refusal("bad_params", "There is nothing to say to the Lead: the text is empty.")
     require_no_nul(*params.env, *params.env.values())
-    await call.parts.leads.say(project, params.text, params.env)
+    await call.parts.leads.say(project, params.text, params.env, params.usual_args)
     return call.parts.leads.minutes(project.id).whole()
 
 

@@ -24,5 +24,5 @@ async def personas(call: Call, params: PersonasParams) -> PersonasResult:
     if params.name is None:
         found, errors = await library.all(params.cwd, params.env)
         return PersonasResult(personas=found, errors=errors)
-    persona, error = await library.find(params.name, params.cwd, params.env, any_file=call.caller.is_person)
-    return PersonasResult(personas=[persona], errors=[error] if error else [])
+    persona = await library.find(params.name, params.cwd, params.env, any_file=call.caller.is_person)
+    return PersonasResult(personas=[persona], errors=[])

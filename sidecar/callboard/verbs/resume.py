@@ -57,6 +57,7 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
     launch.require_folder_of(conversation.id, conversation.cwd)
     cols, rows = params.cols or WIDTH, params.rows or HEIGHT
     record = starting.new_record(call, harness=kind.id, cwd=conversation.cwd, cols=cols, rows=rows)
+    record.args = kind.lasting_args(starting.usual_for(kind, params.usual_args), record.cwd)
     record.tracker.facts = Facts(
         conversation_id=conversation.id,
         resumable=True,

@@ -45,6 +45,7 @@ class StartParams(Params, kw_only=True):
     rows: Annotated[Rows, about("The terminal's height.")] = HEIGHT
     clean_env: Annotated[bool, about("Pass only HOME, PATH, the user, the shell and the locale.")] = False
     keep_env: Annotated[list[str], about("With --clean-env, pass this variable too.", metavar="NAME")] = []
+    usual_args: starting.UsualArgs = {}
     env: Environment
     theme: Theme = None
 
@@ -84,6 +85,8 @@ async def start(call: Call, params: StartParams) -> Started:
         minutes=params.max_minutes or persona.limit.minutes,
         cost_usd=params.max_cost or persona.limit.cost_usd,
     )
+    if not record.args:
+        role, record.args = roles.with_usual(kind, role, starting.usual_for(kind, params.usual_args))
     starting.cast(call, record, kind, role, limit)
     env = starting.with_account(call, record, kind, params.account, params.env)
     window = choose_window(call, None, record.cwd) if params.split else None
@@ -112,7 +115,7 @@ async def _take_persona(call: Call, params: StartParams, record: Record) -> Pers
     if params.persona is None:
         return Persona(name="", path="", source="built-in")
     call.reach.require_folder(params.cwd)
-    persona, error = await call.parts.personas.find(
+    persona = await call.parts.personas.find(
         params.persona, params.cwd, params.env, any_file=call.caller.is_person
     )
     mode = persona.permission_mode
@@ -121,8 +124,6 @@ async def _take_persona(call: Call, params: StartParams, record: Record) -> Pers
         cure = f"If you trust it, add `--permission-mode {mode}`."
         raise Refusal("forbidden", f"{persona.path} came with the project, and asks for {mode}. {cure}")
     record.persona, record.harness = persona.name, params.harness or persona.harness
-    if error:
-        record.warnings["persona"] = error
-    elif persona.model and not params.model and record.harness != persona.harness:
+    if persona.model and not params.model and record.harness != persona.harness:
         record.warnings["persona"] = f"Its persona's model, {persona.model}, is for {persona.harness} alone."
     return persona

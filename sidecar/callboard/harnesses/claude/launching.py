@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from callboard.core.role import MCP_TOOLS
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.files import write_whole
@@ -25,10 +26,16 @@ def role_flags(launch: Launch) -> list[str]:
     role, flags = launch.role, []
     if role.prompt_file and not launch.has_flag("--append-system-prompt", "--append-system-prompt-file"):
         flags.append(f"--append-system-prompt-file={role.prompt_file}")
+    denied = list(role.denied_tools)
     if role.tools is not None and not launch.has_flag("--tools"):
-        flags.append(f"--tools={','.join(dict.fromkeys(tool.partition('(')[0] for tool in role.tools))}")
-    if role.denied_tools:
-        flags.append(f"--disallowedTools={','.join(role.denied_tools)}")
+        flags.append(f"--tools={','.join(tool for tool in role.whole_tools if tool != MCP_TOOLS)}")
+        # That flag leaves it the tools of every MCP server.
+        if MCP_TOOLS not in role.tools and role.mcp:
+            flags.append("--strict-mcp-config")
+        elif MCP_TOOLS not in role.tools:
+            denied.append(MCP_TOOLS)
+    if denied:
+        flags.append(f"--disallowedTools={','.join(denied)}")
     if role.mcp:
         command, *args = launch.mcp_command
         server = {"command": command, "args": args}

@@ -4,7 +4,6 @@ It has hooks too, but only a lasting install could add ours.
 """
 
 import asyncio
-import json
 import re
 import time
 import uuid
@@ -19,8 +18,17 @@ from callboard.core.asks import OpenAsk
 from callboard.core.evidence import Failed, Learned, Looked, Need, Phase, Typed
 from callboard.core.model import Background
 from callboard.harnesses import resets, rules
-from callboard.harnesses.base import Launch, Link, PromptKeys, role_file
-from callboard.harnesses.gemini import approvals, files, forms, instructions, keys, pickers, shown_turn
+from callboard.harnesses.base import Launch, Link, PromptKeys
+from callboard.harnesses.gemini import (
+    approvals,
+    files,
+    forms,
+    instructions,
+    keys,
+    pickers,
+    policy,
+    shown_turn,
+)
 from callboard.harnesses.gemini.chat import Call, Chat
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import Tail
@@ -81,9 +89,7 @@ class Gemini(Transcribed):
 
     def launch(self, launch: Launch) -> None:
         if denied := self.spec.tools_denied(launch.role):
-            # As an administrator's, because `--policy` would take the place of the user's own.
-            rule = f'[[rule]]\ntoolName = {json.dumps(denied)}\ndecision = "deny"\npriority = 999\n'
-            launch.ours.append(f"--admin-policy={role_file(launch.home, rule, '.toml')}")
+            launch.ours.append(policy.denying(launch.home, denied))
         if launch.has_flag("--resume", "-r", "--session-file"):
             self.link.record.memo["loads"] = "yes"
         conversation = launch.resuming

@@ -39,6 +39,11 @@ def _settings(spec: Spec, launch: Launch) -> dict[str, Any]:
     if role.mcp:
         ours["mcp"] = {MCP_NAME: {"type": "local", "command": launch.mcp_command, "timeout": _LONGEST_CALL}}
     denied = dict.fromkeys(spec.tools_denied(role), "deny")
+    if "*_*" in denied:
+        # That pattern fits these too, and the last rule that fits counts.
+        denied |= {"external_directory": "ask", "doom_loop": "ask"} | (
+            {f"{MCP_NAME}_*": "allow"} if role.mcp else {}
+        )
     if rules := dict.fromkeys(_ASKS_FOR.get(role.mode or "", []), "ask") | denied:
         # An agent's own rules outrank the general ones, and those outrank the plan agent's ban on edits.
         only_plans = {"edit": {"*": "deny", "*plans/*.md": rules["edit"]}} if "edit" in rules else {}

@@ -30,7 +30,7 @@ from callboard.sources.source import Errand
 STOP_PATIENCE = 30
 # The parameters that describe our terminal, and not what runs in it.
 _OF_THE_TERMINAL = ("name", "cols", "rows", "clean_env", "keep_env")
-_ALWAYS = ("session", "host", "env", "theme", "split", "no_tab", *_OF_THE_TERMINAL)
+_ALWAYS = ("session", "host", "env", "theme", "split", "no_tab", "usual_args", *_OF_THE_TERMINAL)
 
 
 class Errands:

@@ -29,6 +29,9 @@ async def forward(remote: Remote, errand: Errand, home: str) -> Wire:
     params = remote.translation.outward(errand.params)
     if errand.session and "session" in params:
         params["session"] = remote.translation.theirs(errand.session.id)
+        if errand.verb in ("fork", "resume"):
+            # It keeps its own arguments, so an older host need not refuse these.
+            params.pop("usualArgs", None)
     if project := _whole_path_of_project(errand.params):
         params["project"] = project
     if errand.verb == "attach":
