@@ -1,8 +1,11 @@
 """A caller is who its process is: what an agent runs gains nothing by its environment or by detaching."""
 
+import contextlib
 import json
 import shlex
+import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -87,6 +90,13 @@ def detach(board, starter, name):
     return runner
 
 
+def is_waiting(process):
+    """For the command line: it has loaded psutil, which it does only once it has found no sidecar."""
+    with contextlib.suppress(psutil.Error):
+        return "ls" in process.cmdline() and any("psutil" in each.path for each in process.memory_maps())
+    return False
+
+
 @pytest.fixture
 def agent(board):
     return start_agent(board)
@@ -133,6 +143,29 @@ def test_a_new_keeper_and_a_new_sidecar_still_know_it(board, agent):
     assert agent.refusal(under=f"{unmarked(board)} {cleared(board)}")["code"] == "forbidden"
 
 
+def test_a_sidecar_that_it_needs_is_left_for_the_keeper_to_start(board, agent):
+    keeper = psutil.Process(board.pid("keeper"))
+    keeper.suspend()
+    kill(board.pid())
+    with ThreadPoolExecutor(1) as pool:
+        listed = pool.submit(agent.callboard, "ls", under=f"{cleared(board)} PLANTED=1")
+        eventually(lambda: any(map(is_waiting, board.processes())) or listed.done())
+        keeper.resume()
+        assert listed.result()["sessions"]
+    assert "PLANTED" not in psutil.Process(board.pid()).environ()
+
+
+def test_what_it_has_left_behind_starts_no_sidecar(board, agent):
+    left = detach(board, lambda line: agent.run(f"env -u CALLBOARD_HOME {line}"), "left")
+    assert left.refusal(under=cleared(board))["code"] == "forbidden"
+    board.power_off()
+    try:
+        assert "callboard up" in left.refusal(under=cleared(board))["message"]
+        assert board.pid() is None
+    finally:
+        left.run("kill $PPID")
+
+
 def test_commands_that_need_no_sidecar_and_viewers_obey_the_same(board, agent):
     under = f"{cleared(board)} {orphaned(board, 'setsid')}"
     for words in (["autostart", "on"], ["uninstall", "--force"], ["doctor", "--probe"]):
@@ -169,6 +202,19 @@ def test_what_it_has_detached_is_told_why_and_has_no_rights_once_it_is_gone(boar
     error = editor.callboard("start", "--", "cat")["error"]
     assert error["code"] == "bad_token" and "whose session has ended" in error["message"]
     assert editor.callboard("status")["sidecar"]
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+def test_a_tmux_window_that_is_opened_after_the_agents_end_is_the_persons(board, agent):
+    tmux = f"tmux -S {board.root / 'tmux'} -f /dev/null new -d"
+    early, late = Runner(board, "early"), Runner(board, "late")
+    agent.run(f"{tmux} {shlex.join(early.command)}")
+    assert early.refusal()["code"] == "forbidden"
+    kill(board.show(agent.id)["pid"])
+    board.wait(agent.id, "ended")
+    assert early.refusal()["code"] == "bad_token"
+    early.run(f"{tmux} {shlex.join(late.command)}")
+    assert late.refusal() is None
 
 
 def test_an_editor_from_a_persons_shell_stays_theirs_through_a_harness_and_the_shells_removal(board):

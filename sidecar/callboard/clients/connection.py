@@ -175,7 +175,8 @@ def ensure(home: Home, client: str = "cli") -> Connection:
     while time.monotonic() < give_up_at:
         connection = join(home, client)
         if connection is None:
-            start_candidate(home)
+            if not _wait_for_the_keeper(home):
+                start_candidate(home)
         elif (
             upgraded
             or not launcher.is_newer(__version__, connection.version)
@@ -185,6 +186,23 @@ def ensure(home: Home, client: str = "cli") -> Connection:
         else:
             upgraded = True
     raise Refusal("no_sidecar", f"The sidecar did not start. See {home.log} and {home.fault_log}.")
+
+
+def _wait_for_the_keeper(home: Home) -> bool:
+    """A sidecar keeps its starter's environment, limits and sandbox, so none may come from an agent."""
+    from callboard.system import lineage, marks
+
+    if not lineage.is_from_a_session(home.tag):
+        return False
+    from callboard.upkeep.processes import in_role
+
+    if in_role(home, "keeper") or in_role(home, "sidecar"):
+        time.sleep(0.05)
+        return True
+    if token(home) or marks.session_of(os.getpid(), home.tag):
+        cause = "No sidecar runs, and this process comes from a session that has ended"
+        raise Refusal("bad_token", f"{cause}. Run `callboard up` in a terminal that no session started.")
+    return False
 
 
 def _offer(home: Home) -> bool:
@@ -202,6 +220,12 @@ def _offer(home: Home) -> bool:
 
 
 def _retire(home: Home, connection: Connection) -> bool:
+    try:
+        connection.call("vouch", {"to": "upgrade"}, timeout=START_TIMEOUT)
+    except Refusal as refusal:
+        # An agent's own install must not become the current one. The first releases have no `vouch`.
+        if refusal.code in ("forbidden", "bad_token"):
+            return False
     if not _offer(home):
         return False
     try:
