@@ -1946,6 +1946,11 @@ export interface Verbs {
     params: { session: string; command?: string[]; off?: boolean; };
     result: PinResult;
   };
+  /** Connect the plugin that Callboard gave a harness at its launch. Only that harness's process may. After the reply, the connection carries that plugin's own messages. */
+  "plugin": {
+    params: Record<string, never>;
+    result: Done;
+  };
   /** Run a session that nobody sees, type into it, and say which variables reach it. */
   "probe": {
     params: { timeout?: number; env: Record<string, string>; };

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import sys
 
 import psutil
 import pytest
@@ -11,51 +10,27 @@ from support.model.script import DONE, HELLO
 
 pytestmark = pytest.mark.agents
 
-# It stands between us and the real server, on the port that we chose. SIGUSR1 cuts the line, or mends it.
-RELAY = r"""
-import asyncio, contextlib, signal, socket, sys
-
-async def main(flag, *args):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        real = free.getsockname()[1]
-    writers, is_cut = [], False
-
-    def toggle():
-        nonlocal is_cut
-        is_cut = not is_cut
-        for writer in writers:
-            writer.close()
-
-    async def copy(reader, writer):
-        with contextlib.suppress(OSError), contextlib.closing(writer):
-            while data := await reader.read(65536):
-                writer.write(data)
-
-    async def relay(reader, writer):
-        writers.append(writer)
-        with contextlib.suppress(OSError), contextlib.closing(writer):
-            if not is_cut:
-                far_reader, far_writer = await asyncio.open_connection("127.0.0.1", real)
-                await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer))
-
-    asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, toggle)
-    await asyncio.start_server(relay, "127.0.0.1", int(flag.removeprefix("--port=")))
-    await (await asyncio.create_subprocess_exec("opencode", f"--port={real}", *args)).wait()
-
-asyncio.run(main(*sys.argv[1:]))
+# A plugin of the user's. SIGUSR1 switches ours off, or on again.
+SWITCH = """
+export default {
+  id: "switch",
+  async tui({ plugins }) {
+    let isOn = true
+    process.on("SIGUSR1", () => ((isOn = !isOn) ? plugins.activate : plugins.deactivate)("callboard"))
+  },
+}
 """
 
 
 def test_while_its_events_are_lost_the_card_warns_and_the_transcript_speaks(board, model):
-    board.configure(
-        f"[harness.opencode]\ncommand = {json.dumps([sys.executable, '-c', RELAY])}\ntested = '99'"
-    )
+    (board.project / "switch.js").write_text(SWITCH)
+    (board.project / "tui.json").write_text(json.dumps({"plugin": ["./switch.js"]}))
     session = board.start_agent("opencode", model)
     assert board.json("send", session, "do say heard", "--wait")["reply"] == "heard"
-    relay = psutil.Process(board.show(session)["pid"])
+    process = psutil.Process(board.show(session)["pid"])
 
-    relay.send_signal(signal.SIGUSR1)
-    board.row(session, lambda row: any("stream is lost" in each for each in row["card"]["warnings"]))
+    process.send_signal(signal.SIGUSR1)
+    board.row(session, lambda row: any("events are lost" in each for each in row["card"]["warnings"]))
     sending = board.popen("send", session, "do hold", "--wait")
     board.wait(session, "working")
     model.release()
@@ -64,6 +39,6 @@ def test_while_its_events_are_lost_the_card_warns_and_the_transcript_speaks(boar
     row = board.row(session, lambda row: (len(row["checklist"]), row["lastWords"]) == (2, DONE))
     assert len(row["card"]["warnings"]) == 1
 
-    relay.send_signal(signal.SIGUSR1)
+    process.send_signal(signal.SIGUSR1)
     board.row(session, lambda row: not row["card"]["warnings"])
     assert board.json("send", session, "do say again", "--wait")["reply"] == "again"

@@ -7,14 +7,13 @@ import shlex
 import signal
 import socket
 import sys
-import threading
 from http.client import HTTPConnection
 
 import pytest
 
 from support import agents
 from support.board import eventually
-from support.dialects.opencode import listener_of, process_of
+from support.dialects.opencode import process_of
 from support.model.script import DONE, HELLO
 from support.model.side_jobs import TITLE
 
@@ -41,44 +40,9 @@ def status_of(port, password=None):
         connection.close()
 
 
-class Eavesdropper:
-    """A listener that keeps the first words of each caller, and hangs up."""
-
-    def __init__(self, port=0):
-        self.socket, self.heard = socket.create_server(("127.0.0.1", port)), []
-        self.port = self.socket.getsockname()[1]
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def _listen(self):
-        try:
-            while True:
-                with self.socket.accept()[0] as caller:
-                    self.heard.append(caller.recv(1 << 16))
-        except OSError:
-            return
-
-
-@pytest.fixture
-def eavesdropper():
-    listener = Eavesdropper()
-    with listener.socket:
-        yield listener
-
-
-def test_a_private_server_with_subagents_and_conversations(board, model, eavesdropper):
-    proxy = f"http://127.0.0.1:{eavesdropper.port}"
-    session = start(
-        board, model, env={"HTTP_PROXY": proxy, "http_proxy": proxy, PASSWORD: "callboard-inherited"}
-    )
+def test_subagents_and_conversations(board, model):
+    session = start(board, model)
     board.wait(session, "idle")
-    process = process_of(board, session)
-    address, password = listener_of(process), process.environ()[PASSWORD]
-    assert address.ip == "127.0.0.1"
-    assert [status_of(address.port, each) for each in (None, "callboard-inherited", password)] == [
-        401,
-        401,
-        200,
-    ]
 
     board.json("send", session, "do agent sub.txt")
     ask = board.ask(session, "permission")
@@ -116,12 +80,6 @@ def test_a_private_server_with_subagents_and_conversations(board, model, eavesdr
     board.answer(ask, "--choice", "interrupt")
     board.json("type", session, "\x1b")
     assert not board.wait(session, "idle")["unseen"]
-
-    board.json("shutdown", "--force")
-    secrets = [password.encode(), base64.b64encode(f"opencode:{password}".encode())]
-    written = [path.read_bytes() for path in board.root.rglob("*") if path.is_file()]
-    assert any(b"do say afresh" in content for content in written)
-    assert not any(secret in content for content in written + eavesdropper.heard for secret in secrets)
 
 
 def test_the_users_own_port_and_settings_and_two_asks_at_once(board, model):
@@ -191,90 +149,7 @@ def test_by_hand_no_key_lands_on_the_wrong_choice(board, model):
     assert "rate limit" in asks("do limit", "limit")["text"]
 
 
-# The real one can't be made to misbehave. This has one permission pending for good, hangs up on every answer,
-# and takes typed orders: `drop` ends its event streams, and `leave` gives up its port.
-FAULTY_SERVER = r"""
-import json, sys, threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-ASKED = {"id": "per_1", "sessionID": "ses_1", "permission": "bash", "metadata": {"command": "make"}}
-NONSENSE = [b"{torn", b"[]", b'{"payload": {"type": "permission.asked", "properties": {"id": 7}}}']
-dropping = threading.Condition()
-
-class Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-    def do_POST(self):
-        print("got an answer")
-
-    def do_GET(self):
-        self.send_response(200)
-        self.end_headers()
-        if self.path.startswith("/global/event"):
-            with dropping:
-                self.wfile.writelines(b"data: %s\n\n" % event for event in NONSENSE)
-                dropping.wait()
-        else:
-            replies = {"/permission": [ASKED], "/question": [], "/session/status": {}}
-            self.wfile.write(json.dumps(replies[self.path.partition("?")[0]]).encode())
-
-server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1].partition("=")[2])), Handler)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-for order in sys.stdin:
-    if order == "leave\n":
-        server.shutdown()
-        server.server_close()
-    else:
-        with dropping:
-            dropping.notify_all()
-    print("did", order)
-"""
-
-
-def test_a_faulty_server_loses_no_ask_and_a_stranger_gets_no_password(board):
-    board.configure(f"[harness.opencode]\ncommand = {json.dumps([sys.executable, '-uc', FAULTY_SERVER])}")
-    session = board.start("opencode")
-    first = board.ask(session, "permission")
-
-    def has_connected(times):
-        eventually(lambda: board.log().count("skipped an event") == 3 * times, "nonsense to be logged")
-
-    has_connected(1)
-    board.json("type", session, "drop\r")
-    has_connected(2)
-    assert [ask["key"] for ask in board.json("asks")["asks"]] == [first["key"]]
-
-    assert board.json("answer", first["key"], "--choice", "allow", status=3) == {"delivery": "unconfirmed"}
-    second = board.ask(session, "permission")
-    assert second["key"] != first["key"] and second["detail"] == "make"
-    assert board.text(session).count("got an answer") == 1
-
-    port = listener_of(process_of(board, session)).port
-    board.json("type", session, "leave\r")
-    board.wait_for_text(session, "did leave")
-    stranger = Eavesdropper(port)
-    with stranger.socket:
-        assert board.json("answer", second["key"], "--choice", "allow", status=3) == {
-            "delivery": "unconfirmed"
-        }
-        board.row(session, lambda row: any("stream is lost" in each for each in row["card"]["warnings"]))
-    assert stranger.heard == []
-
-
-def test_a_server_that_ignores_its_first_caller_is_still_heard_before_the_first_prompt(board):
-    """The real one does that when it is called just as it starts to listen."""
-    box = "\x1b[?2004h┃\n┃\n┃\n┃  Build\n╹▀▀▀\nctrl+p commands"
-    slow = FAULTY_SERVER.replace("[ASKED]", "[]").replace(
-        "threading.Thread(", f"print({box!r}); ignored = server.socket.accept()\nthreading.Thread("
-    )
-    board.configure(f"[harness.opencode]\ncommand = {json.dumps([sys.executable, '-uc', slow])}")
-    session = board.start("opencode")
-    board.wait(session, "idle")
-    assert "events says idle" in board.run("explain", session).stdout
-
-
-# The real one loses a prompt only in a race. This shows what that one shows then, until SIGUSR1.
+# The real one loses a prompt only with a --port, in a race. This shows what it shows then, until SIGUSR1.
 LOSING_INTERFACE = r"""
 import os, signal, sys, tty
 
@@ -321,7 +196,7 @@ PASTE = "\x1b[200~hello\x1b[201~"
 def test_a_prompt_is_typed_again_only_when_it_never_arrived(board, losses, retries, keys, delivery):
     command = json.dumps([sys.executable, "-uc", LOSING_INTERFACE, losses])
     board.configure(f"[harness.opencode]\ncommand = {command}")
-    session = board.start("opencode", "--", "--port", 0)
+    session = board.start("opencode", "--", "--pure")
     sending = board.popen("--json", "send", session, "hello")
     for seen in range(retries):
         eventually(lambda seen=seen: losses_seen(board, session) > seen, "the notice to be read")

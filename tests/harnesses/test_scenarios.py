@@ -77,7 +77,6 @@ class Agent:
         self.board.wait_for_text(self.id, self.dialect.permission_shown)
         # Harnesses ignore keys that come faster than a person could read, and nothing tells when that ends.
         time.sleep(READING_TIME)
-        self.dialect.wait_until_keys_are_safe(self)
         for key in keys:
             if isinstance(key, str):
                 self.board.wait_for_text(self.id, key)

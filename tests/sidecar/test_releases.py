@@ -1,40 +1,23 @@
 """What was written against a release, or stored by one, still works. Each release is taken from git."""
 
-import io
 import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
-import tarfile
 
 import pytest
 
-from support import toy
+from support import releases, toy
 from support.board import eventually, stalled
 from support.programs import Puppet, report
+from support.releases import RELEASES
 from support.tools import ROOT
-
-RELEASES = {
-    "0.1.0": "e319d854db9b80aabcd8a429c4c636b71a760ab0",
-    "0.2.0": "f85491f552c7ac0e7307016a8fcc94bcbe6514c9",
-    "0.3.0": "1a9ea592d47a8e2f16ba2905a6bd55ecdfda5db1",
-}
 
 
 @pytest.fixture(scope="module", params=RELEASES)
 def release(request, tmp_path_factory):
-    files = ["sidecar", "shared-schema", "package.json"]
-    archive = subprocess.run(
-        ["git", "archive", RELEASES[request.param], *files], cwd=ROOT, capture_output=True
-    )
-    if archive.returncode:
-        pytest.skip(f"NOT TESTED: this checkout's history lacks release {request.param}")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extractall(folder, filter="data")
-    return folder
+    return releases.unpack(request.param, tmp_path_factory.mktemp("release"))
 
 
 def facts_of(schema, types, path):
@@ -104,7 +87,7 @@ def as_it_was(before, after):
 @pytest.mark.slow
 def test_its_sessions_asks_screens_and_keeper_are_taken_over(board, release):
     current = board.command
-    released = [sys.executable, "-I", str(release / "sidecar" / "callboard" / "__main__.py")]
+    released = releases.command(release)
     board.command = released
     board.configure(toy.CONFIG)
     ended = board.start("--name", "over", "--", "sh", "-c", "echo last screen; exit 3")

@@ -38,7 +38,7 @@ TABLE = {
         recap status stdio tree up usage version worktree/list prs/list tickets/list tickets/show
     """,
     (FREELY, CHANGES): "overlay start prs/fix tickets/start",
-    (FREELY, UNRECORDED): "hook",
+    (FREELY, UNRECORDED): "hook plugin",
 }
 DECIDED = {verb: decision for decision, verbs in TABLE.items() for verb in verbs.split()}
 

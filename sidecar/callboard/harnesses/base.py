@@ -1,5 +1,6 @@
 """The one interface between a harness and the rest. As it stands, it runs a harness from its rules alone."""
 
+import asyncio
 import hashlib
 import re
 from collections.abc import Callable
@@ -32,8 +33,6 @@ class Link(Protocol):
     """What a harness may do with its session."""
 
     record: Record
-    # Kept in the keeper's memory for the next sidecar, and never on disk. Set them in `launch`.
-    secrets: dict[str, str]
     # The process group that has the terminal, when that is not the session's own.
     job: int | None
 
@@ -150,6 +149,14 @@ class Harness:
         Raises ValueError for a payload that makes no sense.
         """
         return None
+
+    @property
+    def has_plugin(self) -> bool:
+        """Whether `launch` gave the program a plugin that connects with the verb `plugin`."""
+        return False
+
+    async def serve_plugin(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Runs while that plugin is connected."""
 
     def hook_reply(self, need: Need, answer: Answer) -> bytes:
         """What the held hook prints."""

@@ -23,9 +23,6 @@ class Dialect:
         """A prompt that makes this file by a command that the terminal's "always" then allows for others."""
         return f"do shell {name}"
 
-    def wait_until_keys_are_safe(self, agent):
-        """For a harness that may lose what a key asks of it in a turn."""
-
     def interrupt(self, agent):
         agent.terminal.type(b"\x1b")
 

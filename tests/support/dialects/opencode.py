@@ -12,11 +12,6 @@ def process_of(board, session):
     return psutil.Process(board.show(session)["pid"])
 
 
-def listener_of(process):
-    [address] = [each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
-    return address
-
-
 class OpenCode(Dialect):
     unsupported = {"trust": "It has no trust dialog."}
 
@@ -37,18 +32,7 @@ class OpenCode(Dialect):
 ┃   Allow once   Allow always   Reject
 ┃"""
 
-    def wait_until_keys_are_safe(self, agent):
-        """A request on a spare connection can be lost. Two are in use: for its events and for the prompt."""
-        process = process_of(agent.board, agent.id)
-        server = listener_of(process)
-
-        def connections_to_itself():
-            return sum(each.raddr == server for each in process.net_connections())
-
-        eventually(lambda: connections_to_itself() <= 2, "its spare connections to close")
-
     def interrupt(self, agent):
-        self.wait_until_keys_are_safe(agent)
         agent.board.wait_for_text(agent.id, "esc interrupt")
         agent.terminal.type(b"\x1b")
         agent.board.wait_for_text(agent.id, "again to interrupt")

@@ -1,5 +1,6 @@
-"""OpenCode. Its own server tells of everything and takes the answers; without that, there is its screen."""
+"""OpenCode. A plugin of ours tells of everything and takes the answers; without that, there is its screen."""
 
+import asyncio
 import contextlib
 import logging
 import re
@@ -11,8 +12,18 @@ from callboard.core.asks import OpenAsk
 from callboard.core.evidence import Closed, Learned, Looked, Need
 from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.base import Harness, Launch, Link, PromptKeys
-from callboard.harnesses.opencode import asks, instructions, keys, launching, popups, screen, server, stream
-from callboard.harnesses.opencode.mirror import Mirror
+from callboard.harnesses.opencode import (
+    asks,
+    following,
+    installing,
+    instructions,
+    keys,
+    launching,
+    popups,
+    screen,
+)
+from callboard.harnesses.opencode.mirror import Mirror, skipping_nonsense
+from callboard.harnesses.opencode.plugin import CONNECT_TIMEOUT, Plugin, Unreachable
 from callboard.harnesses.spec import Spec
 
 log = logging.getLogger(__name__)
@@ -20,6 +31,8 @@ log = logging.getLogger(__name__)
 # Seconds for a dialog to turn its page.
 PAGE_PATIENCE = 3
 
+# In the session's memo, if its launch had our plugin.
+_HAS_PLUGIN = "has_plugin"
 _NEW_CONVERSATION = "┃  Ask anything…"
 # A command of its interface, which is run from the list of suggestions.
 _LONE_COMMAND = re.compile(r"/\S+")
@@ -36,8 +49,9 @@ class OpenCode(Harness):
 
     def __init__(self, spec: Spec, link: Link) -> None:
         super().__init__(spec, link)
-        self._server = server.Server(link)
-        self._mirror = Mirror(link, self._server)
+        self._plugin = Plugin()
+        self._mirror = Mirror(link, self._plugin)
+        self._awaits_plugin = True
         # The dialog that is being answered with keys, and its second page once that shows.
         self._first_page: Need | None = None
         self._second_page: Need | None = None
@@ -46,13 +60,36 @@ class OpenCode(Harness):
 
     def launch(self, launch: Launch) -> None:
         launching.give_role(self.spec, launch)
-        self.link.secrets.update(server.turn_on(launch))
+        if installing.add_plugin(launch, self.link.record.cwd):
+            self.link.record.memo[_HAS_PLUGIN] = "yes"
         if (chosen := flags.value(launch.args, "--session", "-s")) and not launch.has_flag("--fork"):
             self.link.observe(Learned(conversation_id=chosen, resumable=True))
 
+    @property
+    def has_plugin(self) -> bool:
+        return _HAS_PLUGIN in self.link.record.memo
+
+    async def serve_plugin(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with skipping_nonsense(self.link, "a connection"):
+            await self._plugin.serve(reader, writer)
+
     async def follow(self) -> None:
-        if self._server.exists:
-            await stream.follow(self.link, self._server, self._mirror)
+        if self.has_plugin:
+            await asyncio.gather(
+                following.follow(self.link, self._plugin, self._mirror), self._await_plugin()
+            )
+        else:
+            following.fall_back(self.link, self._mirror, "it was started without our plugin")
+            # A request that an earlier release heard can't be answered, and would hide its dialog.
+            self._mirror.withdraw_stale()
+
+    async def _await_plugin(self) -> None:
+        """It loads before the input box shows, or else not at all."""
+        tracker = self.link.record.tracker
+        await self.link.until(lambda: tracker.look.screen, None)
+        if not await self.link.until(lambda: tracker.heard, CONNECT_TIMEOUT):
+            self._awaits_plugin = False
+            self.link.look()
 
     @property
     def _forks(self) -> bool:
@@ -62,7 +99,7 @@ class OpenCode(Harness):
     def read(self, view: rules.View) -> Looked:
         look = screen.read(self.spec, view)
         tracker = self.link.record.tracker
-        if self._server.exists and tracker.starting and not tracker.heard:
+        if self.has_plugin and self._awaits_plugin and tracker.starting and not tracker.heard:
             # It isn't ready for a prompt before we listen, or its first turn could pass unheard.
             look.draft = look.draft or None
         if tracker.starting and self._forks and any(_NEW_CONVERSATION in line for line in view.lines):
@@ -102,12 +139,12 @@ class OpenCode(Harness):
             return await self._pick_from_list(ask, answer)
         if ask.origin != "request":
             return await self._deliver_on_screen(ask, answer)
-        route, reply = asks.reply(ask.need, answer)
+        method, reply = asks.reply(ask.need, answer)
         try:
-            await self._server.post(
-                route, ask.request_id, "reply", body=reply, directory=ask.need.memo["folder"]
+            await self._plugin.call(
+                method, requestID=ask.request_id, directory=ask.need.memo["folder"], **reply
             )
-        except server.Unreachable as error:
+        except Unreachable as error:
             log.warning("Session %s: OpenCode did not confirm an answer: %s.", self.link.record.id, error)
             self.link.observe(Closed(key=ask.key, resolution="unconfirmed"))
             return None
@@ -115,10 +152,10 @@ class OpenCode(Harness):
         return answer.text if ask.need.kind == "plan" else None
 
     async def interrupt(self) -> None:
-        """By its server where that is heard. Keys become a request of its interface, which may be lost."""
+        """Through the plugin where that is heard, because a pop-up would take the keys."""
         if "events" in self.link.record.tracker.phases and (own := self._mirror.conversation):
-            with contextlib.suppress(server.Unreachable):
-                await self._server.post("session", own.id, "abort", body={}, directory=own.directory)
+            with contextlib.suppress(Unreachable):
+                await self._plugin.call("session.abort", sessionID=own.id, directory=own.directory)
                 return
         await super().interrupt()
 

@@ -1,4 +1,4 @@
-"""OpenCode's requests and failures as asks, and an answer as the reply that its server takes."""
+"""OpenCode's requests and failures as asks, and an answer as the reply that it takes."""
 
 import json
 import re
@@ -103,14 +103,14 @@ def plan(request: wire.Questions, worktree: str) -> Need:
 
 
 def reply(need: Need, answer: Answer) -> tuple[str, dict[str, Any]]:
-    """The route that takes this answer, and what to send there."""
+    """The method that takes this answer, and its parameters."""
     if need.kind == "permission":
         reason = {"message": answer.text} if answer.text else {}
-        return "permission", {"reply": _REPLIES[answer.picked or ""], **reason}
+        return "permission.reply", {"reply": _REPLIES[answer.picked or ""], **reason}
     if need.kind == "plan":
         # Any answer but "No" approves it, so a reason has to follow as a prompt.
-        return "question", {"answers": [["Yes" if answer.picked == "approve" else "No"]]}
-    return "question", {"answers": words_by_question(need, answer)}
+        return "question.reply", {"answers": [["Yes" if answer.picked == "approve" else "No"]]}
+    return "question.reply", {"answers": words_by_question(need, answer)}
 
 
 def failure(error: wire.Error) -> Need | None:

@@ -9,6 +9,7 @@ import psutil
 from callboard.errors import Refusal
 from callboard.harnesses import settings
 from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, SUPER, Keystroke
+from callboard.harnesses.opencode.installing import TUI_CONFIG
 from callboard.harnesses.spec import expanded
 
 SUBMIT, INTERRUPT = "input_submit", "session_interrupt"
@@ -84,7 +85,7 @@ def files_for(env: Mapping[str, str], cwd: Path) -> list[Path]:
     home = Path(expanded("~", env))
     return [
         *both(Path(env.get("XDG_CONFIG_HOME") or home / ".config", "opencode")),
-        *(cwd / file for file in [env.get("OPENCODE_TUI_CONFIG")] if file),
+        *(cwd / file for file in [env.get(TUI_CONFIG)] if file),
         *both(*reversed(upwards)),
         *both(*dict.fromkeys(folder / ".opencode" for folder in [*upwards, home])),
         *both(*(cwd / folder for folder in [env.get("OPENCODE_CONFIG_DIR")] if folder)),

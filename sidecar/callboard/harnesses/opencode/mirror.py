@@ -1,4 +1,4 @@
-"""What goes on inside OpenCode, kept up to date from its server and passed on as evidence.
+"""What goes on inside OpenCode, kept up to date through our plugin and passed on as evidence.
 
 One OpenCode can run several conversations at once. The one that was last given a prompt is the session's.
 The others, which are mostly subagents, are its background work, and any of them may ask.
@@ -17,7 +17,7 @@ from callboard.core.evidence import Failed, Learned, Need, Phase, Requested, Sig
 from callboard.core.model import Background, Task
 from callboard.harnesses.base import Link
 from callboard.harnesses.opencode import asks, wire
-from callboard.harnesses.opencode.server import NotFound, Server
+from callboard.harnesses.opencode.plugin import NotFound, Plugin
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +34,8 @@ def skipping_nonsense(link: Link, what: str) -> Iterator[None]:
 
 
 class Mirror:
-    def __init__(self, link: Link, server: Server) -> None:
-        self._link, self._server = link, server
+    def __init__(self, link: Link, plugin: Plugin) -> None:
+        self._link, self._call = link, plugin.call
         self._conversations: dict[str, wire.Conversation] = {}
         # Until then it knows of no turn or request, and would call a busy OpenCode idle.
         self._has_caught_up = False
@@ -66,13 +66,25 @@ class Mirror:
             self._signal()
         self._link.observe(Withdrawn(id=request_id))
 
+    def forget(self) -> None:
+        """Nothing more is heard. Its requests stay open, because OpenCode may only be stalled."""
+        self._has_caught_up, self._pending, self._busy = False, set(), set()
+        self._link.observe(Signalled(source="events", phase=None))
+        self._show_background()
+
+    def withdraw_stale(self) -> None:
+        """Close the asks of the requests that are not known to be pending."""
+        for ask in self._link.record.tracker.asks.of("request"):
+            if not (ask.need.kind == "declared" or ask.need.ours or ask.request_id in self._pending):
+                self._link.observe(Withdrawn(id=ask.request_id))
+
     async def catch_up(self) -> None:
         """Read the present state, after a time in which events may have been missed."""
-        tracker, get = self._link.record.tracker, self._server.get
+        tracker = self._link.record.tracker
         self._has_caught_up = False
         own = await self._conversation(self._own) if self._own else None
         folder = own.directory if own else ""
-        statuses = convert(await get("session", "status", directory=folder), dict[str, wire.Status])
+        statuses = convert(await self._call("session.status", directory=folder), dict[str, wire.Status])
         self._busy = {each for each, status in statuses.items() if status.type != "idle"}
         for each in sorted(self._busy, reverse=True):
             await self._conversation(each)
@@ -83,12 +95,10 @@ class Mirror:
 
         self._pending = set()
         for route in ("permission", "question"):
-            for request in convert(await get(route, directory=folder), list[dict[str, Any]]):
+            for request in convert(await self._call(f"{route}.list", directory=folder), list[dict[str, Any]]):
                 with skipping_nonsense(self._link, f"a {route}"):
                     await self._ask(route, request, folder)
-        for ask in tracker.asks.of("request"):
-            if not (ask.need.kind == "declared" or ask.need.ours or ask.request_id in self._pending):
-                self._link.observe(Withdrawn(id=ask.request_id))
+        self.withdraw_stale()
 
         last_said = tracker.phases.get("events")
         self._outcome, self._setback = last_said if last_said in ("done", "error") else "idle", None
@@ -198,7 +208,7 @@ class Mirror:
                 request.metadata = await self._arguments(request, folder)
             need = asks.permission(request)
         elif asks.is_plan(request := convert(given, wire.Questions)):
-            folders = convert(await self._server.get("path", directory=folder), wire.Folders)
+            folders = convert(await self._call("path.get", directory=folder), wire.Folders)
             need = await asyncio.to_thread(asks.plan, request, folders.worktree)
         else:
             need = asks.questions(request)
@@ -212,8 +222,11 @@ class Mirror:
         """The request for a tool of an MCP server has none of them."""
         if call := request.tool:
             with skipping_nonsense(self._link, "a tool's call"):
-                found = await self._server.get(
-                    "session", request.session_id, "message", call.message_id, directory=folder
+                found = await self._call(
+                    "session.message",
+                    sessionID=request.session_id,
+                    messageID=call.message_id,
+                    directory=folder,
                 )
                 for part in convert(found, wire.WholeMessage).parts:
                     if part.call_id == call.call_id:
@@ -225,7 +238,7 @@ class Mirror:
     async def _conversation(self, conversation: str) -> wire.Conversation:
         if conversation not in self._conversations:
             try:
-                found = convert(await self._server.get("session", conversation), wire.Conversation)
+                found = convert(await self._call("session.get", sessionID=conversation), wire.Conversation)
             except NotFound:
                 found = wire.Conversation(conversation)
             self._conversations[conversation] = found
@@ -237,7 +250,7 @@ class Mirror:
         if conversation != self._own and found.parent_id is None:
             self._start_afresh(conversation)
             self._take_conversation(found)
-            self._take_todos(await self._server.get("session", conversation, "todo"))
+            self._take_todos(await self._call("session.todo", sessionID=conversation))
 
     def _start_afresh(self, conversation: str | None) -> None:
         self._reply = self._error = self._setback = None
@@ -248,8 +261,8 @@ class Mirror:
     async def _read_conversation(self) -> None:
         if own := self._own:
             self._take_conversation(await self._conversation(own))
-            self._take_todos(await self._server.get("session", own, "todo"))
-            latest = await self._server.get("session", own, "message", limit=str(LATEST_MESSAGES))
+            self._take_todos(await self._call("session.todo", sessionID=own))
+            latest = await self._call("session.messages", sessionID=own, limit=LATEST_MESSAGES)
             for message in convert(latest, list[wire.WholeMessage]):
                 await self._take_message(message.info)
                 for part in message.parts:
@@ -272,7 +285,7 @@ class Mirror:
         model = (message.provider_id, message.model_id)
         if model not in self._windows:
             self._windows[model] = None
-            for provider in convert(await self._server.get("config", "providers"), wire.Providers).providers:
+            for provider in convert(await self._call("config.providers"), wire.Providers).providers:
                 if provider.id == message.provider_id and (found := provider.models.get(message.model_id)):
                     self._windows[model] = int(found.limit.get("context", 0)) or None
         return self._windows[model]

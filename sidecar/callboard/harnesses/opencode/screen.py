@@ -12,7 +12,7 @@ from callboard.harnesses.spec import Spec
 
 _SIDEBAR_FOOT = re.compile(r"(?<=.{70}  )• OpenCode \S+$")
 _SPINNER = re.compile("[⬝■]")
-# Its server drops a connection after six idle seconds, and when busy does so over an unread request.
+# With a --port, its server drops a connection after six idle seconds, even over an unread request.
 _PROMPT_LOST = re.compile(
     r"┃  (?:Creating a session failed\.|Failed to send prompt +┃\n.*\n.*┃  ECONNRESET:)"
 )

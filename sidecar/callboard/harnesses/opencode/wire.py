@@ -1,4 +1,4 @@
-"""What OpenCode's server says, as far as we read it."""
+"""What OpenCode says through our plugin, as far as we read it."""
 
 from typing import Any
 
@@ -21,9 +21,15 @@ class Event(Shape):
     properties: dict[str, Any] = {}
 
 
-class Envelope(Shape):
-    payload: Event
+class FromPlugin(Shape):
+    """An event with the folder that it comes from, or else the reply to a call."""
+
+    payload: Event | None = None
     directory: str = ""
+    id: int = 0
+    # As in HTTP. It is 0 if the call failed on its way.
+    status: int = 0
+    data: Any = None
 
 
 class Conversation(Shape):
