@@ -82,7 +82,7 @@ class Programs:
             asked = " ".join([path, *program.asking])
             cure = f"Run that to see why, or install it again. {cure}".strip()
             return broken(name, f"`{asked}` {outcome.failure}.", cure, use=use), None
-        found = re.search(r"\d+(\.\d+)+", outcome.output)
+        found = re.search(r"\d+(\.\d+)+(-[a-z]+(\.?\w+)*+)?", outcome.output)
         return ok(name, f"{found[0] if found else 'An unknown version'} at {path}"), found[0] if found else ""
 
     # Each of them
