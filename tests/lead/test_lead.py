@@ -187,6 +187,7 @@ def test_its_token_is_held_to_the_same_on_any_route(board, lead):
         ("start", {"args": ["cat"], "cwd": str(other), "env": {}}),
         ("start", {"harness": "claude", "prompt": "!rm -r .", "env": {}, **here}),
         ("lead/clear", here),
+        ("prs/merge", {"pullRequest": "1", "head": "f" * 40, "verdict": "failing", "env": {}, **here}),
         ("shutdown", {}),
     ]:
         assert refused(client, verb, **params).code == "forbidden", verb
