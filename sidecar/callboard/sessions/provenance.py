@@ -110,7 +110,7 @@ def _is_an_agents(board: Board, session: LiveSession, line: list[Ancestor]) -> b
     since = [each for each in line if each.pid != shell and each.started >= opened]
     if any(each.pid == shell for each in line) and any(_is_a_harness(board, each.pid) for each in since):
         return True
-    eldest = since[-1].started if since else 0
+    eldest = since[-1].started if since else opened
     return any(eldest >= (lineage.started(pid) or 0) for pid in harnesses_in(board, session))
 
 
@@ -129,9 +129,11 @@ else:
         """Asking each process for its parent instead would take twenty times as long."""
         found = []
         for pid in psutil.pids():
-            with contextlib.suppress(OSError):
+            try:
                 if os.getsid(pid) == leader:
                     found.append(pid)
+            except OSError:
+                continue
         return found
 
     def _in_a_job(board: Board, pid: int) -> str | None:
