@@ -13,6 +13,7 @@ from support.repos import Repo
 
 pytestmark = pytest.mark.agents
 
+WORKFLOW = 'export const meta = {name: "count", description: "Counts"}; return 1'
 NO_HOOKS = ["--settings", '{"disableAllHooks": true}']
 WIDTHS = [120, 50]
 
@@ -106,13 +107,12 @@ def test_an_mcp_servers_form_is_an_ask_without_false_choices(board, model):
 @pytest.mark.parametrize("args", [[], NO_HOOKS], ids=["hook", "screen"])
 def test_allow_is_for_one_time_on_every_permission(board, model, args):
     (outside := board.root / "outside.txt").write_text("outside")
-    workflow = 'export const meta = {name: "count", description: "Counts"}; return 1'
     calls = {
         "bash": Call("Bash", {"command": "git init --quiet one"}),
         "read": Call("Read", {"file_path": str(outside)}),
         "write": Call("Write", {"file_path": "new.txt", "content": "new"}),
         "server": Call("mcp__notes__add_note", {"text": "hello"}),
-        "workflow": Call("Workflow", {"script": workflow}),
+        "workflow": Call("Workflow", {"script": WORKFLOW}),
     }
     session = board.start_agent("claude", model, args=args)
     for word, call in calls.items():
@@ -125,10 +125,11 @@ def test_allow_is_for_one_time_on_every_permission(board, model, args):
         board.wait(session, "idle")
 
 
-def test_an_answer_is_confirmed_when_the_same_dialog_follows_with_nothing_between(board, model):
+@pytest.mark.parametrize("tool", ["Bash", "Workflow"])
+def test_an_answer_is_confirmed_when_the_same_dialog_follows_with_nothing_between(board, model, tool):
     command = [sys.executable, skipped_frames.__file__, "claude"]
     board.configure(f"[harness.claude]\ncommand = {json.dumps(command)}")
-    call = Call("Bash", {"command": "git init --quiet one"})
+    call = Call(tool, {"command": "git init --quiet one"} if tool == "Bash" else {"script": WORKFLOW})
     session = board.start_agent("claude", model, args=NO_HOOKS)
     board.json("send", session, model.script("twice", call, call))
     for choice in ("allow", "deny"):

@@ -44,6 +44,7 @@ def was_repeated(rows: list[Row], since: float) -> bool:
 
 
 def _blocks(rows: list[Row]) -> Iterator[tuple[Row, Any]]:
-    for row in rows:
+    # Other rows copy these blocks from its requests, with no time.
+    for row in (each for each in rows if each.get("type") in ("user", "assistant")):
         with contextlib.suppress(*MISSHAPEN):
             yield from ((row, block) for block in row["message"]["content"])
