@@ -10,10 +10,20 @@ import type { Previews } from "./pages/previews";
 import { requestsOf, viewSettings } from "./pages/requests";
 import type { Selection } from "./selection";
 import type { Sidecar } from "./sidecar/sidecar";
+import { attempt } from "./tell";
 import { View } from "./view";
 import { otherWindows } from "./window";
 
 const FAR_AWAY = /^(ssh-remote|tunnel|codespaces|dev-container|attached-container)$/;
+
+/** Cursor keeps the right sidebar for itself, and would leave the Session view at the foot of the explorer. */
+async function placeSessionView(memory: vscode.Memento): Promise<void> {
+  const container = "workbench.view.extension.callboard";
+  // Only once, since the person may then move it elsewhere.
+  if (memory.get("sessionViewMoved") || (await vscode.commands.getCommands()).includes(`${container}-session`)) return;
+  await vscode.commands.executeCommand("vscode.moveViews", { viewIds: ["callboard.session"], destinationId: container });
+  await memory.update("sessionViewMoved", true);
+}
 
 export class Views {
   readonly board: View;
@@ -51,6 +61,8 @@ export class Views {
     });
     this.board = this.tab("board", "Board");
     this.session = this.tab("session", "Session");
+
+    void attempt(() => placeSessionView(context.globalState));
 
     const update = () => pages.forEach((page) => page.update());
     context.subscriptions.push(

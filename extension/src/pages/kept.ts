@@ -7,10 +7,10 @@ const KEPT_FOR_MS = 30 * 24 * 3600 * 1000;
 export class Kept {
   private readonly all: Map<string, { value: unknown; at: number }>;
 
-  /** What belongs to a session or an ask goes after a month, and what belongs to the view stays. */
+  /** What belongs to a session or an ask goes after a month. A draft stays, and so does what belongs to the view. */
   constructor(private readonly memory: vscode.Memento) {
     const stored = memory.get<[string, { value: unknown; at: number }][]>(MEMORY_KEY, []);
-    this.all = new Map(stored.filter(([key, { at }]) => key.startsWith("view ") || Date.now() - at < KEPT_FOR_MS));
+    this.all = new Map(stored.filter(([key, { at }]) => /^view | draft$/.test(key) || Date.now() - at < KEPT_FOR_MS));
   }
 
   values(): [string, unknown][] {
