@@ -59,6 +59,7 @@ def test_stop_spares_an_ssh_agent_but_not_one_that_is_the_session(board):
         "/opt/google/chrome/chrome https://example.com/log-in",
         "'/Applications/Visual Studio Code.app/Contents/MacOS/Code' .",
         "node /usr/lib/agents/index.js __daemon-run",
+        "/home/me/.codex/bin/codex app-server --listen unix:// --managed-daemon",
     ],
 )
 def test_these_are_shared(line):

@@ -17,7 +17,7 @@ _SERVERS = [
     # Build servers, devices and virtual machines.
     r"watchman\b|sccache$|adb .*\bfork-server\b|java .*\.GradleDaemon\b|limactl hostagent\b",
     # Codex's daemon and agents-cli's run agents of their own.
-    r"codex app-server .*--listen unix|.* __daemon-run\b",
+    r"codex app-server (?:daemon |.*--managed-daemon)|.* __daemon-run\b",
     # Editors.
     r"emacs\S* .*--(?:bg-)?daemon",
     r"(?:code|code-insiders|codium|cursor|windsurf|zed-editor|sublime_text)(?: |$)",
