@@ -234,7 +234,7 @@ class Board:
 
     def count(self, role):
         """How many sidecars, or keepers, there are."""
-        return sum(command_line(process)[3:4] == [role] for process in self.processes())
+        return sum(role in command_line(process)[3:5] for process in self.processes())
 
     def power_off(self):
         """As a machine goes down: nothing gets to react."""
