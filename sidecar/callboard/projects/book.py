@@ -17,10 +17,11 @@ from callboard.core.diff import FileDiff
 from callboard.core.place import Changes
 from callboard.errors import Refusal
 from callboard.files import write_whole
-from callboard.projects import ledger, snapshot
+from callboard.projects import comparing, ledger, snapshot
 from callboard.projects.checkout import Checkout, shown
+from callboard.projects.comparing import Change
 from callboard.projects.ledger import Ledger, Worker
-from callboard.projects.snapshot import Change, Snapshot
+from callboard.projects.snapshot import Snapshot
 from callboard.projects.versions import Pairs, Version, Versions
 
 log = logging.getLogger(__name__)
@@ -75,7 +76,7 @@ class Book:
             last = self.pages.last or snapshot.as_committed_at(checkout, earliest)
             now = snapshot.take(checkout, Versions(self._folder, checkout.common_dir), last)
             return Survey(
-                checkout.common_dir, last.taken_at, now, list(snapshot.changes(checkout, last, now))
+                checkout.common_dir, last.taken_at, now, list(comparing.changes(checkout, last, now))
             )
 
     def enter(self, survey: Survey, workers: Mapping[str, Worker]) -> None:

@@ -1,5 +1,6 @@
 """Which git checkout a folder is in, read from git's own files, so that no process is needed."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -59,10 +60,29 @@ class Checkout:
             yield seen
 
     @property
-    def head_folder(self) -> Path:
-        """The folder in which a change of branch shows."""
-        tables = self.git_dir / "reftable"
-        return tables if os.path.lexists(tables) else self.git_dir
+    def head_file(self) -> Path:
+        """The file that a change of branch writes."""
+        tables = self.git_dir / "reftable" / "tables.list"
+        return tables if os.path.lexists(tables) else self.git_dir / "HEAD"
+
+    def may_have_moved(self, since: float) -> bool:
+        """Whether HEAD's reflog has been written since then."""
+        for file in (self.git_dir / "logs" / "HEAD", self.head_file):
+            with contextlib.suppress(OSError):
+                return file.stat().st_mtime >= since
+        return True
+
+    @property
+    def merging(self) -> str | None:
+        """The commit that is being merged."""
+        found = re.match(rb"[0-9a-f]{40,64}", _read(self.git_dir / "MERGE_HEAD"))
+        return found[0].decode() if found else None
+
+    @property
+    def rebasing(self) -> bytes | None:
+        """The branch that is being rebased."""
+        name = b"".join(_read(self.git_dir / each / "head-name") for each in ("rebase-merge", "rebase-apply"))
+        return name.removeprefix(b"refs/heads/") if name.startswith(b"refs/heads/") else None
 
     def head(self) -> Head | None:
         """None where only git can tell."""

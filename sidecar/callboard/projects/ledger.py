@@ -1,21 +1,26 @@
 """Whose work each change in a checkout is. Git doesn't know, so it is told by who was at work at the time."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec import Struct, structs
 
-from callboard.projects.snapshot import Change
+from callboard.projects.comparing import Change
 from callboard.projects.versions import ABSENT, Pairs, Version
 
 # In a turn; at rest in a worktree that was made for it; running, with no word of what it does.
 Duty = Literal["turn", "owner", "unknown"]
-Carry = Callable[[Version, Version, Version], Version | None]
 
 # File times come from a coarser clock than ours, and we hear of a turn a moment after it starts.
 SLACK = 0.05
+
+
+class Carry(Protocol):
+    def __call__(
+        self, target: Version, old: Version, new: Version, *, force: bool = False
+    ) -> Version | None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,8 @@ class Touch(Struct, frozen=True):
     doubted_since: float | None = None
     # Someone has put the file back as it was.
     undone: bool = False
+    # If it began in a merge or a rebase, the version before that, which an abort puts back.
+    found: Version | None = None
 
     @property
     def stands(self) -> bool:
@@ -87,13 +94,19 @@ def enter(
                     del ledger[change.path]
             continue
         authors, sure = _authors(change, workers, since)
-        for session_id in authors:
-            ledger = ledgers.setdefault(session_id, {})
-            ledger[change.path] = _extended(ledger.get(change.path), change, None if sure else since, carry)
-        for session_id in workers.keys() - authors:
+        authors = authors if change.is_written else set()
+        for session_id in {*authors, *ledgers}:
             touch = ledgers.get(session_id, {}).get(change.path)
-            if touch and change.new in (touch.before, touch.after):
-                ledgers[session_id][change.path] = structs.replace(touch, undone=change.new != touch.after)
+            if touch and change.replaces_old and touch.after == change.old and not touch.undone:
+                followed = _extended(touch, change, touch.doubted_since, carry)
+                touch = Touch(change.new, change.new) if change.new == touch.found else followed
+            elif session_id in authors:
+                touch = _extended(touch, change, None if sure else since, carry)
+            elif touch and session_id in workers and change.new in (touch.before, touch.after):
+                touch = structs.replace(touch, undone=change.new != touch.after)
+            # One that shows nothing is kept only to be followed further, as through a rebase.
+            if touch and (touch.stands or change.path in ledgers.get(session_id, {})):
+                ledgers.setdefault(session_id, {})[change.path] = touch
     _settle(ledgers, workers)
 
 
@@ -112,15 +125,24 @@ def _authors(change: Change, workers: Mapping[str, Worker], since: float) -> tup
 
 def _extended(touch: Touch | None, change: Change, doubted_since: float | None, carry: Carry) -> Touch:
     if touch is None or touch.undone:
-        return Touch(change.old, change.new, doubted_since=doubted_since)
-    before, reviewed = touch.before, touch.reviewed
-    if touch.after != change.old:
-        # Others have changed the file since. That goes on the left side too, so it isn't shown as this one's.
-        before = _or(carry(before, touch.after, change.old), before)
-        reviewed = None if reviewed is None else _or(carry(reviewed, touch.after, change.old), reviewed)
-    was_sure = touch.doubted_since is None
-    return Touch(
-        before, change.new, reviewed, None if was_sure or doubted_since is None else touch.doubted_since
+        found = change.old if change.brought else None
+        touch = Touch(change.old, change.old, doubted_since=doubted_since, found=found)
+
+    def with_others_work(side: Version) -> Version:
+        """It goes on the left side too, so it isn't shown as this session's."""
+        side = _or(carry(side, touch.after, change.old), side) if touch.after != change.old else side
+        for old, new in change.brought:
+            # Its own work may come back from another branch.
+            if new != touch.after or touch.before == touch.after:
+                side = _or(carry(side, old, new, force=True), side)
+        return side
+
+    return structs.replace(
+        touch,
+        before=with_others_work(touch.before),
+        after=change.new,
+        reviewed=None if touch.reviewed is None else with_others_work(touch.reviewed),
+        doubted_since=None if doubted_since is None else touch.doubted_since,
     )
 
 

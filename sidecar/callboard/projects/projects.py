@@ -125,7 +125,7 @@ class Projects(Part):
         if not is_loaded_after_its_end:
             self._place_again(session)
         checkout = None if tracker.exited else checkout_of(record.cwd)
-        self._heads.follow(session.id, checkout.head_folder if checkout else None)
+        self._heads.follow(session.id, checkout.head_file.parent if checkout else None)
 
     def _place_again(self, session: LiveSession) -> None:
         place = self.place_of(session.record.cwd, self._with_its_parent(session))

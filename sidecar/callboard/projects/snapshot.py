@@ -1,12 +1,9 @@
 """What a checkout holds at one moment: its commit, and the few files that differ from that. It all blocks."""
 
 import os
-import re
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,13 +19,13 @@ MOST_UNTRACKED = 2000
 # A file that changed this few seconds ago could change again without a new time stamp.
 UNSETTLED = 2
 _LINK = b"120000"
-_MADE = re.compile(r"commit(?! \(merge)|cherry-pick|revert|am:")
 
 
 class Dirty(Struct):
     committed: Version
     now: Version = ABSENT
     stamp: str = ""
+    is_conflicted: bool = False
 
 
 class Snapshot(Struct):
@@ -37,27 +34,27 @@ class Snapshot(Struct):
     commit: str | None
     dirty: dict[bytes, Dirty] = {}
     notes: list[str] = []
+    # During a rebase, the one that is being rebased.
+    branch: str | None = None
+    # The other side of a merge that is under way.
+    merging: str | None = None
+    # How many entries the reflog had from the second before `taken_at` on, if that is known.
+    recent_moves: int | None = None
 
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    path: bytes
-    old: Version
-    new: Version
-    at: float
-    # It is out of sight, and not gone: git ignores it now, or it is one of too many.
-    is_hidden: bool = False
+    @property
+    def heads(self) -> list[str]:
+        return [each for each in (self.commit, self.merging) if each]
 
 
 def take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
     """A file may go between being listed and being read, so it gets a few tries."""
     for _ in range(2):
         try:
-            return _take(checkout.top, versions, last)
+            return _take(checkout, versions, last)
         except Refusal as refusal:
             if refusal.code != "git_failed":
                 raise
-    return _take(checkout.top, versions, last)
+    return _take(checkout, versions, last)
 
 
 def as_committed_at(checkout: Checkout, moment: float) -> Snapshot:
@@ -66,27 +63,8 @@ def as_committed_at(checkout: Checkout, moment: float) -> Snapshot:
     return Snapshot(taken_at=moment, commit=commit)
 
 
-def changes(checkout: Checkout, old: Snapshot, new: Snapshot) -> Iterator[Change]:
-    """What was written here between the two. What a pull, a reset or another branch brought is left out."""
-    top = checkout.top
-    moved = _between(top, old.commit, new.commit)
-    made_here = _committed_here(top, old) if moved else None
-    for path in {*old.dirty, *new.dirty, *moved}:
-        was, now = old.dirty.get(path), new.dirty.get(path)
-        before, after = moved.get(path) or ((now or old.dirty[path]).committed,) * 2
-        if path in moved and made_here is not None:
-            if not now and path not in made_here:
-                continue
-            before, after = made_here.get(path, (after, after))
-        before, after = was.now if was else before, now.now if now else after
-        if before != after:
-            file = top / os.fsdecode(path)
-            is_hidden = after == ABSENT and _is_file(_status(file))
-            yield Change(path, before, after, min(_changed_at(file), new.taken_at), is_hidden)
-
-
-def _take(top: Path, versions: Versions, last: Snapshot) -> Snapshot:
-    snapshot = Snapshot(taken_at=time.time(), commit=None)
+def _take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
+    top, snapshot = checkout.top, Snapshot(taken_at=time.time(), commit=None, merging=checkout.merging)
     # Where a repository of dotfiles is told to hide them, they are all else that is in the home folder.
     skips_untracked = is_home(top) and ask(top, "config", "--get", "status.showUntrackedFiles") == "no"
     how = (
@@ -101,20 +79,32 @@ def _take(top: Path, versions: Versions, last: Snapshot) -> Snapshot:
     for line in fields(git(top, "status", "--porcelain=v2", "-z", *how)):
         if line.startswith(b"# branch.oid ") and not line.endswith(b"(initial)"):
             snapshot.commit = line.split()[-1].decode()
+        elif line.startswith(b"# branch.head "):
+            name = line.split(b" ", 2)[2]
+            branch = checkout.rebasing if name == b"(detached)" else name
+            snapshot.branch = shown(branch) if branch else None
         elif line.startswith(b"1 "):
             _, _, _, mode, _, mode_now, name, _, path = line.split(b" ", 8)
             snapshot.dirty[path], modes[path] = Dirty(version(mode, name)), mode_now
         elif line.startswith(b"u "):
             _, _, _, _, mode, _, mode_now, _, name, _, path = line.split(b" ", 10)
-            snapshot.dirty[path], modes[path] = Dirty(version(mode, name)), mode_now
+            snapshot.dirty[path], modes[path] = Dirty(version(mode, name), is_conflicted=True), mode_now
         elif line.startswith(b"? ") and not line.endswith(b"/"):
             untracked.append(line[2:])
+    snapshot.recent_moves = _moves_since(checkout, int(snapshot.taken_at) - 1)
     if skips_untracked:
         snapshot.notes.append("Untracked files are left out, as status.showUntrackedFiles says.")
     for path in _few_enough(untracked, snapshot.notes):
         snapshot.dirty.setdefault(path, Dirty(ABSENT))
     _read(top, versions, snapshot, last, modes)
     return snapshot
+
+
+def _moves_since(checkout: Checkout, second: int) -> int:
+    if not checkout.may_have_moved(second):
+        return 0
+    listed = ask(checkout.top, "log", "--walk-reflogs", f"--since=@{second}", "--format=%H", "HEAD", "--")
+    return len((listed or "").split())
 
 
 def _few_enough(untracked: list[bytes], notes: list[str]) -> list[bytes]:
@@ -139,7 +129,7 @@ def _read(
     others: dict[bytes, bytes] = {}
     for path, dirty in snapshot.dirty.items():
         file = top / os.fsdecode(path)
-        if (found := _status(file)) is None or not _is_file(found):
+        if (found := status_of(file)) is None or not is_file(found):
             continue
         stamp = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
         dirty.stamp = stamp if changed_at(found) < snapshot.taken_at - UNSETTLED else ""
@@ -160,66 +150,12 @@ def _read(
         snapshot.dirty[path].now = version(modes[path], name)
 
 
-def _between(top: Path, old: str | None, new: str | None) -> dict[bytes, tuple[Version, Version]]:
-    if old == new:
-        return {}
-    empty = "" if old and new else git(top, "hash-object", "-t", "tree", "--stdin").decode().strip()
-    try:
-        parts = fields(git(top, "diff-tree", "-r", "-z", "--no-renames", old or empty, new or empty))
-    except Refusal:
-        if old and not commit_of(top, old):
-            # Git has cleared that commit away, or this is a new repository in the same place.
-            return {}
-        raise
-    return dict(_sides(parts))
-
-
-def _committed_here(top: Path, since: Snapshot) -> dict[bytes, tuple[Version, Version]] | None:
-    """Each file before the first and after the last commit made in this checkout. None without a reflog."""
-    how = ("--walk-reflogs", f"--since=@{int(since.taken_at) - 1}", "--date=unix", "--format=%H %gd %gs")
-    listed = since.commit and ask(top, "log", *how, "HEAD", "--")
-    moves = re.findall(r"(?m)^(\w+) \S*@\{(\d+)\} (.*)", listed or "")[::-1]
-    if not moves:
-        return None
-    # The log counts whole seconds, so it may start with moves that the snapshot has seen.
-    seen = (
-        n
-        for n, (commit, at, _) in enumerate(moves, 1)
-        if commit == since.commit and int(at) <= since.taken_at
-    )
-    moves = moves[next(seen, 0) :]
-    froms = [since.commit, *(commit for commit, _, _ in moves)]
-    steps = "".join(
-        f"{to} {start}\n" for (to, _, why), start in zip(moves, froms, strict=False) if _MADE.match(why)
-    )
-    parts = fields(
-        git(top, "diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--no-renames", stdin=steps.encode())
-    )
-    made: dict[bytes, tuple[Version, Version]] = {}
-    for path, sides in _sides(parts):
-        made[path] = (made.get(path, sides)[0], sides[1])
-    return made
-
-
-def _sides(raw: list[bytes]) -> Iterator[tuple[bytes, tuple[Version, Version]]]:
-    for about, path in zip(raw[::2], raw[1::2], strict=True):
-        old_mode, new_mode, old_name, new_name, _ = about[1:].split()
-        yield path, (version(old_mode, old_name), version(new_mode, new_name))
-
-
-def _changed_at(file: Path) -> float:
-    """For one that is gone, when its folder last changed."""
-    return next(
-        (changed_at(found) for each in (file, *file.parents) if (found := _status(each))), time.time()
-    )
-
-
-def _status(file: Path) -> os.stat_result | None:
+def status_of(file: Path) -> os.stat_result | None:
     try:
         return file.lstat()
     except OSError:
         return None
 
 
-def _is_file(found: os.stat_result | None) -> bool:
+def is_file(found: os.stat_result | None) -> bool:
     return found is not None and (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode))

@@ -64,16 +64,20 @@ class Versions:
     def read(self, wanted: Version) -> bytes:
         return self._git("cat-file", "blob", wanted.partition(":")[2])
 
-    def carry(self, target: Version, old: Version, new: Version) -> Version | None:
-        """`target` with the change from `old` to `new` made in it, if that fits."""
+    def carry(self, target: Version, old: Version, new: Version, *, force: bool = False) -> Version | None:
+        """`target` with the change from `old` to `new` made in it, if that fits or `force` lets it win."""
         if target in (old, new):
             return new
+        if old == new:
+            return target
         if ABSENT in (target, old, new):
             return None
         try:
             with self._written([self.read(each) for each in (target, old, new)]) as files:
-                merged = self._git("merge-file", "--stdout", *map(str, files))
-        except Refusal:
+                merged = self._git("merge-file", "--stdout", *["--theirs"] * force, *map(str, files))
+        except Refusal as refusal:
+            if refusal.code != "git_failed":
+                raise
             return None
         return f"{target.partition(':')[0]}:{self.keep([merged])[0].decode()}"
 
