@@ -70,7 +70,8 @@ def test_a_failure_and_a_limit_outlast_a_click_a_scroll_and_an_attach(board, mod
     for kind, following in (("failure", "do limit"), ("limit", None)):
         ask = board.ask(session, kind)
         terminal = board.viewer(session, cols=100 + len(kind), rows=30, claim=True)
-        terminal.type(b"\x1b[<0;60;12M\x1b[<0;60;12m\x1b[<64;60;12M\x1b[<65;60;12M")
+        # The click is in the margin, because one on a prompt opens a picker.
+        terminal.type(b"\x1b[<0;1;12M\x1b[<0;1;12m\x1b[<64;60;12M\x1b[<65;60;12M")
         board.json("seen", session)
         board.wait_for_text(session, "▀" * (95 + len(kind)))
         assert [each["key"] for each in board.json("asks")["asks"]] == [ask["key"]]
