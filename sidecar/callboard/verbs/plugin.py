@@ -1,4 +1,3 @@
-
 from callboard.errors import Refusal
 from callboard.sessions.session import LiveSession
 from callboard.terminal import processes
