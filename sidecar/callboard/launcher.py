@@ -58,7 +58,8 @@ def base_python() -> str:
     No more links are followed, because an upgrade by Homebrew deletes the versioned folder behind them.
     """
     python = Path(sys.executable)
-    while sys.prefix != sys.base_prefix and python.parent.parent.resolve() == Path(sys.prefix).resolve():
+    # With -S, as the extension runs it, sys.prefix knows nothing of a virtual environment.
+    while (python.parent.parent / "pyvenv.cfg").exists():
         if not python.is_symlink():
             return str(getattr(sys, "_base_executable", python))
         python = python.parent / python.readlink()
