@@ -40,7 +40,7 @@ def test_an_ask_is_whole_and_steady_however_little_the_screen_shows(board, model
     for name in ("a.txt", "b.txt"):
         ask = board.ask(session, "permission")
         assert ask["text"] == f"Write {name}"
-        assert ask["detail"].endswith("\n+".join([name, *lines]))
+        assert ask["detail"].endswith("\n+".join([name, *lines]) + "\n\\ No newline at end of file")
         board.answer(ask, "--choice", "allow")
     board.finishes(session)
     assert len(board.feed.asks_of(session)) == 3

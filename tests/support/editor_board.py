@@ -48,7 +48,7 @@ class EditorBoard(Board):
         for session in self.sessions():
             if session["state"] != "ended":
                 self.call("stop", session=session["id"])
-            self.call("rm", session=session["id"])
+            self.call("rm", session=session["id"], force=True)
 
     def processes(self) -> list[psutil.Process]:
         """Not the editor, though it has the same environment. Unlike a sidecar, it descends from the test."""
