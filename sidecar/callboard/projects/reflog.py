@@ -12,6 +12,7 @@ MOST_ENTRIES = 1000
 
 _NEW_WORK = re.compile(r"commit(?! \(merge)|cherry-pick|revert|am:")
 _REWRITE = re.compile(r"commit|[^:]*(\((pick|continue|reword|edit|squash|fixup|merge)\):|: Merge made by)")
+_TO_EXISTING = re.compile(r"(?i)[^:]*(: (checkout |fast-forward|moving |returning |updating )|$)")
 _RESOLUTION = re.compile(r"commit \(merge|[^:]*\(continue\):")
 _SWITCH = re.compile(r"checkout: moving from (\S+) to ")
 
@@ -31,7 +32,9 @@ class Move(NamedTuple):
 
     @property
     def made_its_commit(self) -> bool:
-        return self.is_new_work or bool(_REWRITE.match(self.why))
+        # An older `git rebase --apply`, and tools that word the log themselves, only add a commit on top.
+        is_on_top = self.parents == [self.start] and not _TO_EXISTING.match(self.why)
+        return self.is_new_work or is_on_top or bool(_REWRITE.match(self.why))
 
     @property
     def is_resolution(self) -> bool:
