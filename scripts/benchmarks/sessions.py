@@ -151,6 +151,20 @@ def crash(board: Board) -> None:
     show("The same, until a client has read every screen", screens)
 
 
+def hang(board: Board) -> None:
+    board.start("--", "cat")
+
+    def stop_and_list() -> None:
+        os.kill(sidecar, signal.SIGSTOP)
+        board.json("ls")
+
+    samples = []
+    for _ in range(5):
+        sidecar = board.pid()
+        samples.append(timed(stop_and_list))
+    show("A stopped sidecar to the next one's answer", samples)
+
+
 MEASURES = [
     ask_by_report,
     ask_by_hook,
@@ -160,4 +174,5 @@ MEASURES = [
     attach,
     ask_at_rest,
     crash,
+    hang,
 ]

@@ -9,7 +9,7 @@ import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from callboard.clients import arguments, cli, schema, tools
-from support.board import PATIENCE, eventually
+from support.board import PATIENCE, eventually, stalled
 from support.model import Call
 from support.programs import Puppet, report
 
@@ -147,3 +147,14 @@ def test_claude_code_starts_a_child_waits_for_it_and_reads_its_reply(board, mode
     assert board.show("helper")["parentId"] == parent
     (started,) = board.json("timeline", "helper", "--verb", "start")["events"]
     assert (started["actor"]["sessionId"], started["actor"]["client"]) == (parent, "mcp")
+
+
+@pytest.mark.slow
+def test_a_timeout_holds_though_the_sidecar_never_answers(board):
+    session = board.start("--", "cat")
+
+    async def talk(_, use):
+        with stalled(board.pid()), anyio.fail_after(PATIENCE / 3):
+            assert await use("wait", session=session, state=["idle"], timeout=0.1) == "timeout"
+
+    converse(board, {}, talk)

@@ -150,29 +150,32 @@ class KeeperLink:
 
     def _ensure(self) -> Line:
         """This blocks, on purpose: until a keeper holds the PTYs, nothing matters more."""
-        give_up_at, start_at = time.monotonic() + START_TIMEOUT, 0.0
+        give_up_at = time.monotonic() + START_TIMEOUT
         while self._line is None:
-            watchdog.report(next_within=START_TIMEOUT)
+            watchdog.report(next_within=2 * START_TIMEOUT)
             if time.monotonic() > give_up_at:
                 raise OSError(f"the keeper does not start; see {self._home.fault_log}")
-            # The last keeper may not have let go of its lock yet.
-            if time.monotonic() > start_at:
-                self._start_keeper()
-                start_at = time.monotonic() + 1
+            self._start_keeper()
             with contextlib.suppress(OSError):
                 return self._connect()
-            time.sleep(0.005)
         return self._line
 
     def _start_keeper(self) -> None:
+        """Its output ends when it listens, or has lost to another."""
         home = self._home
         paths = map(str, (home.keeper_socket, home.keeper_lock, home.launcher))
         arguments = ["keeper", *paths, daemons.DETACH]
         # If an update has deleted this install, the current one provides the keeper.
         for command in (launcher.OWN_COMMAND, [str(home.launcher)]):
-            with contextlib.suppress(OSError):
-                argv = scripts.unwrapped([*command, *arguments])
-                if subprocess.run(argv, start_new_session=True, cwd=daemons.NOWHERE).returncode == 0:
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                started = subprocess.run(
+                    scripts.unwrapped([*command, *arguments]),
+                    start_new_session=True,
+                    cwd=daemons.NOWHERE,
+                    stdout=subprocess.PIPE,
+                    timeout=START_TIMEOUT / 2,
+                )
+                if started.returncode == 0:
                     return
 
     def _connect(self) -> Line:

@@ -224,5 +224,8 @@ def main() -> int:
         lock = HeldLock(Path(lock_path))
     except BlockingIOError:
         return 0
-    Keeper(Path(socket_path), lock, launcher).run()
+    keeper = Keeper(Path(socket_path), lock, launcher)
+    # The sidecar waits for the end of our output before it connects.
+    os.dup2(2, 1)
+    keeper.run()
     return 0
