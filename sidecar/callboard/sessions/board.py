@@ -285,7 +285,6 @@ class Board:
                 session.end(None)
             session.publish()
             return
-        session.secrets = held.note["secrets"]
         session.apply_settings()
         for ask in list(record.tracker.asks.open.values()):
             if ask.answering or self.store.was_attempted(ask.key):

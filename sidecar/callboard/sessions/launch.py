@@ -74,8 +74,7 @@ async def start(
             record.queue.insert(0, Queued(text=prompt, not_before=not_before))
         if any(not each.after_limit for each in prompts.pending(record)[:1]):
             session.observe(ev.FirstPrompt(pending=True))
-        note = {"record": msgspec.to_builtins(record), "secrets": session.secrets}
-        note["mark"] = None if session.is_a_persons_shell else session.mark
+        note = session.keeper_note(record)
         held = await board.keeper.spawn(record.id, argv, env, record.cwd, (record.cols, record.rows), note)
     except BaseException:
         session.discard()

@@ -37,8 +37,7 @@ class SecondStart:
         session, record = self.session, self.session.record
         first = self.keeper.held[record.id].pty
         self.keeper.release(record.id, keep_open=True)
-        launched = msgspec.structs.replace(record, process=None)
-        note = {"record": msgspec.to_builtins(launched), "secrets": session.secrets, "mark": session.mark}
+        note = session.keeper_note(msgspec.structs.replace(record, process=None))
         try:
             size = (record.cols, record.rows)
             held = await self.keeper.spawn(record.id, self.argv, self.env, record.cwd, size, note)

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Protocol
 
+import msgspec
+
 from callboard.core import evidence as ev
 from callboard.core import status_report
 from callboard.core.answers import Answer
@@ -52,7 +54,6 @@ class Owner(Protocol):
 class LiveSession:
     def __init__(self, owner: Owner, record: Record) -> None:
         self.record = record
-        self.secrets: dict[str, str] = {}
         self.trail = Trail(record.tracker)
         self.keyboard = Keyboard(self)
         # The callers that wait for the answer to a request, by its id.
@@ -126,6 +127,11 @@ class LiveSession:
     def terminal(self) -> Terminal:
         self._terminal = self._terminal or Terminal(self.record, None, self._owner.terminal_settings, self)
         return self._terminal
+
+    def keeper_note(self, record: Record) -> dict[str, object]:
+        """What the keeper holds with the program. Its protocol only grows, so `secrets` stays, empty."""
+        mark = None if self.is_a_persons_shell else self.mark
+        return {"record": msgspec.to_builtins(record), "secrets": {}, "mark": mark}
 
     def require_running(self) -> None:
         if self.tracker.exited:

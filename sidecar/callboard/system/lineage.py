@@ -86,9 +86,10 @@ else:
 
             with contextlib.suppress(psutil.Error, OSError):
                 process, token = psutil.Process(pid), ""
-                # On macOS psutil raises SystemError for a process that exits meanwhile.
-                with contextlib.suppress(psutil.Error, OSError, SystemError):
+                with contextlib.suppress(psutil.Error, OSError):
                     token = trees.environment(process).get("CALLBOARD_TOKEN", "")
-                leader = 0 if sys.platform == "win32" else os.getsid(pid)
+                leader = 0
+                if sys.platform != "win32":
+                    leader = os.getsid(pid)
                 return Ancestor(pid, process.create_time(), leader, token), process.ppid()
         return None

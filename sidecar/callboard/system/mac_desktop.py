@@ -15,7 +15,8 @@ LAUNCHCTL_TIMEOUT = 10
 
 def start(label: str, argv: list[str], env: Mapping[str, str], folder: Path) -> bool:
     """False if nobody is logged in at the screen. The variables are written to a file in that folder."""
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        return False
     job = {
         "Label": label,
         "ProgramArguments": argv,

@@ -3,8 +3,6 @@ import shutil
 import sys
 from typing import Annotated
 
-import msgspec
-
 from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
@@ -74,7 +72,7 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
 
     try:
         argv, env = await launch.prepare(board, session, params.env, None)
-        note = {"record": msgspec.to_builtins(record), "secrets": session.secrets}
+        note = session.keeper_note(record)
         held = await board.keeper.spawn(record.id, argv, env, record.cwd, (record.cols, record.rows), note)
         record.process = processes.identify(held.pid)
         session.run(held.pty)

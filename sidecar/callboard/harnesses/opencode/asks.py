@@ -88,6 +88,7 @@ def plan(request: wire.Questions, worktree: str) -> Need:
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             text = file.read(LARGEST_PLAN)
+            text += f"\n\n[This is not all of it. The rest is in {path}.]" if file.read(1) else ""
     except OSError as error:
         text = f"The plan at {path} can't be read: {error.strerror}."
     return Need(
