@@ -36,9 +36,8 @@ def files(home: Home) -> list[Check]:
             limit, used = min(
                 ((limits[each], each.num_fds()) for each in ours), key=lambda its: its[0] - its[1]
             )
-            commands = "; ".join(
-                f"sudo prlimit --pid {each.pid} --nofile={max(2 * limits[each], 10240)}" for each in ours
-            )
+            raising = f"sudo prlimit --nofile={max(2 * limit, 10240)} --pid"
+            commands = "; ".join(f"{raising} {each.pid}" for each in ours if limits[each] == limit)
             cure = f"`{commands}` raises it now. To keep it so, raise the hard limit (`ulimit -Hn`)."
         elif ours:
             used = ours[0].num_fds()
@@ -47,7 +46,7 @@ def files(home: Home) -> list[Check]:
         text = f"Callboard has {used} of {limit} files open." if used else f"Up to {limit} open files."
         if limit - used <= SPARE_FILES:
             return [failed("limits.files", text, cure)]
-        if limit < FEW_FILES or used > 0.8 * limit:
+        if limit < FEW_FILES or used > 0.6 * limit:
             return [warning("limits.files", f"{text} Each session takes a few.", cure)]
         return [ok("limits.files", text)]
 
