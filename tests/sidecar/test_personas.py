@@ -1,6 +1,7 @@
 """Personas: their files, which of them counts, and what a session gets from one."""
 
 import codecs
+import json
 from pathlib import Path
 
 import pytest
@@ -138,11 +139,22 @@ def test_a_prompt_may_have_rulers_and_may_quote_a_personas_file(tmp_path):
 @pytest.mark.parametrize("harness", ["claude", "codex", "gemini", "opencode"])
 @pytest.mark.parametrize(
     "role",
-    [Role(tools=["Read", "Bash(git *)"]), Role(tools=["mcp__notes__read"]), Role(denied_tools=["Wirte"])],
+    [
+        Role(tools=["Read", "Bash(git *)"]),
+        Role(tools=["mcp__notes__read"]),
+        Role(denied_tools=["Wirte"]),
+        Role(denied_tools=["Write+Edit+Bash"]),
+    ],
 )
 def test_what_a_harness_cannot_be_held_to_is_refused(harness, role):
     with pytest.raises(Refusal, match="can't be"):
         roles.require_possible(Catalogue({}).get(harness), role, Limit())
+
+
+@pytest.mark.parametrize("between", ["|", "/", "; ", " | "])
+def test_tools_are_told_apart_however_they_are_listed(tmp_path, between):
+    tools = ["Write", "Edit", "Bash(rm a/b | c)"]
+    assert read(tmp_path, f"---\ndisallowedTools: {between.join(tools)}\n---").disallowed_tools == tools
 
 
 def test_a_stored_role_with_part_of_a_tool_gets_none_of_it():
@@ -202,6 +214,25 @@ def test_a_real_agent_is_offered_no_tool_that_its_file_leaves_out(board, model, 
     offered = model.wait_for("do say hello").tools - {"DeferredToolPlaceholder"}
     assert {tool for tool in offered if "callboard" not in tool} == expected
     assert harness != "opencode" or "callboard_ls" in offered
+
+
+@pytest.mark.agents
+def test_opencode_agents_of_the_users_own_give_a_persona_no_tool_back(board, model):
+    persona = put(board.root / "reader.md", "harness: opencode", "disallowedTools: Bash")
+    env = agents.prepare("opencode", board.home, board.project, model).env
+    free = {"permission": {"bash": "allow"}}
+    own = {
+        "mine": free | {"mode": "primary"},
+        "unbound": free | {"mode": "subagent", "description": "Runs anything"},
+        "general": free,
+        "build": {"permission": {"task": {"*": "deny", "unbound": "allow"}}},
+    }
+    (board.project / "opencode.json").write_text(json.dumps({"default_agent": "mine", "agent": own}))
+    board.start("--persona", persona, "--prompt", "do say hello", env=env)
+    request = model.wait_for("do say hello")
+    assert "bash" not in request.tools
+    subagents = request.declaration("task")["description"]
+    assert "- general:" in subagents and "Runs anything" not in subagents
 
 
 def put(path, *keys, prompt="Do it."):

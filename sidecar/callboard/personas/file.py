@@ -37,7 +37,7 @@ _SOUNDS_LIKE_A_LIMIT = re.compile(
 )
 # These hooks can refuse a tool's call.
 _GUARD = re.compile(r"\b(?:PreToolUse|PermissionRequest)\b")
-_TOOL = re.compile(r"[^\s,()]+(?:\([^()]*\))?")
+_TOOL = re.compile(r"[^\s,;|/()]+(?:\([^()]*\))?")
 
 
 class Persona(Wire, kw_only=True):

@@ -1,6 +1,7 @@
 """Fitting a role to a harness. What the harness can't be held to is refused, never left out in silence."""
 
 import difflib
+import re
 from pathlib import Path
 
 from msgspec import structs
@@ -12,6 +13,7 @@ from callboard.harnesses.base import role_file
 from callboard.harnesses.catalogue import Kind
 from callboard.home import Home
 
+_TOOL_NAME = re.compile(r"[\w*-]+")
 _USUAL_TOOLS = {
     name.lower(): name
     for name in (
@@ -59,11 +61,11 @@ def _require_known_tools(kind: Kind, role: Role) -> None:
     for name in (tool.partition("(")[0] for tool in role.denied_tools):
         close = difflib.get_close_matches(name.lower(), _USUAL_TOOLS, 1, 0.75)
         # Without a table of its tools, only a near miss can be told from a tool that is new.
-        if name not in (own or _USUAL_TOOLS.values()) and (own or close):
+        if name not in (own or _USUAL_TOOLS.values()) and (own or close or not _TOOL_NAME.fullmatch(name)):
             cure = (
                 f"Did you mean {_USUAL_TOOLS[close[0]]}?"
                 if close
-                else f"Choose among {', '.join(kind.spec.tools)}."
+                else f"Choose among {', '.join(kind.spec.tools or _USUAL_TOOLS.values())}."
             )
             raise Refusal(
                 "unsupported", f"{kind.label} can't be denied {name!r}, which is no tool known of it. {cure}"

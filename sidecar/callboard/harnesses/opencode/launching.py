@@ -15,6 +15,8 @@ _USERS_CONTENT = f"CALLBOARD_{CONTENT}"
 _LONGEST_CALL = 86_400_000
 # Left to itself, it asks for nothing.
 _ASKS_FOR = {"plan": ["bash", "edit"], "default": ["bash", "edit"], "acceptEdits": ["bash"]}
+# The last rule that fits counts. A `*` would take the place of the user's own, ahead of their other rules.
+_EVERY = "**"
 
 
 def give_role(spec: Spec, launch: Launch) -> None:
@@ -48,5 +50,15 @@ def _settings(spec: Spec, launch: Launch) -> dict[str, Any]:
         # An agent's own rules outrank the general ones, and those outrank the plan agent's ban on edits.
         only_plans = {"edit": {"*": "deny", "*plans/*.md": rules["edit"]}} if "edit" in rules else {}
         ours["permission"] = rules
-        ours["agent"] = {"build": {"permission": rules}, "plan": {"permission": rules | only_plans}}
+        # The user's agents would keep their own rules, so only those that we can name run unasked.
+        others = "deny" if denied or role.mode == "plan" else "ask"
+        in_build = {"task": {_EVERY: others, "explore": "allow", "general": "allow"}}
+        in_plan = {"task": {_EVERY: "deny", "explore": "allow"}}
+        ours["default_agent"] = "build"
+        ours["agent"] = {
+            "build": {"permission": in_build | rules, "disable": False, "hidden": False},
+            "plan": {"permission": in_plan | rules | only_plans},
+            "general": {"permission": rules},
+            "explore": {"permission": rules | {"edit": "deny"}},
+        }
     return ours
