@@ -10,6 +10,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from callboard.clients import arguments, cli, schema, tools
 from support.board import PATIENCE, eventually, stalled
+from support.calls import token_of
 from support.model import Call
 from support.programs import Puppet, report
 
@@ -98,6 +99,19 @@ def test_outside_a_session_it_still_grants_nothing(board):
         assert await use("answer", key=key, text="red") == {"delivery": "confirmed"}
 
     converse(board, {}, talk)
+    assert asker.heard() == b""
+
+
+@pytest.mark.slow
+def test_the_token_of_a_persons_shell_lets_it_grant_nothing(board):
+    asker = Puppet(board)
+    asker.say(report("blocked", "May I?", kind="permission"))
+
+    async def talk(_, use):
+        assert await use("answer", key=board.ask(asker.id)["key"], text="yes") == "forbidden"
+        assert await use("type", session=asker.id, text="yes\r") == "forbidden"
+
+    converse(board, {"CALLBOARD_TOKEN": token_of(board.show(board.start("shell")))}, talk)
     assert asker.heard() == b""
 
 

@@ -215,6 +215,36 @@ def test_a_tmux_window_that_is_opened_after_the_agents_end_is_the_persons(board,
     assert early.refusal()["code"] == "bad_token"
     early.run(f"{tmux} {shlex.join(late.command)}")
     assert late.refusal() is None
+    assert late.refusal(under="") is None
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+def test_a_persons_tmux_outlives_their_shell_and_the_sidecar_with_the_token_that_it_inherited(board):
+    shell, pane = board.start("shell"), Runner(board, "pane")
+    board.json(
+        "type", shell, f"tmux -S {board.root / 'tmux'} -f /dev/null new -d {shlex.join(pane.command)}\r"
+    )
+    try:
+        assert pane.refusal(under="") is None
+        board.json("stop", shell)
+        assert pane.refusal(under="") is None
+        board.json("rm", shell)
+        board.json("shutdown")
+        assert pane.refusal(under="") is None
+    finally:
+        pane.run("kill $PPID")
+
+
+def test_a_person_is_told_of_the_suspended_harness_that_holds_their_shell(board):
+    harness, person = Runner(board, "helper"), Runner(board, "person")
+    board.configure(f"[harness.helper]\ncommand = {json.dumps([str(harness.script)])}")
+    shell = board.start("shell")
+    board.json("type", shell, shlex.join(harness.command) + "\r")
+    board.row(shell, lambda row: row["harness"] == "helper")
+    board.json("type", shell, "\x1a")
+    board.row(shell, lambda row: row["harness"] == "shell")
+    board.json("type", shell, shlex.join(person.command) + "\r")
+    assert "`fg`" in person.refusal(under="")["message"]
 
 
 def test_an_editor_from_a_persons_shell_stays_theirs_through_a_harness_and_the_shells_removal(board):
@@ -225,6 +255,7 @@ def test_an_editor_from_a_persons_shell_stays_theirs_through_a_harness_and_the_s
     board.json("type", shell, f"{sys.executable} {toy.__file__}\r")
     board.row(shell, lambda row: row["harness"] == "toy")
     assert editor.refusal() is None
+    assert editor.refusal(under="") is None
     kill(board.show(shell)["pid"])
     board.wait(shell, "ended")
     assert editor.refusal() is None

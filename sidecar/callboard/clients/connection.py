@@ -199,10 +199,20 @@ def _wait_for_the_keeper(home: Home) -> bool:
     if in_role(home, "keeper") or in_role(home, "sidecar"):
         time.sleep(0.05)
         return True
-    if token(home) or marks.session_of(os.getpid(), home.tag):
-        cause = "No sidecar runs, and this process comes from a session that has ended"
+    cause = "No sidecar runs, and this process comes from a session that has ended"
+    if marks.session_of(os.getpid(), home.tag):
         raise Refusal("bad_token", f"{cause}. Run `callboard up` in a terminal that no session started.")
+    if token(home) and not _is_under_a_shared_server():
+        raise Refusal("bad_token", f"{cause}. If it is your terminal, run `unset CALLBOARD_TOKEN` first.")
     return False
+
+
+def _is_under_a_shared_server() -> bool:
+    import psutil
+
+    from callboard.system import trees
+
+    return any(map(trees.is_shared, psutil.Process().parents()))
 
 
 def _offer(home: Home) -> bool:

@@ -121,7 +121,7 @@ class Connection:
         return await perform(verb, call, params, lambda: dispatch(verb, call, params))
 
     def _call(self, rights: Rights) -> Call:
-        caller = Caller.identify(self._board, self.token, self.provenance)
+        caller = Caller.identify(self._board, self.token, self.provenance, serves_a_model=self.name == "mcp")
         return Call(self._board, self._parts, self, caller, rights, self._leave)
 
     def _send(self, data: bytes) -> None:

@@ -43,6 +43,8 @@ class Provenance:
     is_detached: bool = False
     # It left before it could be looked at, and may have passed its connection on.
     has_exited: bool = False
+    # The session that it came from, if it is no agent's: a person's shell, or one that was removed.
+    shell_id: str | None = None
 
     @functools.cached_property
     def served_since(self) -> float | None:
@@ -80,7 +82,7 @@ def trace(board: Board, pid: int | None) -> Provenance:
     )
     session = session_named(board, session_id or "")
     if not (marked or (session and _is_an_agents(board, session, line))):
-        return Provenance()
+        return Provenance(line=line, shell_id=session_id)
     return Provenance(session_id, line=line, is_detached=programs.keys().isdisjoint(pids))
 
 

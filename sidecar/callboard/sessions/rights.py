@@ -7,7 +7,7 @@ to act for that session.
 import functools
 import hmac
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile
 
 from callboard.core.evidence import Need
@@ -23,6 +23,7 @@ from callboard.terminal import processes
 FOR_PEOPLE = ("permission", "plan", "dialog")
 _COMMAND = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*[!/]")
 _ELSEWHERE = "If you are a person, use a terminal or an editor that no agent started."
+_IN_ITS_SHELL = "If you are a person, use another terminal, or bring it back with `fg` and quit it."
 
 
 @dataclass(frozen=True)
@@ -34,21 +35,36 @@ class Caller:
     lead: str | None = None
     # It was found to be an agent, and stays one if the harness leaves its shell.
     was_agent: bool = False
+    # Its shell started it before any harness that runs there.
+    was_person: bool = False
     # Why it has no rights at all.
     void: str | None = None
     # Why it is taken for an agent, where a person might not expect that.
     explanation: str | None = None
 
     @classmethod
-    def identify(cls, board: Board, token: str | None, provenance: Provenance) -> "Caller":
+    def identify(
+        cls, board: Board, token: str | None, provenance: Provenance, *, serves_a_model: bool = False
+    ) -> "Caller":
         shown = None if token is None else cls._by_token(board, token)
         found = cls._by_process(board, provenance)
+        if token and shown and found is None:
+            # The token of a person's shell gives a model only what a harness in that shell has.
+            return replace(shown, was_agent=True) if serves_a_model else shown._inherited(token, provenance)
         if found is None or (shown and shown.void):
             return shown or cls(board, None)
         if shown and not found.void and (shown.session, shown.lead) != (found.session, found.lead):
             void = "CALLBOARD_TOKEN is not that of the session that this process came from. Unset it."
             return cls(board, None, void=void)
         return found
+
+    def _inherited(self, token: str, provenance: Provenance) -> "Caller":
+        """A person's tmux or editor keeps the token of the session that started it, at no cost to them."""
+        if token.partition(".")[0] != (provenance.shell_id or provenance.session_id):
+            return self
+        if self.void:
+            return Caller(self.board, None) if provenance.served_since else self
+        return replace(self, was_person=True)
 
     @classmethod
     def _by_token(cls, board: Board, token: str) -> "Caller":
@@ -80,6 +96,8 @@ class Caller:
                 f"This process, or a server or editor that runs it, was started by the agent {session.name}."
             )
             explanation = f"{why} {_ELSEWHERE}" if provenance.is_detached else None
+            if session.is_a_persons_shell and not provenance.is_detached:
+                explanation = f"A harness runs in the shell {session.name}. {_IN_ITS_SHELL}"
             return cls(board, session, was_agent=True, explanation=explanation)
         # The agent can't have asked for a pane that was opened after its end.
         if (provenance.served_since or 0) > (session.tracker.since if session else 0):
@@ -93,7 +111,9 @@ class Caller:
         """A shell that a person opened has their rights, except while a harness runs in it."""
         if (session := self.session) is None:
             return not (self.lead or self.void)
-        return session.is_a_persons_shell and not (self.was_agent or harnesses_in(self.board, session))
+        if self.was_agent or not session.is_a_persons_shell:
+            return False
+        return self.was_person or not harnesses_in(self.board, session)
 
     def require_identity(self) -> None:
         if self.void:
