@@ -1,19 +1,17 @@
 """What happened to each file between two snapshots, and how much of that was git's doing. It all blocks."""
 
 import os
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from callboard.errors import Refusal
 from callboard.projects import reflog
-from callboard.projects.checkout import Checkout
+from callboard.projects.checkout import Checkout, checkout_of
 from callboard.projects.git import ask, commit_of, fields, git
 from callboard.projects.reflog import Move
-from callboard.projects.snapshot import Snapshot, is_file, status_of
+from callboard.projects.snapshot import Dirty, Snapshot, is_file, last_change, status_of
 from callboard.projects.versions import ABSENT, Version, version
-from callboard.system.files import changed_at
 
 # A file's version before and after.
 Sides = tuple[Version, Version]
@@ -42,7 +40,8 @@ def changes(checkout: Checkout, old: Snapshot, new: Snapshot) -> Iterator[Change
     def change(path: bytes, before: Version, after: Version, *brought: Sides, **how: bool) -> Change:
         file = top / os.fsdecode(path)
         is_hidden = after == ABSENT and is_file(status_of(file)) and how.get("is_written", True)
-        return Change(path, before, after, min(_changed_at(file), new.taken_at), is_hidden, brought, **how)
+        at = min(_changed_at(file, new.dirty.get(path)), new.taken_at)
+        return Change(path, before, after, at, is_hidden, brought, **how)
 
     for path in {*old.dirty, *new.dirty, *history.moved, *history.on_branch, *history.on_other_branches}:
         was, now = old.dirty.get(path), new.dirty.get(path)
@@ -139,8 +138,9 @@ def _sides(raw: list[bytes]) -> Iterator[tuple[bytes, Sides]]:
         yield path, (version(old_mode, old_name), version(new_mode, new_name))
 
 
-def _changed_at(file: Path) -> float:
-    """For one that is gone, when its folder last changed."""
-    return next(
-        (changed_at(found) for each in (file, *file.parents) if (found := status_of(each))), time.time()
-    )
+def _changed_at(file: Path, dirty: Dirty | None) -> float:
+    """A submodule's folder shows neither a commit in it nor an edit of one of its files."""
+    times = [last_change(file), dirty.written_at if dirty else 0]
+    if os.path.lexists(file / ".git") and (inner := checkout_of(file)):
+        times.append(last_change(inner.git_dir / "index"))
+    return max(times)

@@ -9,9 +9,17 @@ from pathlib import Path
 from msgspec import Struct
 
 from callboard.errors import Refusal
-from callboard.projects.checkout import Checkout, is_home, shown
+from callboard.projects.checkout import Checkout, checkout_of, is_home, shown
 from callboard.projects.git import ask, commit_of, fields, git
-from callboard.projects.versions import ABSENT, Version, Versions, version
+from callboard.projects.versions import (
+    ABSENT,
+    PLAIN_FILE,
+    SUBMODULE,
+    Version,
+    Versions,
+    submodule_text,
+    version,
+)
 from callboard.system.files import changed_at
 
 LARGEST_FILE = 4 * 1024 * 1024
@@ -26,6 +34,8 @@ class Dirty(Struct):
     now: Version = ABSENT
     stamp: str = ""
     is_conflicted: bool = False
+    # Of a submodule: when the latest of its uncommitted files was written.
+    written_at: float = 0
 
 
 class Snapshot(Struct):
@@ -72,9 +82,10 @@ def _take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
         "--no-ahead-behind",
         f"--untracked-files={'no' if skips_untracked else 'all'}",
         "--no-renames",
-        "--ignore-submodules=all",
+        "--ignore-submodules=none",
     )
     modes: dict[bytes, bytes] = {}
+    staged: dict[bytes, bytes] = {}
     untracked = []
     for line in fields(git(top, "status", "--porcelain=v2", "-z", *how)):
         if line.startswith(b"# branch.oid ") and not line.endswith(b"(initial)"):
@@ -84,11 +95,13 @@ def _take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
             branch = checkout.rebasing if name == b"(detached)" else name
             snapshot.branch = shown(branch) if branch else None
         elif line.startswith(b"1 "):
-            _, _, _, mode, _, mode_now, name, _, path = line.split(b" ", 8)
+            _, _, _, mode, _, mode_now, name, in_index, path = line.split(b" ", 8)
+            staged[path] = in_index
             snapshot.dirty[path], modes[path] = Dirty(version(mode, name)), mode_now
         elif line.startswith(b"u "):
             _, _, _, _, mode, _, mode_now, _, name, _, path = line.split(b" ", 10)
             snapshot.dirty[path], modes[path] = Dirty(version(mode, name), is_conflicted=True), mode_now
+            staged[path] = name
         elif line.startswith(b"? ") and not line.endswith(b"/"):
             untracked.append(line[2:])
     snapshot.recent_moves = _moves_since(checkout, int(snapshot.taken_at) - 1)
@@ -97,7 +110,30 @@ def _take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
     for path in _few_enough(untracked, snapshot.notes):
         snapshot.dirty.setdefault(path, Dirty(ABSENT))
     _read(top, versions, snapshot, last, modes)
+    for path, mode in modes.items():
+        if mode == SUBMODULE:
+            _read_submodule(top / os.fsdecode(path), versions, snapshot.dirty[path], staged[path].decode())
     return snapshot
+
+
+def _read_submodule(folder: Path, versions: Versions, dirty: Dirty, staged: str) -> None:
+    """It counts as one file, which has its commit and a line for each file that differs from that."""
+    commit, lines = staged, []
+    if (inner := checkout_of(folder)) and inner.top == folder:
+        inside = _take(inner, versions, Snapshot(taken_at=0, commit=None))
+        # One that is only behind has not been updated since a pull, which is nobody's work.
+        if inside.commit and ask(folder, "rev-list", "--max-count=1", f"{staged}..{inside.commit}", "--"):
+            commit = inside.commit
+        for path, each in sorted(inside.dirty.items()):
+            how = "deleted" if not each.now else "changed" if each.committed else "added"
+            which = f" (version {each.now[7:14]})" if each.now else ""
+            lines.append(f"Uncommitted: {how} {shown(path)}{which}\n".encode())
+            dirty.written_at = max(dirty.written_at, each.written_at, last_change(folder / os.fsdecode(path)))
+        lines += [f"{note}\n".encode() for note in inside.notes]
+    if lines:
+        dirty.now = version(PLAIN_FILE, versions.keep([b"".join([submodule_text(commit), *lines])])[0])
+    else:
+        dirty.now = version(SUBMODULE, commit.encode())
 
 
 def _moves_since(checkout: Checkout, second: int) -> int:
@@ -155,6 +191,13 @@ def status_of(file: Path) -> os.stat_result | None:
         return file.lstat()
     except OSError:
         return None
+
+
+def last_change(file: Path) -> float:
+    """For one that is gone, when its folder last changed."""
+    return next(
+        (changed_at(found) for each in (file, *file.parents) if (found := status_of(each))), time.time()
+    )
 
 
 def is_file(found: os.stat_result | None) -> bool:

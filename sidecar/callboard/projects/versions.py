@@ -21,7 +21,8 @@ Pairs = Mapping[bytes, tuple[Version, Version]]
 # An editor may still show a version that nothing else needs.
 KEEP_UNUSED = 86400
 
-_SUBMODULE = b"160000"
+SUBMODULE = b"160000"
+PLAIN_FILE = b"100644"
 _STATUS: dict[bytes, Literal["added", "deleted", "renamed"]] = {
     b"A": "added",
     b"D": "deleted",
@@ -30,7 +31,16 @@ _STATUS: dict[bytes, Literal["added", "deleted", "renamed"]] = {
 
 
 def version(mode: bytes, name: bytes) -> Version:
-    return ABSENT if mode in (b"000000", _SUBMODULE) else f"{mode.decode()}:{name.decode()}"
+    return ABSENT if mode == b"000000" else f"{mode.decode()}:{name.decode()}"
+
+
+def is_submodule(one: Version) -> bool:
+    return one.startswith(SUBMODULE.decode())
+
+
+def submodule_text(commit: str) -> bytes:
+    """A diff shows a submodule as a file that starts with this."""
+    return f"Submodule at commit {commit}\n".encode()
 
 
 class Versions:
@@ -62,7 +72,8 @@ class Versions:
             return self._git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listed).split()
 
     def read(self, wanted: Version) -> bytes:
-        return self._git("cat-file", "blob", wanted.partition(":")[2])
+        name = wanted.partition(":")[2]
+        return submodule_text(name) if is_submodule(wanted) else self._git("cat-file", "blob", name)
 
     def carry(self, target: Version, old: Version, new: Version, *, force: bool = False) -> Version | None:
         """`target` with the change from `old` to `new` made in it, if that fits or `force` lets it win."""
@@ -72,6 +83,8 @@ class Versions:
             return target
         if ABSENT in (target, old, new):
             return None
+        if any(map(is_submodule, (target, old, new))):
+            return new if force else None
         try:
             with self._written([self.read(each) for each in (target, old, new)]) as files:
                 merged = self._git("merge-file", "--stdout", *["--theirs"] * force, *map(str, files))
@@ -123,11 +136,14 @@ class Versions:
                     file.unlink()
 
     def _diff(self, pairs: Pairs, *how: str) -> bytes:
+        modules = list({side for pair in pairs.values() for side in pair if is_submodule(side)})
+        texts = self.keep([self.read(each) for each in modules])
+        as_file = {each: version(PLAIN_FILE, text) for each, text in zip(modules, texts, strict=True)}
         with self._scratch() as scratch:
             before, after = str(scratch / "before"), str(scratch / "after")
             for side, index in enumerate((before, after)):
                 entries = b"".join(
-                    b"%s\t%s\0" % (pair[side].replace(":", " ").encode(), path)
+                    b"%s\t%s\0" % (as_file.get(pair[side], pair[side]).replace(":", " ").encode(), path)
                     for path, pair in pairs.items()
                     if pair[side]
                 )
