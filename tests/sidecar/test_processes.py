@@ -120,6 +120,20 @@ def test_closing_a_tab_leaves_a_shell_with_a_job_in_the_background(board):
     assert close(board, shell) == "stopping"
 
 
+def test_closing_a_tab_leaves_a_program_that_took_its_shells_place(board):
+    shell = board.start("shell")
+    board.json("type", shell, "exec sh -c 'echo started $((1 + 1)); read line'\r")
+    board.wait_for_text(shell, "started 2")
+    assert close(board, shell) == "busy"
+
+
+def test_closing_a_tab_stops_a_shell_that_took_anothers_place(board):
+    shell = board.start("shell")
+    board.json("type", shell, "PS1=other$((1 + 1)) exec bash --norc\r")
+    board.wait_for_text(shell, "other2")
+    assert close(board, shell) == "stopping"
+
+
 def test_closing_a_tab_leaves_an_idle_program_whose_server_runs_on(board):
     script = f"(setsid sleep 999 &); printf '{report('idle')}'; exec cat"
     session = board.wait(board.start("--", "sh", "-c", script), "idle")["id"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from pathlib import Path
 
 from callboard.errors import Refusal
 from callboard.sessions.session import LiveSession
@@ -9,6 +10,7 @@ from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
 
 EXIT_PATIENCE = 5
+_SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish", "nu", "csh", "tcsh", "pwsh", "powershell", "cmd")
 
 
 async def stop(*sessions: LiveSession) -> None:
@@ -51,7 +53,15 @@ async def is_at_rest(session: LiveSession) -> bool:
         # An agent's own helpers, such as MCP servers, come back with it. What it left behind doesn't.
         agent = session.job or root.pid
         others -= {agent, *await asyncio.to_thread(processes.descendants, agent)}
+    elif not _is_a_bare_shell(processes.command_line(root.pid)):
+        return False
     return not others
+
+
+def _is_a_bare_shell(argv: list[str]) -> bool:
+    """After `exec`, a program or a script has the shell's own process, and so is no job."""
+    name = Path(argv[0]).stem.lstrip("-").lower() if argv else ""
+    return name in _SHELLS and all(word.startswith("-") for word in argv[1:])
 
 
 def _has_work(session: LiveSession) -> bool:
