@@ -405,7 +405,8 @@ npm run test:unit|cd web && CI=1 yarn jest|timeout 60 go test ./...|cargo nextes
 make check"""
 NOT_TESTS = """test -f x|cat pytest.ini|pip install pytest|git commit -m 'run; pytest'|ls tests
 npm install jest|grep -r test .|go build ./test|echo "npm test"|cd tests|mkdir src/tests
-vim test.sh|make testament"""
+vim test.sh|make testament|pytest --version|pytest -q --collect-only tests|cargo test --no-run
+jest --listTests|sh -c 'echo pytest'"""
 
 
 def test_which_commands_run_tests():
@@ -421,6 +422,8 @@ def test_which_commands_run_tests():
     [
         "pytest -q 2>&1",
         "cd api; pytest &> log",
+        "bash -c \"cd api && pytest -k 'a | b'\"",
+        "pytest --color=no --cov && git --version",
         "ruff check . && pytest && git log | head",
         "(cd web && npm test);\n",
         "pytest -k 'a | b; c' \\\n  -x  # and; more",
@@ -446,6 +449,10 @@ def test_a_command_that_fails_with_its_tests_gives_their_result(command):
         "pytest; npm test",
         "test -f done || pytest",
         "echo $(pytest)",
+        "if pytest; then echo good; fi",
+        "for n in 1 2; do pytest; done",
+        "! pytest",
+        "bash -lc 'pytest | tail'",
         "set +o pipefail; pytest | tail",
     ],
 )

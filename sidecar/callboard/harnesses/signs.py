@@ -18,7 +18,8 @@ _MAY_TEST = re.compile("test|spec|jest|mocha|tox|nox|unit|bats|check|verify")
 _QUOTED = re.compile(r"""(?s)'[^']*'|"(?:[^"\\]|\\.)*+"|<<-?\s*['"]?(\w+).*?(?:\n\s*\1\b|\Z)""")
 _TESTS = re.compile(
     r"""(?x) (?:^|[;&|(\n]) [ \t]*+
-    (?: (?: \w+=\S*+ | env | time | sudo | nice | timeout | xvfb-run | npx | bunx | uvx | bash | sh
+    (?: (?: \w+=\S*+ | if | then | else | do | while | until | [!{]
+          | env | time | sudo | nice | timeout | xvfb-run | npx | bunx | uvx | bash | sh
           | (?:uv|poetry|pipenv|pdm|hatch|coverage)\ run | (?:bundle|pnpm|npm|yarn)\ exec | pnpm | yarn
           | \d+[smh]? | \S*python[\d.]* | -\S*+ ) [ \t]++ )*
     (?:\S*/)?
@@ -29,8 +30,10 @@ _TESTS = re.compile(
           | manage\.py )
         (?: \ (?: run | task | clean | -\S*+ (?:\ [^-\s]\S*+)?? ) )* \ (?:tests?|nextest) (?:[-:_]\S*+)?
       | make\ check | mvnw?\ verify | node\ --test )
-    (?![^\s;&|)])"""
+    (?![^\s;&|)])
+    (?! [^;&|\n]*? \ --(?: version | help | co | collect-only | listTests | list | no-run ) (?![^\s;&|)]) )"""
 )
+_SHELL_RUNS = re.compile(r"\b(?:ba|z)?sh -\w*c \Z")
 # Comments, redirections, and the line breaks after which a command goes on.
 _NO_OPERATOR = re.compile(r"(?<!\S)#.*|[<>]&|&>|>\||\\(?s:.)")
 _OPERATOR = re.compile(r"(&&|\|\||\|&?)\s*|([;\n&])[\s;]*")
@@ -45,18 +48,32 @@ _FILE_BEFORE = re.compile(r"""[^\s"'`=<>(),;:\[\]\0]*""")
 
 
 def runs_tests(command: str) -> bool:
-    return bool(_MAY_TEST.search(command) and _TESTS.search(_QUOTED.sub("''", command)))
+    return bool(_MAY_TEST.search(command) and _TESTS.search(_unquoted(command)))
+
+
+def _unquoted(command: str) -> str:
+    """Without the text in its quotes, unless a shell runs that."""
+
+    def left_of(quoted: re.Match[str]) -> str:
+        start = quoted.start()
+        is_run = command[start] != "<" and _SHELL_RUNS.search(command, max(start - 16, 0), start)
+        return f"({_unquoted(quoted[0][1:-1])})" if is_run else "''"
+
+    return _QUOTED.sub(left_of, command)
 
 
 def exits_as_its_tests(command: str) -> bool:
     """Whether a failure of its tests would be the whole command's. What can't be shown to be so is not."""
-    line = _NO_OPERATOR.sub(" ", _QUOTED.sub("''", command)).rstrip("; \t\r\n)}")
+    line = _NO_OPERATOR.sub(" ", _unquoted(command)).rstrip("; \t\r\n)}")
     for test in _TESTS.finditer(line):
         before = line[: test.start() + 1].rstrip()
         after = [found[1] or found[2] for found in _OPERATOR.finditer(line, test.end())]
         is_piped = bool(after) and after[0] in ("|", "|&") and not _PIPEFAIL.search(before)
         # After `||` it may not have run, and inside `$(` its exit code goes nowhere.
         if is_piped or set(after) - {"&&", "|", "|&"} or before.endswith(("||", "$(", "<(")):
+            return False
+        # This turns a failure into a success.
+        if "! " in test[0]:
             return False
     return True
 
