@@ -1,5 +1,8 @@
 """What stands in the way of removing a worktree, and what doesn't."""
 
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +10,7 @@ import pytest
 from callboard.projects import unsaved
 from callboard.projects.checkout import checkout_of
 from support.calls import refused
-from support.repos import Repo
+from support.repos import Hand, Repo
 
 pytestmark = pytest.mark.slow
 
@@ -37,6 +40,7 @@ def test_what_can_be_rebuilt_or_exists_elsewhere_needs_no_force(board, repo, tre
         node_modules/x/fixture.db web/node_modules/y/index.js env3/pyvenv.cfg env3/lib/a.py __pycache__/a.pyc
         .mypy_cache/cache.db target/CACHEDIR.TAG target/debug/app dist/app.js out/main.js .next/page .DS_Store
         a.egg-info/PKG-INFO main.o tsconfig.tsbuildinfo .husky/_/husky.sh anywhere/CMakeCache.txt anywhere/app
+        coverage.xml .coverage.host.12 junit.xml lcov.info
     """
     tree.write(dict.fromkeys(made.split(), "x") | {"empty": "", ".env": "KEY=\n", "web/.env": "KEY=1\n"})
     repo.write({"web/.env": "KEY=1\n"})
@@ -118,6 +122,36 @@ def test_a_force_covers_only_what_the_last_refusal_named(board, tree):
         in board.refusal("worktree", "rm", "work", "--force")["message"]
     )
     assert board.json("worktree", "rm", "work", "--force")["dropped"] == ["the ignored dev.db, notes.md"]
+
+
+def test_a_refusal_still_bounds_a_force_after_a_restart(board, tree):
+    tree.write({"dev.db": "rows"})
+    board.refusal("worktree", "rm", "work")
+    board.json("restart")
+    tree.write({"notes.md": "later"})
+    assert "notes.md" in board.refusal("worktree", "rm", "work", "--force")["message"]
+
+
+def test_a_failed_set_ups_refusal_bounds_a_force_too(board, repo):
+    board.json("projects", "set", "--setup", "echo typed > .env; exit 1")
+    board.refusal("start", "--worktree", "new", "--", "cat")
+    [listed] = board.json("worktree", "list")["worktrees"]
+    Repo(Path(listed["path"])).write({"notes.md": "later"})
+    assert "notes.md" in board.refusal("worktree", "rm", "new", "--force")["message"]
+
+
+def test_each_refusals_command_goes_ahead_from_any_folder(board, repo, tree):
+    tree.write({"dev.db": "rows"})
+    repo.git("worktree", "lock", str(tree.path))
+    for _ in range(2):
+        Hand(board, tree.path)
+    for code in ("in_use", "locked", "unsaved_work"):
+        error = board.refusal("worktree", "rm", "work")
+        assert error["code"] == code
+        [command] = re.findall("`(.+)`", error["message"])
+        env = board.env | {"PATH": f"{Path(sys.executable).parent}:{board.env['PATH']}"}
+        subprocess.run(["sh", "-ec", command], cwd=board.root, env=env, check=True, timeout=60)
+    assert not tree.path.exists()
 
 
 def test_a_dialogs_force_covers_only_its_own_list(board, tree):

@@ -1,6 +1,7 @@
 """What stops a merge, and what must not, with the real gh."""
 
 import json
+import shlex
 
 import pytest
 
@@ -42,8 +43,14 @@ def test_what_is_not_ready_is_merged_only_by_the_command_that_its_refusal_names(
 
     cures = [each["message"].split("`")[1] for each in refusals]
     assert [cure.partition("--verdict ")[2] for cure in cures] == list(orders)
-    commands = [board.popen(*cure.split()[1:]) for cure in cures]
+    commands = [board.popen(*shlex.split(cure)[1:]) for cure in cures]
     assert [each.communicate()[0] for each in commands] == [b"Merged #%d.\n" % n for n in (1, 2, 3, 4)]
+
+
+def test_a_protected_branchs_refusal_names_the_whole_command(board, app):
+    [refusal] = merge_all(board, [app.pull("Failing and protected", "d", "FAILURE", **BLOCKED)])
+    assert refusal["code"] == "protected"
+    assert board.run(*shlex.split(refusal["message"].split("`")[1])[1:]).stdout == "Merged #1.\n"
 
 
 def test_a_verdict_that_has_changed_since_it_was_shown_stops_a_merge_unless_it_is_ready(board, app):

@@ -31,7 +31,8 @@ _OUTPUT_BESIDE = {
 _PLACEHOLDERS = (".gitignore", ".gitkeep", ".keep")
 _TOOLS_OWN = re.compile(r"(^|/)(\.husky/_|\.yarn/(cache|unplugged)|tmp/cache)$")
 _MADE_FILE = re.compile(
-    r".+\.(py[cod]|o|a|so|dylib|class|tsbuildinfo|js\.map)|\.DS_Store|Thumbs\.db|\.\w+cache|\.coverage"
+    r".+\.(py[cod]|o|a|so|dylib|class|tsbuildinfo|js\.map)|\.DS_Store|Thumbs\.db|\.\w+cache|\.coverage(\..+)?"
+    r"|coverage\.(xml|json|out|lcov)|lcov\.info|junit\.xml|\.phpunit\.result\.cache"
     r"|next-env\.d\.ts|\.pnp\..+|install-state\.gz|(npm|yarn|pnpm)-(debug|error)\.log"
 )
 # A build makes none of these, even if they lie among its output.

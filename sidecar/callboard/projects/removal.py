@@ -8,25 +8,25 @@ from callboard.projects import unsaved, worktrees
 from callboard.projects.checkout import Checkout, shown
 from callboard.projects.git import ask, commit_of, git
 
-# What the last refusal named, for each worktree. A force that follows it means that work, and no more.
-_refused: dict[Checkout, str] = {}
+# Among git's files on a worktree: the mark of what the last refusal named. A force means that work, no more.
+_REFUSED = "callboard-refused"
 
 
 def remove(worktree: Checkout, *, force: bool, seen: str | None) -> list[str]:
     """Its branch stays. Returns what was dropped, in words."""
     where = shown(worktree.top)
     if (worktree.git_dir / "locked").exists():
-        raise Refusal("locked", f"{where} is locked. `git worktree unlock {shlex.quote(where)}` undoes that.")
+        cure = shlex.join(["git", "-C", shown(worktree.repository), "worktree", "unlock", where])
+        raise Refusal("locked", f"{where} is locked. `{cure}` undoes that.")
     losses = unsaved.in_worktree(worktree)
     mark, words = unsaved.mark(losses), [loss.words for loss in losses]
-    if losses and not (force and mark == (seen or _refused.get(worktree, mark))):
-        _refused[worktree] = mark
+    if losses and not (force and mark == (seen or _last_refused(worktree) or mark)):
+        _note_refusal(worktree, mark)
         has = "has changed since its work was listed. It now has" if force else "has"
         cure = f"Save what you need, or drop it with `{_forcing(worktree)}`."
         message = f"{where} {has} {unsaved.in_words(losses)}. {cure}"
         raise Refusal("unsaved_work", message, unsaved=words, seen=mark)
     _delete(worktree, force=bool(losses))
-    _refused.pop(worktree, None)
     return words
 
 
@@ -37,6 +37,7 @@ def undo(checkout: Checkout, plan: worktrees.Plan) -> str | None:
             # It was never finished, so nobody has been in it. Git may have left it locked.
             git(checkout.top, "worktree", "remove", "--force", "--force", "--", str(plan.top))
         elif losses := unsaved.in_worktree(worktree, with_branch=False):
+            _note_refusal(worktree, unsaved.mark(unsaved.in_worktree(worktree)))
             cure = f"Start again to use it, or drop it with `{_forcing(worktree)}`."
             return f"The worktree stays, as it has {unsaved.in_words(losses)}. {cure}"
         else:
@@ -48,6 +49,18 @@ def undo(checkout: Checkout, plan: worktrees.Plan) -> str | None:
             ask(checkout.top, "branch", "--delete", "--force", "--", branch)
     with contextlib.suppress(OSError):
         plan.top.parent.rmdir()
+    return None
+
+
+def _note_refusal(worktree: Checkout, mark: str) -> None:
+    # On a full disk, the refusal still has to be given.
+    with contextlib.suppress(OSError):
+        (worktree.git_dir / _REFUSED).write_text(mark, "ascii")
+
+
+def _last_refused(worktree: Checkout) -> str | None:
+    with contextlib.suppress(OSError):
+        return (worktree.git_dir / _REFUSED).read_text("ascii", errors="replace")
     return None
 
 

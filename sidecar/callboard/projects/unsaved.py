@@ -153,7 +153,8 @@ def _in_history(worktree: Checkout, *, with_branch: bool) -> Iterator[Loss]:
         # A branch's name can't hold what a glob would take for a wildcard.
         others = [f"--exclude={own.removeprefix('refs/heads/')}"] if own else []
         if commits := _commits(folder, "HEAD", "--not", *others, "--branches", "--remotes"):
-            yield Loss(f"{counted(len(commits), 'commit')} that no remote or other branch has", commits)
+            kept = " (the branch stays)" if own else ""
+            yield Loss(f"{counted(len(commits), 'commit')} that no remote or other branch has{kept}", commits)
     # A worktree has its own clone of each submodule, and keeps it even after `git submodule deinit`.
     for module in _modules(folder / "modules"):
         if commits := _unpushed(module):

@@ -112,8 +112,7 @@ def _check(pull: PullRequest, order: Order) -> None:
     # To ask for a bypass is to name a rule that is not met, and nothing else.
     named = order.verdict or ("needs-review" if order.bypass else "ready")
     if "bypass" in pull.actions and not order.bypass:
-        flag = f" --verdict {pull.verdict}" if pull.verdict not in ("ready", "needs-review") else ""
-        cure = f"To merge it regardless, as an administrator, add --bypass{flag}."
+        cure = f"To merge it regardless, as an administrator, run `{_forcing(pull, order, bypass=True)}`."
         raise Refusal("protected", f"{no}: {pull.base} is protected, and {pull.protection}. {cure}")
     if not {"merge", "bypass"} & set(pull.actions):
         if pull.protection:
@@ -126,11 +125,15 @@ def _check(pull: PullRequest, order: Order) -> None:
         raise Refusal("bad_method", f"{no}: its repository allows only {' and '.join(pull.methods)}.")
 
 
-def _not_ready(pull: PullRequest, order: Order) -> Refusal:
+def _forcing(pull: PullRequest, order: Order, *, bypass: bool) -> str:
     flags = f"--head {pull.head[:10]} --verdict {pull.verdict}"
-    flags += " --bypass" * order.bypass + (f" --method {order.method}" if order.method else "")
-    cure = f"callboard prs merge {pull.repository}#{pull.number} {flags}"
-    cause = f"{pull.concern}. To merge it regardless, run `{cure}`."
+    flags += " --bypass" * bypass + (f" --method {order.method}" if order.method else "")
+    # In double quotes, which every shell takes. To zsh with extended globs, a bare # is a wildcard.
+    return f'callboard prs merge "{pull.repository}#{pull.number}" {flags}'
+
+
+def _not_ready(pull: PullRequest, order: Order) -> Refusal:
+    cause = f"{pull.concern}. To merge it regardless, run `{_forcing(pull, order, bypass=order.bypass)}`."
     if order.verdict:
         change = f"it was {words_for(order.verdict)} when you looked, and now"
         return Refusal("verdict_changed", f"#{pull.number} was not merged: {change} {cause}")

@@ -26,7 +26,8 @@ async def rm(call: Call, params: RmParams) -> RmResult:
     if waiting and not params.force:
         count, first = counted(len(waiting), "prompt"), one_line(waiting[0], 60)
         lost = f"{count} that it never took, starting with “{first}”"
-        cure = f"Take them back with `callboard unqueue {session.id}`, or use --force."
+        take, drop = f"callboard unqueue {session.id}", f"callboard rm {session.id} --force"
+        cure = f"Take them back with `{take}`, or drop them with `{drop}`."
         raise Refusal("unsent_prompts", f"Session {session.name} has {lost}. {cure}")
     call.board.remove(session)
     return RmResult(id=session.id)

@@ -78,8 +78,11 @@ async def _remove(
     call: Call, worktree: Checkout, branch: str | None, params: RemoveWorktreeParams
 ) -> list[str]:
     async with lock(worktree.common_dir):
-        names = ", ".join(session.name for session in sessions_in(call.board, worktree.top))
-        if names or lock(worktree.common_dir, branch).locked():
-            who = names or "one that is starting"
-            raise Refusal("in_use", f"{shown(worktree.top)} has sessions in it ({who}). Stop them first.")
+        where = shown(worktree.top)
+        if sessions := list(sessions_in(call.board, worktree.top)):
+            names = ", ".join(session.name for session in sessions)
+            cure = "; ".join(f"callboard stop {session.id}" for session in sessions)
+            raise Refusal("in_use", f"{where} has sessions in it ({names}). Stop them first: `{cure}`.")
+        if lock(worktree.common_dir, branch).locked():
+            raise Refusal("in_use", f"{where} has a session that is starting. Stop it once it is listed.")
         return await off_loop(removal.remove, worktree, force=params.force, seen=params.seen)
