@@ -117,7 +117,14 @@ def test_closing_a_tab_leaves_a_shell_with_a_job_in_the_background(board):
     assert close(board, shell) == "busy"
     board.json("type", shell, "kill $!; wait; echo ended $((1 + 1))\r")
     board.wait_for_text(shell, "ended 2")
-    assert close(board, shell) == "stopping"
+    eventually(lambda: close(board, shell) == "stopping", "its prompt")
+
+
+def test_closing_a_tab_leaves_a_shell_that_runs_only_builtins(board):
+    shell = board.start("shell", env={"SHELL": "/bin/bash"})
+    board.json("type", shell, "echo started $((1 + 1)); while read line; do :; done\r")
+    board.wait_for_text(shell, "started 2")
+    assert close(board, shell) == "busy"
 
 
 def test_closing_a_tab_leaves_a_program_that_took_its_shells_place(board):

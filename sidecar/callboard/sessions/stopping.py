@@ -53,15 +53,17 @@ async def is_at_rest(session: LiveSession) -> bool:
         # An agent's own helpers, such as MCP servers, come back with it. What it left behind doesn't.
         agent = session.job or root.pid
         others -= {agent, *await asyncio.to_thread(processes.descendants, agent)}
-    elif not _is_a_bare_shell(processes.command_line(root.pid)):
+    elif not _is_at_its_prompt(session, processes.command_line(root.pid)):
         return False
     return not others
 
 
-def _is_a_bare_shell(argv: list[str]) -> bool:
-    """After `exec`, a program or a script has the shell's own process, and so is no job."""
-    name = Path(argv[0]).stem.lstrip("-").lower() if argv else ""
-    return name in _SHELLS and all(word.startswith("-") for word in argv[1:])
+def _is_at_its_prompt(session: LiveSession, argv: list[str]) -> bool:
+    """A loop of builtins has the shell's own process, and so is no job. Nor is a program after `exec`."""
+    name, pty = Path(argv[0]).stem.lstrip("-").lower() if argv else "", session.terminal.pty
+    # At its prompt a shell reads key by key, unless it has no line editor.
+    runs_builtins = pty is not None and pty.is_read_by_line() and name not in ("sh", "dash")
+    return name in _SHELLS and all(word.startswith("-") for word in argv[1:]) and not runs_builtins
 
 
 def _has_work(session: LiveSession) -> bool:
