@@ -84,16 +84,21 @@ class Story:
         self.enter("toy", "size", "^size 100x30")
 
     def check_attach(self) -> None:
-        """Another session gives it a terminal to run in."""
-        self.board.start(args=TOY, name="outer", cols=90, rows=20)
-        self.shows("outer", "^ready")
-        self.enter("outer", "as-a-person attach toy", "^size 100x30")
+        """A person's shell gives it a terminal to run in."""
+        self.board.start("shell", name="outer", cols=90, rows=20)
+        self.shows("outer", r"\S")
+        self.enter("outer", "callboard attach toy && echo it returned", "^size 100x30")
         self.enter("outer", "size", "^size 90x20")
         assert "size 90x20" in self.board.text("toy")
         self.board.call("type", session="outer", text="\x1d")
-        self.shows("outer", r"\[detached\]\s+it returned 0")
-        self.enter("outer", "exit 7", "last words")
-        assert self.board.wait("outer", state="ended", timeout=PATIENCE).exit_code == 7
+        self.shows("outer", r"\[detached\]\s+it returned")
+
+    def check_an_agent_without_its_token(self) -> None:
+        self.board.start(args=TOY, name="other")
+        self.shows("other", "^ready")
+        assert "is for people" in self.enter("other", "without-token mute", "^it returned 1")
+        self.enter("other", "exit 7", "last words")
+        assert self.board.wait("other", state="ended", timeout=PATIENCE).exit_code == 7
 
     def check_stdio(self) -> None:
         request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ls", "params": {}}).encode()

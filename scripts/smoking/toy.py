@@ -43,7 +43,7 @@ def obey(words: list[str]) -> None:
         case ["permit"]:
             reply = run_hook("PermissionRequest", {"tool_name": "Bash", "tool_input": {"command": "make é"}})
             print("hook says", json.loads(reply)["hookSpecificOutput"]["decision"]["behavior"])
-        case ["as-a-person", *command]:
+        case ["without-token", *command]:
             del os.environ["CALLBOARD_TOKEN"]
             print("it returned", subprocess.run([sys.executable, "-m", "callboard", *command]).returncode)
         case ["exit", code]:

@@ -40,7 +40,7 @@ def test_a_newcomer_with_no_python_gets_to_the_main_story(model, tmp_path):
             sidecar = psutil.Process(board.pid())
             assert Path(f"/proc/{sidecar.pid}/net/route").read_text().splitlines()[1:] == []
             assert away.what_it_sees(sidecar.pid) == [".tools"]
-            assert Path(sidecar.cmdline()[2]).is_relative_to(board.callboard_home / "versions")
+            assert Path(sidecar.cmdline()[-2]).is_relative_to(board.callboard_home / "versions")
             assert not (board.project / "used").exists()
             second = editor.open(editor.root / "other")
             the_command_is_at_hand(window, second, board)

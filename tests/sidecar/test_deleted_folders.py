@@ -22,7 +22,8 @@ def asking(board):
 def delete(board, folder):
     """The sidecar is held still, or it could write into the folder that is being emptied."""
     with stalled(board.pid()):
-        shutil.rmtree(folder)
+        # Where its path would be too long, the sockets' folder is a link.
+        shutil.rmtree(folder.resolve())
 
 
 def wait_until_whole(board, session):

@@ -66,7 +66,8 @@ else:
             return False
         # The copy is a new program, because macOS's libraries are unsafe in a fork that goes on running.
         argv = [sys.executable, *(word for word in sys.orig_argv[1:] if word != DETACH)]
-        os.posix_spawn(sys.executable, argv, os.environ)
+        # Not by posix_spawn, after which glibc leaves two signals ignored, for agents to inherit.
+        subprocess.Popen(argv)
         return True
 
     def give_way() -> None:
