@@ -142,7 +142,8 @@ class Story:
         (home / ".gemini").mkdir()
         (home / ".gemini" / "projects.json").write_text(json.dumps({"projects": {str(home).lower(): "p"}}))
         pid = self.board.call("show", session="toy")["session"]["pid"]
-        assert gemini.project_folder(pid) == home / ".gemini" / "tmp" / "p"
+        assert gemini.home_folder(pid) == home / ".gemini"
+        assert gemini.project_folder(home / ".gemini", pid) == home / ".gemini" / "tmp" / "p"
         (home / "GitHub CLI").mkdir()
         (home / "GitHub CLI" / "hosts.yml").write_text("git.example:\n")
         assert "git.example" in remotes._signed_in_to({"APPDATA": str(home)})
