@@ -43,6 +43,7 @@ class LiveSettings:
             # Another version may have accepted what this one doesn't.
             with contextlib.suppress(ConfigError):
                 self._load(last_good.text)
+                self._text = last_good.text
 
     @property
     def retention(self) -> Retention | None:

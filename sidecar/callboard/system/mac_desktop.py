@@ -13,19 +13,24 @@ from pathlib import Path
 LAUNCHCTL_TIMEOUT = 10
 
 
-def start(label: str, argv: list[str], env: Mapping[str, str], folder: Path) -> bool:
-    """False if nobody is logged in at the screen. The variables are written to a file in that folder."""
-    if sys.platform == "win32":
-        return False
-    job = {
+def job(label: str, argv: list[str], env: Mapping[str, str]) -> dict[str, object]:
+    """A launchd job that runs as soon as it is loaded."""
+    return {
         "Label": label,
         "ProgramArguments": argv,
         "EnvironmentVariables": dict(env),
         "RunAtLoad": True,
+        # Agents descend from it: they outlive it, and are not slowed as background work is.
         "AbandonProcessGroup": True,
         "ProcessType": "Interactive",
     }
-    (file := folder / f"{label}.plist").write_bytes(plistlib.dumps(job))
+
+
+def start(label: str, argv: list[str], env: Mapping[str, str], folder: Path) -> bool:
+    """False if nobody is logged in at the screen. The variables are written to a file in that folder."""
+    if sys.platform == "win32":
+        return False
+    (file := folder / f"{label}.plist").write_bytes(plistlib.dumps(job(label, argv, env)))
     domain = f"gui/{os.getuid()}"
     # The job stays loaded after its first run.
     return _launchctl("kickstart", f"{domain}/{label}") or _launchctl("bootstrap", domain, str(file))

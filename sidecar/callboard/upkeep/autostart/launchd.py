@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from callboard.errors import Refusal
+from callboard.system import mac_desktop
 from callboard.upkeep.autostart.service import HOLD, SIGNATURE, Service
 
 
@@ -25,16 +26,8 @@ class Launchd(Service):
         return f"gui/{os.getuid()}"
 
     def content(self) -> bytes:
-        job = {
-            "Label": self._label,
-            "ProgramArguments": [str(self.home.launcher), *HOLD],
-            "EnvironmentVariables": self.home.variables(),
-            "RunAtLoad": True,
-            "KeepAlive": {"SuccessfulExit": False},
-            # Agents descend from it: they outlive it, and are not slowed as background work is.
-            "AbandonProcessGroup": True,
-            "ProcessType": "Interactive",
-        }
+        job = mac_desktop.job(self._label, [str(self.home.launcher), *HOLD], self.home.variables())
+        job["KeepAlive"] = {"SuccessfulExit": False}
         try:
             return plistlib.dumps(job).replace(b"<plist ", f"<!-- {SIGNATURE} -->\n<plist ".encode(), 1)
         except ValueError:
