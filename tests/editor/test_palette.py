@@ -147,6 +147,18 @@ def test_a_cards_menu_offers_what_applies_and_acts_on_all_that_are_selected(wind
         assert board.row(puppet.id, lambda row: row["stopsAt"] is None)["state"] != "ended"
 
 
+def test_removing_a_session_first_lists_the_prompts_that_it_never_took(window, board, puppets):
+    puppet = puppets("unfinished")
+    puppet.report("working")
+    board.wait(puppet.id, "working")
+    board.json("send", puppet.id, "Then update the changelog", "--queue")
+    board.json("stop", puppet.id)
+    window.use_menu(puppet.id, "Remove")
+    expect(window.dialog).to_contain_text("Then update the changelog")
+    window.dialog.get_by_role("button", name="Remove").click()
+    expect(window.board).to_contain_text("No sessions yet")
+
+
 def test_one_key_and_a_digit_clear_ten_asks_from_a_terminal(window, board, puppets):
     askers = [board.extra(f"asker {number}").id for number in range(10)]
     client = board.rpc()
