@@ -30,7 +30,7 @@ settings.load_profile("quick")
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Tests that share a costly fixture go to one worker, or each worker would make its own."""
     for item in items:
-        if (folder := item.path.parent.name) in ("editor", "install"):
+        if (folder := item.path.parent.name) in ("editor", "install", "views"):
             item.add_marker(pytest.mark.xdist_group(folder))
 
 

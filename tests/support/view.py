@@ -1,0 +1,136 @@
+"""One of our views in Chromium, with no editor. This plays the extension host, over a real sidecar."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser, Locator, Route, expect
+
+from support.board import PATIENCE, eventually
+from support.clients import RpcError
+from support.editor_board import EditorBoard
+from support.tools import ROOT
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+MANIFEST = json.loads((ROOT / "package.json").read_text())
+CARD = MANIFEST["contributes"]["configuration"]["properties"]["callboard.card"]
+# Python hears the page only during a call of Playwright's, so the page fetches its news.
+HOST = """window.acquireVsCodeApi = () => ({ postMessage: toHost, setState() {} });
+(async () => {
+    for (;; await new Promise(resume => setTimeout(resume, 30)))
+        for (const data of await news()) dispatchEvent(new MessageEvent("message", { data }));
+})()"""
+# Only what the layout needs. Colours come from a theme, which takes the real editor.
+PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Callboard</title>
+<style>body {{ --vscode-font-size: 13px; --vscode-editor-font-family: monospace; --vscode-foreground: black;
+    --vscode-focusBorder: blue; margin: 0; font: 13px sans-serif }}</style>
+<link rel="stylesheet" href="{0}.css">
+<body data-in="sidebar"><main id="{0}"></main><script src="{0}.js"></script>"""
+
+
+class View:
+    """`main` is the view. `kept` is what it stored, and `requests` what it asked for, as `[name, *args]`.
+
+    `call`, `read`, `answer` and `select` are carried out. Any other request gets its entry in `replies`.
+    """
+
+    def __init__(self, browser: Browser, bundle: Path, board: EditorBoard, name: str, width: int) -> None:
+        self._bundle, self._board, self._name = bundle, board, name
+        self.kept: dict[str, Any] = {}
+        self.requests: list[list[Any]] = []
+        self.replies: dict[str, Any] = {"harnesses": [], "send": True}
+        self._surroundings = {
+            "link": {"state": "connected"},
+            "selected": None,
+            "nearby": True,
+            "folder": None,
+            "lost": {},
+            "held": {},
+            "elsewhere": {},
+            "settings": {"card": CARD["default"], "undoAnswers": False},
+        }
+        self._sent: dict[str, dict[str, Any]] | None = None
+        self._due: list[dict[str, Any]] = []
+        self.page = browser.new_page(viewport={"width": width, "height": 700}, reduced_motion="reduce")
+        self.page.set_default_timeout(PATIENCE * 1000)
+        self.keyboard, self.main = self.page.keyboard, self.page.locator("main")
+        self.errors: list[str] = []
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
+        self.page.route("**/*", self._serve)
+        self.page.expose_function("toHost", self._receive)
+        self.page.expose_function("news", self._news)
+        self.page.add_init_script(HOST)
+
+    def load(self) -> None:
+        """A new page, as after a tab switch or a reload of the window. Only what was kept is left."""
+        # Messages arrive in order, so all that the old page has said is heard after this one.
+        self.page.evaluate("window.toHost?.({ type: 'updated' })")
+        self._sent = None
+        self.page.goto("https://view.test/")
+        expect(self.main.locator("> *").first).to_be_attached()
+
+    def surround(self, **surroundings: object) -> None:
+        self._surroundings |= surroundings
+
+    def wish(self, **wish: object) -> None:
+        self._due.append({"type": "wish", "wish": wish})
+
+    def card(self, session: str) -> Locator:
+        return self.main.locator(f'[data-session="{session}"]')
+
+    def requested(self, *start: object) -> list[Any]:
+        """Wait for a request that starts like this, and return the last."""
+
+        def find() -> list[list[Any]]:
+            self.page.evaluate("0")
+            return [each for each in self.requests if each[: len(start)] == list(start)]
+
+        return eventually(find, f"the request {start}")[-1]
+
+    def _serve(self, route: Route) -> None:
+        if file := route.request.url.split("/")[-1].split("?")[0]:
+            route.fulfill(path=self._bundle / "views" / file)
+        else:
+            route.fulfill(body=PAGE.format(self._name), content_type="text/html")
+
+    def _news(self) -> list[dict[str, Any]]:
+        if self._sent is None:
+            return []
+        feed = self._board.feed
+        now = {"sessions": dict(feed.sessions), "asks": dict(feed.asks), "changed": dict(self._surroundings)}
+        update: dict[str, Any] = {"type": "update"}
+        for part, rows in now.items():
+            old = self._sent.get(part, {})
+            put = [[key, row] for key, row in rows.items() if key not in old or old[key] != row]
+            update[part] = dict(put) if part == "changed" else {"put": put, "drop": list(old.keys() - rows)}
+        messages = [update] if now != self._sent else []
+        if not self._sent:
+            messages.insert(0, {"type": "kept", "values": [list(each) for each in self.kept.items()]})
+        for told in feed.notifications:
+            messages.append({"type": "notification", "name": told["method"], "params": told.get("params")})
+        feed.notifications.clear()
+        self._sent, due, self._due = now, self._due, []
+        return messages + due
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        if message["type"] == "ready":
+            self._sent = {}
+        elif message["type"] == "keep":
+            self.kept[message["key"]] = message["value"]
+        elif message["type"] == "request":
+            self.requests.append([message["name"], *message["args"]])
+            result = self._carry_out(message["name"], *message["args"])
+            self._due.append({"type": "reply", "serial": message["serial"], "result": result})
+
+    def _carry_out(self, name: str, *args: Any) -> Any:
+        if name == "select":
+            self.surround(selected=args[0])
+        if name not in ("call", "read", "answer"):
+            return self.replies.get(name)
+        verb, params = ("answer", *args) if name == "answer" else args
+        try:
+            result = self._board.call(verb, **params)
+        except RpcError as error:
+            return {"error": str(error)} if name == "read" else None
+        return {"result": result} if name == "read" else result
