@@ -325,6 +325,12 @@ export interface EditorPiece {
   /** The selection's first and last. */
   lines?: number[];
   problems?: Problem[];
+  /** In words, what it is if not the file as it is on disk. */
+  version?: string;
+  /** The machine that has the file, if not this one. */
+  host?: string | null;
+  /** What the person says of this piece alone. */
+  comment?: string;
 }
 
 /** One step of a conversation, in the same shape for every harness. */
@@ -641,12 +647,14 @@ export interface Limit {
 export interface LineComment {
   /** As `diff` gives it. */
   path: string;
-  /** The first, counted from 1. */
-  line: number;
+  /** The first, counted from 1. None for the whole file. */
+  line?: number | null;
   endLine?: number | null;
   side?: "after" | "before";
   /** The one that was shown, if not the latest. */
   version?: string | null;
+  /** The lines as shown. Then no version is read. */
+  quoted?: string[] | null;
   text: string;
 }
 
@@ -1961,7 +1969,7 @@ export interface Verbs {
     params: { name: string; repositories?: string[]; goal?: string; cwd?: string; };
     result: OneProject;
   };
-  /** List the projects that are saved, and those that a session is in. */
+  /** List the projects that are saved, those that a session is in, and those of the caller's window. */
   "projects/list": {
     params: Record<string, never>;
     result: ProjectsResult;
@@ -2193,7 +2201,7 @@ export interface Verbs {
   };
   /** Say where the person is. The window last used gets `notice/show`, and a watched turn counts as seen. */
   "window/update": {
-    params: { focused: boolean; watching?: string | null; id?: string | null; name?: string; scheme?: string | null; folders?: string[]; tabs?: Tab[]; };
+    params: { focused: boolean; watching?: string | null; id?: string | null; name?: string; scheme?: string | null; folders?: string[]; trusted?: boolean; tabs?: Tab[]; };
     result: Done;
   };
   /** Say what came of a conversation: files changed, the last test, what it made, tokens and cost. */

@@ -62,7 +62,7 @@ def test_a_start_that_is_refused_leaves_no_worktree_or_branch(board):
             ({"worktree": name}, "bad_branch")
             for name in ("-f", "--force", "a b", "a..b", "HEAD", "@{-1}", "a\0")
         ),
-        ({"worktree": "main"}, "git_failed"),
+        ({"worktree": "main", "args": ["no-such-program"]}, "not_installed"),
         ({"worktree": "old/under"}, "git_failed"),
         ({"worktree": "old", "base": "main"}, "branch_exists"),
         ({"worktree": "old", "args": ["no-such-program"]}, "not_installed"),

@@ -72,9 +72,6 @@ def test_from_a_ticket_to_a_merge(board, github, model):
     failing = app.pull("Theirs", "their/$branch", "FAILURE")
     forked = app.pull("A stranger's", "main", "FAILURE", headRepository={"nameWithOwner": "eve/app"})
     assert board.refusal("prs", "fix", forked, "claude")["code"] == "from_a_fork"
-    github.host(fork := Repo.create(board.root / "fork", {"b.py": "b\n"}), "eve/app")
-    Repo(board.project).git("remote", "add", "eve", fork.git("config", "remote.origin.url"))
-    assert board.refusal("prs", "fix", forked, "claude")["code"] == "branch_exists"
     fixer = board.json("prs", "fix", failing, "claude", *flags)["session"]
     assert Repo(fixer["cwd"]).git("rev-parse", "HEAD") == head
     assert f"#{failing} Failing" in fixer["card"]["chips"]

@@ -27,26 +27,37 @@ class EditorPiece(Wire, kw_only=True):
     language: str = ""
     lines: Annotated[list[int], Meta(max_length=2, description="The selection's first and last.")] = []
     problems: list[Problem] = []
+    version: Annotated[str, Meta(description="In words, what it is if not the file as it is on disk.")] = ""
+    host: Annotated[str | None, Meta(description="The machine that has the file, if not this one.")] = None
+    comment: Annotated[str, Meta(description="What the person says of this piece alone.")] = ""
 
     @property
     def is_only_a_path(self) -> bool:
         return self.text is None and not self.problems
 
 
-def quote(piece: EditorPiece, cwd: str | None) -> str:
-    """Its path is given from `cwd`, if it is in there."""
-    path = PurePath(piece.path)
-    name = defused(str(path.relative_to(cwd) if cwd and path.is_relative_to(cwd) else path))
-    name = name.replace("\n", "\N{SYMBOL FOR LINE FEED}")
-    if piece.problems:
-        return f"Problems in {name}:\n{_listed(piece.problems)}"
-    if piece.text is None:
-        # In backticks, since a prompt that begins with `/` is a command to a harness.
-        return f"See `{name}`."
+def quote(piece: EditorPiece, cwd: str | None, whereabouts: str = "") -> str:
+    """Its path is given from `cwd`, if it is in there. `whereabouts` says why it is not the reader's own."""
+    name = name_from(piece.path, cwd)
+    remarks = "; ".join(filter(None, [one_line(piece.version, 300), whereabouts]))
+    aside = f" ({remarks})" if remarks else ""
     first, last = min(piece.lines, default=0), max(piece.lines, default=0)
     where = "" if not piece.lines else f", line {first}" if first == last else f", lines {first}-{last}"
-    code = defused(piece.text).removesuffix("\n")
-    return f"From {name}{where}:\n{fenced(code, piece.language)}"
+    if piece.problems:
+        quoted = f"Problems in {name}{aside}:\n{_listed(piece.problems)}"
+    elif piece.text is None:
+        # In backticks, since a prompt that begins with `/` is a command to a harness.
+        quoted = f"See `{name}`{where}{aside}."
+    else:
+        code = defused(piece.text).removesuffix("\n")
+        quoted = f"From {name}{where}{aside}:\n{fenced(code, piece.language)}"
+    return "\n".join(filter(None, [quoted, piece.comment.strip()]))
+
+
+def name_from(file: str, cwd: str | None) -> str:
+    path = PurePath(file)
+    name = defused(str(path.relative_to(cwd) if cwd and path.is_relative_to(cwd) else path))
+    return name.replace("\n", "\N{SYMBOL FOR LINE FEED}")
 
 
 def _listed(problems: list[Problem]) -> str:

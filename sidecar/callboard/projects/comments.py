@@ -11,6 +11,7 @@ LINE_LIMIT = 300
 @dataclass(frozen=True, slots=True)
 class Remark:
     path: str
+    # 0 for the whole file.
     first: int
     lines: list[str]
     is_on_old_side: bool
@@ -29,7 +30,7 @@ def _paragraph(remark: Remark) -> str:
     """The lines are quoted, because their numbers may have moved by the time that the agent reads this."""
     last = remark.first + len(remark.lines) - 1
     span = f"{remark.first}-{last}" if last > remark.first else f"{remark.first}"
-    where = f"{remark.path}:{span}" + " (before your change)" * remark.is_on_old_side
+    where = remark.path + f":{span}" * bool(remark.first) + " (before your change)" * remark.is_on_old_side
     lines = (shortened(line.rstrip(), LINE_LIMIT) for line in remark.lines[:LINES_QUOTED])
     quoted = [f"> {without_mentions(line)}" for line in lines]
     return "\n".join([where, *quoted, *["> …"] * (len(remark.lines) > LINES_QUOTED), remark.text.strip()])

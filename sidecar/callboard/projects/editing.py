@@ -29,7 +29,7 @@ def goal(text: str) -> str:
 def setup(text: str) -> str:
     if len(text) > SETUP_LIMIT or "\0" in text:
         raise Refusal("bad_text", f"A set-up command has up to {SETUP_LIMIT:,} characters, and no NUL.")
-    return text.strip()
+    return _as_typed(text)
 
 
 def tracker(text: str) -> TicketSource | None:
@@ -42,7 +42,18 @@ def tracker(text: str) -> TicketSource | None:
     raise Refusal("bad_params", f"{text[:80]!r} is no tracker. Use {TRACKERS}.")
 
 
-def glob(text: str) -> str:
+def globs(texts: list[str]) -> list[str]:
+    """Each text has one to a line, since a file's name may have any other mark that could part them."""
+    lines = (line.strip() for text in texts for line in _as_typed(text).split("\n"))
+    return [_glob(line) for line in lines if line]
+
+
+def _as_typed(text: str) -> str:
+    """Without what an editor adds when it saves. A shell would take that for part of a word."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
+
+
+def _glob(text: str) -> str:
     path = PurePath(text)
     if path.anchor or ".." in path.parts or has_control(text):
         raise Refusal(

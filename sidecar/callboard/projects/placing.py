@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -16,7 +16,7 @@ from callboard.core.project import Project
 from callboard.core.record import Record
 from callboard.core.text import is_unicode, one_line
 from callboard.errors import Refusal
-from callboard.projects import removal, worktrees
+from callboard.projects import branches, removal, worktrees
 from callboard.projects.checkout import Checkout, checkout_of, real, shown
 from callboard.projects.ledger import SLACK
 from callboard.projects.projects import Projects
@@ -36,6 +36,7 @@ class Wish:
     worktree: str | None = None
     base: str | None = None
     hint: str = ""
+    pull: branches.PullHead | None = None
 
 
 def lock(*key: object) -> asyncio.Lock:
@@ -109,8 +110,14 @@ async def _worktree(
     projects: Projects, checkout: Checkout, record: Record, env: dict[str, str], wish: Wish
 ) -> AsyncIterator[Checkout]:
     board, project = projects.board, projects.of_folder(record.cwd)
+    # An environment decides what git runs, so an agent's is not used.
+    for_git = env if record.by_person else os.environ
     plan = None
-    async with _claimed_branch(checkout, wish) as branch:
+    async with _claimed_branch(checkout, wish) as named:
+        choice = await _choose_branch(board, checkout, named, wish, for_git)
+        branch = choice.branch
+        if choice.warning:
+            record.warnings["branch"] = choice.warning
         try:
             # Git's own commands trip over a worktree that is half made.
             async with lock(checkout.common_dir):
@@ -118,9 +125,8 @@ async def _worktree(
                     _check_usable(worktree, branch, wish.base)
                 else:
                     folder = Path(project.worktrees) if project.worktrees else board.home.worktrees
-                    plan = await off_loop(worktrees.plan, checkout, folder, branch, wish.base)
-                    # An environment decides what git runs, so an agent's is not used.
-                    for_git = env if record.by_person else os.environ
+                    base = wish.base or choice.base
+                    plan = await off_loop(worktrees.plan, checkout, folder, branch, base, choice.upstream)
                     worktree = await off_loop(worktrees.add, checkout, plan, project.copy, for_git)
             if (note := worktrees.note_of(worktree)) and not note.is_set_up:
                 await _set_up(board, project, worktree, branch, record, env)
@@ -144,6 +150,23 @@ async def _claimed_branch(checkout: Checkout, wish: Wish) -> AsyncIterator[str]:
         branch = next(name for name in unused if not lock(checkout.common_dir, name).locked())
     async with lock(checkout.common_dir, branch):
         yield branch
+
+
+async def _choose_branch(
+    board: Board, checkout: Checkout, named: str, wish: Wish, env: Mapping[str, str]
+) -> branches.Choice:
+    if not wish.worktree or wish.base is not None:
+        return branches.Choice(named)
+    upstream, warning = (
+        (worktrees.Upstream(wish.pull.remote, named), None)
+        if wish.pull
+        else await off_loop(branches.fetch_upstream, checkout.top, named, env)
+    )
+    async with lock(checkout.common_dir):
+        at_work = [each for each in board.live() if each.is_busy or each.tracker.state == "starting"]
+        busy = [real(each.record.cwd) for each in (*at_work, *board.launching.values())]
+        choice = await off_loop(branches.Chooser(checkout, upstream, wish.pull, busy, env).choose, named)
+    return replace(choice, warning=" ".join(filter(None, [choice.warning, warning])))
 
 
 def _check_usable(worktree: Checkout, branch: str, base: str | None) -> None:

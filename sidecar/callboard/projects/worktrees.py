@@ -30,12 +30,28 @@ class Note(Wire, kw_only=True):
 
 
 @dataclass(frozen=True, slots=True)
+class Upstream:
+    """A branch of a remote."""
+
+    remote: str
+    branch: str
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.branch}"
+
+    @property
+    def ref(self) -> str:
+        return f"refs/remotes/{self}"
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
     top: Path
     # Those of `git worktree add`.
     arguments: list[str]
     # The branch, if it is new as well, and the commit that it began at.
     new_branch: tuple[str, str] | None
+    upstream: Upstream | None = None
 
 
 def linked(checkout: Checkout) -> list[Checkout]:
@@ -93,20 +109,20 @@ def unused_branches(checkout: Checkout, hint: str) -> Iterator[str]:
     listed = git(checkout.top, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
     # A branch can't have the name of a folder of branches either.
     taken = {*os.fsdecode(listed).lower().replace("\n", "/").split("/"), "head"}
-    return (each for each in _numbered(name) if each not in taken)
+    return (each for each in numbered(name) if each not in taken)
 
 
-def plan(checkout: Checkout, folder: Path, branch: str, base: str | None) -> Plan:
-    """For a branch of this repository, else one that a remote has, else a new one."""
+def plan(checkout: Checkout, folder: Path, branch: str, base: str | None, upstream: Upstream | None) -> Plan:
+    """For a branch of this repository, else one that follows `upstream`, else a new one."""
     repository = checkout.repository
     mark = hashlib.sha256(os.fsencode(repository)).hexdigest()[:6]
     parent, name = real(folder) / f"{_slug(repository.name) or 'repository'}-{mark}", _slug(branch) or "work"
     registered = {each.top for each in linked(checkout)}
-    paths = (parent / each for each in _numbered(name))
+    paths = (parent / each for each in numbered(name))
     top = next(path for path in paths if not os.path.lexists(path) and path not in registered)
 
     is_local = commit_of(checkout.top, f"refs/heads/{branch}")
-    elsewhere = [] if is_local or base else _on_remotes(checkout, branch)
+    elsewhere = [] if is_local or base or upstream else _on_remotes(checkout, branch)
     if is_local:
         refuse_base(branch, base)
         return Plan(top, ["--", str(top), branch], None)
@@ -115,13 +131,12 @@ def plan(checkout: Checkout, folder: Path, branch: str, base: str | None) -> Pla
         raise Refusal(
             "ambiguous_branch", f"Several remotes have that branch ({names}). Name one with --base."
         )
-    commit = commit_of(checkout.top, elsewhere[0] if elsewhere else base or "HEAD")
+    commit = commit_of(checkout.top, upstream.ref if upstream else base or "HEAD")
     if commit is None and base:
         raise Refusal("unknown_base", f"{shown(repository)} has no branch, tag or commit {base[:200]!r}.")
     if commit is None:
         raise Refusal("no_commit", f"{shown(checkout.top)} has no commit to branch from. Make one first.")
-    tracking, start = ("--track", elsewhere[0]) if elsewhere else ("--no-track", commit)
-    return Plan(top, [tracking, "-b", branch, "--", str(top), start], (branch, commit))
+    return Plan(top, ["--no-track", "-b", branch, "--", str(top), commit], (branch, commit), upstream)
 
 
 def refuse_base(branch: str, base: str | None) -> None:
@@ -135,6 +150,11 @@ def add(checkout: Checkout, plan: Plan, copy: list[str], env: Mapping[str, str])
     except OSError as error:
         raise Refusal("write_failed", f"Can't make {shown(plan.top.parent)}: {error.strerror}.") from None
     git(checkout.top, "worktree", "add", "--quiet", *plan.arguments, env=env)
+    if plan.new_branch and plan.upstream:
+        # Git's own --track fails in a clone of a single branch.
+        section = f"branch.{plan.new_branch[0]}"
+        git(checkout.top, "config", "--", f"{section}.remote", plan.upstream.remote)
+        git(checkout.top, "config", "--", f"{section}.merge", f"refs/heads/{plan.upstream.branch}")
     worktree = next(each for each in linked(checkout) if each.top == plan.top)
     main = checkout_of(checkout.repository)
     # A bare repository has no files, so another of its worktrees gives them.
@@ -174,7 +194,7 @@ def _on_remotes(checkout: Checkout, branch: str) -> list[str]:
     return [each for each in os.fsdecode(listed).split("\n")[:-1] if each.split("/", 3)[3] == branch]
 
 
-def _numbered(name: str) -> Iterator[str]:
+def numbered(name: str) -> Iterator[str]:
     return chain([name], (f"{name}-{number}" for number in count(2)))
 
 

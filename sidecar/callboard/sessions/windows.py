@@ -42,6 +42,7 @@ class Window:
     name: str = ""
     scheme: str | None = None
     folders: list[str] = field(default_factory=list)
+    is_trusted: bool = True
     tabs: list[Tab] = field(default_factory=list)
     focused: bool = False
     watching: str | None = None
@@ -77,6 +78,11 @@ class Windows:
 
     def is_watching(self, session_id: str) -> bool:
         return any(window.focused and window.watching == session_id for window in self.by_client.values())
+
+    def trusted_folders(self, client: object) -> list[str]:
+        """Of that client's own window. Git is not run in a folder that is open only to be looked at."""
+        window = self.by_client.get(client)
+        return window.folders if window and window.is_trusted else []
 
     def last_used(self) -> Window | None:
         return latest(self.by_client.values())

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from callboard.errors import Refusal
 from callboard.projects import git
+from callboard.projects.branches import FETCH_TIMEOUT, fetch
 from callboard.projects.checkout import shown
+from callboard.projects.worktrees import Upstream
 from callboard.trackers.remotes import PREFERRED
-
-# In seconds.
-FETCH_TIMEOUT = 20
 
 _USUAL = ("main", "master", "trunk")
 
@@ -30,7 +29,9 @@ def start_of(folder: Path, branch: str, remote: str | None, env: dict[str, str])
         return Start()
     remotes = git.remotes(folder)
     remote = remote or next((each for each in (*PREFERRED, *remotes) if each in remotes), None)
-    name, failure = _fetch(folder, remote, env) if remote else (None, None)
+    name, failure = _fetch(folder, remote, branch, env) if remote else (None, None)
+    if name == branch:
+        return Start()
     name = name or _last_known(folder, remote, refs)
     ours, theirs = f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
     is_ours_newer = git.ask(folder, "merge-base", "--is-ancestor", theirs, ours) is not None
@@ -39,24 +40,20 @@ def start_of(folder: Path, branch: str, remote: str | None, env: dict[str, str])
     return Start(base, shown(warning) if failure else None)
 
 
-def _fetch(folder: Path, remote: str, env: dict[str, str]) -> tuple[str | None, Refusal | None]:
-    """Its default branch, and why that was not fetched."""
+def _fetch(folder: Path, remote: str, branch: str, env: dict[str, str]) -> tuple[str | None, Refusal | None]:
+    """The ticket's branch if the remote has that, else its default branch; and why that was not fetched."""
+    wanted = f"refs/heads/{branch}"
     try:
         listed = git.git(
-            folder, "ls-remote", "--symref", "--", remote, "HEAD", env=env, timeout=FETCH_TIMEOUT
-        )
-        if not (found := re.match(r"ref: refs/heads/(\S+)\tHEAD", listed.decode(errors="replace"))):
-            return None, None
-        fetch(folder, remote, found[1], env, FETCH_TIMEOUT)
+            folder, "ls-remote", "--symref", "--", remote, "HEAD", wanted, env=env, timeout=FETCH_TIMEOUT
+        ).decode(errors="replace")
+        default = re.match(r"ref: refs/heads/(\S+)\tHEAD", listed)
+        name = branch if f"\t{wanted}\n" in listed else default[1] if default else None
+        if name:
+            fetch(folder, Upstream(remote, name), env)
     except Refusal as refusal:
         return None, refusal
-    return found[1], None
-
-
-def fetch(folder: Path, remote: str, branch: str, env: dict[str, str], timeout: float) -> None:
-    """Only the remote's own record of the branch moves."""
-    refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
-    git.git(folder, "fetch", "--quiet", "--no-tags", "--", remote, refspec, env=env, timeout=timeout)
+    return name, None
 
 
 def _last_known(folder: Path, remote: str | None, refs: list[str]) -> str:

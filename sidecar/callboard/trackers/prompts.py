@@ -25,12 +25,13 @@ def for_ticket(ticket: WholeTicket, note: str) -> str:
     return _prompt(task, parts, note or "Make the change, test it, and tell me what you did.")
 
 
-def for_fix(pull: PullRequest, note: str) -> str:
-    facts = [pull.title, pull.url, f"Branch: {pull.branch}", f"Base: {pull.base}"]
+def for_fix(pull: PullRequest, remote: str, note: str) -> str:
+    facts = [pull.title, pull.url, f"Remote: {remote}", f"Branch: {pull.branch}", f"Base: {pull.base}"]
     facts += [f"Failed: {check.name} {check.url or ''}".strip() for check in pull.failed_checks]
     task = (
         f"Pull request #{pull.number} {_TASKS[pull.verdict].format(number=pull.number)}. You are in a git"
-        f" worktree, on its branch. First make sure that you have its latest commit, {pull.head}."
+        f" worktree that has its commit {pull.head}. Your local branch may have another name than its own,"
+        " so push with `git push REMOTE HEAD:BRANCH`, to the remote and the branch that are named below."
     )
     return _prompt(task, ["\n".join(facts)], note or "Test the fix, push it, and tell me what you did.")
 

@@ -1,12 +1,13 @@
 """What the verbs on projects and worktrees share."""
 
+import os
 from typing import Annotated
 
 from msgspec import Meta
 
 from callboard.core.project import Project
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Params, about
+from callboard.verbs._registry import Call, Params, about
 
 Here = Annotated[
     str,
@@ -35,6 +36,14 @@ StartBase = Annotated[
 class OnProject(Params, kw_only=True):
     project: ProjectRef = None
     cwd: Here = ""
+
+
+def listed(call: Call) -> list[Project]:
+    """Those of the caller's own window come first, whether or not a session has run in them."""
+    projects = call.parts.projects
+    folders = filter(os.path.isdir, call.board.windows.trusted_folders(call.client))
+    found = {each.id: each for each in (*map(projects.of_folder, folders), *projects.all())}
+    return [each for each in found.values() if call.reach.has_project(each.id)]
 
 
 class OneProject(Wire, kw_only=True):

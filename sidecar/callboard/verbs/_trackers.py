@@ -16,12 +16,13 @@ from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.waiting import no_longer_as_shown
+from callboard.projects.branches import PullHead
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
-from callboard.verbs._projects import Here, OnProject
+from callboard.verbs._projects import Here, OnProject, listed
 from callboard.verbs._registry import Call, Environment, Params, about, notification
 from callboard.verbs._starting import AccountName, Name, PersonaName, UsualArgs
-from callboard.verbs.start import StartParams, start
+from callboard.verbs.start import StartParams, start_session
 
 
 @notification("trackers/changed")
@@ -67,6 +68,7 @@ class Assignment:
     branch: str
     title: str
     prompt: str
+    pull_head: PullHead | None = None
 
 
 def environment(call: Call, params: InProject | Listing) -> dict[str, str]:
@@ -88,7 +90,7 @@ def begin_listing(call: Call, params: Listing) -> list[Project]:
         client.on_close(lambda: listeners.pop(client))
     if not params.all:
         return [call.project(params.project, params.cwd)]
-    return [each for each in call.parts.projects.all() if call.reach.has_project(each.id)]
+    return listed(call)
 
 
 def unreadable(folder: str, refusal: Refusal) -> tuple[str, Freshness]:
@@ -116,7 +118,7 @@ async def start_agent(
     taken = {each.record.name for each in [*call.board.live(), *call.board.launching.values()]}
     title = one_line(work.title, 72)
     names = itertools.chain([title], (f"{title} ({number})" for number in itertools.count(2)))
-    started = await start(
+    started = await start_session(
         call,
         StartParams(
             harness=harness,
@@ -134,5 +136,6 @@ async def start_agent(
             permission_mode=params.permission_mode,
             env=params.env,
         ),
+        work.pull_head,
     )
     return call.board.sessions[started.session.id]

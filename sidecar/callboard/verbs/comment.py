@@ -18,10 +18,15 @@ class LineComment(Params, kw_only=True):
     """What someone says of some lines of a session's diff."""
 
     path: Annotated[str, Meta(description="As `diff` gives it.")]
-    line: Annotated[Line, Meta(description="The first, counted from 1.")]
+    line: Annotated[Line | None, Meta(description="The first, counted from 1. None for the whole file.")] = (
+        None
+    )
     end_line: Line | None = None
     side: Literal["before", "after"] = "after"
     version: Annotated[VersionName | None, Meta(description="The one that was shown, if not the latest.")] = (
+        None
+    )
+    quoted: Annotated[list[str] | None, Meta(description="The lines as shown. Then no version is read.")] = (
         None
     )
     text: str
@@ -73,6 +78,8 @@ def _remarks(book: Book, session_id: str, comments: list[LineComment]) -> list[R
 
 def _remark(book: Book, files: list[FileDiff], comment: LineComment) -> Remark:
     side, version = comment.side, comment.version
+    if comment.line is None or comment.quoted is not None:
+        return Remark(comment.path, comment.line or 0, comment.quoted or [], side == "before", comment.text)
     if version is None:
         file = next((each for each in files if comment.path in (each.path, each.old_path)), None)
         if file is None:

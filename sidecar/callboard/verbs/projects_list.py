@@ -1,5 +1,6 @@
 from callboard.core.project import Project
 from callboard.core.wire import Wire
+from callboard.verbs._projects import listed
 from callboard.verbs._registry import Call, Nothing, verb
 
 
@@ -9,7 +10,5 @@ class ProjectsResult(Wire, kw_only=True):
 
 @verb("projects/list", "anyone", repeatable=True, changes=False)
 async def projects_list(call: Call, params: Nothing) -> ProjectsResult:
-    """List the projects that are saved, and those that a session is in."""
-    return ProjectsResult(
-        projects=[each for each in call.parts.projects.all() if call.reach.has_project(each.id)]
-    )
+    """List the projects that are saved, those that a session is in, and those of the caller's window."""
+    return ProjectsResult(projects=listed(call))

@@ -34,7 +34,7 @@ async def projects_set(call: Call, params: SetProjectParams) -> OneProject:
         if (text := getattr(params, field)) is not None:
             changes[field] = check(text)
     if params.copy is not None:
-        changes["copy"] = [editing.glob(each) for each in params.copy if each]
+        changes["copy"] = editing.globs(params.copy)
     if (folder := params.worktrees) is not None:
         changes["worktrees"] = str(editing.whole_path(folder, params.cwd)) if folder else None
     return OneProject(project=call.parts.projects.save(structs.replace(project, **changes)))

@@ -10,11 +10,12 @@ from callboard.core.project import Project
 from callboard.core.pulls import MergeMethod, PullRequest, Verdict, WorkflowRun
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.projects import git, worktrees
+from callboard.projects import branches, git, worktrees
+from callboard.projects.branches import PullHead
 from callboard.projects.checkout import checkout_of
 from callboard.projects.threads import off_loop
 from callboard.sessions.tasks import to_its_end
-from callboard.trackers import default_branch, github_pulls, linking, prompts, references
+from callboard.trackers import github_pulls, linking, prompts, references
 from callboard.trackers.gh import Gh
 from callboard.trackers.merging import Order
 from callboard.trackers.remotes import Repository
@@ -127,18 +128,14 @@ class FixParams(AgentOptions, kw_only=True):
 @dataclass(frozen=True, kw_only=True)
 class FixAssignment(shared.Assignment):
     pull: PullRequest
-    # The one that has its branch, and whether that is another repository than its base's.
-    remote: str
-    is_fork: bool
+    pull_head: PullHead
 
 
 @verb("prs/fix", "anyone")
 async def prs_fix(call: Call, params: FixParams) -> OneSession:
     """Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested."""
     work = await assignment(call, params)
-    await off_loop(_fetch, work.folder, work.remote, work.branch, shared.environment(call, params))
-    if work.is_fork:
-        await off_loop(_require_own_branch, Path(work.folder), work.remote, work.branch)
+    await off_loop(_fetch, work.folder, work.pull_head.remote, work.branch, shared.environment(call, params))
 
     async def begin() -> OneSession:
         session = await shared.start_agent(call, params, params.harness, work)
@@ -171,25 +168,16 @@ async def assignment(call: Call, params: FixParams) -> FixAssignment:
         folder=folder,
         branch=pull.branch,
         title=f"Fix #{number} {pull.title}",
-        prompt=prompts.for_fix(pull, params.note),
+        prompt=prompts.for_fix(pull, remote, params.note),
         pull=pull,
-        remote=remote,
-        is_fork=pull.head_repository != pull.repository,
+        pull_head=PullHead(remote, is_fork=pull.head_repository != pull.repository),
     )
 
 
 def _fetch(folder: str, remote: str, branch: str, env: dict[str, str]) -> None:
     if checkout := checkout_of(folder):
         worktrees.check_branch(checkout, branch)
-    default_branch.fetch(Path(folder), remote, branch, env, git.WORK_TIMEOUT)
-
-
-def _require_own_branch(folder: Path, remote: str, branch: str) -> None:
-    """A fork's `main` is not yours."""
-    follows = git.ask(folder, "config", "--get", f"branch.{branch}.remote")
-    if git.commit_of(folder, f"refs/heads/{branch}") and follows != remote:
-        cure = "Rename yours, or check the pull request out under another name."
-        raise Refusal("branch_exists", f"Your branch {branch!r} is not the one from {remote}. {cure}")
+    branches.fetch(Path(folder), worktrees.Upstream(remote, branch), env, git.WORK_TIMEOUT)
 
 
 async def _find(

@@ -1,9 +1,14 @@
+import os
+from pathlib import Path
 from typing import Annotated
+
+from msgspec import structs
 
 from callboard.core import quoting
 from callboard.core.quoting import EditorPiece
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.projects.checkout import checkout_of, real
 from callboard.sources.routing import unrouted
 from callboard.verbs._registry import Call, Params, about, verb
 from callboard.verbs._windows import target_row
@@ -26,7 +31,7 @@ class Quoted(Wire, kw_only=True):
 @unrouted
 async def quote(call: Call, params: QuoteParams) -> Quoted:
     """Make a prompt of a selection, of files or of their problems. Nothing is sent."""
-    cwd = params.cwd
+    cwd, host = params.cwd, call.board.host
     if params.session:
         row = target_row(call, params.session)
         kind = call.board.settings.catalogue.kinds.get(row.harness or "")
@@ -35,8 +40,8 @@ async def quote(call: Call, params: QuoteParams) -> Quoted:
         if row.host != call.board.host and any(each.is_only_a_path for each in params.pieces):
             message = f"{row.title!r} runs on {row.host}, and can't read files here. Send a selection."
             raise Refusal("other_machine", message)
-        cwd = row.cwd
-    parts = [params.request.strip(), *(quoting.quote(piece, cwd) for piece in params.pieces)]
+        cwd, host = row.cwd, row.host
+    parts = [params.request.strip(), *(_quoted(piece, cwd, host, call.board.host) for piece in params.pieces)]
     prompt = "\n\n".join(filter(None, parts))
     if len(prompt) > PROMPT_LIMIT:
         message = (
@@ -44,3 +49,26 @@ async def quote(call: Call, params: QuoteParams) -> Quoted:
         )
         raise Refusal("too_large", message)
     return Quoted(prompt=prompt)
+
+
+def _quoted(piece: EditorPiece, cwd: str | None, readers_host: str, this_host: str) -> str:
+    host = piece.host or this_host
+    if host != readers_host:
+        return quoting.quote(piece, None, f"on another machine, {host}")
+    file = Path(piece.path)
+    if host != this_host or not cwd or not file.is_absolute() or "\0" in piece.path + cwd:
+        return quoting.quote(piece, cwd)
+    # Either may have been reached through a link.
+    folder, resolved = real(cwd), real(file.parent) / file.name
+    source, own = checkout_of(resolved.parent), checkout_of(folder)
+    if source and own and source != own and source.common_dir == own.common_dir:
+        copy = own.top / resolved.relative_to(source.top)
+        has = (
+            f"your copy is {quoting.name_from(str(copy), str(folder))}"
+            if os.path.lexists(copy)
+            else "you have no copy"
+        )
+        return quoting.quote(piece, None, f"in another checkout of your repository; {has}")
+    if resolved.is_relative_to(folder):
+        return quoting.quote(structs.replace(piece, path=str(resolved)), str(folder))
+    return quoting.quote(piece, cwd)

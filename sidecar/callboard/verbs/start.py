@@ -10,6 +10,7 @@ from callboard.errors import Refusal
 from callboard.harnesses.catalogue import PLAIN
 from callboard.personas.file import Persona
 from callboard.projects import placing
+from callboard.projects.branches import PullHead
 from callboard.sessions import launch, roles
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs import _starting as starting
@@ -57,6 +58,10 @@ class Started(OneSession, kw_only=True):
 @verb("start", "anyone")
 async def start(call: Call, params: StartParams) -> Started:
     """Start a harness, or any program, in a terminal of its own."""
+    return await start_session(call, params)
+
+
+async def start_session(call: Call, params: StartParams, pull: PullHead | None = None) -> Started:
     _check(params)
     project, params.cwd = placing.resolve(call.parts.projects, params.project, params.cwd, params.env)
     starting.take_surroundings(call, params.env, params.theme)
@@ -90,7 +95,7 @@ async def start(call: Call, params: StartParams) -> Started:
     starting.cast(call, record, kind, role, limit)
     env = starting.with_account(call, record, kind, params.account, params.env)
     window = choose_window(call, None, record.cwd) if params.split else None
-    wish = placing.Wish(project, params.worktree, params.base, hint=params.name or params.prompt or "")
+    wish = placing.Wish(project, params.worktree, params.base, params.name or params.prompt or "", pull)
     begin = functools.partial(launch.start, call.board, record, env, prompt=params.prompt)
     session = await to_its_end(placing.start_placed(call.parts.projects, record, env, wish, begin))
     row = call.board.row(session)

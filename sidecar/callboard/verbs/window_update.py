@@ -18,6 +18,7 @@ class WindowParams(Params, kw_only=True):
     name: Annotated[str, about("What the person would call it.")] = ""
     scheme: Annotated[Scheme | None, about("What its links begin with.")] = None
     folders: Annotated[list[str], about("Its workspace's folders.")] = []
+    trusted: Annotated[bool, about("The person trusts them, so they count as its projects.")] = True
     tabs: Annotated[list[Tab], about("In their order.")] = []
 
 
@@ -43,7 +44,9 @@ async def window_update(call: Call, params: WindowParams) -> Done:
         window.used_at = time.monotonic()
     window.focused, window.watching = params.focused, params.watching
     window.id, window.name = params.id and one_line(params.id, 80), one_line(params.name, 80)
-    window.folders, window.tabs = params.folders, params.tabs
+    if (window.folders, window.is_trusted) != (params.folders, params.trusted):
+        call.parts.trackers.tell()
+    window.folders, window.is_trusted, window.tabs = params.folders, params.trusted, params.tabs
     if params.scheme and params.scheme != window.scheme:
         window.scheme = params.scheme
         board.store.prefer("link_scheme", params.scheme.encode())
