@@ -429,6 +429,10 @@ export interface FilePiece {
   stamp: string;
 }
 
+export interface FileText {
+  text: string;
+}
+
 /** When a list was read, and what went wrong since. */
 export interface Freshness {
   /** The last whole answer. Null before one. */
@@ -671,6 +675,11 @@ export interface LinkResult {
   link: string;
 }
 
+export interface Located {
+  /** Whole paths on the session's machine: one, or all that it could mean. */
+  files: string[];
+}
+
 export interface LogResult {
   entries: Entry[];
   /** There are more before the first of these. */
@@ -680,6 +689,8 @@ export interface LogResult {
   conversationId: string | null;
   /** What of the transcript could not be read. */
   skipped: string[];
+  /** For a fork or a hand-off, a sentence that names its origin. */
+  cameFrom: string;
 }
 
 export interface LsResult {
@@ -903,6 +914,21 @@ export interface Place {
   ticket: TicketLink | null;
   /** Its latest few, open ones first. */
   pullRequests: PullLink[];
+}
+
+/** A path in a line of a terminal. */
+export interface PrintedPath {
+  /** In UTF-16 code units, as is `length`. */
+  start: number;
+  length: number;
+  /** As it was printed, without its line and column. */
+  path: string;
+  line: number | null;
+  column: number | null;
+}
+
+export interface PrintedPaths {
+  paths: PrintedPath[];
 }
 
 /** Variables, by name. No value is given. */
@@ -1933,6 +1959,21 @@ export interface Verbs {
   "overlay": {
     params: { args: string[]; cwd: string; split?: "down" | "right" | null; window?: string | null; timeout?: number | null; env: Record<string, string>; };
     result: OverlayResult;
+  };
+  /** Find the paths in a line of a session's terminal, with their lines and columns. */
+  "path/find": {
+    params: { session: string; workspace?: string[]; text: string; };
+    result: PrintedPaths;
+  };
+  /** Say which file a session meant by a path, going by the folder that it is in now. */
+  "path/locate": {
+    params: { session: string; workspace?: string[]; path: string; addresses?: string[]; };
+    result: Located;
+  };
+  /** Give the text of a file on a session's machine. */
+  "path/read": {
+    params: { session: string; path: string; };
+    result: FileText;
   };
   /** Give this machine's clock, load and memory to another sidecar. From then on the caller sees and reaches only the sessions that run here, and its `env` is the login's. */
   "peer/hello": {

@@ -1,6 +1,7 @@
 // What a person can do to a session, from a card, a notification, the palette or a link. A refusal is thrown.
 import * as vscode from "vscode";
 import type { Session, Verbs } from "@protocol";
+import { askFor, forgetDraft } from "./drafts";
 import { log } from "./log";
 import type { Harness } from "./messages";
 import { inAnswerOrder, inBoardOrder } from "./order";
@@ -87,17 +88,19 @@ export class Actions {
     return true;
   }
 
-  async send(id: string, text: string, queue: boolean): Promise<true> {
+  async send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]> {
     const { delivery } = await this.sidecar.call("send", { session: id, text, queue });
     if (delivery === "unconfirmed") this.warnUnconfirmed("prompt", id);
     else mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${this.sidecar.feed.sessions.get(id)?.title ?? id}`);
-    return true;
+    return delivery;
   }
 
   async rename(id: string): Promise<void> {
     const { name, title } = this.session(id);
-    const given = await vscode.window.showInputBox({ value: name ?? title, prompt: "A new name. With none, it goes by its own title." });
-    if (given !== undefined) await this.sidecar.call("rename", given.trim() ? { session: id, name: given.trim() } : { session: id, clear: true });
+    const given = await askFor("A new name. With none, it goes by its own title.", name ?? title, { about: id });
+    if (given === undefined) return;
+    await this.sidecar.call("rename", given.trim() ? { session: id, name: given.trim() } : { session: id, clear: true });
+    forgetDraft(given);
   }
 
   async copyLink(id: string): Promise<void> {

@@ -1,31 +1,51 @@
-// Plain text in read-only editors: what commands print, and previews.
+// Plain text in read-only editors: conversations, what commands print, and previews.
 import * as vscode from "vscode";
+import { conversationOf, readConversation } from "./conversation";
 import type { Launcher } from "./sidecar/launcher";
+import type { Sidecar } from "./sidecar/sidecar";
 import { during } from "./tell";
 import { Texts } from "./texts";
+
+/** The manifest knows a conversation by this, and wraps its lines. */
+const CONVERSATION = "Callboard Conversation: ";
+/** Anybody can make an address, so one runs no other command. */
+const REPORTS = ["usage", "doctor"] as const;
+
+const pathOf = (title: string) => `/${title.replace(/[/\\]/g, " ")}`;
 
 export class Documents {
   private readonly texts: Texts;
 
   constructor(
-    private readonly launcher: Launcher,
+    launcher: Launcher,
+    private readonly sidecar: Sidecar,
     context: vscode.ExtensionContext,
   ) {
-    this.texts = new Texts("callboard-text", "This is from before the window was loaded. Run the command again.", context);
+    const read = async ({ path, query }: vscode.Uri) => {
+      if (query && path.startsWith(pathOf(CONVERSATION))) return readConversation(sidecar, query);
+      if (REPORTS.some((command) => command === query)) return launcher.print([query]);
+      throw new Error("It is from before the window was loaded.");
+    };
+    this.texts = new Texts("callboard-text", read, sidecar, context);
   }
 
   put(title: string, text: string): vscode.Uri {
-    return this.texts.put(`/${title.replace(/[/\\]/g, " ")}`, text);
+    return this.texts.put(pathOf(title), text);
   }
 
   /** Shows a command's output, as the command line gives it. */
-  async report(title: string, ...words: string[]): Promise<void> {
-    const text = await during(`Running callboard ${words[0]}`, this.launcher.print(words));
-    await vscode.window.showTextDocument(this.put(title, text));
+  async report(title: string, command: (typeof REPORTS)[number]): Promise<void> {
+    const { uri } = await during(`Running callboard ${command}`, this.texts.load(pathOf(title), command));
+    await vscode.window.showTextDocument(uri);
   }
 
-  /** The manifest knows it by its name, and wraps its lines. */
-  conversation(id: string, title: string): Promise<void> {
-    return this.report(`Callboard Conversation: ${title}`, "log", "--", id);
+  /** Of a session, or by its own id. It opens at its end. */
+  async conversation(id: string, title: string): Promise<void> {
+    const session = this.sidecar.feed.sessions.get(id);
+    const loading = this.texts.load(pathOf(CONVERSATION + title), session ? conversationOf(session) : id);
+    const { uri, text } = await during("Reading the conversation", loading);
+    const end = text.split("\n").length - 1;
+    // Unlike `showTextDocument`, this takes a text of any length.
+    await vscode.commands.executeCommand("vscode.open", uri, { selection: new vscode.Range(end, 0, end, 0) });
   }
 }

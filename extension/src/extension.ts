@@ -4,6 +4,7 @@ import { Actions } from "./actions";
 import { registerCommands } from "./commands";
 import { showCounts } from "./counts";
 import { Documents } from "./documents";
+import { keepDraftsIn } from "./drafts";
 import { followLink } from "./links";
 import { log } from "./log";
 import { Previews } from "./pages/previews";
@@ -13,6 +14,7 @@ import { registerSetup } from "./setup";
 import { Launcher } from "./sidecar/launcher";
 import { Sidecar } from "./sidecar/sidecar";
 import { Starter } from "./starter";
+import { registerPaths } from "./tabs/paths";
 import { Tabs } from "./tabs/tabs";
 import { attempt } from "./tell";
 import { registerTrackers } from "./trackers";
@@ -21,11 +23,12 @@ import { joinAsWindow } from "./window";
 
 export function activate(context: vscode.ExtensionContext): void {
   const { version } = context.extension.packageJSON as { version: string };
+  keepDraftsIn(context.workspaceState);
   const launcher = new Launcher(context.asAbsolutePath("dist/python"));
   const sidecar = new Sidecar(launcher, version);
   const tabs = new Tabs(sidecar, context);
   const selection = new Selection();
-  const documents = new Documents(launcher, context);
+  const documents = new Documents(launcher, sidecar, context);
   const previews = new Previews(sidecar, context);
   const views = new Views(context, sidecar, selection, previews, () => actions);
   const actions: Actions = new Actions(sidecar, tabs, selection, views);
@@ -40,6 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerTrackers(parts),
     ...showCounts(sidecar),
     ...joinAsWindow(sidecar, tabs, actions),
+    registerPaths(sidecar, tabs, context),
     tabs.onFront((id) => id && selection.set(id)),
     tabs.onClosedByHand(({ session, temporary }) => attempt(() => actions.tabClosed(session, temporary))),
     vscode.window.registerUriHandler({ handleUri: (uri) => attempt(() => followLink(uri, sidecar, actions, starter)) }),

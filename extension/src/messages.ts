@@ -100,7 +100,7 @@ export interface Requests {
   select(id: string, looked: boolean): unknown;
   answer(answer: Answer): Promise<unknown>;
   undoAnswer(key: string): void;
-  send(id: string, text: string, queue: boolean): Promise<true>;
+  send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]>;
   show(id: string, artifact: Artifact): Promise<void>;
   configure(change: { card?: Partial<ViewSettings["card"]>; undoAnswers?: boolean }): Promise<void>;
   connect(): void;

@@ -29,8 +29,6 @@ export async function pick<Value>(placeHolder: string, options: Option<Value>[] 
   return picked?.value;
 }
 
-export const askFor = (prompt: string, value = "") => vscode.window.showInputBox({ prompt: plain(prompt), value, ignoreFocusOut: true });
-
 /** The workspace's folder that the file in front is in, or else its first. */
 export function mainFolder(): string {
   const file = vscode.window.activeTextEditor?.document.uri;

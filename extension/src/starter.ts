@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Session, Verbs } from "@protocol";
 import type { Actions } from "./actions";
+import { forgetDraft } from "./drafts";
 import type { Harness } from "./messages";
 import { mainFolder, pickFolder, pickHarness } from "./pickers";
 import type { Piece } from "./pieces";
@@ -33,7 +34,7 @@ export class Starter {
   start({ split, ...wish }: Launch, pieces: Piece[] = []): Promise<void> {
     return keepingPrompt(wish.prompt, async () => {
       const launch = await this.complete(wish, pieces);
-      if (launch) await this.tabs.start((tab) => this.run(launch, tab), split);
+      if (launch && (await this.tabs.start((tab) => this.run(launch, tab), split))) [wish.prompt, wish.worktree].forEach(forgetDraft);
     });
   }
 
@@ -77,7 +78,7 @@ export class Starter {
   async relaunch(session: string): Promise<void> {
     const { title, busy: force } = this.actions.session(session);
     if (force && !(await confirm(`Restart "${title}"?`, "It is in the middle of its work.", "Restart"))) return;
-    this.tabs.find(session)?.expectRestart();
+    for (const tab of this.tabs.allOf(session)) tab.expectRestart();
     await this.land("Restarting", (env) => this.sidecar.call("relaunch", { session, force, env }));
   }
 

@@ -20,6 +20,7 @@ READS, CHANGES, UNRECORDED = "reads", "changes", "changes too often to record"
 TABLE = {
     (NEVER, READS): """
         accounts/list dictation/status hosts/ls instructions link/read notes peer/hello peer/read prompt/files
+        path/find path/locate path/read
         quote search thumbnail lead/show probe vouch
     """,
     (NEVER, CHANGES): """

@@ -1,5 +1,6 @@
 // A harness's accounts, each of which is a config folder of its own.
-import { askFor, pick, pickHarness } from "../pickers";
+import { askFor, forgetDraft } from "../drafts";
+import { pick, pickHarness } from "../pickers";
 import { confirm, mention, tell } from "../tell";
 import type { Parts } from "./table";
 
@@ -28,6 +29,7 @@ export function accountCommands({ sidecar, actions, starter }: Parts) {
       const name = harness && (await askFor("A name for the account, such as work."))?.trim();
       if (!harness || !name) return;
       await sidecar.call("accounts/add", { harness, name });
+      forgetDraft(name);
       tell("Information", `Added the account "${name}". Sign in when it first starts.`, [
         ["Start It", () => starter.start({ harness, account: name })],
       ]);
@@ -37,6 +39,7 @@ export function accountCommands({ sidecar, actions, starter }: Parts) {
       const to = account && (await askFor("The account's new name.", account.name))?.trim();
       if (!account || !to || to === account.name) return;
       await sidecar.call("accounts/rename", { harness: account.harness, name: account.name, to });
+      forgetDraft(to);
       mention(`The account is now "${to}"`);
     },
     removeAccount: async () => {

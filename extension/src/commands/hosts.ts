@@ -1,5 +1,5 @@
 import { ResponseError } from "vscode-jsonrpc/node";
-import { askFor } from "../pickers";
+import { askFor, forgetDraft } from "../drafts";
 import type { Sidecar } from "../sidecar/sidecar";
 import { confirm, during, tell } from "../tell";
 
@@ -15,5 +15,6 @@ export async function addHost(sidecar: Sidecar): Promise<void> {
     if (!(await confirm(`Install Callboard on ${name}?`, error.message, "Install"))) return;
     await during(`Installing Callboard on ${name}`, sidecar.call("hosts/add", { name, install: true }));
   }
+  forgetDraft(name);
   tell("Information", `The sessions of ${name} are now on the Board.`);
 }

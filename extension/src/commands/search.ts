@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Verbs } from "@protocol";
 import type { Documents } from "../documents";
+import { draftOf, keepDraft } from "../drafts";
 import { log, messageOf } from "../log";
 import type { Sidecar } from "../sidecar/sidecar";
 import { closeDocument } from "../tabs/layout";
@@ -19,6 +20,7 @@ const KINDS = {
 };
 const READ: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon("book"), tooltip: "Show Conversation" };
 const ASK_AGAIN_MS = 1000;
+const DRAFT = "search";
 
 const keyOf = ({ hit }: Item) => hit && JSON.stringify([hit.kind, hit.sessionId, hit.conversationId, hit.made?.title]);
 
@@ -51,7 +53,7 @@ export async function searchAndGo({ sidecar, documents, previews, actions, start
 async function search(sidecar: Sidecar, documents: Documents): Promise<{ hit: Hit; read: boolean } | undefined> {
   await sidecar.ready();
   // The editor would otherwise sort the hits again, by their titles alone.
-  const picker = Object.assign(vscode.window.createQuickPick<Item>(), { sortByLabel: false });
+  const picker = Object.assign(vscode.window.createQuickPick<Item>(), { sortByLabel: false, value: draftOf(DRAFT) ?? "" });
   const preview = new Preview(documents);
   let latest = 0;
   let timer: NodeJS.Timeout | undefined;
@@ -82,7 +84,10 @@ async function search(sidecar: Sidecar, documents: Documents): Promise<{ hit: Hi
   const chosen = await new Promise<Awaited<ReturnType<typeof search>>>((resolve) => {
     const choose = (item: Item | undefined, read: boolean) => item?.hit && resolve({ hit: item.hit, read });
     picker.placeholder = "Search sessions, conversations and what they made";
-    picker.onDidChangeValue(() => refresh());
+    picker.onDidChangeValue((query) => {
+      keepDraft(DRAFT, query);
+      refresh();
+    });
     picker.onDidChangeActive(([item]) => preview.show(item?.hit));
     // An Enter that outruns the search must not resume a hit of the query before.
     picker.onDidAccept(() => listedFor === picker.value && choose(picker.selectedItems[0], false));

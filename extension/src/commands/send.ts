@@ -1,6 +1,7 @@
 // The commands that send something of the editor's to an agent.
 import type { Session } from "@protocol";
-import { askFor, pickSavedPrompt, pickSession } from "../pickers";
+import { askFor, forgetDraft } from "../drafts";
+import { pickSavedPrompt, pickSession } from "../pickers";
 import { chosenFiles, problemsIn, selectedText, wholeFile, type Piece } from "../pieces";
 import { keepingPrompt } from "../tell";
 import type { Parts } from "./table";
@@ -15,10 +16,13 @@ export function sendCommands({ sidecar, selection, actions, starter }: Parts) {
   };
   const sendPieces = async (what: string, pieces: Piece[], suggestion = "") => {
     const session = await recipient(`Send ${what} to which agent?`);
-    const request = session === undefined ? undefined : await askFor(`What should the agent do with ${what}?`, suggestion);
+    const request = session === undefined ? undefined : await askFor(`What should the agent do with ${what}?`, suggestion, { lines: true });
     if (request === undefined) return;
     if (!session) return starter.startDefault({ prompt: request }, pieces);
-    await keepingPrompt(request, async () => actions.send(session, (await sidecar.call("quote", { session, pieces, request })).prompt, true));
+    await keepingPrompt(request, async () => {
+      const { prompt } = await sidecar.call("quote", { session, pieces, request });
+      if ((await actions.send(session, prompt, true)) !== "unconfirmed") forgetDraft(request);
+    });
   };
   return {
     sendSelection: () => sendPieces("the selection", selectedText()),

@@ -1,6 +1,7 @@
 // The commands that start a session.
 import type * as vscode from "vscode";
-import { askFor, pickHost, pickProject, pickSlot } from "../pickers";
+import { askFor } from "../drafts";
+import { pickHost, pickProject, pickSlot } from "../pickers";
 import { selectedText } from "../pieces";
 import type { Launch } from "../starter";
 import type { Parts } from "./table";
@@ -27,12 +28,12 @@ export function startCommands({ sidecar, starter }: Parts) {
       if (project) await starter.start({ project });
     },
     newWithPrompt: async () => {
-      const prompt = await askFor("What should the agent do?");
+      const prompt = await askFor("What should the agent do?", "", { lines: true });
       if (prompt?.trim()) await starter.startDefault({ prompt });
     },
     newWithSelection: async () => {
       const pieces = selectedText();
-      const prompt = await askFor("What should the agent do with the selection?");
+      const prompt = await askFor("What should the agent do with the selection?", "", { lines: true });
       if (prompt !== undefined) await starter.startDefault({ prompt }, pieces);
     },
     quickLaunch: async (slot: unknown) => {

@@ -2,7 +2,8 @@
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-jsonrpc/node";
 import type { Project, Verbs } from "@protocol";
-import { askFor, mainFolder, pick, projectOption } from "../pickers";
+import { askFor } from "../drafts";
+import { mainFolder, pick, projectOption } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
 import { attempt, confirm, during, mention, tell } from "../tell";
 

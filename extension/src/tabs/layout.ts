@@ -33,9 +33,12 @@ let tags = 0;
 /** The editor doesn't say which tab holds which terminal, so each name ends in a number of invisible digits. */
 export const newTag = () => `\u2063${(++tags).toString(2).replaceAll("0", "\u2060").replaceAll("1", "\u2061")}`;
 
-export function findTagged(tag: string): vscode.Tab | undefined {
-  return allTabs().find(({ input, label }) => input instanceof vscode.TabInputTerminal && label.endsWith(tag));
+/** There are several once the editor has copied one. */
+export function allTagged(tag: string): vscode.Tab[] {
+  return allTabs().filter(({ input, label }) => input instanceof vscode.TabInputTerminal && label.endsWith(tag));
 }
+
+export const findTagged = (tag: string): vscode.Tab | undefined => allTagged(tag)[0];
 
 /** Whether showing this tab would hide the editor that the person is in. */
 export function wouldCover(tag: string): boolean {

@@ -14,6 +14,8 @@ const FOCUS_REPORT = /^\x1b\[[IO]$/;
 const AFTER_THE_END = "\x1b[?1000;1002;1003;1004;2026;25l\x1b[0m";
 // Keys typed during a short gap are delivered late. After a long one they could answer a dialog that nobody saw.
 const HOLD_KEYS_MS = 5000;
+const FILE_LINK = /(?<=\x1b\]8;)[^;\x07\x1b]*;(file:[^\x07\x1b]*)/g;
+const MOST_FILE_LINKS = 500;
 
 export class Tab implements vscode.Pseudoterminal {
   /** The editor makes it from `options`. */
@@ -28,6 +30,10 @@ export class Tab implements vscode.Pseudoterminal {
   /** The program has ended, or can't be shown. */
   over = false;
   closed = false;
+  /** The editor announces a terminal once more for each copy that it makes of its tab. */
+  announcements = 0;
+  /** The latest `file:` links that were taken out of its output. */
+  readonly fileLinks = new Set<string>();
 
   private readonly renamed = new vscode.EventEmitter<string>();
   private readonly display = new Display((paused) => this.viewer?.setPaused(paused));
@@ -137,7 +143,7 @@ export class Tab implements vscode.Pseudoterminal {
         const { size, theme } = this;
         this.viewer = new Viewer(socket, { session: id, ...size, theme, claim: this.wantsSize }, {
           attached: () => this.catchUp(size, theme),
-          output: (text) => this.display.write(text),
+          output: (text) => this.display.write(this.withoutWrongLinks(text)),
           ended: (exitCode) => this.end(exitCode),
           refused: (reason, code) => (code === "host_lost" ? this.awaitHost(reason) : this.finish(reason, true)),
         });
@@ -150,6 +156,17 @@ export class Tab implements vscode.Pseudoterminal {
       this.rename();
       await sleep(250);
     }
+  }
+
+  /** The editor follows a `file:` link on the machine that shows the window. As plain text, its path is ours to open. */
+  private withoutWrongLinks(text: string): string {
+    if (!this.session?.card.remote && !vscode.env.remoteName) return text;
+    return text.replace(FILE_LINK, (_, address: string) => {
+      this.fileLinks.delete(address);
+      this.fileLinks.add(address);
+      if (this.fileLinks.size > MOST_FILE_LINKS) this.fileLinks.delete(this.fileLinks.values().next().value!);
+      return ";";
+    });
   }
 
   /** Sends what changed while the attach was on its way. */

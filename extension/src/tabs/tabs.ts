@@ -1,10 +1,10 @@
-// This window's agent tabs: at most one for a session, remembered so that they come back.
+// This window's agent tabs: one for a session until the person splits it, and remembered so that they come back.
 import * as vscode from "vscode";
 import type { Session } from "@protocol";
 import { log, messageOf } from "../log";
 import type { Sidecar } from "../sidecar/sidecar";
 import { Colours } from "./colours";
-import { aside, beneath, findTagged, groupFor, placeOf, wouldCover, type Split } from "./layout";
+import { allTagged, aside, beneath, groupFor, placeOf, wouldCover, type Split } from "./layout";
 import { TabMemory, type Remembered } from "./memory";
 import { Tab } from "./tab";
 
@@ -26,7 +26,7 @@ export class Tabs {
   readonly onFront = this.frontChanged.event;
   /** A tab may have come, gone or moved. */
   readonly onLayout = this.moved.event;
-  /** Fires once the tab's viewer is gone, and never for a reload or a closing window. */
+  /** Fires once the viewer of a session's last tab is gone, and never for a reload or a closing window. */
   readonly onClosedByHand = this.closedByHand.event;
 
   private readonly all = new Set<Tab>();
@@ -47,7 +47,7 @@ export class Tabs {
     this.memory = new TabMemory(context.workspaceState);
     context.subscriptions.push(
       sidecar.feed.onChange(() => this.followFeed()),
-      vscode.window.onDidOpenTerminal((terminal) => this.adoptFromProfile(terminal)),
+      vscode.window.onDidOpenTerminal((terminal) => this.adopt(terminal)),
       vscode.window.onDidCloseTerminal((terminal) => this.forget(terminal)),
       vscode.window.onDidChangeActiveTerminal(() => this.followLayout()),
       vscode.window.tabGroups.onDidChangeTabs(() => this.followLayout()),
@@ -64,17 +64,27 @@ export class Tabs {
     return tabs.sort((a, b) => (a.viewColumn ?? 0) - (b.viewColumn ?? 0) || (a.index ?? 0) - (b.index ?? 0));
   }
 
+  /** Of several, the one that is nearest to hand. */
   find(id: string): Tab | undefined {
-    return [...this.all].find((tab) => tab.session?.id === id);
+    const nearness = ({ place }: Tab) => (place?.shown ? 1 + Number(place.viewColumn === vscode.window.tabGroups.activeTabGroup.viewColumn) : 0);
+    return this.allOf(id).sort((a, b) => nearness(b) - nearness(a))[0];
   }
 
-  /** Opens the tab first, so that the program is born with its real size and colours. */
-  async start(launch: Launch, split?: Split | null): Promise<void> {
-    await this.fill(await this.inTurn(async () => this.create("Starting…", { viewColumn: await groupFor(split) })), launch);
+  allOf(id: string): Tab[] {
+    return [...this.all].filter((tab) => tab.session?.id === id);
+  }
+
+  holding(terminal: vscode.Terminal): Tab | undefined {
+    return [...this.all].find((tab) => tab.terminal === terminal);
+  }
+
+  /** Opens the tab first, so that the program is born with its real size and colours. If that is closed first, nothing starts. */
+  async start(launch: Launch, split?: Split | null): Promise<boolean> {
+    return this.fill(await this.inTurn(async () => this.create("Starting…", { viewColumn: await groupFor(split) })), launch);
   }
 
   /** As `start`, for a terminal that the editor is about to make wherever the person asked for one. */
-  profile(launch: Launch): { options: vscode.ExtensionTerminalOptions; started: Promise<void> } {
+  profile(launch: Launch): { options: vscode.ExtensionTerminalOptions; started: Promise<unknown> } {
     const tab = new Tab(this.sidecar, this.colours, "Starting…");
     this.all.add(tab);
     return { options: tab.options, started: this.fill(tab, launch) };
@@ -107,15 +117,30 @@ export class Tabs {
 
   /** Returns whether there was a tab. */
   async close(id: string): Promise<boolean> {
-    const tab = this.find(id);
-    if (!tab) return false;
+    const tabs = this.allOf(id);
+    for (const tab of tabs) await this.discard(tab);
+    return tabs.length > 0;
+  }
+
+  private async discard(tab: Tab): Promise<void> {
     this.all.delete(tab);
     await tab.detach();
-    const place = findTagged(tab.tag);
+    const places = allTagged(tab.tag);
     tab.terminal?.dispose();
     // Only this way says when the groups have settled.
-    if (place) await vscode.window.tabGroups.close(place, true).then(undefined, () => undefined);
-    return true;
+    if (places.length > 0) await vscode.window.tabGroups.close(places, true).then(undefined, () => undefined);
+  }
+
+  /** The editor connects a copy to nothing, and takes it for the original from then on. So both are made anew. */
+  private async replaceCopied(old: Tab, session: Session): Promise<void> {
+    const groups = allTagged(old.tag).map(({ group }) => group);
+    for (const { viewColumn, isActive } of groups.sort((a, b) => Number(a.isActive) - Number(b.isActive)).map((group) => ({ ...group }))) {
+      const tab = Object.assign(this.createFor(session, { viewColumn, preserveFocus: !isActive }), { temporary: old.temporary });
+      if (isActive) tab.claim();
+      await tab.ready;
+    }
+    await this.discard(old);
+    this.followLayout();
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -124,14 +149,15 @@ export class Tabs {
     return done;
   }
 
-  private async fill(tab: Tab, launch: Launch): Promise<void> {
+  private async fill(tab: Tab, launch: Launch): Promise<boolean> {
     try {
       await tab.ready;
-      if (tab.closed) return;
+      if (tab.closed) return false;
       const session = await launch(tab);
       tab.claim();
       tab.show(this.sidecar.feed.sessions.get(session.id) ?? session);
       this.followLayout();
+      return true;
     } catch (error) {
       tab.terminal?.dispose();
       throw error;
@@ -153,12 +179,14 @@ export class Tabs {
 
   private recreate({ id, viewColumn, temporary = false }: Remembered): Tab {
     const location = viewColumn ? { viewColumn, preserveFocus: true } : vscode.TerminalLocation.Panel;
-    return Object.assign(this.find(id) ?? this.createFor(this.sidecar.feed.sessions.get(id)!, location), { temporary });
+    return Object.assign(this.createFor(this.sidecar.feed.sessions.get(id)!, location), { temporary });
   }
 
-  private adoptFromProfile(terminal: vscode.Terminal): void {
+  private adopt(terminal: vscode.Terminal): void {
     const { pty } = terminal.creationOptions as Partial<vscode.ExtensionTerminalOptions>;
-    if (!(pty instanceof Tab) || pty.terminal) return;
+    if (!(pty instanceof Tab)) return;
+    pty.announcements++;
+    if (pty.terminal) return this.followLayout();
     pty.terminal = terminal;
     // The editor makes a profile's terminal, and leaves the panel shut.
     terminal.show();
@@ -167,7 +195,7 @@ export class Tabs {
   private followFeed(): void {
     const { sessions } = this.sidecar.feed;
     if (this.phase === "waiting") this.bringBack();
-    for (const remembered of this.late.filter(({ id }) => sessions.has(id))) this.recreate(remembered);
+    for (const remembered of this.late.filter(({ id }) => sessions.has(id) && !this.find(id))) this.recreate(remembered);
     this.late = this.late.filter(({ id }) => !sessions.has(id));
     for (const tab of this.all) {
       const session = tab.session && sessions.get(tab.session.id);
@@ -196,19 +224,29 @@ export class Tabs {
   private async forget(terminal: vscode.Terminal): Promise<void> {
     const reason = terminal.exitStatus?.reason;
     if (reason === vscode.TerminalExitReason.Shutdown) this.phase = "closing";
-    const tab = [...this.all].find((each) => each.terminal === terminal);
+    const tab = this.holding(terminal);
     if (tab) this.all.delete(tab);
     this.followLayout();
     await tab?.detach();
-    if (reason === vscode.TerminalExitReason.User && tab?.session && !tab.over) {
+    if (!tab?.session) return;
+    if (reason === vscode.TerminalExitReason.User && !tab.over && !this.find(tab.session.id)) {
       this.closedByHand.fire({ session: tab.session, temporary: tab.temporary });
     }
+    // The person ended the program in this tab, and has no use for its others.
+    if (reason === vscode.TerminalExitReason.Extension && tab.over) await this.close(tab.session.id);
   }
 
   private followLayout(): void {
     let front: Tab | undefined;
     for (const tab of this.all) {
-      const found = findTagged(tab.tag);
+      const [found, copy] = allTagged(tab.tag);
+      // A tab that is being moved is in two places for a moment too.
+      if (copy && tab.announcements > 1 && tab.session) {
+        const { session } = tab;
+        this.all.delete(tab);
+        this.inTurn(() => this.replaceCopied(tab, session)).catch((error) => log.warn(messageOf(error)));
+        continue;
+      }
       if (found) tab.place = placeOf(found);
       if (found?.isActive || (!found && tab.terminal === vscode.window.activeTerminal)) tab.cameToFront();
       if (found?.isActive && found.group.isActive) front = tab;

@@ -63,6 +63,7 @@ function Entries({ session, stale, filter }: Props & { filter: Filter[] }) {
   if (stretch.entries.length === 0) return <p class="muted">{filter.length > 0 ? "None of these." : "Nothing yet."}</p>;
   return (
     <div class="lines-of timeline">
+      {newest?.cameFrom && <p class="muted">{ordered(newest.cameFrom)}</p>}
       {stretch.earlier && <button class="link" onClick={() => void showEarlier()}>Show earlier</button>}
       {stretch.entries.map((entry) => <Step key={entry.cursor} session={session} entry={entry} />)}
     </div>

@@ -8,7 +8,7 @@ from callboard.core.place import Place
 from callboard.core.role import Budget, Role
 from callboard.core.tracker import Tracker
 from callboard.core.wire import Wire
-from callboard.core.work import Work
+from callboard.core.work import Ancestor, Work
 
 # The size of a terminal that nobody gave one.
 WIDTH, HEIGHT = 120, 32
@@ -89,6 +89,7 @@ class Record(Wire, kw_only=True):
     persona: str | None = None
     # The arguments that forked its conversation from another.
     opening: list[str] = []
+    ancestor: Ancestor | None = None
     role: Role = field(default_factory=Role)
     budget: Budget | None = None
     context: str = ""

@@ -208,7 +208,8 @@ def _actions(record: Record) -> list[str]:
     actions = ["attach", "text", "rename", "favourite", "hide"]
     actions += ["resume", "rm"] if tracker.exited else ["send", "type", "stop", "relaunch", "mute"]
     actions += ["diff"] * bool(record.place.repository)
-    return actions + ["log", "fork", "handoff"] * bool(tracker.facts.conversation_id)
+    actions += ["log"] * bool(tracker.facts.conversation_id or record.ancestor)
+    return actions + ["fork", "handoff"] * bool(tracker.facts.conversation_id)
 
 
 def _with_digits(choices: list[Choice], further: Sequence[str]) -> list[Choice]:

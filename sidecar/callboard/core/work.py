@@ -53,6 +53,16 @@ class Page(Wire, kw_only=True):
     later: Annotated[bool, Meta(description="There are more after the last of these.")] = False
 
 
+class Ancestor(Wire, kw_only=True):
+    """The conversation that a session was forked or handed off from."""
+
+    how: Literal["fork", "handoff"]
+    conversation_id: str
+    harness: str
+    title: str
+    cursor: Annotated[str, Meta(description="The last entry that it had then.")] = ""
+
+
 class Made(Wire, kw_only=True):
     """Something that the agent made."""
 

@@ -44,6 +44,8 @@ class Wanted:
     after: str | None = None
     before: str | None = None
     limit: int = 100
+    # The conversation is taken to end with this entry.
+    last: str | None = None
 
 
 def values_of(indexed: Indexed) -> dict[str, Any]:
@@ -85,11 +87,12 @@ def _between(
     if wanted.path is not None:
         values["path"] = os.path.normpath(Path(indexed.conversation.cwd, wanted.path))
         where.append("path = :path")
-    start, end = (_find(database, values, cursor) if cursor else None for cursor in (after, before))
+    cursors = after, before, wanted.last
+    start, end, last = (_find(database, values, cursor) if cursor else None for cursor in cursors)
     if wanted.path is not None or list(wanted.filters) == ["files"]:
         # A subagent's edits are the conversation's too, though they are not on its timeline.
         table, order = "entries INDEXED BY edits", ["at", "id"]
-        bounds = [(sign, entry) for sign, entry in ((">", start), ("<", end)) if entry]
+        bounds = [(sign, entry) for sign, entry in ((">", start), ("<", end), ("<=", last)) if entry]
         where += [FAMILY, FILTERS["files"]]
         where += [
             f"(at, id) {sign} (SELECT at, id FROM entries WHERE id = {entry})" for sign, entry in bounds
@@ -98,11 +101,15 @@ def _between(
         table, order = "entries", ["id"]
         where.append(OWN)
         values["first"] = max(values["first"], (start or 0) + 1)
-        values["last"] = min(values["last"], (end or math.inf) - 1)
+        values["last"] = min(values["last"], (end or math.inf) - 1, last or math.inf)
     conditions = " AND ".join(f"({each})" for each in where)
     direction = ", ".join(column if is_forward else f"{column} DESC" for column in order)
     query = f"SELECT {_COLUMNS} FROM {table} WHERE {conditions} ORDER BY {direction} LIMIT {wanted.limit}"
     return database.execute(query, values)
+
+
+def has_any(database: Connection, indexed: Indexed) -> bool:
+    return bool(database.execute(f"SELECT 1 FROM entries WHERE {OWN} LIMIT 1", values_of(indexed)).fetchone())
 
 
 def whole(database: Connection, indexed: Indexed, cursor: str) -> Entry:

@@ -33,6 +33,10 @@ def find(folder: str, query: str, limit: int) -> list[str]:
     return heapq.nsmallest(limit, (path for path in paths if letters.match(path.lower())), key=rank)
 
 
+def ending_in(folder: str, ending: str) -> list[str]:
+    return [path for path in _listing(folder, int(time.monotonic() / MEMORY)) if f"/{path}".endswith(ending)]
+
+
 @lru_cache(maxsize=2)
 def _listing(folder: str, period: int) -> list[str]:
     """A name that a prompt can't carry as it is, is left out."""

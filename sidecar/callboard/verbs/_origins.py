@@ -1,12 +1,12 @@
 """What `resume`, `fork` and `handoff` go on from: a session, a conversation in history, or both."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from callboard.core.feed import LOCAL
 from callboard.core.model import Session
 from callboard.core.record import Record
-from callboard.core.work import Conversation
+from callboard.core.work import Ancestor, Conversation
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
 from callboard.sessions import launch
@@ -58,6 +58,18 @@ async def find_origin(call: Call, reference: str, *, to_resume: bool = False) ->
     if not call.caller.is_person:
         raise Refusal("forbidden", "An agent may act only on its own session and on those that it started.")
     return Origin(None, conversation)
+
+
+async def as_ancestor(call: Call, origin: Origin, how: Literal["fork", "handoff"]) -> Ancestor:
+    conversation = origin.saved()
+    newest = (await call.parts.history.entries(conversation, limit=1)).entries
+    return Ancestor(
+        how=how,
+        conversation_id=conversation.id,
+        harness=conversation.harness,
+        title=call.board.row(origin.session).title if origin.session else conversation.title,
+        cursor=newest[0].cursor if newest else "",
+    )
 
 
 def running(call: Call, origin: Origin) -> Session | None:

@@ -6,7 +6,7 @@ from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs import _starting as starting
-from callboard.verbs._origins import OriginRef, find_origin, in_its_account
+from callboard.verbs._origins import OriginRef, as_ancestor, find_origin, in_its_account
 from callboard.verbs._registry import Call, OneSession, verb
 from callboard.verbs._windows import land
 
@@ -27,7 +27,7 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     kind = launch.kind_named(call.board, conversation.harness)
     if not kind.spec.fork:
         raise Refusal("unsupported", f"{kind.label} has no `fork` arguments. Use `callboard handoff`.")
-    own = origin.record
+    own, ancestor = origin.record, await as_ancestor(call, origin, "fork")
     record = starting.new_record(
         call,
         name=params.name,
@@ -46,6 +46,7 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     limit = own.budget.step if own and own.budget else Limit()
     starting.cast(call, record, kind, own.role if own else Role(), limit)
     record.opening = kind.forking(conversation.id, conversation.path)
+    record.ancestor = ancestor
     record.tracker.facts.title = conversation.title
     env = in_its_account(call, origin, record, kind, params.env)
     starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.opening)

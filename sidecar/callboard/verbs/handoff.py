@@ -8,7 +8,7 @@ from callboard.core.work import Conversation
 from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.verbs import _starting as starting
-from callboard.verbs._origins import Origin, OriginRef, find_origin
+from callboard.verbs._origins import Origin, OriginRef, as_ancestor, find_origin
 from callboard.verbs._registry import Call, about, verb
 from callboard.verbs.start import StartParams, start
 
@@ -44,6 +44,7 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     cwd = params.cwd or (own.cwd if own else conversation.cwd)
     launch.require_folder_of(conversation.id, cwd)
     recap = await _recap(call, origin, conversation, params.prompt)
+    ancestor = await as_ancestor(call, origin, "handoff")
     started = await start(
         call,
         StartParams(
@@ -62,6 +63,9 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
             theme=params.theme,
         ),
     )
+    if taker := call.board.sessions.get(started.session.id):
+        taker.record.ancestor = ancestor
+        taker.changed()
     return HandedOff(session=started.session, recap=recap)
 
 

@@ -6,8 +6,10 @@ from callboard.core import links
 from callboard.core.model import Session
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
+from callboard.core.work import Conversation
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
+from callboard.sessions import launch
 from callboard.sessions.environment import find_program
 from callboard.verbs._registry import Call, Environment, Params, about, verb
 from callboard.verbs._windows import target_row
@@ -81,6 +83,8 @@ async def _offer_resume(call: Call, reference: str) -> ShowSession | OfferResume
         return ShowSession(session=found.session_id)
     else:
         facts = {"Runs": found.harness}
+    if isinstance(found, Conversation) or found.host == call.board.host:
+        launch.require_folder_of(found.id, found.cwd)
     detail = _listed(facts | {"In": found.cwd, "Account": found.account})
     question = f'A link asks to resume "{one_line(found.title, 80)}".'
     return OfferResume(question=question, detail=detail, session=found.id)

@@ -15,6 +15,8 @@ def run(run: Run) -> int:
 
 def show(result: Json) -> str:
     remark_on_skipped(result)
+    if result.get("cameFrom"):
+        remark(result["cameFrom"])
     if not (entries := result["entries"]):
         remark("Nothing to show." if result["conversationId"] else "It has no transcript yet.")
         return ""

@@ -1,0 +1,100 @@
+"""What a click on a path in a session's terminal needs. Each runs on the session's own machine."""
+
+import asyncio
+import os
+from pathlib import PurePath
+from typing import Annotated
+
+from msgspec import Meta
+
+from callboard.core.wire import Wire
+from callboard.errors import Refusal
+from callboard.media.locating import Folder, locate
+from callboard.media.printed import PrintedPath, paths_in
+from callboard.sources.hosts import artifacts
+from callboard.terminal import processes
+from callboard.verbs._registry import Call, OnSession, about, verb
+
+LARGEST_TEXT = 4 << 20
+
+Line = Annotated[str, Meta(max_length=4096, pattern=r"^[^\x00]*$")]
+
+
+class InTerminal(OnSession, kw_only=True):
+    workspace: Annotated[list[str], about("The editor's folders, whose files may have the same names.")] = []
+
+
+class FindParams(InTerminal, kw_only=True):
+    text: Annotated[Line, about("A line of its terminal.")]
+
+
+class PrintedPaths(Wire, kw_only=True):
+    paths: list[PrintedPath]
+
+
+class LocateParams(InTerminal, kw_only=True):
+    path: Annotated[Line, about("As `path/find` gave it.")]
+    addresses: Annotated[list[Line], about("The `file:` links that the program has printed.")] = []
+
+
+class Located(Wire, kw_only=True):
+    files: Annotated[
+        list[str], about("Whole paths on the session's machine: one, or all that it could mean.")
+    ]
+
+
+class ReadPathParams(OnSession, kw_only=True):
+    path: Annotated[Line, about("As `path/locate` gave it.")]
+
+
+class FileText(Wire, kw_only=True):
+    text: str
+
+
+@verb("path/find", "person", command=False, repeatable=True, changes=False)
+async def path_find(call: Call, params: FindParams) -> PrintedPaths:
+    """Find the paths in a line of a session's terminal, with their lines and columns."""
+    own, others = await _folders(call, params)
+    found = paths_in(params.text, lambda path: any(folder.file(path) for folder in (own, *others)))
+    return PrintedPaths(paths=await asyncio.to_thread(list, found))
+
+
+@verb("path/locate", "person", command=False, repeatable=True, changes=False)
+async def path_locate(call: Call, params: LocateParams) -> Located:
+    """Say which file a session meant by a path, going by the folder that it is in now."""
+    own, others = await _folders(call, params)
+    return Located(files=await asyncio.to_thread(locate, params.path, own, others, params.addresses))
+
+
+@verb("path/read", "person", command=False, repeatable=True, changes=False)
+async def path_read(call: Call, params: ReadPathParams) -> FileText:
+    """Give the text of a file on a session's machine."""
+    path = PurePath(call.session(params.session).record.cwd, params.path)
+    return FileText(text=await asyncio.to_thread(_text_of, path))
+
+
+async def _folders(call: Call, params: InTerminal) -> tuple[Folder, list[Folder]]:
+    """Where its program is now, and the folders that could be taken for that one."""
+    session = call.session(params.session)
+    record = session.record
+    pids = [session.job, record.process.pid] if record.process and not session.tracker.exited else []
+    others = dict.fromkeys(filter(None, [record.place.repository, *params.workspace]))
+
+    def look() -> tuple[Folder, list[Folder]]:
+        now = next(filter(None, (processes.folder(pid) for pid in pids if pid)), record.cwd)
+        # The system gives it with links resolved, and the editor would take that for another folder.
+        own = record.cwd if now == os.path.realpath(record.cwd) else now
+        return Folder(own), list(map(Folder, others))
+
+    return await asyncio.to_thread(look)
+
+
+def _text_of(path: PurePath) -> str:
+    content = b""
+    while (piece := artifacts.read_piece(path, len(content))).data:
+        content += piece.data
+        if b"\0" in piece.data or len(content) > LARGEST_TEXT:
+            raise Refusal(
+                "too_large", f"{path} is on another machine, from which only text up to 4 MiB is shown."
+            )
+    return content.decode("utf-8-sig", errors="replace")
