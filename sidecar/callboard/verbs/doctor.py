@@ -19,11 +19,24 @@ class DoctorParams(Params, kw_only=True):
     env: Environment = {}
 
 
+class CureButton(Wire, kw_only=True):
+    """What a front end can offer for a cure."""
+
+    label: str
+    kind: Annotated[
+        Literal["callboard", "shell", "file", "url"],
+        about("The target is arguments for `callboard`, a command for the person's shell, or what to open."),
+    ]
+    target: str
+
+
 class Check(Wire, kw_only=True):
     name: str
+    title: Annotated[str, about("The name, for people.")]
     verdict: Annotated[Literal["ok", "warning", "failed"], about("Only what is in use can have `failed`.")]
     text: str
     cure: Annotated[str, about("What to do about it. Empty if there is nothing to do.")]
+    button: CureButton | None = None
 
 
 class DoctorResult(Wire, kw_only=True):

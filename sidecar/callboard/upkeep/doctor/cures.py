@@ -6,6 +6,9 @@ import psutil
 
 from callboard.home import Home
 from callboard.upkeep import processes
+from callboard.upkeep.doctor.check import Button, types
+
+Cure = tuple[str, Button | None]
 
 _ONLY_HOLDER = (
     "Don't end it: the sessions still run, and would end with it. If it waits for a disk or a network "
@@ -13,23 +16,25 @@ _ONLY_HOLDER = (
 )
 
 
-def for_sidecar(home: Home) -> str:
+def for_sidecar(home: Home) -> Cure:
     is_keeper_ready = bool(processes.in_role(home, "keeper")) and home.keeper_socket.exists()
     return _cure(home, "sidecar", has_stand_in=is_keeper_ready)
 
 
-def for_keeper(home: Home, *, sidecar_answers: bool) -> str:
+def for_keeper(home: Home, *, sidecar_answers: bool) -> Cure:
     # On Windows a console ends with its keeper.
     return _cure(home, "keeper", has_stand_in=sidecar_answers and sys.platform != "win32")
 
 
-def _cure(home: Home, role: processes.Role, *, has_stand_in: bool) -> str:
+def _cure(home: Home, role: processes.Role, *, has_stand_in: bool) -> Cure:
     if not (found := processes.in_role(home, role)):
-        return "It has gone since. Run `callboard doctor` again."
+        return "It has gone since. Check again.", None
     pid = found[0].pid
     if sys.platform != "win32" and found[0].status() == psutil.STATUS_STOPPED:
-        return f"It is stopped. Resume it with `kill -CONT {pid}`."
+        return f"It is stopped. Resume it with `kill -CONT {pid}`.", types("Resume It…", f"kill -CONT {pid}")
     if not has_stand_in and (processes.held(home) or processes.with_a_token(home)):
-        return _ONLY_HOLDER
+        return _ONLY_HOLDER, None
     command = f"taskkill /F /PID {pid}" if sys.platform == "win32" else f"kill -9 {pid}"
-    return f"End it with `{command}`. Sessions go on, and another {role} takes over."
+    return f"End it with `{command}`. Sessions go on, and another {role} takes over.", types(
+        "End It…", command
+    )

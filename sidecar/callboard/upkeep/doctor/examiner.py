@@ -21,7 +21,7 @@ from callboard.store.migrations import STEPS
 from callboard.terminal.screen import Screen, Theme, default_engine
 from callboard.terminal.screen.grid import grid_class
 from callboard.upkeep import stored
-from callboard.upkeep.doctor.check import Check, Examination, failed, ok, side_by_side, warning
+from callboard.upkeep.doctor.check import Check, Examination, failed, ok, opens, side_by_side, warning
 from callboard.upkeep.doctor.programs import Programs
 from callboard.upkeep.doctor.visit import REINSTALL
 from callboard.upkeep.patience import aside
@@ -59,7 +59,12 @@ def _config(home: Home, settings: LiveSettings) -> Check:
             "config", f"Reading {home.config} hangs.", "Make it a plain file, on a disk that answers."
         )
     if settings.error:
-        return failed("config", settings.error, "Mend it and save. It is read again at once.")
+        return failed(
+            "config",
+            settings.error,
+            "Mend it and save. It is read again at once.",
+            opens("Open config.toml", home.config),
+        )
     exists = os.path.exists(home.config)  # noqa: PTH110  (never raises)
     return ok("config", str(home.config) if exists else f"The defaults; there is no {home.config}.")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from callboard.home import Home
 from callboard.system.limits import SPARE_FILES
-from callboard.upkeep.doctor.check import Check, failed, ok, warning
+from callboard.upkeep.doctor.check import Check, failed, ok, types, warning
 from callboard.upkeep.doctor.running import nearest
 
 FEW_FILES = 4096
@@ -30,6 +30,7 @@ def files(home: Home) -> list[Check]:
         # The sidecar raises its soft limit by itself.
         limit, used = resource.getrlimit(resource.RLIMIT_NOFILE)[1], 0
         cure = "Raise the hard limit (`ulimit -Hn`). It counts from Callboard's next start with no session."
+        button = None
         ours = [*processes.in_role(home, "sidecar"), *processes.in_role(home, "keeper")]
         if ours and sys.platform == "linux":
             limits = {each: each.rlimit(resource.RLIMIT_NOFILE)[0] for each in ours}
@@ -39,15 +40,16 @@ def files(home: Home) -> list[Check]:
             raising = f"sudo prlimit --nofile={max(2 * limit, 10240)} --pid"
             commands = "; ".join(f"{raising} {each.pid}" for each in ours if limits[each] == limit)
             cure = f"`{commands}` raises it now. To keep it so, raise the hard limit (`ulimit -Hn`)."
+            button = types("Raise It…", commands)
         elif ours:
             used = ours[0].num_fds()
         if limit == resource.RLIM_INFINITY:
             return [ok("limits.files", "No hard limit on open files.")]
         text = f"Callboard has {used} of {limit} files open." if used else f"Up to {limit} open files."
         if limit - used <= SPARE_FILES:
-            return [failed("limits.files", text, cure)]
+            return [failed("limits.files", text, cure, button)]
         if limit < FEW_FILES or used > 0.6 * limit:
-            return [warning("limits.files", f"{text} Each session takes a few.", cure)]
+            return [warning("limits.files", f"{text} Each session takes a few.", cure, button)]
         return [ok("limits.files", text)]
 
 
@@ -95,7 +97,7 @@ def disk(home: Home) -> Check:
     free = shutil.disk_usage(folder).free
     amount = f"{free / MIB / 1024:.1f} GiB" if free > 1024 * MIB else f"{free // MIB} MiB"
     text = f"{amount} free for {home.state}"
-    cure = "Free some space there. `callboard rm` deletes an ended session's output."
+    cure = "Free some space there. Removing an ended session deletes its output."
     try:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
             file.write(bytes(4096))

@@ -17,7 +17,7 @@ from callboard.sessions import environment
 from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli.program import cache_folder
 from callboard.system import scripts
-from callboard.upkeep.doctor.check import Check, Examination, broken, ok, warning
+from callboard.upkeep.doctor.check import Button, Check, Examination, broken, browses, ok, types, warning
 from callboard.upkeep.patience import Outcome, aside, run
 from callboard.upkeep.stored import Stored
 
@@ -35,6 +35,7 @@ class Program:
     cure: str
     # The arguments with which it tells its version. One that we know nothing about is not run.
     asking: list[str] = field(default_factory=lambda: ["--version"])
+    button: Button | None = None
 
 
 class Programs:
@@ -71,17 +72,19 @@ class Programs:
 
     def _try(self, program: Program) -> tuple[Check, str | None]:
         """The finding so far and, if the program works, its version."""
-        name, cure, use = program.check, program.cure, program.use
+        name, cure, use, button = program.check, program.cure, program.use, program.button
         if (path := self._find(program.command)) is None:
             lack = f"Can't find {program.command}."
-            return broken(name, lack, cure, use=use) if use else ok(name, "Not installed.", cure), None
+            return broken(name, lack, cure, button, use=use) if use else ok(
+                name, "Not installed.", cure, button
+            ), None
         if not program.asking:
             return ok(name, path), None
         outcome = self._run(path, *program.asking)
         if outcome.failure:
             asked = " ".join([path, *program.asking])
             cure = f"Run that to see why, or install it again. {cure}".strip()
-            return broken(name, f"`{asked}` {outcome.failure}.", cure, use=use), None
+            return broken(name, f"`{asked}` {outcome.failure}.", cure, button, use=use), None
         found = re.search(r"\d+(\.\d+)+(-[a-z]+(\.?\w+)*+)?", outcome.output)
         return ok(name, f"{found[0] if found else 'An unknown version'} at {path}"), found[0] if found else ""
 
@@ -93,14 +96,20 @@ class Programs:
         return [warning("harnesses", "No coding agent is installed.", "Install one of those below.")]
 
     def _harness(self, kind: Kind) -> Check:
+        return self._try_harness(kind) | {"title": kind.label}
+
+    def _try_harness(self, kind: Kind) -> Check:
         spec, name = kind.spec, f"harness.{kind.id}"
         command, *rest = kind.command(self._env)
         own = f"harness.{kind.id}.command in config.toml"
         cure = f"`{spec.install}` installs it." if spec.install else f"Install it, or mend {own}."
-        if not self._find(command):
-            cure = asyncio.run(environment.cure_if_only_in_shell(command, kind, self._env)) or cure
+        button = types("Install…", spec.install) if spec.install else None
+        if not self._find(command) and (
+            only_in_shell := asyncio.run(environment.cure_if_only_in_shell(command, kind, self._env))
+        ):
+            cure, button = only_in_shell, None
         asking = [*rest, "--version"] if spec.tested else []
-        check, version = self._try(Program(name, command, self._use_of(kind), cure, asking))
+        check, version = self._try(Program(name, command, self._use_of(kind), cure, asking, button))
         if kind.driver.is_shell and self._login.result()[1]:
             text = f"{command} takes over {environment.LOGIN_PATIENCE} seconds to read its start-up files."
             return warning(name, text, "Speed them up, or what only they put on PATH is not found.")
@@ -108,12 +117,13 @@ class Programs:
             return check
         text = f"{check['text']}. Callboard was tested with {spec.tested}."
         if version and is_newer(spec.tested, version):
-            return warning(name, text, f"Update it with `{spec.update or spec.install}`.")
+            update = spec.update or spec.install or ""
+            return warning(name, text, f"Update it with `{update}`.", types("Update…", update))
         return warning(name, text, "If its states or asks look wrong, update Callboard.")
 
     def _use_of(self, kind: Kind) -> str:
         if any(kind.id in (each.get("harness"), each.get("guest")) for each in self._stored.sessions):
-            return "Sessions in `callboard ls --all` use it."
+            return "Sessions on the board use it."
         is_named = kind.id in self._config.harness or kind.id == self._config.lead.harness
         return "config.toml names it." if is_named else ""
 
@@ -121,10 +131,15 @@ class Programs:
         is_used = any(each.get("place", {}).get("repository") for each in self._stored.sessions)
         use = "Sessions run in repositories, and their diffs and worktrees need it." if is_used else ""
         cure = "It is for diffs and worktrees, and is at git-scm.com."
-        check, version = self._try(Program("git", "git", use, cure))
+        button = browses("Get Git", "https://git-scm.com/downloads")
+        check, version = self._try(Program("git", "git", use, cure, button=button))
         if version and (problem := too_old(version)):
             return broken(
-                "git", f"{check['text']} is too old. {problem}", "Update it from git-scm.com.", use=use
+                "git",
+                f"{check['text']} is too old. {problem}",
+                "Update it from git-scm.com.",
+                button,
+                use=use,
             )
         return check
 
@@ -134,16 +149,26 @@ class Programs:
         trackers = [(project.get("tracker") or {}).get("kind") for project in self._stored.projects]
         is_used = "github" in trackers or any(place.get("pullRequests") for place in places)
         use = "Pull requests or tickets need it." if is_used or any("#" in each for each in tickets) else ""
-        check, version = self._try(Program("gh", "gh", use, "It is for GitHub, and is at cli.github.com."))
+        cure, button = (
+            "It is for GitHub, and is at cli.github.com.",
+            browses("Get It", "https://cli.github.com"),
+        )
+        check, version = self._try(Program("gh", "gh", use, cure, button=button))
         if not version or is_newer(GH_WITH_TOKEN, version):
             return check
         # It asks no server. What it prints is a secret, and is not looked at.
         if self._run(self._find("gh") or "gh", "auth", "token").failure:
-            return broken("gh", f"{check['text']} is not signed in.", "Run `gh auth login`.", use=use)
+            return broken(
+                "gh",
+                f"{check['text']} is not signed in.",
+                "Run `gh auth login`.",
+                types("Sign In…", "gh auth login"),
+                use=use,
+            )
         return check
 
     def _ssh(self) -> Check:
-        use = "Hosts in `callboard hosts ls` need it." if any(self._stored.hosts.values()) else ""
+        use = "The hosts that you added need it." if any(self._stored.hosts.values()) else ""
         cure = "It is for other machines, and comes with OpenSSH."
         return self._try(Program("ssh", "ssh", use, cure, ["-V"]))[0]
 

@@ -13,7 +13,7 @@ from callboard import __version__, launcher
 from callboard.clients.connection import join, keeper_pid
 from callboard.errors import Refusal
 from callboard.home import Home
-from callboard.upkeep.doctor.check import Check, failed, ok, warning
+from callboard.upkeep.doctor.check import Button, Check, failed, ok, opens, runs, warning
 from callboard.upkeep.patience import aside
 
 if TYPE_CHECKING:
@@ -63,15 +63,20 @@ class Sidecar:
             status = self._status.result()
         except TimeoutError:
             text = f"The sidecar listens on {home.socket}, but gave no answer in {self._patience:g} seconds."
-            return failed("socket", text, self._cure("sidecar"))
+            return failed("socket", text, *self._cure("sidecar"))
         except Refusal as refusal:
-            return failed("socket", str(refusal), f"See {home.log} and {home.fault_log}.")
+            return failed(
+                "socket",
+                str(refusal),
+                f"See {home.log} and {home.fault_log}.",
+                opens("Open the Log", home.log),
+            )
         if status is None:
             return self._nobody_answers()
         text = f"Sidecar {status['version']}, pid {status['sidecar']['pid']}, answers on {home.socket}"
         if launcher.is_newer(__version__, status["version"]):
             cure = "`callboard up` upgrades it, and its sessions go on."
-            return warning("socket", f"{text}. This is {__version__}.", cure)
+            return warning("socket", f"{text}. This is {__version__}.", cure, runs("Upgrade It", "up"))
         return ok("socket", text)
 
     def _nobody_answers(self) -> Check:
@@ -80,10 +85,15 @@ class Sidecar:
             return obstacle
         if _running(home, "sidecar"):
             text = f"A sidecar runs, but can't be reached: {home.socket} is gone, or is not yours alone."
-            return failed("socket", text, self._cure("sidecar"))
+            return failed("socket", text, *self._cure("sidecar"))
         if _holds_sessions(home):
             cure = "`callboard up` starts one, or says why it can't. The sessions go on meanwhile."
-            return failed("socket", "The keeper holds sessions, and no sidecar runs to read them.", cure)
+            return failed(
+                "socket",
+                "The keeper holds sessions, and no sidecar runs to read them.",
+                cure,
+                runs("Start It", "up"),
+            )
         return ok("socket", "No sidecar runs. The first command that needs one starts it.")
 
     def keeper(self) -> Check:
@@ -91,15 +101,15 @@ class Sidecar:
             pid = self._keeper.result(self._patience)
         except TimeoutError:
             text = f"It gave no answer in {self._patience:g} seconds, so no session can start."
-            return failed("keeper", text, self._cure("keeper"))
+            return failed("keeper", text, *self._cure("keeper"))
         if pid:
             return ok("keeper", f"pid {pid}")
         if _holds_sessions(self._home):
             text = "It holds sessions, but its socket is gone, so the next sidecar would not find them."
-            return failed("keeper", text, self._cure("keeper"))
+            return failed("keeper", text, *self._cure("keeper"))
         return ok("keeper", "None runs. It comes with the first session.")
 
-    def _cure(self, role: "Role") -> str:
+    def _cure(self, role: "Role") -> tuple[str, Button | None]:
         # Late, since psutil may be what is broken.
         from callboard.upkeep.doctor import cures
 
@@ -116,7 +126,14 @@ class Sidecar:
         except (TimeoutError, Refusal):
             return []
         return [
-            warning(f"host.{host['name']}", host["reason"], "`callboard hosts ls` shows when it is back.")
+            warning(
+                f"host.{host['name']}",
+                host["reason"],
+                "Callboard keeps trying to reach it.",
+                runs("Try Now", f"hosts enable {host['name']}")
+                if "hosts/enable" in host["actions"]
+                else None,
+            )
             for host in listing.get("hosts", [])
             if host["state"] == "stale"
         ]
@@ -133,7 +150,7 @@ class Sidecar:
         for trouble in status["warnings"]:
             if trouble.startswith("The database can't"):
                 cure = "Check its owner and the disk. Then `callboard restart` opens it again."
-                by_name["database"] = failed("database", trouble, cure)
+                by_name["database"] = failed("database", trouble, cure, runs("Restart Callboard", "restart"))
             elif trouble.startswith("The database"):
                 cure = "A new one is in use. Delete the damaged one unless you want to salvage it."
                 by_name["database"] = warning("database", trouble, cure)

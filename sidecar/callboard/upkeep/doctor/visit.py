@@ -10,7 +10,7 @@ from callboard.system import scripts
 from callboard.upkeep import autostart
 from callboard.upkeep.autostart.holder import shutdown_mark
 from callboard.upkeep.doctor import limits, running
-from callboard.upkeep.doctor.check import Check, Examination, failed, ok, side_by_side, warning
+from callboard.upkeep.doctor.check import Check, Examination, failed, ok, runs, side_by_side, warning
 from callboard.upkeep.patience import Outcome, aside, run
 
 # In seconds: for one program or one answer, and what loading a whole install may take on top of that.
@@ -74,9 +74,14 @@ def _autostart(home: Home, patience: float) -> Check:
         return ok("autostart", "Off.")
     cure = "`callboard autostart on` starts it, or says why it can't."
     if not (state["running"] or shutdown_mark(home).exists()):
-        return warning("autostart", f"On, by {state['path']}, but it is not running.", cure)
+        return warning(
+            "autostart",
+            f"On, by {state['path']}, but it is not running.",
+            cure,
+            runs("Start It", "autostart on"),
+        )
     if state["warnings"]:
         return warning("autostart", f"On, by {state['path']}.", " ".join(state["warnings"]))
     if not state["running"]:
-        return ok("autostart", "On, and resting since `callboard shutdown`.", cure)
+        return ok("autostart", "On, and resting since Callboard was shut down.", cure)
     return ok("autostart", f"On, by {state['path']}")
