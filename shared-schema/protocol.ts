@@ -188,11 +188,14 @@ export interface Changes {
 
 export interface Check {
   name: string;
+  /** The name, for people. */
+  title: string;
   /** Only what is in use can have `failed`. */
   verdict: "failed" | "ok" | "warning";
   text: string;
   /** What to do about it. Empty if there is nothing to do. */
   cure: string;
+  button: CureButton | null;
 }
 
 /** One way to answer, in the harness's words where it gives them. */
@@ -270,6 +273,14 @@ export interface Counts {
   tools: number;
   failures: number;
   files: number;
+}
+
+/** What a front end can offer for a cure. */
+export interface CureButton {
+  label: string;
+  /** The target is arguments for `callboard`, a command for the person's shell, or what to open. */
+  kind: "callboard" | "file" | "shell" | "url";
+  target: string;
 }
 
 /** On the screen, counted from 0. */
@@ -398,6 +409,8 @@ export interface FailedCheck {
 export interface Failure {
   id: string;
   message: string;
+  /** The message without Callboard's commands and flags. */
+  plain: string;
 }
 
 export interface Fetched {
@@ -547,6 +560,8 @@ export interface Host {
   state: "connecting" | "disabled" | "live" | "stale";
   /** Why it is not live, and what to do about it. */
   reason: string;
+  /** The same without Callboard's commands, if it has any. */
+  plainReason: string;
   enabled: boolean;
   /** `--host auto` takes it while it has room. */
   preferred: boolean;
@@ -1507,6 +1522,8 @@ export interface TrackerProblem {
   /** Such as `no_gh`, `signed_out`, `rate_limited` or `offline`. */
   code: string;
   message: string;
+  /** The message without Callboard's commands and flags. */
+  plain: string;
 }
 
 /** `prs/list` or `tickets/list` would now say something else. */

@@ -1,10 +1,30 @@
 """The one way to say no."""
 
+from collections.abc import Callable
+
 
 class Refusal(Exception):
     """Nothing was changed. `code` is for programs; the message names the cause and the cure, on one line."""
 
-    def __init__(self, code: str, message: str, /, **data: object) -> None:
-        """`data` goes to the caller beside the code."""
-        super().__init__(message)
-        self.code, self.data = code, data
+    def __init__(
+        self, code: str, message: str, /, *, hint: str = "", plain: str = "", **data: object
+    ) -> None:
+        """A front end that has buttons shows `plain`, which names no id, command or flag of ours.
+
+        That is the message without its `hint`, unless the message has to name an id.
+        `data` goes to the caller beside the code.
+        """
+        super().__init__(f"{message} {hint}" if hint else message)
+        self.code, self.plain, self.data = code, plain or message, data
+
+    def reworded(self, change: Callable[[str], str]) -> "Refusal":
+        other = Refusal(self.code, change(str(self)), plain=change(self.plain))
+        other.data = self.data
+        return other
+
+    def after(self, preface: str) -> "Refusal":
+        return self.reworded(lambda words: f"{preface} {words}")
+
+
+def unknown_session(message: str, hint: str = "See `callboard ls --all`.") -> Refusal:
+    return Refusal("unknown_session", message, hint=hint, plain="That session is no longer on the Board.")

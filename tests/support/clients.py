@@ -12,7 +12,8 @@ PATIENCE = 60
 class RpcError(Exception):
     def __init__(self, error):
         super().__init__(error["message"])
-        self.number, self.code = error["code"], (error.get("data") or {}).get("code")
+        self.number, self.data = error["code"], error.get("data") or {}
+        self.code = self.data.get("code")
 
 
 class Rpc:

@@ -76,7 +76,9 @@ def _check(asked: Need | Question, reply: Reply) -> None:
     choices = {choice.id: choice for choice in asked.choices}
     ways = [f"one of the choices {', '.join(choices)}"] * bool(choices) + ["a text"] * asked.free_text
     if not ways:
-        raise Refusal("not_answerable", "This ask can be answered only in its terminal. Attach to it.")
+        raise Refusal(
+            "not_answerable", "This ask can be answered only in its terminal.", hint="Attach to it."
+        )
     problem = ""
     if unknown := [each for each in reply.choice if each not in choices]:
         problem = f"There is no choice {unknown[0]!r}"

@@ -71,11 +71,18 @@ class OpenAsk(Wire, kw_only=True):
 
 
 def stale_ask(key: str) -> Refusal:
-    return Refusal("stale_ask", f"The ask {key!r} is not open. See `callboard asks` for those that are.")
+    return Refusal(
+        "stale_ask",
+        f"The ask {key!r} is not open.",
+        hint="See `callboard asks` for those that are.",
+        plain="That ask is no longer open. It may have been answered already.",
+    )
 
 
 def dialog_moved() -> Refusal:
-    return Refusal("dialog_moved", "The dialog changed, or did not follow the keys. See `callboard asks`.")
+    return Refusal(
+        "dialog_moved", "The dialog changed, or did not follow the keys.", hint="See `callboard asks`."
+    )
 
 
 class Asks(Wire, kw_only=True):
@@ -107,7 +114,9 @@ class Asks(Wire, kw_only=True):
             raise stale_ask(key)
         if ask.touched_at is not None:
             raise Refusal(
-                "stale_ask", "Someone has just typed at that dialog. See `callboard asks` in a moment."
+                "stale_ask",
+                "Someone has just typed at that dialog.",
+                hint="See `callboard asks` in a moment.",
             )
         return ask
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from callboard.core.wire import Wire
+from callboard.errors import Refusal
 
 
 class TrackerProblem(Wire, kw_only=True):
@@ -13,6 +14,11 @@ class TrackerProblem(Wire, kw_only=True):
 
     code: Annotated[str, Meta(description="Such as `no_gh`, `signed_out`, `rate_limited` or `offline`.")]
     message: str
+    plain: Annotated[str, Meta(description="The message without Callboard's commands and flags.")] = ""
+
+    @classmethod
+    def of(cls, refusal: Refusal) -> "TrackerProblem":
+        return cls(code=refusal.code, message=str(refusal), plain=refusal.plain)
 
 
 class Freshness(Wire, kw_only=True):

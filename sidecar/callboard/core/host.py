@@ -17,6 +17,9 @@ class Host(Wire, kw_only=True):
     source: Annotated[str, Meta(description="`local`, `ssh` or `agents-cli`.")]
     state: HostState
     reason: Annotated[str, Meta(description="Why it is not live, and what to do about it.")] = ""
+    plain_reason: Annotated[
+        str, Meta(description="The same without Callboard's commands, if it has any.")
+    ] = ""
     enabled: bool = True
     preferred: Annotated[bool, Meta(description="`--host auto` takes it while it has room.")] = False
     sessions: Annotated[int, Meta(description="How many run on it.")] = 0

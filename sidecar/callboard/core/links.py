@@ -51,7 +51,9 @@ def parse(path: str, query: str) -> tuple[Kind, str] | NewSession:
         raise Refusal("bad_link", f'Callboard can\'t open "{one_line(path, 80)}". {SHAPES}')
     given = [part[2:] for part in query.split("&") if part.startswith("p=")]
     if len(given) != 1:
-        raise Refusal("bad_link", "A link to a new session needs one `p=`. Make it with `callboard link`.")
+        raise Refusal(
+            "bad_link", "A link to a new session needs one `p=`.", hint="Make it with `callboard link`."
+        )
     new = _decode(given[0].rstrip("="))
     _check(new)
     return new

@@ -65,12 +65,17 @@ def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) 
     )
 
 
+def title(record: Record, label: str) -> str:
+    facts = record.tracker.facts
+    return one_line(record.name or facts.title or facts.request or label, 80)
+
+
 def session_row(record: Record, context: Context) -> Session:
     tracker, facts = record.tracker, record.tracker.facts
     return Session(
         id=record.id,
         name=record.name,
-        title=one_line(record.name or facts.title or facts.request or context.label, 80),
+        title=title(record, context.label),
         harness=record.guest or record.harness,
         host=context.host,
         cwd=record.cwd,
@@ -169,7 +174,7 @@ def _card(record: Record, context: Context) -> Card:
 def _unsent_warnings(record: Record) -> list[str]:
     return [
         f"A prompt is kept unsent: “{one_line(prompt.text, 60)}”. {prompt.unsent} "
-        "Send it again, or take it back (`callboard unqueue`)."
+        "Send it again, or take it back from the queue."
         for prompt in prompts.unsent(record)[:1]
     ]
 

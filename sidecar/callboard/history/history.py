@@ -143,7 +143,9 @@ class History(Part):
         self._follow_accounts()
         if not await self._indexer.catch_up(reference, READ_PATIENCE):
             raise Refusal(
-                "timeout", "The transcript has not been read yet. `callboard history` shows the progress."
+                "timeout",
+                "The transcript has not been read yet.",
+                hint="`callboard history` shows the progress.",
             )
         found = await self.query(finding.by_id, reference, harness, is_whole=is_whole)
         return found and self.placed([found])[0]

@@ -140,7 +140,12 @@ def _find(database: Connection, values: dict[str, Any], cursor: str) -> int:
     query = f"SELECT id FROM entries WHERE {FAMILY} AND key = :key ORDER BY transcript != :head"
     if not (row := database.execute(query, values | {"key": key}).fetchone()):
         message = f"This conversation has no entry {cursor!r}. Its transcript may have been replaced."
-        raise Refusal("stale_cursor", f"{message} Start again without a cursor.")
+        raise Refusal(
+            "stale_cursor",
+            message,
+            hint="Start again without a cursor.",
+            plain="That is no longer in the transcript.",
+        )
     return int(row[0])
 
 

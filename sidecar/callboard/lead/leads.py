@@ -48,7 +48,7 @@ class Leads(Source):
         setting = await self._setting(project, given, usual_args)
         if (minutes := self.minutes(project.id)).now.running:
             cure = "Wait for it, or end it with `callboard lead interrupt`."
-            raise Refusal("busy", f"The Lead of {project.name} is in a turn. {cure}")
+            raise Refusal("busy", f"The Lead of {project.name} is in a turn.", hint=cure)
         self._turns[project.id] = Turn(self.board.home, minutes, setting, text)
 
     async def interrupt(self, project: str) -> None:
@@ -121,4 +121,4 @@ class Leads(Source):
         if errand.verb in ("show", "detail"):
             return await super().carry_out(errand)
         message = f"The Lead is no session, so `{errand.verb}` doesn't apply. See `callboard lead --help`."
-        raise Refusal("not_supported", message)
+        raise Refusal("not_supported", message, plain="The Lead is no session, so that doesn't apply to it.")

@@ -50,7 +50,7 @@ class ChangeTracking:
         if site := self._site_of.get(session.id):
             return site
         cure = "`callboard work` has the edits that its transcript tells of."
-        raise Refusal("no_repository", f"Session {session.name} does not run in a git checkout. {cure}")
+        raise Refusal("no_repository", f"“{session.title}” does not run in a git checkout.", hint=cure)
 
     async def load(self) -> None:
         for site in list(self._sites.values()):

@@ -63,7 +63,12 @@ class Directory:
         if is_path and folder.is_absolute() and os.path.isdir(folder):  # noqa: PTH112  (never raises)
             return self.of_folder(folder)
         cure = "See `callboard projects`, or give its folder's path."
-        raise Refusal("unknown_project", f"There is no project {reference!r}. {cure}")
+        raise Refusal(
+            "unknown_project",
+            f"There is no project {reference!r}.",
+            hint=cure,
+            plain="That project is no longer there.",
+        )
 
     def draft(self, name: str, repositories: list[str], goal: str) -> Project:
         """A project that is new, to be saved."""

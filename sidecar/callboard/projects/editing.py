@@ -76,7 +76,7 @@ def repositories(known: list[str], add: list[str], drop: list[str], cwd: str) ->
         del folders[folder]
     if not folders:
         raise Refusal(
-            "bad_params", "A project needs a repository. `callboard projects rm` forgets a project."
+            "bad_params", "A project needs a repository.", hint="`callboard projects rm` forgets a project."
         )
     return list(folders)
 

@@ -70,7 +70,11 @@ def git(
 def _new_enough(program: str | None) -> str:
     """A refusal is not cached, so an update counts at once."""
     if program is None:
-        raise Refusal("no_git", "Can't run git. Install it, and run `callboard restart`.")
+        raise Refusal(
+            "no_git",
+            "Can't run git. Install it, and restart Callboard.",
+            hint="`callboard restart` does that.",
+        )
     said = programs.run_blocking(
         [program, "version"], env=os.environ, cwd=daemons.NOWHERE, patience=ANSWER_TIMEOUT
     )

@@ -135,7 +135,9 @@ async def _worktree(
         except Exception as error:
             stays = plan and await _undo(board, checkout, plan)
             if stays and isinstance(error, Refusal):
-                raise Refusal(error.code, f"{error} {stays}", **error.data) from None
+                raise Refusal(
+                    error.code, f"{error} {stays}", plain=f"{error.plain} Its worktree stays."
+                ) from None
             raise
 
 
@@ -175,7 +177,7 @@ def _check_usable(worktree: Checkout, branch: str, base: str | None) -> None:
     if not worktree.top.is_dir():
         cure = "Bring it back, or give it up with `callboard worktree rm`."
         raise Refusal(
-            "no_folder", f"The branch {branch!r} is in the worktree {where}, which has gone. {cure}"
+            "no_folder", f"The branch {branch!r} is in the worktree {where}, which has gone.", hint=cure
         )
     if not is_unicode(str(worktree.top)):
         raise Refusal("bad_text", f"{where} is not UTF-8, so it can't be stored. Move that worktree.")
@@ -219,7 +221,10 @@ async def _set_up(
         said = f" ({last_line})" if last_line else ""
         cure = f"`callboard text {session_id}` has its output."
         raise Refusal(
-            "setup_failed", f"The project's set-up command {how}{said}, so nothing was started. {cure}"
+            "setup_failed",
+            f"The project's set-up command {how}{said}, so nothing was started.",
+            hint=cure,
+            sessionId=session_id,
         )
     if session_id in board.sessions:
         with contextlib.suppress(Refusal):

@@ -24,8 +24,8 @@ def remove(worktree: Checkout, *, force: bool, seen: str | None) -> list[str]:
         _note_refusal(worktree, mark)
         has = "has changed since its work was listed. It now has" if force else "has"
         cure = f"Save what you need, or drop it with `{_forcing(worktree)}`."
-        message = f"{where} {has} {unsaved.in_words(losses)}. {cure}"
-        raise Refusal("unsaved_work", message, unsaved=words, seen=mark)
+        message = f"{where} {has} {unsaved.in_words(losses)}."
+        raise Refusal("unsaved_work", message, hint=cure, unsaved=words, seen=mark)
     _delete(worktree, force=bool(losses))
     return words
 

@@ -160,7 +160,7 @@ class Site:
             return None
 
     def _warn(self, refusal: Refusal) -> str:
-        trouble = f"Its changes may be out of date. {refusal}"
+        trouble = f"Its changes may be out of date. {refusal.plain}"
         for session in self.sessions.values():
             if session.id in self._shifts:
                 session.warn("changes", trouble)

@@ -129,7 +129,7 @@ def plan(checkout: Checkout, folder: Path, branch: str, base: str | None, upstre
     if len(elsewhere) > 1:
         names = ", ".join(each.removeprefix("refs/remotes/") for each in elsewhere)
         raise Refusal(
-            "ambiguous_branch", f"Several remotes have that branch ({names}). Name one with --base."
+            "ambiguous_branch", f"Several remotes have that branch ({names}).", hint="Name one with --base."
         )
     commit = commit_of(checkout.top, upstream.ref if upstream else base or "HEAD")
     if commit is None and base:
@@ -178,7 +178,7 @@ def _copy_ignored(source: Path, worktree: Checkout, globs: list[str]) -> None:
             shutil.copy2(source / path, target, follow_symlinks=False)
         except OSError as error:
             cause = f"Can't copy {shown(source / path)} to the worktree: {error.strerror or error}."
-            raise Refusal("copy_failed", f"{cause} See `callboard projects set --help`.") from None
+            raise Refusal("copy_failed", cause, hint="See `callboard projects set --help`.") from None
 
 
 def ignored(top: Path, globs: list[str]) -> list[Path]:

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 # LSP's RequestFailed. The refusal's own code is in `data.code`.
 REFUSED = -32803
+_BUG = "Callboard hit a bug, and may have done only part of that."
 
 _converter = Converter(omit_if_default=True)
 _host = JsonRPCServer(JsonRPCProtocol, lambda: _converter)
@@ -140,13 +141,12 @@ class Protocol(JsonRPCProtocol):
             try:
                 return await self._run(verb, typed)
             except Refusal as refusal:
-                raise JsonRpcException(
-                    str(refusal), REFUSED, {**refusal.data, "code": refusal.code}
-                ) from None
+                data = {**refusal.data, "code": refusal.code, "plain": refusal.plain}
+                raise JsonRpcException(str(refusal), REFUSED, data) from None
             except Exception as error:
                 log.exception("%s failed.", verb.name)
                 message = f"{verb.name} hit a bug in Callboard ({error!r}). The log has more."
-                raise JsonRpcInternalError(message, data={"code": "internal"}) from None
+                raise JsonRpcInternalError(message, data={"code": "internal", "plain": _BUG}) from None
 
         return handle
 

@@ -62,7 +62,7 @@ class Accounts:
             return found
         names = ", ".join([USUAL, *(str(each.name) for each in own)])
         cure = f"Add it with `callboard accounts add {kind.id} NAME`."
-        raise Refusal("unknown_account", f"{kind.label} has no account {name!r}, only {names}. {cure}")
+        raise Refusal("unknown_account", f"{kind.label} has no account {name!r}, only {names}.", hint=cure)
 
     def variables(self, account: Account, env: Mapping[str, str]) -> dict[str, str]:
         """What makes the harness use this account, in place of the variable that `env` has for that."""

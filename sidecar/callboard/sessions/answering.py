@@ -90,7 +90,7 @@ def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer
 
 
 def _warn_not_given(session: LiveSession, refusal: Refusal) -> None:
-    session.warn("answer", f"An answer was not given. {refusal}")
+    session.warn("answer", f"An answer was not given. {refusal.plain}")
 
 
 def _text_of(given: Answer) -> str:
@@ -128,11 +128,13 @@ async def _let_things_settle(session: LiveSession, key: str) -> None:
 def _still_open(session: LiveSession, key: str, given: Answer) -> OpenAsk:
     ask = session.tracker.asks.answerable(key)
     if not _has_holder(session, key):
-        raise Refusal("stale_ask", "Whoever asked is no longer waiting. See `callboard asks`.")
+        raise Refusal("stale_ask", "Whoever asked is no longer waiting.", hint="See `callboard asks`.")
     if ask.origin == "stall" and prompts.shows_dialog(session):
-        raise Refusal("stale_ask", "It has moved on to a dialog. See `callboard asks`.")
+        raise Refusal("stale_ask", "It has moved on to a dialog.", hint="See `callboard asks`.")
     if ask.origin == "report" and not ask.need.free_text:
-        raise Refusal("not_answerable", "This ask can now be answered only in its terminal. Attach to it.")
+        raise Refusal(
+            "not_answerable", "This ask can now be answered only in its terminal.", hint="Attach to it."
+        )
     if ask.origin in ("screen", "report"):
         for text in (given.text, *(reply.text for reply in given.answers.values())):
             prompts.require_one_piece(session, text)

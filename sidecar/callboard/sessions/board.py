@@ -17,7 +17,7 @@ from callboard.core.feed import Feed
 from callboard.core.listeners import Listeners, guarded
 from callboard.core.model import Ask, Session
 from callboard.core.record import Record
-from callboard.errors import Refusal
+from callboard.errors import Refusal, unknown_session
 from callboard.home import Home
 from callboard.sessions import answering, prompt_queue, pruning, stopping
 from callboard.sessions.accounts import Accounts
@@ -93,7 +93,7 @@ class Board:
             or [each for each in self.sessions.values() if name and each.id.startswith(name)]
         )
         if not found:
-            raise Refusal("unknown_session", f"There is no session {reference!r}. See `callboard ls --all`.")
+            raise unknown_session(f"There is no session {reference!r}.")
         if len(found) > 1:
             ids = ", ".join(session.id for session in found[:5])
             raise Refusal(

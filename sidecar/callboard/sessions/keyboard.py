@@ -104,7 +104,7 @@ class Keyboard:
     def not_reacting(self) -> Refusal:
         cause = "is not reading its keys" if self.has_unread() else "has drawn nothing since the last key"
         cure = "Try again once it moves, or look at its terminal."
-        return Refusal("not_reading", f"Session {self._session.name} {cause}. {cure}")
+        return Refusal("not_reading", f"“{self._session.title}” {cause}. {cure}")
 
     def _note_if_late(self, since: float) -> None:
         if (now := time.monotonic()) > since + LATE:

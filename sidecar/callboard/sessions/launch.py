@@ -112,10 +112,14 @@ async def restore(
     """Run an ended session again under the same id, in its conversation if it has one."""
     old = ended.record
     if not ended.tracker.exited or board.sessions.get(old.id) is not ended or old.id in board.launching:
-        raise Refusal("running", f"Session {ended.name} is already running.")
+        raise Refusal("running", f"“{ended.title}” is already running.")
     holder = session_of(board, conversation_of(ended) or "") if not old.guest else None
     if holder and not holder.tracker.exited:
-        raise Refusal("running", f"The conversation of session {ended.name} now runs in {holder.name}.")
+        raise Refusal(
+            "running",
+            f"The conversation of “{ended.title}” now runs in “{holder.title}”.",
+            hint=f"That is session {holder.name}.",
+        )
     require_folder_of(ended.name, old.cwd)
     if old.process and processes.is_running(old.process):
         # It outlived its terminal, and two of it must not run.
@@ -189,10 +193,10 @@ def require_folder(cwd: str) -> None:
 def require_folder_of(name: str, cwd: str) -> None:
     way = f"with `callboard handoff {name} HARNESS --cwd FOLDER`"
     if not cwd:
-        raise Refusal("no_folder", f"Its transcript doesn't say where it ran. Go on {way}.")
+        raise Refusal("no_folder", "Its transcript doesn't say where it ran.", hint=f"Go on {way}.")
     if not _is_folder(cwd):
         cure = f"Make it again, or go on elsewhere {way}."
-        raise Refusal("no_folder", f"Its folder, {cwd!r}, is gone. {cure}")
+        raise Refusal("no_folder", f"Its folder, {cwd!r}, is gone.", hint=cure)
 
 
 def _is_folder(cwd: str) -> bool:

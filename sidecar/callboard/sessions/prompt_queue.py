@@ -136,7 +136,7 @@ def send_queued(session: LiveSession) -> None:
         elif tracker.exited and prompt.stage == "entered":
             _tell(session, prompt, ("unconfirmed", tracker.turn))
         elif tracker.exited:
-            _tell(session, prompt, Refusal("ended", f"Session {session.name} has ended."))
+            _tell(session, prompt, Refusal("ended", f"“{session.title}” has ended."))
         elif prompt.after_limit and prompt.stage == "queued" and tracker.in_turn:
             # Someone has continued it already.
             withdraw(session, [prompt])
@@ -193,7 +193,7 @@ def _handle_refusal(session: LiveSession, prompt: Queued, refusal: Refusal) -> N
     elif refusal.code in _PASSING:
         prompt.direct, prompt.not_before = False, time.time() + RETRY_PAUSE
     else:
-        _set_aside(session, prompt, str(refusal))
+        _set_aside(session, prompt, refusal.plain)
 
 
 def _set_aside(session: LiveSession, prompt: Queued, cause: str) -> None:

@@ -39,21 +39,19 @@ class NotSent(Exception):
 
 def obstacle(session: LiveSession) -> Refusal | None:
     """Why a prompt can't be typed now."""
-    tracker, name = session.tracker, session.name
+    tracker, title = session.tracker, f"“{session.title}”"
     if tracker.exited:
-        return Refusal("ended", f"Session {name} has ended.")
+        return Refusal("ended", f"{title} has ended.")
     if shows_dialog(session):
-        cure = "Answer it first (see `callboard asks`), or use --queue."
-        return Refusal("dialog_open", f"Session {name} waits for an answer. {cure}")
+        hint = "See `callboard asks`, or use --queue."
+        return Refusal("dialog_open", f"{title} waits for an answer. Give that first.", hint=hint)
     if tracker.look.draft:
-        return Refusal("draft", f"Session {name} has a draft in its input box. Send or clear that first.")
+        return Refusal("draft", f"{title} has a draft in its input box. Send or clear that first.")
     if tracker.in_turn:
-        return Refusal("busy", f"Session {name} is in a turn. Wait for its end, or use --queue.")
+        return Refusal("busy", f"{title} is in a turn.", hint="Wait for its end, or use --queue.")
     no_box = tracker.has_input_box and tracker.look.draft is None
     if tracker.starting or no_box or (tracker.has_rules and tracker.phase is None):
-        return Refusal(
-            "not_ready", f"Session {name} shows no place for a prompt. Attach to see what it shows."
-        )
+        return Refusal("not_ready", f"{title} shows no place for a prompt. Look at its terminal.")
     return None
 
 
@@ -66,7 +64,7 @@ def shows_dialog(session: LiveSession) -> bool:
 def require_one_piece(session: LiveSession, text: str) -> None:
     if "\n" in text and not session.takes_pastes:
         cause = "takes no pastes, so a second line could answer whatever it asks next"
-        raise Refusal("bad_text", f"Session {session.name} {cause}. Give it one line.")
+        raise Refusal("bad_text", f"“{session.title}” {cause}. Give it one line.")
 
 
 async def let_typing_land(session: LiveSession) -> None:
@@ -293,7 +291,7 @@ class Sending:
     def _require_its_agent(self) -> None:
         self._session.require_running()
         if self._has_agent_left():
-            raise Refusal("agent_left", f"The agent in session {self._session.name} has exited.")
+            raise Refusal("agent_left", f"The agent in “{self._session.title}” has exited.")
 
     def _require_room(self) -> None:
         self._require_its_agent()

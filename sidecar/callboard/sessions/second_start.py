@@ -42,7 +42,7 @@ class SecondStart:
             size = (record.cols, record.rows)
             held = await self.keeper.spawn(record.id, self.argv, self.env, record.cwd, size, note)
         except Refusal as refusal:
-            session.warn("launch", str(refusal))
+            session.warn("launch", refusal.plain)
             session.end(exit_code)
             first.close()
             return

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 import msgspec
 
 from callboard.core import evidence as ev
-from callboard.core import status_report
+from callboard.core import rows, status_report
 from callboard.core.answers import Answer
 from callboard.core.evidence import Evidence, Looked
 from callboard.core.record import Record
@@ -114,8 +114,13 @@ class LiveSession:
 
     @property
     def name(self) -> str:
-        """For messages."""
+        """What a command would call it."""
         return self.record.name or self.id
+
+    @property
+    def title(self) -> str:
+        """What its card calls it."""
+        return rows.title(self.record, self.label)
 
     @property
     def is_busy(self) -> bool:
@@ -136,7 +141,7 @@ class LiveSession:
     def require_running(self) -> None:
         if self.tracker.exited:
             raise Refusal(
-                "ended", f"Session {self.name} has ended. `callboard restore {self.id}` runs it again."
+                "ended", f"“{self.title}” has ended.", hint=f"`callboard restore {self.id}` runs it again."
             )
 
     # Its life
@@ -382,7 +387,7 @@ class LiveSession:
     def write(self, keys: str) -> None:
         if not self.keyboard.write(keys):
             self.require_running()
-            raise Refusal("not_reading", f"Session {self.name} has left too much input unread.")
+            raise Refusal("not_reading", f"“{self.title}” has left too much input unread.")
 
     def paste(self, text: str, *, then: str = "") -> None:
         text = defused(text)

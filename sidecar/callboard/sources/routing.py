@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from callboard.core.feed import LOCAL
 from callboard.core.model import Ask, Session
-from callboard.errors import Refusal
+from callboard.errors import Refusal, unknown_session
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sources.source import Source
@@ -75,7 +75,7 @@ async def find_host(parts: Iterable[Part], name: str) -> Source:
         await asyncio.gather(*(source.measure_hosts() for source in sources))
     if source := _source_of_host(sources, name):
         return source
-    raise Refusal("unknown_host", f"There is no host {name!r}. See `callboard hosts ls`.")
+    raise Refusal("unknown_host", f"There is no host {name!r}.", hint="See `callboard hosts ls`.")
 
 
 class _Unknown(Exception):
@@ -134,7 +134,7 @@ def find_row(board: Board, reference: str) -> Session:
     one_machine = len({row.host for row in named}) == 1
     found = [row for row in named if row.state != "ended" and one_machine] or named or begun
     if not found:
-        raise Refusal("unknown_session", f"There is no session {reference!r}. See `callboard ls --all`.")
+        raise unknown_session(f"There is no session {reference!r}.")
     if len(found) > 1:
         ids = ", ".join(row.id for row in found[:5])
         raise Refusal("ambiguous_session", f"{reference!r} fits several sessions ({ids}). Give a whole id.")

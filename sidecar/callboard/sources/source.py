@@ -57,9 +57,13 @@ class Source(Part):
             return errand.reply(session=errand.session)
         if errand.verb == "detail" and errand.ask and not errand.ask.clipped:
             return errand.reply(detail=errand.ask.detail)
-        what = f"Session {errand.session.id}" if errand.session else errand.host
+        what = f"“{errand.session.title}”" if errand.session else errand.host
         message = f"{what} is not run by this Callboard, and `{errand.verb}` can't reach it."
-        raise Refusal("not_supported", message)
+        raise Refusal(
+            "not_supported",
+            message,
+            plain=f"{what} is not run by this Callboard, so that can't be done from here.",
+        )
 
     async def ready(self) -> None:
         """A call is about to list rows or look one up. If the first are on their way, wait a little."""

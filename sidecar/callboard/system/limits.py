@@ -40,7 +40,7 @@ else:
         with contextlib.suppress(OSError):
             if limit == resource.RLIM_INFINITY or _open_files() + more + SPARE_FILES <= limit:
                 return
-        cure = "Stop a session with `callboard stop`, or raise the limit as `callboard doctor` says"
+        cure = "Stop a session, or raise the limit"
         raise OSError(errno.EMFILE, f"Callboard is at its limit of {limit} open files. {cure}")
 
     def _open_files() -> int:

@@ -125,10 +125,14 @@ class KeeperLink:
             self._send(self._ensure(), "spawn", id=session_id, console=self.console, **order)
             if not (await asyncio.wait([reply], timeout=SPAWN_TIMEOUT))[0]:
                 self._given_up.add(session_id)
-                raise OSError("the keeper gives no answer. `callboard doctor` has the cure")
+                raise OSError("the keeper gives no answer")
             return reply.result()
         except OSError as error:
-            raise Refusal("start_failed", f"Could not start {argv[0]}: {error.strerror or error}.") from None
+            raise Refusal(
+                "start_failed",
+                f"Could not start {argv[0]}: {error.strerror or error}.",
+                hint="See `callboard doctor`.",
+            ) from None
         finally:
             del self._spawning[session_id]
 

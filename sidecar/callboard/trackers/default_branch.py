@@ -75,4 +75,4 @@ def _last_known(folder: Path, remote: str | None, refs: list[str]) -> str:
     if name := next((each for each in likely if each in names), None):
         return name
     cure = "Name the one to start from with `callboard tickets start --base BRANCH`."
-    raise Refusal("unknown_base", f"Nothing says which is the default branch of {shown(folder)}. {cure}")
+    raise Refusal("unknown_base", f"Nothing says which is the default branch of {shown(folder)}.", hint=cure)

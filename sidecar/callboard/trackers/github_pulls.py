@@ -203,7 +203,7 @@ async def merge(gh: Gh, pull: PullRequest, method: MergeMethod) -> None:
         ):
             message = f"#{pull.number} may or may not be merged: look at {pull.url}. {refusal}"
             raise Refusal("merge_unconfirmed", message) from None
-        raise Refusal(refusal.code, f"#{pull.number} was not merged. {refusal}") from None
+        raise refusal.after(f"#{pull.number} was not merged.") from None
     if not outcome.merged:
         raise Refusal("tracker_failed", f"#{pull.number} was not merged: {one_line(outcome.message, 300)}")
 

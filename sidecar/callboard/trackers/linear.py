@@ -26,7 +26,8 @@ TIMEOUT = 30
 LONGEST_REPLY = 32 * 1024 * 1024
 
 _KEY = r"^[!-~]{8,500}\Z"
-_LOGIN = "Make one in Linear's settings, under Security & access, and run `callboard linear login`."
+_LOGIN = "Make one in Linear's settings, under Security & access."
+_LOGIN_HINT = "Then run `callboard linear login`."
 _FRAGMENT = """
 fragment Brief on Issue {
   url identifier title branchName priority priorityLabel updatedAt
@@ -90,7 +91,9 @@ class Linear:
     async def log_in(self, key: str, url: str) -> tuple[str, str]:
         """The user's name and workspace. A key that Linear doesn't take is not kept."""
         if not re.match(_KEY, key := key.strip()):
-            raise Refusal("bad_key", f"That is no API key: one is a single word of ASCII. {_LOGIN}")
+            raise Refusal(
+                "bad_key", f"That is no API key: one is a single word of ASCII. {_LOGIN}", hint=_LOGIN_HINT
+            )
         if not re.fullmatch(r"(https://[\w.-]+|http://127\.0\.0\.1)(:\d{1,5})?(/[!-~]*)?", url, re.ASCII):
             raise Refusal("bad_params", "A key is sent only over https, or to 127.0.0.1.")
         login = _Login(key, url)
@@ -134,7 +137,7 @@ class Linear:
         try:
             return msgspec.json.decode(self._file.read_bytes(), type=_Login)
         except (OSError, msgspec.DecodeError, UnicodeError):
-            raise Refusal("no_key", f"Linear needs your API key. {_LOGIN}") from None
+            raise Refusal("no_key", f"Linear needs your API key. {_LOGIN}", hint=_LOGIN_HINT) from None
 
 
 async def _call(login: _Login, query: str, variables: dict[str, object]) -> Envelope:
@@ -152,7 +155,7 @@ async def _call(login: _Login, query: str, variables: dict[str, object]) -> Enve
     if status == 429 or "RATELIMITED" in kinds:
         raise rate_limited(LINEAR, resets_at - time.time() if resets_at else READ_EVERY)
     if status == 401 or kinds & {"AUTHENTICATION_ERROR", "AUTHENTICATION ERROR"}:
-        raise Refusal("bad_key", f"Linear does not take that key. {_LOGIN}")
+        raise Refusal("bad_key", f"Linear does not take that key. {_LOGIN}", hint=_LOGIN_HINT)
     if status != 200 or not any((reply.data or {}).values()):
         said = one_line(reply.errors[0].message, 300) if reply.errors else f"status {status}"
         raise Refusal("not_found" if "not found" in said else "tracker_failed", f"Linear answered: {said}")

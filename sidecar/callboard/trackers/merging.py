@@ -64,7 +64,7 @@ class Merges:
             self._tell()
             return await self._carry_out(repository, number, order, gh)
         except Refusal as refusal:
-            self._failures[key] = str(refusal)
+            self._failures[key] = refusal.plain
             raise
         finally:
             del self.waiting[key]
@@ -113,7 +113,7 @@ def _check(pull: PullRequest, order: Order) -> None:
     named = order.verdict or ("needs-review" if order.bypass else "ready")
     if "bypass" in pull.actions and not order.bypass:
         cure = f"To merge it regardless, as an administrator, run `{_forcing(pull, order, bypass=True)}`."
-        raise Refusal("protected", f"{no}: {pull.base} is protected, and {pull.protection}. {cure}")
+        raise Refusal("protected", f"{no}: {pull.base} is protected, and {pull.protection}.", hint=cure)
     if not {"merge", "bypass"} & set(pull.actions):
         if pull.protection:
             raise Refusal("protected", f"{no}: {pull.protection}, and you may not bypass that.")
@@ -133,8 +133,10 @@ def _forcing(pull: PullRequest, order: Order, *, bypass: bool) -> str:
 
 
 def _not_ready(pull: PullRequest, order: Order) -> Refusal:
-    cause = f"{pull.concern}. To merge it regardless, run `{_forcing(pull, order, bypass=order.bypass)}`."
+    hint = f"To merge it regardless, run `{_forcing(pull, order, bypass=order.bypass)}`."
     if order.verdict:
         change = f"it was {words_for(order.verdict)} when you looked, and now"
-        return Refusal("verdict_changed", f"#{pull.number} was not merged: {change} {cause}")
-    return Refusal("not_ready", f"#{pull.number} was not merged: {cause}")
+        return Refusal(
+            "verdict_changed", f"#{pull.number} was not merged: {change} {pull.concern}.", hint=hint
+        )
+    return Refusal("not_ready", f"#{pull.number} was not merged: {pull.concern}.", hint=hint)

@@ -44,8 +44,9 @@ async def paged(read_page: Callable[[str | None], Awaitable[Batch[T]]]) -> Batch
         try:
             page = await read_page(whole.cursor)
         except Refusal as refusal:
-            message = f"Only the first pages came. {refusal}"
-            return Batch(whole.items, problem=Refusal("partial", message, **refusal.data))
+            problem = refusal.after("Only the first pages came.")
+            problem.code = "partial"
+            return Batch(whole.items, problem=problem)
         whole = Batch(_joined(whole.items, page.items), page.cursor, whole.problem or page.problem)
     return whole
 
@@ -74,7 +75,7 @@ class Shelf(Generic[T]):
             read_at=moment(self.read_at) if self.read_at else None,
             reading=self._reading is not None,
             stale=problem is not None and bool(self.items or self.read_at),
-            problem=TrackerProblem(code=problem.code, message=str(problem)) if problem else None,
+            problem=TrackerProblem.of(problem) if problem else None,
             more=self._more,
         )
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from callboard.errors import Refusal
+from callboard.errors import Refusal, unknown_session
 from callboard.harnesses.reading import readers
 from callboard.history import finding
 from callboard.history.finding import Indexed
@@ -54,7 +54,7 @@ async def target(call: Call, reference: str) -> tuple[LiveSession | None, Indexe
 
 def unknown(reference: str) -> Refusal:
     cure = "See `callboard ls --all` and `callboard history`."
-    return Refusal("unknown_session", f"There is no session or conversation {reference!r}. {cure}")
+    return unknown_session(f"There is no session or conversation {reference!r}.", cure)
 
 
 async def scope_of(call: Call, params: Within) -> Scope:

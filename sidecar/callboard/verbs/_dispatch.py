@@ -73,10 +73,9 @@ async def _on_the_best_host(verb: Verb, call: Call, params: Any) -> Wire:
             if refusal.code not in UNFIT:
                 raise
             is_here = candidate.name == call.board.host
-            passed_over.append(
-                Refusal(refusal.code, f"On {candidate.name}: {refusal}") if is_here else refusal
-            )
+            passed_over.append(refusal.after(f"On {candidate.name}:") if is_here else refusal)
         else:
-            reasons = [candidate.why(of_the_rest=bool(passed_over)), *map(str, passed_over)]
+            reasons = [candidate.why(of_the_rest=bool(passed_over)), *(each.plain for each in passed_over)]
             return structs.replace(result, host_reason=" ".join(reasons))
-    raise Refusal(passed_over[0].code, " ".join(map(str, passed_over)))
+    plain = " ".join(each.plain for each in passed_over)
+    raise Refusal(passed_over[0].code, " ".join(map(str, passed_over)), plain=plain)

@@ -52,7 +52,7 @@ async def for_the_lead(verb: Verb, call: Call, params: Any) -> Wire:
             params = _pinned(call, turn.setting, params)
             shown = await _proposal(verb, call, turn.setting, params)
         except Refusal as refusal:
-            turn.minutes.add("action", f"“{_words(verb)}”", state="failed", error=readable(str(refusal)))
+            turn.minutes.add("action", f"“{_words(verb)}”", state="failed", error=readable(refusal.plain))
             raise
         place = call.parts.projects.place_of(turn.setting.cwd)
         action = await call.parts.leads.waiting.until_confirmed(turn, place, shown)

@@ -28,7 +28,7 @@ class Origin:
     def saved(self) -> Conversation:
         if self.conversation is None:
             assert self.session is not None
-            message = f"Session {self.session.name} has no saved conversation. Give it a prompt first."
+            message = f"“{self.session.title}” has no saved conversation. Give it a prompt first."
             raise Refusal("no_conversation", message)
         return self.conversation
 

@@ -56,7 +56,7 @@ async def perform(verb: Verb, call: Call, params: Any, act: Callable[[], Awaitab
         if event and outcome not in AFTER_THE_FACT:
             _mark_refused(event, refusal)
         if outcome == "forbidden" and call.caller.explanation:
-            raise Refusal(outcome, f"{refusal} {call.caller.explanation}", **refusal.data) from None
+            raise refusal.reworded(lambda words: f"{words} {call.caller.explanation}") from None
         raise
     finally:
         if event:

@@ -94,7 +94,7 @@ def begin_listing(call: Call, params: Listing) -> list[Project]:
 
 
 def unreadable(folder: str, refusal: Refusal) -> tuple[str, Freshness]:
-    problem = TrackerProblem(code=refusal.code, message=str(refusal))
+    problem = TrackerProblem.of(refusal)
     return one_line(PurePath(folder).name or folder, 80), Freshness(problem=problem)
 
 

@@ -51,7 +51,7 @@ async def comment(call: Call, params: CommentParams) -> SendResult:
     is_shell = session.launched_as.driver.is_shell and not session.record.guest
     if is_shell or (session.tracker.state == "unknown" and not session.tracker.has_rules):
         raise Refusal(
-            "no_agent", f"No agent runs in session {session.name}, so it might run the comments as commands."
+            "no_agent", f"No agent runs in “{session.title}”, so it might run the comments as commands."
         )
     site = call.parts.projects.changes.site_of(session)
     if site.has_news_of(session.id) and not all(each.version for each in comments):
@@ -84,7 +84,9 @@ def _remark(book: Book, files: list[FileDiff], comment: LineComment) -> Remark:
         file = next((each for each in files if comment.path in (each.path, each.old_path)), None)
         if file is None:
             raise Refusal(
-                "not_in_diff", f"The session has not changed {comment.path!r}. See `callboard diff --stat`."
+                "not_in_diff",
+                f"The session has not changed {comment.path!r}.",
+                hint="See `callboard diff --stat`.",
             )
         side = "before" if not file.after else "after" if not file.before else side
         version = (file.before if side == "before" else file.after) or ""

@@ -26,7 +26,11 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     conversation = origin.saved()
     kind = launch.kind_named(call.board, conversation.harness)
     if not kind.spec.fork:
-        raise Refusal("unsupported", f"{kind.label} has no `fork` arguments. Use `callboard handoff`.")
+        raise Refusal(
+            "unsupported",
+            f"{kind.label} can't fork a conversation.",
+            hint="It has no `fork` arguments. Use `callboard handoff`.",
+        )
     own, ancestor = origin.record, await as_ancestor(call, origin, "fork")
     record = starting.new_record(
         call,

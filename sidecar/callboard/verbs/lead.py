@@ -80,8 +80,8 @@ async def lead_clear(call: Call, params: OnLead) -> LeadConversation:
 def _project(call: Call, params: OnLead) -> Project:
     for row in call.board.feed.sessions():
         if row.place.project == params.project and params.project.startswith(f"{row.host}:"):
-            message = f"That project is on {row.host}, and so is its Lead. Run `callboard lead` there."
-            raise Refusal("not_supported", message)
+            message = f"That project is on {row.host}, and so is its Lead."
+            raise Refusal("not_supported", message, hint="Run `callboard lead` there.")
     project = call.project(params.project, params.cwd)
     call.parts.leads.minutes(project.id).now.project_name = project.name
     return project

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from callboard.core import links
+from callboard.core.asks import stale_ask
 from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
@@ -63,7 +64,7 @@ def asker(call: Call, key: str) -> str:
     """The id of the session that has this ask open."""
     if row := call.board.feed.asker(key):
         return row.id
-    raise Refusal("stale_ask", f"The ask {key!r} is not open. It may have been answered already.")
+    raise stale_ask(key)
 
 
 async def resumable(call: Call, reference: str) -> Session | Conversation:

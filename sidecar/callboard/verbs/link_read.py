@@ -118,7 +118,7 @@ async def _harness(call: Call, name: str | None, env: dict[str, str]) -> Kind:
         if await find_program(kind.command(env)[0], "/", dict(env)):
             return kind
     raise Refusal(
-        "not_installed", "The link is for an agent, and none is installed. See `callboard harnesses`."
+        "not_installed", "The link is for an agent, and none is installed.", hint="See `callboard harnesses`."
     )
 
 

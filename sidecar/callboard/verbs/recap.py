@@ -50,7 +50,7 @@ async def recap(call: Call, params: RecapParams) -> Recap:
         await add_history(parts.history, found, since)
         notes = ["Transcripts are still being read, so tokens and cost may be short."] * is_indexing
     except Refusal as refusal:
-        notes = [f"Tokens and cost are missing. {refusal}"]
+        notes = [f"Tokens and cost are missing. {refusal.plain}"]
     sessions = ranked(each for each in found if not each.is_empty)
     rows = filter(None, (call.board.feed.row(each.session_id) for each in sessions))
     if hosts := sorted({row.host for row in rows} - {call.board.host}):

@@ -20,6 +20,6 @@ async def relaunch(call: Call, params: RelaunchParams) -> OneSession:
     has_draft = not session.tracker.exited and session.look().draft
     if (session.is_busy or has_draft) and not params.force:
         what = "is at work" if session.is_busy else "has a draft in its input box"
-        raise Refusal("busy", f"Session {session.name} {what}, which would be lost. Wait, or use --force.")
+        raise Refusal("busy", f"“{session.title}” {what}, which would be lost.", hint="Wait, or use --force.")
     again = await to_its_end(launch.relaunch(call.board, session, params.env, (params.cols, params.rows)))
     return OneSession(session=call.board.row(again))

@@ -27,7 +27,9 @@ async def reopen(call: Call, params: ReopenParams) -> Resumed:
         there = ResumeParams(session=on_a_host.id, **structs.asdict(params))
         return cast(Resumed, await dispatch(VERBS["resume"], call, there))
     if last is None:
-        raise Refusal("nothing_closed", "No closed session is left. `callboard history` has older ones.")
+        raise Refusal(
+            "nothing_closed", "No closed session is left.", hint="`callboard history` has older ones."
+        )
     return await to_its_end(go_on(call, Origin(last, None), params))
 
 

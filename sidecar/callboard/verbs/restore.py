@@ -23,6 +23,7 @@ class RestoreParams(Params, kw_only=True):
 class Failure(Wire, kw_only=True):
     id: str
     message: str
+    plain: Annotated[str, about("The message without Callboard's commands and flags.")] = ""
 
 
 class RestoreResult(Wire, kw_only=True):
@@ -52,7 +53,7 @@ async def _restore_all(board: Board, env: dict[str, str]) -> RestoreResult:
             session = await launch.restore(board, ended, env)
         except Refusal as refusal:
             if refusal.code != "running":
-                failures.append(Failure(id=ended.id, message=str(refusal)))
+                failures.append(Failure(id=ended.id, message=str(refusal), plain=refusal.plain))
         else:
             restored.append(session)
             await session.until(lambda: session.tracker.state != "starting", START_PATIENCE if waiting else 0)

@@ -53,7 +53,11 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
     conversation = origin.saved()
     kind = launch.kind_named(call.board, conversation.harness)
     if not kind.spec.resume:
-        raise Refusal("unsupported", f"{kind.label} has no `resume` arguments. Use `callboard handoff`.")
+        raise Refusal(
+            "unsupported",
+            f"{kind.label} can't resume a conversation.",
+            hint="It has no `resume` arguments. Use `callboard handoff`.",
+        )
     launch.require_folder_of(conversation.id, conversation.cwd)
     cols, rows = params.cols or WIDTH, params.rows or HEIGHT
     record = starting.new_record(call, harness=kind.id, cwd=conversation.cwd, cols=cols, rows=rows)

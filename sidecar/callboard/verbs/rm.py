@@ -20,7 +20,7 @@ async def rm(call: Call, params: RmParams) -> RmResult:
     session = call.session(params.session)
     if not session.tracker.exited or session.id in call.board.launching:
         raise Refusal(
-            "running", f"Session {session.name} is running. Stop it first: `callboard stop {session.id}`."
+            "running", f"“{session.title}” is running.", hint=f"Stop it first: `callboard stop {session.id}`."
         )
     waiting = [prompt.text for prompt in session.record.queue if not prompt.after_limit]
     if waiting and not params.force:
@@ -28,6 +28,6 @@ async def rm(call: Call, params: RmParams) -> RmResult:
         lost = f"{count} that it never took, starting with “{first}”"
         take, drop = f"callboard unqueue {session.id}", f"callboard rm {session.id} --force"
         cure = f"Take them back with `{take}`, or drop them with `{drop}`."
-        raise Refusal("unsent_prompts", f"Session {session.name} has {lost}. {cure}")
+        raise Refusal("unsent_prompts", f"“{session.title}” has {lost}.", hint=cure)
     call.board.remove(session)
     return RmResult(id=session.id)

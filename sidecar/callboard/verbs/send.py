@@ -99,8 +99,8 @@ async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> promp
 
 def _enqueue(session: LiveSession, prompt: Queued) -> Queued:
     if len(session.record.queue) >= MOST_QUEUED:
-        message = f"A session may have {MOST_QUEUED} queued prompts. See `callboard unqueue`."
-        raise Refusal("queue_full", message)
+        message = f"A session may have {MOST_QUEUED} queued prompts."
+        raise Refusal("queue_full", message, hint="See `callboard unqueue`.")
     prompt_queue.enqueue(session, prompt)
     return prompt
 

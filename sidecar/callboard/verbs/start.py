@@ -127,7 +127,7 @@ async def _take_persona(call: Call, params: StartParams, record: Record) -> Pers
     is_high = mode and MODES.index(mode) > MODES.index(MOST_FROM_A_PROJECT)
     if is_high and persona.source == "project" and params.permission_mode is None:
         cure = f"If you trust it, add `--permission-mode {mode}`."
-        raise Refusal("forbidden", f"{persona.path} came with the project, and asks for {mode}. {cure}")
+        raise Refusal("forbidden", f"{persona.path} came with the project, and asks for {mode}.", hint=cure)
     record.persona, record.harness = persona.name, params.harness or persona.harness
     if persona.model and not params.model and record.harness != persona.harness:
         record.warnings["persona"] = f"Its persona's model, {persona.model}, is for {persona.harness} alone."

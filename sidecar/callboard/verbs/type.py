@@ -22,5 +22,5 @@ async def type_keys(call: Call, params: TypeParams) -> TypeResult:
         session.require_running()
         call.caller.require_may_type(session)
         if not session.terminal.type(keys):
-            raise Refusal("not_reading", f"Session {session.name} has left too much input unread.")
+            raise Refusal("not_reading", f"“{session.title}” has left too much input unread.")
     return TypeResult(bytes=len(keys))

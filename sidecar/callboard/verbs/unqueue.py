@@ -28,7 +28,7 @@ async def unqueue(call: Call, params: UnqueueParams) -> UnqueueResult:
     listed = [*prompts.queued(session.record), *prompts.unsent(session.record)]
     if params.index and params.index > len(listed):
         count = counted(len(listed), "waiting prompt")
-        raise Refusal("no_such_prompt", f"Session {session.name} has {count}. See `callboard show`.")
+        raise Refusal("no_such_prompt", f"“{session.title}” has {count}.", hint="See `callboard show`.")
     wanted = [listed[params.index - 1]] if params.index else listed
     taken = [prompt for prompt in wanted if prompt_queue.can_withdraw(session, prompt)]
     if params.index and not taken:

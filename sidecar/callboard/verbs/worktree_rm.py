@@ -66,7 +66,7 @@ def _find(folders: list[str], reference: str, cwd: str) -> tuple[Checkout, str |
     ]
     if not found:
         raise Refusal(
-            "unknown_worktree", f"There is no worktree {reference!r}. See `callboard worktree list`."
+            "unknown_worktree", f"There is no worktree {reference!r}.", hint="See `callboard worktree list`."
         )
     if len(found) > 1:
         paths = ", ".join(shown(each.top) for each, _ in found[:5])
@@ -80,9 +80,11 @@ async def _remove(
     async with lock(worktree.common_dir):
         where = shown(worktree.top)
         if sessions := list(sessions_in(call.board, worktree.top)):
-            names = ", ".join(session.name for session in sessions)
+            names = ", ".join(f"“{session.title}”" for session in sessions)
             cure = "; ".join(f"callboard stop {session.id}" for session in sessions)
-            raise Refusal("in_use", f"{where} has sessions in it ({names}). Stop them first: `{cure}`.")
+            raise Refusal(
+                "in_use", f"{where} has sessions in it ({names}).", hint=f"Stop them first: `{cure}`."
+            )
         if lock(worktree.common_dir, branch).locked():
             raise Refusal("in_use", f"{where} has a session that is starting. Stop it once it is listed.")
         return await off_loop(removal.remove, worktree, force=params.force, seen=params.seen)

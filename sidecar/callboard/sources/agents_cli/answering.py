@@ -54,7 +54,7 @@ class Answers:
     async def give(self, need: Need, given: Answer, changed: Callable[[], None]) -> Delivery:
         key, words = launches.word(need.memo["key"], "a key"), asks.answer_words(need, given)
         if key in self.under_way or self.is_closed(key):
-            raise Refusal("stale_ask", "That ask has an answer already. See `callboard asks`.")
+            raise Refusal("stale_ask", "That ask has an answer already.", hint="See `callboard asks`.")
         self.under_way.add(key)
         changed()
         try:

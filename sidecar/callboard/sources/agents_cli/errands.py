@@ -48,7 +48,9 @@ class Errands:
         agent = self.agent(errand)
         heard = self._answers.waiting(agent)
         if not (heard and errand.ask and errand.ask.key == agent.key_of(heard)):
-            raise Refusal("stale_ask", "That ask is no longer open. See `callboard asks` for those that are.")
+            raise Refusal(
+                "stale_ask", "That ask is no longer open.", hint="See `callboard asks` for those that are."
+            )
         return asks.need_of(heard.item, agent.row)
 
     def detail(self, errand: Errand) -> str:
@@ -58,7 +60,9 @@ class Errands:
         if agent := self._mirror.fleet.find(errand.session.id if errand.session else ""):
             return agent
         raise Refusal(
-            "unknown_session", f"agents-cli has no such session on {errand.host}. See `callboard ls --all`."
+            "unknown_session",
+            f"agents-cli has no such session on {errand.host}.",
+            hint="See `callboard ls --all`.",
         )
 
     def _origin(self, errand: Errand) -> Agent:
@@ -92,7 +96,7 @@ class Errands:
         if not agent.has_ended:
             return errand.session, False
         if agent.row.resumable is False:
-            raise Refusal("not_resumable", f"agents-cli says that session {agent.id} can't be resumed.")
+            raise Refusal("not_resumable", "agents-cli says that this session can't be resumed.")
         words = launches.resume(agent)
         async with self._resuming:
             # The stream may not have noticed an earlier one yet.

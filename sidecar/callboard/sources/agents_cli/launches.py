@@ -56,5 +56,5 @@ def stop(agent: Agent, *, is_here: bool) -> list[str]:
 
 def _id(agent: Agent) -> str:
     if not agent.row.session_id:
-        raise Refusal("not_ready", f"agents-cli has no id for session {agent.id} yet. Try again in a moment.")
+        raise Refusal("not_ready", "agents-cli does not know this session yet. Try again in a moment.")
     return word(agent.row.session_id, "a session")

@@ -47,7 +47,7 @@ async def _type(session: LiveSession, store: Store, delivery: TabDelivery, sent_
         else:
             await _type_blind(session, delivery)
     except Refusal as refusal:
-        session.warn("agents-cli", f"Text from agents-cli was not typed. {refusal}")
+        session.warn("agents-cli", f"Text from agents-cli was not typed. {refusal.plain}")
     else:
         session.warn("agents-cli", None)
 

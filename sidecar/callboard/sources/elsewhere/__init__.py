@@ -83,7 +83,9 @@ class Elsewhere(Source):
         if errand.verb not in ("seen", "hide"):
             way = "resume" if "resume" in errand.session.actions else "fork"
             cure = f"Use that terminal, or go on here with `callboard {way} {agent.id}`."
-            raise Refusal("not_supported", f"It was started in another terminal, so it is read-only. {cure}")
+            raise Refusal(
+                "not_supported", "It was started in another terminal, so it is read-only.", hint=cure
+            )
         agent.unseen &= errand.verb != "seen"
         agent.hidden = not errand.params.off if errand.verb == "hide" else agent.hidden
         self._show(agent)

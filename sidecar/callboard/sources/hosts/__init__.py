@@ -78,7 +78,7 @@ class Hosts(Source):
     async def carry_out(self, errand: Errand) -> Wire:
         if (remote := self._remotes.get(errand.host)) is None:
             cure = f"Run `callboard hosts enable {errand.host}`."
-            raise Refusal("host_disabled", f"{errand.host} is disabled. {cure}")
+            raise Refusal("host_disabled", f"{errand.host} is disabled.", hint=cure)
         if errand.session and (errand.verb == "show" or (errand.ask and errand.verb == "detail")):
             with contextlib.suppress(Refusal):
                 return await super().carry_out(errand)
@@ -163,7 +163,7 @@ class Hosts(Source):
 
     def remove(self, name: str) -> None:
         if name not in self._stored.hosts:
-            raise Refusal("unknown_host", f"There is no SSH host {name!r}. See `callboard hosts ls`.")
+            raise Refusal("unknown_host", f"There is no SSH host {name!r}.", hint="See `callboard hosts ls`.")
         self._unlink(name)
         del self._stored.hosts[name]
         self._stored.preferred.discard(name)

@@ -36,7 +36,7 @@ def listed(row: Session, path: str) -> PurePath:
     """The whole path, on the session's machine."""
     paths = [each.path for each in row.work.made] + [each.path for each in row.work.attachments]
     if not path or path not in paths:
-        message = f"Session {row.id} does not list {path!r} among what it made or was given."
+        message = f"“{row.title}” does not list {path!r} among what it made or was given."
         raise Refusal("not_listed", message)
     return PurePath(row.cwd, path)
 

@@ -11,7 +11,7 @@ from msgspec import structs
 from callboard import __version__
 from callboard.core.model import Session
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, unknown_session
 from callboard.sources.hosts.peer import Lost, Peer
 from callboard.sources.hosts.relay import Relay
 from callboard.sources.hosts.remote import Remote
@@ -43,7 +43,7 @@ async def forward(remote: Remote, errand: Errand, home: str) -> Wire:
         else:
             result = await _call_once(remote.live_peer(), errand, params, home)
     except Refusal as refusal:
-        raise Refusal(refusal.code, _with_our_ids(remote, str(refusal))) from None
+        raise refusal.reworded(lambda words: _with_our_ids(remote, words)) from None
     return _in_our_terms(remote, result, params)
 
 
@@ -59,9 +59,7 @@ def _whole_path_of_project(params: Any) -> str | None:
 async def _attach(remote: Remote, errand: Errand, params: dict[str, Any]) -> Wire:
     if errand.session is None:
         remote.live_peer()
-        raise Refusal(
-            "unknown_session", f"There is no session {errand.params.session!r}. See `callboard ls`."
-        )
+        raise unknown_session(f"There is no session {errand.params.session!r}.")
     relay = Relay(remote, params)
     await relay.attach()
     errand.switch_to_frames(relay.serve)

@@ -46,6 +46,7 @@ def ssh_host(name: str, remote: Remote | None, *, preferred: bool) -> Host:
     if remote:
         host.state = "live" if remote.is_live else "stale" if remote.trouble else "connecting"
         host.reason, host.sessions = str(remote.trouble or ""), len(running(remote.scope))
+        host.plain_reason = remote.trouble.plain if remote.trouble else ""
         host.version = remote.peer.version if remote.peer else None
     if remote and remote.is_live and (peer := remote.peer):
         host.load, host.free_memory = peer.vitals.load, peer.vitals.free_memory

@@ -21,6 +21,7 @@ class Garbled(Exception):
 
 class _Cause(msgspec.Struct):
     code: str = "protocol_error"
+    plain: str = ""
 
 
 class _Error(msgspec.Struct):
@@ -38,8 +39,9 @@ class Message(msgspec.Struct):
     def outcome(self, host: str) -> Raw:
         if self.error is None:
             return self.result
-        code = (self.error.data or _Cause()).code
-        raise Refusal(one_line(code, 40), f"On {host}: {one_line(self.error.message, 1000)}")
+        cause = self.error.data or _Cause()
+        refusal = Refusal(one_line(cause.code, 40), self.error.message, plain=cause.plain)
+        raise refusal.reworded(lambda words: f"On {host}: {one_line(words, 1000)}")
 
 
 def request(number: int | None, method: str, params: object) -> bytes:

@@ -94,7 +94,7 @@ class Peer:
 
     def mismatch(self, code: str, cause: str) -> Refusal:
         cure = f"`callboard hosts add {self.host} --install` puts {__version__} there."
-        return Refusal(code, f"{self.host} runs Callboard {self.version or '?'}, and {cause}. {cure}")
+        return Refusal(code, f"{self.host} runs Callboard {self.version or '?'}, and {cause}.", hint=cure)
 
     def close(self) -> None:
         self._listening.cancel()
@@ -149,7 +149,7 @@ class Peer:
 
     def _silent(self) -> Refusal:
         cure = f"See what `ssh {self.host} callboard status` says."
-        return Refusal("unreachable", f"Callboard on {self.host} does not answer. {cure}")
+        return Refusal("unreachable", f"Callboard on {self.host} does not answer.", hint=cure)
 
 
 @contextlib.asynccontextmanager

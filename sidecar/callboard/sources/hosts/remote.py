@@ -57,8 +57,8 @@ class Remote:
     def live_peer(self) -> Peer:
         if self.is_live and self.peer:
             return self.peer
-        cause = self.trouble or f"{self.name} is not connected yet."
-        raise Refusal("host_lost", f"Nothing was sent. {cause}")
+        cause = self.trouble or Refusal("host_lost", f"{self.name} is not connected yet.")
+        raise Refusal("host_lost", f"Nothing was sent. {cause}", plain=f"Nothing was sent. {cause.plain}")
 
     async def until(self, condition: Callable[[], object], patience: float | None) -> None:
         with contextlib.suppress(TimeoutError):
@@ -140,14 +140,14 @@ class Remote:
     async def _lose(self, trouble: Refusal) -> None:
         if self._is_shut_down:
             cure = f"`callboard hosts enable {self.name}` starts it again."
-            trouble = Refusal("shut_down", f"Callboard was shut down on {self.name}. {cure}")
+            trouble = Refusal("shut_down", f"Callboard was shut down on {self.name}.", hint=cure)
         if trouble.code == "same_machine":
-            self.scope.replace([], [], lost=str(trouble))
-        if str(trouble) != self.scope.lost:
+            self.scope.replace([], [], lost=trouble.plain)
+        if trouble.plain != self.scope.lost:
             log.warning("%s", trouble)
         was_live = self.is_live
         self._become(trouble)
-        await mark_stale(self.scope, str(trouble))
+        await mark_stale(self.scope, trouble.plain)
         if was_live:
             await asyncio.to_thread(self._remember, self._rows())
 

@@ -63,8 +63,8 @@ _FAULTS = (
         "unreachable",
         "ssh can't find {host}. Check the network, and that `ssh {host}` works.",
     ),
-    (127, "", "no_callboard", "Callboard is not installed on {host}. " + _INSTALL),
-    (2, "no command 'stdio'", "old_callboard", "The Callboard on {host} is too old to join. " + _INSTALL),
+    (127, "", "no_callboard", "Callboard is not installed on {host}."),
+    (2, "no command 'stdio'", "old_callboard", "The Callboard on {host} is too old to join."),
     (1, "The sidecar closed the connection", "unreachable", "The sidecar on {host} has gone away."),
 )
 
@@ -92,7 +92,8 @@ class Child:
         status, said = await self.status(EXIT_PATIENCE), self._complaint.decode(errors="replace")
         for its_status, pattern, code, message in _FAULTS:
             if status == its_status and re.search(pattern, said):
-                return Refusal(code, message.format(host=self._host))
+                hint = _INSTALL if code in ("no_callboard", "old_callboard") else ""
+                return Refusal(code, message.format(host=self._host), hint=hint.format(host=self._host))
         last = self.last_complaint().removeprefix("ssh: ").rstrip(".") if status and status > 0 else ""
         return Refusal("unreachable", f"The link to {self._host} is down" + (f": {last}." if last else "."))
 

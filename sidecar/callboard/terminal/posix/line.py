@@ -42,7 +42,9 @@ class Line(Channel):
 
     def pty_of(self, held: Message) -> Pty:
         if held["fd"] is None:
-            raise Refusal("start_failed", "Callboard is at its limit on open files. See `callboard doctor`.")
+            raise Refusal(
+                "start_failed", "Callboard is at its limit on open files.", hint="See `callboard doctor`."
+            )
         return Master(held["fd"])
 
     def park(self, pty: Pty, held: Message) -> None:
