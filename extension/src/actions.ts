@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Session, Verbs } from "@protocol";
 import { askFor, forgetDraft } from "./drafts";
+import { refusal } from "./failures";
 import { log } from "./log";
 import type { Harness } from "./messages";
 import { inAnswerOrder, inBoardOrder } from "./order";
@@ -140,8 +141,8 @@ export class Actions {
 
   async restore(): Promise<void> {
     const { sessions, failures } = await during("Restoring sessions", this.sidecar.call("restore", { env: environment() }));
-    for (const { id, message } of failures) {
-      tell("Error", `"${this.sidecar.feed.sessions.get(id)?.title ?? id}" was not restored: ${message}`);
+    for (const { id, message, plain } of failures) {
+      tell("Error", `"${this.sidecar.feed.sessions.get(id)?.title ?? id}" was not restored: ${plain || message}`);
     }
     if (sessions.length + failures.length === 0) tell("Information", "There is no session to restore.");
   }
@@ -156,7 +157,7 @@ export class Actions {
 
   session(id: string): Session {
     const session = this.sidecar.feed.sessions.get(id);
-    if (!session) throw new Error(`The session ${id} is no longer on the Board.`);
+    if (!session) throw refusal("unknown_session", "That session is no longer on the Board.");
     return session;
   }
 

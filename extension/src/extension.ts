@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { Actions } from "./actions";
 import { registerCommands } from "./commands";
 import { showCounts } from "./counts";
+import { Doctor } from "./doctor";
 import { Documents } from "./documents";
 import { keepDraftsIn } from "./drafts";
 import { followLink } from "./links";
@@ -30,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const selection = new Selection();
   const documents = new Documents(launcher, sidecar, context);
   const previews = new Previews(sidecar, context);
-  const views = new Views(context, sidecar, selection, previews, () => actions);
+  const views = new Views(context, sidecar, selection, previews, new Doctor(launcher), () => actions);
   const actions: Actions = new Actions(sidecar, tabs, selection, views);
   const starter = new Starter(sidecar, tabs, selection, actions);
   const parts = { sidecar, tabs, selection, actions, starter, documents, previews };

@@ -2,6 +2,7 @@
 import type { Ask, Made, Notifications, Session, Verbs } from "@protocol";
 
 export type Harness = Verbs["harnesses"]["result"]["harnesses"][number];
+export type Check = Verbs["doctor"]["result"]["checks"][number];
 export type Answer = Verbs["answer"]["params"];
 
 // A view shows what agents wrote, so it may reach only what is listed here.
@@ -23,6 +24,7 @@ export const COMMANDS = [
   ...["newSession", "restore", "showLog", "getPython", "addHost"],
   ...["editProject", "showChanges", "reviewChanges"],
   ...["startOnTicket", "fixPullRequest", "mergePullRequest", "linearLogin"],
+  ...["handoff", "doctor", "boardSettings", "search", "addAccount", "manageTrust"],
 ] as const;
 
 export type Verb = (typeof VERBS)[number];
@@ -89,7 +91,13 @@ export function artifactOf({ kind, url, path, cursor, title }: Made): Artifact {
 
 export type Outcome<Result> = { result: Result; error?: undefined } | { result?: undefined; error: string };
 
-/** What a view may ask for. The host tells the person about a failure, and the view gets `undefined`. */
+/** Why something that the person did has failed, and what they can press. */
+export interface Failure {
+  text: string;
+  button?: { label: string; command: Command; argument: object };
+}
+
+/** What a view may ask for. A failure is shown where the person acted, and the result is then `undefined`. */
 export interface Requests {
   call(verb: Verb, params: object): Promise<unknown>;
   /** As `call`, but a failure is the view's to show. */
@@ -103,6 +111,9 @@ export interface Requests {
   send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]>;
   show(id: string, artifact: Artifact): Promise<void>;
   configure(change: { card?: Partial<ViewSettings["card"]>; undoAnswers?: boolean }): Promise<void>;
+  examine(): Promise<Check[]>;
+  /** The button of the check of that name. */
+  cure(name: string): Promise<true>;
   connect(): void;
   choosePython(): Promise<void>;
 }
@@ -117,7 +128,8 @@ export type ToView =
   | { type: "kept"; values: [key: string, value: unknown][] }
   | { type: "wish"; wish: Wish }
   | { type: "notification"; name: Notification; params: unknown }
-  | { type: "reply"; serial: number; result: unknown };
+  | { type: "reply"; serial: number; result?: unknown; failure?: Failure }
+  | { type: "menu failed"; failure: Failure };
 
 export type FromView =
   | { type: "ready" }

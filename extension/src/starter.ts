@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Session, Verbs } from "@protocol";
 import type { Actions } from "./actions";
 import { forgetDraft } from "./drafts";
+import { refusal } from "./failures";
 import type { Harness } from "./messages";
 import { mainFolder, pickFolder, pickHarness } from "./pickers";
 import type { Piece } from "./pieces";
@@ -122,5 +123,5 @@ function argumentsOf(harness: string | null): string[] {
 }
 
 export function requireTrust(): void {
-  if (!vscode.workspace.isTrusted) throw new Error("Trust this workspace before you start a session in it.");
+  if (!vscode.workspace.isTrusted) throw refusal("untrusted", "Trust this workspace before you start a session in it.");
 }

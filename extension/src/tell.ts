@@ -1,6 +1,8 @@
 // Every message to the person passes through here, because the editor finds markup in plain strings.
 import * as vscode from "vscode";
+import { failureOf } from "./failures";
 import { log, messageOf } from "./log";
+import type { Failure } from "./messages";
 
 const ZERO_WIDTH_SPACE = "\u200b";
 
@@ -34,13 +36,18 @@ export function mention(text: string): void {
   vscode.window.setStatusBarMessage(plain(text), 5000);
 }
 
+export function tellFailure({ text, button }: Failure, more: Buttons = []): void {
+  const own: Buttons = button ? [[button.label, () => vscode.commands.executeCommand(`callboard.${button.command}`, button.argument)]] : [];
+  tell("Error", text, [...own, ...more]);
+}
+
 /** Runs something that the person asked for, and tells them if it fails. */
-export async function attempt<T>(action: () => T): Promise<Awaited<T> | undefined> {
+export async function attempt<T>(action: () => T, show: (failure: Failure) => void = tellFailure): Promise<Awaited<T> | undefined> {
   try {
     return await action();
   } catch (error) {
     log.warn(messageOf(error));
-    tell("Error", messageOf(error));
+    show(failureOf(error));
     return undefined;
   }
 }
@@ -51,7 +58,7 @@ export async function keepingPrompt(prompt: string | null | undefined, action: (
     await action();
   } catch (error) {
     if (!prompt) throw error;
-    tell("Error", messageOf(error), [
+    tellFailure(failureOf(error), [
       ["Try Again", () => keepingPrompt(prompt, action)],
       ["Copy the Prompt", () => vscode.env.clipboard.writeText(prompt)],
     ]);

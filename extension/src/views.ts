@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Actions } from "./actions";
 import { register } from "./commands/table";
+import type { Doctor } from "./doctor";
 import { NOTIFICATIONS, type Notification } from "./messages";
 import { HeldAnswers } from "./pages/held";
 import { Kept } from "./pages/kept";
@@ -35,6 +36,7 @@ export class Views {
     sidecar: Sidecar,
     selection: Selection,
     previews: Previews,
+    doctor: Doctor,
     actions: () => Actions,
   ) {
     const { feed } = sidecar;
@@ -46,7 +48,7 @@ export class Views {
       assets: vscode.Uri.joinPath(context.extensionUri, "dist", "views"),
       feed,
       kept: new Kept(context.workspaceState),
-      requests: requestsOf(sidecar, actions, held, previews),
+      requests: requestsOf(sidecar, actions, held, previews, doctor),
       pages: new Set<Page>(),
       surroundings: () => ({
         link: sidecar.link,
@@ -61,6 +63,7 @@ export class Views {
     });
     this.board = this.tab("board", "Board");
     this.session = this.tab("session", "Session");
+    const doctorView = this.tab("doctor", "Doctor");
 
     void attempt(() => placeSessionView(context.globalState));
 
@@ -71,6 +74,7 @@ export class Views {
       ...register({
         openBoardTab: () => this.board.openTab(),
         openSessionTab: () => this.session.openTab(),
+        doctor: () => doctorView.openTab(),
         boardSettings: () => this.board.show({ on: "settings" }),
       }),
       ...[feed.onChange, sidecar.onLink, selection.onChange, held.onChange].map((on) => on(update)),

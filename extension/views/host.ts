@@ -1,7 +1,7 @@
 // The page's side of the line to the extension host.
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Notifications, Verbs } from "@protocol";
-import type { Command, FromView, Notification, Outcome, Requests, ToView, Verb } from "../src/messages";
+import type { Command, Failure, FromView, Notification, Outcome, Requests, ToView, Verb } from "../src/messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromView): void; setState(state: unknown): void };
 export const editor = acquireVsCodeApi();
@@ -13,19 +13,32 @@ export function listen<Type extends ToView["type"]>(type: Type, listener: (messa
   return () => removeEventListener("message", hear);
 }
 
-const replies = new Map<number, (result: never) => void>();
+const replies = new Map<number, (reply: Extract<ToView, { type: "reply" }>) => void>();
 // A reply meant for the page before this one must not match a request of ours.
 let serial = Date.now();
 
+let showFailure: (failure: Failure, around: EventTarget[]) => void;
+export const onFailure = (show: typeof showFailure) => void (showFailure = show);
+
+/** The element of the last click or key, and those around it. */
+let lastActedOn: EventTarget[] = [];
+for (const type of ["click", "keydown", "contextmenu"]) addEventListener(type, (event) => (lastActedOn = event.composedPath()), true);
+
+listen("menu failed", ({ failure }) => showFailure(failure, lastActedOn));
+
 listen("reply", (reply) => {
-  replies.get(reply.serial)?.(reply.result as never);
+  replies.get(reply.serial)?.(reply);
   replies.delete(reply.serial);
 });
 
 /** Resolves to `undefined` if it failed. The person has then been told why. */
 export function request<Name extends keyof Requests>(name: Name, ...args: Parameters<Requests[Name]>) {
+  const place = lastActedOn;
   return new Promise<Awaited<ReturnType<Requests[Name]>> | undefined>((resolve) => {
-    replies.set(++serial, resolve);
+    replies.set(++serial, ({ result, failure }) => {
+      if (failure) showFailure(failure, place);
+      resolve(result as never);
+    });
     editor.postMessage({ type: "request", serial, name, args });
   });
 }

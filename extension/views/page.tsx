@@ -6,7 +6,8 @@ import { render, type ComponentType } from "preact";
 import type { Ask, Session } from "@protocol";
 import type { Delta, Surroundings, Wish } from "../src/messages";
 import { inAnswerOrder } from "../src/order";
-import { editor, listen } from "./host";
+import { editor, listen, onFailure } from "./host";
+import { showFailure } from "./parts/failure";
 
 export interface World extends Surroundings {
   sessions: Map<string, Session>;
@@ -39,6 +40,7 @@ export function mount(View: ComponentType<{ world: World }>): void {
     draw({ ...changed, sessions: patched(world?.sessions, sessions), asks: patched(world?.asks, asks) });
   });
   listen("wish", ({ wish }) => draw({ wish }));
+  onFailure(showFailure);
   // The editor brings back only those tabs that have a state.
   editor.setState({});
   editor.postMessage({ type: "ready" });

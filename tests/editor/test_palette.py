@@ -388,7 +388,7 @@ def test_with_the_sidecar_down_the_doctor_and_the_log_work_and_a_verb_starts_it(
     board.json("shutdown")
     expect(window.status).to_contain_text("not running")
     window.run("Callboard: Doctor")
-    expect(window.text).to_contain_text(re.compile(r"ok\s+python"))
+    expect(window.webview("doctor").get_by_role("region", name="Python: In order")).to_be_visible()
     window.run("Callboard: Show Log")
     expect(window.page.locator(".part.panel .view-lines")).to_contain_text("Callboard was shut down")
     window.run("Callboard: Detach")

@@ -164,7 +164,7 @@ def test_a_draft_is_dictated_and_outlives_a_refusal_a_tab_and_a_reload_and_so_do
     expect(view.get_by_role("button", name="Send", exact=True)).to_be_visible()
     reply.fill("a\ndraft")
     reply.press("Enter")
-    expect(window.toasts.filter(has=window.page.locator(".codicon-error"))).to_be_visible()
+    expect(view.get_by_role("alert")).to_contain_text("takes no pastes")
     expect(reply).to_have_value("a\ndraft")
     reply.fill("a draft")
     first.report("blocked", "A dialog is open")

@@ -120,8 +120,11 @@ class View:
             self.kept[message["key"]] = message["value"]
         elif message["type"] == "request":
             self.requests.append([message["name"], *message["args"]])
-            result = self._carry_out(message["name"], *message["args"])
-            self._due.append({"type": "reply", "serial": message["serial"], "result": result})
+            try:
+                reply = {"result": self._carry_out(message["name"], *message["args"])}
+            except RpcError as error:
+                reply = {"failure": {"text": error.data.get("plain", str(error))}}
+            self._due.append({"type": "reply", "serial": message["serial"], **reply})
 
     def _carry_out(self, name: str, *args: Any) -> Any:
         if name == "select":
@@ -132,5 +135,7 @@ class View:
         try:
             result = self._board.call(verb, **params)
         except RpcError as error:
-            return {"error": str(error)} if name == "read" else None
+            if name != "read":
+                raise
+            return {"error": error.data.get("plain", str(error))}
         return {"result": result} if name == "read" else result

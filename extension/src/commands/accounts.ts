@@ -1,6 +1,7 @@
 // A harness's accounts, each of which is a config folder of its own.
 import { askFor, forgetDraft } from "../drafts";
 import { pick, pickHarness } from "../pickers";
+import { refusal } from "../failures";
 import { confirm, mention, tell } from "../tell";
 import type { Parts } from "./table";
 
@@ -11,7 +12,7 @@ export function accountCommands({ sidecar, actions, starter }: Parts) {
       const found = accounts.flatMap(({ harness, name, folder }) =>
         name && !(added && name === "default") ? [{ value: { harness, name, folder }, label: name, description: `${harness} · ${folder}` }] : [],
       );
-      if (found.length === 0) throw new Error('No account has been added. Use "Callboard: Add Account".');
+      if (found.length === 0) throw refusal("unknown_account", "No account has been added.");
       return found;
     });
     return pick(question, options);

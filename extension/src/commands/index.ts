@@ -37,7 +37,7 @@ function boardCommands(parts: Parts) {
     },
     addHost: () => addHost(sidecar),
     usage: () => documents.report("Callboard Usage", "usage"),
-    doctor: () => documents.report("Callboard Doctor", "doctor"),
     showLog: () => log.show(),
+    manageTrust: () => vscode.commands.executeCommand("workbench.trust.manage"),
   };
 }

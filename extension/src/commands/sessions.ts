@@ -27,7 +27,9 @@ export function sessionCommands(parts: Parts) {
     return id ? [id] : [];
   };
   const each = (verb: string, fits: Fits, act: (id: string) => unknown) => async (cards: Cards) => {
-    for (const id of await targets(cards, verb, fits)) await attempt(() => act(id));
+    const ids = await targets(cards, verb, fits);
+    // One that fails must not hold up the others.
+    for (const id of ids) await (ids.length > 1 ? attempt(() => act(id)) : act(id));
   };
   const one = (verb: string, fits: Fits, act: (id: string) => unknown) => (cards: Cards) =>
     each(verb, fits, act)(cards?.sessionId ? { sessionId: cards.sessionId } : cards);

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Actions } from "../actions";
 import type { Documents } from "../documents";
+import type { Failure } from "../messages";
 import type { Previews } from "../pages/previews";
 import type { Selection } from "../selection";
 import type { Sidecar } from "../sidecar/sidecar";
@@ -22,8 +23,21 @@ export interface Parts {
 /** By the id after `callboard.`. */
 export type Commands = Record<string, (...args: never[]) => unknown>;
 
-/** The person is told why one fails. */
-export const register = (commands: Commands) =>
-  Object.entries(commands).map(([name, command]) =>
-    vscode.commands.registerCommand(`callboard.${name}`, (...args: never[]) => attempt(() => command(...args))),
+const registered: Commands = {};
+
+/** How each page shows a failure, by the number that its menus pass along. */
+export const pagesOfMenus = new Map<number | undefined, (failure: Failure) => void>();
+
+/** The person is told why one fails: in the view whose menu it came from, or else by a notification. */
+export function register(commands: Commands): vscode.Disposable[] {
+  Object.assign(registered, commands);
+  return Object.entries(commands).map(([name, command]) =>
+    vscode.commands.registerCommand(`callboard.${name}`, (...args: never[]) => {
+      const menu = args[0] as { callboardPage?: number } | undefined;
+      return attempt(() => command(...args), pagesOfMenus.get(menu?.callboardPage));
+    }),
   );
+}
+
+/** For a caller that shows the failure itself. */
+export const runCommand = (name: string, argument: unknown) => registered[name]!(argument as never);

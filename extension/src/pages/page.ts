@@ -1,9 +1,10 @@
 // The host's side of one webview: keeps its copy of the feed current, and carries out its requests.
 import * as vscode from "vscode";
 import type { Ask, Session } from "@protocol";
-import { ENDED_BY, type Delta, type FromView, type Requests, type Surroundings, type ToView, type Verb, type Wish } from "../messages";
+import { pagesOfMenus } from "../commands/table";
+import { ENDED_BY, type Delta, type Failure, type FromView, type Requests, type Surroundings, type ToView, type Verb, type Wish } from "../messages";
 import type { Feed } from "../sidecar/feed";
-import { attempt } from "../tell";
+import { attempt, tellFailure } from "../tell";
 import type { Kept } from "./kept";
 
 /** What all pages share. */
@@ -25,7 +26,10 @@ function delta<Row>(sent: Map<string, Row>, current: Map<string, Row>): Delta<Ro
   return { put, drop };
 }
 
+let pagesMade = 0;
+
 export class Page {
+  private readonly number = ++pagesMade;
   /** What the page has. There is no page while its frame is hidden, and a new one starts from nothing. */
   private sent?: { sessions: Map<string, Session>; asks: Map<string, Ask>; surroundings: Map<string, string> };
   /** One update is on its way at a time, so a slow page skips changes and never falls behind. */
@@ -43,12 +47,14 @@ export class Page {
     onShownOrHidden(() => frame.visible || this.forget());
     frame.onDidDispose(() => {
       backstage.pages.delete(this);
+      pagesOfMenus.delete(this.number);
       this.forget();
     });
     webview.onDidReceiveMessage((message: FromView) => this.receive(message));
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [backstage.assets] };
-    webview.html = skeleton(webview, backstage.assets, name, "onDidChangeViewState" in frame);
+    webview.html = skeleton(webview, backstage.assets, name, "onDidChangeViewState" in frame, this.number);
     backstage.pages.add(this);
+    pagesOfMenus.set(this.number, (failure) => (this.sent ? this.post({ type: "menu failed", failure }) : tellFailure(failure)));
   }
 
   /** It is granted as soon as there is a page. */
@@ -94,7 +100,12 @@ export class Page {
       const ending = (name === "call" || name === "read") && ENDED_BY[args[0] as Verb];
       if (ending) this.toEnd.add(ending);
       const carryOut = requests as Record<keyof Requests, (...args: unknown[]) => unknown>;
-      this.post({ type: "reply", serial, result: await attempt(() => carryOut[name](...args)) });
+      const asker = this.sent;
+      let failure: Failure | undefined;
+      const result = await attempt(() => carryOut[name](...args), (found) => (failure = found));
+      // The page that asked may have been thrown away meanwhile.
+      if (this.sent === asker) this.post({ type: "reply", serial, result, failure });
+      else if (failure) tellFailure(failure);
     }
   }
 
@@ -107,7 +118,7 @@ export class Page {
 }
 
 /** No inline script or style, no connection and no frame. Images are only the sidecar's thumbnails. */
-function skeleton(webview: vscode.Webview, assets: vscode.Uri, name: string, inTab: boolean): string {
+function skeleton(webview: vscode.Webview, assets: vscode.Uri, name: string, inTab: boolean, number: number): string {
   const asset = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, file)).toString();
   const own = webview.cspSource;
   return `<!doctype html>
@@ -119,7 +130,7 @@ function skeleton(webview: vscode.Webview, assets: vscode.Uri, name: string, inT
         <title>Callboard</title>
         <link rel="stylesheet" href="${asset(`${name}.css`)}">
       </head>
-      <body data-in="${inTab ? "tab" : "sidebar"}" data-vscode-context='{"preventDefaultContextMenuItems": true}'>
+      <body data-in="${inTab ? "tab" : "sidebar"}" data-vscode-context='{"preventDefaultContextMenuItems": true, "callboardPage": ${number}}'>
         <main id="${name}"></main>
         <script src="${asset(`${name}.js`)}"></script>
       </body>

@@ -28,7 +28,7 @@ export class Previews {
     if (artifact.kind === "url") return openLink(artifact.url);
     if (artifact.kind === "plan") return this.showPlan(id, artifact.cursor, artifact.title);
     const session = this.sidecar.feed.sessions.get(id);
-    if (!session) throw new Error(`The session ${id} is no longer on the Board.`);
+    if (!session) throw new Error("That session is no longer on the Board.");
     if (artifact.kind === "diff") return this.showDiff(session, artifact.path);
     return openFile(await this.localCopy(session, artifact.path));
   }

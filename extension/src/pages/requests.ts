@@ -1,6 +1,8 @@
 // What the views ask for, carried out.
 import * as vscode from "vscode";
 import type { Actions } from "../actions";
+import { runCommand } from "../commands/table";
+import type { Doctor } from "../doctor";
 import { messageOf } from "../log";
 import { COMMANDS, VERBS, WITH_ENVIRONMENT, type Requests, type ViewSettings } from "../messages";
 import { setting } from "../settings";
@@ -23,13 +25,13 @@ async function write(name: keyof ViewSettings, change: (old: object | undefined)
   await configuration().update(name, change(workspaceValue ?? globalValue), workspaceValue === undefined);
 }
 
-export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldAnswers, previews: Previews): Requests {
+export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldAnswers, previews: Previews, doctor: Doctor): Requests {
   const call: Requests["call"] = async (verb, params) => {
     if (!VERBS.includes(verb)) throw new Error(`A view may not call "${verb}".`);
     // A turn of the Lead is an agent that runs in the project's folder.
     if (verb === "lead") requireTrust();
     // Drawing a view must not undo a shutdown.
-    if (!sidecar.connected) throw new Error("Callboard's sidecar is not connected.");
+    if (!sidecar.connected) throw new Error("Callboard is not connected, so that was not done.");
     const usual = verb === "lead" && { usualArgs: setting("arguments") };
     return sidecar.call(verb, (WITH_ENVIRONMENT.includes(verb) ? { ...params, ...usual, env: environment() } : params) as never);
   };
@@ -38,7 +40,7 @@ export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldA
     read: (verb, params) => call(verb, params).then((result) => ({ result }), (error) => ({ error: messageOf(error) })),
     run: async (command, argument) => {
       if (!COMMANDS.includes(command)) throw new Error(`A view may not run "${command}".`);
-      return vscode.commands.executeCommand(`callboard.${command}`, argument);
+      return await runCommand(command, argument);
     },
     harnesses: () => actions().harnesses(),
     select: (id, looked) => actions().select(id, looked),
@@ -55,6 +57,8 @@ export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldA
       if (card) await write("card", (old) => ({ ...old, ...card }));
       if (undoAnswers !== undefined) await write("undoAnswers", () => undoAnswers);
     },
+    examine: () => doctor.examine(),
+    cure: (name) => doctor.press(name).then(() => true),
     connect: () => actions().connect(),
     choosePython: () => actions().choosePython(),
   };

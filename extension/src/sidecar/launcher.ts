@@ -48,8 +48,8 @@ export class Launcher {
   }
 
   /** What a command prints for people, also if it finds fault. It needs no sidecar of ours to be connected. */
-  async print(words: string[]): Promise<string> {
-    const [program, ...args] = await this.command(true);
+  async print(words: string[], asked = true): Promise<string> {
+    const [program, ...args] = await this.command(asked);
     return run(program, [...args, ...words], 120, { anyOutput: true });
   }
 

@@ -5,6 +5,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter, type MessageConnection } from "vscode-jsonrpc/node";
 import type { Notifications, Verbs } from "@protocol";
+import { inPlainWords, refusal } from "../failures";
 import { log, messageOf } from "../log";
 import type { Link } from "../messages";
 import { closed, dial } from "./dial";
@@ -56,8 +57,10 @@ export class Sidecar implements vscode.Disposable {
     try {
       return await this.rpc!.sendRequest(verb, params);
     } catch (error) {
-      if (this.connected) throw error;
-      throw new Error(`The sidecar went away before it confirmed "${verb}". Check before you try again.`, { cause: error });
+      if (!this.connected) throw new Error("The connection to Callboard was lost, so that may or may not be done. Check before you try again.", { cause: error });
+      log.info(`${verb}: ${messageOf(error)}`);
+      const { session, key = "" } = params as { session?: string; key?: string };
+      throw inPlainWords(error, (this.feed.sessions.get(session ?? "")?.id ?? this.feed.asks.get(key)?.sessionId));
     }
   }
 
@@ -65,7 +68,7 @@ export class Sidecar implements vscode.Disposable {
   async ready(): Promise<void> {
     this.connect();
     while (this.link.state === "connecting" || this.link.state === "reconnecting") await this.nextLink();
-    if (!this.connected) throw new Error(this.link.reason);
+    if (!this.connected) throw refusal("no_sidecar", this.link.reason ?? "");
   }
 
   /** The person wants a sidecar: stop waiting, and start one even after a shutdown. */

@@ -87,9 +87,9 @@ export class Viewer {
     const start = blankLine + 4;
     const end = start + Number(/content-length: *(\d+)/i.exec(bytes.toString("latin1", 0, start))?.[1]);
     if (end <= bytes.length) {
-      const { error } = JSON.parse(bytes.toString("utf8", start, end)) as { error?: { message: string; data?: { code: string } } };
+      const { error } = JSON.parse(bytes.toString("utf8", start, end)) as { error?: { message: string; data?: { code: string; plain?: string } } };
       this.take = (rest) => this.takeFrame(rest);
-      if (error) this.listener.refused(error.message, error.data?.code);
+      if (error) this.listener.refused(error.data?.plain ?? error.message, error.data?.code);
       else this.listener.attached();
     }
     return end;

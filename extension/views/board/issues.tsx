@@ -73,7 +73,7 @@ function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project
 
 function Peek({ target, revision }: { target: { ticket: string; project: string }; revision: string }) {
   const { result, error } = useVerb("tickets/show", target, revision);
-  const problem = error ?? result?.freshness.problem?.message;
+  const problem = error ?? result?.freshness.problem?.plain;
   return (
     <div class="peeked">
       {problem && <p class="small" role="status">{problem}{result && " This may be out of date."}</p>}

@@ -89,7 +89,7 @@ function HostCard({ host, take }: { host: Host; take: (list: { hosts: Host[] } |
           {state !== "live" && measuredAt && <> · as of <Since time={measuredAt} waiting={false} /></>}
         </p>
       )}
-      {reason && <p>{reason}</p>}
+      {reason && <p>{host.plainReason || reason}</p>}
       <div class="switches">
         {actions.includes(enabled ? "hosts/disable" : "hosts/enable") && <Checkbox label="Enabled" checked={enabled} onChange={switchTo} />}
         {actions.includes("hosts/prefer") && <Checkbox label="Preferred" checked={preferred} onChange={(on) => call("hosts/prefer", { name, off: !on }).then(take)} />}

@@ -9,6 +9,7 @@ import { isConnected, type World } from "../page";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, SPINNER } from "../parts/controls";
 import { Dot } from "../parts/session";
+import { WithCode } from "../parts/text";
 import { useHand } from "./hand";
 import type { TabProps } from "./tabs";
 
@@ -103,7 +104,7 @@ export function Source({ id, name, count, freshness, empty, refresh, cure, child
       </div>
       {open && problem && (
         <div class="banner" role="status">
-          <p class="warning"><Icon name="warning" /><span>{problem.message.split("`").map((piece, index) => (index % 2 ? <code>{piece}</code> : piece))}</span></p>
+          <p class="warning"><Icon name="warning" /><span><WithCode text={problem.plain || problem.message} /></span></p>
           {stale && <p class="muted">Out of date.{readAt && <> Last read: <Since time={readAt} waiting={false} /></>}</p>}
           {cure}
         </div>

@@ -2,6 +2,7 @@ import type { Link } from "../../src/messages";
 import { request, run } from "../host";
 import type { World } from "../page";
 import { Icon, SPINNER } from "./controls";
+import { WithCode } from "./text";
 
 const HEADLINES = {
   connecting: "Connecting to Callboard…",
@@ -20,7 +21,7 @@ export function LinkBanner({ link: { state, reason, canGetPython }, hasRows }: {
       <p class="headline">
         <Icon name={trying ? SPINNER : "debug-disconnect"} /> {HEADLINES[state]}
       </p>
-      {reason && reason !== HEADLINES[state] && <p>{reason}</p>}
+      {reason && reason !== HEADLINES[state] && <p><WithCode text={reason} /></p>}
       {hasRows && <p class="muted">What you see here may be out of date.</p>}
       {!trying && (
         <div class="choices">
@@ -43,7 +44,7 @@ export function LostScopes({ world, only }: { world: World; only?: string }) {
       {lost.map(([scope, reason]) => (
         <details key={scope} open={lost.length === 1}>
           <summary class="headline"><Icon name="debug-disconnect" /> {scope.replace(/^[^:]*:/, "")} is out of reach</summary>
-          <p>{reason}</p>
+          <p><WithCode text={reason} /></p>
           <p class="muted">Its cards may be out of date, and take no answers.</p>
         </details>
       ))}

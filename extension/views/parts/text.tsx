@@ -39,6 +39,9 @@ export function Inline({ text }: { text: string }) {
   return <>{pieces.map((piece, index) => (index % 2 ? marked(piece) : piece))}</>;
 }
 
+/** For the sidecar's sentences, where backticks hold a command or a setting. */
+export const WithCode = ({ text }: { text: string }) => <>{text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? <code>{piece}</code> : piece))}</>;
+
 /** A long text goes in pieces, and the browser lays out only those in sight. */
 export const Verbatim = memo(({ text }: { text: string }) => {
   const pieces = unmasked(text).match(/[^]{1,8000}(?:\n|$)|[^]{1,8000}/gu) ?? [];

@@ -1,0 +1,45 @@
+// Says why an action failed, in the card, section or footer where the person took it.
+import { render } from "preact";
+import type { Failure } from "../../src/messages";
+import { run } from "../host";
+import { Icon, IconButton } from "./controls";
+import { WithCode } from "./text";
+
+const PLACES = ".card, .summary, footer, section, .welcome, main";
+
+let dismiss = () => {};
+
+/** It is drawn apart from the view, so that hundreds of cards need no part for it. A page has one at a time. */
+export function showFailure(failure: Failure, around: EventTarget[]): void {
+  dismiss();
+  const isPlace = (each: EventTarget): each is HTMLElement => each instanceof HTMLElement && each.isConnected && each.matches(PLACES);
+  const place = around.find(isPlace) ?? document.querySelector("main")!;
+  const holder = Object.assign(document.createElement("div"), { className: "failure", role: "alert" });
+  const listening = new AbortController();
+  dismiss = () => {
+    if (holder.contains(document.activeElement)) (place.querySelector("textarea") ?? place).focus();
+    listening.abort();
+    render(null, holder);
+    holder.remove();
+  };
+  // The next try there makes it out of date.
+  const isRetry = (event: Event) => event.target instanceof Element && !holder.contains(event.target) && event.target.closest("button");
+  place.addEventListener("click", (event) => isRetry(event) && dismiss(), listening);
+  place.addEventListener("keydown", (event) => /^(Escape|Enter|[1-9])$/.test(event.key) && !holder.contains(event.target as Node) && dismiss(), listening);
+
+  render(<Words {...failure} />, holder);
+  if (place.localName === "footer") place.before(holder);
+  else place.append(holder);
+  holder.scrollIntoView({ block: "nearest" });
+}
+
+const Words = ({ text, button }: Failure) => (
+  <>
+    <Icon name="error" />
+    <div>
+      <p><WithCode text={text} /></p>
+      {button && <button onClick={() => (run(button.command, button.argument), dismiss())}>{button.label}</button>}
+    </div>
+    <IconButton icon="close" label="Dismiss" onClick={dismiss} />
+  </>
+);
