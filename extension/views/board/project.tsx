@@ -50,7 +50,7 @@ export function ProjectRow({ world, chosen, choose }: ProjectProps) {
       items: [
         { label: "All projects", checked: !chosen, pick: () => choose(undefined) },
         ...[...projects.values()]
-          .sort((a, b) => a.name.localeCompare(b.name))
+          .sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }))
           .map(({ id, name, sessions }) => ({ label: name, note: sessions ? String(sessions) : "", checked: id === chosen?.id, pick: () => choose({ id, name }) })),
       ],
     },

@@ -8,7 +8,7 @@ from msgspec import structs
 from callboard.core import chips
 from callboard.core.card import Card, Group, Groups, Picture, Sorts, Tone
 from callboard.core.model import Ask, Session, State
-from callboard.core.order import falling, rising
+from callboard.core.order import by_name, falling, rising
 from callboard.core.text import one_line
 
 _LOOKS: dict[State, tuple[Tone, str]] = {
@@ -38,6 +38,8 @@ _FIRST_IN_YOUR_MOVE: dict[State, str] = {"asks": "0", "blocked": "1"}
 _SCOPES_OF_THIS_MACHINE = ("local", "elsewhere", "lead")
 MOST_PICTURES = 3
 
+_by_name = lru_cache(maxsize=2048)(by_name)
+
 
 def finish(row: Session, asks: list[Ask]) -> Card:
     """From the draft that the row came with. A card that another sidecar finished is as good a draft."""
@@ -51,7 +53,7 @@ def finish(row: Session, asks: list[Ask]) -> Card:
         sorts = Sorts(started=key, recent=key, title=key)
     else:
         group = Group(key=f"folder:{row.cwd}", label=folder)
-        order = f"2{folder.casefold()} {row.cwd} {rising(row.started_at.timestamp())}"
+        order = f"2{_by_name(folder)} {row.cwd} {rising(row.started_at.timestamp())}"
         groups, sorts = _groups(row, project), _sorts(row)
     tags, remote = chips.of(row), row.scope not in _SCOPES_OF_THIS_MACHINE
     return structs.replace(
@@ -111,7 +113,7 @@ def _sorts(row: Session) -> Sorts:
     return Sorts(
         started=favourites_first + rising(row.started_at.timestamp()) + row.id,
         recent=favourites_first + falling(row.state_since.timestamp()) + row.id,
-        title=f"{favourites_first}{row.title.casefold()}\t{row.id}",
+        title=f"{favourites_first}{_by_name(row.title)}\t{row.id}",
     )
 
 
@@ -125,7 +127,7 @@ def _project(row: Session) -> Group:
 def _named(key: str, name: str, *, last: bool = False) -> Group:
     label = one_line(name, 80) or "Unknown"
     # The tab sorts before any letter, so "api" comes before "api docs".
-    return Group(key=key, label=label, order=f"2{last:d}{label.casefold()}\t{key}")
+    return Group(key=key, label=label, order=f"2{last:d}{by_name(label)}\t{key}")
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,7 @@
 """Times as clients get them, and keys that sort as plain strings."""
 
+import re
+import unicodedata
 from datetime import UTC, datetime
 from typing import get_args
 
@@ -24,6 +26,13 @@ def moment(seconds: float) -> datetime:
 
 def ask_order(urgency: Urgency, opened_at: float, kind: AskKind, key: str) -> str:
     return f"{get_args(Urgency).index(urgency)}{rising(opened_at)}{_KINDS.index(kind)}{key}"
+
+
+def by_name(name: str) -> str:
+    """As people sort: whatever the case and the accents, and with "agent 2" before "agent 10"."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    plain = "".join(each for each in letters if not unicodedata.combining(each))
+    return re.sub(r"0*([0-9]+)", lambda number: f"{len(number[1]):03d}{number[1]}", plain)
 
 
 def rising(seconds: float) -> str:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from callboard import config
 from callboard.config import ConfigError
+from callboard.core.order import by_name
 from callboard.core.text import is_unicode
 from callboard.errors import Refusal
 from callboard.harnesses.instructions import up_to_root
@@ -45,7 +46,7 @@ class Personas(Part):
         """Those that apply in a folder, by name, and what is wrong with any file."""
         entries = await self._entries(cwd, env)
         winners = {entry.name: entry.persona for entry in entries}
-        personas = [persona for _, persona in sorted(winners.items()) if persona]
+        personas = [persona for name in sorted(winners, key=by_name) if (persona := winners[name])]
         return personas, [entry.error for entry in entries if entry.error]
 
     async def find(self, reference: str, cwd: str, env: Mapping[str, str], *, any_file: bool) -> Persona:
@@ -58,7 +59,7 @@ class Personas(Part):
         else:
             entries = {entry.name: entry for entry in await self._entries(cwd, env)}
             if (found := entries.get(reference)) is None:
-                names = ", ".join(sorted(entries)[:20])
+                names = ", ".join(sorted(entries, key=by_name)[:20])
                 raise Refusal("unknown_persona", f"There is no persona {reference!r}, only {names}.")
         # One that it hides is never started in its place.
         if found.persona is None:

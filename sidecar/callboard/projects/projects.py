@@ -8,6 +8,7 @@ from typing import Protocol
 
 from msgspec import structs
 
+from callboard.core.order import by_name
 from callboard.core.place import Place
 from callboard.core.project import Project
 from callboard.core.work import Conversation, Filter, Page
@@ -63,7 +64,7 @@ class Projects(Part):
         """Those that are saved, and those that a session is in."""
         ids = {*self.directory.saved, *(each.record.place.project for each in self.board.sessions.values())}
         found = {project.id: project for project in map(self.directory.of_id, ids) if project}
-        return sorted(found.values(), key=lambda project: (project.name.casefold(), project.id))
+        return sorted(found.values(), key=lambda project: (by_name(project.name), project.id))
 
     def find(self, reference: str | None, cwd: str = "") -> Project:
         """By id, name or path; with none of these, the project that `cwd` is in."""

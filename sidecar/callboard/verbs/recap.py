@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from callboard.activity.recap import add_history, tallies
-from callboard.core.order import moment
+from callboard.core.order import by_name, moment
 from callboard.core.recap import RULES, PersonaTally, SessionTally, Tally, by_persona, ranked, total
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -53,7 +53,7 @@ async def recap(call: Call, params: RecapParams) -> Recap:
         notes = [f"Tokens and cost are missing. {refusal.plain}"]
     sessions = ranked(each for each in found if not each.is_empty)
     rows = filter(None, (call.board.feed.row(each.session_id) for each in sessions))
-    if hosts := sorted({row.host for row in rows} - {call.board.host}):
+    if hosts := sorted({row.host for row in rows} - {call.board.host}, key=by_name):
         notes.append(f"Tokens and cost on {', '.join(hosts)} are not counted: the transcripts are there.")
     for each in sessions:
         each.title = each.title or each.session_id

@@ -3,7 +3,7 @@
 import time
 
 from callboard.core.host import Host, HostState
-from callboard.core.order import moment
+from callboard.core.order import by_name, moment
 from callboard.errors import Refusal
 from callboard.sources.agents_cli import launches, wire
 from callboard.sources.agents_cli.fleet import Device, Fleet, device_name
@@ -26,7 +26,7 @@ class Devices:
     def hosts(self) -> list[Host]:
         """This machine is in the list already."""
         names = (self._listed.keys() | self._fleet.devices.keys()) - {self._program.device}
-        return [self._host(name, self._fleet.devices.get(name)) for name in sorted(names)]
+        return [self._host(name, self._fleet.devices.get(name)) for name in sorted(names, key=by_name)]
 
     def spelling(self, name: str) -> str:
         return launches.word(self._listed[name].name if name in self._listed else name, "a device")

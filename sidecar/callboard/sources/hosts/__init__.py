@@ -9,7 +9,7 @@ from callboard import __version__, launcher
 from callboard.core.feed import LOCAL, FeedEvent, SessionRemove, SessionUpsert
 from callboard.core.host import Host
 from callboard.core.model import Session
-from callboard.core.order import moment
+from callboard.core.order import by_name, moment
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions.board import Board
@@ -131,7 +131,7 @@ class Hosts(Source):
             listing.this_machine(self.board, preferred=LOCAL in preferred),
             *(
                 listing.ssh_host(name, self._remotes.get(name), preferred=name in preferred)
-                for name in sorted(self._stored.hosts)
+                for name in sorted(self._stored.hosts, key=by_name)
             ),
         ]
 
