@@ -734,6 +734,7 @@ export interface Merged {
   url: string | null;
 }
 
+/** Windows are told of the mute of all sessions when it is set or lifted, and not when it runs out. */
 export interface MuteResult {
   muted: boolean;
   until: string | null;
@@ -2285,6 +2286,7 @@ export interface Notifications {
   "trackers/changed": TrackersChanged;
   "hosts/changed": HostList;
   "lead/changed": LeadConversation;
+  "mute/changed": MuteResult;
   "$/exited": Exited;
   "window/open": OpenTab;
   "window/others": OtherWindows;

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from callboard.core.order import moment
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Params, about, notification, verb
 
 # Far enough, and still a number in JSON.
 FOR_GOOD = 1e11
@@ -18,7 +18,10 @@ class MuteParams(Params, kw_only=True):
     off: Annotated[bool, about("Notify again.")] = False
 
 
+@notification("mute/changed")
 class MuteResult(Wire, kw_only=True):
+    """Windows are told of the mute of all sessions when it is set or lifted, and not when it runs out."""
+
     muted: bool
     until: datetime | None
 
@@ -29,6 +32,12 @@ async def mute(call: Call, params: MuteParams) -> MuteResult:
     until = 0 if params.off else time.time() + params.minutes * 60 if params.minutes else FOR_GOOD
     if params.session is None:
         call.board.mute_all(until)
+        for window in call.board.windows.by_client.values():
+            window.notify("mute/changed", muted_until(until))
     else:
         call.session(params.session).mute(until)
-    return MuteResult(muted=not params.off, until=moment(until) if 0 < until < FOR_GOOD else None)
+    return muted_until(until)
+
+
+def muted_until(until: float) -> MuteResult:
+    return MuteResult(muted=until > 0, until=moment(until) if 0 < until < FOR_GOOD else None)

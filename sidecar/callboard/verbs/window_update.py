@@ -7,6 +7,7 @@ from callboard.sessions.board import Board
 from callboard.sessions.windows import OpenTab, Tab, Window
 from callboard.verbs._registry import Call, Client, Done, Params, about, notification, verb
 from callboard.verbs._windows import Scheme
+from callboard.verbs.mute import muted_until
 
 notification("window/open")(OpenTab)
 
@@ -53,6 +54,8 @@ async def window_update(call: Call, params: WindowParams) -> Done:
     if client not in board.windows.by_client:
         board.windows.by_client[client] = window
         client.on_close(lambda: _forget(board, client))
+        if board.notices.muted_until > time.time():
+            window.notify("mute/changed", muted_until(board.notices.muted_until))
     if before != (window.id, window.name, _sessions(window)):
         _tell_windows(board)
     _republish(board, (before[2] ^ _sessions(window)) | ({params.watching} if params.watching else set()))
