@@ -12,6 +12,7 @@ import { environment } from "./sidecar/environment";
 import type { Sidecar } from "./sidecar/sidecar";
 import type { Opening, Tabs } from "./tabs/tabs";
 import { attempt, confirm, during, mention, tell } from "./tell";
+import { offerUndo } from "./undo";
 import type { Views } from "./views";
 
 const SECONDS_TO_UNDO = 6;
@@ -21,6 +22,8 @@ const named = (sessions: Session[]) => (sessions.length === 1 ? `"${sessions[0]!
 export class Actions {
   /** Where Next Ask last went. */
   private visited?: string;
+  /** The sessions whose tab went with their latest stop. Undo opens it again. */
+  private readonly hadTabs = new Set<string>();
 
   constructor(
     private readonly sidecar: Sidecar,
@@ -117,17 +120,32 @@ export class Actions {
     if (busy.length === 0 || (await confirm(`Stop ${named(sessions)}?`, why, "Stop"))) await this.stopSoon(sessions);
   }
 
+  async undoStop(ids: string[]): Promise<void> {
+    const kept = await Promise.all(ids.map((id) => attempt(() => this.sidecar.call("keep", { session: id }))));
+    for (const [index, id] of ids.entries()) if (this.hadTabs.delete(id) && kept[index]) await this.open(id);
+  }
+
   async tabClosed(session: Session, temporary: boolean): Promise<void> {
     if (temporary) return this.temporaryTabClosed(session);
     if (setting("closingTab") === "detach" || !this.sidecar.connected || session.stale) return;
     const { outcome } = await this.sidecar.call("close", { session: session.id });
-    if (outcome === "stopping") this.offerUndo([session], [session.id]);
+    if (outcome === "stopping") {
+      this.hadTabs.add(session.id);
+      this.offerUndo([session]);
+    }
     if (outcome === "busy") {
       tell("Information", `"${session.title}" ${session.busy ? "is busy" : "may still be in use"}, so it keeps running.`, [
         ["Stop", () => this.stopSoon([session])],
         ["Reopen", () => this.open(session.id)],
       ]);
     }
+  }
+
+  /** Several may have been picked for another action, with the ended ones among them by chance. */
+  async removeAll(ids: string[]): Promise<void> {
+    const titles = ids.map((id) => this.session(id).title).join(", ");
+    if (ids.length > 1 && !(await confirm(`Remove ${ids.length} ended sessions?`, titles.slice(0, 1000), "Remove"))) return;
+    for (const id of ids) await attempt(() => this.remove(id));
   }
 
   async remove(id: string): Promise<void> {
@@ -174,22 +192,19 @@ export class Actions {
   }
 
   private async stopSoon(sessions: Session[]): Promise<void> {
-    const [due, hadTabs] = [[] as Session[], [] as string[]];
+    const due: Session[] = [];
     const stop = async ({ id }: Session) => {
       const { session } = await this.sidecar.call("stop", { session: id, after: SECONDS_TO_UNDO });
       if (session.stopsAt) due.push(session);
-      if (await this.tabs.close(id)) hadTabs.push(id);
+      if (await this.tabs.close(id)) this.hadTabs.add(id);
+      else this.hadTabs.delete(id);
     };
     await Promise.all(sessions.map((session) => attempt(() => stop(session))));
-    if (due.length > 0) this.offerUndo(due, hadTabs);
+    if (due.length > 0) this.offerUndo(due);
   }
 
-  private offerUndo(sessions: Session[], hadTabs: string[]): void {
-    const undo = async () => {
-      await Promise.all(sessions.map(({ id }) => attempt(() => this.sidecar.call("keep", { session: id }))));
-      for (const id of hadTabs) await this.open(id);
-    };
-    tell("Information", `Stopping ${named(sessions)}.`, [["Undo", undo]]);
+  private offerUndo(sessions: Session[]): void {
+    offerUndo(this.sidecar, `Stopping ${named(sessions)}.`, sessions.map(({ id }) => id), (ids) => this.undoStop(ids));
   }
 
   private warnUnconfirmed(what: string, id: string | undefined): void {

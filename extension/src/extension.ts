@@ -8,6 +8,7 @@ import { Documents } from "./documents";
 import { keepDraftsIn } from "./drafts";
 import { followLink } from "./links";
 import { log } from "./log";
+import { showMute } from "./mute";
 import { Previews } from "./pages/previews";
 import { registerProjects } from "./projects/commands";
 import { Selection } from "./selection";
@@ -28,8 +29,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const launcher = new Launcher(context.asAbsolutePath("dist/python"));
   const sidecar = new Sidecar(launcher, version);
   const tabs = new Tabs(sidecar, context);
-  const selection = new Selection();
   const documents = new Documents(launcher, sidecar, context);
+  const selection = new Selection(context.workspaceState);
   const previews = new Previews(sidecar, context);
   const views = new Views(context, sidecar, selection, previews, new Doctor(launcher), () => actions);
   const actions: Actions = new Actions(sidecar, tabs, selection, views);
@@ -43,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerSetup(context, launcher, sidecar),
     ...registerTrackers(parts),
     ...showCounts(sidecar),
+    ...showMute(sidecar),
     ...joinAsWindow(sidecar, tabs, actions),
     registerPaths(sidecar, tabs, context),
     tabs.onFront((id) => id && selection.set(id)),

@@ -8,7 +8,7 @@ export type Answer = Verbs["answer"]["params"];
 // A view shows what agents wrote, so it may reach only what is listed here.
 
 export const VERBS = [
-  ...["detail", "keep", "log", "unqueue", "work", "thumbnail", "prompt/files", "prompt/image"],
+  ...["detail", "log", "unqueue", "work", "thumbnail", "prompt/files", "prompt/image"],
   ...["dictation/status", "dictation/start", "dictation/stop", "dictation/cancel"],
   ...["hosts/ls", "hosts/enable", "hosts/disable", "hosts/prefer"],
   ...["projects/list", "recap"],
@@ -20,7 +20,7 @@ export const NOTIFICATIONS = ["hosts/changed", "trackers/changed", "lead/changed
 
 /** Each after `callboard.`. */
 export const COMMANDS = [
-  ...["open", "inspect", "resume", "fork", "favourite", "unfavourite", "hide", "unhide"],
+  ...["open", "inspect", "resume", "fork", "favourite", "unfavourite", "hide", "unhide", "unmuteSession", "undoStop"],
   ...["newSession", "restore", "showLog", "getPython", "addHost"],
   ...["editProject", "showChanges", "reviewChanges"],
   ...["startOnTicket", "fixPullRequest", "mergePullRequest", "linearLogin"],

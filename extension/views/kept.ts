@@ -4,30 +4,47 @@ import { editor, listen } from "./host";
 
 export const VIEW = "view";
 
+const ANY = "*";
+
 const kept = new Map<string, unknown>();
 const changes = new EventTarget();
 
 function take(key: string, value: unknown): void {
   kept.set(key, value);
-  changes.dispatchEvent(new Event(key));
+  for (const type of [key, ANY]) changes.dispatchEvent(new Event(type));
 }
 
 listen("kept", ({ values }) => values.forEach(([key, value]) => take(key, value)));
 
-/** An owner is a session's id, an ask's key, or the `VIEW`. All pages of a window share the value. */
-export function useKept<Value>(owner: string, name: string, initial: Value) {
+/** For what is not drawn. */
+export const recall = <Value>(owner: string, name: string) => kept.get(`${owner} ${name}`) as Value | undefined;
+
+export function keep(owner: string, name: string, value: unknown): void {
   const key = `${owner} ${name}`;
+  take(key, value);
+  editor.postMessage({ type: "keep", key, value });
+}
+
+function useRedrawOn(key: string): void {
   const [, redraw] = useReducer<number, unknown>((count) => count + 1, 0);
   useLayoutEffect(() => {
     changes.addEventListener(key, redraw);
     return () => changes.removeEventListener(key, redraw);
   }, [key]);
-  const now = () => (kept.get(key) ?? initial) as Value;
-  const change = (update: (old: Value) => Value) => {
-    const value = update(now());
-    take(key, value);
-    editor.postMessage({ type: "keep", key, value });
-  };
+}
+
+/** All who have something kept under one of these names. */
+export function useOwners(...names: string[]): string[] {
+  useRedrawOn(ANY);
+  const owners = names.flatMap((name) => [...kept.keys()].filter((key) => key.endsWith(` ${name}`)).map((key) => key.slice(0, -name.length - 1)));
+  return [...new Set(owners)];
+}
+
+/** An owner is a session's id, an ask's key, or the `VIEW`. All pages of a window share the value. */
+export function useKept<Value>(owner: string, name: string, initial: Value) {
+  useRedrawOn(`${owner} ${name}`);
+  const now = () => recall<Value>(owner, name) ?? initial;
+  const change = (update: (old: Value) => Value) => keep(owner, name, update(now()));
   return [now(), change] as const;
 }
 

@@ -125,17 +125,15 @@ def test_a_cards_menu_offers_what_applies_and_acts_on_all_that_are_selected(wind
     busy, idle = puppets("busy"), puppets("idle")
     busy.report("working")
     idle.report("idle")
-    for item, field, value in (
-        ("Mute Session", "muted", True),
-        ("Unmute Session", "muted", False),
-        ("Add to Favourites", "favourite", True),
-        ("Remove from Favourites", "favourite", False),
+    for item, field, value, offered in (
+        ("Mute Session", "muted", True, "unmute"),
+        ("Unmute Session", "muted", False, "mute"),
+        ("Add to Favourites", "favourite", True, "unfavourite"),
+        ("Remove from Favourites", "favourite", False, "favourite"),
     ):
         window.use_menu(idle.id, item)
         board.row(idle.id, lambda row, field=field, value=value: row[field] == value)
-        expect(window.card(idle.id)).to_have_attribute(
-            "data-vscode-context", re.compile(f'{field}":{value}', re.IGNORECASE)
-        )
+        expect(window.card(idle.id)).to_have_attribute("data-vscode-context", re.compile(rf"\b{offered}\b"))
 
     window.card(idle.id).click()
     window.card(busy.id).click(modifiers=["Control"])

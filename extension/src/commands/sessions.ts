@@ -1,7 +1,9 @@
 // The commands that act on a session: the one of a card, or one that is picked.
+import * as vscode from "vscode";
 import type { Session } from "@protocol";
 import { pickSession } from "../pickers";
 import { attempt, tell } from "../tell";
+import { timeToUndo } from "../undo";
 import { searchAndGo } from "./search";
 import type { Parts } from "./table";
 
@@ -31,8 +33,11 @@ export function sessionCommands(parts: Parts) {
     // One that fails must not hold up the others.
     for (const id of ids) await (ids.length > 1 ? attempt(() => act(id)) : act(id));
   };
-  const one = (verb: string, fits: Fits, act: (id: string) => unknown) => (cards: Cards) =>
-    each(verb, fits, act)(cards?.sessionId ? { sessionId: cards.sessionId } : cards);
+  const one = (verb: string, fits: Fits, act: (id: string) => unknown) => async (cards: Cards) => {
+    const ids = await targets(cards, verb, fits);
+    const id = ids.length > 1 ? await pickSession(ids.map((id) => actions.session(id)), selection.id, `${verb} which session?`) : ids[0];
+    if (id) await act(id);
+  };
   const toggle = (verb: "mute" | "favourite" | "hide", field: "muted" | "favourite" | "hidden", label: string, off: boolean) =>
     each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off }));
   const isLive = (session: Session) => session.state !== "ended";
@@ -49,8 +54,13 @@ export function sessionCommands(parts: Parts) {
     handoff: one("Hand off", takes("handoff"), (id) => starter.handOff(id)),
     relaunch: each("Restart", takes("relaunch"), (id) => starter.relaunch(id)),
     detach: each("Detach", ({ id }) => tabs.find(id), (id) => tabs.close(id)),
-    remove: each("Remove", takes("rm"), (id) => actions.remove(id)),
+    remove: async (cards: Cards) => actions.removeAll(await targets(cards, "Remove", takes("rm"))),
     stop: async (cards: Cards) => actions.stop(await targets(cards, "Stop", takes("stop"))),
+    undoStop: async (cards: Cards) => {
+      const ids = cards?.sessionId ? [cards.sessionId] : rows(timeToUndo).map(({ id }) => id);
+      if (ids.length === 0) tell("Information", "No session is about to stop.", [["Reopen Last Closed Session", () => vscode.commands.executeCommand("callboard.reopen")]]);
+      await actions.undoStop(ids);
+    },
     resume: async (cards: Cards) => {
       if (cards?.sessionId ?? cards?.sessionIds) return each("Resume", takes("resume"), (id) => starter.resume(id))(cards);
       await sidecar.ready();

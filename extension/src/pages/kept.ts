@@ -7,10 +7,12 @@ const KEPT_FOR_MS = 30 * 24 * 3600 * 1000;
 export class Kept {
   private readonly all: Map<string, { value: unknown; at: number }>;
 
-  /** What belongs to a session or an ask goes after a month. A draft stays, and so does what belongs to the view. */
+  /** What belongs to a session or an ask goes after a month. A draft stays with its session's title, and so does what belongs to the view. */
   constructor(private readonly memory: vscode.Memento) {
     const stored = memory.get<[string, { value: unknown; at: number }][]>(MEMORY_KEY, []);
-    this.all = new Map(stored.filter(([key, { at }]) => /^view | draft$/.test(key) || Date.now() - at < KEPT_FOR_MS));
+    const keys = new Set(stored.map(([key]) => key));
+    const stays = (key: string) => /^view | draft$/.test(key) || (key.endsWith(" title") && keys.has(key.replace(/title$/, "draft")));
+    this.all = new Map(stored.filter(([key, { at }]) => stays(key) || Date.now() - at < KEPT_FOR_MS));
   }
 
   values(): [string, unknown][] {

@@ -253,7 +253,8 @@ export class Tabs {
     }
     if (this.front !== (front?.session?.id ?? null)) {
       this.front = front?.session?.id ?? null;
-      this.frontChanged.fire(this.front);
+      // Tabs that come back after a reload leave the selection where it was.
+      if (this.phase !== "returning") this.frontChanged.fire(this.front);
     }
     this.moved.fire();
     if (this.phase === "live") this.memory.save(this.inOrder).catch((error) => log.warn(messageOf(error)));

@@ -4,8 +4,9 @@ import { request, run } from "../host";
 import { AskPanel } from "../parts/ask";
 import { Since } from "../parts/clock";
 import { Icon } from "../parts/controls";
+import { isPassingFocus } from "../parts/focus";
 import { memo } from "../parts/memo";
-import { can, Chips, Dot, Mark, menuContext, Tools, Warnings } from "../parts/session";
+import { can, Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
 import { counted, Inline } from "../parts/text";
 import { Thumbnails } from "../parts/thumbnail";
 import { trackHeight } from "./hand";
@@ -24,22 +25,26 @@ interface Props {
   tabStop: boolean;
   /** If it is one of several that are picked, their context menu. */
   pickedMenu: string | undefined;
+  /** It is shown for its ask, though the search did not find it. */
+  unfit: boolean;
   stale: boolean;
 }
 
 /** An event changes one card of hundreds, so the others aren't drawn again. */
 export const Row = memo((props: Props) => (
-  <div class="row" data-group={props.group} ref={trackHeight}>{props.session && card(props.session, props)}</div>
+  <div class="row" data-group={props.group} data-anchor={props.session?.id} ref={trackHeight}>{props.session && card(props.session, props)}</div>
 ));
 
 const NEW_FOR_MS = 5000;
 
-function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selected, tabStop, pickedMenu, stale }: Props) {
+function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selected, tabStop, pickedMenu, unfit, stale }: Props) {
   const { id, title, context, statusLine, card } = session;
   const target = { sessionId: id };
   const tools = <Tools session={session} inspect />;
+  // It takes the place of other text, since a card under the hand may not grow.
+  const stopping = session.stopsAt && !stale && <Stopping id={id} at={session.stopsAt} />;
   const showsAsk = ask && (parts.ask || selected);
-  const facts = [card.harnessLabel, card.status, stale && "out of date", session.favourite && "favourite", session.hidden && "hidden", pickedMenu && "selected"];
+  const facts = [card.harnessLabel, card.status, stale && "out of date", session.favourite && "favourite", session.hidden && "hidden", session.muted && "muted", pickedMenu && "selected"];
   return (
     <article
       class={`card ${card.tone}`}
@@ -48,12 +53,13 @@ function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selecte
       data-session={id}
       data-state={session.state}
       data-stale={stale || undefined}
+      data-unfit={unfit || undefined}
       data-picked={pickedMenu && true}
       data-new={ask && Date.now() - Date.parse(ask.openedAt) < NEW_FOR_MS}
-      data-vscode-context={pickedMenu ?? menuContext(session)}
+      data-vscode-context={pickedMenu ?? menuContext([session])}
       aria-current={selected}
       aria-label={`${[title, ...facts].filter(Boolean).join(", ")}. ${ask?.text.slice(0, 300) ?? card.line}`}
-      onFocusIn={() => void request("select", id, false)}
+      onFocusIn={() => isPassingFocus || void request("select", id, false)}
       onDblClick={(event) => isOnControl(event) || run(can(session, "attach") ? "open" : "inspect", target)}
     >
       <header>
@@ -61,14 +67,15 @@ function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selecte
         <span class="name" title={title}>{title}</span>
         {session.favourite && <Icon name="star-full" />}
         {session.hidden && <Icon name="eye-closed" />}
-        {!parts.where && tools}
+        {session.muted && <span class="sign" title="Muted: it sends no notifications"><Icon name="bell-slash" /></span>}
+        {!parts.where && (stopping || tools)}
         {stale ? <span class="word">Out of date</span> : (parts.state || session.state === "ended") && <span class="word" title={card.status}>{card.status}</span>}
         {parts.time && !stale && <Since time={ask?.openedAt ?? session.stateSince} waiting={ask !== undefined} />}
         <Dot card={card} />
       </header>
       {parts.where && (
         <div class="where">
-          <span class="name" title={`${card.remote ? `${session.host}:` : ""}${session.cwd}`}>{card.whereabouts}</span>
+          {stopping || <span class="name" title={`${card.remote ? `${session.host}:` : ""}${session.cwd}`}>{card.whereabouts}</span>}
           {tools}
         </div>
       )}
@@ -78,7 +85,7 @@ function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selecte
       {parts.words && !showsAsk && ask && <p class="lines">{ask.text}</p>}
       {parts.words && !ask && card.line && <p class="lines">{session.harness ? <Inline text={card.line} /> : card.line}</p>}
       {parts.words && statusLine && <p class="name status-line" title={statusLine}><Icon name="info" /> {statusLine}</p>}
-      {(parts.words || selected || session.stopsAt) && <Warnings session={session} />}
+      {(parts.words || selected) && <Warnings session={session} />}
       {parts.thumbnails && <Thumbnails session={session} pictures={card.pictures} />}
       {parts.chips && <Chips session={session} elsewhere={elsewhere} />}
     </article>

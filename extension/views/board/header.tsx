@@ -1,6 +1,5 @@
 // The row of tabs, with search and the menu.
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { EDITABLE, Icon, IconButton } from "../parts/controls";
+import { EDITABLE, Icon, IconButton, useFocusOn } from "../parts/controls";
 import { MenuButton } from "../parts/menu";
 import { TABS, type Tab } from "./tabs";
 
@@ -41,16 +40,22 @@ function TabMenu({ tab, openSettings }: Pick<TabRowProps, "tab" | "openSettings"
   return <MenuButton kind="icon" label="Sort, Show and Group" sections={sections}><Icon name="settings" /></MenuButton>;
 }
 
+interface FilterProps {
+  label: string;
+  text: string;
+  change: (text: string | undefined) => void;
+  opened: object | undefined;
+}
+
 /** Down or Enter goes on to the first that fits, and Escape closes it. */
-export function Filter({ label, text, change }: { label: string; text: string; change: (text: string | undefined) => void }) {
-  const input = useRef<HTMLInputElement>(null);
-  useLayoutEffect(() => input.current?.focus(), []);
+export function Filter({ label, text, change, opened }: FilterProps) {
+  const input = useFocusOn<HTMLInputElement>(opened);
   const keyDown = (event: KeyboardEvent) => {
     if (event.isComposing || !["ArrowDown", "Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();
     const first = (selector: string) => document.querySelector<HTMLElement>(selector);
     if (event.key === "Escape") change(undefined);
-    const next = event.key === "Escape" ? first('[role="tab"][aria-selected="true"]') : (first("#tab-page article") ?? first("#tab-page button"));
+    const next = event.key === "Escape" ? first('[role="tab"][aria-selected="true"]') : (first("#tab-page article:not([data-unfit])") ?? first("#tab-page button"));
     next?.focus();
   };
   return (

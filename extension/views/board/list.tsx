@@ -1,12 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask } from "@protocol";
-import { toggled, useKept, VIEW } from "../kept";
+import { VIEW } from "../kept";
 import { isConnected, type World } from "../page";
 import { Icon } from "../parts/controls";
+import { useKeptScroll } from "../parts/scroll";
 import { menuContext } from "../parts/session";
 import { useAttention } from "./attention";
 import { Row } from "./card";
+import { useFolds } from "./folds";
 import { Header } from "./group";
 import { useHand } from "./hand";
 import { handleKey } from "./keys";
@@ -22,16 +24,15 @@ interface Props {
   current: Group[];
   /** Changes when the person asks for another order, which then comes at once, hand or no hand. */
   choice: string;
-  /** A filter shows what it found even in folded groups. */
-  unfolded: boolean;
+  /** The sessions that the search found, if there is one. */
+  fitting: Set<string> | undefined;
   children: ComponentChildren;
 }
 
-export function List({ world, asks, current, choice, unfolded, children }: Props) {
+export function List({ world, asks, current, choice, fitting, children }: Props) {
   const list = useRef<HTMLDivElement>(null);
   const held = useHand(list);
-  const [folded, changeFolded] = useKept<string[]>(VIEW, "folded", []);
-  const isOpen = ({ key }: Group) => unfolded || !folded.includes(key);
+  const folds = useFolds(asks, fitting);
 
   const [catchUps, setCatchUps] = useState(0);
   const last = useRef({ groups: current, occasion: [] as unknown[] });
@@ -40,17 +41,18 @@ export function List({ world, asks, current, choice, unfolded, children }: Props
   const shown = holding ? holdStill(last.current.groups, current) : current;
   last.current = { groups: shown, occasion };
 
-  const ids = shown.filter(isOpen).flatMap((group) => group.ids);
+  const ids = shown.flatMap(folds.inSight);
   const drawn = useDrawn(ids);
-  const picking = usePicking(ids, world.selected);
-  const picked = picking.ids.flatMap((id) => world.sessions.get(id) ?? []);
-  const pickedMenu = picked.length > 1 ? menuContext(picked[0]!, picked) : undefined;
+  const picking = usePicking(ids, world.selected, fitting);
+  const picked = [...picking.ids].flatMap((id) => world.sessions.get(id) ?? []);
+  const pickedMenu = picked.length > 1 ? menuContext(picked) : undefined;
 
   useAttention(list, world, held);
+  useKeptScroll(list, VIEW, "scroll", () => [...world.asks.values()].map(({ openedAt }) => openedAt));
   useLayoutEffect(() => {
     const id = world.wish?.on === "session" && world.wish.id;
     const group = id && current.find((each) => each.ids.includes(id));
-    if (group && !isOpen(group)) changeFolded((keys) => toggled(keys, group.key));
+    if (group && !folds.inSight(group).includes(id)) folds.toggle(group);
   }, [world.wish]);
 
   const offline = !isConnected(world);
@@ -58,10 +60,10 @@ export function List({ world, asks, current, choice, unfolded, children }: Props
   const tabStop = world.selected !== null && drawn.has(world.selected) ? world.selected : ids[0];
   // One flat list, so that a card keeps its element, and what is typed in it, when it changes group.
   const rows = shown.flatMap((group) => {
-    const open = isOpen(group);
+    const open = folds.isOpen(group);
     const members = group.ids.flatMap((id) => world.sessions.get(id) ?? []);
-    const toggle = () => unfolded || changeFolded((keys) => toggled(keys, group.key));
-    const cards = (open ? group.ids.filter((id) => drawn.has(id)) : []).map((id) => {
+    const toggle = () => folds.toggle(group);
+    const cards = folds.inSight(group).filter((id) => drawn.has(id)).map((id) => {
       const [session, own] = [world.sessions.get(id), asks.get(id)];
       return (
         <Row
@@ -75,7 +77,8 @@ export function List({ world, asks, current, choice, unfolded, children }: Props
           elsewhere={world.elsewhere[id]}
           selected={id === world.selected}
           tabStop={id === tabStop}
-          pickedMenu={pickedMenu && picking.ids.includes(id) ? pickedMenu : undefined}
+          pickedMenu={pickedMenu && picking.ids.has(id) ? pickedMenu : undefined}
+          unfit={fitting?.has(id) === false}
           stale={offline || session?.stale === true}
         />
       );

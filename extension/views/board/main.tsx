@@ -3,6 +3,7 @@ import "./board.css";
 import "./card.css";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { useKept, VIEW } from "../kept";
+import { keepFocus } from "../parts/focus";
 import { LinkBanner } from "../parts/link";
 import { Filter, TabRow } from "./header";
 import { ProjectRow, type Chosen } from "./project";
@@ -15,14 +16,19 @@ const opensFilter = ({ key, ctrlKey, metaKey, shiftKey, target }: KeyboardEvent)
 function Board({ world }: { world: World }) {
   const [tabId, changeTab] = useKept(VIEW, "tab", "sessions");
   const [project, changeProject] = useKept<Chosen | false>(VIEW, "project", false);
-  const [filter, setFilter] = useState<string>();
-  const [settings, setSettings] = useState<object>();
+  const [search, changeSearch] = useKept<{ text: string } | false>(VIEW, "search", false);
+  const [settings, changeSettings] = useKept(VIEW, "settings", false);
+  // What is kept comes back without taking the keyboard. Only opening it here does that.
+  const [opened, setOpened] = useState<object>();
+  const filter = search ? search.text : undefined;
+  const setFilter = (text: string | undefined) => changeSearch(() => text !== undefined && { text });
+  const openFilter = () => (changeSearch((old) => old || { text: "" }), setOpened({}));
+  const showSettings = (shown: boolean) => (changeSettings(() => shown), setOpened(shown ? {} : undefined));
   const tab = TABS.find(({ id }) => id === tabId) ?? TABS[0]!;
 
   useLayoutEffect(() => {
     if (!world.wish) return;
-    setSettings(world.wish.on === "settings" ? world.wish : undefined);
-    setFilter(undefined);
+    showSettings(world.wish.on === "settings");
     if (world.wish.on === "session") changeTab(() => "sessions");
   }, [world.wish]);
 
@@ -33,8 +39,7 @@ function Board({ world }: { world: World }) {
     const keyDown = (event: KeyboardEvent) => {
       const target = event.target as Element;
       if (opensFilter(event) && !target.closest(".menu")) {
-        setFilter((text) => text ?? "");
-        focus(".filter input");
+        openFilter();
       } else if (target === document.body && /^Arrow(Up|Down)$/.test(event.key)) {
         focus('#tab-page article[tabindex="0"]');
       } else return;
@@ -46,7 +51,7 @@ function Board({ world }: { world: World }) {
     return () => document.removeEventListener("keydown", keyDown);
   }, [settings]);
 
-  if (settings) return <Settings world={world} opened={settings} close={() => setSettings(undefined)} />;
+  if (settings) return <Settings world={world} opened={opened} close={() => showSettings(false)} />;
   return (
     <div class="board">
       <header class="top">
@@ -55,10 +60,10 @@ function Board({ world }: { world: World }) {
           tab={tab}
           choose={(id) => changeTab(() => id)}
           filtering={filter !== undefined}
-          toggleFilter={() => setFilter(filter === undefined ? "" : undefined)}
-          openSettings={() => setSettings({})}
+          toggleFilter={() => (search ? setFilter(undefined) : openFilter())}
+          openSettings={() => showSettings(true)}
         />
-        {filter !== undefined && <Filter label={`Filter ${tab.label.toLowerCase()}`} text={filter} change={setFilter} />}
+        {filter !== undefined && <Filter label={`Filter ${tab.label.toLowerCase()}`} text={filter} change={setFilter} opened={opened} />}
       </header>
       <LinkBanner link={world.link} hasRows={world.sessions.size > 0} />
       <div class="tab-page" id="tab-page" role="tabpanel" aria-label={tab.label}>
@@ -68,4 +73,5 @@ function Board({ world }: { world: World }) {
   );
 }
 
+keepFocus();
 mount(Board);

@@ -1,20 +1,26 @@
 // Several cards at once, picked as in the editor's own lists.
-import { useState } from "preact/hooks";
 import type { Session } from "@protocol";
 import { request, run } from "../host";
-import { toggled } from "../kept";
+import { toggled, useKept, VIEW } from "../kept";
 import { IconButton } from "../parts/controls";
 import { can, menuContext, openMenu } from "../parts/session";
 
 export type Picking = ReturnType<typeof usePicking>;
 
+interface Picked {
+  picked: string[];
+  anchor?: string;
+}
+
 const cardAround = (event: Event) => (event.target as Element).closest<HTMLElement>("[data-session]")?.dataset.session;
 export const isOnControl = (event: Event) => (event.target as Element).closest("button, textarea, a") !== null;
 
 /** `order` is the cards in sight. One that leaves it is no longer picked, so nothing is done to it unseen. */
-export function usePicking(order: string[], selected: string | null) {
-  const [{ picked, anchor }, set] = useState<{ picked: string[]; anchor?: string }>({ picked: [] });
-  const ids = picked.length > 0 ? order.filter((id) => picked.includes(id)) : picked;
+export function usePicking(order: string[], selected: string | null, fitting: Set<string> | undefined) {
+  const [{ picked, anchor }, change] = useKept<Picked>(VIEW, "picked", { picked: [] });
+  const set = (now: Picked) => change(() => now);
+  const wanted = new Set(picked);
+  const ids = picked.length > 0 ? order.filter((id) => wanted.has(id)) : picked;
   const clear = () => picked.length > 0 && set({ picked: [] });
   const toggle = (id: string, from = selected) => set({ picked: toggled(ids.length === 0 && from && from !== id ? [from] : ids, id), anchor: id });
   const extend = (id: string, from = selected) => {
@@ -24,11 +30,12 @@ export function usePicking(order: string[], selected: string | null) {
   };
   const modifies = (event: MouseEvent) => event.shiftKey || event.ctrlKey || event.metaKey;
   return {
-    ids,
+    ids: new Set(ids),
     clear,
     toggle,
     extend,
-    all: () => set({ picked: order, anchor: order[0] }),
+    /** An ask that a search did not find is in sight, and is not what the person means. */
+    all: () => set({ picked: order.filter((id) => fitting?.has(id) ?? true), anchor: order[0] }),
     /** A click that picks moves neither the focus nor the selection, and selects no text. */
     press: (event: MouseEvent) => modifies(event) && !isOnControl(event) && event.preventDefault(),
     click: (event: MouseEvent) => {
@@ -43,15 +50,15 @@ export function usePicking(order: string[], selected: string | null) {
 
 export function PickedBar({ sessions, clear }: { sessions: Session[]; clear: () => void }) {
   const sessionIds = sessions.map(({ id }) => id);
-  const all = (holds: (session: Session) => boolean) => sessions.every(holds);
-  const [starred, hidden] = [all(({ favourite }) => favourite), all((session) => session.hidden)];
+  const [toStar, toHide] = [sessions.filter((session) => can(session, "favourite")), sessions.filter((session) => can(session, "hide"))];
+  const [starred, hidden] = [toStar.every(({ favourite }) => favourite), toHide.every((session) => session.hidden)];
   return (
-    <footer class="picked" data-vscode-context={menuContext(sessions[0]!, sessions)}>
+    <footer class="picked" data-vscode-context={menuContext(sessions)}>
       <span class="name" role="status">{sessions.length} selected</span>
-      {all((session) => can(session, "favourite")) && (
+      {toStar.length > 0 && (
         <IconButton icon={starred ? "star-full" : "star-empty"} label={starred ? "Remove from Favourites" : "Add to Favourites"} onClick={() => run(starred ? "unfavourite" : "favourite", { sessionIds })} />
       )}
-      {all((session) => can(session, "hide")) && (
+      {toHide.length > 0 && (
         <IconButton icon={hidden ? "eye" : "eye-closed"} label={hidden ? "Unhide" : "Hide"} onClick={() => run(hidden ? "unhide" : "hide", { sessionIds })} />
       )}
       <IconButton icon="ellipsis" label="More Actions" onClick={openMenu} />

@@ -1,5 +1,6 @@
 // The Sessions tab.
 import { useMemo } from "preact/hooks";
+import type { Session } from "@protocol";
 import { run } from "../host";
 import { useKept, VIEW } from "../kept";
 import { asksBySession, isConnected } from "../page";
@@ -41,7 +42,9 @@ export function Sessions({ world, project, filter }: TabProps) {
   const found = all.filter((session) => hasWords(session, asks.get(session.id)?.[0], words));
   // What a link or Next Ask leads to is shown for as long as it stays selected.
   const revealed = world.wish?.on === "session" && world.wish.id === world.selected ? world.selected : null;
-  const wanted = found.filter((session) => (session.id === revealed && !session.card.hidden) || isWanted(session, arrangement, projectKey));
+  const fitting = words.length > 0 ? new Set(found.map(({ id }) => id)) : undefined;
+  const fits = ({ id, card }: Session) => !fitting || fitting.has(id) || card.group === "move";
+  const wanted = all.filter((session) => (session.id === revealed && !session.card.hidden) || (fits(session) && isWanted(session, arrangement, projectKey)));
 
   const everything = { ...arrangement, ended: true, hidden: true, onlyFavourites: false };
   const leftOut = found.filter((session) => isWanted(session, everything, projectKey) && !isWanted(session, arrangement, projectKey)).length;
@@ -55,10 +58,10 @@ export function Sessions({ world, project, filter }: TabProps) {
           <button class="primary" onClick={() => run("restore")}>Restore {restorable === 1 ? "Session" : "Sessions"}</button>
         </div>
       )}
-      {nothingHere && words.length > 0 && <p class="welcome" role="status">No session{project && ` of ${project.name}`} fits “{filter.trim()}”.</p>}
+      {fitting && leftOut === 0 && !wanted.some(({ id }) => fitting.has(id)) && <p class="welcome" role="status">No session{project && ` of ${project.name}`} fits “{filter.trim()}”.</p>}
       {nothingHere && words.length === 0 && isConnected(world) && <Welcome project={project} />}
       {!nothingHere && (
-        <List world={world} asks={asks} current={arrange(wanted, arrangement)} choice={JSON.stringify([arrangement, words, projectKey])} unfolded={words.length > 0}>
+        <List world={world} asks={asks} current={arrange(wanted, arrangement)} choice={JSON.stringify([arrangement, words, projectKey])} fitting={fitting}>
           {leftOut > 0 && (
             <p class="left-out">
               {counted(leftOut, "session")} not shown. <button class="link" onClick={() => set(everything)}>Show all</button>

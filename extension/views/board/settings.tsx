@@ -3,10 +3,12 @@ import { useEffect, useState } from "preact/hooks";
 import type { Host } from "@protocol";
 import type { CardPart } from "../../src/messages";
 import { call, request, run, useNotification, useVerb } from "../host";
+import { VIEW } from "../kept";
 import { isConnected, type World } from "../page";
 import { Since } from "../parts/clock";
 import { Checkbox, IconButton, useFocusOn } from "../parts/controls";
 import { LinkBanner } from "../parts/link";
+import { useKeptScroll } from "../parts/scroll";
 import { counted } from "../parts/text";
 
 const PARTS: Record<CardPart, string> = {
@@ -20,8 +22,9 @@ const PARTS: Record<CardPart, string> = {
   chips: "Chips",
 };
 
-export function Settings({ world, opened, close }: { world: World; opened: object; close: () => void }) {
+export function Settings({ world, opened, close }: { world: World; opened: object | undefined; close: () => void }) {
   const page = useFocusOn<HTMLDivElement>(opened);
+  useKeptScroll(page, VIEW, "settings scroll");
   const { card, undoAnswers } = world.settings;
   return (
     <div class="settings" ref={page} tabIndex={-1} onKeyDown={(event) => event.key === "Escape" && close()}>
@@ -52,7 +55,7 @@ function Hosts() {
   useEffect(() => take(result), [result]);
   useNotification("hosts/changed", take);
   return (
-    <section aria-label="Hosts">
+    <section aria-label="Hosts" data-anchor="hosts">
       <header>
         <h2>Hosts</h2>
         <IconButton icon="add" label="Add Host" onClick={() => run("addHost")} />

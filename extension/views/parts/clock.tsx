@@ -39,6 +39,8 @@ export function Since({ time, waiting }: { time: string; waiting: boolean }) {
   return <time dateTime={time} title={`Since ${inFull.format(Date.parse(time))}`}>{words}</time>;
 }
 
+export const useIsPast = (time: string) => useTicking(() => String(secondsSince(time) >= 0)) === "true";
+
 export function Countdown({ to }: { to: string }) {
   return <time dateTime={to}>{useTicking(() => `${Math.max(0, -secondsSince(to))} s`)}</time>;
 }

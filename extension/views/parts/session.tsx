@@ -1,7 +1,7 @@
 // The pieces that a card and the Session view both show.
 import type { Card, Session, Tag } from "@protocol";
-import { call, request, run } from "../host";
-import { Countdown } from "./clock";
+import { request, run } from "../host";
+import { Countdown, useIsPast } from "./clock";
 import { Icon, IconButton, useSettled } from "./controls";
 
 export const Dot = ({ card }: { card: Card }) => <span class={`dot ${card.tone}`} title={card.status} />;
@@ -10,17 +10,19 @@ export const Mark = ({ card }: { card: Card }) => <span class="mark" aria-hidden
 
 export const can = (session: Session, verb: string) => session.actions.includes(verb);
 
-/** Tells the editor which sessions a context menu is for, and which of its items apply to all of them. */
-export function menuContext(session: Session, all = [session]): string {
+const SWITCHES: Partial<Record<string, "muted" | "favourite" | "hidden">> = { mute: "muted", favourite: "favourite", hide: "hidden" };
+
+/** Its actions, with "unmute" in place of "mute" if it is muted, and so on. */
+const offers = (session: Session) => session.actions.map((verb) => (SWITCHES[verb] && session[SWITCHES[verb]] ? `un${verb}` : verb));
+
+/** Tells the editor which sessions a context menu is for, and which of its items apply to any of them. */
+export function menuContext(all: Session[]): string {
   return JSON.stringify({
     webviewSection: "session",
-    sessionId: session.id,
+    // The commands that show changes read only this.
+    sessionId: (all.find((session) => can(session, "diff")) ?? all[0])?.id,
     sessionIds: all.length > 1 ? all.map(({ id }) => id) : undefined,
-    callboardActions: session.actions.filter((verb) => all.every((each) => can(each, verb))).join(" "),
-    callboardEnded: all.every(({ state }) => state === "ended"),
-    callboardMuted: all.every(({ muted }) => muted),
-    callboardFavourite: all.every(({ favourite }) => favourite),
-    callboardHidden: all.every(({ hidden }) => hidden),
+    callboardActions: [...new Set(all.flatMap(offers))].join(" "),
   });
 }
 
@@ -76,19 +78,17 @@ function ChipButton({ tag, onClick }: { tag: Tag; onClick: () => void }) {
   return <button class={`chip ${tag.tone}`} title={tag.tip} aria-disabled={!settled} onClick={() => settled && onClick()}>{tag.text}</button>;
 }
 
-export function Warnings({ session }: { session: Session }) {
+export const Warnings = ({ session }: { session: Session }) => (
+  <>{session.card.warnings.map((warning) => <p class="warning"><Icon name="warning" /> <span>{warning}</span></p>)}</>
+);
+
+/** A program may take a while to end, and by then there is nothing to undo. */
+export function Stopping({ id, at }: { id: string; at: string }) {
+  if (useIsPast(at)) return <span class="stopping">Stopping…</span>;
   return (
-    <>
-      {session.card.warnings.map((warning) => (
-        <p class="warning"><Icon name="warning" /> <span>{warning}</span></p>
-      ))}
-      {session.stopsAt && (
-        <p class="warning">
-          <Icon name="debug-stop" />
-          <span>Stopping in <Countdown to={session.stopsAt} /></span>
-          <button class="link" onClick={() => void call("keep", { session: session.id })}>Undo</button>
-        </p>
-      )}
-    </>
+    <span class="stopping">
+      <span>Stopping in <Countdown to={at} /></span>
+      <button class="link" onClick={() => run("undoStop", { sessionId: id })}>Undo</button>
+    </span>
   );
 }

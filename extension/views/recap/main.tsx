@@ -1,12 +1,13 @@
 // What got done, as the sidecar ranks it, with its rules beside it.
 import { isConnected, mount, type World } from "../page";
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { SessionTally, Tally } from "@protocol";
 import { run, useVerb } from "../host";
 import { useKept, VIEW } from "../kept";
 import { IconButton } from "../parts/controls";
 import { LinkBanner } from "../parts/link";
+import { useKeptScroll } from "../parts/scroll";
 import { counted } from "../parts/text";
 import "./recap.css";
 
@@ -39,8 +40,8 @@ function Ranking<Row extends Tally>({ of, rows, total, name }: { of: string; row
         </tr>
       </thead>
       <tbody>
-        {rows.map((row) => (
-          <tr>
+        {rows.map((row, index) => (
+          <tr data-anchor={`${of} ${index}`}>
             <td title={row.reason && `Above the next for: ${row.reason.toLowerCase()}`}>{row.rank}</td>
             <th scope="row" class="who">{name(row)}</th>
             <Figures tally={row} />
@@ -78,10 +79,12 @@ function SessionName({ sessionId, title, listed, projectName, branch, persona, c
 function Recap({ world }: { world: World }) {
   const [since, setSince] = useKept(VIEW, "recapSince", "24h");
   const [refreshes, setRefreshes] = useState(0);
+  const page = useRef<HTMLDivElement>(null);
+  useKeptScroll(page, VIEW, "recap scroll");
   // It is read when asked for, so the rows never move under the hand.
   const { result, error } = useVerb("recap", isConnected(world) ? { since } : undefined, refreshes);
   return (
-    <div class="recap">
+    <div class="recap" ref={page}>
       <LinkBanner link={world.link} hasRows={Boolean(result)} />
       <header>
         <h1>Recap</h1>

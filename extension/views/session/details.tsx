@@ -4,7 +4,8 @@ import type { World } from "../page";
 import { AskPanel, pressDigit, pressUndo } from "../parts/ask";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, useFocusOn } from "../parts/controls";
-import { can, Chips, Dot, Mark, menuContext, Tools, Warnings } from "../parts/session";
+import { useKeptScroll } from "../parts/scroll";
+import { can, Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
 import { Prompts } from "./prompts";
 import { Section } from "./section";
 import { Timeline } from "./timeline";
@@ -23,6 +24,7 @@ interface Props {
 export function Details({ world, session, asks, stale }: Props) {
   const { id, card, background } = session;
   const page = useFocusOn<HTMLDivElement>(world.wish?.on === "session" && world.wish.id === id ? world.wish : undefined);
+  useKeptScroll(page, id, "scroll", () => [session.stateSince, ...asks.map(({ openedAt }) => openedAt)]);
   const hasTranscript = can(session, "log");
   const { result: work, error } = useVerb("work", hasTranscript && !stale ? { session: id } : undefined, `${session.work?.revision} ${session.unseen}`);
   const checklist = session.checklist.length > 0 ? session.checklist : (work?.checklist ?? []);
@@ -36,6 +38,7 @@ export function Details({ world, session, asks, stale }: Props) {
       <Summary session={session} asks={asks} stale={stale} />
       <Chips session={session} elsewhere={world.elsewhere[id]} />
       <Warnings session={session} />
+      {session.stopsAt && !stale && <Stopping id={id} at={session.stopsAt} />}
       {asks.map((ask) => (
         <div key={ask.key} class={`card ${card.tone}`}><AskPanel {...{ session, ask, stale }} held={world.held[ask.key]} brief={false} /></div>
       ))}
@@ -78,7 +81,7 @@ function Summary({ session, asks, stale }: Omit<Props, "world">) {
     Used: work && work.tokens && work.tokens.total > 0 && `${compact.format(work.tokens.total)} tokens${cost === undefined ? "" : `, ${dollars.format(cost)}`}`,
   };
   return (
-    <div class="summary" data-vscode-context={menuContext(session)}>
+    <div class="summary" data-vscode-context={menuContext([session])}>
       <header>
         <Mark card={card} />
         <h1>{session.title}</h1>
@@ -88,6 +91,7 @@ function Summary({ session, asks, stale }: Omit<Props, "world">) {
         <span class="name">{card.status}{stale && ", when last heard of"}</span>
         {!stale && <Since time={asks[0]?.openedAt ?? session.stateSince} waiting={asks.length > 0} />}
         <span class="tools">
+          {session.muted && can(session, "mute") && <IconButton icon="bell-slash" label="Muted. Click to unmute" onClick={() => run("unmuteSession", { sessionId: id })} />}
           {can(session, "favourite") && (
             <IconButton icon={favourite ? "star-full" : "star-empty"} label="Favourite" pressed={favourite} onClick={() => run(favourite ? "unfavourite" : "favourite", { sessionId: id })} />
           )}

@@ -1,16 +1,32 @@
 import { asksBySession, isConnected, mount, type World } from "../page";
 import "./session.css";
-import type { Session } from "@protocol";
+import { useLayoutEffect } from "preact/hooks";
+import { keep, recall } from "../kept";
+import { keepFocus } from "../parts/focus";
 import { LinkBanner, LostScopes } from "../parts/link";
-import { can, isResumable, Resume } from "../parts/session";
 import { Details } from "./details";
+import { Drafts, titleOf } from "./drafts";
 import { Reply } from "./reply";
 
 function SessionView({ world }: { world: World }) {
   const session = world.sessions.get(world.selected ?? "");
   const offline = !isConnected(world);
+  // So that it can still be named when it is gone.
+  useLayoutEffect(() => {
+    if (session && recall(session.id, "title") !== session.title) keep(session.id, "title", session.title);
+  }, [session?.id, session?.title]);
+
+  if (!session && offline) return <LinkBanner link={world.link} hasRows={false} />;
   if (!session) {
-    return offline ? <LinkBanner link={world.link} hasRows={false} /> : <p class="welcome">Select a card on the Board, or open an agent's tab, to see its session here.</p>;
+    return (
+      <>
+        <div class="welcome" role="status">
+          {world.selected && <p>{titleOf(world.selected) ?? "The selected session"} is no longer on the Board. It was removed, or its host is not connected.</p>}
+          <p>Select a card on the Board, or open an agent's tab, to see its session here.</p>
+        </div>
+        <Drafts world={world} shown={undefined} />
+      </>
+    );
   }
   const stale = offline || session.stale;
   const asks = asksBySession(world.asks).get(session.id) ?? [];
@@ -19,16 +35,11 @@ function SessionView({ world }: { world: World }) {
       <LinkBanner link={world.link} hasRows />
       <Details key={`details ${session.id}`} {...{ world, session, asks, stale }} />
       <LostScopes world={world} only={session.scope} />
-      {can(session, "send") ? <Reply key={session.id} {...{ session, stale }} nearby={world.nearby} /> : session.scope !== "lead" && <NoReply session={session} />}
+      <Drafts world={world} shown={session} />
+      {session.scope !== "lead" && <Reply key={session.id} {...{ session, stale }} nearby={world.nearby} />}
     </>
   );
 }
 
-const NoReply = ({ session }: { session: Session }) => (
-  <footer class="no-reply">
-    <p class="muted">{session.state === "ended" ? "This session has ended." : "It runs outside Callboard, and takes no prompt from here."}</p>
-    {isResumable(session) && <Resume session={session} asIcon={false} />}
-  </footer>
-);
-
+keepFocus();
 mount(SessionView);

@@ -3,6 +3,7 @@ import type { Session } from "@protocol";
 import { read, request } from "../host";
 import { useKept, without } from "../kept";
 import { IconButton, TextBox } from "../parts/controls";
+import { can, isResumable, Resume } from "../parts/session";
 import { Thumbnail } from "../parts/thumbnail";
 import { Dictation } from "./dictation";
 import { useMentions } from "./mentions";
@@ -10,7 +11,7 @@ import { useMentions } from "./mentions";
 const LARGEST_IMAGE = 10 * 2 ** 20;
 
 /** An agent takes an image as its path on a line of its own. */
-const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");
+export const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");
 
 const inBase64 = (file: File) =>
   new Promise<string>((resolve) => {
@@ -19,7 +20,7 @@ const inBase64 = (file: File) =>
     reader.readAsDataURL(file);
   });
 
-/** A prompt for the session. The draft stays until the sidecar has taken it. */
+/** A prompt for the session. The draft stays until the sidecar has taken it, also while the session takes none. */
 export function Reply({ session, stale, nearby }: { session: Session; stale: boolean; nearby: boolean }) {
   const [draft, changeDraft] = useKept(session.id, "draft", "");
   const [images, changeImages] = useKept<string[]>(session.id, "images", []);
@@ -43,7 +44,8 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
   };
   const mentions = useMentions(session, draft, replace);
 
-  const blocked = stale || underWay > 0 || (!draft.trim() && images.length === 0);
+  const takesPrompts = can(session, "send");
+  const blocked = stale || !takesPrompts || underWay > 0 || (!draft.trim() && images.length === 0);
   const send = async () => {
     if (blocked) return;
     setTrouble(undefined);
@@ -71,8 +73,18 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
     changeDraft((now) => (/\S$/.test(now) ? `${now} ${words}` : now + words));
     if (document.hasFocus()) box.current?.focus();
   };
+  const hasDraft = draft !== "" || images.length > 0;
+  const why = session.state === "ended" ? `This session has ended.${hasDraft ? " Your draft is kept." : ""}` : "It runs outside Callboard, and takes no prompt from here.";
+  const noReply = !takesPrompts && (
+    <div class="no-reply">
+      <p class="muted">{why}</p>
+      {isResumable(session) && <Resume session={session} asIcon={false} />}
+    </div>
+  );
+  if (noReply && !hasDraft) return <footer class="reply">{noReply}</footer>;
   return (
     <footer class="reply">
+      {noReply}
       {mentions.list}
       {trouble && (
         <div class="trouble" role="alert">

@@ -14,7 +14,7 @@ export function Section({ title, note, children }: Props) {
   const [folded, change] = useKept<string[]>(VIEW, "folded sections", []);
   const open = !folded.includes(title);
   return (
-    <section aria-label={title}>
+    <section aria-label={title} data-anchor={title}>
       <h2>
         <button class="flat" aria-expanded={open} onClick={() => change((titles) => toggled(titles, title))}>
           <Icon name={open ? "chevron-down" : "chevron-right"} />

@@ -1,8 +1,8 @@
 // The conversation step by step, oldest first. It grows at its end, so what is being read stays put.
 import { useEffect, useState } from "preact/hooks";
 import type { Entry, Session } from "@protocol";
-import { call, request, useVerb, type Params } from "../host";
-import { toggled } from "../kept";
+import { call, read, request, useVerb, type Params } from "../host";
+import { keep, recall, toggled, useKept } from "../kept";
 import { Icon, SPINNER } from "../parts/controls";
 import { Diff, Markdown, ordered, Verbatim } from "../parts/text";
 import { fromFolder, Line, LineCount } from "./section";
@@ -13,6 +13,7 @@ const FILTERS: Record<Filter, string> = { you: "You", messages: "Messages", tool
 
 const AT_FIRST = 12;
 const PAGE = 50;
+const MOST_PAGES_KEPT = 10;
 
 interface Props {
   session: Session;
@@ -20,12 +21,12 @@ interface Props {
 }
 
 export function Timeline({ session, stale }: Props) {
-  const [filter, setFilter] = useState<Filter[]>([]);
+  const [filter, setFilter] = useKept<Filter[]>(session.id, "timeline filter", []);
   return (
     <>
       <div class="filters" role="group" aria-label="Show only" hidden={session.work?.counts?.all === 0}>
         {(Object.keys(FILTERS) as Filter[]).map((name) => (
-          <button key={name} class="chip" aria-pressed={filter.includes(name)} onClick={() => setFilter(toggled(filter, name))}>
+          <button key={name} class="chip" aria-pressed={filter.includes(name)} onClick={() => setFilter((old) => toggled(old, name))}>
             {FILTERS[name]} <span class="count">{session.work?.counts?.[name] ?? 0}</span>
           </button>
         ))}
@@ -49,14 +50,42 @@ function joined(old: Stretch | undefined, newest: Stretch): Stretch {
   return { entries: newest.entries.slice(from), earlier: newest.earlier || from > 0 };
 }
 
+/** The newest page, back to the step at `start`. One that is too far back by now is given up. */
+async function backTo(start: string | undefined, newest: Stretch, params: Params<"log">): Promise<Stretch | undefined> {
+  let { entries, earlier } = newest;
+  for (let pages = 0; start && pages < MOST_PAGES_KEPT; pages++) {
+    const index = entries.findIndex(({ cursor }) => cursor === start);
+    if (index >= 0) return { entries: entries.slice(index), earlier: earlier || index > 0 };
+    const page = earlier && (await read("log", { ...params, before: entries[0]?.cursor })).result;
+    if (!page) break;
+    [entries, earlier] = [[...page.entries, ...entries], page.earlier];
+  }
+}
+
+type Opened = Partial<Record<string, "open" | "whole">>;
+
 function Entries({ session, stale, filter }: Props & { filter: Filter[] }) {
   const params = { session: session.id, filter, limit: PAGE };
   const { result: newest, error } = useVerb("log", stale ? undefined : params, session.work?.revision);
   const [stretch, setStretch] = useState<Stretch>();
-  useEffect(() => newest && setStretch((old) => joined(old, newest)), [newest]);
+  const [opened, changeOpened] = useKept<Opened>(session.id, "steps", {});
+  // Once a step is opened or earlier ones are shown, the next page starts where this one does.
+  const startName = `timeline start ${filter.join()}`;
+  useEffect(() => {
+    if (!newest) return;
+    let isLatest = true;
+    const start = stretch ? undefined : recall<string>(session.id, startName);
+    void backTo(start, newest, params).then((kept) => isLatest && setStretch((old) => joined(old ?? kept, newest)));
+    return () => (isLatest = false);
+  }, [newest]);
+  const open = (cursor: string, how: Opened[string]) => {
+    changeOpened((old) => ({ ...old, [cursor]: how }));
+    keep(session.id, startName, stretch?.entries[0]?.cursor);
+  };
   const showEarlier = async () => {
     const before = stretch?.entries[0]?.cursor;
     const page = await call("log", { ...params, before });
+    if (page?.entries[0]) keep(session.id, startName, page.entries[0].cursor);
     if (page) setStretch((now) => (now && now.entries[0]?.cursor === before ? { entries: [...page.entries, ...now.entries], earlier: page.earlier } : now));
   };
   if (!stretch) return <p class="muted">{error ?? (stale ? "It can't be read now." : "Reading…")}</p>;
@@ -65,7 +94,7 @@ function Entries({ session, stale, filter }: Props & { filter: Filter[] }) {
     <div class="lines-of timeline">
       {newest?.cameFrom && <p class="muted">{ordered(newest.cameFrom)}</p>}
       {stretch.earlier && <button class="link" onClick={() => void showEarlier()}>Show earlier</button>}
-      {stretch.entries.map((entry) => <Step key={entry.cursor} session={session} entry={entry} />)}
+      {stretch.entries.map((entry) => <Step key={entry.cursor} {...{ session, entry }} opened={opened[entry.cursor]} open={(how) => open(entry.cursor, how)} />)}
     </div>
   );
 }
@@ -73,37 +102,44 @@ function Entries({ session, stale, filter }: Props & { filter: Filter[] }) {
 const ICONS = { message: "comment", plan: "checklist", command: "terminal", edit: "edit", tool: "tools", error: "error", note: "info" };
 const clock = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 
-function Step({ session, entry }: { session: Session; entry: Entry }) {
-  const [open, setOpen] = useState(false);
+interface StepProps {
+  session: Session;
+  entry: Entry;
+  opened: Opened[string];
+  open: (how: Opened[string]) => void;
+}
+
+function Step({ session, entry, opened, open }: StepProps) {
   const { role, kind, status, exitCode, tool, at } = entry;
   const running = status === "pending" && session.busy && !session.stale;
   const icon = running ? SPINNER : status === "failed" ? "error" : status === "declined" ? "circle-slash" : role === "user" ? "account" : ICONS[kind];
   const subject = fromFolder(entry.text.slice(0, 400), session.cwd).replace(/\s+/g, " ");
   const verdict = status === "declined" ? "declined" : status === "failed" && (exitCode ? `exit ${exitCode}` : "failed");
   return (
-    <div class="step" data-role={role} data-kind={kind}>
-      <Line icon={icon} text={kind === "tool" ? `${tool} ${subject}` : subject || tool} expanded={open} onClick={() => setOpen(!open)}>
+    <div class="step" data-role={role} data-kind={kind} data-anchor={entry.cursor}>
+      <Line icon={icon} text={kind === "tool" ? `${tool} ${subject}` : subject || tool} expanded={Boolean(opened)} onClick={() => open(opened ? undefined : "open")}>
         {kind === "edit" && <LineCount {...entry} />}
         {verdict && <span class="verdict">{verdict}</span>}
         {entry.attachments.length > 0 && <Icon name="attach" />}
         {at && <time dateTime={at}>{clock.format(Date.parse(at))}</time>}
       </Line>
-      {open && <StepInFull session={session} entry={entry} />}
+      {opened && <StepInFull {...{ session, entry, opened, open }} />}
     </div>
   );
 }
 
-function StepInFull({ session, entry }: { session: Session; entry: Entry }) {
-  const [whole, setWhole] = useState<Entry>();
+function StepInFull({ session, entry, opened, open }: StepProps) {
+  const { result, error } = useVerb("log", opened === "whole" && !session.stale ? { session: session.id, at: entry.cursor } : undefined);
+  const whole = result?.entries[0];
   const { role, kind, text, detail, path, attachments } = whole ?? entry;
-  const showAll = async () => setWhole((await call("log", { session: session.id, at: entry.cursor }))?.entries[0]);
   const isProse = role === "assistant" || kind === "plan";
   return (
     <div class="in-full">
       {kind !== "edit" && <div tabIndex={0}>{isProse ? <Markdown text={text} /> : <Verbatim text={text} />}</div>}
       {detail && <div tabIndex={0}>{kind === "edit" ? <Diff text={detail} /> : <Verbatim text={detail} />}</div>}
       <Attachments session={session} attachments={attachments} />
-      {entry.clipped && !whole && <button class="link" onClick={() => void showAll()}>Clipped. Show all</button>}
+      {entry.clipped && opened !== "whole" && <button class="link" onClick={() => open("whole")}>Clipped. Show all</button>}
+      {entry.clipped && opened === "whole" && !whole && <p class="muted">Clipped. {error ?? "Reading the rest…"}</p>}
       {path && <button class="link" title={ordered(path)} onClick={() => void request("show", session.id, { kind: "diff", path })}>Open the file's diff</button>}
     </div>
   );

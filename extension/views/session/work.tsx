@@ -1,8 +1,8 @@
 // What came of a session's work, and what it was given.
-import { useState } from "preact/hooks";
 import type { Attachment, ChangedFile, Made as Thing, Session, Since, TestRun } from "@protocol";
 import { artifactOf } from "../../src/messages";
 import { request, run } from "../host";
+import { useKept } from "../kept";
 import { counted, Markdown, ordered, Verbatim } from "../parts/text";
 import { Thumbnails } from "../parts/thumbnail";
 import { fromFolder, Line, LineCount, nameAndPlace, Section } from "./section";
@@ -11,14 +11,14 @@ const FIRST_FEW = 8;
 const MORE = 100;
 
 /** The first few, and a button for more. */
-function useFew<Item>(items: Item[]) {
-  const [most, setMost] = useState(FIRST_FEW);
-  const more = items.length > most && <button class="link" onClick={() => setMost(most + MORE)}>{items.length - most} more</button>;
+function useFew<Item>(session: Session, name: string, items: Item[]) {
+  const [most, setMost] = useKept(session.id, name, FIRST_FEW);
+  const more = items.length > most && <button class="link" onClick={() => setMost(() => most + MORE)}>{items.length - most} more</button>;
   return [items.slice(0, most), more] as const;
 }
 
 export function News({ session, since }: { session: Session; since: Since | undefined }) {
-  const [files, more] = useFew(since?.files ?? []);
+  const [files, more] = useFew(session, "files shown", since?.files ?? []);
   // The row has the reply first, and the transcript has more of a long one.
   const words = since?.reply.startsWith(session.lastWords.replace(/…$/, "")) ? since.reply : session.lastWords;
   const unreviewed = session.card.remote ? undefined : session.place?.unreviewed;
@@ -75,7 +75,7 @@ export function Attachments({ session, attachments }: { session: Session; attach
 const MADE_ICONS = { "pull-request": "git-pull-request", plan: "checklist", page: "open-preview", image: "file-media" };
 
 export function Made({ session, made }: { session: Session; made: Thing[] }) {
-  const [things, more] = useFew(made);
+  const [things, more] = useFew(session, "things shown", made);
   if (made.length === 0) return null;
   const isPicture = ({ kind, path }: Thing) => kind === "image" && path !== null;
   return (

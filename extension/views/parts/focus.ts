@@ -1,0 +1,33 @@
+// When what has the keyboard goes, such as a card that is hidden, the keyboard goes to what is nearest.
+const STOPS = "article, button.header";
+const CURRENT = 'article[tabindex="0"]';
+
+/** True while the keyboard is passed on. That is no choice of the person's, so it selects nothing. */
+export let isPassingFocus = false;
+
+export function keepFocus(): void {
+  let focused: Element | undefined;
+  let nearest: (Element | null | undefined)[] = [];
+
+  document.addEventListener("focusin", ({ target }) => {
+    focused = target as Element;
+    const stops = [...document.querySelectorAll(STOPS)];
+    const here = stops.indexOf((focused.closest(STOPS) ?? document.querySelector(CURRENT))!);
+    const near = [...stops.slice(Math.max(0, here)), ...stops.slice(0, Math.max(0, here)).reverse()];
+    nearest = [focused.parentElement?.closest("[tabindex]"), ...near.filter((each) => each.matches("article")), ...near];
+  });
+
+  const passOn = () => {
+    if (!focused || focused.isConnected || !document.hasFocus() || document.activeElement !== document.body) return;
+    const others = [CURRENT, '[role="tab"][aria-selected="true"]'].map((selector) => document.querySelector(selector));
+    // Never to an ask, which a digit that was meant for something else would answer.
+    const next = [...nearest, ...others].find((each) => each?.isConnected && !each.querySelector(".ask"));
+    focused = undefined;
+    isPassingFocus = true;
+    (next as HTMLElement | undefined)?.focus({ preventScroll: true });
+    isPassingFocus = false;
+  };
+  new MutationObserver(passOn).observe(document.body, { childList: true, subtree: true });
+  // The editor's menus and dialogs have the keyboard while the card goes, and give it back afterwards.
+  addEventListener("focus", passOn);
+}

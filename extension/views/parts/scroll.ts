@@ -1,0 +1,55 @@
+// Where a list was scrolled to, kept as the row at its top, since the rows above may come back with other heights.
+import type { RefObject } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { keep, recall } from "../kept";
+
+// A row gets its real height only after it has come into sight.
+const FRAMES_TO_SETTLE = 5;
+
+interface Position {
+  anchor: string;
+  offset: number;
+  at: number;
+}
+
+/**
+ * The rows bear a `data-anchor`. The list starts at its top if any of `news`, the times of what it shows there,
+ * came after the person last scrolled.
+ */
+export function useKeptScroll(list: RefObject<HTMLElement | null>, owner: string, name: string, news = (): string[] => []): void {
+  useLayoutEffect(() => {
+    const box = list.current!;
+    const stop = new AbortController();
+    const offsetOf = (row: Element) => row.getBoundingClientRect().top - box.getBoundingClientRect().top;
+    let wanted = recall<Position | "">(owner, name) || undefined;
+    if (wanted && news().some((time) => Date.parse(time) > wanted!.at)) {
+      wanted = undefined;
+      box.scrollTop = 0;
+    }
+
+    // The rows come bit by bit, so it tries until it gets there or the person takes over.
+    const rows = new MutationObserver(() => goBack());
+    function goBack(frames = FRAMES_TO_SETTLE) {
+      const row = wanted && box.querySelector(`[data-anchor="${CSS.escape(wanted.anchor)}"]`);
+      if (!row || !wanted) return;
+      box.scrollTop += offsetOf(row) - wanted.offset;
+      if (Math.abs(offsetOf(row) - wanted.offset) >= 1) return;
+      rows.disconnect();
+      if (frames > 0) requestAnimationFrame(() => goBack(frames - 1));
+    }
+    if (wanted) rows.observe(box, { childList: true, subtree: true });
+    goBack();
+    for (const type of ["wheel", "pointerdown", "keydown", "focusin"]) {
+      document.addEventListener(type, () => (wanted = void rows.disconnect()), { capture: true, passive: true, signal: stop.signal });
+    }
+
+    const remember = () => {
+      if (wanted) return;
+      const all = [...box.querySelectorAll<HTMLElement>("[data-anchor]")];
+      const row = box.scrollTop > 0 && (all.findLast((each) => offsetOf(each) < 1) ?? all[0]);
+      keep(owner, name, row ? { anchor: row.dataset.anchor, offset: offsetOf(row), at: Date.now() } : "");
+    };
+    box.addEventListener("scrollend", remember, stop);
+    return () => (stop.abort(), rows.disconnect());
+  }, []);
+}

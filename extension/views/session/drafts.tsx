@@ -1,0 +1,44 @@
+// The drafts of sessions that have left the Board. One goes back to its reply box if its session returns.
+import type { Session } from "@protocol";
+import { keep, recall, useKept, useOwners, VIEW } from "../kept";
+import type { World } from "../page";
+import { can } from "../parts/session";
+import { counted } from "../parts/text";
+import { promptOf } from "./reply";
+
+const textOf = (id: string) => promptOf(recall(id, "draft") ?? "", recall(id, "images") ?? []);
+
+export function titleOf(id: string): string | undefined {
+  const title = recall<string>(id, "title");
+  return title && `“${title}”`;
+}
+
+/** `shown` is the session whose reply box is in sight. */
+export function Drafts({ world, shown }: { world: World; shown: Session | undefined }) {
+  const [folded, changeFolded] = useKept(VIEW, "drafts folded", false);
+  const ids = useOwners("draft", "images").filter((id) => !world.sessions.has(id) && textOf(id).trim());
+  if (ids.length === 0) return null;
+  const discard = (id: string) => (keep(id, "draft", ""), keep(id, "images", []));
+  const move = (id: string, to: string) => {
+    keep(to, "draft", [recall(to, "draft"), textOf(id)].filter(Boolean).join("\n\n"));
+    discard(id);
+  };
+  return (
+    <div class="drafts">
+      <details open={!folded || !shown} onToggle={({ currentTarget: { open } }) => shown && open === folded && changeFolded(() => !open)}>
+        <summary>{counted(ids.length, "unsent draft")}</summary>
+        {ids.map((id) => (
+          <div key={id} class="draft" role="group" aria-label={`Draft for ${titleOf(id) ?? "a session"}`}>
+            <p class="muted">For {titleOf(id) ?? "a session"}, which is not on the Board</p>
+            <p class="verbatim" tabIndex={0}>{textOf(id)}</p>
+            <div class="choices">
+              {shown && can(shown, "send") && <button onClick={() => move(id, shown.id)}>Move to the Reply Box</button>}
+              <button onClick={() => void navigator.clipboard.writeText(textOf(id))}>Copy</button>
+              <button onClick={() => discard(id)}>Discard</button>
+            </div>
+          </div>
+        ))}
+      </details>
+    </div>
+  );
+}
