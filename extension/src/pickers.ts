@@ -73,9 +73,11 @@ export function pickHost(listed: Promise<Verbs["hosts/ls"]["result"]>): Promise<
 
 export const projectOption = ({ id, name, goal, repositories }: Project) => ({ value: id, label: name, description: repositories.join(", "), detail: goal });
 
+export const noProject = () => new Error(`There is no project yet. ${vscode.workspace.isTrusted ? "Open a folder" : "Trust this workspace"} to have one.`);
+
 export function pickProject(listed: Promise<Verbs["projects/list"]["result"]>): Promise<string | undefined> {
   const options = listed.then(({ projects }) => {
-    if (projects.length === 0) throw new Error("There is no project yet. A folder becomes one when a session starts in it.");
+    if (projects.length === 0) throw noProject();
     return projects.map(projectOption);
   });
   return pick("Start in which project?", options);

@@ -1,22 +1,62 @@
 // What the person can send of the editor. The sidecar makes the prompt of it.
+import { readFileSync, statSync } from "node:fs";
+import { isAbsolute, posix } from "node:path";
 import * as vscode from "vscode";
 import type { Verbs } from "@protocol";
+import { pathOf, SCHEME, sideOf, versionOf } from "./projects/sides";
+import { isReadable } from "./projects/versions";
 
 export type Piece = Verbs["quote"]["params"]["pieces"][number];
 
 const SEVERITIES = ["error", "warning", "information", "hint"] as const;
 
-const pathOf = (uri: vscode.Uri) => (uri.scheme === "file" ? uri.fsPath : uri.path);
+const STAGES: Record<string, string> = { "": "as it is staged", "~": "without its unstaged changes", "~1": "the merge's base", "~2": "our side of the merge", "~3": "their side of the merge" };
+
+type Source = Pick<Piece, "path" | "version" | "host">;
+
+const documentAt = (uri: vscode.Uri) => vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
+
+function isAsOnDisk(file: string, document: vscode.TextDocument | undefined): boolean {
+  const plain = (text: string | undefined) => text?.replaceAll("\r\n", "\n");
+  try {
+    return isAbsolute(file) && plain(new TextDecoder().decode(readFileSync(file))) === plain(document?.getText());
+  } catch {
+    return false;
+  }
+}
+
+/** The file that a document is or is a version of. It has a `version` unless an agent can read the same from disk. */
+function sourceOf(uri: vscode.Uri): Source {
+  const document = documentAt(uri);
+  if (uri.scheme === "file") return { path: uri.fsPath, version: document?.isDirty ? "with changes that are not saved" : "" };
+  if (uri.scheme === SCHEME) {
+    if (!isReadable(uri)) throw new Error("That version can't be shown, so it can't be sent.");
+    const side = sideOf(uri);
+    const isCurrent = side.side === "after" && !side.host && isAsOnDisk(pathOf(side), document);
+    return { path: pathOf(side), host: side.host, version: isCurrent ? "" : versionOf(side) + (side.host ? "" : ", not as it is on disk") };
+  }
+  if (uri.scheme === "git") {
+    const { path, ref } = JSON.parse(uri.query) as { path: string; ref: string };
+    return { path, version: `${STAGES[ref] ?? `as at ${ref}`}, from git and not from disk` };
+  }
+  if (uri.scheme === "untitled") return { path: uri.fsPath, version: "new text that is in no file yet" };
+  if (uri.scheme === "vscode-notebook-cell") return { path: uri.fsPath, version: "one cell of it, whose lines are counted from its own start" };
+  if (isAsOnDisk(uri.fsPath, document)) return { path: uri.fsPath };
+  // Such a document's path is often only a title.
+  if (statSync(uri.fsPath, { throwIfNoEntry: false })?.isFile()) return { path: uri.fsPath, version: `a version from ${uri.scheme}, not the one on disk` };
+  return { path: posix.basename(uri.path), version: "a document in my editor, not a file on disk" };
+}
 
 export function selectedText(): Piece[] {
   const editor = vscode.window.activeTextEditor;
   const selections = editor?.selections.filter(({ isEmpty }) => !isEmpty) ?? [];
   if (!editor || selections.length === 0) throw new Error("Select some text in an editor first.");
   const { document } = editor;
+  const source = sourceOf(document.uri);
   return selections
     .toSorted((a, b) => a.start.compareTo(b.start))
     .map((range) => ({
-      path: pathOf(document.uri),
+      ...source,
       text: document.getText(range).toWellFormed(),
       language: document.languageId,
       // A selection of whole lines ends at the start of the next one.
@@ -36,18 +76,20 @@ export function chosenFiles(clicked: unknown, selected: unknown): vscode.Uri[] {
 
 /** An agent reads a saved file for itself. Any other goes as text. */
 export function wholeFile(uri: vscode.Uri): Piece {
-  const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
-  if (!document || (uri.scheme === "file" && !document.isDirty)) return { path: pathOf(uri) };
-  return { path: pathOf(uri), text: document.getText().toWellFormed(), language: document.languageId };
+  const [document, source] = [documentAt(uri), sourceOf(uri)];
+  return document && source.version ? { ...source, text: document.getText().toWellFormed(), language: document.languageId } : source;
 }
 
 /** Of these files, and of all that are in these folders. */
 export function problemsIn(places: vscode.Uri[]): Piece[] {
-  const isChosen = (uri: vscode.Uri) => places.some((place) => `${uri.toString()}/`.startsWith(`${place.toString()}/`));
-  const troubled = vscode.languages.getDiagnostics().filter(([uri, found]) => found.length > 0 && isChosen(uri));
+  const all = vscode.languages.getDiagnostics().filter(([, found]) => found.length > 0);
+  const within = (chosen: vscode.Uri[]) => all.filter(([uri]) => chosen.some((place) => `${uri.toString()}/`.startsWith(`${place.toString()}/`)));
+  // Few languages check a side of a diff, so the file on disk stands in for it.
+  const onDisk = () => places.map(sourceOf).flatMap(({ path, host }) => (host ? [] : vscode.Uri.file(path)));
+  const troubled = within(places).length > 0 ? within(places) : within(onDisk());
   if (troubled.length === 0) throw new Error("The editor reports no problems there.");
   return troubled.map(([uri, found]) => ({
-    path: pathOf(uri),
+    ...sourceOf(uri),
     problems: found.map(({ range: { start }, severity, message, source = "" }) => ({
       line: start.line + 1,
       column: start.character + 1,

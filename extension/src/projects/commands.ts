@@ -5,15 +5,21 @@ import { register, type Commands, type Parts } from "../commands/table";
 import { pick, pickSession } from "../pickers";
 import { tell } from "../tell";
 import type { Views } from "../views";
-import { Comments } from "./comments";
+import { Comments, type Comment } from "./comments";
 import { Diffs } from "./diffs";
-import { chooseProject, chooseWorktree, editProject, removeWorktree } from "./editing";
+import { chooseProject, editProject, removeWorktree, startInWorktree } from "./editing";
+import { provideSettings } from "./long-settings";
+import { Sending } from "./sending";
+import { openOnDisk } from "./sides";
+import { provideVersions } from "./versions";
 
 type Given = { sessionId?: string; project?: string } | undefined;
 
-export function registerProjects({ sidecar, selection, actions, starter }: Parts, views: Views, memory: vscode.Memento): vscode.Disposable[] {
-  const diffs = new Diffs(sidecar);
-  const comments = new Comments(sidecar, memory);
+export function registerProjects(parts: Parts, views: Views, memory: vscode.Memento): vscode.Disposable[] {
+  const { sidecar, selection, actions, starter } = parts;
+  const comments = new Comments(memory);
+  const sending = new Sending(parts, comments);
+  const diffs = new Diffs(sidecar, comments, memory);
   const recap = views.tab("recap", "Recap");
 
   const onSession = (question: string, act: (session: Session) => unknown) => async (given: Given) => {
@@ -31,26 +37,27 @@ export function registerProjects({ sidecar, selection, actions, starter }: Parts
   const commands: Commands = {
     editProject: onProject("Edit which project?", (project) => editProject(sidecar, project)),
     removeWorktree: onProject("Remove a worktree of which project?", (project) => removeWorktree(sidecar, project)),
-    newInWorktree: onProject("Start in which project?", async (project) => {
-      const launch = await chooseWorktree(sidecar, project);
-      if (launch) await starter.start(launch);
-    }),
+    newInWorktree: onProject("Start in which project?", (project) => startInWorktree(sidecar, starter, project)),
     showChanges: onSession("Show whose changes?", (session) => diffs.show(session, false)),
     reviewChanges: onSession("Review whose changes?", (session) => diffs.show(session, true)),
     showFileChanges: ({ sessionId, path }: { sessionId: string; path: string }) => diffs.showFile(actions.session(sessionId), path),
     markReviewed: (given: Given) =>
       onSession("Mark whose changes as reviewed?", ({ id }) => diffs.markReviewed(id, true))({ sessionId: given?.sessionId ?? diffs.front?.session }),
+    openOnDisk,
     addComment: (reply: vscode.CommentReply) => comments.add(reply),
-    deleteComment: (thread: vscode.CommentThread) => comments.remove(thread),
+    editComment: (comment: Comment) => comments.edit(comment),
+    saveComment: (comment: Comment) => comments.save(comment),
+    cancelCommentEdit: (comment: Comment) => comments.cancel(comment),
+    deleteComment: (thread: vscode.CommentThread) => comments.delete(thread),
     sendComments: async () => {
-      const { sessions } = comments;
-      if (sessions.length === 0) return tell("Information", "There are no comments. Click beside a line of a session's changes to write one.");
-      const options = sessions.map((value) => ({ value, label: sidecar.feed.sessions.get(value)?.title ?? value }));
-      const obvious = sessions.find((id) => sessions.length === 1 || id === diffs.front?.session);
+      const titles = new Map(comments.all.map(({ session, title }) => [session, sidecar.feed.sessions.get(session)?.title ?? title]));
+      if (titles.size === 0) return tell("Information", "There are no comments. Click beside a line of a session's changes to write one.");
+      const options = [...titles].map(([value, label = "A session that is gone"]) => ({ value, label }));
+      const obvious = [...titles.keys()].find((id) => titles.size === 1 || id === diffs.front?.session);
       const session = obvious ?? (await pick("Send which agent its comments?", options));
-      if (session && (await comments.send(session))) await diffs.markReviewed(session, false);
+      if (session && (await sending.toOwner(session))) await diffs.markReviewed(session, false);
     },
     recap: () => recap.openTab(),
   };
-  return [comments, ...diffs.register(), ...register(commands)];
+  return [comments, provideSettings(sidecar), ...provideVersions(sidecar), ...diffs.register(), ...register(commands)];
 }

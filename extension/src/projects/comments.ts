@@ -1,98 +1,176 @@
-// Comments on the lines of a diff. They wait, also through a reload, until they go to the agent as one prompt.
+// Comments on the lines of a diff. They wait, also through a reload, until they go to an agent as one prompt.
 import * as vscode from "vscode";
-import type { Sidecar } from "../sidecar/sidecar";
-import { mention, tell } from "../tell";
-import { SCHEME, sideOf, uriOf, type Side } from "./diffs";
+import { findLines, linesOf, SCHEME, sideOf, uriOf, type Side } from "./sides";
+import { CONTROLLER, Typing } from "./typing";
+import { isReadable } from "./versions";
 
-interface Draft extends Side {
-  line: number;
-  endLine: number;
+export interface Draft extends Side {
+  /** With none, it is on the whole file. */
+  line?: number;
+  endLine?: number;
+  /** Its lines, since the version may be gone by the time that it is sent. */
+  quoted?: string[];
   texts: string[];
+  /** An edit that is not saved yet. */
+  edited?: string;
+  /** Where it is drawn, if the agent has changed its lines since. */
+  shownAt?: { side: Side; line: number };
+}
+
+export interface Comment extends vscode.Comment {
+  thread: vscode.CommentThread;
 }
 
 const KEY = "comments";
 
-export class Comments implements vscode.Disposable {
-  private readonly controller = vscode.comments.createCommentController("callboard", "Callboard");
-  private readonly button = vscode.window.createStatusBarItem("comments", vscode.StatusBarAlignment.Left);
-  private readonly drafts = new Map<vscode.CommentThread, Draft>();
-  private readonly sending = new Set<string>();
+/** What the person sees in its box. */
+export const textOf = ({ edited, texts }: Draft) => (edited?.trim() ? edited : texts.join("\n"));
 
-  constructor(
-    private readonly sidecar: Sidecar,
-    private readonly memory: vscode.Memento,
-  ) {
-    this.controller.options = { prompt: "Add to this comment", placeHolder: "What should the agent change here?" };
+async function read(side: Side): Promise<string[] | undefined> {
+  const document = await vscode.workspace.openTextDocument(uriOf(side));
+  return isReadable(document.uri) ? linesOf(document) : undefined;
+}
+
+export class Comments implements vscode.Disposable {
+  private readonly controller = vscode.comments.createCommentController(CONTROLLER, "Callboard");
+  private readonly button = vscode.window.createStatusBarItem("comments", vscode.StatusBarAlignment.Left);
+  /** A draft is replaced when its words change, so one that was sent is known from one that was edited meanwhile. */
+  private readonly drafts = new Map<vscode.CommentThread, Draft>();
+  private readonly typing = new Typing({
+    keep: (side, text) => {
+      const draft = this.create({ ...side, texts: [text] });
+      return () => this.remove([draft]);
+    },
+    edited: (was, text) => this.noteEdit(was, text),
+    changed: () => this.changed(),
+  });
+
+  constructor(private readonly memory: vscode.Memento) {
+    this.controller.options = { placeHolder: "What should the agent change here?" };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
-        uri.scheme === SCHEME && sideOf(uri).version ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
+        uri.scheme === SCHEME && sideOf(uri).version && isReadable(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
     this.button.name = "Callboard Comments";
     this.button.command = "callboard.sendComments";
-    for (const draft of memory.get<Draft[]>(KEY, [])) {
-      const { session, path, side, version, line, endLine } = draft;
-      this.put(this.controller.createCommentThread(uriOf({ session, path, side, version }), new vscode.Range(line - 1, 0, endLine - 1, 0), []), draft);
-    }
+    memory.get<Draft[]>(KEY, []).forEach((draft) => this.create(draft));
     this.changed();
   }
 
-  /** Those that have comments waiting. */
-  get sessions(): string[] {
-    return [...new Set([...this.drafts.values()].map(({ session }) => session))];
+  get all(): Draft[] {
+    return [...this.drafts.values()];
   }
 
   add({ thread, text }: vscode.CommentReply): void {
+    if (!text.trim()) return;
     const { start, end } = thread.range ?? new vscode.Range(0, 0, 0, 0);
-    const texts = [...(this.drafts.get(thread)?.texts ?? []), text];
-    if (text.trim()) this.put(thread, { ...sideOf(thread.uri), line: start.line + 1, endLine: end.line + 1, texts });
+    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === thread.uri.toString());
+    const quoted = document && linesOf(document).slice(start.line, end.line + 1);
+    this.typing.added(text);
+    this.put(thread, { ...sideOf(thread.uri), line: start.line + 1, endLine: end.line + 1, quoted, texts: [text] });
     this.changed();
   }
 
-  remove(...threads: vscode.CommentThread[]): void {
-    for (const thread of threads) {
-      this.drafts.delete(thread);
-      thread.dispose();
-    }
+  edit({ thread }: Comment): void {
+    this.change(thread, (draft) => ({ ...draft, edited: textOf(draft) }));
+  }
+
+  /** One that is left empty is deleted. */
+  save({ thread, body }: Comment): void {
+    const text = typeof body === "string" ? body : body.value;
+    if (text.trim()) this.change(thread, (draft) => ({ ...draft, texts: [text], edited: undefined }));
+    else this.delete(thread);
+  }
+
+  cancel({ thread }: Comment): void {
+    this.change(thread, (draft) => ({ ...draft, edited: undefined }));
+  }
+
+  delete(thread: vscode.CommentThread): void {
+    this.drafts.delete(thread);
+    thread.dispose();
     this.changed();
   }
 
-  /** Whether the agent has them. If not, they stay. */
-  async send(session: string): Promise<boolean> {
-    if (this.sending.has(session)) return false;
-    const going = [...this.drafts].filter(([, draft]) => draft.session === session);
-    const comments = going.map(([, { path, side, version, line, endLine, texts }]) => ({ path, side, version, line, endLine, text: texts.join("\n") }));
-    const discard = () => this.remove(...going.filter(([thread, draft]) => this.drafts.get(thread) === draft).map(([thread]) => thread));
-    const keep = (level: "Warning" | "Error", why: string) => (tell(level, `${why} The comments are kept.`, [["Discard Them", discard]]), false);
-    this.sending.add(session);
-    try {
-      const { delivery } = await this.sidecar.call("comment", { session, comments });
-      if (delivery === "unconfirmed") return keep("Warning", "The agent gave no sign that it took the prompt. Look at its terminal.");
-      discard();
-      mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${this.sidecar.feed.sessions.get(session)?.title ?? session}`);
-      return true;
-    } catch (error) {
-      return keep("Error", (error as Error).message);
-    } finally {
-      this.sending.delete(session);
+  remove(drafts: Draft[]): void {
+    for (const [thread, draft] of this.drafts) if (drafts.includes(draft)) this.delete(thread);
+  }
+
+  /** Puts a session's comments on the versions that are about to be shown. Gives those of the files that are not among them. */
+  async moveTo(session: string, files: [before: Side | undefined, after: Side | undefined][]): Promise<Side[]> {
+    const others = new Map<string, Side>();
+    const coming = files.flat().map((side) => side && uriOf(side).toString());
+    this.typing.keepThose((side) => side.session === session && !coming.includes(uriOf(side).toString()));
+    for (const [thread, draft] of [...this.drafts].filter(([, each]) => each.session === session)) {
+      const [before, after] = files.find((pair) => pair.some((side) => side?.path === draft.path)) ?? [];
+      const latest = draft.side === "before" ? (before ?? after) : (after ?? before);
+      const target = latest ?? others.get(draft.path) ?? sideOf(thread.uri);
+      if (!latest) others.set(draft.path, target);
+      if (uriOf(target).toString() === thread.uri.toString()) continue;
+      const place = await placeIn(target, draft);
+      const now = this.drafts.get(thread);
+      if (!now) continue;
+      this.create(Object.assign(now, place));
+      this.delete(thread);
     }
+    this.changed();
+    return [...others.values()];
   }
 
   dispose(): void {
+    this.typing.dispose();
     this.controller.dispose();
     this.button.dispose();
   }
 
+  private create(draft: Draft): Draft {
+    const { line = 1, endLine = line, shownAt } = draft;
+    const range = new vscode.Range((shownAt?.line ?? line) - 1, 0, (shownAt?.line ?? endLine) - 1, 0);
+    const thread = this.controller.createCommentThread(uriOf(shownAt?.side ?? draft), range, []);
+    if (!draft.line) thread.range = undefined;
+    this.put(thread, draft);
+    return draft;
+  }
+
+  private change(thread: vscode.CommentThread, update: (draft: Draft) => Draft): void {
+    const draft = this.drafts.get(thread);
+    if (draft) this.put(thread, update(draft));
+    this.changed();
+  }
+
+  private noteEdit(was: string, edited: string): void {
+    const [thread, draft] = [...this.drafts].find(([, each]) => each.edited === was) ?? [];
+    if (thread && draft) this.drafts.set(thread, { ...draft, edited });
+  }
+
   private put(thread: vscode.CommentThread, draft: Draft): void {
+    const { line, quoted, edited, shownAt } = draft;
+    const mode = edited === undefined ? vscode.CommentMode.Preview : vscode.CommentMode.Editing;
+    const label = shownAt && `on line ${line} of an earlier version${quoted ? `: ${quoted.join(" ").trim().slice(0, 80)}` : ""}`;
+    const comment: Comment = { thread, body: textOf(draft), mode, label, author: { name: "You" }, contextValue: edited === undefined ? "saved" : "editing" };
     this.drafts.set(thread, draft);
-    thread.label = "Not sent yet";
-    thread.comments = draft.texts.map((body) => ({ body, mode: vscode.CommentMode.Preview, author: { name: "You" } }));
+    thread.label = line ? "Not sent yet" : "You had not added this, so it is kept on the whole file";
+    thread.canReply = false;
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    thread.comments = [comment];
   }
 
   private changed(): void {
     const { size } = this.drafts;
-    void this.memory.update(KEY, [...this.drafts.values()]);
+    void this.memory.update(KEY, [...this.all, ...this.typing.unadded.map(({ side, text }) => ({ ...side, texts: [text] }))]);
     void vscode.commands.executeCommand("setContext", "callboard.hasComments", size > 0);
     this.button.text = `$(send) Send ${size} comment${size === 1 ? "" : "s"}`;
     this.button[size > 0 ? "show" : "hide"]();
   }
+}
+
+/** A comment follows its lines. If they have changed, it is drawn where they were, and still means the old ones. */
+async function placeIn(target: Side, draft: Draft): Promise<Partial<Draft>> {
+  const { line, endLine = line } = draft;
+  if (!line) return target;
+  const quoted = draft.quoted ?? (await read(draft))?.slice(line - 1, endLine);
+  const lines = (await read(target)) ?? [""];
+  const found = quoted && findLines(quoted, line, lines);
+  if (found) return { ...target, quoted, line: found, endLine: found + quoted.length - 1, shownAt: undefined };
+  return { quoted, shownAt: { side: target, line: Math.min(line, lines.length) } };
 }

@@ -4,85 +4,106 @@ import * as vscode from "vscode";
 import type { FileDiff, Session } from "@protocol";
 import type { Sidecar } from "../sidecar/sidecar";
 import { during, mention, tell } from "../tell";
+import type { Comments } from "./comments";
+import { uriOf, type Origin, type Side } from "./sides";
 
-export const SCHEME = "callboard-diff";
-
-/** One side of one file. */
-export interface Side {
+interface Shown {
   session: string;
-  path: string;
-  side: "before" | "after";
-  version: string;
+  unreviewed: boolean;
+  /** By path, as `reviewed` takes it. */
+  seen: Record<string, string | null>;
 }
 
-export const uriOf = (side: Side) => vscode.Uri.from({ scheme: SCHEME, path: `/${side.path}`, query: JSON.stringify(side) });
-export const sideOf = (uri: vscode.Uri) => JSON.parse(uri.query) as Side;
+const KEY = "diffs";
+const MOST_CLOSED = 20;
 
-function sides(session: string, file: FileDiff): [vscode.Uri | undefined, vscode.Uri | undefined] {
-  const uri = (side: Side["side"], path: string) => (file[side] ? uriOf({ session, path, side, version: file[side] }) : undefined);
-  return [uri("before", file.oldPath ?? file.path), uri("after", file.path)];
+const originOf = ({ id, title, host, card }: Session, root: string): Origin => ({ session: id, title, root, host: card.remote ? host : undefined });
+
+function sides(origin: Origin, file: FileDiff): [Side | undefined, Side | undefined] {
+  const one = (side: Side["side"], path: string) => (file[side] ? { ...origin, path, side, version: file[side] } : undefined);
+  return [one("before", file.oldPath ?? file.path), one("after", file.path)];
 }
 
-export class Diffs implements vscode.TextDocumentContentProvider {
-  /** By the title of their tabs, the latest last. */
-  private readonly shown = new Map<string, { session: string; files: FileDiff[] }>();
+/** The editor puts the number of files after a diff's title. */
+const hasTitle = (tab: vscode.Tab | undefined, title: string) => tab?.label === title || tab?.label.replace(/ \([^()]*\)$/, "") === title;
+const tabsWith = (title: string) => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => hasTitle(tab, title));
 
-  constructor(private readonly sidecar: Sidecar) {}
+export class Diffs {
+  /** By the title of their tabs, the latest last. The tabs outlive a reload, and so does this. */
+  private readonly shown: Map<string, Shown>;
+
+  constructor(
+    private readonly sidecar: Sidecar,
+    private readonly comments: Comments,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.shown = new Map(memory.get<[string, Shown][]>(KEY, []));
+  }
 
   register(): vscode.Disposable[] {
-    const noteFront = () => vscode.commands.executeCommand("setContext", "callboard.inDiff", Boolean(this.front));
+    const noteFront = () => void vscode.commands.executeCommand("setContext", "callboard.inDiff", Boolean(this.front));
     const { onDidChangeTabs, onDidChangeTabGroups } = vscode.window.tabGroups;
-    return [vscode.workspace.registerTextDocumentContentProvider(SCHEME, this), onDidChangeTabs(noteFront), onDidChangeTabGroups(noteFront)];
+    noteFront();
+    return [onDidChangeTabs(noteFront), onDidChangeTabGroups(noteFront)];
   }
 
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const { session, version } = sideOf(uri);
-    return version ? (await this.sidecar.call("diff/text", { session, version })).text : "";
-  }
-
-  /** The diff in the tab in front. The editor puts the number of files after its title. */
-  get front() {
-    const label = vscode.window.tabGroups.activeTabGroup.activeTab?.label ?? "";
-    return this.shown.get(label) ?? this.shown.get(label.replace(/ \([^()]*\)$/, ""));
+  /** The diff in the tab in front. */
+  get front(): Shown | undefined {
+    return [...this.shown].findLast(([title]) => hasTitle(vscode.window.tabGroups.activeTabGroup.activeTab, title))?.[1];
   }
 
   async show(session: Session, unreviewed: boolean): Promise<void> {
     const { id } = session;
-    const { files, notes } = await during("Looking for changes", this.sidecar.call("diff", { session: id, unreviewed, stat: true }));
+    const { files, notes, root } = await during("Looking for changes", this.sidecar.call("diff", { session: id, unreviewed, stat: true }));
     notes?.forEach((note) => tell("Warning", note));
-    if (files.length === 0 && unreviewed && session.place?.changes) {
+    const pairs = files.map((file) => sides(originOf(session, root), file));
+    // A file that has left the diff is still shown while it has comments.
+    const others = (await this.comments.moveTo(id, pairs)).map((side) => [undefined, side]);
+    if (files.length + others.length === 0 && unreviewed && session.place?.changes) {
       return tell("Information", `"${session.title}" has changed nothing since your review.`, [["Show All Changes", () => this.show(session, false)]]);
     }
-    if (files.length === 0) return tell("Information", `"${session.title}" has changed nothing.`);
+    if (files.length + others.length === 0) return tell("Information", `"${session.title}" has changed nothing.`);
 
-    let title = `${unreviewed ? "To review" : "Changes"}: ${session.title}`;
-    if ((this.shown.get(title)?.session ?? id) !== id) title += ` · ${id}`;
-    const earlier = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(({ label }) => label.startsWith(`${title} (`));
-    await vscode.window.tabGroups.close(earlier, true);
-    this.shown.delete(title);
-    this.shown.set(title, { session: id, files });
-    const resources = files.map((file) => sides(id, file)).map(([before, after]) => [after ?? before, before, after]);
+    const earlier = [...this.shown].filter(([, each]) => each.session === id && each.unreviewed === unreviewed).map(([title]) => title);
+    earlier.forEach((title) => this.shown.delete(title));
+    const usual = `${unreviewed ? "To review" : "Changes"}: ${session.title}`;
+    let title = usual;
+    for (let number = 2; this.shown.has(title) && tabsWith(title).length > 0; number++) title = `${usual} · ${number}`;
+    await vscode.window.tabGroups.close([...new Set([...earlier, title])].flatMap(tabsWith), true);
+    const gone = files.flatMap(({ oldPath }) => (oldPath ? [[oldPath, null] as const] : []));
+    this.remember(title, { session: id, unreviewed, seen: Object.fromEntries([...gone, ...files.map(({ path, after }) => [path, after] as const)]) });
+    const resources = [...pairs, ...others].map((pair) => pair.map((side) => side && uriOf(side))).map(([before, after]) => [after ?? before, before, after]);
     await vscode.commands.executeCommand("vscode.changes", title, resources);
+    // As a preview, it would give way to the next file that is opened.
+    if (hasTitle(vscode.window.tabGroups.activeTabGroup.activeTab, title)) await vscode.commands.executeCommand("workbench.action.keepEditor");
   }
 
   /** False if git has no diff of that file. */
   async showFile(session: Session, path: string): Promise<boolean> {
     const diff = session.place?.repository ? await this.sidecar.call("diff", { session: session.id, stat: true }) : undefined;
     const file = diff?.files.find((each) => posix.join(diff.root, each.path) === path);
-    if (!file) return false;
-    const nothing = uriOf({ session: session.id, path: file.path, side: "before", version: "" });
-    const [before = nothing, after = nothing] = sides(session.id, file);
-    await vscode.commands.executeCommand("vscode.diff", before, after, `${basename(path)}: ${session.title}`);
+    if (!diff || !file) return false;
+    const origin = originOf(session, diff.root);
+    const pair = sides(origin, file);
+    await this.comments.moveTo(session.id, [pair]);
+    const nothing: Side = { ...origin, path: file.path, side: "before", version: "" };
+    const [before = nothing, after = nothing] = pair;
+    await vscode.commands.executeCommand("vscode.diff", uriOf(before), uriOf(after), `${basename(path)}: ${session.title}`);
     return true;
   }
 
   /** As far as this window has shown them. With `orAll`, one that it never showed is marked whole. */
   async markReviewed(session: string, orAll: boolean): Promise<void> {
-    const files = (this.front?.session === session ? this.front : [...this.shown.values()].findLast((each) => each.session === session))?.files;
-    if (!files && !orAll) return;
-    const gone = files?.flatMap(({ oldPath }) => (oldPath ? [[oldPath, null] as const] : [])) ?? [];
-    const seen = files && Object.fromEntries([...gone, ...files.map(({ path, after }) => [path, after] as const)]);
+    const seen = (this.front?.session === session ? this.front : [...this.shown.values()].findLast((each) => each.session === session))?.seen;
+    if (!seen && !orAll) return;
     const { session: row } = await this.sidecar.call("reviewed", { session, seen });
     if (orAll) mention(row.place?.unreviewed ? "Marked as reviewed. It has changed more since." : "Marked as reviewed");
+  }
+
+  private remember(title: string, shown: Shown): void {
+    this.shown.delete(title);
+    const closed = [...this.shown.keys()].filter((each) => tabsWith(each).length === 0);
+    closed.slice(0, -MOST_CLOSED).forEach((each) => this.shown.delete(each));
+    void this.memory.update(KEY, [...this.shown.set(title, shown)]);
   }
 }

@@ -3,29 +3,43 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-jsonrpc/node";
 import type { Project, Verbs } from "@protocol";
 import { askFor } from "../drafts";
-import { mainFolder, pick, projectOption } from "../pickers";
+import { mainFolder, noProject, pick, projectOption } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
+import type { Starter } from "../starter";
 import { attempt, confirm, during, mention, tell } from "../tell";
+import { openSetting, type Setting } from "./long-settings";
 
 type Change = Partial<Verbs["projects/set"]["params"]>;
 type Unsaved = { unsaved?: string[]; seen?: string };
 
 /** The window's own comes first, and alone needs no question. */
 export async function chooseProject(sidecar: Sidecar, question: string): Promise<string | undefined> {
-  const own = vscode.workspace.workspaceFolders ? [(await sidecar.call("projects/show", { cwd: mainFolder() })).project] : [];
-  const all = [...own, ...(await sidecar.call("projects/list", {})).projects.filter(({ id }) => id !== own[0]?.id)];
-  if (all.length === 0) throw new Error("There is no project yet. Open a repository's folder, or start a session in one.");
+  const front = vscode.workspace.workspaceFolders && vscode.workspace.isTrusted ? await sidecar.call("projects/show", { cwd: mainFolder() }) : undefined;
+  const all = (await sidecar.call("projects/list", {})).projects.sort((a, b) => Number(b.id === front?.project.id) - Number(a.id === front?.project.id));
+  if (all.length === 0) throw noProject();
   return all.length === 1 ? all[0]!.id : pick(question, all.map(projectOption));
 }
 
 const pickRepository = ({ repositories }: Project, question: string) => pick(question, repositories.map((label) => ({ label, value: label })));
 
-/** What `start` needs for a worktree. */
-export async function chooseWorktree(sidecar: Sidecar, id: string): Promise<{ cwd: string; worktree: string } | undefined> {
+/** A text that is refused for what it says comes back, with the reason. */
+async function askUntilTaken<T>(prompt: string, value: string, codes: string[], take: (given: string) => Promise<T>): Promise<T | undefined> {
+  for (let reason = "", given; (given = await askFor(`${reason}${prompt}`, value)) !== undefined; value = given) {
+    try {
+      return await take(given);
+    } catch (error) {
+      if (!(error instanceof ResponseError && codes.includes((error.data as { code?: string } | undefined)?.code ?? ""))) throw error;
+      reason = `${error.message} `;
+    }
+  }
+  return undefined;
+}
+
+export async function startInWorktree(sidecar: Sidecar, starter: Starter, id: string): Promise<void> {
   const { project } = await sidecar.call("projects/show", { project: id });
   const cwd = project.repositories.length > 1 ? await pickRepository(project, "In which repository?") : project.repositories[0];
-  const branch = cwd && (await askFor("The worktree's branch, new or not. Leave it empty to have one named."));
-  return cwd && branch !== undefined ? { cwd, worktree: branch.trim() } : undefined;
+  const prompt = "The worktree's branch, new or not. Leave it empty to have one named.";
+  if (cwd) await askUntilTaken(prompt, "", ["bad_branch"], (branch) => starter.start({ cwd, worktree: branch.trim() }));
 }
 
 export async function removeWorktree(sidecar: Sidecar, project: string): Promise<void> {
@@ -55,43 +69,37 @@ export async function removeWorktree(sidecar: Sidecar, project: string): Promise
   }
 }
 
-/** One setting at a time, until the person backs out. */
+/** One setting at a time, until the person backs out or goes to an editor. */
 export async function editProject(sidecar: Sidecar, id: string): Promise<void> {
   let { project } = await sidecar.call("projects/show", { project: id });
-  for (let edit; (edit = await pick(`Change what in ${project.name}?`, settingsOf(project))); ) {
-    const change = await edit();
-    const saved = change && (await attempt(() => sidecar.call("projects/set", { project: project.id, ...change })));
-    project = saved?.project ?? project;
+  const save = async (change: Change) => void ({ project } = await sidecar.call("projects/set", { project: project.id, ...change }));
+  for (let edit; (edit = await pick(`Change what in ${project.name}?`, settingsOf(project, save))); ) {
+    if (typeof edit === "string") return openSetting(project, edit);
+    await attempt(edit);
   }
 }
 
-function settingsOf(project: Project) {
+function settingsOf(project: Project, save: (change: Change) => Promise<void>): { label: string; description?: string; value: Setting | (() => Promise<void>) }[] {
   const { name, goal = "", setup = "", copy = [], tracker, repositories } = project;
   const text = (label: string, description: string, prompt: string, change: (given: string) => Change) => ({
     label,
     description,
-    value: async (): Promise<Change | undefined> => {
-      const given = await askFor(prompt, description);
-      // A box of one line would flatten a command of several.
-      return given === undefined || given === description.replace(/\n/g, "") ? undefined : change(given);
-    },
+    value: () => askUntilTaken(prompt, description, ["bad_name", "bad_params", "bad_text", "name_taken", "store_failed"], (given) => save(change(given))),
   });
-  const add = async (): Promise<Change | undefined> => {
+  const add = async () => {
     const folders = await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, openLabel: "Add" });
-    return folders && { add: folders.map(({ fsPath }) => fsPath) };
+    if (folders) await save({ add: folders.map(({ fsPath }) => fsPath) });
   };
-  const drop = async (): Promise<Change | undefined> => {
+  const drop = async () => {
     const folder = await pickRepository(project, "Take out which repository?");
-    return folder ? { drop: [folder] } : undefined;
+    if (folder) await save({ drop: [folder] });
   };
   const tickets = [tracker?.kind, tracker?.scope].filter(Boolean).join(":");
   return [
     text("Goal", goal, "One line on what the project is for.", (goal) => ({ goal })),
     text("Name", name, "The project's name.", (name) => ({ name })),
-    text("Set-Up Command", setup, "A shell command that prepares each new worktree, such as npm ci.", (setup) => ({ setup })),
-    text("Files to Copy", copy.join(", "), "Ignored files that a new worktree gets, with commas between: .env, config/*.key", (globs) => ({
-      copy: globs.split(",").map((glob) => glob.trim()),
-    })),
+    { label: "Set-Up Command", description: setup || "Prepares each new worktree, such as npm ci", value: "setup" },
+    { label: "Files to Copy", description: copy.join("\n") || "Ignored files that a new worktree gets, such as .env or config/*.key", value: "copy" },
     text("Tracker", tickets, "github, github:OWNER/REPO, linear or linear:TEAM. Empty for none.", (tracker) => ({ tracker: tracker.trim() })),
     { label: "Add a Repository…", description: repositories.join(", "), value: add },
     ...(repositories.length > 1 ? [{ label: "Take Out a Repository…", value: drop }] : []),

@@ -67,8 +67,13 @@ export class Sidecar implements vscode.Disposable {
   /** Connects now, or throws the reason why that can't be done. */
   async ready(): Promise<void> {
     this.connect();
-    while (this.link.state === "connecting" || this.link.state === "reconnecting") await this.nextLink();
+    await this.settled();
     if (!this.connected) throw refusal("no_sidecar", this.link.reason ?? "");
+  }
+
+  /** Waits until it is connected or has given up, and starts nothing. */
+  async settled(): Promise<void> {
+    while (this.link.state === "connecting" || this.link.state === "reconnecting") await this.nextLink();
   }
 
   /** The person wants a sidecar: stop waiting, and start one even after a shutdown. */

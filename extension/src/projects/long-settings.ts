@@ -1,0 +1,57 @@
+// A project's settings of several lines, as files to edit. What the sidecar refuses stays in the editor, unsaved.
+import * as vscode from "vscode";
+import type { Project } from "@protocol";
+import { messageOf } from "../log";
+import type { Sidecar } from "../sidecar/sidecar";
+import { mention } from "../tell";
+
+const SCHEME = "callboard-project";
+const NAMES = { setup: "Set-Up Command.sh", copy: "Files to Copy, one to a line" };
+
+export type Setting = keyof typeof NAMES;
+
+const parse = ({ query }: vscode.Uri) => JSON.parse(query) as { project: string; setting: Setting };
+
+export async function openSetting({ id, name }: Project, setting: Setting): Promise<void> {
+  const path = `/${name.replaceAll("/", " ")}/${NAMES[setting]}`;
+  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path, query: JSON.stringify({ project: id, setting }) }), { preview: false });
+}
+
+export function provideSettings(sidecar: Sidecar): vscode.Disposable {
+  const readFile = async (uri: vscode.Uri) => {
+    if (!uri.query) throw vscode.FileSystemError.FileNotFound(uri);
+    const { project, setting } = parse(uri);
+    // A tab that comes back must not undo a shutdown.
+    await sidecar.settled();
+    if (!sidecar.connected) throw vscode.FileSystemError.Unavailable("Callboard is not connected.");
+    const value = (await sidecar.call("projects/show", { project })).project[setting];
+    return Buffer.from([value].flat().map((line) => (line ? `${line}\n` : "")).join(""));
+  };
+  const writeFile = async (uri: vscode.Uri, content: Uint8Array) => {
+    const { project, setting } = parse(uri);
+    const text = new TextDecoder().decode(content);
+    const saved = await sidecar.call("projects/set", setting === "setup" ? { project, setup: text } : { project, copy: [text] }).catch((error) => {
+      // The editor shows any other kind of error with its class's name before it.
+      throw Object.assign(new Error(messageOf(error)), { name: "" });
+    });
+    mention(`Saved in ${saved.project.name}`);
+  };
+  const refuse = () => {
+    throw vscode.FileSystemError.NoPermissions();
+  };
+  return vscode.workspace.registerFileSystemProvider(
+    SCHEME,
+    {
+      readFile,
+      writeFile,
+      stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: Date.now(), size: (await readFile(uri)).length }),
+      onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+      watch: () => new vscode.Disposable(() => undefined),
+      readDirectory: () => [],
+      createDirectory: () => undefined,
+      delete: refuse,
+      rename: refuse,
+    },
+    { isCaseSensitive: true },
+  );
+}

@@ -1,0 +1,93 @@
+// What is typed in a comment's box. The editor shows an extension that text, but not the line that the box is on.
+import * as vscode from "vscode";
+import { SCHEME, sideOf, type Side } from "./sides";
+
+export const CONTROLLER = "callboard";
+
+const BOX_SCHEME = "comment";
+// A box closes a moment before its file's editor does.
+const CLOSING_TIMEOUT = 500;
+
+interface Box {
+  /** The file that it is in. A box that edits a comment has none. */
+  uri?: vscode.Uri;
+  text: string;
+}
+
+interface Keeper {
+  /** A box has gone with words in it. What this returns takes them back, should the box return with them. */
+  keep(side: Side, text: string): () => void;
+  edited(was: string, text: string): void;
+  changed(): void;
+}
+
+const diffIn = (editor: vscode.TextEditor | undefined) => (editor?.document.uri.scheme === SCHEME ? editor.document.uri : undefined);
+
+/** A box's address ends in the name of its thread, which stays the same when the box is drawn again. */
+const threadOf = ({ path }: vscode.Uri) => path.slice(path.indexOf("?"));
+
+export class Typing implements vscode.Disposable {
+  private readonly boxes = new Map<vscode.TextDocument, Box>();
+  /** Those that have gone, by their threads. */
+  private readonly kept = new Map<string, Box & { takeBack: () => void }>();
+  /** A file's editor becomes the active one just before a box in it does. */
+  private latest = diffIn(vscode.window.activeTextEditor);
+  private readonly listeners = [
+    vscode.window.onDidChangeActiveTextEditor((editor) => (this.latest = diffIn(editor) ?? this.latest)),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === BOX_SCHEME && this.noteText(document)),
+    vscode.workspace.onDidCloseTextDocument((document) => this.boxes.has(document) && this.noteClosed(document)),
+  ];
+
+  constructor(private readonly keeper: Keeper) {}
+
+  get unadded(): { side: Side; text: string }[] {
+    return [...this.boxes.values()].flatMap(({ uri, text }) => (uri && text.trim() ? { side: sideOf(uri), text } : []));
+  }
+
+  added(text: string): void {
+    const [document] = [...this.boxes].find(([, box]) => box.uri && box.text === text) ?? [];
+    if (document) this.boxes.delete(document);
+  }
+
+  /** For boxes in versions that will not be shown again. */
+  keepThose(isLeaving: (side: Side) => boolean): void {
+    for (const [document, { uri }] of this.boxes) if (uri && isLeaving(sideOf(uri))) this.keep(document);
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(...this.listeners).dispose();
+  }
+
+  private noteText(document: vscode.TextDocument): void {
+    const [text, box] = [document.getText(), this.boxes.get(document)];
+    const earlier = this.kept.get(threadOf(document.uri));
+    if (document.uri.authority === CONTROLLER) {
+      if (!box && !text) return;
+      this.boxes.set(document, { uri: (box ?? earlier)?.uri ?? this.latest, text });
+      if (earlier?.text === text) earlier.takeBack();
+    } else if (!document.uri.authority) {
+      // The box that edits a comment doesn't say whose it is.
+      this.boxes.set(document, { text });
+      if (box) this.keeper.edited(box.text, text);
+    }
+    this.keeper.changed();
+  }
+
+  /** If the editor of its file stays, the person threw it away. */
+  private noteClosed(document: vscode.TextDocument): void {
+    const file = this.boxes.get(document)?.uri?.toString();
+    const editors = vscode.window.visibleTextEditors.filter((editor) => editor.document.uri.toString() === file);
+    setTimeout(() => {
+      if (!editors.some((editor) => vscode.window.visibleTextEditors.includes(editor))) this.keep(document);
+      this.boxes.delete(document);
+      this.keeper.changed();
+    }, CLOSING_TIMEOUT);
+  }
+
+  private keep(document: vscode.TextDocument): void {
+    const { uri, text = "" } = this.boxes.get(document) ?? {};
+    this.boxes.delete(document);
+    const isBack = [...this.boxes].some(([other, box]) => threadOf(other.uri) === threadOf(document.uri) && box.text === text);
+    if (uri && text.trim() && !isBack) this.kept.set(threadOf(document.uri), { uri, text, takeBack: this.keeper.keep(sideOf(uri), text) });
+  }
+}

@@ -1,0 +1,178 @@
+"""What is written or selected in a review is kept, and means the right file."""
+
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from editor.test_projects import repo, start_comment  # noqa: F401
+from support.board import eventually
+from support.repos import Repo, numbered
+
+pytestmark = pytest.mark.editor
+
+
+class Agent:
+    def __init__(self, board, name, **params):
+        row = board.call("start", harness="toy", name=name, cwd=str(board.project), env=board.env, **params)
+        self.board, self.id, self.tree = board, row["session"]["id"], Repo(row["session"]["cwd"])
+        board.wait(self.id, "idle")
+
+    def change(self, files):
+        self.tree.write(files)
+        self.board.call("send", session=self.id, text="go", wait=True)
+
+    def hears(self, words):
+        """Returns the prompt that has them."""
+        log = Path(self.tree.path, "acts.log")
+        eventually(lambda: log.exists() and words in log.read_text(), f"a prompt with {words!r}")
+        self.board.wait(self.id, "idle")
+        return log.read_text().split("prompt ")[-1]
+
+
+@pytest.fixture
+def agent(board, window, repo):  # noqa: F811
+    """It has a worktree, and its changes are shown."""
+    agent = Agent(board, "cache", worktree="")
+    agent.change({"cache.py": numbered(40, l3="cache = {}"), "new.py": "import cache\n"})
+    window.use_menu(agent.id, "Show Changes")
+    return agent
+
+
+def diff(window):
+    return window.page.locator(".multiDiffEditor")
+
+
+def type_comment(window, line, words):
+    form = start_comment(diff(window), line)
+    form.locator(".monaco-editor").first.click()
+    window.keyboard.type(words)
+    return form
+
+
+def add_comment(window, line, words):
+    type_comment(window, line, words).get_by_role("button", name="Add Comment").click()
+    expect(comment(window, words)).to_be_visible()
+
+
+def comment(window, words):
+    return window.page.locator(".review-comment", has_text=re.compile(words.replace(" ", r"\s")))
+
+
+def send_button(window):
+    return window.page.locator(".statusbar-item", has_text=re.compile(r"Send \d+ comment"))
+
+
+def test_a_diff_and_all_that_was_written_in_it_come_back_after_a_reload(window, board, agent):
+    add_comment(window, "cache = {}", "Bound it")
+    comment(window, "Bound it").hover()
+    comment(window, "Bound it").get_by_role("button", name="Edit Comment").click()
+    expect(comment(window, "Bound it").locator(".monaco-editor.focused")).to_be_visible()
+    window.keyboard.type(" to 100")
+    type_comment(window, "import cache", "Half a thou")
+    window.reload()
+
+    expect(diff(window)).to_contain_text(re.compile(r"cache\s=\s\{\}"))
+    expect(comment(window, "Half a thou")).to_be_visible()
+    comment(window, "Bound it to 100").get_by_role("button", name="Save").click()
+    # The tab knows what it showed, so later work is not marked with it.
+    agent.tree.write({"late.py": "x\n"})
+    window.page.get_by_role("button", name="Send Comments to the Agent").click()
+    assert "cache.py:3\n> cache = {}\nBound it to 100\n\nnew.py\nHalf a thou" in agent.hears("Half a thou")
+    board.row(agent.id, lambda row: row["place"]["unreviewed"] == {"files": 1, "added": 1, "removed": 0})
+
+
+def test_comments_are_found_again_after_the_agent_has_changed_their_files(window, agent):
+    add_comment(window, "cache = {}", "Bound it")
+    add_comment(window, "import cache", "Unused")
+    agent.change({"cache.py": "import os\n" + numbered(40, l3="cache = {}"), "new.py": "import lru\n"})
+    window.use_menu(agent.id, "Show Changes")
+    expect(diff(window)).to_contain_text(re.compile(r"import\slru"))
+    expect(comment(window, "Bound it")).to_be_visible()
+    expect(comment(window, "Unused")).to_contain_text("on line 1 of an earlier version: import cache")
+
+    agent.change({"new.py": None})
+    window.use_menu(agent.id, "Show Changes")
+    expect(window.tab("Changes: cache")).to_have_count(1)
+    expect(comment(window, "Unused")).to_be_visible()
+    send_button(window).click()
+    assert "cache.py:4\n> cache = {}\nBound it\n\nnew.py:1\n> import cache\nUnused" in agent.hears("Unused")
+
+
+def test_comments_for_a_session_that_is_gone_are_copied_or_sent_to_another(window, board, agent):
+    add_comment(window, "cache = {}", "Bound it")
+    board.clear()
+    other = Agent(board, "other")
+    send_button(window).click()
+    window.toast('no longer has "cache"').get_by_role("button", name="Copy").click()
+    copied = f"{agent.tree.path}/cache.py:3\n> cache = {{}}\nBound it"
+    eventually(lambda: window.page.evaluate("navigator.clipboard.readText()") == copied, "the clipboard")
+
+    send_button(window).click()
+    window.toast('no longer has "cache"').get_by_role("button", name="Send to…").click()
+    window.choose("which agent", "other")
+    assert f"From {agent.tree.path}/cache.py, line 3 (" in other.hears("cache = {}\n```\nBound it")
+    expect(send_button(window)).to_be_hidden()
+    Path(other.tree.path, "acts.log").unlink()
+
+
+def test_a_selection_in_a_diff_names_its_checkout_and_version_and_leads_to_the_file(window, board, agent):
+    def select(side, text):
+        line = diff(window).locator(f".editor.{side} .view-line", has_text=re.compile(text)).first
+        line.click(position={"x": 3, "y": 5}, click_count=3)
+
+    def sent(words):
+        window.run("Callboard: Send Selection to Agent…")
+        window.choose("which agent", "cache")
+        window.reply("What should the agent do", words)
+        return agent.hears(words)
+
+    select("original", "^3$")
+    assert 'From cache.py, line 3 (as it was before the changes by "cache", not as it is on disk):' in sent(
+        "Old"
+    )
+    select("modified", r"cache\s=")
+    assert "From cache.py, line 3:\n" in sent("New")
+
+    agent.tree.write({"cache.py": "import os\n" + numbered(40, l3="cache = {}")})
+    select("modified", r"import\scache")
+    agent.tree.write({"new.py": None})
+    window.page.get_by_role("button", name="Open the File on Disk").click()
+    expect(window.toast('new.py is no longer in the folder of "cache"')).to_be_visible()
+    select("modified", r"cache\s=")
+    window.page.get_by_role("button", name="Open the File on Disk").click()
+    expect(window.text.filter(has_text=re.compile(r"import\sos"))).to_be_visible()
+
+
+def test_settings_of_several_lines_are_edited_as_files_and_a_refused_text_stays(window, board, repo):  # noqa: F811
+    def saved():
+        return board.call("projects/show", cwd=str(repo.path))["project"]
+
+    def append(setting, text):
+        window.choose("Change what", setting)
+        expect(window.tab(setting)).to_be_visible()
+        window.text.click()
+        window.keyboard.press("Control+End")
+        window.keyboard.insert_text(text)
+        window.run("File: Save")
+
+    board.call("projects/set", cwd=str(repo.path), setup="npm ci\nmake")
+    window.run("Callboard: Edit Project…")
+    window.choose("Change what", "Tracker")
+    window.reply("Empty for none", "jira")
+    window.picker.wait_until_it_asks("is no tracker")
+    expect(window.page.locator(".quick-input-box input")).to_have_value("jira")
+    window.picker.press("Escape")
+    append("Set-Up Command", "make test")
+    eventually(lambda: saved()["setup"] == "npm ci\nmake\nmake test", "the command")
+
+    window.run("Callboard: Edit Project…")
+    append("Files to Copy", "a,b.key\n../out")
+    expect(window.toast("is not a path from the top")).to_be_visible()
+    window.text.click()
+    window.keyboard.press("Control+End")
+    window.keyboard.press("Shift+Home")
+    window.keyboard.insert_text(".env")
+    window.run("File: Save")
+    eventually(lambda: saved()["copy"] == ["a,b.key", ".env"], "the globs")
