@@ -204,7 +204,8 @@ def failure_and_escape(agent):
     board = agent.board
     agent.send("do error")
     failure = board.ask(agent.id, "failure")
-    assert "Scripted failure" in failure["text"]
+    assert failure["text"].endswith("Scripted failure")
+    assert "{" not in failure["text"]
     assert (agent.states()[-1], agent.notices()) == ("blocked", ["ask"])
     assert board.json("send", agent.id, "do say recovered", "--wait")["reply"] == "recovered"
     agent.finishes("recovered")

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from callboard.core.api_errors import in_words
 from callboard.core.evidence import FREE_TEXT, Need
 from callboard.core.model import AskKind, Choice
 from callboard.core.status_report import Report
@@ -19,8 +20,9 @@ def failure(record: Report | None) -> Need:
     return Need(kind="failure", text=(record and record.msg) or "The turn failed")
 
 
-def with_ways_on(need: Need, *, takes_prompts: bool) -> Need:
-    """What can be done about a failure, unless its harness said so."""
+def of_failure(need: Need, *, takes_prompts: bool) -> Need:
+    """The failure as a sentence, with what can be done about it, unless its harness said so."""
+    need = structs.replace(need, text=in_words(need.text))
     if need.choices:
         return need
     choices = [AT_RESET] if need.resets_at else []

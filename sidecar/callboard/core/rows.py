@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec import structs
 
 from callboard.core import prompts
+from callboard.core.api_errors import in_words
 from callboard.core.asks import OpenAsk
 from callboard.core.card import Card
 from callboard.core.model import Ask, AskKind, Choice, Session, State, Urgency
@@ -191,6 +192,8 @@ def _line(record: Record) -> str:
     tracker, facts = record.tracker, record.tracker.facts
     own = tracker.records.get("")
     reported = own.msg if own and own.state != "blocked" else ""
+    if own and own.state == "error":
+        reported = in_words(reported)
     return (reported or facts.request) if tracker.in_turn else (facts.last_words or reported)
 
 

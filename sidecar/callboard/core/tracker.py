@@ -256,7 +256,7 @@ class Tracker(Wire, kw_only=True):
         self.asks.close_all("cleared", "failure")
 
     def _fail(self, need: Need, now: float) -> None:
-        need = needs.with_ways_on(need, takes_prompts=self.has_rules)
+        need = needs.of_failure(need, takes_prompts=self.has_rules)
         # Several sources tell of one failure, and the one that knows it for a limit knows most.
         for ask in self.asks.of("failure"):
             if ask.need.kind != "limit" or need.resets_at:

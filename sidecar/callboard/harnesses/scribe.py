@@ -6,6 +6,7 @@ import re
 from datetime import datetime
 from typing import Any
 
+from callboard.core.api_errors import in_words
 from callboard.core.model import Task
 from callboard.core.work import EntryKind, MadeKind, Status
 from callboard.harnesses import signs
@@ -85,7 +86,7 @@ class Scribe:
         self.made(key, "plan", signs.plan_title(text), path=string(path) or None)
 
     def error(self, key: str, text: str) -> None:
-        self._put(Step(key, self.at, "system", "error", text[:SUMMARY], status="failed"))
+        self._put(Step(key, self.at, "system", "error", in_words(text)[:SUMMARY], status="failed"))
         self.notes.in_turn = False
 
     def note(self, key: str, text: str) -> None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from callboard.core.api_errors import in_words
 from callboard.harnesses.base import MCP_NAME
 from callboard.harnesses.headless import Order, Over, Said
 from callboard.harnesses.js_json import loads
@@ -62,7 +63,15 @@ class ClaudeHeadless:
                         yield Said(block["text"], starts_message=True)
                 self._has_streamed = False
             case {"type": "result", "is_error": True}:
-                yield Over(str(message.get("result") or message.get("errors") or message.get("subtype")))
+                yield Over(
+                    in_words(
+                        str(
+                            message.get("result")
+                            or " ".join(map(str, message.get("errors") or []))
+                            or message.get("subtype")
+                        )
+                    )
+                )
             case {"type": "result"}:
                 yield Over()
 

@@ -277,7 +277,7 @@ class CodexReader(Reader):
         elif kind == "task_complete":
             notes.in_turn = False
             if error := event.get("error"):
-                self.error(place, _reason(string(error["message"])))
+                self.error(place, string(error["message"]))
         elif kind == "turn_aborted":
             self.interrupted(place)
         elif kind == "thread_name_updated":
@@ -391,14 +391,6 @@ def _command(given: object) -> str:
         case [*words]:
             return shlex.join(map(str, words))
     return string(given)
-
-
-def _reason(message: str) -> str:
-    """It passes on an API's error as JSON."""
-    match _object(message):
-        case {"error": {"message": str(reason)}}:
-            return reason
-    return message
 
 
 READER = CodexReader

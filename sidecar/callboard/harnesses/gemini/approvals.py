@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from callboard.core.api_errors import in_words
 from callboard.core.evidence import Need
 from callboard.core.needs import AT_RESET
 from callboard.core.text import squeezed
@@ -142,7 +143,7 @@ def read_plan(calls: list[Call], folder: Path) -> str:
 
 def refusal_of_the_model(shown: Need) -> Need:
     """The dialog that offers to keep trying."""
-    text = re.split(r" /(?:stats|model)\b", shown.text)[0]
+    text = in_words(re.split(r" /(?:stats|model)\b", shown.text)[0])
     if "limit" not in text.lower():
         return structs.replace(shown, kind="failure", text=text)
     need = structs.replace(shown, kind="limit", text=text, resets_at=reset_time(text))
