@@ -72,6 +72,8 @@ export interface Surroundings {
   nearby: boolean;
   /** The first that this window has open. */
   folder: string | null;
+  /** The person trusts its folders. */
+  trusted: boolean;
 }
 
 /** Where the host wants the keyboard. */

@@ -2,6 +2,7 @@
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import type { Project, Session, Verbs } from "@protocol";
+import { refusal } from "./failures";
 import type { Harness } from "./messages";
 import { inBoardOrder } from "./order";
 import type { Launch } from "./starter";
@@ -73,7 +74,8 @@ export function pickHost(listed: Promise<Verbs["hosts/ls"]["result"]>): Promise<
 
 export const projectOption = ({ id, name, goal, repositories }: Project) => ({ value: id, label: name, description: repositories.join(", "), detail: goal });
 
-export const noProject = () => new Error(`There is no project yet. ${vscode.workspace.isTrusted ? "Open a folder" : "Trust this workspace"} to have one.`);
+export const noProject = () =>
+  vscode.workspace.isTrusted ? new Error("There is no project yet. Open a folder to have one.") : refusal("untrusted", "This workspace's folders become projects once you trust it.");
 
 export function pickProject(listed: Promise<Verbs["projects/list"]["result"]>): Promise<string | undefined> {
   const options = listed.then(({ projects }) => {

@@ -59,6 +59,7 @@ export class Views {
         settings,
         nearby: !FAR_AWAY.test(vscode.env.remoteName ?? ""),
         folder: vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? null,
+        trusted: vscode.workspace.isTrusted,
       }),
     });
     this.board = this.tab("board", "Board");
@@ -78,6 +79,8 @@ export class Views {
         boardSettings: () => this.board.show({ on: "settings" }),
       }),
       ...[feed.onChange, sidecar.onLink, selection.onChange, held.onChange].map((on) => on(update)),
+      vscode.workspace.onDidGrantWorkspaceTrust(update),
+      vscode.workspace.onDidChangeWorkspaceFolders(update),
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (!change.affectsConfiguration("callboard")) return;
         settings = viewSettings();

@@ -45,6 +45,7 @@ class View:
             "selected": None,
             "nearby": True,
             "folder": None,
+            "trusted": True,
             "lost": {},
             "held": {},
             "elsewhere": {},

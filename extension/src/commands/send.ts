@@ -6,7 +6,7 @@ import { chosenFiles, problemsIn, selectedText, wholeFile, type Piece } from "..
 import { keepingPrompt } from "../tell";
 import type { Parts } from "./table";
 
-const isAgent = ({ actions, harness }: Session) => actions.includes("send") && harness && harness !== "shell";
+export const isAgent = ({ actions, harness }: Session) => actions.includes("send") && harness && harness !== "shell";
 
 export function sendCommands({ sidecar, selection, actions, starter }: Parts) {
   /** Null is a new session. */

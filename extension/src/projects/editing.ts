@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-jsonrpc/node";
 import type { Project, Verbs } from "@protocol";
-import { askFor } from "../drafts";
+import { askFor, forgetDraft } from "../drafts";
 import { mainFolder, noProject, pick, projectOption } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
 import type { Starter } from "../starter";
@@ -23,23 +23,25 @@ export async function chooseProject(sidecar: Sidecar, question: string): Promise
 const pickRepository = ({ repositories }: Project, question: string) => pick(question, repositories.map((label) => ({ label, value: label })));
 
 /** A text that is refused for what it says comes back, with the reason. */
-async function askUntilTaken<T>(prompt: string, value: string, codes: string[], take: (given: string) => Promise<T>): Promise<T | undefined> {
-  for (let reason = "", given; (given = await askFor(`${reason}${prompt}`, value)) !== undefined; value = given) {
+async function askUntilTaken(about: string, prompt: string, value: string, codes: string[], take: (given: string) => Promise<void>): Promise<void> {
+  const tried = [];
+  for (let reason = "", given; (given = await askFor(`${reason}${prompt}`, value, { about })) !== undefined; value = given) {
+    tried.push(given);
     try {
-      return await take(given);
+      await take(given);
+      return tried.forEach(forgetDraft);
     } catch (error) {
       if (!(error instanceof ResponseError && codes.includes((error.data as { code?: string } | undefined)?.code ?? ""))) throw error;
       reason = `${error.message} `;
     }
   }
-  return undefined;
 }
 
 export async function startInWorktree(sidecar: Sidecar, starter: Starter, id: string): Promise<void> {
   const { project } = await sidecar.call("projects/show", { project: id });
   const cwd = project.repositories.length > 1 ? await pickRepository(project, "In which repository?") : project.repositories[0];
   const prompt = "The worktree's branch, new or not. Leave it empty to have one named.";
-  if (cwd) await askUntilTaken(prompt, "", ["bad_branch"], (branch) => starter.start({ cwd, worktree: branch.trim() }));
+  if (cwd) await askUntilTaken(cwd, prompt, "", ["bad_branch"], (branch) => starter.start({ cwd, worktree: branch.trim() }));
 }
 
 export async function removeWorktree(sidecar: Sidecar, project: string): Promise<void> {
@@ -84,7 +86,7 @@ function settingsOf(project: Project, save: (change: Change) => Promise<void>): 
   const text = (label: string, description: string, prompt: string, change: (given: string) => Change) => ({
     label,
     description,
-    value: () => askUntilTaken(prompt, description, ["bad_name", "bad_params", "bad_text", "name_taken", "store_failed"], (given) => save(change(given))),
+    value: () => askUntilTaken(project.id, prompt, description, ["bad_name", "bad_params", "bad_text", "name_taken", "store_failed"], (given) => save(change(given))),
   });
   const add = async () => {
     const folders = await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, openLabel: "Add" });

@@ -1,6 +1,6 @@
 // Comments on their way to an agent. They stay until one has them.
 import * as vscode from "vscode";
-import type { Session } from "@protocol";
+import { isAgent } from "../commands/send";
 import type { Parts } from "../commands/table";
 import { messageOf } from "../log";
 import { pickSession } from "../pickers";
@@ -11,12 +11,10 @@ import { nameOf, pathOf, versionOf } from "./sides";
 
 const REQUEST = "I have reviewed some changes. Please act on my comments, which follow.";
 
-const isAgent = ({ actions, harness }: Session) => actions.includes("send") && harness && harness !== "shell";
-
 function pieceOf(draft: Draft): Piece {
   const { host, line, endLine = line, quoted } = draft;
   const lines = line && endLine ? [line, endLine] : [];
-  return { path: pathOf(draft), host, lines, text: quoted?.join("\n"), version: line && versionOf(draft) || "", comment: textOf(draft) };
+  return { path: pathOf(draft), host, lines, text: quoted?.join("\n"), version: line ? versionOf(draft) : "", comment: textOf(draft) };
 }
 
 export class Sending {

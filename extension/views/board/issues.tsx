@@ -1,7 +1,7 @@
 // The Issues tab: open tickets, from GitHub or Linear.
-import { useState } from "preact/hooks";
 import type { SourceTickets, Ticket } from "@protocol";
 import { request, run, useVerb } from "../host";
+import { useKept } from "../kept";
 import { isConnected, type World } from "../page";
 import { Since } from "../parts/clock";
 import { IconButton } from "../parts/controls";
@@ -14,7 +14,7 @@ export function Issues(props: TabProps) {
   const { result, error, ask } = useTracker("tickets/list", props);
   const listed = result?.sources.filter(({ project }) => (props.project?.id ?? project) === project);
   return (
-    <TrackerPage error={error} empty={result?.sources.length === 0}>
+    <TrackerPage key={props.project?.id} name="issues" {...props} error={error} empty={result?.sources.length === 0}>
       {(held) => listed?.map((each) => <Tickets key={`${each.project} ${each.name}`} listed={each} held={held} ask={ask} {...props} />)}
     </TrackerPage>
   );
@@ -42,19 +42,21 @@ function Tickets({ listed, held, ask, world, filter }: TabProps & { listed: Sour
 }
 
 function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project: string; world: World; stale: boolean }) {
-  const [peeking, setPeeking] = useState(false);
+  const [peeking, changePeeking] = useKept(ticket.url, "peek", false);
+  const togglePeek = () => changePeeking((old) => !old);
   const { id, title, url, state, priority, labels, assignees } = ticket;
   const target = { ticket: url, project };
   return (
     <article
       class="card none"
       tabIndex={0}
+      data-anchor={url}
       data-stale={stale || undefined}
       aria-label={`${id} ${title}, ${state}${stale ? ", out of date" : ""}`}
-      onKeyDown={({ key, target, currentTarget }) => key === "Enter" && target === currentTarget && setPeeking(!peeking)}
+      onKeyDown={({ key, target, currentTarget }) => key === "Enter" && target === currentTarget && togglePeek()}
     >
       <header>
-        <button class="peek" aria-expanded={peeking} title={title} onClick={() => setPeeking(!peeking)}>
+        <button class="peek" aria-expanded={peeking} title={title} onClick={togglePeek}>
           <span class={peeking ? "" : "lines"}><span class="number">{id}</span> {title}</span>
         </button>
         <IconButton icon="play" label="Start an Agent in a Worktree…" onClick={() => run("startOnTicket", target)} />

@@ -21,7 +21,7 @@ interface Listed extends Chosen {
 
 /** Those that someone has set up, and those of the cards, on whichever machine. */
 function useProjects(world: World, revision: number): Map<string, Listed> {
-  const { result } = useVerb("projects/list", isConnected(world) ? {} : undefined, revision);
+  const { result } = useVerb("projects/list", isConnected(world) ? {} : undefined, `${revision} ${world.folder} ${world.trusted}`);
   const projects = new Map(result?.projects.map(({ id, name, goal }) => [id, { id, name, goal, sessions: 0, editable: true }]));
   for (const { card, place, state } of world.sessions.values()) {
     const id = card.project.key.slice(PROJECT_KEY.length);

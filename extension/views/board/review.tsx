@@ -2,7 +2,7 @@
 import type { PullRequest, RepositoryPulls, WorkflowRun } from "@protocol";
 import { call, run } from "../host";
 import { isConnected, type World } from "../page";
-import { Countdown, Since } from "../parts/clock";
+import { Countdown, Since, useIsPast } from "../parts/clock";
 import { IconButton, useSettled } from "../parts/controls";
 import { fits } from "./filter";
 import type { TabProps } from "./tabs";
@@ -15,7 +15,7 @@ export function Review(props: TabProps) {
   const { result, error, ask } = useTracker("prs/list", props);
   const listed = result?.repositories.filter(({ project }) => (props.project?.id ?? project) === project);
   return (
-    <TrackerPage error={error} empty={result?.repositories.length === 0}>
+    <TrackerPage key={props.project?.id} name="review" {...props} error={error} empty={result?.repositories.length === 0}>
       {(held) => listed?.map((each) => <Repository key={each.folder} listed={each} held={held} refresh={() => ask(true)} {...props} />)}
     </TrackerPage>
   );
@@ -62,7 +62,7 @@ function Pull({ pull, project, world, stale, gone }: PullProps) {
   const { url, number, title, head, status, tone, failedChecks } = pull;
   const word = gone ? "No longer open" : stale ? `${status} (stale)` : status;
   return (
-    <article class={`card ${tone}`} tabIndex={0} data-stale={stale || gone || undefined} aria-label={`#${number} ${title}, ${word}`}>
+    <article class={`card ${tone}`} tabIndex={0} data-anchor={url} data-stale={stale || gone || undefined} aria-label={`#${number} ${title}, ${word}`}>
       <header>
         <span class="lines" title={title}><span class="number">#{number}</span> {title}</span>
         <IconButton icon="link-external" label="Open on GitHub" onClick={() => browse(url)} />
@@ -101,13 +101,7 @@ function Actions({ pull, project, disabled }: { pull: PullRequest; project: stri
   const method = methods[0] ?? "merge";
   const shown = { number, concern, protection, failedChecks };
   const merge = (bypass: boolean) => settled && run("mergePullRequest", { ...target, head, base, verdict, method, bypass, shown });
-  if (merging) {
-    return (
-      <div class="choices merging" role="status">
-        {merging.undoable ? <><button onClick={() => void call("prs/undo", target)}>Undo</button><span>Merging in <Countdown to={merging.at} /></span></> : <span>Merging…</span>}
-      </div>
-    );
-  }
+  if (merging) return <Merging {...merging} undo={() => void call("prs/undo", target)} />;
   if (actions.length === 0) return null;
   return (
     <div class="choices">
@@ -118,9 +112,19 @@ function Actions({ pull, project, disabled }: { pull: PullRequest; project: stri
   );
 }
 
+/** The clock ends the offer, since word from the sidecar may be late or never come. */
+function Merging({ at, undoable, undo }: NonNullable<PullRequest["merging"]> & { undo: () => void }) {
+  const isTooLate = useIsPast(at) || !undoable;
+  return (
+    <div class="choices merging" role="status">
+      {isTooLate ? <span>Merging…</span> : <><button onClick={undo}>Undo</button><span>Merging in <Countdown to={at} /></span></>}
+    </div>
+  );
+}
+
 function Run({ url, workflow, title, branch, status, tone, startedAt }: WorkflowRun) {
   return (
-    <button class="flat run" title={`${workflow} on ${branch}: ${title}`} onClick={() => browse(url)}>
+    <button class="flat run" data-anchor={url} title={`${workflow} on ${branch}: ${title}`} onClick={() => browse(url)}>
       <span class={`dot ${tone}`} />
       <span class="name">{workflow} <span class="muted">{branch}</span></span>
       <span class="count">{status}</span>

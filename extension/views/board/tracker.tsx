@@ -3,11 +3,12 @@ import "./tracker.css";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Freshness } from "@protocol";
-import { read, request, run, useNotification, useVerb } from "../host";
+import { read, request, run, useNotification, useVerb, type Result } from "../host";
 import { toggled, useKept, VIEW } from "../kept";
 import { isConnected, type World } from "../page";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, SPINNER } from "../parts/controls";
+import { useKeptScroll } from "../parts/scroll";
 import { Dot } from "../parts/session";
 import { WithCode } from "../parts/text";
 import { useHand } from "./hand";
@@ -32,12 +33,18 @@ export function useTracker<Verb extends "prs/list" | "tickets/list">(verb: Verb,
   }, [connected, projects]);
   useNotification("trackers/changed", redraw);
   const outcome = useVerb(verb, connected ? ({ ...scope, cached: true, watch: true } as never) : undefined, revision);
+  // A folder that the window has just opened or trusted is listed before anyone has asked for it.
+  const result: Result<"prs/list" | "tickets/list"> | undefined = outcome.result;
+  const sources = result ? ("sources" in result ? result.sources : result.repositories) : [];
+  const isUnread = sources.some(({ freshness: { readAt, reading, problem } }) => !readAt && !reading && !problem);
+  useEffect(() => void (isUnread && ask()), [isUnread]);
   return { ...outcome, ask };
 }
 
 export const browse = (url: string) => void request("show", "", { kind: "url", url });
 
-interface PageProps {
+interface PageProps extends TabProps {
+  name: string;
   error: string | undefined;
   /** The sidecar has answered, and knows of no project. */
   empty: boolean;
@@ -45,9 +52,10 @@ interface PageProps {
 }
 
 /** The arrows go from card to card. */
-export function TrackerPage({ error, empty, children }: PageProps) {
+export function TrackerPage({ name, world, project, error, empty, children }: PageProps) {
   const list = useRef<HTMLDivElement>(null);
   const held = useHand(list);
+  useKeptScroll(list, VIEW, `${name}-scroll ${project?.id ?? ""}`);
   const keyDown = (event: KeyboardEvent) => {
     const stops = [...list.current!.querySelectorAll<HTMLElement>("article, button.header")];
     const here = stops.indexOf((event.target as Element).closest("article, button.header")!);
@@ -59,7 +67,14 @@ export function TrackerPage({ error, empty, children }: PageProps) {
   return (
     <div class="tracker" ref={list} onKeyDown={keyDown}>
       {error && <p class="banner" role="status">{error}</p>}
-      {empty && !error && <p class="welcome">No projects yet. A repository becomes one when a session starts in it.</p>}
+      {!world.trusted && world.folder && !project ? (
+        <div class="welcome">
+          <p>This workspace's folders are listed once you trust it.</p>
+          <button class="primary" onClick={() => run("manageTrust")}>Manage Trust</button>
+        </div>
+      ) : (
+        empty && !error && <p class="welcome">No projects yet. Open a repository's folder, or start a session in one.</p>
+      )}
       {children(held)}
     </div>
   );
@@ -93,7 +108,7 @@ export function Source({ id, name, count, freshness, empty, refresh, cure, child
   const open = !folds.includes(id);
   return (
     <section aria-label={name} aria-busy={reading}>
-      <div class="source">
+      <div class="source" data-anchor={id}>
         <button class="flat header" aria-expanded={open} onClick={() => changeFolds((old) => toggled(old, id))}>
           <Icon name={open ? "chevron-down" : "chevron-right"} />
           <span class="name" title={name}>{name}</span>
