@@ -133,6 +133,8 @@ class View:
         if name not in ("call", "read", "answer"):
             return self.replies.get(name)
         verb, params = ("answer", *args) if name == "answer" else args
+        if verb.startswith(("prs/", "tickets/")):
+            params = params | {"env": self._board.env}
         try:
             result = self._board.call(verb, **params)
         except RpcError as error:
