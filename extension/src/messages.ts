@@ -33,8 +33,10 @@ export type Command = (typeof COMMANDS)[number];
 
 /** The host adds this window's environment to these. */
 export const WITH_ENVIRONMENT: Verb[] = ["dictation/status", "dictation/start", "prs/list", "prs/undo", "tickets/list", "tickets/show", "lead"];
-/** What a page began and can't end, because the editor threw the page away, the host ends. */
-export const ENDED_BY: Partial<Record<Verb, Verb>> = { "dictation/start": "dictation/cancel" };
+
+/** An agent takes an image as its path on a line of its own. */
+export const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");
+export const withWords = (draft: string, dictated: string) => (/\S$/.test(draft) ? `${draft} ${dictated}` : draft + dictated);
 
 /** How this window stands with the sidecar. In every state but `connected`, the rows are stale. */
 export interface Link {

@@ -190,6 +190,9 @@ def test_a_draft_is_dictated_and_outlives_a_refusal_a_tab_and_a_reload_and_so_do
         expect(view.get_by_role("button", name="Finish Dictation")).to_be_visible()
         window.run("View: Toggle Secondary Side Bar Visibility")
         eventually(lambda: not is_running(dictation.recorder(programs)), "the microphone to be let go")
+        in_new_page = window.session.get_by_role("textbox", name="Reply")
+        expect(in_new_page).to_have_value("typed and said aloud said aloud")
+        window.run("View: Toggle Secondary Side Bar Visibility")
     finally:
         for file in installed:
             file.unlink()

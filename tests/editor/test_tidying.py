@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.board import eventually
+from support.board import eventually, stalled
 
 pytestmark = pytest.mark.editor
 
@@ -85,6 +85,21 @@ def test_the_selection_the_search_and_the_sign_of_a_mute_outlive_a_reload(window
     finally:
         board.call("mute", off=True)
         window.board.get_by_role("button", name="Filter").click()
+
+
+def test_a_reply_that_is_sent_while_its_view_is_hidden_leaves_no_draft(window, board):
+    session = board.extra("listener")
+    session.report("idle")
+    window.inspect(session.id)
+    reply = window.session.get_by_role("textbox", name="Reply")
+    reply.fill("only once")
+    with stalled(board.pid()):
+        reply.press("Enter")
+        expect(window.session.get_by_role("button", name="Send", exact=True)).to_be_disabled()
+        window.run("View: Toggle Secondary Side Bar Visibility")
+        expect(window.page.locator(".part.auxiliarybar")).to_be_hidden()
+    board.wait_for_text(session.id, "only once")
+    expect(window.session.get_by_role("textbox", name="Reply")).to_have_value("")
 
 
 def test_the_three_colours_are_far_apart_in_each_default_theme(editor, window, board):

@@ -19,6 +19,10 @@ export class Kept {
     return [...this.all].map(([key, { value }]) => [key, value]);
   }
 
+  get<Value>(key: string): Value | undefined {
+    return this.all.get(key)?.value as Value | undefined;
+  }
+
   set(key: string, value: unknown): void {
     if (value === "") this.all.delete(key);
     else this.all.set(key, { value, at: Date.now() });

@@ -2,10 +2,11 @@
 import * as vscode from "vscode";
 import type { Ask, Session } from "@protocol";
 import { pagesOfMenus } from "../commands/table";
-import { ENDED_BY, type Delta, type Failure, type FromView, type Requests, type Surroundings, type ToView, type Verb, type Wish } from "../messages";
+import type { Delta, Failure, FromView, Outcome, Requests, Surroundings, ToView, Wish } from "../messages";
 import type { Feed } from "../sidecar/feed";
 import { attempt, tellFailure } from "../tell";
 import type { Kept } from "./kept";
+import { addDictated, clearSentDraft } from "./unfinished";
 
 /** What all pages share. */
 export interface Backstage {
@@ -35,7 +36,8 @@ export class Page {
   /** One update is on its way at a time, so a slow page skips changes and never falls behind. */
   private line: "free" | "busy" | "more due" = "free";
   private wish?: Wish;
-  private readonly toEnd = new Set<Verb>();
+  /** The session that the page's microphone is open for. */
+  private dictatingTo: string | null = null;
 
   constructor(
     readonly frame: vscode.WebviewView | vscode.WebviewPanel,
@@ -97,23 +99,25 @@ export class Page {
       for (const page of pages) if (page !== this) page.post({ type: "kept", values: [[message.key, message.value]] });
     } else {
       const { name, args, serial } = message;
-      const ending = (name === "call" || name === "read") && ENDED_BY[args[0] as Verb];
-      if (ending) this.toEnd.add(ending);
+      const [verb, dictatedTo] = [name === "read" && args[0], this.dictatingTo];
+      if (verb === "dictation/start") this.dictatingTo = this.backstage.surroundings().selected;
+      if (verb === "dictation/stop" || verb === "dictation/cancel") this.dictatingTo = null;
       const carryOut = requests as Record<keyof Requests, (...args: unknown[]) => unknown>;
       const asker = this.sent;
       let failure: Failure | undefined;
       const result = await attempt(() => carryOut[name](...args), (found) => (failure = found));
       // The page that asked may have been thrown away meanwhile.
-      if (this.sent === asker) this.post({ type: "reply", serial, result, failure });
+      if (asker && this.sent === asker) this.post({ type: "reply", serial, result, failure });
       else if (failure) tellFailure(failure);
+      else if (name === "send") clearSentDraft(this.backstage, args[0] as string, args[1] as string);
+      else if (verb === "dictation/stop" && dictatedTo) addDictated(this.backstage, dictatedTo, result as Outcome<unknown>);
     }
   }
 
   private forget(): void {
     this.sent = undefined;
     this.line = "free";
-    this.toEnd.forEach((verb) => void this.backstage.requests.read(verb, {}));
-    this.toEnd.clear();
+    if (this.dictatingTo) void this.receive({ type: "request", serial: 0, name: "read", args: ["dictation/stop", {}] });
   }
 }
 

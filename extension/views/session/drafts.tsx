@@ -1,10 +1,11 @@
 // The drafts of sessions that have left the Board. One goes back to its reply box if its session returns.
 import type { Session } from "@protocol";
+import { promptOf } from "../../src/messages";
 import { keep, recall, useKept, useOwners, VIEW } from "../kept";
 import type { World } from "../page";
+import { useSettled } from "../parts/controls";
 import { can } from "../parts/session";
 import { counted } from "../parts/text";
-import { promptOf } from "./reply";
 
 const textOf = (id: string) => promptOf(recall(id, "draft") ?? "", recall(id, "images") ?? []);
 
@@ -17,6 +18,8 @@ export function titleOf(id: string): string | undefined {
 export function Drafts({ world, shown }: { world: World; shown: Session | undefined }) {
   const [folded, changeFolded] = useKept(VIEW, "drafts folded", false);
   const ids = useOwners("draft", "images").filter((id) => !world.sessions.has(id) && textOf(id).trim());
+  // The second click of a double click would land on the next draft's button.
+  const settled = useSettled(ids.join());
   if (ids.length === 0) return null;
   const discard = (id: string) => (keep(id, "draft", ""), keep(id, "images", []));
   const move = (id: string, to: string) => {
@@ -32,9 +35,9 @@ export function Drafts({ world, shown }: { world: World; shown: Session | undefi
             <p class="muted">For {titleOf(id) ?? "a session"}, which is not on the Board</p>
             <p class="verbatim" tabIndex={0}>{textOf(id)}</p>
             <div class="choices">
-              {shown && can(shown, "send") && <button onClick={() => move(id, shown.id)}>Move to the Reply Box</button>}
+              {shown && can(shown, "send") && <button aria-disabled={!settled} onClick={() => settled && move(id, shown.id)}>Move to the Reply Box</button>}
               <button onClick={() => void navigator.clipboard.writeText(textOf(id))}>Copy</button>
-              <button onClick={() => discard(id)}>Discard</button>
+              <button aria-disabled={!settled} onClick={() => settled && discard(id)}>Discard</button>
             </div>
           </div>
         ))}

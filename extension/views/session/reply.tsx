@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Session } from "@protocol";
+import { promptOf, withWords } from "../../src/messages";
 import { read, request } from "../host";
 import { useKept, without } from "../kept";
 import { IconButton, TextBox } from "../parts/controls";
@@ -9,9 +10,6 @@ import { Dictation } from "./dictation";
 import { useMentions } from "./mentions";
 
 const LARGEST_IMAGE = 10 * 2 ** 20;
-
-/** An agent takes an image as its path on a line of its own. */
-export const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");
 
 const inBase64 = (file: File) =>
   new Promise<string>((resolve) => {
@@ -70,7 +68,7 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
   };
 
   const dictated = (words: string) => {
-    changeDraft((now) => (/\S$/.test(now) ? `${now} ${words}` : now + words));
+    changeDraft((now) => withWords(now, words));
     if (document.hasFocus()) box.current?.focus();
   };
   const hasDraft = draft !== "" || images.length > 0;
