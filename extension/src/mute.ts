@@ -8,7 +8,7 @@ const DAY_MS = 24 * 3600 * 1000;
 export function showMute(sidecar: Sidecar): vscode.Disposable[] {
   const item = vscode.window.createStatusBarItem("mute", vscode.StatusBarAlignment.Left, -1);
   item.name = "Callboard Mute";
-  item.tooltip = "Callboard shows no notifications. Click to unmute.";
+  item.tooltip = "Callboard shows no notifications. Click to change that.";
   item.command = "callboard.mute";
 
   let timer: NodeJS.Timeout | undefined;
