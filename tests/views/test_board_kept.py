@@ -85,8 +85,35 @@ def test_the_list_comes_back_at_the_same_card_unless_an_ask_has_come_since(show,
     view.load()
     eventually(lambda: abs(card.bounding_box()["y"] - top) < 2, "the same position")
 
+    view.surround(selected=sessions[20].id)
+    view.wish(on="session", id=sessions[20].id)
+    expect(view.card(sessions[20].id)).to_be_focused()
+    view.main.locator(".list").evaluate("list => list.scrollTo(0, 0)")
+    eventually(lambda: card.is_visible() and view.kept["view scroll"] == "", "the top to be kept")
+    view.load()
+    expect(view.card(sessions[0].id)).to_be_in_viewport()
+
+    card.evaluate("card => card.scrollIntoView()")
+    eventually(lambda: card.is_visible() and view.kept["view scroll"], "the position to be kept")
     sessions[40].report("blocked", "Look here")
     board.ask(sessions[40].id)
     view.load()
     expect(view.main.locator("article")).to_have_count(45)
     expect(view.card(sessions[40].id)).to_be_in_viewport()
+
+
+def test_the_recap_comes_back_with_its_stretch_and_position(show, board):
+    for number in range(8):
+        session = board.extra(f"worker {number}")
+        session.report("working")
+        session.report("done", "Words")
+        board.finishes(session.id)
+    view = show("recap", width=900)
+    view.page.set_viewport_size({"width": 900, "height": 200})
+    view.main.get_by_role("button", name="7 days").click()
+    row = view.main.locator("tbody tr").nth(4)
+    row.evaluate("row => row.scrollIntoView()")
+    eventually(lambda: row.is_visible() and view.kept.get("view recap scroll"), "the position to be kept")
+    view.load()
+    expect(view.main.get_by_role("button", name="7 days")).to_have_attribute("aria-pressed", "true")
+    eventually(lambda: abs(row.bounding_box()["y"]) < 2, "the same position")

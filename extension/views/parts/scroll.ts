@@ -22,10 +22,10 @@ export function useKeptScroll(list: RefObject<HTMLElement | null>, owner: string
     const stop = new AbortController();
     const offsetOf = (row: Element) => row.getBoundingClientRect().top - box.getBoundingClientRect().top;
     let wanted = recall<Position | "">(owner, name) || undefined;
-    if (wanted && news().some((time) => Date.parse(time) > wanted!.at)) {
-      wanted = undefined;
-      box.scrollTop = 0;
-    }
+    // Next Ask or a link may already have put the keyboard on a row, which stays in sight.
+    const isLed = document.activeElement !== box && box.contains(document.activeElement);
+    if (isLed || news().some((time) => wanted && Date.parse(time) > wanted.at)) wanted = undefined;
+    if (!isLed) box.scrollTop = 0;
 
     // The rows come bit by bit, so it tries until it gets there or the person takes over.
     const rows = new MutationObserver(() => goBack());
