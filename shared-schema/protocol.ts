@@ -1980,12 +1980,12 @@ export interface Verbs {
   };
   /** Find the paths in a line of a session's terminal, with their lines and columns. */
   "path/find": {
-    params: { session: string; workspace?: string[]; text: string; };
+    params: { session: string; workspace?: string[]; addresses?: string[]; text: string; };
     result: PrintedPaths;
   };
   /** Say which file a session meant by a path, going by the folder that it is in now. */
   "path/locate": {
-    params: { session: string; workspace?: string[]; path: string; addresses?: string[]; };
+    params: { session: string; workspace?: string[]; addresses?: string[]; path: string; };
     result: Located;
   };
   /** Give the text of a file on a session's machine. */

@@ -94,7 +94,7 @@ export class Actions {
 
   async send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]> {
     const { delivery } = await this.sidecar.call("send", { session: id, text, queue });
-    if (delivery === "unconfirmed") this.warnUnconfirmed("prompt", id);
+    if (delivery === "unconfirmed") this.warnUnconfirmed("prompt", id, text);
     else mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${this.sidecar.feed.sessions.get(id)?.title ?? id}`);
     return delivery;
   }
@@ -207,8 +207,10 @@ export class Actions {
     offerUndo(this.sidecar, `Stopping ${named(sessions)}.`, sessions.map(({ id }) => id), (ids) => this.undoStop(ids));
   }
 
-  private warnUnconfirmed(what: string, id: string | undefined): void {
+  private warnUnconfirmed(what: string, id: string | undefined, words?: string): void {
     const text = `The ${what} was sent, but the agent gave no sign of taking it. Check its terminal.`;
-    tell("Warning", text, id ? [["Open Terminal", () => this.goTo(id)]] : []);
+    const buttons: [string, () => unknown][] = id ? [["Open Terminal", () => this.goTo(id)]] : [];
+    if (words) buttons.push(["Copy the Prompt", () => vscode.env.clipboard.writeText(words)]);
+    tell("Warning", text, buttons);
   }
 }

@@ -10,11 +10,14 @@ import { Texts } from "./texts";
 const CONVERSATION = "Callboard Conversation: ";
 /** Anybody can make an address, so one runs no other command. */
 const REPORTS = ["usage", "doctor"] as const;
+const PREVIEW = vscode.Uri.from({ scheme: "callboard-preview", path: "/Callboard Preview" });
 
 const pathOf = (title: string) => `/${title.replace(/[/\\]/g, " ")}`;
 
 export class Documents {
   private readonly texts: Texts;
+  private previewed = "";
+  private readonly previewChanged = new vscode.EventEmitter<vscode.Uri>();
 
   constructor(
     launcher: Launcher,
@@ -24,13 +27,18 @@ export class Documents {
     const read = async ({ path, query }: vscode.Uri) => {
       if (query && path.startsWith(pathOf(CONVERSATION))) return readConversation(sidecar, query);
       if (REPORTS.some((command) => command === query)) return launcher.print([query]);
-      throw new Error("It is from before the window was loaded.");
+      throw new Error("Its address names nothing to read.");
     };
     this.texts = new Texts("callboard-text", read, sidecar, context);
+    const provider = { onDidChange: this.previewChanged.event, provideTextDocumentContent: () => this.previewed };
+    context.subscriptions.push(vscode.workspace.registerTextDocumentContentProvider(PREVIEW.scheme, provider));
   }
 
-  put(title: string, text: string): vscode.Uri {
-    return this.texts.put(pathOf(title), text);
+  /** The one preview, which an editor that has it open follows. It has no life beyond the search. */
+  preview(text: string): vscode.Uri {
+    this.previewed = text;
+    this.previewChanged.fire(PREVIEW);
+    return PREVIEW;
   }
 
   /** Shows a command's output, as the command line gives it. */

@@ -1,11 +1,21 @@
 // Read-only documents. An address says what to read, so a tab that comes back after a reload is filled again.
+// They are a file system, since the editor brings back no tab of a mere text provider.
 import * as vscode from "vscode";
 import { messageOf } from "./log";
 import type { Sidecar } from "./sidecar/sidecar";
 
+interface File {
+  content: Buffer;
+  mtime: number;
+}
+
+const refuse = () => {
+  throw vscode.FileSystemError.NoPermissions();
+};
+
 export class Texts {
-  private readonly texts = new Map<string, string>();
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  private readonly files = new Map<string, File>();
+  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
 
   constructor(
     private readonly scheme: string,
@@ -13,38 +23,47 @@ export class Texts {
     sidecar: Sidecar,
     context: vscode.ExtensionContext,
   ) {
-    const unread = () => vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === scheme && !this.texts.has(uri.toString()));
+    const provider: vscode.FileSystemProvider = {
+      onDidChangeFile: this.changed.event,
+      watch: () => new vscode.Disposable(() => {}),
+      stat: (uri) => this.file(uri).then(({ content, mtime }) => ({ type: vscode.FileType.File, ctime: 0, mtime, size: content.length })),
+      readFile: async (uri) => (await this.file(uri)).content,
+      readDirectory: () => [],
+      createDirectory: refuse,
+      writeFile: refuse,
+      delete: refuse,
+      rename: refuse,
+    };
+    const unread = () => vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === scheme && !this.files.has(uri.toString()));
     context.subscriptions.push(
-      vscode.workspace.registerTextDocumentContentProvider(scheme, {
-        onDidChange: this.changed.event,
-        provideTextDocumentContent: (uri) => this.texts.get(uri.toString()) ?? this.readAgain(uri),
-      }),
-      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.texts.delete(uri.toString())),
-      sidecar.onLink(() => sidecar.connected && unread().forEach(({ uri }) => this.changed.fire(uri))),
+      vscode.workspace.registerFileSystemProvider(scheme, provider, { isReadonly: true, isCaseSensitive: true }),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.files.delete(uri.toString())),
+      sidecar.onLink(() => sidecar.connected && unread().forEach(({ uri }) => this.tellOf(uri))),
     );
   }
 
-  /** Reads it afresh, so that a failure is thrown before any tab opens. */
+  /** Reads it afresh, so that a failure is thrown before any tab opens. An editor that has it open follows. */
   async load(path: string, query = ""): Promise<{ uri: vscode.Uri; text: string }> {
-    const text = await this.read(vscode.Uri.from({ scheme: this.scheme, path, query }));
-    return { uri: this.put(path, text, query), text };
-  }
-
-  /** An editor that has this address open follows. */
-  put(path: string, text: string, query = ""): vscode.Uri {
     const uri = vscode.Uri.from({ scheme: this.scheme, path, query });
-    this.texts.set(uri.toString(), text);
-    this.changed.fire(uri);
-    return uri;
+    const text = await this.read(uri);
+    this.files.set(uri.toString(), asFile(text));
+    this.tellOf(uri);
+    return { uri, text };
   }
 
-  private async readAgain(uri: vscode.Uri): Promise<string> {
+  private tellOf(uri: vscode.Uri): void {
+    this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+  }
+
+  private async file(uri: vscode.Uri): Promise<File> {
     try {
-      const text = await this.read(uri);
-      this.texts.set(uri.toString(), text);
-      return text;
+      const file = this.files.get(uri.toString()) ?? asFile(await this.read(uri));
+      this.files.set(uri.toString(), file);
+      return file;
     } catch (error) {
-      return `This can't be shown. ${messageOf(error)}`;
+      return asFile(`This can't be shown. ${messageOf(error)}`);
     }
   }
 }
+
+const asFile = (text: string): File => ({ content: Buffer.from(text), mtime: Date.now() });

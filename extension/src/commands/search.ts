@@ -110,7 +110,7 @@ class Preview {
   constructor(private readonly documents: Documents) {}
 
   show(hit: Hit | undefined): void {
-    const put = () => this.documents.put("Callboard Preview", hit ? `${hit.title}\n${hit.cwd}\n\n${hit.preview}` : "");
+    const put = () => this.documents.preview(hit ? `${hit.title}\n${hit.cwd}\n\n${hit.preview}` : "");
     // The editor misses a change that comes while it opens the document.
     this.opened = this.opened?.then(put) ?? (hit && this.open(put()));
   }

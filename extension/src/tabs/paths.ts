@@ -15,14 +15,17 @@ interface Link extends vscode.TerminalLink {
   follow(): Promise<void>;
 }
 
-const workspace = () => (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+const surroundings = ({ fileLinks }: Tab) => ({
+  addresses: [...fileLinks],
+  workspace: (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath),
+});
 
 export function registerPaths(sidecar: Sidecar, tabs: Tabs, context: vscode.ExtensionContext): vscode.Disposable {
   const read = async ({ path, query }: vscode.Uri) => (await sidecar.call("path/read", { session: query, path: path.replace(/^\/[^/]*/, "") })).text;
   const onHosts = new Texts("callboard-host", read, sidecar, context);
 
-  const open = async ({ id, host, card }: Session, { fileLinks }: Tab, { path, line, column }: PrintedPath) => {
-    const { files } = await sidecar.call("path/locate", { session: id, path, addresses: [...fileLinks], workspace: workspace() });
+  const open = async ({ id, host, card }: Session, tab: Tab, { path, line, column }: PrintedPath) => {
+    const { files } = await sidecar.call("path/locate", { session: id, path, ...surroundings(tab) });
     const file = files.length > 1 ? await pick(`Open which ${path}?`, files.map((value) => ({ value, label: value }))) : files[0];
     if (!file) return;
     const uri = card.remote ? (await during(`Reading from ${host}`, onHosts.load(`/${host}:${file}`, id))).uri : vscode.Uri.file(file);
@@ -34,7 +37,7 @@ export function registerPaths(sidecar: Sidecar, tabs: Tabs, context: vscode.Exte
   const linksIn = async (text: string, tab: Tab, session: Session): Promise<Link[]> => {
     // Pointing at a path must not undo a shutdown.
     if (!sidecar.connected) throw new Error("Callboard's sidecar is not connected.");
-    const { paths } = await sidecar.call("path/find", { session: session.id, text: text.toWellFormed(), workspace: workspace() });
+    const { paths } = await sidecar.call("path/find", { session: session.id, text: text.toWellFormed(), ...surroundings(tab) });
     const tooltip = session.card.remote ? `Open from ${session.host}` : "Open in editor";
     return paths.map((found) => ({ startIndex: found.start, length: found.length, tooltip, follow: () => open(session, tab, found) }));
   };

@@ -30,8 +30,8 @@ export class Tab implements vscode.Pseudoterminal {
   /** The program has ended, or can't be shown. */
   over = false;
   closed = false;
-  /** The editor announces a terminal once more for each copy that it makes of its tab. */
-  announcements = 0;
+  /** A copy that the editor has made of it, as for Split Editor, and has connected to nothing. */
+  copy?: vscode.Terminal;
   /** The latest `file:` links that were taken out of its output. */
   readonly fileLinks = new Set<string>();
 
@@ -59,6 +59,7 @@ export class Tab implements vscode.Pseudoterminal {
     private readonly sidecar: Sidecar,
     private readonly colours: Colours,
     private name: string,
+    private readonly onClose: () => unknown,
   ) {}
 
   get options(): vscode.ExtensionTerminalOptions {
@@ -115,6 +116,7 @@ export class Tab implements vscode.Pseudoterminal {
 
   close(): void {
     void this.detach();
+    this.onClose();
   }
 
   setDimensions({ columns: cols, rows }: vscode.TerminalDimensions): void {

@@ -16,6 +16,8 @@ export interface Opening {
 
 type Launch = (tab: Tab) => Promise<Session>;
 
+const REASON_TIMEOUT = 10_000;
+
 export class Tabs {
   /** The session whose tab is the window's active editor. */
   front: string | null = null;
@@ -71,7 +73,7 @@ export class Tabs {
   }
 
   allOf(id: string): Tab[] {
-    return [...this.all].filter((tab) => tab.session?.id === id);
+    return [...this.all].filter((tab) => tab.session?.id === id && !tab.closed);
   }
 
   holding(terminal: vscode.Terminal): Tab | undefined {
@@ -85,8 +87,7 @@ export class Tabs {
 
   /** As `start`, for a terminal that the editor is about to make wherever the person asked for one. */
   profile(launch: Launch): { options: vscode.ExtensionTerminalOptions; started: Promise<unknown> } {
-    const tab = new Tab(this.sidecar, this.colours, "Starting…");
-    this.all.add(tab);
+    const tab = this.add("Starting…");
     return { options: tab.options, started: this.fill(tab, launch) };
   }
 
@@ -131,16 +132,14 @@ export class Tabs {
     if (places.length > 0) await vscode.window.tabGroups.close(places, true).then(undefined, () => undefined);
   }
 
-  /** The editor connects a copy to nothing, and takes it for the original from then on. So both are made anew. */
-  private async replaceCopied(old: Tab, session: Session): Promise<void> {
-    const groups = allTagged(old.tag).map(({ group }) => group);
-    for (const { viewColumn, isActive } of groups.sort((a, b) => Number(a.isActive) - Number(b.isActive)).map((group) => ({ ...group }))) {
-      const tab = Object.assign(this.createFor(session, { viewColumn, preserveFocus: !isActive }), { temporary: old.temporary });
-      if (isActive) tab.claim();
+  private async replaceCopy(copy: vscode.Terminal, { viewColumn }: vscode.TabGroup, session: Session, temporary: boolean): Promise<void> {
+    try {
+      const tab = Object.assign(this.createFor(session, { viewColumn }), { temporary });
+      tab.claim();
       await tab.ready;
+    } finally {
+      copy.dispose();
     }
-    await this.discard(old);
-    this.followLayout();
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -164,10 +163,17 @@ export class Tabs {
     }
   }
 
-  private create(name: string, location: vscode.ExtensionTerminalOptions["location"]): Tab {
-    const tab = new Tab(this.sidecar, this.colours, name);
-    tab.terminal = vscode.window.createTerminal({ ...tab.options, location });
+  private add(name: string): Tab {
+    // The editor says next why it closed, unless the tab went with a floating window.
+    const onClose = () => setTimeout(() => this.all.delete(tab) && this.followLayout(), REASON_TIMEOUT);
+    const tab = new Tab(this.sidecar, this.colours, name, onClose);
     this.all.add(tab);
+    return tab;
+  }
+
+  private create(name: string, location: vscode.ExtensionTerminalOptions["location"]): Tab {
+    const tab = this.add(name);
+    tab.terminal = vscode.window.createTerminal({ ...tab.options, location });
     return tab;
   }
 
@@ -183,10 +189,13 @@ export class Tabs {
   }
 
   private adopt(terminal: vscode.Terminal): void {
-    const { pty } = terminal.creationOptions as Partial<vscode.ExtensionTerminalOptions>;
-    if (!(pty instanceof Tab)) return;
-    pty.announcements++;
-    if (pty.terminal) return this.followLayout();
+    const { pty, name } = terminal.creationOptions as Partial<vscode.ExtensionTerminalOptions>;
+    const original = pty ? undefined : [...this.all].find(({ tag }) => name?.endsWith(tag));
+    if (original) {
+      original.copy = terminal;
+      this.followLayout();
+    }
+    if (!(pty instanceof Tab) || pty.terminal) return;
     pty.terminal = terminal;
     // The editor makes a profile's terminal, and leaves the panel shut.
     terminal.show();
@@ -226,27 +235,34 @@ export class Tabs {
     if (reason === vscode.TerminalExitReason.Shutdown) this.phase = "closing";
     const tab = this.holding(terminal);
     if (tab) this.all.delete(tab);
+    const wasLast = ![...this.all].some(({ session }) => session?.id === tab?.session?.id);
     this.followLayout();
     await tab?.detach();
     if (!tab?.session) return;
-    if (reason === vscode.TerminalExitReason.User && !tab.over && !this.find(tab.session.id)) {
+    if (reason === vscode.TerminalExitReason.User && !tab.over && wasLast) {
       this.closedByHand.fire({ session: tab.session, temporary: tab.temporary });
     }
     // The person ended the program in this tab, and has no use for its others.
     if (reason === vscode.TerminalExitReason.Extension && tab.over) await this.close(tab.session.id);
   }
 
+  /** A copy bears the same tag, but is never in the same group. It gives way to a tab of ours. */
+  private placeAmongCopies(tab: Tab): vscode.Tab | undefined {
+    const tagged = allTagged(tab.tag);
+    const own = tagged.find(({ group }) => group.viewColumn === tab.place?.viewColumn) ?? tagged[0];
+    const { copy, session, temporary } = tab;
+    const group = tagged.find((each) => each !== own)?.group;
+    if (copy && session && group) {
+      tab.copy = undefined;
+      this.inTurn(() => this.replaceCopy(copy, group, session, temporary)).catch((error) => log.warn(messageOf(error)));
+    }
+    return own;
+  }
+
   private followLayout(): void {
     let front: Tab | undefined;
     for (const tab of this.all) {
-      const [found, copy] = allTagged(tab.tag);
-      // A tab that is being moved is in two places for a moment too.
-      if (copy && tab.announcements > 1 && tab.session) {
-        const { session } = tab;
-        this.all.delete(tab);
-        this.inTurn(() => this.replaceCopied(tab, session)).catch((error) => log.warn(messageOf(error)));
-        continue;
-      }
+      const found = this.placeAmongCopies(tab);
       if (found) tab.place = placeOf(found);
       if (found?.isActive || (!found && tab.terminal === vscode.window.activeTerminal)) tab.cameToFront();
       if (found?.isActive && found.group.isActive) front = tab;

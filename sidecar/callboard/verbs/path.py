@@ -4,6 +4,7 @@ import asyncio
 import os
 from pathlib import PurePath
 from typing import Annotated
+from urllib.parse import unquote
 
 from msgspec import Meta
 
@@ -22,6 +23,7 @@ Line = Annotated[str, Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 
 class InTerminal(OnSession, kw_only=True):
     workspace: Annotated[list[str], about("The editor's folders, whose files may have the same names.")] = []
+    addresses: Annotated[list[Line], about("The `file:` links that the program has printed.")] = []
 
 
 class FindParams(InTerminal, kw_only=True):
@@ -34,7 +36,6 @@ class PrintedPaths(Wire, kw_only=True):
 
 class LocateParams(InTerminal, kw_only=True):
     path: Annotated[Line, about("As `path/find` gave it.")]
-    addresses: Annotated[list[Line], about("The `file:` links that the program has printed.")] = []
 
 
 class Located(Wire, kw_only=True):
@@ -55,7 +56,10 @@ class FileText(Wire, kw_only=True):
 async def path_find(call: Call, params: FindParams) -> PrintedPaths:
     """Find the paths in a line of a session's terminal, with their lines and columns."""
     own, others = await _folders(call, params)
-    found = paths_in(params.text, lambda path: any(folder.file(path) for folder in (own, *others)))
+    linked = {PurePath(unquote(address)).name for address in params.addresses}
+    found = paths_in(
+        params.text, lambda path: path in linked or any(each.file(path) for each in (own, *others))
+    )
     return PrintedPaths(paths=await asyncio.to_thread(list, found))
 
 
