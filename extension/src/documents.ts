@@ -8,8 +8,6 @@ import { Texts } from "./texts";
 
 /** The manifest knows a conversation by this, and wraps its lines. */
 const CONVERSATION = "Callboard Conversation: ";
-/** Anybody can make an address, so one runs no other command. */
-const REPORTS = ["usage", "doctor"] as const;
 const PREVIEW = vscode.Uri.from({ scheme: "callboard-preview", path: "/Callboard Preview" });
 
 const pathOf = (title: string) => `/${title.replace(/[/\\]/g, " ")}`;
@@ -26,7 +24,8 @@ export class Documents {
   ) {
     const read = async ({ path, query }: vscode.Uri) => {
       if (query && path.startsWith(pathOf(CONVERSATION))) return readConversation(sidecar, query);
-      if (REPORTS.some((command) => command === query)) return launcher.print([query]);
+      // Anybody can make an address, so one runs no other command.
+      if (query === "usage") return launcher.print([query]);
       throw new Error("Its address names nothing to read.");
     };
     this.texts = new Texts("callboard-text", read, sidecar, context);
@@ -42,7 +41,7 @@ export class Documents {
   }
 
   /** Shows a command's output, as the command line gives it. */
-  async report(title: string, command: (typeof REPORTS)[number]): Promise<void> {
+  async report(title: string, command: "usage"): Promise<void> {
     const { uri } = await during(`Running callboard ${command}`, this.texts.load(pathOf(title), command));
     await vscode.window.showTextDocument(uri);
   }

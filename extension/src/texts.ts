@@ -43,8 +43,8 @@ export class Texts {
   }
 
   /** Reads it afresh, so that a failure is thrown before any tab opens. An editor that has it open follows. */
-  async load(path: string, query = ""): Promise<{ uri: vscode.Uri; text: string }> {
-    const uri = vscode.Uri.from({ scheme: this.scheme, path, query });
+  async load(path: string, query = "", authority = ""): Promise<{ uri: vscode.Uri; text: string }> {
+    const uri = vscode.Uri.from({ scheme: this.scheme, authority, path, query });
     const text = await this.read(uri);
     this.files.set(uri.toString(), asFile(text));
     this.tellOf(uri);

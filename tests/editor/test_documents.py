@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from editor.test_session_view import page_with
+from support import work
 from support.board import eventually
+from support.model import Call
 from support.transcripts import Transcript
 
 pytestmark = pytest.mark.editor
@@ -57,6 +59,27 @@ def test_a_long_conversation_a_plan_and_a_page_come_back_after_a_reload(window, 
     eventually(lambda: page_with(window, "h1#tapir-plan"), "the plan")
     window.tab("report.html").click()
     eventually(lambda: page_with(window, "#report"), "the page")
+
+
+@pytest.mark.agents
+def test_a_fresh_fork_shows_its_origin_and_a_transcripts_diff_outlasts_its_session(
+    window, board, model, claude
+):
+    write = Call("Write", {"file_path": "origin.txt", "content": "from the origin\n"})
+    board.call("send", session=claude, text=model.script("origin", write, "It is written."))
+    work.allow_all(board, claude)
+    fork = board.json("fork", claude)["session"]["id"]
+    window.inspect(fork)
+    timeline = window.session.get_by_role("region", name="Timeline")
+    expect(timeline).to_contain_text("Forked from")
+    expect(timeline).to_contain_text("It is written.")
+
+    window.inspect(claude)
+    window.session.get_by_role("region", name="Since you").get_by_role("button", name="origin.txt").click()
+    expect(window.text).to_contain_text("+from the origin")
+    board.clear()
+    window.reload()
+    expect(window.text).to_contain_text("+from the origin")
 
 
 def test_a_hit_or_a_link_whose_file_or_folder_is_gone_says_so(window, board, transcript):
