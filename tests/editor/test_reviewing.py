@@ -100,6 +100,19 @@ def test_comments_are_found_again_after_the_agent_has_changed_their_files(window
     assert "cache.py:4\n> cache = {}\nBound it\n\nnew.py:1\n> import cache\nUnused" in agent.hears("Unused")
 
 
+def test_what_was_typed_outlives_its_tab_and_its_version_unless_it_was_thrown_away(window, agent):
+    type_comment(window, "import cache", "Never mind")
+    window.keyboard.press("Escape")
+    window.dialog.get_by_role("button", name="Discard").click()
+    type_comment(window, "cache = {}", "Half a thou")
+    window.close_tab("Changes")
+    agent.change({"cache.py": numbered(40, l30="cache = {}"), "new.py": "import lru\n"})
+    window.use_menu(agent.id, "Show Changes")
+    expect(comment(window, "Half a thou")).to_be_visible()
+    send_button(window).click()
+    assert agent.hears("Half a thou").endswith("follows.\n\ncache.py\nHalf a thou\n")
+
+
 def test_comments_for_a_session_that_is_gone_are_copied_or_sent_to_another(window, board, agent):
     add_comment(window, "cache = {}", "Bound it")
     board.clear()

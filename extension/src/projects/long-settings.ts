@@ -10,11 +10,11 @@ const NAMES = { setup: "Set-Up Command.sh", copy: "Files to Copy, one to a line"
 
 export type Setting = keyof typeof NAMES;
 
-const parse = ({ query }: vscode.Uri) => JSON.parse(query) as { project: string; setting: Setting };
+const parse = ({ path, query }: vscode.Uri) => ({ project: query, setting: path.endsWith(NAMES.setup) ? ("setup" as const) : ("copy" as const) });
 
 export async function openSetting({ id, name }: Project, setting: Setting): Promise<void> {
   const path = `/${name.replaceAll("/", " ")}/${NAMES[setting]}`;
-  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path, query: JSON.stringify({ project: id, setting }) }), { preview: false });
+  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path, query: id }), { preview: false });
 }
 
 export function provideSettings(sidecar: Sidecar): vscode.Disposable {

@@ -32,10 +32,11 @@ export class Typing implements vscode.Disposable {
   private readonly kept = new Map<string, Box & { takeBack: () => void }>();
   /** A file's editor becomes the active one just before a box in it does. */
   private latest = diffIn(vscode.window.activeTextEditor);
+  private visible = vscode.window.visibleTextEditors;
   private readonly listeners = [
     vscode.window.onDidChangeActiveTextEditor((editor) => (this.latest = diffIn(editor) ?? this.latest)),
     vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === BOX_SCHEME && this.noteText(document)),
-    vscode.workspace.onDidCloseTextDocument((document) => this.boxes.has(document) && this.noteClosed(document)),
+    vscode.window.onDidChangeVisibleTextEditors((editors) => this.noteVisible(editors)),
   ];
 
   constructor(private readonly keeper: Keeper) {}
@@ -73,12 +74,18 @@ export class Typing implements vscode.Disposable {
     this.keeper.changed();
   }
 
+  /** A box's document stays open when the box has gone. */
+  private noteVisible(editors: readonly vscode.TextEditor[]): void {
+    for (const editor of this.visible) if (!editors.includes(editor) && this.boxes.has(editor.document)) this.noteClosed(editor.document);
+    this.visible = editors;
+  }
+
   /** If the editor of its file stays, the person threw it away. */
   private noteClosed(document: vscode.TextDocument): void {
     const file = this.boxes.get(document)?.uri?.toString();
-    const editors = vscode.window.visibleTextEditors.filter((editor) => editor.document.uri.toString() === file);
+    const editors = this.visible.filter((editor) => editor.document.uri.toString() === file);
     setTimeout(() => {
-      if (!editors.some((editor) => vscode.window.visibleTextEditors.includes(editor))) this.keep(document);
+      if (!editors.some((editor) => this.visible.includes(editor))) this.keep(document);
       this.boxes.delete(document);
       this.keeper.changed();
     }, CLOSING_TIMEOUT);

@@ -26,7 +26,7 @@ export function provideVersions(sidecar: Sidecar): vscode.Disposable[] {
     } catch (error) {
       missing.add(uri.toString());
       // The sides differ, or the diff would fold the words away.
-      return side.side === "before" ? "This version can't be shown.\n" : `This version can't be shown.\n${messageOf(error)}\n`;
+      return side.side === "before" ? "This version can't be shown.\n" : `${messageOf(error)} This version can't be shown.\n`;
     }
   };
   return [
