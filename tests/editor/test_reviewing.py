@@ -101,8 +101,7 @@ def test_comments_are_found_again_after_the_agent_has_changed_their_files(window
 
 
 def test_what_was_typed_outlives_its_tab_and_its_version_unless_it_was_thrown_away(window, agent):
-    type_comment(window, "import cache", "Never mind")
-    window.keyboard.press("Escape")
+    type_comment(window, "import cache", "Never mind").locator(".head .action-label").last.click()
     window.dialog.get_by_role("button", name="Discard").click()
     type_comment(window, "cache = {}", "Half a thou")
     window.close_tab("Changes")
