@@ -205,6 +205,8 @@ export interface Choice {
   description: string;
   /** A text may go with it, as the reason. */
   takesText: boolean;
+  /** Its label promises a text, so offer a box first. */
+  wantsText: boolean;
   /** The key that picks it, or 0 for none. When null, its place in the list. */
   digit: number | null;
 }
@@ -2260,7 +2262,7 @@ export interface Verbs {
   };
   /** Say where the person is. The window last used gets `notice/show`, and a watched turn counts as seen. */
   "window/update": {
-    params: { focused: boolean; watching?: string | null; id?: string | null; name?: string; scheme?: string | null; folders?: string[]; trusted?: boolean; tabs?: Tab[]; };
+    params: { focused: boolean; watching?: string | null; reading?: string | null; id?: string | null; name?: string; scheme?: string | null; folders?: string[]; trusted?: boolean; tabs?: Tab[]; };
     result: Done;
   };
   /** Say what came of a conversation: files changed, the last test, what it made, tokens and cost. */

@@ -20,7 +20,7 @@ const SECONDS_TO_UNDO = 6;
 const named = (sessions: Session[]) => (sessions.length === 1 ? `"${sessions[0]!.title}"` : `${sessions.length} sessions`);
 
 export class Actions {
-  /** Where Next Ask last went. */
+  /** The ask that Next Ask last went to or the person chose, which it then goes on from. */
   private visited?: string;
   /** The sessions whose tab went with their latest stop. Undo opens it again. */
   private readonly hadTabs = new Set<string>();
@@ -39,6 +39,7 @@ export class Actions {
   /** `looked` tells a click from passing over a card with the arrows. */
   select(id: string, looked: boolean): void {
     this.selection.set(id);
+    if (this.sidecar.feed.sessions.get(id)?.card.group === "move") this.visited = id;
     if (looked) this.tabs.bringForward(id);
     if (looked || this.views.session.visible) this.markSeen(id);
   }
@@ -73,9 +74,10 @@ export class Actions {
 
   /** Goes round the sessions that ask, and then those that have finished. */
   async nextAsk(): Promise<void> {
-    await this.sidecar.ready();
+    // The move must begin before the next key is heard.
+    if (!this.sidecar.connected) await this.sidecar.ready();
     const { asks, sessions } = this.sidecar.feed;
-    const open = inAnswerOrder(asks.values()).filter(({ answering, sessionId }) => !answering && !sessions.get(sessionId)?.stale);
+    const open = inAnswerOrder(asks.values()).filter(({ key, answering, sessionId }) => !answering && !this.views.held.all[key] && !sessions.get(sessionId)?.stale);
     const asking = [...new Set(open.map((ask) => ask.sessionId))];
     const finished = inBoardOrder(sessions.values()).filter(({ unseen, hidden, stale }) => unseen && !hidden && !stale).map(({ id }) => id);
     const round = asking.length > 0 ? asking : finished;

@@ -45,7 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerTrackers(parts),
     ...showCounts(sidecar),
     ...showMute(sidecar),
-    ...joinAsWindow(sidecar, tabs, actions),
+    ...joinAsWindow(sidecar, tabs, selection, views, actions),
     registerPaths(sidecar, tabs, context),
     tabs.onFront((id) => id && selection.set(id)),
     tabs.onClosedByHand(({ session, temporary }) => attempt(() => actions.tabClosed(session, temporary))),

@@ -57,12 +57,38 @@ export interface ViewSettings {
 export interface HeldAnswer {
   answer: Answer;
   until: string;
+  /** The session's. */
+  title: string;
+  /** The labels of its choices. */
+  words: string;
+}
+
+/** What is ticked and typed for one question. */
+export interface Entry {
+  choice: string[];
+  text: string;
+}
+
+/** The name under which the host keeps the list of these, for the views to read. */
+export const TYPED = "typed";
+
+/** A text for an ask, until it is sent. Once the ask has closed, it is `drafted` in the reply box or kept `apart`. */
+export interface Typed {
+  key: string;
+  sessionId: string;
+  title: string;
+  text: string;
+  state: "open" | "sending" | "drafted" | "apart";
 }
 
 /** All that a page is told besides the rows. */
 export interface Surroundings {
   link: Link;
   selected: string | null;
+  /** The selected one, while a Session view is in sight. */
+  reading: string | null;
+  /** How often the host has moved the keyboard. */
+  moves: number;
   /** The scopes whose source is lost, each with the reason. */
   lost: Record<string, string>;
   /** By the ask's key. */
@@ -108,10 +134,12 @@ export interface Requests {
   read(verb: Verb, params: object): Promise<Outcome<unknown>>;
   run(command: Command, argument?: object): Promise<unknown>;
   harnesses(): Promise<Harness[]>;
-  /** `looked` tells a click from passing over a card with the arrows. */
-  select(id: string, looked: boolean): unknown;
-  answer(answer: Answer): Promise<unknown>;
-  undoAnswer(key: string): void;
+  /** `looked` tells a click from passing over a card with the arrows. What a key does gives the `moves` that were drawn. */
+  select(id: string, looked: boolean, moves?: number): unknown;
+  answer(answer: Answer, moves?: number): Promise<unknown>;
+  /** With no key, the latest that is held, if any. */
+  undoAnswer(key?: string): void;
+  forgetTyped(key: string): void;
   send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]>;
   show(id: string, artifact: Artifact): Promise<void>;
   configure(change: { card?: Partial<ViewSettings["card"]>; undoAnswers?: boolean }): Promise<void>;

@@ -11,10 +11,30 @@ export const plain = (text: string) => text.replace(/(?<=[\]$])\(/g, `${ZERO_WID
 
 type Buttons = [label: string, action: () => unknown][];
 
+type Level = "Information" | "Warning" | "Error";
+
+// The longest that the editor leaves a notification up by itself.
+const FADE_TIMEOUT = 15_000;
+const told = new Set<object>();
+
+/** Whether a message about something that the person did may still be in sight. */
+export const isTelling = () => told.size > 0;
+
+export function countAsTold(closed: Thenable<unknown>): void {
+  told.add(closed);
+  setTimeout(() => told.delete(closed), FADE_TIMEOUT);
+  void closed.then(() => told.delete(closed));
+}
+
 /** Shows a notification, and runs the action of the button that is clicked. Nobody waits for that. */
-export function tell(level: "Information" | "Warning" | "Error", text: string, buttons: Buttons = []): void {
+export function tell(level: Level, text: string, buttons: Buttons = []): void {
+  countAsTold(notify(text, buttons, level));
+}
+
+/** Resolves when the notification is closed, which is not when it fades. */
+export function notify(text: string, buttons: Buttons, level: Level = "Information"): Thenable<void> {
   const items = buttons.map(([label, action]) => ({ title: plain(label), action }));
-  void vscode.window[`show${level}Message`](plain(text), ...items).then((item) => item && attempt(item.action));
+  return vscode.window[`show${level}Message`](plain(text), ...items).then((item) => void (item && attempt(item.action)));
 }
 
 export async function confirm(question: string, detail: string, button: string): Promise<boolean> {

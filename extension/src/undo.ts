@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import type { Session } from "@protocol";
 import type { Sidecar } from "./sidecar/sidecar";
-import { attempt, plain } from "./tell";
+import { attempt, countAsTold, plain } from "./tell";
 
 /** How many milliseconds are left to undo its stop. */
 export const timeToUndo = (session: Session | undefined) =>
@@ -13,7 +13,7 @@ export function offerUndo(sidecar: Sidecar, text: string, ids: string[], undo: (
   const left = (id: string) => (sidecar.connected ? timeToUndo(sidecar.feed.sessions.get(id)) : 0);
   // VS Code takes a string as the button's label. An editor that doesn't would say Cancel.
   const options = { location: vscode.ProgressLocation.Notification, title: plain(text), cancellable: "Undo" as unknown as true };
-  void vscode.window.withProgress(options, (_, button) => {
+  const closed = vscode.window.withProgress(options, (_, button) => {
     button.onCancellationRequested(() => attempt(() => undo(ids)));
     return new Promise<void>((resolve) => {
       let timer: NodeJS.Timeout | undefined;
@@ -28,4 +28,5 @@ export function offerUndo(sidecar: Sidecar, text: string, ids: string[], undo: (
       check();
     });
   });
+  countAsTold(closed);
 }

@@ -1,6 +1,7 @@
 // One view, in its sidebar, as an editor tab, or both.
 import * as vscode from "vscode";
 import type { Wish } from "./messages";
+import { moves } from "./moves";
 import { Page, type Backstage } from "./pages/page";
 
 export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSerializer {
@@ -28,13 +29,19 @@ export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSeri
 
   /** In its tab if that is in sight, and otherwise in its sidebar. */
   async show(wish: Wish): Promise<void> {
-    if (this.tab?.panel.visible) {
-      this.tab.panel.reveal();
-      return this.tab.page.ask(wish);
+    const move = ++moves.begun;
+    const tab = this.tab?.panel.visible ? this.tab : undefined;
+    try {
+      tab?.panel.reveal();
+      // The editor does things in order, so its reply to any command tells that the tab has the keyboard.
+      await (tab ? vscode.commands.executeCommand("noop") : vscode.commands.executeCommand(`callboard.${this.name}.focus`));
+    } finally {
+      moves.ended = Math.max(moves.ended, move);
+      const page = tab?.page ?? this.sidebar;
+      if (page) page.ask(wish);
+      else this.wish = wish;
+      for (const other of this.backstage.pages) if (other !== page) other.update();
     }
-    await vscode.commands.executeCommand(`callboard.${this.name}.focus`);
-    if (this.sidebar) this.sidebar.ask(wish);
-    else this.wish = wish;
   }
 
   openTab(): void {
@@ -44,7 +51,8 @@ export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSeri
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.sidebar = new Page(view, this.name, this.backstage);
-    view.onDidDispose(() => (this.sidebar = undefined));
+    view.onDidDispose(() => ((this.sidebar = undefined), this.backstage.shownOrHidden.fire()));
+    this.backstage.shownOrHidden.fire();
     if (this.wish) this.sidebar.ask(this.wish);
     this.wish = undefined;
   }
@@ -58,6 +66,7 @@ export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSeri
   private adopt(panel: vscode.WebviewPanel): void {
     panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "extension", "media", "callboard-tab.svg");
     this.tab = { page: new Page(panel, this.name, this.backstage), panel };
-    panel.onDidDispose(() => (this.tab = undefined));
+    panel.onDidDispose(() => ((this.tab = undefined), this.backstage.shownOrHidden.fire()));
+    this.backstage.shownOrHidden.fire();
   }
 }

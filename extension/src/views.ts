@@ -4,11 +4,13 @@ import type { Actions } from "./actions";
 import { register } from "./commands/table";
 import type { Doctor } from "./doctor";
 import { NOTIFICATIONS, type Notification } from "./messages";
+import { moves } from "./moves";
 import { HeldAnswers } from "./pages/held";
 import { Kept } from "./pages/kept";
 import type { Backstage, Page } from "./pages/page";
 import type { Previews } from "./pages/previews";
 import { requestsOf, viewSettings } from "./pages/requests";
+import { TypedTexts } from "./pages/typed";
 import type { Selection } from "./selection";
 import type { Sidecar } from "./sidecar/sidecar";
 import { attempt } from "./tell";
@@ -29,30 +31,43 @@ async function placeSessionView(memory: vscode.Memento): Promise<void> {
 export class Views {
   readonly board: View;
   readonly session: View;
+  readonly held: HeldAnswers;
   private readonly backstage: Backstage;
+
+  private readonly shownOrHidden = new vscode.EventEmitter<void>();
+  readonly onShownOrHidden = this.shownOrHidden.event;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     sidecar: Sidecar,
-    selection: Selection,
+    private readonly selection: Selection,
     previews: Previews,
     doctor: Doctor,
     actions: () => Actions,
   ) {
     const { feed } = sidecar;
-    const held = new HeldAnswers();
+    const held = (this.held = new HeldAnswers(feed));
+    const kept = new Kept(context.workspaceState);
+    const typed: TypedTexts = new TypedTexts(kept, feed, (key, value) => {
+      kept.set(key, value);
+      pages.forEach((page) => page.post({ type: "kept", values: [[key, value]] }));
+    });
     let settings = viewSettings();
     const elsewhere = () =>
       [...feed.sessions.values()].map((session) => [session.id, otherWindows(session).join(", ")] as const).filter(([, names]) => names);
     const { pages } = (this.backstage = {
       assets: vscode.Uri.joinPath(context.extensionUri, "dist", "views"),
       feed,
-      kept: new Kept(context.workspaceState),
-      requests: requestsOf(sidecar, actions, held, previews, doctor),
+      kept,
+      typed,
+      shownOrHidden: this.shownOrHidden,
+      requests: requestsOf(sidecar, actions, held, typed, previews, doctor),
       pages: new Set<Page>(),
       surroundings: () => ({
         link: sidecar.link,
         selected: selection.id,
+        reading: this.reading,
+        moves: moves.ended,
         lost: Object.fromEntries(feed.lost),
         held: held.all,
         elsewhere: Object.fromEntries(elsewhere()),
@@ -78,7 +93,8 @@ export class Views {
         doctor: () => doctorView.openTab(),
         boardSettings: () => this.board.show({ on: "settings" }),
       }),
-      ...[feed.onChange, sidecar.onLink, selection.onChange, held.onChange].map((on) => on(update)),
+      feed.onChange(() => typed.rescue()),
+      ...[feed.onChange, sidecar.onLink, selection.onChange, held.onChange, this.onShownOrHidden].map((on) => on(update)),
       vscode.workspace.onDidGrantWorkspaceTrust(update),
       vscode.workspace.onDidChangeWorkspaceFolders(update),
       vscode.workspace.onDidChangeConfiguration((change) => {
@@ -91,6 +107,11 @@ export class Views {
         pages.forEach((page) => page.post({ type: "notification", name: name as Notification, params }));
       }),
     );
+  }
+
+  /** The session that a Session view in sight shows. */
+  get reading(): string | null {
+    return this.session.visible ? this.selection.id : null;
   }
 
   /** A view of `extension/views/NAME/`, which can open as an editor tab. */

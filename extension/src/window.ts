@@ -1,12 +1,14 @@
 // This window as the sidecar knows it: it says what it shows, and opens the tabs that it is asked for.
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
-import type { Notice, Notifications, Session } from "@protocol";
+import type { Notifications, Session } from "@protocol";
 import type { Actions } from "./actions";
 import { log, messageOf } from "./log";
+import { Notices } from "./notices";
+import type { Selection } from "./selection";
 import type { Sidecar } from "./sidecar/sidecar";
 import type { Tabs } from "./tabs/tabs";
-import { tell } from "./tell";
+import type { Views } from "./views";
 
 const windowId = `w${randomBytes(3).toString("hex")}`;
 
@@ -15,7 +17,8 @@ let others: Notifications["window/others"]["windows"] = [];
 /** The names of the other windows that have a tab on it. */
 export const otherWindows = ({ id }: Session) => others.filter(({ sessions }) => sessions.includes(id)).map(({ name }) => name);
 
-export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, actions: Actions): vscode.Disposable[] {
+export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, selection: Selection, views: Views, actions: Actions): vscode.Disposable[] {
+  const notices = new Notices(sidecar.feed, views, actions);
   let reported = "";
   const report = () => {
     const params = {
@@ -26,6 +29,7 @@ export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, actions: Actions): vs
       trusted: vscode.workspace.isTrusted,
       focused: vscode.window.state.focused,
       watching: tabs.front,
+      reading: views.reading,
       tabs: tabs.inOrder.map(({ id, viewColumn }) => ({ session: id, group: viewColumn ?? 0 })),
     };
     const before = reported;
@@ -41,19 +45,14 @@ export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, actions: Actions): vs
   return [
     sidecar.onLink(report),
     tabs.onLayout(report),
+    selection.onChange(report),
+    views.onShownOrHidden(report),
+    ...[sidecar.feed.onChange, selection.onChange, views.onShownOrHidden].map((on) => on(() => notices.tidy())),
     vscode.window.onDidChangeWindowState(report),
     vscode.workspace.onDidChangeWorkspaceFolders(report),
     vscode.workspace.onDidGrantWorkspaceTrust(report),
     sidecar.on("window/open", (order) => open(order).catch((error) => log.warn(messageOf(error)))),
     sidecar.on("window/others", ({ windows }) => (others = windows)),
-    sidecar.on("notice/show", (notice) => showNotice(notice, actions)),
+    sidecar.on("notice/show", (notice) => notices.show(notice)),
   ];
-}
-
-function showNotice({ sessionId, title, text, askKey, choices }: Notice, actions: Actions): void {
-  const answers = askKey
-    ? choices.map(({ id, label }): [string, () => unknown] => [label, () => actions.answer({ key: askKey, choice: [id] })])
-    : [];
-  const show = () => (askKey ? actions.reveal(sessionId) : actions.goTo(sessionId));
-  tell("Information", `${title}: ${text}`, [...answers, ["Show", show]]);
 }

@@ -8,6 +8,9 @@ import type { Delta, Surroundings, Wish } from "../src/messages";
 import { inAnswerOrder } from "../src/order";
 import { editor, listen, onFailure } from "./host";
 import { showFailure } from "./parts/failure";
+import { drawing } from "./parts/keyboard";
+import { Pending } from "./parts/pending";
+import { announceNewAsks } from "./parts/speech";
 
 export interface World extends Surroundings {
   sessions: Map<string, Session>;
@@ -32,7 +35,11 @@ export function mount(View: ComponentType<{ world: World }>): void {
     world = { ...world, ...change } as World;
     frame ??= requestAnimationFrame(() => {
       frame = undefined;
-      render(<View world={world!} />, document.querySelector("main")!);
+      // A wish may come before the first update.
+      if (!world?.link) return;
+      drawing(world);
+      render(<><View world={world} /><Pending world={world} /></>, document.querySelector("main")!);
+      announceNewAsks(world);
     });
   };
   listen("update", ({ changed, sessions, asks }) => {

@@ -202,7 +202,8 @@ def test_hostile_and_huge_text_stays_text_and_inside_its_card(window, board):
         "<img src=x><b>b</b> [run](command:workbench.action.quit) <U+202E>gpj.exe ␛[2J"
     )
     expect(card).not_to_contain_text("the end")
-    assert card.bounding_box()["height"] < 600
+    assert len(card.locator(".ask-text").inner_text()) < 1100
+    card.locator(".ask-text").get_by_role("button", name="Clipped").click()
     card.locator(".detail pre").click(position={"x": 9, "y": 9})
     expect(card.locator(".detail pre > :last-child")).to_contain_text("the end")
     expect(card.get_by_role("button", name="Clipped")).to_have_count(0)

@@ -109,3 +109,11 @@ def test_the_users_own_command_is_run_instead(board):
     behind = window(board, focused=False)
     puppet.say(TURN)
     assert behind.wait(lambda: behind.notifications) and "could not notify" in board.log()
+
+
+def test_a_session_whose_details_are_in_sight_is_not_announced_there(board):
+    read, other = Puppet(board), Puppet(board)
+    told = window(board, focused=True, reading=read.id)
+    for puppet in (read, other):
+        puppet.say(report("blocked", "Go on?") + TURN)
+    assert {notice["sessionId"] for notice in told.notices()} == {other.id}

@@ -52,10 +52,6 @@ WITH_WORKSPACE_TRUST = """new MutationObserver((_, observer) => {
 # The workbench starts its own parts in idle moments, and until then lacks some commands and menus.
 # A busy machine has no such moments. Without this function it uses timers, as it does in Safari.
 NEVER_WAIT_FOR_IDLE = "if (window === top) window.requestIdleCallback = undefined"
-# A toast lies over the Session view's reply box, and may stay there for more than a minute.
-# So a click passes through all of it but its main buttons.
-CLICK_THROUGH_TOASTS = """.notifications-toasts, .notifications-toasts * { pointer-events: none !important }
-.notifications-toasts .monaco-button { pointer-events: auto !important }"""
 WORKBENCH_IS_WHOLE = "performance.getEntriesByName('code/didCreateWorkbenchContributions/3').length > 0"
 LAYOUT = """groups => groups.map(group => [...group.querySelectorAll(".tab .label-name")]
     .map(label => label.textContent.split("\u2063")[0]))"""
@@ -203,7 +199,6 @@ class Window:
         expect(self.status).to_be_visible(timeout=2 * PATIENCE * 1000)
         expect(self.status).not_to_contain_text("connecting")
         self.page.wait_for_function(WORKBENCH_IS_WHOLE, polling=100, timeout=2 * PATIENCE * 1000)
-        self.page.add_style_tag(content=CLICK_THROUGH_TOASTS)
 
     def describe(self) -> str:
         """What a screenshot would tell, for where there is only text."""

@@ -43,6 +43,8 @@ class View:
         self._surroundings = {
             "link": {"state": "connected"},
             "selected": None,
+            "reading": None,
+            "moves": 0,
             "nearby": True,
             "folder": None,
             "trusted": True,
@@ -132,7 +134,7 @@ class View:
             self.surround(selected=args[0])
         if name not in ("call", "read", "answer"):
             return self.replies.get(name)
-        verb, params = ("answer", *args) if name == "answer" else args
+        verb, params = ("answer", args[0]) if name == "answer" else args
         if verb.startswith(("prs/", "tickets/")):
             params = params | {"env": self._board.env}
         try:

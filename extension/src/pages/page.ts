@@ -6,6 +6,7 @@ import type { Delta, Failure, FromView, Outcome, Requests, Surroundings, ToView,
 import type { Feed } from "../sidecar/feed";
 import { attempt, tellFailure } from "../tell";
 import type { Kept } from "./kept";
+import type { TypedTexts } from "./typed";
 import { addDictated, clearSentDraft } from "./unfinished";
 
 /** What all pages share. */
@@ -13,9 +14,12 @@ export interface Backstage {
   assets: vscode.Uri;
   feed: Feed;
   kept: Kept;
+  typed: TypedTexts;
   requests: Requests;
   pages: Set<Page>;
   surroundings(): Surroundings;
+  /** Fired when a frame is shown or hidden. */
+  shownOrHidden: vscode.EventEmitter<void>;
 }
 
 /** What changed since `sent`, which is brought up to date. The feed replaces a row whole, so identity tells. */
@@ -47,6 +51,7 @@ export class Page {
     const { webview } = frame;
     const onShownOrHidden = "onDidChangeViewState" in frame ? frame.onDidChangeViewState : frame.onDidChangeVisibility;
     onShownOrHidden(() => frame.visible || this.forget());
+    onShownOrHidden(() => backstage.shownOrHidden.fire());
     frame.onDidDispose(() => {
       backstage.pages.delete(this);
       pagesOfMenus.delete(this.number);
@@ -74,8 +79,9 @@ export class Page {
     const now = backstage.surroundings();
     const words = new Map(Object.entries(now).map(([name, value]) => [name, JSON.stringify(value)]));
     const changed = delta(sent.surroundings, words).put.map(([name]) => [name, now[name as keyof Surroundings]] as const);
-    this.post({ type: "update", changed: Object.fromEntries(changed), sessions, asks });
+    // The wish goes first, so that the page never counts a move that it has yet to make.
     if (this.wish) this.post({ type: "wish", wish: this.wish });
+    this.post({ type: "update", changed: Object.fromEntries(changed), sessions, asks });
     this.wish = undefined;
   }
 
@@ -97,6 +103,7 @@ export class Page {
     } else if (message.type === "keep") {
       kept.set(message.key, message.value);
       for (const page of pages) if (page !== this) page.post({ type: "kept", values: [[message.key, message.value]] });
+      this.backstage.typed.changed(message.key);
     } else {
       const { name, args, serial } = message;
       const [verb, dictatedTo] = [name === "read" && args[0], this.dictatingTo];

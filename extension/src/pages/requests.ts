@@ -5,12 +5,14 @@ import { runCommand } from "../commands/table";
 import type { Doctor } from "../doctor";
 import { messageOf } from "../log";
 import { COMMANDS, VERBS, WITH_ENVIRONMENT, type Requests, type ViewSettings } from "../messages";
+import { isOvertaken } from "../moves";
 import { setting } from "../settings";
 import { environment } from "../sidecar/environment";
 import type { Sidecar } from "../sidecar/sidecar";
 import { requireTrust } from "../starter";
 import type { HeldAnswers } from "./held";
 import type { Previews } from "./previews";
+import type { TypedTexts } from "./typed";
 
 const configuration = () => vscode.workspace.getConfiguration("callboard");
 
@@ -25,7 +27,7 @@ async function write(name: keyof ViewSettings, change: (old: object | undefined)
   await configuration().update(name, change(workspaceValue ?? globalValue), workspaceValue === undefined);
 }
 
-export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldAnswers, previews: Previews, doctor: Doctor): Requests {
+export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldAnswers, typed: TypedTexts, previews: Previews, doctor: Doctor): Requests {
   const call: Requests["call"] = async (verb, params) => {
     if (!VERBS.includes(verb)) throw new Error(`A view may not call "${verb}".`);
     // A turn of the Lead is an agent that runs in the project's folder.
@@ -43,14 +45,16 @@ export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldA
       return await runCommand(command, argument);
     },
     harnesses: () => actions().harnesses(),
-    select: (id, looked) => actions().select(id, looked),
-    answer: async (answer) => {
-      const deliver = () => actions().answer(answer);
+    select: (id, looked, moves) => isOvertaken(moves) || actions().select(id, looked),
+    answer: async (answer, moves) => {
+      if (isOvertaken(moves)) return;
+      const deliver = () => typed.sending(answer, () => actions().answer(answer));
       return viewSettings().undoAnswers ? held.hold(answer, deliver) : deliver();
     },
     undoAnswer: (key) => {
-      if (!held.drop(key)) throw new Error("It is too late to undo: the answer has been sent.");
+      if (!held.drop(key ?? undefined) && key) throw new Error("It is too late to undo: the answer has been sent.");
     },
+    forgetTyped: (key) => typed.forget(key),
     send: (id, text, queue) => actions().send(id, text, queue),
     show: (id, artifact) => previews.show(id, artifact),
     configure: async ({ card, undoAnswers }) => {

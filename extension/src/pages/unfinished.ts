@@ -13,6 +13,7 @@ export function clearSentDraft(backstage: Backstage, id: string, sent: string): 
   if (promptOf(kept.get(`${id} draft`) ?? "", kept.get(`${id} images`) ?? []) !== sent) return;
   keep(backstage, `${id} draft`, "");
   keep(backstage, `${id} images`, []);
+  backstage.typed.changed(`${id} draft`);
 }
 
 export function addDictated(backstage: Backstage, id: string, outcome: Outcome<unknown> | undefined): void {

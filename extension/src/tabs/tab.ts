@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Session } from "@protocol";
+import { isMoving } from "../moves";
 import type { Sidecar } from "../sidecar/sidecar";
 import { plain } from "../tell";
 import type { Colours, Theme } from "./colours";
@@ -127,6 +128,8 @@ export class Tab implements vscode.Pseudoterminal {
 
   handleInput(keys: string): void {
     if (this.display.swallow(keys) || this.over) return;
+    // A digit right after Next Ask would answer the dialog that is being left.
+    if (isMoving() && /^[1-9]$/.test(keys)) return;
     if (!FOCUS_REPORT.test(keys)) this.wasTypedIn = true;
     if (this.attached) this.viewer?.type(keys);
     else this.heldKeys.push({ keys, at: Date.now() });

@@ -5,8 +5,10 @@ import { AskPanel } from "../parts/ask";
 import { Since } from "../parts/clock";
 import { Icon } from "../parts/controls";
 import { isPassingFocus } from "../parts/focus";
+import { movesDrawn } from "../parts/keyboard";
 import { memo } from "../parts/memo";
 import { can, Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
+import { spoken } from "../parts/speech";
 import { counted, Inline } from "../parts/text";
 import { Thumbnails } from "../parts/thumbnail";
 import { trackHeight } from "./hand";
@@ -58,8 +60,8 @@ function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selecte
       data-new={ask && Date.now() - Date.parse(ask.openedAt) < NEW_FOR_MS}
       data-vscode-context={pickedMenu ?? menuContext([session])}
       aria-current={selected}
-      aria-label={`${[title, ...facts].filter(Boolean).join(", ")}. ${ask?.text.slice(0, 300) ?? card.line}`}
-      onFocusIn={() => isPassingFocus || void request("select", id, false)}
+      aria-label={`${[title, ...facts].filter(Boolean).join(", ")}. ${ask ? spoken(ask) : card.line}`}
+      onFocusIn={() => isPassingFocus || void request("select", id, false, movesDrawn())}
       onDblClick={(event) => isOnControl(event) || run(can(session, "attach") ? "open" : "inspect", target)}
     >
       <header>

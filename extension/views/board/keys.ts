@@ -1,12 +1,12 @@
 // Arrows, Enter and the digits. A "stop" is a group's header or a card.
 import { run } from "../host";
-import { pressDigit, pressUndo } from "../parts/ask";
+import { pressDigit } from "../parts/keyboard";
 import type { Picking } from "./picking";
 
 export function handleKey(event: KeyboardEvent, picking: Picking): void {
   const target = event.target as HTMLElement;
   const here = target.closest<HTMLElement>("[data-stop]");
-  if (event.key === "Escape" && !pressUndo(event, here)) return target === here || !here ? void picking.clear() : here.focus();
+  if (event.key === "Escape") return target === here || !here ? void picking.clear() : here.focus();
   if (!here || event.altKey || target instanceof HTMLTextAreaElement) return;
   const command = event.ctrlKey || event.metaKey;
   const act = command ? (event.key === "a" ? picking.all : undefined) : actFor(event, here, picking);

@@ -5,9 +5,11 @@ import type { LeadConversation, LeadEntry } from "@protocol";
 import { call } from "../host";
 import { useKept, VIEW, without } from "../kept";
 import { isConnected, type World } from "../page";
-import { AskPanel, pressDigit, pressUndo } from "../parts/ask";
+import { AskPanel } from "../parts/ask";
 import { Icon, IconButton, SPINNER, TextBox } from "../parts/controls";
+import { pressDigit } from "../parts/keyboard";
 import { memo } from "../parts/memo";
+import { spoken } from "../parts/speech";
 import { Markdown, Verbatim } from "../parts/text";
 import { useConversation, type Which } from "./conversation";
 import { fits } from "./filter";
@@ -103,9 +105,9 @@ function Entries({ world, conversation: { project, entries, running }, filter, s
 function Confirm({ world, entry, stale }: { world: World; entry: LeadEntry; stale: boolean }) {
   const ask = world.asks.get(entry.key!)!;
   const session = world.sessions.get(ask.sessionId);
-  const keyDown = (event: KeyboardEvent) => pressUndo(event, event.currentTarget as Element) || pressDigit(event, event.currentTarget as Element);
+  const keyDown = (event: KeyboardEvent) => pressDigit(event, event.currentTarget as Element);
   return (
-    <article class="card red" tabIndex={0} aria-label={ask.text} onKeyDown={keyDown}>
+    <article class="card red" tabIndex={0} aria-label={spoken(ask)} onKeyDown={keyDown}>
       {session && <AskPanel {...{ session, ask, stale }} held={world.held[ask.key]} brief={false} />}
     </article>
   );

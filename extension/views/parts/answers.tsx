@@ -1,69 +1,99 @@
 // The means to answer an ask: one question's choices and text, or a form of several.
-import { useRef } from "preact/hooks";
-import type { Ask, Choice, Question } from "@protocol";
-import type { Answer } from "../../src/messages";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Ask, Choice, Question, Session } from "@protocol";
+import type { Answer, Entry } from "../../src/messages";
 import { toggled, useKept } from "../kept";
-import { Icon, TextBox } from "./controls";
+import { Icon, IconButton, TextBox, useFocusOn } from "./controls";
 
-interface Entry {
-  choice: string[];
-  text: string;
-}
 const BLANK: Entry = { choice: [], text: "" };
 
 const isFilled = ({ choice, text }: Entry) => choice.length > 0 || text.trim() !== "";
 const toAnswer = ({ choice, text }: Entry) => ({ ...(choice.length > 0 && { choice }), ...(text.trim() && { text }) });
 
 export interface Answering {
+  session: Session;
   ask: Ask;
   locked: boolean;
   submit: (answer: Omit<Answer, "key">) => void;
 }
 
-export function Single({ ask, locked, submit, brief }: Answering & { brief: boolean }) {
-  const [entry, change] = useKept(ask.key, "entry", BLANK);
-  const reasoned = brief ? undefined : ask.choices.find(({ takesText }) => takesText);
-  const pick = ({ id, takesText }: Choice) => {
-    if (ask.multiSelect) change((old) => ({ ...old, choice: toggled(old.choice, id) }));
-    else submit(toAnswer({ choice: [id], text: takesText ? entry.text : "" }));
+/** It is kept with whom it is for, so that the host can move a text to the reply box when the ask has gone. */
+function useFilledIn<Value>({ session, ask }: Answering, name: "entry" | "form", initial: Value) {
+  const [value, change] = useKept(ask.key, name, initial);
+  const [asker, changeAsker] = useKept<object | false>(ask.key, "asker", false);
+  useLayoutEffect(() => {
+    if (value !== initial && !asker) changeAsker(() => ({ sessionId: session.id, title: session.title }));
+  });
+  return [value, change] as const;
+}
+
+export function Single(props: Answering & { brief: boolean }) {
+  const { ask, locked, submit, brief } = props;
+  const [entry, change] = useFilledIn(props, "entry", BLANK);
+  // The choice that the box was opened for. Each new object puts the keyboard in the box.
+  const [opened, setOpened] = useState<{ choice: Choice }>();
+  const box = useFocusOn<HTMLTextAreaElement>(opened);
+  const reasoned = opened?.choice ?? (ask.freeText ? undefined : ask.choices.find(({ takesText }) => takesText));
+  const hasText = entry.text.trim() !== "";
+  const showsBox = ask.freeText || (reasoned && (!brief || opened || entry.text));
+  const type = (text: string) => {
+    // The box stays while it is being emptied.
+    if (reasoned && !opened) setOpened({ choice: reasoned });
+    change((old) => ({ ...old, text }));
   };
+  const pick = (choice: Choice) => {
+    if (ask.multiSelect) change((old) => ({ ...old, choice: toggled(old.choice, choice.id) }));
+    else if (choice.wantsText && !hasText && opened?.choice.id !== choice.id) setOpened({ choice });
+    else submit(toAnswer({ choice: [choice.id], text: choice.takesText ? entry.text : "" }));
+  };
+  const canSend = isFilled(entry) || opened?.choice.wantsText;
   const send = () => {
-    if (isFilled(entry)) submit(toAnswer(ask.freeText || !reasoned ? entry : { ...entry, choice: [reasoned.id] }));
+    if (canSend) submit(toAnswer(reasoned ? { ...entry, choice: [reasoned.id] } : entry));
   };
   return (
     <>
-      <Choices choices={ask.choices} ticks={ask.multiSelect ? entry.choice : undefined} {...{ locked, brief, pick }} multiple />
-      {(ask.freeText || reasoned) && (
+      <Choices choices={ask.choices} ticks={ask.multiSelect ? entry.choice : undefined} {...{ locked, brief, pick }} multiple>
+        {reasoned && !showsBox && !reasoned.wantsText && (
+          <IconButton icon="comment" label="Give a Reason" onClick={() => setOpened({ choice: reasoned })} />
+        )}
+      </Choices>
+      {showsBox && (
         <TextBox
-          label={ask.freeText ? "Type an answer" : `Reason, sent with “${reasoned?.label}”`}
+          label={reasoned ? `Reason, sent with “${reasoned.label}”` : "Type an answer"}
           value={entry.text}
-          onChange={(text) => change((old) => ({ ...old, text }))}
+          onChange={type}
           onSubmit={send}
+          more={{ ref: box, ...(reasoned?.wantsText && { placeholder: "What should change?" }) }}
         />
       )}
-      {(ask.multiSelect || entry.text.trim()) && (
-        <button class="primary" aria-disabled={locked || !isFilled(entry)} onClick={send}>
-          {ask.freeText || !reasoned ? "Submit" : `Send with “${reasoned.label}”`}
+      {(ask.multiSelect || canSend) && (
+        <button class="primary" aria-disabled={locked || !canSend} onClick={send}>
+          {!reasoned ? "Submit" : hasText ? `Send with “${reasoned.label}”` : "Send Without a Reason"}
         </button>
       )}
     </>
   );
 }
 
-export function Form({ ask, locked, submit }: Answering) {
-  const [entries, change] = useKept<Partial<Record<string, Entry>>>(ask.key, "form", {});
+export function Form(props: Answering) {
+  const { ask, locked, submit } = props;
+  const [entries, change] = useFilledIn<Partial<Record<string, Entry>>>(props, "form", {});
   const form = useRef<HTMLDivElement>(null);
   const entryFor = ({ id }: Question) => entries[id] ?? BLANK;
+  // Where only one answer counts, a choice goes before the text, which stays in its box.
+  const isDisplaced = (question: Question) => !question.multiSelect && entryFor(question).choice.length > 0;
+  const replyTo = (question: Question) => toAnswer({ ...entryFor(question), ...(isDisplaced(question) && { text: "" }) });
   const complete = ask.questions.every((question) => isFilled(entryFor(question)));
   const send = () => {
-    if (complete) submit({ answers: Object.fromEntries(ask.questions.map((each) => [each.id, toAnswer(entryFor(each))])) });
+    if (complete) submit({ answers: Object.fromEntries(ask.questions.map((each) => [each.id, replyTo(each)])) });
   };
 
   const field = (question: Question, index: number) => {
     const { id, header, text, choices, multiSelect, freeText } = question;
     const entry = entryFor(question);
-    // Where only one answer counts, a choice and a typed text displace each other.
-    const enter = (part: Partial<Entry>) => change((old) => ({ ...old, [id]: { ...(multiSelect ? entry : BLANK), ...part } }));
+    const enter = (part: Partial<Entry>) => change((old) => ({ ...old, [id]: { ...entry, ...part } }));
+    const type = (typed: string) => enter({ text: typed, ...(!multiSelect && { choice: [] }) });
     const pick = (choice: Choice) => {
       enter({ choice: multiSelect ? toggled(entry.choice, choice.id) : [choice.id] });
       if (!multiSelect) (form.current?.children[index + 1] as HTMLElement).focus();
@@ -72,7 +102,12 @@ export function Form({ ask, locked, submit }: Answering) {
       <fieldset key={id} tabIndex={-1}>
         <legend>{header && <span class="chip">{header}</span>} {text}</legend>
         <Choices choices={choices} ticks={entry.choice} multiple={multiSelect} brief={false} {...{ locked, pick }} />
-        {freeText && <TextBox label="Type an answer" value={entry.text} onChange={(typed) => enter({ text: typed })} onSubmit={send} />}
+        {freeText && <TextBox label="Type an answer" value={entry.text} onChange={type} onSubmit={send} />}
+        {isDisplaced(question) && entry.text.trim() && (
+          <p class="muted">
+            The choice is sent, and this text is kept for the reply box. <button class="link" onClick={() => type(entry.text)}>Send the text instead</button>
+          </p>
+        )}
       </fieldset>
     );
   };
@@ -92,12 +127,14 @@ interface ChoicesProps {
   locked: boolean;
   brief: boolean;
   pick: (choice: Choice) => void;
+  children?: ComponentChildren;
 }
 
-function Choices({ choices, ticks, multiple, locked, brief, pick }: ChoicesProps) {
+function Choices({ choices, ticks, multiple, locked, brief, pick, children }: ChoicesProps) {
   if (choices.length === 0) return null;
+  const stacked = !brief || choices.some(({ description }) => description);
   return (
-    <div class={brief ? "choices" : "choices stacked"} role={ticks && !multiple ? "radiogroup" : undefined}>
+    <div class={stacked ? "choices stacked" : "choices"} role={ticks && !multiple ? "radiogroup" : undefined}>
       {choices.map((choice, index) => {
         const number = choice.digit ?? index + 1;
         const digit = number >= 1 && number <= 9 ? String(number) : undefined;
@@ -107,14 +144,13 @@ function Choices({ choices, ticks, multiple, locked, brief, pick }: ChoicesProps
             {digit && <kbd aria-hidden="true">{digit}</kbd>}
             <span class="words">
               {choice.label}
-              {!brief && choice.description && <small>{choice.description}</small>}
+              {choice.description && <small>{choice.description}</small>}
             </span>
             {ticks && <span class="tick">{ticked && <Icon name={multiple ? "check" : "circle-filled"} />}</span>}
           </>
         );
         const common = {
           class: "choice",
-          title: choice.description || undefined,
           "data-digit": digit,
           "data-choice": choice.id,
           "aria-keyshortcuts": digit,
@@ -127,6 +163,7 @@ function Choices({ choices, ticks, multiple, locked, brief, pick }: ChoicesProps
           <button key={choice.id} {...common}>{face}</button>
         );
       })}
+      {children}
     </div>
   );
 }

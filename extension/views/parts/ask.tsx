@@ -5,24 +5,12 @@ import type { Ask, Session } from "@protocol";
 import type { HeldAnswer } from "../../src/messages";
 import { request, run } from "../host";
 import { Form, Single, type Answering } from "./answers";
-import { Countdown } from "./clock";
 import { useSettled } from "./controls";
 import { Detail } from "./detail";
+import { movesDrawn } from "./keyboard";
+import { Held } from "./pending";
 import { can } from "./session";
-
-/** Presses the button that bears this digit, so that keys and clicks pass the same guard. */
-export function pressDigit(event: KeyboardEvent, scope: Element | null): void {
-  const modified = event.ctrlKey || event.altKey || event.metaKey;
-  if (!/^[1-9]$/.test(event.key) || event.repeat || modified || event.target instanceof HTMLTextAreaElement) return;
-  scope?.querySelector<HTMLElement>(`[data-digit="${event.key}"]`)?.click();
-}
-
-/** Escape takes back an answer that is held. Returns whether there was one. */
-export function pressUndo(event: KeyboardEvent, scope: Element | null): boolean {
-  const undo = event.key === "Escape" && scope?.querySelector<HTMLElement>("[data-undo]");
-  if (undo) undo.click();
-  return Boolean(undo);
-}
+import { spoken } from "./speech";
 
 interface Props {
   session: Session;
@@ -31,6 +19,8 @@ interface Props {
   brief: boolean;
   stale: boolean;
 }
+
+const MOST_ON_A_CARD = 1000;
 
 const resetTime = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
 
@@ -41,7 +31,7 @@ export function AskPanel({ session, ask, held, brief, stale }: Props) {
   const submit: Answering["submit"] = (answer) => {
     if (locked) return;
     setSending(true);
-    void request("answer", { key: ask.key, ...answer }).then(() => setSending(false));
+    void request("answer", { key: ask.key, ...answer }, movesDrawn()).then(() => setSending(false));
   };
 
   const isForm = ask.questions.length > 0;
@@ -53,31 +43,27 @@ export function AskPanel({ session, ask, held, brief, stale }: Props) {
   const target = { sessionId: session.id };
   const inspect = () => run("inspect", target);
   return (
-    <div class="ask" data-kind={ask.kind} role="group" aria-label={ask.text} aria-busy={sending || ask.answering}>
-      {brief && <p class="ask-text lines" title={ask.text}>{ask.text}</p>}
-      {!brief && !isForm && <p class="ask-text">{ask.text}</p>}
+    <div class="ask" data-kind={ask.kind} role="group" aria-label={spoken(ask)} aria-busy={sending || ask.answering}>
+      {!isForm && <Question text={ask.text} brief={brief} />}
+      {brief && ask.questions.map(({ id, text }) => <Question key={id} text={text} brief />)}
       {ask.detail && !readElsewhere && <Detail ask={ask} brief={brief && !isLeads} />}
       {ask.detail && readElsewhere && (
         <button class="link" onClick={inspect}>{ask.detailFormat === "diff" ? "See the change" : "Read it in full"}</button>
       )}
       {ask.resetsAt && <p class="muted">Resets {resetTime.format(Date.parse(ask.resetsAt))}</p>}
       {isForm && brief && <button class="primary" data-digit="1" onClick={inspect}>Answer {ask.questions.length} Questions…</button>}
-      {isForm && !brief && <Form ask={ask} locked={locked} submit={submit} />}
-      {!isForm && takesAnswer && <Single ask={ask} locked={locked} submit={submit} brief={brief} />}
+      {isForm && !brief && <Form {...{ session, ask, locked, submit }} />}
+      {!isForm && takesAnswer && <Single {...{ session, ask, locked, submit, brief }} />}
       {!takesAnswer && can(session, "attach") && <button onClick={() => run("open", target)}>Open Terminal</button>}
       {!takesAnswer && !can(session, "attach") && <p class="muted">Answer it in the terminal where it runs.</p>}
-      {held && <Held ask={ask} held={held} />}
+      {held && brief && <Held held={held} named={false} />}
     </div>
   );
 }
 
-function Held({ ask, held: { answer, until } }: { ask: Ask; held: HeldAnswer }) {
-  const labels = ask.choices.filter(({ id }) => answer.choice?.includes(id)).map(({ label }) => label);
-  return (
-    <p class="held" role="status">
-      <span class="name">Sending {labels.length > 0 ? `“${labels.join(", ")}”` : "your answer"}</span>
-      <span aria-hidden="true">in <Countdown to={until} /></span>
-      <button class="link" title="Undo (Escape)" data-undo onClick={() => void request("undoAnswer", ask.key)}>Undo</button>
-    </p>
-  );
+/** Whole, unless it would take a card's list from its other cards. */
+function Question({ text, brief }: { text: string; brief: boolean }) {
+  const [whole, setWhole] = useState(false);
+  if (!brief || whole || text.length <= MOST_ON_A_CARD) return <p class="ask-text">{text}</p>;
+  return <p class="ask-text">{text.slice(0, MOST_ON_A_CARD)}… <button class="link" onClick={() => setWhole(true)}>Clipped. Show all</button></p>;
 }

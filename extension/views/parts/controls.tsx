@@ -72,6 +72,8 @@ export function Checkbox({ label, checked, onChange }: { label: string; checked:
 
 const granted = new WeakSet<object>();
 
+export const isGranted = (wish: object) => granted.has(wish);
+
 /** A wish is granted once, so that drawing something anew never takes the keyboard from where it has gone since. */
 export function grantFocus(wish: object | undefined, element: HTMLElement | null | undefined): void {
   if (!wish || !element || granted.has(wish)) return;

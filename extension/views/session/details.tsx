@@ -1,11 +1,13 @@
 import type { Ask, Session } from "@protocol";
 import { request, run, useVerb } from "../host";
 import type { World } from "../page";
-import { AskPanel, pressDigit, pressUndo } from "../parts/ask";
+import { AskPanel } from "../parts/ask";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, useFocusOn } from "../parts/controls";
+import { pressDigit } from "../parts/keyboard";
 import { useKeptScroll } from "../parts/scroll";
 import { can, Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
+import { spoken } from "../parts/speech";
 import { Prompts } from "./prompts";
 import { Section } from "./section";
 import { Timeline } from "./timeline";
@@ -28,13 +30,10 @@ export function Details({ world, session, asks, stale }: Props) {
   const hasTranscript = can(session, "log");
   const { result: work, error } = useVerb("work", hasTranscript && !stale ? { session: id } : undefined, `${session.work?.revision} ${session.unseen}`);
   const checklist = session.checklist.length > 0 ? session.checklist : (work?.checklist ?? []);
-  const keyDown = (event: KeyboardEvent) => {
-    pressDigit(event, (event.target as Element).closest("fieldset, .ask") ?? page.current);
-    pressUndo(event, page.current);
-  };
+  const keyDown = (event: KeyboardEvent) => pressDigit(event, (event.target as Element).closest("fieldset, .ask") ?? page.current);
   const looked = () => session.unseen && void request("select", id, false);
   return (
-    <div class="details" ref={page} tabIndex={0} role="group" aria-label={session.title} data-session={id} data-stale={stale} onKeyDown={keyDown} onClick={looked}>
+    <div class="details" ref={page} tabIndex={0} role="group" aria-label={asks[0] ? `${session.title}. ${spoken(asks[0])}` : session.title} data-session={id} data-stale={stale} onKeyDown={keyDown} onClick={looked}>
       <Summary session={session} asks={asks} stale={stale} />
       <Chips session={session} elsewhere={world.elsewhere[id]} />
       <Warnings session={session} />

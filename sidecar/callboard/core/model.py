@@ -27,6 +27,7 @@ class Choice(Wire, kw_only=True):
     label: str
     description: str = ""
     takes_text: Annotated[bool, Meta(description="A text may go with it, as the reason.")] = False
+    wants_text: Annotated[bool, Meta(description="Its label promises a text, so offer a box first.")] = False
     digit: Annotated[
         int | None,
         Meta(description="The key that picks it, or 0 for none. When null, its place in the list."),

@@ -167,6 +167,7 @@ def _add_item(need: Need, rule: DialogRule, item: Item) -> None:
 
 def _add_choice(need: Need, how: ChoiceRule, choice: Choice, *, digit: str) -> None:
     choice.takes_text = how.text_keys is not None or (how.reason and how.id in ("deny", "revise"))
+    choice.wants_text = choice.takes_text and how.wants_text
     need.choices.append(choice)
     need.keys[how.id] = digit if how.keys is None else how.keys
     if how.text_keys is not None:

@@ -55,6 +55,8 @@ class ChoiceRule(Section, kw_only=True, frozen=True):
     text_keys: str | None = None
     # Without such a field, a reason for `deny` or `revise` follows as the next prompt, unless this is false.
     reason: bool = True
+    # Its label promises a text, so the editor opens a box before it answers.
+    wants_text: bool = False
 
     def __post_init__(self) -> None:
         _check_patterns(self.match or "")

@@ -80,7 +80,8 @@ class Notices:
             self._show_in_window(notice)
 
     def _show_in_window(self, notice: Notice) -> None:
-        if window := self._windows.last_used():
+        # It would lie over that session's own reply box.
+        if (window := self._windows.last_used()) and window.reading != notice.session_id:
             window.show(notice)
 
     def _command(self, notice: Notice) -> list[str]:

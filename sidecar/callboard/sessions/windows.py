@@ -46,6 +46,7 @@ class Window:
     tabs: list[Tab] = field(default_factory=list)
     focused: bool = False
     watching: str | None = None
+    reading: str | None = None
     used_at: float = 0
     # The tabs that it is opening, by ticket. The result is why it could not, if so.
     opening: dict[int, asyncio.Future[str | None]] = field(default_factory=dict)

@@ -15,6 +15,9 @@ notification("window/open")(OpenTab)
 class WindowParams(Params, kw_only=True):
     focused: bool
     watching: Annotated[str | None, about("The id of the session whose tab is in front.")] = None
+    reading: Annotated[
+        str | None, about("The id of one whose details are in sight. It gets no notice of it.")
+    ] = None
     id: Annotated[str | None, about("Unique to it. A window that gives one must obey `window/open`.")] = None
     name: Annotated[str, about("What the person would call it.")] = ""
     scheme: Annotated[Scheme | None, about("What its links begin with.")] = None
@@ -43,7 +46,7 @@ async def window_update(call: Call, params: WindowParams) -> Done:
     before = (window.id, window.name, _sessions(window))
     if params.focused or window.focused:
         window.used_at = time.monotonic()
-    window.focused, window.watching = params.focused, params.watching
+    window.focused, window.watching, window.reading = params.focused, params.watching, params.reading
     window.id, window.name = params.id and one_line(params.id, 80), one_line(params.name, 80)
     if (window.folders, window.is_trusted) != (params.folders, params.trusted):
         call.parts.trackers.tell()

@@ -78,7 +78,7 @@ def _plan(payload: Payload) -> Need:
         choices=[
             Choice(id="approve", label="Yes, manually approve edits"),
             Choice(id="approve-edits", label="Yes, auto-accept edits"),
-            Choice(id="revise", label="Tell Claude what to change", takes_text=True),
+            Choice(id="revise", label="Tell Claude what to change", takes_text=True, wants_text=True),
         ],
     )
 

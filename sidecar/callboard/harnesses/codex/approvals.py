@@ -24,7 +24,9 @@ _PREVIEW = re.compile(
 )
 _PREVIEWED_LINE = re.compile(r"^ +\d+ ([+-].*)", re.MULTILINE)
 _SHORTCUT = re.compile(r" \((?:\S{1,24}(?: \S{1,24})?)\)$")
-_OFF_SCREEN_DENY = Choice(id="deny", label="No, and tell Codex what to do differently", takes_text=True)
+_OFF_SCREEN_DENY = Choice(
+    id="deny", label="No, and tell Codex what to do differently", takes_text=True, wants_text=True
+)
 _TITLES = ("Would you like to", "Do you want to")
 
 

@@ -1,0 +1,45 @@
+// What a screen reader hears of asks.
+import type { Ask } from "@protocol";
+import type { World } from "../page";
+
+const MOST_CHARACTERS = 300;
+// Asks that come within this time of an announcement are told together in the next.
+const QUIET_TIMEOUT = 5000;
+
+const begun = (text: string) => (text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}, and more` : text);
+
+export const spoken = ({ text, detail }: Ask) => (detail ? `${begun(text)}: ${begun(detail)}` : begun(text));
+
+const view = document.querySelector("main")!.id;
+
+/** So that nothing is said twice, the Session view speaks for its own session, and the Board for all others. */
+export const speaksFor = (world: World, id: string) => (view === "session" ? id === world.selected : view === "board" && id !== world.reading);
+
+const region = Object.assign(document.createElement("div"), { className: "announcer", ariaLive: "polite" });
+document.body.append(region);
+
+let world: World | undefined;
+const due = new Set<string>();
+let isQuiet = false;
+
+/** Asks that were there when the page came, or the sidecar, are no news. */
+export function announceNewAsks(next: World): void {
+  const before = world;
+  world = next;
+  if (before?.link.state !== "connected" || before.asks === next.asks) return;
+  for (const key of next.asks.keys()) if (!before.asks.has(key)) due.add(key);
+  if (!isQuiet) announce();
+}
+
+function announce(): void {
+  const now = world!;
+  const isNews = ({ quiet, sessionId }: Ask) => !quiet && !now.sessions.get(sessionId)?.muted && speaksFor(now, sessionId);
+  const [first, ...more] = [...due].flatMap((key) => now.asks.get(key) ?? []).filter(isNews);
+  due.clear();
+  isQuiet = first !== undefined;
+  if (!first) return;
+  const words = more.length > 0 ? `${more.length + 1} new asks` : `${now.sessions.get(first.sessionId)?.title ?? "A session"} asks: ${spoken(first)}`;
+  // A new element is read out even if it has the same words as the last.
+  region.replaceChildren(Object.assign(document.createElement("p"), { textContent: words }));
+  setTimeout(announce, QUIET_TIMEOUT);
+}

@@ -1,0 +1,158 @@
+"""An ask on a card and in the Session view: what it shows, says and takes."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support.pages import serious_findings, sticking_out
+
+pytestmark = pytest.mark.editor
+
+LONG = "Shall I move the carts to the new table first, or keep both tables until the old clients are gone?"
+NO = {"id": "deny", "label": "No", "takesText": True}
+TELL = {"id": "revise", "label": "Tell it what to change", "takesText": True, "wantsText": True}
+YES = {"id": "allow", "label": "Yes"}
+IS_WHOLE = "each => each.scrollHeight <= each.clientHeight + 1 && each.scrollWidth <= each.clientWidth + 1"
+
+
+def asking(board, name="asker", **fields):
+    """A session with an ask. What only an agent's ask has is put into the test's copy of the feed."""
+    session = board.extra(name).id
+    board.call("ask", session=session, text=fields.pop("text", "Go on?"), choice=["Yes", "No"])
+    key = board.ask(session)["key"]
+    board.feed.asks[key] = board.feed.asks[key] | fields
+    return session, key
+
+
+def answers(view):
+    view.page.evaluate("toHost({ type: 'updated' })")
+    return [request[1] for request in view.requests if request[0] == "answer"]
+
+
+def question(number, text):
+    choices = [{"id": "1", "label": f"Left {number}"}, {"id": "2", "label": LONG, "description": LONG}]
+    return {"id": number, "text": text, "header": LONG[:50], "choices": choices, "freeText": True}
+
+
+@pytest.mark.parametrize("name", ["board", "session"])
+def test_a_choice_that_promises_a_text_opens_a_box_and_sends_what_is_typed(board, show, name):
+    session, key = asking(board, choices=[YES, TELL])
+    view = show(name, selected=session)
+    expect(view.main.get_by_role("button", name="Tell it")).to_be_enabled()
+    view.card(session).focus()
+    view.keyboard.press("2")
+    expect(view.main.get_by_role("textbox", name="Reason")).to_be_focused()
+    assert answers(view) == []
+    view.keyboard.type("use 1 table\n")
+    assert view.requested("answer")[1] == {"key": key, "choice": ["revise"], "text": "use 1 table"}
+
+
+def test_that_choice_can_still_go_with_no_text(board, show):
+    session, key = asking(board, choices=[YES, TELL])
+    view = show("board")
+    view.card(session).get_by_role("button", name="Tell it").click()
+    view.keyboard.press("Enter")
+    assert view.requested("answer")[1] == {"key": key, "choice": ["revise"]}
+
+
+def test_a_plain_no_on_a_card_can_be_given_a_reason(board, show):
+    session, key = asking(board, choices=[YES, NO])
+    view = show("board")
+    view.card(session).get_by_role("button", name="Give a Reason").click()
+    view.keyboard.type("too risky")
+    view.card(session).locator('[data-choice="deny"]').click()
+    assert view.requested("answer")[1] == {"key": key, "choice": ["deny"], "text": "too risky"}
+
+
+def test_a_forms_text_stays_in_its_box_when_a_choice_takes_its_place(board, show):
+    session, _ = asking(board, choices=[], questions=[question("a", "First?"), question("b", "Second?")])
+    view = show("session", selected=session)
+    for box, text in zip(view.main.get_by_label("Type an answer").all(), ("mine", "also mine"), strict=True):
+        box.fill(text)
+    for label in ("Left a", "Left b"):
+        view.main.get_by_role("radio", name=label).click()
+    expect(view.main.get_by_label("Type an answer").first).to_have_value("mine")
+    view.main.get_by_role("button", name="Send the text instead").last.click()
+    view.main.get_by_role("button", name="Submit").click()
+    assert view.requested("answer")[1]["answers"] == {"a": {"choice": ["1"]}, "b": {"text": "also mine"}}
+
+
+@pytest.mark.parametrize("name", ["board", "session"])
+def test_questions_labels_and_descriptions_are_whole_at_240_pixels(board, show, name):
+    single, _ = asking(board, text=LONG * 3, choices=question("a", "")["choices"])
+    form, _ = asking(board, "form", choices=[], questions=[question("a", LONG * 2), question("b", LONG)])
+    view = show(name, width=240)
+    for session, times in ((single, 5), (form, 3 if name == "board" else 7)):
+        view.surround(selected=session)
+        ask = view.card(session).locator(".ask")
+        ask.scroll_into_view_if_needed()
+        assert ask.inner_text().count(LONG) == times
+        assert all(part.evaluate(IS_WHOLE) for part in ask.locator(".ask-text, legend, .choice").all())
+        assert sticking_out(view.main) == []
+
+
+@pytest.mark.parametrize("name", ["board", "session"])
+def test_a_screen_reader_hears_the_command_where_the_keyboard_lands(board, show, name):
+    session, _ = asking(board, text="Run a command?", detail="rm -r build", detailFormat="command")
+    view = show(name, selected=session)
+    assert "Run a command?: rm -r build" in view.card(session).get_attribute("aria-label")
+    expect(view.main.get_by_role("group", name="Run a command?: rm -r build", exact=True)).to_be_visible()
+
+
+def test_a_new_ask_is_announced_and_a_burst_is_one_sentence(board, show):
+    asking(board, "earlier")
+    first, muted, read, *others = (board.extra(f"agent {number}").id for number in range(6))
+    board.call("mute", session=muted)
+    view = show("board", selected=read, reading=read)
+    heard = view.page.locator(".announcer[aria-live=polite]")
+    expect(view.card(others[-1])).to_be_visible()
+    assert heard.text_content() == ""
+    view.page.clock.install()
+    board.call("ask", session=first, text="Deploy?", detail="to staging")
+    expect(heard).to_have_text("agent 0 asks: Deploy?: to staging")
+
+    for session in (muted, read, *others):
+        board.call("ask", session=session, text="Me too?")
+    board.ask(others[-1])
+    view.page.clock.fast_forward(1)
+    expect(view.main.locator(".ask")).to_have_count(7)
+    view.page.clock.fast_forward(5000)
+    expect(heard).to_have_text("3 new asks")
+
+
+def test_the_session_view_announces_only_its_own_asks(board, show):
+    own, other = board.extra("own").id, board.extra("other").id
+    view = show("session", selected=own, reading=own)
+    expect(view.card(own)).to_be_visible()
+    for session in (other, own):
+        board.call("ask", session=session, text="Deploy?")
+    expect(view.page.locator(".announcer")).to_have_text("own asks: Deploy?")
+
+
+@pytest.mark.parametrize("before", ["Control+'", "F1", "t"])
+def test_a_digit_that_follows_a_shortcut_or_a_letter_answers_nothing(board, show, before):
+    session, key = asking(board)
+    view = show("board", selected=session)
+    expect(view.main.get_by_role("button", name="Yes")).to_be_enabled()
+    view.card(session).focus()
+    view.page.clock.install()
+    view.page.clock.pause_at(view.page.evaluate("Date.now()") / 1000 + 60)
+    for pressed in (before, "1", "Escape", "2"):
+        view.keyboard.press(pressed)
+    assert answers(view) == [{"key": key, "choice": ["2"]}]
+
+
+@pytest.mark.parametrize("name", ["board", "session"])
+def test_a_held_answer_shows_and_escape_undoes_it_wherever_the_keyboard_is(board, show, name):
+    key = "of a card that is not in sight"
+    held = {"answer": {"key": key}, "until": "2100-01-01T00:00:00Z", "title": "asker", "words": "Yes"}
+    view = show(name, selected=board.extra("another").id, held={key: held})
+    if name == "board":
+        view.main.press("/")
+        view.keyboard.type("another")
+    box = view.main.locator("input, textarea")
+    box.fill("another")
+    expect(view.main.get_by_text("Sending “Yes” to asker")).to_be_in_viewport()
+    assert serious_findings(view.main) == []
+    view.keyboard.press("Escape")
+    assert view.requested("undoAnswer") == ["undoAnswer"]
+    expect(box).to_have_value("another")
