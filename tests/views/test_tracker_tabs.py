@@ -11,7 +11,7 @@ from support.trackers import GitHub
 
 @pytest.fixture
 def shop(board, request):
-    """A repository that no session has run in. The sidecar remembers each by its name, so each test has its own."""
+    """No session has run in it. The sidecar remembers a repository by its name, so each test has its own."""
     name = request.node.name[-20:]
     clone = Repo.create(board.root / name, {"web/a": "a"})
     with GitHub(board) as github:
