@@ -243,6 +243,8 @@ def test_a_selection_a_file_its_problems_and_a_saved_prompt_reach_an_agent(edito
     window.reply("with the problems")
     model.wait_for("Fix these problems.\n\nProblems in broken.json:\n- 2:12 error: Colon expected")
 
+    # Where the menu left the pointer, a tooltip of the palette would cover its row.
+    window.take_hands_off()
     window.run("File: Reveal Active File in Explorer View")
     window.page.get_by_role("treeitem", name="broken.json").click(button="right")
     window.page.get_by_role("menuitem", name="Send File to Agent…").hover()
@@ -360,7 +362,7 @@ def test_an_untrusted_workspace_sets_no_command_and_starts_nothing(editor, windo
     expect(stranger.toasts).to_have_count(0)
     stranger.board.get_by_role("tab", name="Lead").click()
     stranger.board.get_by_role("button", name="What is stuck?").click()
-    expect(stranger.toast("Trust this workspace")).to_be_visible()
+    expect(stranger.board).to_contain_text("Trust this workspace")
     assert board.sessions() == []
 
     restricted = stranger.page.locator('[id="status.workspaceTrust"]')
