@@ -4,14 +4,14 @@ import type { Session, Verbs } from "@protocol";
 import { askFor, forgetDraft } from "./drafts";
 import { refusal } from "./failures";
 import { log } from "./log";
-import type { Harness } from "./messages";
+import type { Failure, Harness } from "./messages";
 import { inAnswerOrder, inBoardOrder } from "./order";
 import type { Selection } from "./selection";
 import { editSetting, setting } from "./settings";
 import { environment } from "./sidecar/environment";
 import type { Sidecar } from "./sidecar/sidecar";
 import type { Opening, Tabs } from "./tabs/tabs";
-import { attempt, confirm, during, mention, tell } from "./tell";
+import { attempt, confirm, during, mention, tell, tellFailure } from "./tell";
 import { offerUndo } from "./undo";
 import type { Views } from "./views";
 
@@ -96,7 +96,8 @@ export class Actions {
 
   async send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]> {
     const { delivery } = await this.sidecar.call("send", { session: id, text, queue });
-    if (delivery === "unconfirmed") this.warnUnconfirmed("prompt", id, text);
+    // A program that reports nothing never gives a sign.
+    if (delivery === "unconfirmed" && this.sidecar.feed.sessions.get(id)?.state !== "unknown") this.warnUnconfirmed("prompt", id, text);
     else mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${this.sidecar.feed.sessions.get(id)?.title ?? id}`);
     return delivery;
   }
@@ -211,8 +212,11 @@ export class Actions {
 
   private warnUnconfirmed(what: string, id: string | undefined, words?: string): void {
     const text = `The ${what} was sent, but the agent gave no sign of taking it. Check its terminal.`;
-    const buttons: [string, () => unknown][] = id ? [["Open Terminal", () => this.goTo(id)]] : [];
-    if (words) buttons.push(["Copy the Prompt", () => vscode.env.clipboard.writeText(words)]);
-    tell("Warning", text, buttons);
+    const buttons: Failure["buttons"] = id ? [{ label: "Open Terminal", command: "open", argument: { sessionId: id } }] : [];
+    if (words) buttons.push({ label: "Copy the Prompt", command: "copyText", argument: { text: words } });
+    // A notification would cover that session's reply box.
+    const page = id === this.selection.id ? this.views.session.page : undefined;
+    if (page) page.showFailure({ text, buttons });
+    else tellFailure({ text, buttons });
   }
 }

@@ -41,5 +41,5 @@ export function inPlainWords(error: unknown, sessionId: string | undefined): unk
 export function failureOf(error: unknown): Failure {
   const { code = "", sessionId } = (error instanceof ResponseError && (error.data as Cause | undefined)) || {};
   const [label, command] = [...(sessionId ? FOR_A_SESSION : []), ...FOR_ANYTHING].find(([, , codes]) => codes.split(" ").includes(code)) ?? [];
-  return { text: messageOf(error), button: label && command ? { label, command, argument: { sessionId } } : undefined };
+  return { text: messageOf(error), buttons: label && command ? [{ label, command, argument: { sessionId } }] : [] };
 }

@@ -24,7 +24,7 @@ export const COMMANDS = [
   ...["newSession", "restore", "showLog", "getPython", "addHost"],
   ...["editProject", "showChanges", "reviewChanges"],
   ...["startOnTicket", "fixPullRequest", "mergePullRequest", "linearLogin"],
-  ...["handoff", "doctor", "boardSettings", "search", "addAccount", "manageTrust"],
+  ...["handoff", "doctor", "boardSettings", "search", "addAccount", "manageTrust", "copyText"],
 ] as const;
 
 export type Verb = (typeof VERBS)[number];
@@ -124,7 +124,7 @@ export type Outcome<Result> = { result: Result; error?: undefined } | { result?:
 /** Why something that the person did has failed, and what they can press. */
 export interface Failure {
   text: string;
-  button?: { label: string; command: Command; argument: object };
+  buttons: { label: string; command: Command; argument: object }[];
 }
 
 /** What a view may ask for. A failure is shown where the person acted, and the result is then `undefined`. */
@@ -161,7 +161,7 @@ export type ToView =
   | { type: "wish"; wish: Wish }
   | { type: "notification"; name: Notification; params: unknown }
   | { type: "reply"; serial: number; result?: unknown; failure?: Failure }
-  | { type: "menu failed"; failure: Failure };
+  | { type: "failure"; failure: Failure };
 
 export type FromView =
   | { type: "ready" }

@@ -56,8 +56,8 @@ export function mention(text: string): void {
   vscode.window.setStatusBarMessage(plain(text), 5000);
 }
 
-export function tellFailure({ text, button }: Failure, more: Buttons = []): void {
-  const own: Buttons = button ? [[button.label, () => vscode.commands.executeCommand(`callboard.${button.command}`, button.argument)]] : [];
+export function tellFailure({ text, buttons }: Failure, more: Buttons = []): void {
+  const own: Buttons = buttons.map(({ label, command, argument }) => [label, () => vscode.commands.executeCommand(`callboard.${command}`, argument)]);
   tell("Error", text, [...own, ...more]);
 }
 

@@ -19,7 +19,12 @@ export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSeri
   }
 
   get visible(): boolean {
-    return Boolean(this.sidebar?.frame.visible || this.tab?.panel.visible);
+    return this.page !== undefined;
+  }
+
+  /** The one that is in sight, if any is. */
+  get page(): Page | undefined {
+    return [this.tab?.page, this.sidebar].find((page) => page?.frame.visible);
   }
 
   /** Shows the view, with the keyboard on this session. */

@@ -24,7 +24,7 @@ export const onFailure = (show: typeof showFailure) => void (showFailure = show)
 let lastActedOn: EventTarget[] = [];
 for (const type of ["click", "keydown", "contextmenu"]) addEventListener(type, (event) => (lastActedOn = event.composedPath()), true);
 
-listen("menu failed", ({ failure }) => showFailure(failure, lastActedOn));
+listen("failure", ({ failure }) => showFailure(failure, lastActedOn));
 
 listen("reply", (reply) => {
   replies.get(reply.serial)?.(reply);

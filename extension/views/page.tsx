@@ -7,7 +7,7 @@ import type { Ask, Session } from "@protocol";
 import type { Delta, Surroundings, Wish } from "../src/messages";
 import { inAnswerOrder } from "../src/order";
 import { editor, listen, onFailure } from "./host";
-import { showFailure } from "./parts/failure";
+import { dropOrphanedFailure, showFailure } from "./parts/failure";
 import { drawing } from "./parts/keyboard";
 import { Pending } from "./parts/pending";
 import { announceNewAsks } from "./parts/speech";
@@ -39,6 +39,7 @@ export function mount(View: ComponentType<{ world: World }>): void {
       if (!world?.link) return;
       drawing(world);
       render(<><View world={world} /><Pending world={world} /></>, document.querySelector("main")!);
+      dropOrphanedFailure();
       announceNewAsks(world);
     });
   };

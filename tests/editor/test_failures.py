@@ -5,6 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from support.board import eventually
+
 pytestmark = pytest.mark.editor
 
 
@@ -19,8 +21,22 @@ def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
     alert = view.locator(".failure:has(+ .reply)")
     expect(alert).to_contain_text("“quizzer” takes no pastes")
     assert window.toast("takes no pastes").count() == 0
-    alert.get_by_role("button", name="Dismiss").click()
-    expect(view.get_by_role("textbox", name="Reply")).to_be_focused()
+    view.get_by_role("textbox", name="Reply").fill("")
+    window.inspect(board.extra("another").id)
+    expect(view.locator(".failure")).to_have_count(0)
+
+
+def test_a_reply_that_may_not_have_arrived_can_be_had_back(window, board, puppets):
+    puppet = puppets("silent")
+    puppet.report("idle")
+    board.wait(puppet.id, "idle")
+    window.inspect(puppet.id)
+    view = window.session
+    view.get_by_role("textbox", name="Reply").fill("are you there")
+    view.get_by_role("textbox", name="Reply").press("Enter")
+    expect(view.locator(".failure")).to_contain_text("no sign of taking it")
+    view.get_by_role("button", name="Copy the Prompt").click()
+    eventually(lambda: window.page.evaluate("navigator.clipboard.readText()") == "are you there")
 
 
 @pytest.mark.parametrize("way", ["icon", "menu"])

@@ -47,7 +47,8 @@ def promises(checkout):
         yield from facts_of(method["result"]["schema"], types, f"{name} result")
         for param in method["params"]:
             where, schema = f"{name}({param['name']})", param["schema"]
-            yield from facts_of(schema, types, where)
+            # A field that a caller need no longer give breaks no program.
+            yield from (fact for fact in facts_of(schema, types, where) if "is always there" not in fact)
             yield from (
                 f"{where} is {hint}" for hint in schema.get("x-cli", {}) if hint not in ("metavar", "hidden")
             )

@@ -126,7 +126,7 @@ class View:
             try:
                 reply = {"result": self._carry_out(message["name"], *message["args"])}
             except RpcError as error:
-                reply = {"failure": {"text": error.data.get("plain", str(error))}}
+                reply = {"failure": {"text": error.data.get("plain", str(error)), "buttons": []}}
             self._due.append({"type": "reply", "serial": message["serial"], **reply})
 
     def _carry_out(self, name: str, *args: Any) -> Any:

@@ -38,6 +38,7 @@ function boardCommands(parts: Parts) {
     addHost: () => addHost(sidecar),
     usage: () => documents.report("Callboard Usage", "usage"),
     showLog: () => log.show(),
+    copyText: ({ text }: { text: string }) => vscode.env.clipboard.writeText(text).then(() => mention("Copied")),
     manageTrust: () => vscode.commands.executeCommand("workbench.trust.manage"),
   };
 }

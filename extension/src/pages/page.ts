@@ -61,7 +61,7 @@ export class Page {
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [backstage.assets] };
     webview.html = skeleton(webview, backstage.assets, name, "onDidChangeViewState" in frame, this.number);
     backstage.pages.add(this);
-    pagesOfMenus.set(this.number, (failure) => (this.sent ? this.post({ type: "menu failed", failure }) : tellFailure(failure)));
+    pagesOfMenus.set(this.number, (failure) => this.showFailure(failure));
   }
 
   /** It is granted as soon as there is a page. */
@@ -83,6 +83,12 @@ export class Page {
     if (this.wish) this.post({ type: "wish", wish: this.wish });
     this.post({ type: "update", changed: Object.fromEntries(changed), sessions, asks });
     this.wish = undefined;
+  }
+
+  /** Where the person last acted in it, or by a notification if it is hidden. */
+  showFailure(failure: Failure): void {
+    if (this.sent) this.post({ type: "failure", failure });
+    else tellFailure(failure);
   }
 
   post(message: ToView): void {

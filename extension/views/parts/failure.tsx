@@ -7,38 +7,43 @@ import { WithCode } from "./text";
 
 const PLACES = ".card, .summary, footer, section, .welcome, main";
 
+let place: HTMLElement | undefined;
 let dismiss = () => {};
+
+/** One that stood above a reply box must not stay for the next session's. */
+export const dropOrphanedFailure = () => place?.isConnected === false && dismiss();
 
 /** It is drawn apart from the view, so that hundreds of cards need no part for it. A page has one at a time. */
 export function showFailure(failure: Failure, around: EventTarget[]): void {
   dismiss();
   const isPlace = (each: EventTarget): each is HTMLElement => each instanceof HTMLElement && each.isConnected && each.matches(PLACES);
-  const place = around.find(isPlace) ?? document.querySelector("main")!;
+  const here = (place = around.find(isPlace) ?? document.querySelector("main")!);
   const holder = Object.assign(document.createElement("div"), { className: "failure", role: "alert" });
   const listening = new AbortController();
   dismiss = () => {
-    if (holder.contains(document.activeElement)) (place.querySelector("textarea") ?? place).focus();
+    if (holder.contains(document.activeElement)) (here.querySelector("textarea") ?? here).focus();
+    place = undefined;
     listening.abort();
     render(null, holder);
     holder.remove();
   };
   // The next try there makes it out of date.
   const isRetry = (event: Event) => event.target instanceof Element && !holder.contains(event.target) && event.target.closest("button");
-  place.addEventListener("click", (event) => isRetry(event) && dismiss(), listening);
-  place.addEventListener("keydown", (event) => /^(Escape|Enter|[1-9])$/.test(event.key) && !holder.contains(event.target as Node) && dismiss(), listening);
+  here.addEventListener("click", (event) => isRetry(event) && dismiss(), listening);
+  here.addEventListener("keydown", (event) => /^(Escape|Enter|[1-9])$/.test(event.key) && !holder.contains(event.target as Node) && dismiss(), listening);
 
   render(<Words {...failure} />, holder);
-  if (place.localName === "footer") place.before(holder);
-  else place.append(holder);
+  if (here.localName === "footer") here.before(holder);
+  else here.append(holder);
   holder.scrollIntoView({ block: "nearest" });
 }
 
-const Words = ({ text, button }: Failure) => (
+const Words = ({ text, buttons }: Failure) => (
   <>
     <Icon name="error" />
     <div>
       <p><WithCode text={text} /></p>
-      {button && <button onClick={() => (run(button.command, button.argument), dismiss())}>{button.label}</button>}
+      {buttons.map(({ label, command, argument }) => <button onClick={() => (run(command, argument), dismiss())}>{label}</button>)}
     </div>
     <IconButton icon="close" label="Dismiss" onClick={dismiss} />
   </>

@@ -55,7 +55,9 @@ class Personas(Part):
             path = Path(cwd, expanded(reference, env))
             found = await asyncio.to_thread(self._read, path, "user")
             if found is None:
-                raise Refusal("unknown_persona", f"There is no persona in {path}.", hint="See `callboard personas`.")
+                raise Refusal(
+                    "unknown_persona", f"There is no persona in {path}.", hint="See `callboard personas`."
+                )
         else:
             entries = {entry.name: entry for entry in await self._entries(cwd, env)}
             if (found := entries.get(reference)) is None:
