@@ -48,6 +48,7 @@ def test_a_long_conversation_a_plan_and_a_page_come_back_after_a_reload(window, 
     find(window, "report.html", "package").click()
     eventually(lambda: page_with(window, "#report"), "the page")
     find(window, "okapis", "history").get_by_label("Show Conversation").click()
+    expect(window.tab("Callboard Conversation")).to_be_visible()
     expect(window.text).to_contain_text("The very end.")
 
     window.reload()
