@@ -16,8 +16,8 @@ def test_links_show_a_session_or_an_ask_and_answer_nothing(window, board, puppet
         assert window.toast(message).locator(".notification-list-item-message a").count() == 0
 
     # Not all in a row, since the editor drops the fourth toast that comes within a second.
-    is_refused("ask/long-gone", "is not open")
-    is_refused("session/nobody", "There is no session 'nobody'")
+    is_refused("ask/long-gone", "That ask is no longer open")
+    is_refused("session/nobody", "That session is no longer on the Board")
     puppet = puppets("linked")
     window.follow(board.json("link", "linked")["link"])
     expect(window.terminal).to_contain_text("ready")
