@@ -8,7 +8,7 @@ import { useKept, VIEW } from "../kept";
 import { IconButton } from "../parts/controls";
 import { LinkBanner } from "../parts/link";
 import { useKeptScroll } from "../parts/scroll";
-import { counted } from "../parts/text";
+import { counted, Inline } from "../parts/text";
 import "./recap.css";
 
 const STRETCHES = { "1h": "Last hour", today: "Today", "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
@@ -27,7 +27,7 @@ const COLUMNS: Record<string, (tally: Tally) => string | number> = {
   Waited: ({ waitedSeconds }) => duration(waitedSeconds),
 };
 
-const Figures = ({ tally }: { tally: Tally }) => <>{Object.values(COLUMNS).map((figure) => <td>{figure(tally)}</td>)}</>;
+const Figures = ({ tally }: { tally: Tally }) => <>{Object.entries(COLUMNS).map(([label, figure]) => <td data-label={label}>{figure(tally)}</td>)}</>;
 
 function Ranking<Row extends Tally>({ of, rows, total, name }: { of: string; rows: Row[]; total?: Tally; name: (row: Row) => ComponentChildren }) {
   return (
@@ -71,7 +71,7 @@ function SessionName({ sessionId, title, listed, projectName, branch, persona, c
         {changes && <button class="chip" title="Show all its changes" onClick={() => run("showChanges", { sessionId })}>+{changes.added} −{changes.removed}</button>}
       </p>
       {merged.map((each) => <p class="count">Merged: {each.title}</p>)}
-      {lastWords && <p class="count lines">{lastWords}</p>}
+      {lastWords && <p class="count lines"><Inline text={lastWords} /></p>}
     </>
   );
 }

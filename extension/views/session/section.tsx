@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { toggled, useKept, VIEW } from "../kept";
 import { Icon } from "../parts/controls";
-import { ordered } from "../parts/text";
+import { Inline, ordered } from "../parts/text";
 
 interface Props {
   title: string;
@@ -31,14 +31,16 @@ interface LineProps {
   icon: string;
   text: string;
   tip?: string;
+  isMarkdown?: boolean;
   expanded?: boolean;
   onClick?: () => unknown;
   children?: ComponentChildren;
 }
 
 /** A row as in the editor's lists: an icon, a name, and what else there is to say. */
-export function Line({ icon, text, tip, expanded, onClick, children }: LineProps) {
-  const face = <><Icon name={icon} /><span class="name">{ordered(text.slice(0, 300))}</span>{children}</>;
+export function Line({ icon, text, tip, isMarkdown, expanded, onClick, children }: LineProps) {
+  const name = ordered(text.slice(0, 300));
+  const face = <><Icon name={icon} /><span class="name">{isMarkdown ? <Inline text={name} /> : name}</span>{children}</>;
   const title = ordered((tip ?? text).slice(0, 1000));
   return onClick ? <button class="line" title={title} aria-expanded={expanded} onClick={onClick}>{face}</button> : <div class="line" title={title}>{face}</div>;
 }

@@ -117,7 +117,7 @@ function Step({ session, entry, opened, open }: StepProps) {
   const verdict = status === "declined" ? "declined" : status === "failed" && (exitCode ? `exit ${exitCode}` : "failed");
   return (
     <div class="step" data-role={role} data-kind={kind} data-anchor={entry.cursor}>
-      <Line icon={icon} text={kind === "tool" ? `${tool} ${subject}` : subject || tool} expanded={Boolean(opened)} onClick={() => open(opened ? undefined : "open")}>
+      <Line icon={icon} text={kind === "tool" ? `${tool} ${subject}` : subject || tool} isMarkdown={role === "assistant" && kind === "message"} expanded={Boolean(opened)} onClick={() => open(opened ? undefined : "open")}>
         {kind === "edit" && <LineCount {...entry} />}
         {verdict && <span class="verdict">{verdict}</span>}
         {entry.attachments.length > 0 && <Icon name="attach" />}
