@@ -1,7 +1,12 @@
 """A session starts on no old copy of a branch, and nothing of the person's is lost for that."""
 
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 
+from callboard.projects import branches
 from callboard.projects.branches import Chooser, PullHead, fetch_upstream
 from callboard.projects.checkout import checkout_of
 from support.repos import GIT_ENV, Hand, Repo
@@ -143,3 +148,32 @@ def test_a_worktree_gets_a_branch_that_was_never_fetched_or_is_in_the_main_check
     clone.commit({"unpushed": "x"})
     beside = Hand(board, clone.path, worktree="main")
     assert (beside.place()["branch"], (beside.cwd / "unpushed").exists()) == ("main-2", True)
+
+
+def test_a_remote_that_wants_a_password_raises_no_prompt(clone, tmp_path):
+    class Locked(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(401)
+
+    prompt = tmp_path / "askpass"
+    prompt.write_text(f"#!/bin/sh\ntouch {tmp_path}/asked\n")
+    prompt.chmod(0o755)
+    with HTTPServer(("127.0.0.1", 0), Locked) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            clone.git("remote", "set-url", "origin", f"http://127.0.0.1:{server.server_port}/a.git")
+            _, warning = fetch_upstream(clone.path, "topic", GIT_ENV | {"GIT_ASKPASS": str(prompt)})
+        finally:
+            server.shutdown()
+    assert "your last copy of origin/topic" in warning
+    assert "Username" in warning
+    assert not (tmp_path / "asked").exists()
+
+
+def test_a_remote_that_never_answers_is_not_given_the_time_of_a_fetch(clone, monkeypatch):
+    monkeypatch.setattr(branches, "REMOTE_TIMEOUT", 0.5)
+    monkeypatch.setattr(branches, "fetch", lambda *_: pytest.fail("It went on to fetch."))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        clone.git("remote", "set-url", "origin", f"git://127.0.0.1:{silent.getsockname()[1]}/a.git")
+        _, warning = fetch_upstream(clone.path, "topic", GIT_ENV)
+    assert warning == "It starts from your last copy of origin/topic. The remote took too long."

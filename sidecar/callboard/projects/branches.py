@@ -5,6 +5,7 @@ beside it. It all blocks.
 """
 
 import contextlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,12 @@ from callboard.projects.checkout import Checkout, checkout_of, shown
 from callboard.projects.git import ask, commit_of, git, head_of, remotes
 from callboard.projects.worktrees import Upstream
 
-# In seconds.
+# In seconds: for a remote to answer at all, and for its commits to come.
+REMOTE_TIMEOUT = 5
 FETCH_TIMEOUT = 20
+
+# A start that works without the remote must not wait for a password.
+_NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 
 Standing = Literal["current", "behind", "replaced", "diverged"]
 
@@ -62,12 +67,15 @@ def fetch_upstream(top: Path, branch: str, env: Mapping[str, str]) -> tuple[Upst
     if len(likely) != 1:
         return None, None
     upstream, warning = Upstream(likely[0], branch), None
+    ref, env = f"refs/heads/{branch}", {**env, **_NO_PROMPTS}
     try:
-        fetch(top, upstream, env)
-    except Refusal as refusal:
+        listed = git(top, "ls-remote", "--heads", "--", upstream.remote, ref, env=env, timeout=REMOTE_TIMEOUT)
         # A branch is often deleted there once it is merged.
-        if "couldn't find remote ref" not in str(refusal):
-            warning = shown(f"It starts from your last copy of {upstream}. {refusal}")
+        if os.fsencode(ref) in listed.split():
+            fetch(top, upstream, env)
+    except Refusal as refusal:
+        cause = "The remote took too long." if refusal.code == "git_timeout" else str(refusal)
+        warning = shown(f"It starts from your last copy of {upstream}. {cause}")
     return (upstream, warning) if commit_of(top, upstream.ref) else (None, None)
 
 
