@@ -117,6 +117,11 @@ export class Comments implements vscode.Disposable {
     return [...others.values()];
   }
 
+  /** The editor gives a comment no height if it draws it in a hidden tab, as happens while tabs come back. */
+  redraw(): void {
+    for (const [thread, { edited }] of this.drafts) if (edited === undefined) thread.comments = thread.comments.map((comment) => ({ ...comment }));
+  }
+
   dispose(): void {
     this.typing.dispose();
     this.controller.dispose();

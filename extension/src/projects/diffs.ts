@@ -41,7 +41,12 @@ export class Diffs {
   }
 
   register(): vscode.Disposable[] {
-    const noteFront = () => void vscode.commands.executeCommand("setContext", "callboard.inDiff", Boolean(this.front));
+    let last: Shown | undefined;
+    const noteFront = () => {
+      if (this.front && this.front !== last) this.comments.redraw();
+      last = this.front;
+      void vscode.commands.executeCommand("setContext", "callboard.inDiff", Boolean(last));
+    };
     const { onDidChangeTabs, onDidChangeTabGroups } = vscode.window.tabGroups;
     noteFront();
     return [onDidChangeTabs(noteFront), onDidChangeTabGroups(noteFront)];
