@@ -2275,6 +2275,11 @@ export interface Verbs {
     params: { project?: string | null; cwd?: string; };
     result: WorktreesResult;
   };
+  /** Make a session's worktree again from its branch, in the same folder, so that it can be resumed. */
+  "worktree/restore": {
+    params: { session: string; env: Record<string, string>; };
+    result: OneSession;
+  };
   /** Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there. */
   "worktree/rm": {
     params: { worktree: string; project?: string | null; cwd?: string; force?: boolean; seen?: string | null; };

@@ -38,6 +38,8 @@ export function inPlainWords(error: unknown, sessionId: string | undefined): unk
   return new ResponseError(error.code, cause?.plain ?? error.message, { sessionId, ...cause });
 }
 
+export const codeOf = (error: unknown) => (error instanceof ResponseError && (error.data as Cause | undefined)?.code) || "";
+
 export function failureOf(error: unknown): Failure {
   const { code = "", sessionId } = (error instanceof ResponseError && (error.data as Cause | undefined)) || {};
   const [label, command] = [...(sessionId ? FOR_A_SESSION : []), ...FOR_ANYTHING].find(([, , codes]) => codes.split(" ").includes(code)) ?? [];

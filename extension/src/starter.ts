@@ -3,7 +3,8 @@ import * as vscode from "vscode";
 import type { Session, Verbs } from "@protocol";
 import type { Actions } from "./actions";
 import { forgetDraft } from "./drafts";
-import { refusal } from "./failures";
+import { codeOf, refusal } from "./failures";
+import { messageOf } from "./log";
 import type { Harness } from "./messages";
 import { mainFolder, pickFolder, pickHarness } from "./pickers";
 import type { Piece } from "./pieces";
@@ -17,6 +18,8 @@ import { attempt, confirm, during, keepingPrompt, tell } from "./tell";
 
 /** What `start` takes. The editor fills in the rest, and asks for a harness if nothing stands for one. */
 export type Launch = Partial<Omit<Verbs["start"]["params"], "env">>;
+
+type Start = (env: Record<string, string>) => Promise<{ session: Session }>;
 
 interface Agent {
   harness: string;
@@ -60,7 +63,7 @@ export class Starter {
   }
 
   resume(session: string): Promise<void> {
-    return this.land("Resuming", (env) => this.sidecar.call("resume", { session, usualArgs: setting("arguments"), env }));
+    return this.goOn(session, "Resuming", (env) => this.sidecar.call("resume", { session, usualArgs: setting("arguments"), env }));
   }
 
   reopen(): Promise<void> {
@@ -68,26 +71,47 @@ export class Starter {
   }
 
   fork(session: string): Promise<void> {
-    return this.land("Forking", (env) => this.sidecar.call("fork", { session, usualArgs: setting("arguments"), env }));
+    return this.goOn(session, "Forking", (env) => this.sidecar.call("fork", { session, usualArgs: setting("arguments"), env }));
   }
 
-  async handOff(session: string): Promise<void> {
+  async handOff(session: string, cwd?: string): Promise<void> {
     const harness = await pickHarness(this.agents(), "Hand off to which agent?");
-    if (harness) await this.land("Handing off", (env) => this.sidecar.call("handoff", { session, harness, args: argumentsOf(harness), env }));
+    if (harness) await this.goOn(session, "Handing off", (env) => this.sidecar.call("handoff", { session, harness, cwd, args: argumentsOf(harness), env }));
   }
 
   async relaunch(session: string): Promise<void> {
     const { title, busy: force } = this.actions.session(session);
     if (force && !(await confirm(`Restart "${title}"?`, "It is in the middle of its work.", "Restart"))) return;
     for (const tab of this.tabs.allOf(session)) tab.expectRestart();
-    await this.land("Restarting", (env) => this.sidecar.call("relaunch", { session, force, env }));
+    await this.goOn(session, "Restarting", (env) => this.sidecar.call("relaunch", { session, force, env }));
   }
 
   private async agents(): Promise<Harness[]> {
     return (await this.actions.harnesses()).filter(({ id }) => id !== "shell");
   }
 
-  private async land(doing: string, call: (env: Record<string, string>) => Promise<{ session: Session }>): Promise<void> {
+  /** For what needs the folder of a session or a conversation. If that is gone, there is still a way on. */
+  private async goOn(id: string, doing: string, call: Start): Promise<void> {
+    try {
+      await this.land(doing, call);
+    } catch (error) {
+      const session = this.sidecar.feed.sessions.get(id);
+      if (codeOf(error) !== "no_folder") throw error;
+      if (session?.place?.worktree && session.place.branch) {
+        const detail = `A new one in the same folder gets what is committed to ${session.place.branch}.`;
+        if (!(await confirm(`The worktree of "${session.title}" is gone. Make it again?`, detail, "Make It Again"))) return;
+        await during("Making the worktree", this.sidecar.call("worktree/restore", { session: id, env: environment() }));
+        return this.land(doing, call);
+      }
+      // The dialog shows only this machine's folders.
+      if (id.includes(":") || (session && !session.actions.includes("handoff"))) throw error;
+      if (!(await confirm("Hand the conversation off to an agent in another folder?", messageOf(error), "Choose a Folder…"))) return;
+      const [folder] = (await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, defaultUri: vscode.Uri.file(mainFolder()) })) ?? [];
+      if (folder) await this.handOff(id, folder.fsPath);
+    }
+  }
+
+  private async land(doing: string, call: Start): Promise<void> {
     requireTrust();
     const { session } = await during(doing, call(environment()));
     await this.actions.goTo(session.id, session);

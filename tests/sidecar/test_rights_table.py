@@ -27,6 +27,7 @@ TABLE = {
         accounts/add accounts/remove accounts/rename attach close dictation/start favourite fetch hide
         hosts/add hosts/disable hosts/enable hosts/prefer hosts/rm mute notes/add notes/set pin projects/add
         projects/rm projects/set relaunch reopen restart restore resume reviewed seen shutdown worktree/rm
+        worktree/restore
         lead lead/clear lead/interrupt linear/login linear/logout prs/merge prs/undo
     """,
     (NEVER, UNRECORDED): "dictation/cancel dictation/stop prompt/image window/opened window/update",

@@ -3,6 +3,8 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-jsonrpc/node";
 import type { Project, Verbs } from "@protocol";
 import { askFor, forgetDraft } from "../drafts";
+import { codeOf } from "../failures";
+import { messageOf } from "../log";
 import { mainFolder, noProject, pick, projectOption } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
 import type { Starter } from "../starter";
@@ -31,8 +33,8 @@ async function askUntilTaken(about: string, prompt: string, value: string, codes
       await take(given);
       return tried.forEach(forgetDraft);
     } catch (error) {
-      if (!(error instanceof ResponseError && codes.includes((error.data as { code?: string } | undefined)?.code ?? ""))) throw error;
-      reason = `${error.message} `;
+      if (!codes.includes(codeOf(error))) throw error;
+      reason = `${messageOf(error)} `;
     }
   }
 }
@@ -47,25 +49,31 @@ export async function startInWorktree(sidecar: Sidecar, starter: Starter, id: st
 export async function removeWorktree(sidecar: Sidecar, project: string): Promise<void> {
   const { worktrees } = await during("Looking at worktrees", sidecar.call("worktree/list", { project }));
   if (worktrees.length === 0) return tell("Information", "This project has no worktrees.");
+  const titlesOf = (ids: string[]) => ids.map((id) => `"${sidecar.feed.sessions.get(id)?.title ?? "a session that is starting"}"`).join(", ");
   const options = worktrees.map((value) => ({
     value,
     label: value.branch ?? "(detached)",
-    description: value.sessions.length > 0 ? "In use" : value.unsaved?.length ? `Has ${value.unsaved.join("; ")}` : "Has no unsaved work",
+    description: value.sessions.length > 0 ? `In use by ${titlesOf(value.sessions)}` : value.unsaved?.length ? `Has ${value.unsaved.join("; ")}` : "Has no unsaved work",
     detail: value.path,
   }));
   const chosen = await pick("Remove which worktree? Its branch stays.", options);
   if (!chosen) return;
+  const name = chosen.branch ?? chosen.path;
+  if (chosen.sessions.length > 0) {
+    if (!(await confirm(`Stop what runs in ${name}, and remove it?`, `It is in use by ${titlesOf(chosen.sessions)}.`, "Stop and Remove"))) return;
+    await during("Stopping", Promise.all(chosen.sessions.map((session) => sidecar.call("stop", { session }))));
+  }
   // The sidecar refuses with what would be lost, and again if more has come while the dialog was open.
   for (let seen: string | undefined; ; ) {
     try {
       await during("Removing the worktree", sidecar.call("worktree/rm", { worktree: chosen.path, project, force: Boolean(seen), seen }));
-      return mention(`Removed ${chosen.path}`);
+      return mention(`Removed the worktree ${name}`);
     } catch (error) {
       const refusal = error instanceof ResponseError ? (error.data as Unsaved | undefined) : undefined;
       if (!refusal?.unsaved) throw error;
       const opening = seen ? "It has changed since you were asked. It now has:" : "It has:";
       const loss = [opening, ...refusal.unsaved.map((words) => `• ${words}`), "", "Only what is committed to a branch will remain."];
-      if (!(await confirm(`Remove ${chosen.branch ?? chosen.path} and lose work?`, loss.join("\n"), "Remove"))) return;
+      if (!(await confirm(`Remove ${name} and lose work?`, loss.join("\n"), "Remove"))) return;
       seen = refusal.seen;
     }
   }

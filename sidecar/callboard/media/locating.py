@@ -49,9 +49,9 @@ def locate(printed: str, own: Folder, others: list[Folder], addresses: list[str]
         raise Refusal("no_file", f"There is no file {name}.")
     if not os.path.isdir(own.path):
         raise Refusal(
-            "no_folder", f"{name} can't be opened, since the session's folder, {own.path}, is gone."
+            "no_folder", f"The session's folder is gone, so {name} can't be opened. It was {own.path}."
         )
-    missing = f"There is no {name} in {own.path}, where this session works."
+    missing = f"There is no {name} where this session works, in {own.path}."
     if other := next((folder for folder in others if folder.file(printed)), None):
         raise Refusal("no_file", f"{missing} The one in {other.path} is another file, so it was not opened.")
     # An agent often gives only a file's name, and a tool's paths begin where the tool ran.

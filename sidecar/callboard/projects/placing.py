@@ -37,6 +37,8 @@ class Wish:
     base: str | None = None
     hint: str = ""
     pull: branches.PullHead | None = None
+    # Where the worktree has to be, if it is made again.
+    top: Path | None = None
 
 
 def lock(*key: object) -> asyncio.Lock:
@@ -94,6 +96,23 @@ async def start_placed(
         return await begin()
 
 
+async def restore_worktree(projects: Projects, record: Record, env: dict[str, str]) -> None:
+    """In the same folder, since harnesses keep their conversations by folder."""
+    place = record.place
+    checkout = checkout_of(place.repository) if place.repository else None
+    if not (checkout and place.worktree and place.branch):
+        raise Refusal("unknown_worktree", "It ran on no branch in a worktree, or its repository is gone.")
+    top = Path(place.worktree)
+    if await off_loop(top.exists):
+        return
+    async with lock(checkout.common_dir):
+        await off_loop(worktrees.forget_missing, checkout, top)
+    like = structs.replace(record, cwd=str(checkout.top), by_person=True, parent_id=None)
+    async with _worktree(projects, checkout, like, env, Wish(worktree=place.branch, top=top)) as worktree:
+        if worktree.top != top:
+            raise Refusal("in_use", f"Its branch is in another worktree now: {shown(worktree.top)}")
+
+
 def _assign(projects: Projects, record: Record, project: Project) -> None:
     if not record.by_person and project.id != _callers_project(projects, record):
         raise Refusal("forbidden", "What an agent starts is in that agent's own project.")
@@ -126,7 +145,8 @@ async def _worktree(
                 else:
                     folder = Path(project.worktrees) if project.worktrees else board.home.worktrees
                     base = wish.base or choice.base
-                    plan = await off_loop(worktrees.plan, checkout, folder, branch, base, choice.upstream)
+                    top = wish.top or await off_loop(worktrees.unused_folder, checkout, folder, branch)
+                    plan = await off_loop(worktrees.plan, checkout, top, branch, base, choice.upstream)
                     worktree = await off_loop(worktrees.add, checkout, plan, project.copy, for_git)
             if (note := worktrees.note_of(worktree)) and not note.is_set_up:
                 await _set_up(board, project, worktree, branch, record, env)

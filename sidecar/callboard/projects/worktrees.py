@@ -73,6 +73,12 @@ def on_branch(checkout: Checkout, branch: str) -> Checkout | None:
     return next((each for each in linked(checkout) if head_of(each).branch == shown(branch)), None)
 
 
+def forget_missing(checkout: Checkout, top: Path) -> None:
+    """Git still lists a worktree that was deleted by hand. It refuses to forget one that is locked."""
+    if not top.exists() and any(each.top == top for each in linked(checkout)):
+        git(checkout.top, "worktree", "remove", "--", str(top))
+
+
 def note_of(worktree: Checkout) -> Note | None:
     try:
         return msgspec.json.decode((worktree.git_dir / "callboard.json").read_bytes(), type=Note)
@@ -112,15 +118,18 @@ def unused_branches(checkout: Checkout, hint: str) -> Iterator[str]:
     return (each for each in numbered(name) if each not in taken)
 
 
-def plan(checkout: Checkout, folder: Path, branch: str, base: str | None, upstream: Upstream | None) -> Plan:
-    """For a branch of this repository, else one that follows `upstream`, else a new one."""
+def unused_folder(checkout: Checkout, folder: Path, branch: str) -> Path:
     repository = checkout.repository
     mark = hashlib.sha256(os.fsencode(repository)).hexdigest()[:6]
     parent, name = real(folder) / f"{_slug(repository.name) or 'repository'}-{mark}", _slug(branch) or "work"
     registered = {each.top for each in linked(checkout)}
     paths = (parent / each for each in numbered(name))
-    top = next(path for path in paths if not os.path.lexists(path) and path not in registered)
+    return next(path for path in paths if not os.path.lexists(path) and path not in registered)
 
+
+def plan(checkout: Checkout, top: Path, branch: str, base: str | None, upstream: Upstream | None) -> Plan:
+    """For a branch of this repository, else one that follows `upstream`, else a new one."""
+    repository = checkout.repository
     is_local = commit_of(checkout.top, f"refs/heads/{branch}")
     elsewhere = [] if is_local or base or upstream else _on_remotes(checkout, branch)
     if is_local:

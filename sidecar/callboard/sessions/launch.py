@@ -196,7 +196,9 @@ def require_folder_of(name: str, cwd: str) -> None:
         raise Refusal("no_folder", "Its transcript doesn't say where it ran.", hint=f"Go on {way}.")
     if not _is_folder(cwd):
         cure = f"Make it again, or go on elsewhere {way}."
-        raise Refusal("no_folder", f"Its folder, {cwd!r}, is gone.", hint=cure)
+        raise Refusal(
+            "no_folder", f"Its folder, {cwd!r}, is gone.", hint=cure, plain=f"Its folder is gone: {cwd}"
+        )
 
 
 def _is_folder(cwd: str) -> bool:

@@ -1,0 +1,5 @@
+from callboard.clients.output import Json, brief
+
+
+def show(result: Json) -> str:
+    return brief(result)
