@@ -80,6 +80,7 @@ def test_a_start_that_is_refused_leaves_no_worktree_or_branch(board):
     error = refused(rpc, "start", **start)
     assert error.code == "setup_failed" and "code 7" in str(error)
     (failed,) = board.json("ls", "--all")["sessions"]
+    assert failed["title"] == f"Set up {start['worktree']}"
     assert failed["id"] in str(error) and "no network" in board.text(failed["id"])
     assert repo.branches() == ["main", "old"]
     assert repo.git("worktree", "list").count("\n") == 0

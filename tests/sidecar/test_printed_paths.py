@@ -87,10 +87,12 @@ def test_a_name_that_fits_several_files_gives_them_all_unless_a_link_said_which(
 def test_the_main_checkout_never_stands_in_for_what_is_gone(main, worktree):
     others = [Folder(str(main.path))]
     (worktree / "src/a.py").unlink()
-    with pytest.raises(Refusal, match=f"no src/a.py in {worktree}.*The one in {main.path} is another file"):
+    with pytest.raises(
+        Refusal, match=f"no src/a.py .* in {worktree}.*The one in {main.path} is another file"
+    ):
         locate("src/a.py", Folder(str(worktree)), others, [])
     shutil.rmtree(worktree)
-    with pytest.raises(Refusal, match=f"{worktree}, is gone"):
+    with pytest.raises(Refusal, match=f"folder is gone.*{worktree}"):
         locate("Makefile", Folder(str(worktree)), others, [])
 
 

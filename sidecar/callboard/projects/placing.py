@@ -218,9 +218,11 @@ async def _set_up(
     if not project.setup.strip():
         return
     session_id = launch.new_id(board)
+    taken = {each.record.name for each in (*board.live(), *board.launching.values())}
+    names = worktrees.numbered(one_line(f"Set up {branch}", 69))
     record = Record(
         id=session_id,
-        name=f"{one_line(f'Set up {branch}', 69)} ({session_id})",
+        name=next(name for name in names if name not in taken),
         cwd=str(worktree.top),
         args=shells.running(project.setup),
         clean_env=like.clean_env,

@@ -154,7 +154,8 @@ class Site:
                 await self._book_changes(book, checkout)
                 await self._count(book)
             except Refusal as refusal:
-                return self._warn(refusal)
+                # A worktree that was removed meanwhile has no changes left to miss.
+                return self._warn(refusal) if checkout == checkout_of(checkout.top) else None
             for session in self.sessions.values():
                 session.warn("changes", None)
             return None

@@ -85,6 +85,18 @@ class KeptScreen:
                 return screen.snapshot_in(found.screen)
         return screen.snapshot()
 
+    def snapshot_within(self, rows: int) -> bytes:
+        """In a shorter viewer, the empty rows of the whole screen would push its text out of sight."""
+        screen, theme = self.draw(), self._settings.theme
+        if rows >= screen.rows:
+            return self.snapshot()
+        copy = Screen.restore(
+            screen.checkpoint(), engine=screen.engine, theme=theme, scrollback=self._scrollback
+        )
+        with contextlib.closing(copy):
+            copy.resize(screen.cols, rows)
+            return copy.snapshot()
+
     def resize(self, cols: int, rows: int) -> None:
         screen = self.draw()
         self._journal.rotate(cols, rows)

@@ -159,7 +159,7 @@ class Terminal:
     def attach(self, writer: asyncio.StreamWriter, cols: int, rows: int, *, claim: bool) -> Viewer:
         if claim:
             self._resize(cols, rows)
-        viewer = Viewer(Outbox(writer, self._opening), cols, rows)
+        viewer = Viewer(Outbox(writer, lambda: self._opening(rows)), cols, rows)
         self.viewers.append(viewer)
         # A viewer that comes back at the terminal's size, as after a reload, owns it as it did before.
         if claim or (self._owner is None and (cols, rows) == self.screen.size):
@@ -201,6 +201,8 @@ class Terminal:
         self.kept.checkpoint_if_due()
         return True
 
-    def _opening(self) -> bytes:
-        snapshot = framing.frame(framing.OUTPUT, self.kept.snapshot())
-        return snapshot if self.pty else snapshot + ended_frame(self._record.tracker.exit_code)
+    def _opening(self, rows: int) -> bytes:
+        if self.pty:
+            return framing.frame(framing.OUTPUT, self.kept.snapshot())
+        last_screen = framing.frame(framing.OUTPUT, self.kept.snapshot_within(rows))
+        return last_screen + ended_frame(self._record.tracker.exit_code)
