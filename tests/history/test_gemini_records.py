@@ -82,6 +82,15 @@ def test_a_rewritten_history_is_not_said_twice(library, start):
     assert library.texts(CONVERSATION) == ["Fix it", "Fixed", "Compacted.", "More", "Done"]
 
 
+def test_only_a_person_is_said_to_have_rewound(library):
+    failed, cancelled, second = user("Fix it"), user("Wait"), user("Once more")
+    write(library, failed, {"$rewindTo": failed["id"]}, message("error", "No quota"))
+    write(library, cancelled, message("info", "Request cancelled."), {"$rewindTo": cancelled["id"]})
+    write(library, second, reply("Fixed"), {"$rewindTo": second["id"]})
+    said = ["Fix it", "No quota", "Wait", "Interrupted.", "Once more", "Fixed"]
+    assert library.texts(CONVERSATION) == [*said, "Rewound to an earlier message."]
+
+
 def test_a_fork_of_a_compacted_conversation_has_what_was_kept(library):
     kept = [user("Fix it"), made_up("Fixed")]
     write(library, user(SUMMARY), made_up("Got it. Thanks for the additional context!"), *kept, user("More"))

@@ -67,7 +67,9 @@ class GeminiReader(Reader):
                 if text := records.said(update) and records.typed(update):
                     self.news.amended[string(update["id"])] = text
         elif "$rewindTo" in row:
-            self.note(place, "Rewound to an earlier message.")
+            # A person rewinds between turns. Gemini itself takes back a request that fails or is cancelled.
+            if not self.notes.memo.pop("cancelled", False) and not self.notes.in_turn:
+                self.note(place, "Rewound to an earlier message.")
         else:
             self.skip_unknown(row.get("type") or next(iter(row), ""))
 
@@ -91,6 +93,8 @@ class GeminiReader(Reader):
                 self.note(key, "Compacted.")
             return
         self.news.amended.pop(key, None)
+        if kind == "user":
+            self.notes.memo.pop("cancelled", None)
         if kind == "gemini":
             self._take_reply(key, records.said(row), row)
         elif kind == "user":
@@ -99,6 +103,7 @@ class GeminiReader(Reader):
             self.error(key, text)
         elif text == "Request cancelled.":
             self.interrupted(key)
+            self.notes.memo["cancelled"] = True
         elif kind not in ("info", "warning"):
             self.skip_unknown(kind)
 
