@@ -48,3 +48,26 @@ def test_the_lead_streams_and_an_action_waits_for_confirm_on_any_tab(window, boa
     view.get_by_role("button", name="Clear", exact=True).click()
     expect(view).to_contain_text("It changes nothing until you confirm")
     view.get_by_role("tab", name="Sessions").click()
+
+
+def test_the_conversation_comes_back_where_it_was_left_until_a_new_prompt(window, board, model):
+    prompt = model.script("long", Reply("\n\n".join(f"Point {number}." for number in range(99))))
+    view = window.board
+    view.get_by_role("tab", name="Lead").click()
+    view.get_by_label("Ask the Lead").fill(prompt)
+    window.keyboard.press("Enter")
+    expect(view.get_by_text("Point 98.")).to_be_in_viewport()
+    expect(view.get_by_role("button", name="Send")).to_be_visible()
+    view.get_by_text("Point 20.").evaluate(
+        """point => new Promise(done => {
+            addEventListener("scrollend", done, true);
+            point.scrollIntoView();
+        })"""
+    )
+    for tab in ("Sessions", "Lead"):
+        view.get_by_role("tab", name=tab).click()
+    expect(view.get_by_text("Point 20.")).to_be_in_viewport()
+    view.get_by_label("Ask the Lead").fill("do say The latest")
+    window.keyboard.press("Enter")
+    expect(view.get_by_text("The latest", exact=True)).to_be_in_viewport()
+    view.get_by_role("tab", name="Sessions").click()

@@ -3,7 +3,7 @@ import "./lead.css";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LeadConversation, LeadEntry } from "@protocol";
 import { call } from "../host";
-import { useKept, VIEW, without } from "../kept";
+import { keep, recall, useKept, VIEW, without } from "../kept";
 import { isConnected, type World } from "../page";
 import { AskPanel } from "../parts/ask";
 import { Icon, IconButton, SPINNER, TextBox } from "../parts/controls";
@@ -68,11 +68,16 @@ function Heading({ conversation: { project, projectName, entries }, stale }: Pro
 
 function Entries({ world, conversation: { project, entries, running }, filter, stale }: Props & { world: World; filter: string }) {
   const list = useRef<HTMLDivElement>(null);
-  const follows = useRef(true);
   const waiting = entries.filter(({ key }) => world.asks.has(key ?? ""));
-  const lastPrompt = entries.findLast(({ kind }) => kind === "prompt");
   // What you have just said, and what waits for you, is always brought into sight.
-  useLayoutEffect(() => void (follows.current = true), [lastPrompt?.id, waiting.at(-1)?.id]);
+  const news = [entries.findLast(({ kind }) => kind === "prompt")?.at, waiting.at(-1)?.key].join();
+  const follows = useRef(true);
+  useLayoutEffect(() => {
+    const left = recall<{ news: string; top: number } | "">(project, "lead scroll");
+    follows.current = !left || left.news !== news;
+    if (left && !follows.current) list.current!.scrollTop = left.top;
+  }, [news]);
+  const remember = () => keep(project, "lead scroll", follows.current ? "" : { news, top: list.current!.scrollTop });
   const follow = () => void (follows.current && list.current?.scrollTo(0, list.current.scrollHeight));
   useLayoutEffect(follow);
   useLayoutEffect(() => {
@@ -86,7 +91,7 @@ function Entries({ world, conversation: { project, entries, running }, filter, s
   };
   const shown = entries.filter((entry) => waiting.includes(entry) || fits(filter, entry.text, entry.detail));
   return (
-    <div class="said" ref={list} role="log" aria-label="Conversation" tabIndex={0} onScroll={scrolled}>
+    <div class="said" ref={list} role="log" aria-label="Conversation" tabIndex={0} onScroll={scrolled} onScrollEnd={remember}>
       {entries.length === 0 && (
         <>
           <p class="muted">The Lead reads this project's sessions, and can start and steer agents. It changes nothing until you confirm.</p>
@@ -113,7 +118,8 @@ function Confirm({ world, entry, stale }: { world: World; entry: LeadEntry; stal
   );
 }
 
-const Entry = memo(({ entry: { kind, text, detail, state, error } }: { entry: LeadEntry }) => {
+const Entry = memo(({ entry: { id, at, kind, text, detail, state, error } }: { entry: LeadEntry }) => {
+  const [opened, changeOpened] = useKept(at, `lead action ${id} opened`, false);
   if (kind === "prompt") return <p class="prompt verbatim">{text}</p>;
   if (kind === "reply") return <Markdown text={text} />;
   if (kind === "read") return <p class="step muted"><Icon name="eye" /> <code class="name">{text}</code></p>;
@@ -121,7 +127,7 @@ const Entry = memo(({ entry: { kind, text, detail, state, error } }: { entry: Le
   const [icon, words] = STATES[state];
   return (
     <div class="action" data-state={state}>
-      <details>
+      <details open={opened} onToggle={({ currentTarget: { open } }) => open !== opened && changeOpened(() => open)}>
         <summary class="step"><Icon name={icon} /> <span>{words}: {text}</span></summary>
         {detail && <Verbatim text={detail} />}
       </details>
