@@ -207,6 +207,8 @@ export class Actions {
   }
 
   private offerUndo(sessions: Session[]): void {
+    // The Session view has its own Undo, and a notification would cover its reply box.
+    if (sessions.every(({ id }) => id === this.views.reading)) return;
     offerUndo(this.sidecar, `Stopping ${named(sessions)}.`, sessions.map(({ id }) => id), (ids) => this.undoStop(ids));
   }
 

@@ -39,6 +39,14 @@ def test_stop_is_offered_for_all_cards_and_its_undo_goes_with_its_time(window, b
     expect(window.board).to_contain_text("No sessions yet")
 
 
+def test_no_notification_of_a_stop_covers_its_sessions_reply_box(window, board):
+    shown = board.extra("shown")
+    window.inspect(shown.id)
+    window.use_menu(shown.id, "Stop Session")
+    expect(window.session).to_contain_text(re.compile("Stopping in [1-4]|has ended"))
+    assert window.toast("Stopping").count() == 0
+
+
 def test_the_palette_undoes_a_stop_and_brings_the_tab_back(window, board, puppets):
     puppet = puppets("closed")
     puppet.report("idle")
