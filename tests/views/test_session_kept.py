@@ -37,6 +37,8 @@ def test_a_session_that_is_gone_is_named_and_its_draft_can_go_to_another(show, b
 
     view.surround(selected=other.id)
     reply.fill("mine")
+    expect(draft).to_be_hidden()
+    view.main.get_by_text("1 unsent draft").click()
     draft.get_by_role("button", name="Move to the Reply Box").click()
     expect(reply).to_have_value("mine\n\ntwo\nlines")
     expect(draft).to_have_count(0)

@@ -16,7 +16,7 @@ export function titleOf(id: string): string | undefined {
 
 /** `shown` is the session whose reply box is in sight. */
 export function Drafts({ world, shown }: { world: World; shown: Session | undefined }) {
-  const [folded, changeFolded] = useKept(VIEW, "drafts folded", false);
+  const [opened, changeOpened] = useKept(VIEW, "drafts opened", false);
   const ids = useOwners("draft", "images").filter((id) => !world.sessions.has(id) && textOf(id).trim());
   // The second click of a double click would land on the next draft's button.
   const settled = useSettled(ids.join());
@@ -28,7 +28,7 @@ export function Drafts({ world, shown }: { world: World; shown: Session | undefi
   };
   return (
     <div class="drafts">
-      <details open={!folded || !shown} onToggle={({ currentTarget: { open } }) => shown && open === folded && changeFolded(() => !open)}>
+      <details open={opened || !shown} onToggle={({ currentTarget: { open } }) => shown && open !== opened && changeOpened(() => open)}>
         <summary>{counted(ids.length, "unsent draft")}</summary>
         {ids.map((id) => (
           <div key={id} class="draft" role="group" aria-label={`Draft for ${titleOf(id) ?? "a session"}`}>
