@@ -63,6 +63,39 @@ def test_a_plain_no_on_a_card_can_be_given_a_reason(board, show):
     assert view.requested("answer")[1] == {"key": key, "choice": ["deny"], "text": "too risky"}
 
 
+def test_the_button_for_a_reason_is_beside_its_choice(board, show):
+    session, _ = asking(board, choices=[YES, NO, {"id": "always", "label": LONG}])
+    card = show("board", width=240).card(session)
+    no = card.locator('[data-choice="deny"]').bounding_box()
+    button = card.get_by_role("button", name="Give a Reason").bounding_box()
+    assert no["y"] < button["y"] + button["height"] / 2 < no["y"] + no["height"]
+    assert 0 <= button["x"] - no["x"] - no["width"] < 5
+
+
+@pytest.mark.parametrize("fields", [{"text": LONG * 11}, {"detail": "line\n" * 40}], ids=["text", "detail"])
+def test_what_show_all_opened_stays_open(board, show, fields):
+    session, _ = asking(board, **fields)
+    view = show("board")
+    ask = view.card(session).locator(".ask")
+    ask.get_by_role("button", name="Show all").click()
+    view.load()
+    expect(ask).to_contain_text(fields.get("text") or fields["detail"])
+    expect(ask.locator(".brief")).to_have_count(0)
+    expect(ask.get_by_role("button", name="Show all")).to_have_count(0)
+
+
+def test_a_form_with_ticks_is_filled_in_and_sent_by_digits_and_enter(board, show):
+    questions = [question(name, "Which?") | {"multiSelect": True} for name in "ab"]
+    session, key = asking(board, choices=[], questions=questions)
+    view = show("session", selected=session)
+    expect(view.main.get_by_role("checkbox").first).to_be_enabled()
+    view.card(session).focus()
+    for pressed in ("1", "2", "Enter", "2", "Enter"):
+        view.keyboard.press(pressed)
+    given = {"a": {"choice": ["1", "2"]}, "b": {"choice": ["2"]}}
+    assert view.requested("answer")[1] == {"key": key, "answers": given}
+
+
 def test_a_forms_text_stays_in_its_box_when_a_choice_takes_its_place(board, show):
     session, _ = asking(board, choices=[], questions=[question("a", "First?"), question("b", "Second?")])
     view = show("session", selected=session)

@@ -1,5 +1,4 @@
 // The means to answer an ask: one question's choices and text, or a form of several.
-import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask, Choice, Question, Session } from "@protocol";
 import type { Answer, Entry } from "../../src/messages";
@@ -47,17 +46,14 @@ export function Single(props: Answering & { brief: boolean }) {
     else if (choice.wantsText && !hasText && opened?.choice.id !== choice.id) setOpened({ choice });
     else submit(toAnswer({ choice: [choice.id], text: choice.takesText ? entry.text : "" }));
   };
+  const explain = showsBox ? undefined : (choice: Choice) => setOpened({ choice });
   const canSend = isFilled(entry) || opened?.choice.wantsText;
   const send = () => {
     if (canSend) submit(toAnswer(reasoned ? { ...entry, choice: [reasoned.id] } : entry));
   };
   return (
     <>
-      <Choices choices={ask.choices} ticks={ask.multiSelect ? entry.choice : undefined} {...{ locked, brief, pick }} multiple>
-        {reasoned && !showsBox && !reasoned.wantsText && (
-          <IconButton icon="comment" label="Give a Reason" onClick={() => setOpened({ choice: reasoned })} />
-        )}
-      </Choices>
+      <Choices choices={ask.choices} ticks={ask.multiSelect ? entry.choice : undefined} {...{ locked, brief, pick, explain }} multiple />
       {showsBox && (
         <TextBox
           label={reasoned ? `Reason, sent with “${reasoned.label}”` : "Type an answer"}
@@ -94,12 +90,22 @@ export function Form(props: Answering) {
     const entry = entryFor(question);
     const enter = (part: Partial<Entry>) => change((old) => ({ ...old, [id]: { ...entry, ...part } }));
     const type = (typed: string) => enter({ text: typed, ...(!multiSelect && { choice: [] }) });
+    const goTo = (part: number) => (form.current?.children[part] as HTMLElement).focus();
+    const keyDown = (event: KeyboardEvent) => {
+      if (event.key !== "Enter" || event.repeat || event.target !== event.currentTarget) return;
+      // The Submit button may get the keyboard, and must not get this key too.
+      event.preventDefault();
+      if (complete && index === ask.questions.length - 1) send();
+      else goTo(index + 1);
+    };
     const pick = (choice: Choice) => {
       enter({ choice: multiSelect ? toggled(entry.choice, choice.id) : [choice.id] });
-      if (!multiSelect) (form.current?.children[index + 1] as HTMLElement).focus();
+      if (!multiSelect) goTo(index + 1);
+      // After the first digit the keyboard is still outside the form, where Enter does nothing.
+      else if (!form.current?.contains(document.activeElement)) goTo(index);
     };
     return (
-      <fieldset key={id} tabIndex={-1}>
+      <fieldset key={id} tabIndex={-1} onKeyDown={keyDown}>
         <legend>{header && <span class="chip">{header}</span>} {text}</legend>
         <Choices choices={choices} ticks={entry.choice} multiple={multiSelect} brief={false} {...{ locked, pick }} />
         {freeText && <TextBox label="Type an answer" value={entry.text} onChange={type} onSubmit={send} />}
@@ -127,10 +133,11 @@ interface ChoicesProps {
   locked: boolean;
   brief: boolean;
   pick: (choice: Choice) => void;
-  children?: ComponentChildren;
+  /** Opens the box for a reason, from a button beside each choice that may take one. */
+  explain?: (choice: Choice) => void;
 }
 
-function Choices({ choices, ticks, multiple, locked, brief, pick, children }: ChoicesProps) {
+function Choices({ choices, ticks, multiple, locked, brief, pick, explain }: ChoicesProps) {
   if (choices.length === 0) return null;
   const stacked = !brief || choices.some(({ description }) => description);
   return (
@@ -157,13 +164,15 @@ function Choices({ choices, ticks, multiple, locked, brief, pick, children }: Ch
           "aria-disabled": locked,
           onClick: () => locked || pick(choice),
         };
-        return ticks ? (
-          <button key={choice.id} {...common} role={multiple ? "checkbox" : "radio"} aria-checked={ticked}>{face}</button>
-        ) : (
-          <button key={choice.id} {...common}>{face}</button>
+        if (ticks) return <button key={choice.id} {...common} role={multiple ? "checkbox" : "radio"} aria-checked={ticked}>{face}</button>;
+        if (!explain || !choice.takesText || choice.wantsText) return <button key={choice.id} {...common}>{face}</button>;
+        return (
+          <div key={choice.id} class="with-reason">
+            <button {...common}>{face}</button>
+            <IconButton icon="comment" label="Give a Reason" onClick={() => explain(choice)} />
+          </div>
         );
       })}
-      {children}
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import type { Ask, Session } from "@protocol";
 import type { HeldAnswer } from "../../src/messages";
 import { request, run } from "../host";
+import { useKept } from "../kept";
 import { Form, Single, type Answering } from "./answers";
 import { useSettled } from "./controls";
 import { Detail } from "./detail";
@@ -44,8 +45,8 @@ export function AskPanel({ session, ask, held, brief, stale }: Props) {
   const inspect = () => run("inspect", target);
   return (
     <div class="ask" data-kind={ask.kind} role="group" aria-label={spoken(ask)} aria-busy={sending || ask.answering}>
-      {!isForm && <Question text={ask.text} brief={brief} />}
-      {brief && ask.questions.map(({ id, text }) => <Question key={id} text={text} brief />)}
+      {!isForm && <Question owner={ask.key} id="" text={ask.text} brief={brief} />}
+      {brief && ask.questions.map(({ id, text }) => <Question key={id} owner={ask.key} id={id} text={text} brief />)}
       {ask.detail && !readElsewhere && <Detail ask={ask} brief={brief && !isLeads} />}
       {ask.detail && readElsewhere && (
         <button class="link" onClick={inspect}>{ask.detailFormat === "diff" ? "See the change" : "Read it in full"}</button>
@@ -62,8 +63,8 @@ export function AskPanel({ session, ask, held, brief, stale }: Props) {
 }
 
 /** Whole, unless it would take a card's list from its other cards. */
-function Question({ text, brief }: { text: string; brief: boolean }) {
-  const [whole, setWhole] = useState(false);
+function Question({ owner, id, text, brief }: { owner: string; id: string; text: string; brief: boolean }) {
+  const [whole, changeWhole] = useKept(owner, `question ${id} whole`, false);
   if (!brief || whole || text.length <= MOST_ON_A_CARD) return <p class="ask-text">{text}</p>;
-  return <p class="ask-text">{text.slice(0, MOST_ON_A_CARD)}… <button class="link" onClick={() => setWhole(true)}>Clipped. Show all</button></p>;
+  return <p class="ask-text">{text.slice(0, MOST_ON_A_CARD)}… <button class="link" onClick={() => changeWhole(() => true)}>Clipped. Show all</button></p>;
 }

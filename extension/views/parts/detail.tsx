@@ -1,11 +1,16 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask } from "@protocol";
 import { call } from "../host";
+import { useKept } from "../kept";
 import { Diff, Markdown, Verbatim } from "./text";
 
 /** An ask's command, diff or plan. Whatever is cut, by the sidecar or to be `brief`, says so. */
 export function Detail({ ask, brief }: { ask: Ask; brief: boolean }) {
-  const [whole, setWhole] = useState<string>();
+  const [opened, changeOpened] = useKept(ask.key, "detail whole", false);
+  const [fetched, setFetched] = useState<string>();
+  const fetchAll = async () => setFetched((await call("detail", { key: ask.key }))?.detail);
+  useLayoutEffect(() => void (opened && ask.clipped && fetchAll()), [opened, ask.detail]);
+  const whole = ask.clipped ? fetched : opened ? ask.detail : undefined;
   const [overflows, setOverflows] = useState(false);
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -19,7 +24,8 @@ export function Detail({ ask, brief }: { ask: Ask; brief: boolean }) {
   const text = whole ?? ask.detail;
   const cut = brief && whole === undefined;
   const clipped = whole === undefined && (ask.clipped || (cut && overflows));
-  const showAll = async () => setWhole(ask.clipped ? (await call("detail", { key: ask.key }))?.detail : ask.detail);
+  // If it is open and still clipped, the rest failed to come.
+  const showAll = () => (opened ? fetchAll() : changeOpened(() => true));
   return (
     <div class="detail">
       <div ref={box} class={cut ? "brief" : undefined} tabIndex={!cut && overflows ? 0 : undefined} onClick={() => cut && clipped && void showAll()}>
