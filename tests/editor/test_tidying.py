@@ -28,9 +28,10 @@ def test_stop_is_offered_for_all_cards_and_its_undo_goes_with_its_time(window, b
     expect(window.toast('Stopping "live"').get_by_role("button", name="Undo")).to_be_visible()
     board.wait(live.id, "ended")
     window.run("Notifications: Show Notifications")
-    expect(window.page.locator(".notifications-center")).to_contain_text(
-        re.compile("No new notifications", re.IGNORECASE)
-    )
+    # The list may still have the notifications of earlier tests.
+    listed = window.page.locator(".notifications-center")
+    expect(listed).to_be_visible()
+    expect(listed).not_to_contain_text("Stopping")
     window.run("Notifications: Hide Notifications")
 
     window.use_menu(ended.id, "Remove")
