@@ -90,15 +90,17 @@ export class Actions {
   async answer(answer: Verbs["answer"]["params"]): Promise<true> {
     const id = this.sidecar.feed.asks.get(answer.key)?.sessionId;
     const { delivery } = await this.sidecar.call("answer", answer);
-    if (delivery === "unconfirmed") this.warnUnconfirmed("answer", id);
+    if (delivery === "unconfirmed") this.warnUnconfirmed("answer", id, answer.text);
     return true;
   }
 
   async send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]> {
     const { delivery } = await this.sidecar.call("send", { session: id, text, queue });
-    // A program that reports nothing never gives a sign.
-    if (delivery === "unconfirmed" && this.sidecar.feed.sessions.get(id)?.state !== "unknown") this.warnUnconfirmed("prompt", id, text);
-    else mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${this.sidecar.feed.sessions.get(id)?.title ?? id}`);
+    const { state, harness, title = "the session" } = this.sidecar.feed.sessions.get(id) ?? {};
+    // A plain program that reports nothing never gives a sign.
+    const isSilent = state === "unknown" && (!harness || harness === "shell");
+    if (delivery === "unconfirmed" && !isSilent) this.warnUnconfirmed("prompt", id, text);
+    else mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${title}`);
     return delivery;
   }
 
@@ -212,10 +214,10 @@ export class Actions {
     offerUndo(this.sidecar, `Stopping ${named(sessions)}.`, sessions.map(({ id }) => id), (ids) => this.undoStop(ids));
   }
 
-  private warnUnconfirmed(what: string, id: string | undefined, words?: string): void {
+  private warnUnconfirmed(what: string, id: string | undefined, words?: string | null): void {
     const text = `The ${what} was sent, but the agent gave no sign of taking it. Check its terminal.`;
     const buttons: Failure["buttons"] = id ? [{ label: "Open Terminal", command: "open", argument: { sessionId: id } }] : [];
-    if (words) buttons.push({ label: "Copy the Prompt", command: "copyText", argument: { text: words } });
+    if (words) buttons.push({ label: what === "prompt" ? "Copy the Prompt" : "Copy Your Text", command: "copyText", argument: { text: words } });
     // A notification would cover that session's reply box.
     const page = id === this.selection.id ? this.views.session.page : undefined;
     if (page) page.showFailure({ text, buttons });

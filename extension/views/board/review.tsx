@@ -88,7 +88,7 @@ function Pull({ pull, project, world, stale, gone }: PullProps) {
       )}
       <SessionsOn ids={pull.sessions} world={world} />
       <Actions pull={gone ? { ...pull, merging: null } : pull} project={project} disabled={stale || gone} />
-      {pull.mergeFailure && <p class="small" role="alert">{pull.mergeFailure}</p>}
+      {pull.mergeFailure && <p class="small merge-failure" role="alert">{pull.mergeFailure}</p>}
     </article>
   );
 }

@@ -39,15 +39,22 @@ export function useKeptScroll(list: RefObject<HTMLElement | null>, owner: string
     }
     if (wanted) rows.observe(box, { childList: true, subtree: true });
     goBack();
+    // A row that moves can scroll the list too, and that is no sign that the person has seen the news.
+    let touchedAt = Date.now();
+    const takeOver = () => {
+      rows.disconnect();
+      wanted = undefined;
+      touchedAt = Date.now();
+    };
     for (const type of ["wheel", "pointerdown", "keydown", "focusin"]) {
-      document.addEventListener(type, () => (wanted = void rows.disconnect()), { capture: true, passive: true, signal: stop.signal });
+      document.addEventListener(type, takeOver, { capture: true, passive: true, signal: stop.signal });
     }
 
     const remember = () => {
       if (wanted) return;
       const all = [...box.querySelectorAll<HTMLElement>("[data-anchor]")];
       const row = box.scrollTop > 0 && (all.findLast((each) => offsetOf(each) < 1) ?? all[0]);
-      keep(owner, name, row ? { anchor: row.dataset.anchor, offset: offsetOf(row), at: Date.now() } : "");
+      keep(owner, name, row ? { anchor: row.dataset.anchor, offset: offsetOf(row), at: touchedAt } : "");
     };
     box.addEventListener("scrollend", remember, stop);
     return () => (stop.abort(), rows.disconnect());

@@ -124,10 +124,10 @@ class Catalogue:
         """A session outlives the entry that it was started from, as a plain program."""
         return self.kinds.get(name or "", PLAIN)
 
-    def named(self, name: str, cure: str = "") -> Kind:
+    def named(self, name: str, cure: str = "", hint: str = "") -> Kind:
         if name not in self.kinds:
             message = f"There is no harness {name!r}, only {', '.join(self.kinds)}. {cure}"
-            raise Refusal("unknown_harness", message.strip())
+            raise Refusal("unknown_harness", message.strip(), hint=hint)
         return self.kinds[name]
 
     def recognise(self, command_line: list[str]) -> tuple[Kind, list[str]] | None:

@@ -181,7 +181,9 @@ def kind_named(board: Board, harness: str) -> Kind:
     settings = board.settings
     settings.refresh()
     return settings.catalogue.named(
-        harness, settings.error or "For another program, put its command after `--`."
+        harness,
+        settings.error or "",
+        "" if settings.error else "For another program, put its command after `--`.",
     )
 
 
