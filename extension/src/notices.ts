@@ -2,8 +2,9 @@
 import * as vscode from "vscode";
 import type { Choice, Notice } from "@protocol";
 import type { Actions } from "./actions";
+import { askFor, forgetDraft } from "./drafts";
 import type { Feed } from "./sidecar/feed";
-import { isTelling, keepingPrompt, notify, plain } from "./tell";
+import { isTelling, keepingPrompt, notify } from "./tell";
 import type { Views } from "./views";
 
 // The editor shows three at once and queues the rest. The third stands for all that come after these.
@@ -51,9 +52,12 @@ export class Notices {
   }
 
   private async answer(key: string, title: string, { id, label, wantsText }: Choice): Promise<void> {
-    const box = { title: plain(`${title}: ${label}`), prompt: "What should change? It may stay empty.", ignoreFocusOut: true };
-    const text = wantsText ? (await vscode.window.showInputBox(box))?.trim() : "";
-    if (text !== undefined) await keepingPrompt(text, () => this.actions.answer({ key, choice: [id], ...(text && { text }) }));
+    const text = wantsText ? (await askFor(`${title}: ${label}. What should change? It may stay empty.`, "", { lines: true }))?.trim() : "";
+    if (text === undefined) return;
+    await keepingPrompt(text, async () => {
+      await this.actions.answer({ key, choice: [id], ...(text && { text }) });
+      forgetDraft(text);
+    });
   }
 
   /** Its words never change, so the editor's list keeps only the latest. */
