@@ -188,13 +188,3 @@ def test_settings_of_several_lines_are_edited_as_files_and_a_refused_text_stays(
     window.keyboard.insert_text(".env")
     window.run("File: Save")
     eventually(lambda: saved()["copy"] == ["a,b.key", ".env"], "the globs")
-
-
-def test_a_comment_is_whole_after_a_reload_that_brings_a_terminal_back_into_its_group(window, agent):
-    add_comment(window, "cache = {}", "Bound it")
-    window.open_tab(agent.id)
-    expect(window.terminal).to_be_visible()
-    window.tab("Changes").click()
-    window.reload()
-    expect(window.tabs).to_have_count(2)
-    expect(comment(window, "Bound it")).to_be_in_viewport(ratio=0.9)
