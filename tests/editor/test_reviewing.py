@@ -12,6 +12,14 @@ from support.repos import Repo, numbered
 
 pytestmark = pytest.mark.editor
 
+# A window waits two seconds at most for its editors before it can open terminals. Ours can come sooner.
+WAIT_LONGER_FOR_EDITORS = """if (window === top && sessionStorage.waitLonger) {
+    delete sessionStorage.waitLonger;
+    const later = setTimeout;
+    window.setTimeout = (act, delay, ...more) => later(act, delay === 2000 && !restored() ? 30000 : delay, ...more);
+    const restored = () => performance.getEntriesByName("code/didStartWorkbench").length > 0;
+}"""
+
 
 class Agent:
     def __init__(self, board, name, **params):
@@ -188,3 +196,27 @@ def test_settings_of_several_lines_are_edited_as_files_and_a_refused_text_stays(
     window.keyboard.insert_text(".env")
     window.run("File: Save")
     eventually(lambda: saved()["copy"] == ["a,b.key", ".env"], "the globs")
+
+
+@pytest.mark.parametrize("is_early", [True, False])
+def test_a_terminal_and_a_comment_both_come_back_into_one_group(window, board, repo, is_early):  # noqa: F811
+    agent = Agent(board, "cache", worktree="")
+    agent.change({"new.py": "import cache\n"})
+    window.open_tab(agent.id)
+    expect(window.terminal).to_contain_text(re.compile(r"\S"))
+    window.use_menu(agent.id, "Show Changes")
+    add_comment(window, "import cache", "Bound it")
+    before = window.layout()
+    if is_early:
+        window.page.add_init_script(WAIT_LONGER_FOR_EDITORS)
+        window.page.evaluate("sessionStorage.waitLonger = true")
+    window.reload()
+    window.expect_layout(*before)
+    expect(comment(window, "Bound it")).to_be_in_viewport(ratio=0.9)
+    window.tabs.first.click()
+    expect(window.terminal).to_contain_text(re.compile(r"\S"))
+
+    board.clear()
+    send_button(window).click()
+    window.toast("no longer has").get_by_role("button", name="Discard").click()
+    expect(send_button(window)).to_be_hidden()

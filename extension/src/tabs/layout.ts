@@ -40,6 +40,8 @@ export function allTagged(tag: string): vscode.Tab[] {
 
 export const findTagged = (tag: string): vscode.Tab | undefined => allTagged(tag)[0];
 
+export const findMisopened = () => allTabs().find(({ input }) => input instanceof vscode.TabInputText && input.uri.scheme === "vscode-terminal");
+
 /** Whether showing this tab would hide the editor that the person is in. */
 export function wouldCover(tag: string): boolean {
   const tab = findTagged(tag);

@@ -1,6 +1,6 @@
 // The editor doesn't bring back an extension's terminals, so we note where they stood and do it ourselves.
 import * as vscode from "vscode";
-import { findTagged, focusGroup, moveShown, placeOf, readGrid, setGrid, showAt, type Grid, type Place } from "./layout";
+import { findMisopened, findTagged, focusGroup, moveShown, placeOf, readGrid, setGrid, showAt, type Grid, type Place } from "./layout";
 import type { Tab } from "./tab";
 
 /** One that was in the panel has no place. */
@@ -15,6 +15,21 @@ interface Groups {
   /** For each group, the index of the tab that it shows. */
   shown: number[];
   active: number;
+}
+
+/** Until a window has restored its own editors, it opens a terminal as if it were a file. Showing it then gets round that. */
+async function whenOpen(tab: Tab): Promise<void> {
+  let listener: vscode.Disposable | undefined;
+  const misopened = new Promise((resolve) => (listener = vscode.window.tabGroups.onDidChangeTabs(() => findMisopened() && resolve(true))));
+  await Promise.race([tab.ready, misopened]);
+  listener?.dispose();
+  const viewColumn = findMisopened()?.group.viewColumn;
+  if (!viewColumn) return;
+  await focusGroup(viewColumn);
+  tab.terminal?.show();
+  await tab.ready;
+  const left = findMisopened();
+  if (left) await vscode.window.tabGroups.close(left, true);
 }
 
 export class TabMemory {
@@ -41,7 +56,7 @@ export class TabMemory {
     if (groups && groups.shown.length > vscode.window.tabGroups.all.length) await setGrid(groups.grid);
     for (const remembered of tabs) {
       const tab = create(remembered);
-      await tab.ready;
+      await whenOpen(tab);
       const [made, { index }] = [findTagged(tab.tag), remembered];
       if (made && index !== undefined && index !== placeOf(made).index) await moveShown({ ...placeOf(made), index });
     }
