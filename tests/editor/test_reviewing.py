@@ -12,11 +12,12 @@ from support.repos import Repo, numbered
 
 pytestmark = pytest.mark.editor
 
-# A window waits two seconds at most for its editors before it can open terminals. Ours can come sooner.
+# A window can open terminals once it has restored its editors, or after two seconds.
+# This takes the two seconds away, so that our tabs always come too early.
 WAIT_LONGER_FOR_EDITORS = """if (window === top && sessionStorage.waitLonger) {
     delete sessionStorage.waitLonger;
     const later = setTimeout;
-    window.setTimeout = (act, delay, ...more) => later(act, delay === 2000 && !restored() ? 30000 : delay, ...more);
+    window.setTimeout = (act, ms, ...more) => later(act, ms === 2000 && !restored() ? 30000 : ms, ...more);
     const restored = () => performance.getEntriesByName("code/didStartWorkbench").length > 0;
 }"""
 
