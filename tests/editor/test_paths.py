@@ -82,7 +82,8 @@ def test_a_hosts_path_opens_the_hosts_file_and_no_file_while_the_host_is_lost(wi
     box.cut()
     expect(window.tab("Disconnected")).to_be_visible()
     click(window, "twin.py")
-    expect(window.toast("That can't be opened now")).to_be_visible()
+    # The terminal may still have the link from before, and then it is the opening that is refused.
+    expect(window.toast("The link to box is down")).to_be_visible()
     expect(window.tabs).to_have_count(1)
     window.run("Callboard: Detach")
     window.choose("which session", "printer")

@@ -155,7 +155,7 @@ def test_one_that_an_earlier_release_started_has_no_ask_missed(board, model, tmp
     assert board.json("status")["version"] != "0.3.0"
     allow_on_screen(board, session, "before.txt")
     row = board.wait(session, "idle")
-    assert f"callboard relaunch {session}" in row["card"]["warnings"][0]
+    assert "restart the session" in row["card"]["warnings"][0]
     board.json("send", session, "do shell after.txt")
     allow_on_screen(board, session, "after.txt")
 
