@@ -4,6 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from callboard.terminal.screen import Screen, Theme
 from screen.compare import ENGINES, attached, differences, new_screen
 
 SIZE = (10, 5)
@@ -138,3 +139,10 @@ def test_a_snapshot_shows_what_the_screen_says_it_holds(name, steps, latecomer):
         screen.feed(step.encode()) if isinstance(step, str) else screen.resize(*step)
     view = attached(latecomer, screen)
     assert (view.lines, view.cursor) == (screen.lines(), screen.cursor)
+
+
+def test_a_few_lines_stay_in_sight_in_a_viewer_that_is_still_shorter(engine):
+    screen, viewer = (Screen(20, rows, engine=engine, theme=Theme()) for rows in (40, 10))
+    screen.feed(b"first\r\n")
+    viewer.feed(screen.snapshot())
+    assert viewer.lines()[0] == "first"

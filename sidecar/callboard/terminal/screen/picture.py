@@ -52,11 +52,17 @@ class Picture:
 def paint(picture: Picture, *, primary_keyboard: str = "", alternate_keyboard: str = "") -> str:
     """Draws `picture` on a terminal of its size that has just been reset."""
     showing = picture.alternate or picture.primary
-    parts = [_tab_stops(picture), _rows(picture.primary), primary_keyboard]
+    parts = [_tab_stops(picture), _rows(picture.primary, picture.rows), primary_keyboard]
     if picture.alternate:
         # Switching saves the primary screen's cursor, which is where the program's exit will put it.
         parts.append(_place(picture, picture.primary, picture.primary.saved or picture.primary.cursor, 0))
-        parts += ("\x1b[?1049h", _neutral(), "\x1b[2J", _rows(picture.alternate), alternate_keyboard)
+        parts += (
+            "\x1b[?1049h",
+            _neutral(),
+            "\x1b[2J",
+            _rows(picture.alternate, picture.rows),
+            alternate_keyboard,
+        )
     if showing.saved:
         parts += (_place(picture, showing, showing.saved, 0), "\x1b7", _neutral())
     top, bottom = picture.margins
@@ -77,12 +83,16 @@ def plain_text(rows: list[Row]) -> list[str]:
     return [line.rstrip(" ") for line in _SKIP.sub(lambda skip: " " * int(skip[1] or 1), text).split("\n")]
 
 
-def _rows(buffer: Buffer) -> str:
+def _rows(buffer: Buffer, height: int) -> str:
+    rows = list(buffer.rows)
+    # In a viewer that has yet to grow to its size, empty rows at the end would push the text out of sight.
+    while len(buffer.rows) == height and len(rows) > 1 and not rows[-1][0] and rows[-2][1] == BREAK:
+        rows.pop()
     drawn = [
         drawing + (ending if ending != WIDE_WRAP or _starts_wide(following) else BREAK)
-        for (drawing, ending), (following, _) in pairwise(buffer.rows)
+        for (drawing, ending), (following, _) in pairwise(rows)
     ]
-    return "".join(drawn) + buffer.rows[-1][0]
+    return "".join(drawn) + rows[-1][0]
 
 
 def _starts_wide(drawing: str) -> bool:
