@@ -8,7 +8,7 @@ import { searchAndGo } from "./search";
 import type { Parts } from "./table";
 
 /** A card's menu passes its session, or all that are selected. The palette passes nothing. */
-type Cards = { sessionId?: string; sessionIds?: string[] } | undefined;
+type Cards = { sessionId?: string; sessionIds?: string[]; webview?: string } | undefined;
 type Fits = (session: Session) => unknown;
 
 const takes = (verb: string) => (session: Session) => session.actions.includes(verb);
@@ -38,8 +38,11 @@ export function sessionCommands(parts: Parts) {
     const id = ids.length > 1 ? await pickSession(ids.map((id) => actions.session(id)), selection.id, `${verb} which session?`) : ids[0];
     if (id) await act(id);
   };
-  const toggle = (verb: "mute" | "favourite" | "hide", field: "muted" | "favourite" | "hidden", label: string, off: boolean) =>
-    each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off }));
+  const toggle = (verb: "mute" | "favourite" | "hide", field: "muted" | "favourite" | "hidden", label: string, off: boolean) => async (cards: Cards) => {
+    // A menu that closes doesn't always give the keyboard back to the view's page.
+    if (cards?.webview === "callboard.board") await vscode.commands.executeCommand("callboard.board.focus");
+    await each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off }))(cards);
+  };
   const isLive = (session: Session) => session.state !== "ended";
 
   return {
