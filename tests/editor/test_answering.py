@@ -77,7 +77,7 @@ def test_a_text_outlasts_an_undo_a_reload_and_an_answer_from_elsewhere(editor, w
 
 def test_a_text_is_kept_apart_from_a_half_written_reply_and_outlasts_its_session(window, board):
     busy, _, key = asking(board, "busy")
-    doomed, *_ = asking(board, "doomed")
+    doomed, _, doomed_key = asking(board, "doomed")
     window.card(doomed).get_by_role("textbox").fill("last\nwords")
     window.inspect(busy)
     reply_box(window).fill("half a reply")
@@ -87,13 +87,20 @@ def test_a_text_is_kept_apart_from_a_half_written_reply_and_outlasts_its_session
     window.session.get_by_role("button", name="Add to Reply").click()
     expect(reply_box(window)).to_have_value("half a reply\n\nmy answer")
 
+    board.call("answer", key=doomed_key, text="somebody else's")
+    expect(window.board.locator(".unsent")).to_contain_text("It is in the reply box")
     board.call("stop", session=doomed)
     board.call("rm", session=doomed, force=True)
     expect(window.card(doomed)).to_have_count(0)
-    window.board.get_by_role("button", name="Copy").click()
+    draft = window.session.locator(".draft", has_text="doomed")
+    expect(draft).to_be_attached()
+    if not draft.is_visible():
+        window.session.locator(".drafts summary").click()
+    draft.get_by_role("button", name="Copy").click()
     eventually(lambda: window.page.evaluate("navigator.clipboard.readText()") == "last\nwords", "the copy")
-    window.board.get_by_role("button", name="Discard").click()
-    expect(window.board.locator(".unsent")).to_have_count(0)
+    draft.get_by_role("button", name="Discard").click()
+    expect(draft).to_have_count(0)
+    reply_box(window).fill("")
 
 
 @pytest.mark.parametrize("place", ["card", "details", "terminal"])

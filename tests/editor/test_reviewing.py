@@ -202,11 +202,13 @@ def test_settings_of_several_lines_are_edited_as_files_and_a_refused_text_stays(
 @pytest.mark.parametrize("is_early", [True, False])
 def test_a_terminal_and_a_comment_both_come_back_into_one_group(window, board, repo, is_early):  # noqa: F811
     agent = Agent(board, "cache", worktree="")
-    agent.change({"new.py": "import cache\n"})
+    # The editor keeps the lines of earlier diffs in the page, so this one is like no other.
+    line = f"is_early = {is_early}"
+    agent.change({"new.py": f"{line}\n"})
     window.open_tab(agent.id)
     expect(window.terminal).to_contain_text(re.compile(r"\S"))
     window.use_menu(agent.id, "Show Changes")
-    add_comment(window, "import cache", "Bound it")
+    add_comment(window, line, "Bound it")
     before = window.layout()
     if is_early:
         window.page.add_init_script(WAIT_LONGER_FOR_EDITORS)
