@@ -28,20 +28,22 @@ const FOR_ANYTHING: Remedy[] = [
   ["Show Log", "showLog", "internal no_sidecar"],
 ];
 
+const causeOf = (error: unknown): Cause => (error instanceof ResponseError && (error.data as Cause | undefined)) || {};
+
 /** A refusal of the editor's own, which gets the button for that code. */
 export const refusal = (code: string, message: string) => new ResponseError<Cause>(0, message, { code });
 
 /** The sidecar's error in its plain words, with the session that the call was for. */
 export function inPlainWords(error: unknown, sessionId: string | undefined): unknown {
   if (!(error instanceof ResponseError)) return error;
-  const cause = error.data as Cause | undefined;
-  return new ResponseError(error.code, cause?.plain ?? error.message, { sessionId, ...cause });
+  const cause = causeOf(error);
+  return new ResponseError(error.code, cause.plain ?? error.message, { sessionId, ...cause });
 }
 
-export const codeOf = (error: unknown) => (error instanceof ResponseError && (error.data as Cause | undefined)?.code) || "";
+export const codeOf = (error: unknown) => causeOf(error).code ?? "";
 
 export function failureOf(error: unknown): Failure {
-  const { code = "", sessionId } = (error instanceof ResponseError && (error.data as Cause | undefined)) || {};
+  const { code = "", sessionId } = causeOf(error);
   const [label, command] = [...(sessionId ? FOR_A_SESSION : []), ...FOR_ANYTHING].find(([, , codes]) => codes.split(" ").includes(code)) ?? [];
   return { text: messageOf(error), buttons: label && command ? [{ label, command, argument: { sessionId } }] : [] };
 }

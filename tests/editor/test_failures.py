@@ -10,14 +10,19 @@ from support.board import eventually
 pytestmark = pytest.mark.editor
 
 
-def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
-    puppet = puppets("quizzer")
+def reply_to(window, board, puppet, text):
+    """Returns the Session view."""
     puppet.report("idle")
     board.wait(puppet.id, "idle")
     window.inspect(puppet.id)
     view = window.session
-    view.get_by_role("textbox", name="Reply").fill("two\nlines")
+    view.get_by_role("textbox", name="Reply").fill(text)
     view.get_by_role("textbox", name="Reply").press("Enter")
+    return view
+
+
+def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
+    view = reply_to(window, board, puppets("quizzer"), "two\nlines")
     alert = view.locator(".failure:has(+ .reply)")
     expect(alert).to_contain_text("“quizzer” takes no pastes")
     assert window.toast("takes no pastes").count() == 0
@@ -27,13 +32,7 @@ def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
 
 
 def test_a_reply_that_may_not_have_arrived_can_be_had_back(window, board, puppets):
-    puppet = puppets("silent")
-    puppet.report("idle")
-    board.wait(puppet.id, "idle")
-    window.inspect(puppet.id)
-    view = window.session
-    view.get_by_role("textbox", name="Reply").fill("are you there")
-    view.get_by_role("textbox", name="Reply").press("Enter")
+    view = reply_to(window, board, puppets("silent"), "are you there")
     expect(view.locator(".failure")).to_contain_text("no sign of taking it")
     view.get_by_role("button", name="Copy the Prompt").click()
     eventually(lambda: window.page.evaluate("navigator.clipboard.readText()") == "are you there")
