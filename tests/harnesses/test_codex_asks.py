@@ -187,7 +187,8 @@ def test_a_question_is_answered_once_while_a_command_runs(board, model):
     ask = asks(board, model, session, DATABASE, waits, kind="question")
     board.wait_for_text(session, "until [ -e go ]")
     board.answer(ask, "--choice", "2")
-    assert board.show(session)["state"] == "working"
+    # Codex may cut its wait for the command short, so the turn can be over by now.
+    assert board.json("asks")["asks"] == []
     (board.project / "go").touch()
     board.finishes(session)
     assert model.requests[-1].text.count('"answer":"Two"') == 1
