@@ -2,9 +2,11 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import sqlite3
 import string
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -17,6 +19,7 @@ from callboard.upkeep.doctor import cures, examiner, running, visit
 from callboard.upkeep.doctor.redaction import Redactor
 from support.board import PATIENCE, eventually, is_running, stalled
 from support.copies import copy_package
+from support.tools import unavailable
 
 TESTED = Catalogue({}).get("claude").spec.tested
 
@@ -158,6 +161,30 @@ def test_what_breaks_quietly_is_not_called_ok(board, programs, monkeypatch):
 
     monkeypatch.setattr(examiner, "Screen", None)
     assert examiner._screen()["verdict"] == "failed"
+
+
+def test_a_limit_of_the_system_has_a_button_that_raises_it(board, programs):
+    # The limit is that of a user namespace of the doctor's own.
+    script = 'echo 0 > /proc/sys/user/max_inotify_watches && exec "$0" doctor --json'
+    command = [
+        shutil.which("unshare") or "unshare",
+        "--user",
+        "--map-root-user",
+        "/bin/sh",
+        "-c",
+        script,
+        *board.command,
+    ]
+    try:
+        printed = subprocess.run(command, env=board.env, capture_output=True).stdout
+        checks = {each["name"]: each for each in json.loads(printed)["checks"]}
+    except (OSError, ValueError):
+        unavailable("this machine allows no user namespace")
+    limit = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
+    assert (
+        checks["limits.inotify"]["button"]["target"]
+        == f"sudo sysctl -w fs.inotify.max_user_watches={2 * limit}"
+    )
 
 
 def secrets_of_many_shapes():

@@ -41,6 +41,7 @@ class Check(TypedDict):
     button: Button | None
 
 
+Cure = tuple[str, Button | None]
 Examination = Callable[[], Check | list[Check]]
 
 

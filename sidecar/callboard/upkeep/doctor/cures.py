@@ -6,9 +6,7 @@ import psutil
 
 from callboard.home import Home
 from callboard.upkeep import processes
-from callboard.upkeep.doctor.check import Button, types
-
-Cure = tuple[str, Button | None]
+from callboard.upkeep.doctor.check import Cure, types
 
 _ONLY_HOLDER = (
     "Don't end it: the sessions still run, and would end with it. If it waits for a disk or a network "

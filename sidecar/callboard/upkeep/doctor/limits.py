@@ -10,10 +10,11 @@ from pathlib import Path
 
 from callboard.home import Home
 from callboard.system.limits import SPARE_FILES
-from callboard.upkeep.doctor.check import Check, failed, ok, types, warning
+from callboard.upkeep.doctor.check import Check, Cure, failed, ok, types, warning
 from callboard.upkeep.doctor.running import nearest
 
 FEW_FILES = 4096
+MOST_MAC_PTYS = 999
 FEW_PTYS = 32
 MIB = 1 << 20
 NO_ROOM, LITTLE_ROOM = 16 * MIB, 512 * MIB
@@ -57,18 +58,21 @@ def ptys() -> list[Check]:
     if sys.platform == "win32":
         return []
     else:  # noqa: RET505
-        setting = "kern.tty.ptmx_max" if sys.platform == "darwin" else "kernel.pty.max"
-        cure = f"Raise {setting} with `sysctl`."
+        cure = (
+            _set("kern.tty.ptmx_max", MOST_MAC_PTYS)
+            if sys.platform == "darwin"
+            else _double("kernel/pty/max")
+        )
         try:
             for end in os.openpty():
                 os.close(end)
         except OSError as error:
-            return [failed("limits.ptys", f"No terminal can be opened: {error.strerror or error}.", cure)]
+            return [failed("limits.ptys", f"No terminal can be opened: {error.strerror or error}.", *cure)]
         most, used = _figure("kernel/pty/max"), _figure("kernel/pty/nr")
         if most is None or used is None:
             return [ok("limits.ptys", "A terminal can be opened.")]
         text = f"{used} of {most} terminals are open."
-        return [warning("limits.ptys", text, cure) if most - used < FEW_PTYS else ok("limits.ptys", text)]
+        return [warning("limits.ptys", text, *cure) if most - used < FEW_PTYS else ok("limits.ptys", text)]
 
 
 def inotify() -> list[Check]:
@@ -87,7 +91,7 @@ def inotify() -> list[Check]:
             return [ok("limits.inotify", f"Files can be watched: up to {watches}, by {instances} watchers.")]
         setting = "max_user_watches" if cause == errno.ENOSPC else "max_user_instances"
         text = "No more files can be watched, so changes to settings, branches and history are noticed late."
-        return [warning("limits.inotify", text, f"Raise fs.inotify.{setting} with `sysctl`.")]
+        return [warning("limits.inotify", text, *_double(f"fs/inotify/{setting}"))]
     else:  # noqa: RET505
         return []
 
@@ -108,6 +112,15 @@ def disk(home: Home) -> Check:
     if free < NO_ROOM:
         return failed("limits.disk", f"{text}. Output that can't be saved is lost in a crash.", cure)
     return warning("limits.disk", text, cure) if free < LITTLE_ROOM else ok("limits.disk", text)
+
+
+def _double(name: str) -> Cure:
+    return _set(name.replace("/", "."), 2 * (_figure(name) or 4096))
+
+
+def _set(setting: str, value: int) -> Cure:
+    command = f"sudo sysctl -w {setting}={value}"
+    return f"`{command}` raises the limit until the machine restarts.", types("Raise It…", command)
 
 
 def _figure(name: str) -> int | None:
