@@ -1,9 +1,11 @@
 """One notification for each ask or finished turn, where the person is."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from callboard.sessions.notices import of_finish
 from support.board import eventually
 from support.programs import Puppet, report, write_script
 
@@ -117,3 +119,21 @@ def test_a_session_whose_details_are_in_sight_is_not_announced_there(board):
     for puppet in (read, other):
         puppet.say(report("blocked", "Go on?") + TURN)
     assert {notice["sessionId"] for notice in told.notices()} == {other.id}
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        (
+            "## Done\nI changed **two files** and ran `make a*b`.",
+            "Done\nI changed two files and ran make a*b.",
+        ),
+        (
+            "2 ** 8 ** 2 in src/**/*.py, see #12 and `**kwargs**`",
+            "2 ** 8 ** 2 in src/**/*.py, see #12 and **kwargs**",
+        ),
+    ],
+)
+def test_an_agents_markdown_is_told_in_plain_words(words, shown):
+    row = SimpleNamespace(id="1", title="Builder", harness="claude")
+    assert of_finish(row, words).text == f"Finished. {shown}".replace("\n", " ")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MARKUP = re.compile(r"(?m)(?<!`)`([^`\n]+)`|(?<!\S)\*\*([^\s*][^*\n]*)\*\*|^#{1,6} ")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
@@ -33,6 +34,11 @@ def shortened(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int) -> str:
     return shortened(" ".join(readable(text[: limit * 8]).split()), limit)
+
+
+def without_markup(text: str) -> str:
+    """Drops the marks of Markdown's headings, bold and code, for a place that shows plain text."""
+    return _MARKUP.sub(lambda found: found[1] or found[2] or "", text)
 
 
 def counted(number: int, noun: str) -> str:

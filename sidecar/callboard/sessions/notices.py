@@ -15,7 +15,7 @@ import msgspec
 from callboard import programs
 from callboard.core import evidence as ev
 from callboard.core.model import Ask, Notice, Session
-from callboard.core.text import one_line
+from callboard.core.text import one_line, without_markup
 from callboard.sessions.environment import find_program
 from callboard.sessions.session import LiveSession
 from callboard.sessions.settings import LiveSettings
@@ -125,6 +125,8 @@ class Notices:
 
 
 def of_finish(row: Session, words: str) -> Notice:
+    # Only an agent writes Markdown.
+    words = without_markup(words) if row.harness else words
     return Notice(session_id=row.id, title=row.title, text=f"Finished. {one_line(words, TEXT_LIMIT)}".strip())
 
 
