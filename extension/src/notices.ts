@@ -4,7 +4,7 @@ import type { Choice, Notice } from "@protocol";
 import type { Actions } from "./actions";
 import { askFor, forgetDraft } from "./drafts";
 import type { Feed } from "./sidecar/feed";
-import { isTelling, keepingPrompt, notify } from "./tell";
+import { hideNotices, isTelling, keepingPrompt, notify } from "./tell";
 import type { Views } from "./views";
 
 // The editor shows three at once and queues the rest. The third stands for all that come after these.
@@ -37,18 +37,16 @@ export class Notices {
     this.follow({ notices: [notice], standsForMore: false }, notify(`${title}: ${text}`, [...answers, ["Show", show]]));
   }
 
-  /**
-   * Puts them away when all are out of date, or one lies over the reply box of its own session.
-   * The editor can only put away all at once, so another message of ours keeps them up.
-   */
+  /** Puts them away when one lies over the reply box of its own session, or when all that is up is out of date. */
   tidy(): void {
     const { asks, sessions } = this.feed;
     const isOver = ({ askKey, sessionId }: Notice) => (askKey ? !asks.has(askKey) : !sessions.get(sessionId)?.unseen);
     const covers = ({ notices, standsForMore }: Toast) => !standsForMore && notices[0]!.sessionId === this.views.reading;
     const up = [...this.up];
-    if (up.length === 0 || isTelling() || !(up.some(covers) || up.every(({ notices }) => notices.every(isOver)))) return;
+    const allOver = up.length > 0 && !isTelling() && up.every(({ notices }) => notices.every(isOver));
+    if (!allOver && !up.some(covers)) return;
     this.up.clear();
-    void vscode.commands.executeCommand("notifications.hideToasts");
+    void hideNotices();
   }
 
   private async answer(key: string, title: string, { id, label, wantsText }: Choice): Promise<void> {

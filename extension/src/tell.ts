@@ -15,20 +15,28 @@ type Level = "Information" | "Warning" | "Error";
 
 // The longest that the editor leaves a notification up by itself.
 const FADE_TIMEOUT = 15_000;
-const told = new Set<object>();
+/** The messages that may still be in sight, each as the way to show it again. */
+const told = new Set<() => void>();
 
 /** Whether a message about something that the person did may still be in sight. */
 export const isTelling = () => told.size > 0;
 
-export function countAsTold(closed: Thenable<unknown>): void {
-  told.add(closed);
-  setTimeout(() => told.delete(closed), FADE_TIMEOUT);
-  void closed.then(() => told.delete(closed));
+export function countAsTold(closed: Thenable<unknown>, again: () => void): void {
+  told.add(again);
+  setTimeout(() => told.delete(again), FADE_TIMEOUT);
+  void closed.then(() => told.delete(again));
+}
+
+/** The editor can only put away all notifications at once, so those messages are shown again. */
+export async function hideNotices(): Promise<void> {
+  const messages = [...told];
+  await vscode.commands.executeCommand("notifications.hideToasts");
+  for (const again of messages) if (told.delete(again)) again();
 }
 
 /** Shows a notification, and runs the action of the button that is clicked. Nobody waits for that. */
 export function tell(level: Level, text: string, buttons: Buttons = []): void {
-  countAsTold(notify(text, buttons, level));
+  countAsTold(notify(text, buttons, level), () => tell(level, text, buttons));
 }
 
 /** Resolves when the notification is closed, which is not when it fades. */

@@ -13,6 +13,7 @@ export function offerUndo(sidecar: Sidecar, text: string, ids: string[], undo: (
   const left = (id: string) => (sidecar.connected ? timeToUndo(sidecar.feed.sessions.get(id)) : 0);
   // VS Code takes a string as the button's label. An editor that doesn't would say Cancel.
   const options = { location: vscode.ProgressLocation.Notification, title: plain(text), cancellable: "Undo" as unknown as true };
+  let isReplaced = false;
   const closed = vscode.window.withProgress(options, (_, button) => {
     button.onCancellationRequested(() => attempt(() => undo(ids)));
     return new Promise<void>((resolve) => {
@@ -20,7 +21,7 @@ export function offerUndo(sidecar: Sidecar, text: string, ids: string[], undo: (
       const check = () => {
         clearTimeout(timer);
         const longest = Math.max(...ids.map(left));
-        if (longest > 0) return void (timer = setTimeout(check, longest));
+        if (longest > 0 && !isReplaced) return void (timer = setTimeout(check, longest));
         watching.dispose();
         resolve();
       };
@@ -28,5 +29,8 @@ export function offerUndo(sidecar: Sidecar, text: string, ids: string[], undo: (
       check();
     });
   });
-  countAsTold(closed);
+  countAsTold(closed, () => {
+    isReplaced = true;
+    offerUndo(sidecar, text, ids, undo);
+  });
 }

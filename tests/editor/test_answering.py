@@ -175,6 +175,17 @@ def test_a_notification_leaves_the_reply_box_of_its_session_clear(window, board)
     expect(window.toasts).to_contain_text("Ship other?")
 
 
+def test_a_notification_that_leaves_the_reply_box_takes_no_other_message_with_it(window, board):
+    window.run("Callboard: Undo Stop")
+    expect(window.toast("No session is about to stop")).to_be_visible()
+    session, *_ = asking(board, "read", "Yes", "No")
+    window.card(session).locator("header").click()
+    window.toast("Ship read?").hover()
+    window.keyboard.press("ArrowRight")
+    expect(window.toast("Ship read?")).to_have_count(0)
+    expect(window.toast("No session is about to stop")).to_be_visible()
+
+
 def test_a_burst_of_asks_leaves_three_notifications(window, board):
     sessions = [board.extra(f"agent {number}").id for number in range(6)]
     for session in sessions:
