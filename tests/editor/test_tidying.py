@@ -62,10 +62,15 @@ def test_the_palette_undoes_a_stop_and_brings_the_tab_back(window, board, puppet
     assert board.show(puppet.id)["stopsAt"] is None
 
 
-def test_after_hide_from_the_menu_the_keyboard_is_on_the_next_card(window, board):
-    _, hidden, following, last = (board.extra(name) for name in ("first", "hidden", "following", "last"))
-    window.use_menu(hidden.id, "Hide")
-    board.row(hidden.id, lambda row: row["hidden"])
+@pytest.mark.parametrize("item", ["Hide", "Remove"])
+def test_after_a_card_goes_by_its_menu_the_keyboard_is_on_the_next(window, board, item):
+    first, gone, following, last = (board.extra(name) for name in ("first", "gone", "following", "last"))
+    if item == "Remove":
+        for each in (last, following, gone, first):  # The latest to end is listed first.
+            board.call("stop", session=each.id)
+            expect(window.card(each.id)).to_contain_text("Stopped")
+    window.use_menu(gone.id, item)
+    expect(window.card(gone.id)).to_have_count(0)
     window.page.mouse.move(700, 400)
     expect(window.card(following.id)).to_be_focused()
     window.keyboard.press("ArrowDown")

@@ -5,10 +5,10 @@ import { pickSession } from "../pickers";
 import { attempt, tell } from "../tell";
 import { timeToUndo } from "../undo";
 import { searchAndGo } from "./search";
-import type { Parts } from "./table";
+import { inPlace, type Parts } from "./table";
 
 /** A card's menu passes its session, or all that are selected. The palette passes nothing. */
-type Cards = { sessionId?: string; sessionIds?: string[]; webview?: string } | undefined;
+type Cards = { sessionId?: string; sessionIds?: string[] } | undefined;
 type Fits = (session: Session) => unknown;
 
 const takes = (verb: string) => (session: Session) => session.actions.includes(verb);
@@ -38,11 +38,8 @@ export function sessionCommands(parts: Parts) {
     const id = ids.length > 1 ? await pickSession(ids.map((id) => actions.session(id)), selection.id, `${verb} which session?`) : ids[0];
     if (id) await act(id);
   };
-  const toggle = (verb: "mute" | "favourite" | "hide", field: "muted" | "favourite" | "hidden", label: string, off: boolean) => async (cards: Cards) => {
-    // A menu that closes doesn't always give the keyboard back to the view's page.
-    if (cards?.webview === "callboard.board") await vscode.commands.executeCommand("callboard.board.focus");
-    await each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off }))(cards);
-  };
+  const toggle = (verb: "mute" | "favourite" | "hide", field: "muted" | "favourite" | "hidden", label: string, off: boolean) =>
+    inPlace(each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off })));
   const isLive = (session: Session) => session.state !== "ended";
 
   return {
@@ -56,9 +53,9 @@ export function sessionCommands(parts: Parts) {
     fork: each("Fork", takes("fork"), (id) => starter.fork(id)),
     handoff: one("Hand off", takes("handoff"), (id) => starter.handOff(id)),
     relaunch: each("Restart", takes("relaunch"), (id) => starter.relaunch(id)),
-    detach: each("Detach", ({ id }) => tabs.find(id), (id) => tabs.close(id)),
-    remove: async (cards: Cards) => actions.removeAll(await targets(cards, "Remove", takes("rm"))),
-    stop: async (cards: Cards) => actions.stop(await targets(cards, "Stop", takes("stop"))),
+    detach: inPlace(each("Detach", ({ id }) => tabs.find(id), (id) => tabs.close(id))),
+    remove: inPlace(async (cards: Cards) => actions.removeAll(await targets(cards, "Remove", takes("rm")))),
+    stop: inPlace(async (cards: Cards) => actions.stop(await targets(cards, "Stop", takes("stop")))),
     undoStop: async (cards: Cards) => {
       const ids = cards?.sessionId ? [cards.sessionId] : rows(timeToUndo).map(({ id }) => id);
       if (ids.length === 0) tell("Information", "No session is about to stop.", [["Reopen Last Closed Session", () => vscode.commands.executeCommand("callboard.reopen")]]);

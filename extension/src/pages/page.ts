@@ -61,7 +61,10 @@ export class Page {
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [backstage.assets] };
     webview.html = skeleton(webview, backstage.assets, name, "onDidChangeViewState" in frame, this.number);
     backstage.pages.add(this);
-    pagesOfMenus.set(this.number, (failure) => this.showFailure(failure));
+    pagesOfMenus.set(this.number, {
+      showFailure: (failure) => this.showFailure(failure),
+      focus: () => ("reveal" in frame ? frame.reveal() : vscode.commands.executeCommand(`${frame.viewType}.focus`)),
+    });
   }
 
   /** It is granted as soon as there is a page. */
