@@ -1,6 +1,7 @@
 """The manual holds together, and names only commands, options and settings that exist."""
 
 import functools
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -15,11 +16,16 @@ from callboard.clients import arguments, cli, overview, schema
 from callboard.harnesses.catalogue import Catalogue
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "sidecar/callboard/clients/skill.md"]
+MANUAL = set(ROOT.glob("docs/**/*.md"))
+CONTENTS = ROOT / "docs/README.md"
+PAGES = [*ROOT.glob("*.md"), *MANUAL, ROOT / "sidecar/callboard/clients/skill.md"]
+MANIFEST = json.loads((ROOT / "package.json").read_text("utf-8"))["contributes"]
 # Up to the program's own arguments, a comment, or whatever else the shell would take.
 COMMAND = re.compile(r"(?m)(?:^|[(&|] ?)callboard ([a-z].*?)(?= -- |  #| [&|<>]|\)$|$)")
 
-every_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+every_page = pytest.mark.parametrize(
+    "page", sorted(PAGES), ids=lambda page: page.relative_to(ROOT).as_posix()
+)
 
 
 @functools.cache
@@ -53,9 +59,20 @@ def test_its_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(file), f"{file.name}#{anchor}"
 
 
-def test_every_page_is_linked_from_another():
-    linked = {file for page in PAGES for file, _ in links(page) if file != page}
-    assert set(ROOT.glob("docs/*.md")) <= linked
+def test_the_contents_list_every_page():
+    assert MANUAL - {file for file, _ in links(CONTENTS)} == {CONTENTS}
+
+
+def test_the_readme_leads_to_the_contents_and_every_guide():
+    guides = {page for page in MANUAL if page.parent.name == "guides"}
+    assert guides and {CONTENTS, *guides} <= {file for file, _ in links(ROOT / "README.md")}
+
+
+def test_the_editors_commands_that_it_names_exist():
+    titles = {command["title"] for command in MANIFEST["commands"]}
+    bold = re.findall(r"\*\*(.+?)\*\*", "".join(page.read_text("utf-8") for page in MANUAL))
+    named = {text.removeprefix("Callboard: ") for text in bold if re.search("^Callboard: |…$", text)}
+    assert named and named <= titles
 
 
 @every_page
@@ -81,4 +98,4 @@ def test_its_settings_load(page):
 def test_the_defaults_are_all_there_and_true():
     defaults = msgspec.to_builtins(config.Config())
     del defaults["grant"], defaults["harness"]
-    assert tomllib.loads(examples(ROOT / "docs/configuration.md", "toml")[0]) == defaults
+    assert tomllib.loads(examples(ROOT / "docs/reference/configuration.md", "toml")[0]) == defaults

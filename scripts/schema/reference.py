@@ -6,7 +6,7 @@ from schema.openrpc import Schema
 from schema.typescript import type_of
 
 _INTRODUCTION = """\
-# Reference
+# Verbs and types
 
 Written by `scripts/generate` from the verb registry. [Scripting](scripting.md) says how to call a verb, and
 [security](security.md) what the callers mean.

@@ -1,4 +1,4 @@
-"""Prints the figures in docs/screens.md: PYTHONPATH=tests .venv/bin/python -m screen.measure"""
+"""Prints the figures in docs/developing/screens.md: PYTHONPATH=tests .venv/bin/python -m screen.measure"""
 
 import random
 import time

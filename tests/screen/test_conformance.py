@@ -9,7 +9,7 @@ from screen.compare import attached, cut, differences, new_screen
 CUTS = 40
 RECORDINGS = ["claude", "claude-inline", "codex", "codex-inline", "gemini", "opencode", "vim", "less", "top"]
 
-# docs/screens.md explains each. Text, cursor and modes are never excused.
+# docs/developing/screens.md explains each. Text, cursor and modes are never excused.
 KNOWN = {
     ("ghostty", "gemini"): {"wraps"},
     ("ghostty", "less"): {"wraps"},
@@ -44,7 +44,7 @@ def test_a_snapshot_equals_the_original_bytes(engine, name, watcher, latecomer):
             found |= differences(actual, expected)
     known = KNOWN.get((engine, name), set())
     assert {aspect: where for aspect, where in found.items() if aspect not in known} == {}
-    assert known <= set(found), "a known difference is gone: take it out here and in docs/screens.md"
+    assert known <= set(found), "a known difference is gone: take it out here and in docs/developing/screens.md"
 
 
 @pytest.mark.slow

@@ -97,7 +97,7 @@ def test_a_session_outlives_its_harness_entry(board):
 
 def test_the_manuals_examples_work(board):
     def examples(page):
-        return re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+        return re.findall(r"```toml\n(.*?)```", (ROOT / "docs/reference" / page).read_text(), re.DOTALL)
 
     assert parse(ROOT, examples("configuration.md")[0]) == Config()
     board.configure(examples("harnesses.md")[0])
