@@ -44,7 +44,9 @@ def test_a_snapshot_equals_the_original_bytes(engine, name, watcher, latecomer):
             found |= differences(actual, expected)
     known = KNOWN.get((engine, name), set())
     assert {aspect: where for aspect, where in found.items() if aspect not in known} == {}
-    assert known <= set(found), "a known difference is gone: take it out here and in docs/developing/screens.md"
+    assert known <= set(found), (
+        "a known difference is gone: take it out here and in docs/developing/screens.md"
+    )
 
 
 @pytest.mark.slow
