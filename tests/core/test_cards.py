@@ -106,3 +106,9 @@ def test_a_card_says_where_it_runs_and_what_came_of_it_and_can_be_finished_twice
     assert [picture.path for picture in row.card.pictures] == ["/one", "/two", "/y"]
     assert cards.finish(row, []) == row.card
     assert finished("b", limit=Limit(minutes=30, cost_usd=2.5)).card.chips == ["Up to 30 min or $2.50"]
+
+
+def test_the_transcripts_counts_stand_in_only_where_there_is_no_diff():
+    work = Work(files_changed=1, added=4)
+    assert finished("a", work=work).card.chips == ["+4 −0"]
+    assert finished("a", work=work, actions=["diff"]).card.chips == []

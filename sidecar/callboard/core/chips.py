@@ -38,7 +38,8 @@ def _results(row: Session) -> Iterator[Tag]:
         files = counted(changes.files, "file")
         lines = _lines(changes.added, changes.removed)
         yield Tag(text=lines or files, tip=f"Show its changes to {files}", opens="changes")
-    elif lines := _lines(work.added, work.removed):
+    elif "diff" not in row.actions and (lines := _lines(work.added, work.removed)):
+        # Where git can tell, edits that were undone or are not in the checkout don't count.
         yield Tag(text=lines, tip=f"Its edits to {counted(work.files_changed, 'file')}")
     if (test := work.last_test) and test.status != "pending":
         tip = one_line(test.command, 200)

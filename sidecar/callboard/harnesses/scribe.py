@@ -108,6 +108,7 @@ class Scribe:
         elif kind == "edit":
             step.path = self.absolute(text)
             step.text = step.path.removeprefix(self.notes.cwd + os.sep)
+            step.kind = "tool" if signs.is_own_plan(step.path, self.notes.cwd) else kind
         calls = self.notes.calls
         calls[key] = step
         if len(calls) > MOST_OPEN_CALLS:
@@ -138,6 +139,8 @@ class Scribe:
         if step.status != "done":
             step.added = step.removed = 0
         elif step.path:
+            # It may have waited long for permission, and the time that it was made tells whose a change is.
+            step.at = max(step.at, self.at)
             self.news.products += filter(None, [signs.written(step, step.path, is_new=is_new)])
         elif step.kind == "command" or "_" in step.tool:
             # The tools that servers add have such names. What a harness's own tools name, they only read.

@@ -88,9 +88,18 @@ def pull_request(step: Step, output: str) -> Product | None:
     return Product(step.key, step.at, "pull-request", f"#{link[1]}{words}", url=link[0])
 
 
+def is_own_plan(path: str, cwd: str) -> bool:
+    """A harness keeps its plans in a hidden folder of its own, so writing one changes no project."""
+    return _is_plan(path) and "/." in path.removeprefix(cwd)
+
+
+def _is_plan(path: str) -> bool:
+    return path.endswith(".md") and "/plans/" in path
+
+
 def written(step: Step, path: str, *, is_new: bool) -> Product | None:
     """A page that was only edited is a project's source, like any other file."""
-    kind = "plan" if path.endswith(".md") and "/plans/" in path else _kind(path) if is_new else None
+    kind = "plan" if _is_plan(path) else _kind(path) if is_new else None
     return Product(step.key, step.at, kind, PurePath(path).name, path=path) if kind else None
 
 

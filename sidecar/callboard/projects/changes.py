@@ -14,7 +14,7 @@ from callboard.errors import Refusal
 from callboard.projects import ledger
 from callboard.projects.book import folder_name
 from callboard.projects.checkout import checkout_of, shown
-from callboard.projects.ledger import Duty, Shift
+from callboard.projects.ledger import IN_TURN, Duty, Shift
 from callboard.projects.site import Edits, Site
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
@@ -90,7 +90,8 @@ class ChangeTracking:
             site.set_duty(session.id, now.duty, record.started_at if is_new else time.time())
         job_ended = before and before.has_job and not now.has_job
         told_late = before and before.edits != now.edits and site.is_in_doubt(session.id)
-        if "turn" in (was, now.duty) or (was and (job_ended or tracker.exited)) or told_late:
+        in_turn = was in IN_TURN or now.duty in IN_TURN
+        if in_turn or (was and (job_ended or tracker.exited)) or told_late:
             site.scan_soon()
         if (tracker.exited and record.place.clashes) or (is_new and site.ledger(session.id)):
             self._warn_of_clashes(record.place.repository)
@@ -171,7 +172,8 @@ def _duty(session: LiveSession) -> Duty | None:
     if session.tracker.exited:
         return None
     if _is_at_work(session):
-        return "turn"
+        # Its subagents and background commands go on while it asks.
+        return "asking" if session.tracker.state == "asks" and not session.tracker.background else "turn"
     if session.record.place.own_worktree:
         return "owner"
     return "unknown" if session.tracker.state == "unknown" else None

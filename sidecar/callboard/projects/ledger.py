@@ -10,8 +10,10 @@ from msgspec import Struct, structs
 from callboard.projects.comparing import Change
 from callboard.projects.versions import ABSENT, Pairs, Version
 
-# In a turn; at rest in a worktree that was made for it; running, with no word of what it does.
-Duty = Literal["turn", "owner", "unknown"]
+# In a turn; in one that waits for an answer; at rest in a worktree that was made for it;
+# running, with no word of what it does.
+Duty = Literal["turn", "asking", "owner", "unknown"]
+IN_TURN: tuple[Duty, ...] = ("turn", "asking")
 
 # File times come from a coarser clock than ours, and we hear of a turn a moment after it starts.
 SLACK = 0.05
@@ -118,7 +120,7 @@ def _authors(change: Change, workers: Mapping[str, Worker], since: float) -> tup
 
     if claimants := {name for name, worker in workers.items() if worker.claims(change.path, since)}:
         return claimants, True
-    if then := on("turn", change.at) or on("owner", change.at):
+    if then := on("turn", change.at) or on("owner", change.at) or on("asking", change.at):
         return then, len(then) == 1
     return on("turn", min(since, change.at)) or on("unknown", change.at), False
 

@@ -96,9 +96,9 @@ async def start_placed(
         return await begin()
 
 
-async def restore_worktree(projects: Projects, record: Record, env: dict[str, str]) -> None:
+async def restore_worktree(projects: Projects, session: LiveSession, env: dict[str, str]) -> None:
     """In the same folder, since harnesses keep their conversations by folder."""
-    place = record.place
+    record, place = session.record, session.record.place
     checkout = checkout_of(place.repository) if place.repository else None
     if not (checkout and place.worktree and place.branch):
         raise Refusal("unknown_worktree", "It ran on no branch in a worktree, or its repository is gone.")
@@ -108,7 +108,10 @@ async def restore_worktree(projects: Projects, record: Record, env: dict[str, st
     async with lock(checkout.common_dir):
         await off_loop(worktrees.forget_missing, checkout, top)
     like = structs.replace(record, cwd=str(checkout.top), by_person=True, parent_id=None)
-    async with _worktree(projects, checkout, like, env, Wish(worktree=place.branch, top=top)) as worktree:
+    async with (
+        projects.changes.site_of(session).being_made_again(),
+        _worktree(projects, checkout, like, env, Wish(worktree=place.branch, top=top)) as worktree,
+    ):
         if worktree.top != top:
             raise Refusal("in_use", f"Its branch is in another worktree now: {shown(worktree.top)}")
 

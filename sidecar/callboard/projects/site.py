@@ -15,8 +15,9 @@ from msgspec import structs
 from callboard.errors import Refusal
 from callboard.projects.book import Book
 from callboard.projects.checkout import Checkout, checkout_of, real
+from callboard.projects.comparing import Change
 from callboard.projects.git import in_time
-from callboard.projects.ledger import Duty, Ledger, Shift, Worker
+from callboard.projects.ledger import IN_TURN, Duty, Ledger, Shift, Worker
 from callboard.projects.threads import few_at_once, off_loop
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background, to_its_end
@@ -29,6 +30,8 @@ Edits = Callable[[LiveSession], Awaitable[dict[str, float]]]
 GATHER = 0.05
 # After a scan, a checkout is left alone for this many times as long as the scan took.
 REST = 3
+# An agent may act on an answer for this many seconds before we hear that it has one.
+ANSWER_TIMEOUT = 2
 
 
 class Site:
@@ -42,7 +45,7 @@ class Site:
         # The ledger that each session's figures were counted from.
         self._counted: dict[str, Ledger] = {}
         self._turn = asyncio.Lock()
-        self._is_due = False
+        self._is_due = self._is_being_made = False
         self._scanning: asyncio.Task[None] | None = None
         # The scan that has not begun yet. All who ask for one meanwhile share it.
         self._next_scan: asyncio.Task[str | None] | None = None
@@ -65,8 +68,10 @@ class Site:
 
     def set_duty(self, session_id: str, duty: Duty | None, at: float) -> None:
         shifts = self._shifts.setdefault(session_id, [])
-        if self.duty(session_id):
+        if was := self.duty(session_id):
             shifts[-1] = dataclasses.replace(shifts[-1], end=at)
+        if was == "asking":
+            shifts.append(Shift("turn", max(shifts[-1].start, at - ANSWER_TIMEOUT), at))
         if duty:
             shifts.append(Shift(duty, at))
 
@@ -79,6 +84,17 @@ class Site:
                 self._shifts.setdefault(session_id, []).insert(0, turn)
                 self.scan_soon()
         self._on_change()
+
+    @asynccontextmanager
+    async def being_made_again(self) -> AsyncIterator[None]:
+        """What differs then is nobody's work, and what was never committed leaves every diff."""
+        self._is_being_made = True
+        try:
+            yield
+            self.checkout = checkout_of(self._top)
+            await self.scan()
+        finally:
+            self._is_being_made = False
 
     # Its book
 
@@ -172,16 +188,29 @@ class Site:
         survey = await few_at_once(
             checkout.common_dir, book.survey, checkout, min(starts, default=time.time())
         )
+        if self._is_being_made:
+            by_git = [
+                dataclasses.replace(each, is_written=False, replaces_old=True) for each in survey.changes
+            ]
+            survey = survey._replace(changes=by_git)
+        await self._wait_for_answers(survey.changes)
         # Only now, because a turn may have begun while git was looking.
         workers = {session_id: Worker(list(shifts)) for session_id, shifts in self._shifts.items()}
         for session_id, worker in list(workers.items()):
             session = self.sessions.get(session_id)
-            was_busy = survey.changes and worker.was_on("turn", survey.since, math.inf)
+            was_busy = survey.changes and any(worker.was_on(each, survey.since, math.inf) for each in IN_TURN)
             if session and (was_busy or self.is_in_doubt(session_id)):
                 edits = await off_loop(_within, checkout.top, session.record.cwd, await self._edits(session))
                 workers[session_id] = Worker(worker.shifts, edits)
         await few_at_once(checkout.common_dir, book.enter, survey, workers)
         self._drop_shifts_before(survey.snapshot.taken_at)
+
+    async def _wait_for_answers(self, changes: list[Change]) -> None:
+        """One who still seems to ask may have made the latest changes, which would go to another."""
+        asked_at = [shifts[-1].start for name, shifts in self._shifts.items() if self.duty(name) == "asking"]
+        latest = max((change.at for change in changes), default=0)
+        if asked_at and sum(map(bool, self._shifts.values())) > 1 and latest > min(asked_at):
+            await asyncio.sleep(min(ANSWER_TIMEOUT, latest + ANSWER_TIMEOUT - time.time()))
 
     def _drop_shifts_before(self, moment: float) -> None:
         for session_id, shifts in list(self._shifts.items()):

@@ -13,5 +13,5 @@ async def worktree_restore(call: Call, params: RestoreWorktreeParams) -> OneSess
     """Make a session's worktree again from its branch, in the same folder, so that it can be resumed."""
     starting.take_surroundings(call, params.env, None)
     session = call.session(params.session)
-    await to_its_end(restore_worktree(call.parts.projects, session.record, params.env))
+    await to_its_end(restore_worktree(call.parts.projects, session, params.env))
     return OneSession(session=call.board.row(session))

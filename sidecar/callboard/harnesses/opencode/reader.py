@@ -177,6 +177,7 @@ class OpenCodeReader(Reader):
         status = "declined" if status == "failed" and _DECLINED.search(output) else status
         self.clock(times.get("start"))
         if tool == "apply_patch" and status == "done":
+            self.clock(times.get("end"))
             for number, file in enumerate(facts["files"]):
                 step = self.call(
                     f"{key}:{number}" if number else key,
