@@ -4,6 +4,7 @@ import asyncio
 import functools
 import shutil
 import time
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,11 @@ class ChangeTracking:
             return site
         cure = "`callboard work` has the edits that its transcript tells of."
         raise Refusal("no_repository", f"“{session.title}” does not run in a git checkout.", hint=cure)
+
+    def paused_in(self, top: Path) -> AbstractAsyncContextManager[object]:
+        """A scan of a worktree that is half removed would take its files for deleted."""
+        site = self._sites.get(folder_name(shown(top)))
+        return site.between_scans() if site else nullcontext()
 
     async def load(self) -> None:
         for site in list(self._sites.values()):

@@ -112,16 +112,22 @@ class Site:
             return await off_loop(work, *args)
 
     async def change(self, edit: Callable[[Book], None]) -> None:
-        """For a caller who is waiting. While a scan is stuck it is refused, and nothing changes."""
+        """For a caller who is waiting."""
 
         async def whole() -> None:
-            async with AsyncExitStack() as stack:
-                async with in_time(self._top, self._folder):
-                    book = await stack.enter_async_context(self._opened())
+            async with self.between_scans() as book:
                 await off_loop(edit, book)
                 await self._count(book)
 
         await to_its_end(whole())
+
+    @asynccontextmanager
+    async def between_scans(self) -> AsyncIterator[Book]:
+        """While a scan is stuck it is refused."""
+        async with AsyncExitStack() as stack:
+            async with in_time(self._top, self._folder):
+                book = await stack.enter_async_context(self._opened())
+            yield book
 
     async def forget_those_gone(self) -> None:
         async with self._opened() as book:

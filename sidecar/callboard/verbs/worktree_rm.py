@@ -77,7 +77,7 @@ def _find(folders: list[str], reference: str, cwd: str) -> tuple[Checkout, str |
 async def _remove(
     call: Call, worktree: Checkout, branch: str | None, params: RemoveWorktreeParams
 ) -> list[str]:
-    async with lock(worktree.common_dir):
+    async with call.parts.projects.changes.paused_in(worktree.top), lock(worktree.common_dir):
         where = shown(worktree.top)
         if sessions := list(sessions_in(call.board, worktree.top)):
             names = ", ".join(f"“{session.title}”" for session in sessions)
