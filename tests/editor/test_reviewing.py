@@ -223,3 +223,14 @@ def test_a_terminal_and_a_comment_both_come_back_into_one_group(window, board, r
     send_button(window).click()
     window.toast("no longer has").get_by_role("button", name="Discard").click()
     expect(send_button(window)).to_be_hidden()
+
+
+def test_the_session_of_the_diff_in_front_is_the_one_beside_it(window, board, agent):
+    expect(window.tab("Changes: cache")).to_be_visible()
+    other = board.extra("other")
+    window.open_tab(other.id)
+    expect(window.tab("other")).to_be_visible()
+    title = window.session.get_by_role("heading", level=1)
+    expect(title).to_have_text("other")
+    window.tab("Changes: cache").click()
+    expect(title).to_have_text("cache")

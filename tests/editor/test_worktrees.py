@@ -12,8 +12,7 @@ pytestmark = pytest.mark.editor
 
 def test_a_worktree_in_use_is_stopped_and_removed_and_resume_makes_it_again(window, board, repo):  # noqa: F811
     agent = Agent(board, "cache", worktree="topic")
-    window.run("Callboard: Remove Worktree…")
-    window.choose("Remove which worktree", "topic")
+    window.use_menu(agent.id, "Remove Worktree…")
     expect(window.dialog).to_contain_text('It is in use by "cache".')
     window.dialog.get_by_role("button", name="Stop and Remove").click()
     eventually(lambda: not agent.tree.path.exists(), "the worktree to go")

@@ -33,6 +33,7 @@ class View:
     """`main` is the view. `kept` is what it stored, and `requests` what it asked for, as `[name, *args]`.
 
     `call`, `read`, `answer` and `select` are carried out. Any other request gets its entry in `replies`.
+    While `held` is a list, the replies to `run` wait in it.
     """
 
     def __init__(self, browser: Browser, bundle: Path, board: EditorBoard, name: str, width: int) -> None:
@@ -40,6 +41,7 @@ class View:
         self.kept: dict[str, Any] = {}
         self.requests: list[list[Any]] = []
         self.replies: dict[str, Any] = {"harnesses": [], "send": True}
+        self.held: list[dict[str, Any]] | None = None
         self._surroundings = {
             "link": {"state": "connected"},
             "selected": None,
@@ -78,6 +80,9 @@ class View:
 
     def wish(self, **wish: object) -> None:
         self._due.append({"type": "wish", "wish": wish})
+
+    def release(self) -> None:
+        self._due, self.held = self._due + (self.held or []), None
 
     def card(self, session: str) -> Locator:
         return self.main.locator(f'[data-session="{session}"]')
@@ -127,7 +132,8 @@ class View:
                 reply = {"result": self._carry_out(message["name"], *message["args"])}
             except RpcError as error:
                 reply = {"failure": {"text": error.data.get("plain", str(error)), "buttons": []}}
-            self._due.append({"type": "reply", "serial": message["serial"], **reply})
+            line = self.held if self.held is not None and message["name"] == "run" else self._due
+            line.append({"type": "reply", "serial": message["serial"], **reply})
 
     def _carry_out(self, name: str, *args: Any) -> Any:
         if name == "select":

@@ -12,7 +12,7 @@ from support.trackers import GitHub
 @pytest.fixture
 def shop(board, request):
     """No session has run in it. The sidecar remembers a repository by its name, so each test has its own."""
-    name = request.node.name[-20:]
+    name = re.sub(r"\W", "", request.node.name)[-20:]
     clone = Repo.create(board.root / name, {"web/a": "a"})
     with GitHub(board) as github:
         yield github.host(clone, f"acme/{name}"), str(clone.path / "web")
@@ -72,3 +72,25 @@ def test_a_merges_undo_goes_with_its_time_though_the_sidecar_is_silent(show, boa
     view.surround(link={"state": "reconnecting"})
     expect(card(view, "Cache").get_by_role("status")).to_have_text("Merging…")
     merging.communicate()
+
+
+@pytest.mark.parametrize(("tab", "button"), [("Review", "Fix"), ("Issues", "Start")])
+def test_a_card_says_that_its_agent_is_starting_and_starts_no_second(show, board, shop, tab, button):
+    hosted, folder = shop
+    hosted.pull("Cache the lookup", "cache", "FAILURE")
+    hosted.issue("Cache the cart")
+    board.call("window/update", focused=True, folders=[folder])
+    view = show("board")
+    open_tab(view, tab)
+    view.held = []
+    start, status = (
+        card(view, "Cache").get_by_role("button", name=button),
+        card(view, "Cache").get_by_role("status"),
+    )
+    start.click()
+    expect(status).to_have_text("Starting an agent…")
+    start.dispatch_event("click")
+    view.release()
+    expect(status).to_have_count(0)
+    expect(start).to_be_enabled()
+    assert [each[0] for each in view.requests].count("run") == 1

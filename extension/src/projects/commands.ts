@@ -7,8 +7,9 @@ import { tell } from "../tell";
 import type { Views } from "../views";
 import { Comments, type Comment } from "./comments";
 import { Diffs } from "./diffs";
-import { chooseProject, editProject, removeWorktree, startInWorktree } from "./editing";
+import { chooseProject, editProject, startInWorktree } from "./editing";
 import { provideSettings } from "./long-settings";
+import { removeWorktree, removeWorktreeOf } from "./removal";
 import { Sending } from "./sending";
 import { openOnDisk } from "./sides";
 import { provideVersions } from "./versions";
@@ -36,7 +37,10 @@ export function registerProjects(parts: Parts, views: Views, memory: vscode.Meme
 
   const commands: Commands = {
     editProject: onProject("Edit which project?", (project) => editProject(sidecar, project)),
-    removeWorktree: onProject("Remove a worktree of which project?", (project) => removeWorktree(sidecar, project)),
+    removeWorktree: (given: Given) =>
+      given?.sessionId
+        ? removeWorktreeOf(sidecar, actions.session(given.sessionId))
+        : onProject("Remove a worktree of which project?", (project) => removeWorktree(sidecar, project))(given),
     newInWorktree: onProject("Start in which project?", (project) => startInWorktree(sidecar, starter, project)),
     showChanges: onSession("Show whose changes?", (session) => diffs.show(session, false)),
     reviewChanges: onSession("Review whose changes?", (session) => diffs.show(session, true)),
@@ -59,5 +63,5 @@ export function registerProjects(parts: Parts, views: Views, memory: vscode.Meme
     },
     recap: () => recap.openTab(),
   };
-  return [comments, provideSettings(sidecar), ...provideVersions(sidecar), ...diffs.register(), ...register(commands)];
+  return [comments, provideSettings(sidecar), ...provideVersions(sidecar), ...diffs.register(selection), ...register(commands)];
 }

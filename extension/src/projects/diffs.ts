@@ -2,6 +2,7 @@
 import { basename, posix } from "node:path";
 import * as vscode from "vscode";
 import type { FileDiff, Session } from "@protocol";
+import type { Selection } from "../selection";
 import type { Sidecar } from "../sidecar/sidecar";
 import { during, mention, tell } from "../tell";
 import type { Comments } from "./comments";
@@ -40,10 +41,14 @@ export class Diffs {
     this.shown = new Map(memory.get<[string, Shown][]>(KEY, []));
   }
 
-  register(): vscode.Disposable[] {
-    let last: Shown | undefined;
+  /** The session of a diff that comes to the front is selected, so the reply box beside it is that session's. */
+  register(selection: Selection): vscode.Disposable[] {
+    let last = this.front;
     const noteFront = () => {
-      if (this.front && this.front !== last) this.comments.redraw();
+      if (this.front && this.front !== last) {
+        this.comments.redraw();
+        if (this.sidecar.feed.sessions.has(this.front.session)) selection.set(this.front.session);
+      }
       last = this.front;
       void vscode.commands.executeCommand("setContext", "callboard.inDiff", Boolean(last));
     };

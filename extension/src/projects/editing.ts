@@ -1,6 +1,5 @@
 // Projects and worktrees, through pickers.
 import * as vscode from "vscode";
-import { ResponseError } from "vscode-jsonrpc/node";
 import type { Project, Verbs } from "@protocol";
 import { askFor, forgetDraft } from "../drafts";
 import { codeOf } from "../failures";
@@ -8,11 +7,10 @@ import { messageOf } from "../log";
 import { mainFolder, noProject, pick, projectOption } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
 import type { Starter } from "../starter";
-import { attempt, confirm, during, mention, tell } from "../tell";
+import { attempt } from "../tell";
 import { openSetting, type Setting } from "./long-settings";
 
 type Change = Partial<Verbs["projects/set"]["params"]>;
-type Unsaved = { unsaved?: string[]; seen?: string };
 
 /** The window's own comes first, and alone needs no question. */
 export async function chooseProject(sidecar: Sidecar, question: string): Promise<string | undefined> {
@@ -44,39 +42,6 @@ export async function startInWorktree(sidecar: Sidecar, starter: Starter, id: st
   const cwd = project.repositories.length > 1 ? await pickRepository(project, "In which repository?") : project.repositories[0];
   const prompt = "The worktree's branch, new or not. Leave it empty to have one named.";
   if (cwd) await askUntilTaken(cwd, prompt, "", ["bad_branch"], (branch) => starter.start({ cwd, worktree: branch.trim() }));
-}
-
-export async function removeWorktree(sidecar: Sidecar, project: string): Promise<void> {
-  const { worktrees } = await during("Looking at worktrees", sidecar.call("worktree/list", { project }));
-  if (worktrees.length === 0) return tell("Information", "This project has no worktrees.");
-  const titlesOf = (ids: string[]) => ids.map((id) => `"${sidecar.feed.sessions.get(id)?.title ?? "a session that is starting"}"`).join(", ");
-  const options = worktrees.map((value) => ({
-    value,
-    label: value.branch ?? "(detached)",
-    description: value.sessions.length > 0 ? `In use by ${titlesOf(value.sessions)}` : value.unsaved?.length ? `Has ${value.unsaved.join("; ")}` : "Has no unsaved work",
-    detail: value.path,
-  }));
-  const chosen = await pick("Remove which worktree? Its branch stays.", options);
-  if (!chosen) return;
-  const name = chosen.branch ?? chosen.path;
-  if (chosen.sessions.length > 0) {
-    if (!(await confirm(`Stop what runs in ${name}, and remove it?`, `It is in use by ${titlesOf(chosen.sessions)}.`, "Stop and Remove"))) return;
-    await during("Stopping", Promise.all(chosen.sessions.map((session) => sidecar.call("stop", { session }))));
-  }
-  // The sidecar refuses with what would be lost, and again if more has come while the dialog was open.
-  for (let seen: string | undefined; ; ) {
-    try {
-      await during("Removing the worktree", sidecar.call("worktree/rm", { worktree: chosen.path, project, force: Boolean(seen), seen }));
-      return mention(`Removed the worktree ${name}`);
-    } catch (error) {
-      const refusal = error instanceof ResponseError ? (error.data as Unsaved | undefined) : undefined;
-      if (!refusal?.unsaved) throw error;
-      const opening = seen ? "It has changed since you were asked. It now has:" : "It has:";
-      const loss = [opening, ...refusal.unsaved.map((words) => `• ${words}`), "", "Only what is committed to a branch will remain."];
-      if (!(await confirm(`Remove ${name} and lose work?`, loss.join("\n"), "Remove"))) return;
-      seen = refusal.seen;
-    }
-  }
 }
 
 /** One setting at a time, until the person backs out or goes to an editor. */

@@ -1,6 +1,6 @@
 // The Issues tab: open tickets, from GitHub or Linear.
 import type { SourceTickets, Ticket } from "@protocol";
-import { request, run, useVerb } from "../host";
+import { request, useVerb } from "../host";
 import { useKept } from "../kept";
 import { isConnected, type World } from "../page";
 import { Since } from "../parts/clock";
@@ -8,7 +8,7 @@ import { IconButton } from "../parts/controls";
 import { Markdown } from "../parts/text";
 import { fits } from "./filter";
 import type { TabProps } from "./tabs";
-import { browse, SessionsOn, Source, TrackerPage, useHeldOrder, useTracker } from "./tracker";
+import { browse, SessionsOn, Source, Starting, TrackerPage, useHeldOrder, useStart, useTracker } from "./tracker";
 
 export function Issues(props: TabProps) {
   const { result, error, ask } = useTracker("tickets/list", props);
@@ -46,6 +46,7 @@ function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project
   const togglePeek = () => changePeeking((old) => !old);
   const { id, title, url, state, priority, labels, assignees } = ticket;
   const target = { ticket: url, project };
+  const [start, isStarting] = useStart("startOnTicket", target);
   return (
     <article
       class="card none"
@@ -59,7 +60,7 @@ function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project
         <button class="peek" aria-expanded={peeking} title={title} onClick={togglePeek}>
           <span class={peeking ? "" : "lines"}><span class="number">{id}</span> {title}</span>
         </button>
-        <IconButton icon="play" label="Start an Agent in a Worktree…" onClick={() => run("startOnTicket", target)} />
+        <IconButton icon="play" label="Start an Agent in a Worktree…" disabled={isStarting} onClick={start} />
         <IconButton icon="link-external" label="Open in the Browser" onClick={() => browse(url)} />
       </header>
       <p class="facts">
@@ -68,12 +69,20 @@ function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project
       </p>
       {labels.length > 0 && <div class="chips" tabIndex={0} role="group" aria-label="Labels">{labels.map((label) => <span class="chip">{label}</span>)}</div>}
       <SessionsOn ids={ticket.sessions} world={world} />
-      {peeking && <Peek target={target} revision={ticket.updatedAt} />}
+      {peeking && <Peek revision={ticket.updatedAt} {...{ target, start, isStarting }} />}
+      {isStarting && <Starting />}
     </article>
   );
 }
 
-function Peek({ target, revision }: { target: { ticket: string; project: string }; revision: string }) {
+interface PeekProps {
+  target: { ticket: string; project: string };
+  revision: string;
+  start: () => void;
+  isStarting: boolean;
+}
+
+function Peek({ target, revision, start, isStarting }: PeekProps) {
   const { result, error } = useVerb("tickets/show", target, revision);
   const problem = error ?? result?.freshness.problem?.plain;
   return (
@@ -87,7 +96,7 @@ function Peek({ target, revision }: { target: { ticket: string; project: string 
           <Markdown text={text} />
         </div>
       ))}
-      {result && <button class="primary" onClick={() => run("startOnTicket", target)}>Start an Agent…</button>}
+      {result && <button class="primary" aria-disabled={isStarting} onClick={start}>Start an Agent…</button>}
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { Countdown, Since, useIsPast } from "../parts/clock";
 import { IconButton, useSettled } from "../parts/controls";
 import { fits } from "./filter";
 import type { TabProps } from "./tabs";
-import { browse, SessionsOn, Source, TrackerPage, useHeldOrder, useTracker } from "./tracker";
+import { browse, SessionsOn, Source, Starting, TrackerPage, useHeldOrder, useStart, useTracker } from "./tracker";
 
 const MOST_CHECKS = 3;
 const MERGES = { merge: "Merge", squash: "Squash and Merge", rebase: "Rebase and Merge" };
@@ -60,6 +60,7 @@ interface PullProps {
 
 function Pull({ pull, project, world, stale, gone }: PullProps) {
   const { url, number, title, head, status, tone, failedChecks } = pull;
+  const [fix, isStarting] = useStart("fixPullRequest", { pullRequest: url, project });
   const word = gone ? "No longer open" : stale ? `${status} (stale)` : status;
   return (
     <article class={`card ${tone}`} tabIndex={0} data-anchor={url} data-stale={stale || gone || undefined} aria-label={`#${number} ${title}, ${word}`}>
@@ -87,13 +88,14 @@ function Pull({ pull, project, world, stale, gone }: PullProps) {
         </p>
       )}
       <SessionsOn ids={pull.sessions} world={world} />
-      <Actions pull={gone ? { ...pull, merging: null } : pull} project={project} disabled={stale || gone} />
+      <Actions pull={gone ? { ...pull, merging: null } : pull} project={project} fix={fix} disabled={stale || gone || isStarting} />
+      {isStarting && <Starting />}
       {pull.mergeFailure && <p class="small merge-failure" role="alert">{pull.mergeFailure}</p>}
     </article>
   );
 }
 
-function Actions({ pull, project, disabled }: { pull: PullRequest; project: string; disabled: boolean }) {
+function Actions({ pull, project, fix, disabled }: { pull: PullRequest; project: string; fix: () => void; disabled: boolean }) {
   const { url, number, head, base, verdict, concern, protection, failedChecks, actions, methods, merging } = pull;
   // A click that was meant for the commit or the verdict before must not take this one.
   const settled = useSettled(`${head} ${base} ${verdict} ${actions.join()} ${!merging}`) && !disabled;
@@ -105,7 +107,7 @@ function Actions({ pull, project, disabled }: { pull: PullRequest; project: stri
   if (actions.length === 0) return null;
   return (
     <div class="choices">
-      {actions.includes("fix") && <button class="primary" aria-disabled={!settled} onClick={() => settled && run("fixPullRequest", target)}>Fix…</button>}
+      {actions.includes("fix") && <button class="primary" aria-disabled={!settled} onClick={() => settled && fix()}>Fix…</button>}
       {actions.includes("merge") && <button class={concern ? "" : "primary"} aria-disabled={!settled} onClick={() => merge(false)}>{MERGES[method]}{concern && " Anyway…"}</button>}
       {actions.includes("bypass") && <button aria-disabled={!settled} onClick={() => merge(true)}>Bypass and Merge…</button>}
     </div>

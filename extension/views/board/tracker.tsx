@@ -43,6 +43,19 @@ export function useTracker<Verb extends "prs/list" | "tickets/list">(verb: Verb,
 
 export const browse = (url: string) => void request("show", "", { kind: "url", url });
 
+/** A fetch and a worktree's set-up take a while, so the card says that it is under way, and starts no second agent meanwhile. */
+export function useStart(command: "startOnTicket" | "fixPullRequest", target: object) {
+  const [isStarting, setStarting] = useState(false);
+  const start = () => {
+    if (isStarting) return;
+    setStarting(true);
+    void request("run", command, target).then(() => setStarting(false));
+  };
+  return [start, isStarting] as const;
+}
+
+export const Starting = () => <p class="starting small" role="status"><Icon name={SPINNER} />Starting an agent…</p>;
+
 interface PageProps extends TabProps {
   name: string;
   error: string | undefined;

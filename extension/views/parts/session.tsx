@@ -22,6 +22,7 @@ export function menuContext(all: Session[]): string {
     // The commands that show changes read only this.
     sessionId: (all.find((session) => can(session, "diff")) ?? all[0])?.id,
     sessionIds: all.length > 1 ? all.map(({ id }) => id) : undefined,
+    callboardInWorktree: all.length === 1 && Boolean(all[0]!.place?.worktree) && can(all[0]!, "diff") && !all[0]!.card.remote,
     callboardActions: [...new Set(all.flatMap(offers))].join(" "),
   });
 }
