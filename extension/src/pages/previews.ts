@@ -45,8 +45,8 @@ export class Previews {
   }
 
   /** Git's diff where there is one, and otherwise the edits that the transcript has. */
-  private async showDiff({ id, card }: Session, file: string): Promise<void> {
-    if (!card.remote && (await vscode.commands.executeCommand("callboard.showFileChanges", { sessionId: id, path: file }))) return;
+  private async showDiff({ id }: Session, file: string): Promise<void> {
+    if (await vscode.commands.executeCommand("callboard.showFileChanges", { sessionId: id, path: file })) return;
     await vscode.window.showTextDocument(await this.document(id, file, `${path.basename(file)}.diff`));
   }
 

@@ -69,8 +69,8 @@ function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project
       </p>
       {labels.length > 0 && <div class="chips" tabIndex={0} role="group" aria-label="Labels">{labels.map((label) => <span class="chip">{label}</span>)}</div>}
       <SessionsOn ids={ticket.sessions} world={world} />
-      {peeking && <Peek revision={ticket.updatedAt} {...{ target, start, isStarting }} />}
       {isStarting && <Starting />}
+      {peeking && <Peek revision={ticket.updatedAt} {...{ target, start, isStarting }} />}
     </article>
   );
 }
@@ -96,7 +96,7 @@ function Peek({ target, revision, start, isStarting }: PeekProps) {
           <Markdown text={text} />
         </div>
       ))}
-      {result && <button class="primary" aria-disabled={isStarting} onClick={start}>Start an Agent…</button>}
+      {result && <button class="primary" aria-disabled={isStarting} onClick={start}>{isStarting ? "Starting…" : "Start an Agent…"}</button>}
     </div>
   );
 }

@@ -21,7 +21,7 @@ export function News({ session, since }: { session: Session; since: Since | unde
   const [files, more] = useFew(session, "files shown", since?.files ?? []);
   // The row has the reply first, and the transcript has more of a long one.
   const words = since?.reply.startsWith(session.lastWords.replace(/…$/, "")) ? since.reply : session.lastWords;
-  const unreviewed = session.card.remote ? undefined : session.place?.unreviewed;
+  const unreviewed = session.place?.unreviewed;
   if (!words && files.length === 0 && !since?.lastTest && !unreviewed) return null;
   return (
     <Section title="Since you last looked">
