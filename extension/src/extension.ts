@@ -6,6 +6,7 @@ import { showCounts } from "./counts";
 import { Doctor } from "./doctor";
 import { Documents } from "./documents";
 import { keepDraftsIn } from "./drafts";
+import { provideHostFiles } from "./host-files";
 import { followLink } from "./links";
 import { log } from "./log";
 import { showMute } from "./mute";
@@ -35,18 +36,19 @@ export function activate(context: vscode.ExtensionContext): void {
   const views = new Views(context, sidecar, selection, previews, new Doctor(launcher), () => actions);
   const actions: Actions = new Actions(sidecar, tabs, selection, views);
   const starter = new Starter(sidecar, tabs, selection, actions);
+  const hostFiles = provideHostFiles(sidecar, context);
   const parts = { sidecar, tabs, selection, actions, starter, documents, previews };
 
   context.subscriptions.push(
     sidecar,
     ...registerCommands(parts),
-    ...registerProjects(parts, views, context.workspaceState),
+    ...registerProjects(parts, views, hostFiles, context.workspaceState),
     ...registerSetup(context, launcher, sidecar),
     ...registerTrackers(parts),
     ...showCounts(sidecar),
     ...showMute(sidecar),
     ...joinAsWindow(sidecar, tabs, selection, views, actions),
-    registerPaths(sidecar, tabs, context),
+    registerPaths(sidecar, tabs, hostFiles),
     tabs.onFront((id) => id && selection.set(id)),
     tabs.onClosedByHand(({ session, temporary }) => attempt(() => actions.tabClosed(session, temporary))),
     vscode.window.registerUriHandler({ handleUri: (uri) => attempt(() => followLink(uri, sidecar, actions, starter)) }),

@@ -2,6 +2,7 @@
 import type * as vscode from "vscode";
 import type { Session } from "@protocol";
 import { register, type Commands, type Parts } from "../commands/table";
+import type { HostFiles } from "../host-files";
 import { pick, pickSession } from "../pickers";
 import { tell } from "../tell";
 import type { Views } from "../views";
@@ -16,7 +17,7 @@ import { provideVersions } from "./versions";
 
 type Given = { sessionId?: string; project?: string } | undefined;
 
-export function registerProjects(parts: Parts, views: Views, memory: vscode.Memento): vscode.Disposable[] {
+export function registerProjects(parts: Parts, views: Views, hostFiles: HostFiles, memory: vscode.Memento): vscode.Disposable[] {
   const { sidecar, selection, actions, starter } = parts;
   const comments = new Comments(memory);
   const sending = new Sending(parts, comments);
@@ -47,7 +48,7 @@ export function registerProjects(parts: Parts, views: Views, memory: vscode.Meme
     showFileChanges: ({ sessionId, path }: { sessionId: string; path: string }) => diffs.showFile(actions.session(sessionId), path),
     markReviewed: (given: Given) =>
       onSession("Mark whose changes as reviewed?", ({ id }) => diffs.markReviewed(id, true))({ sessionId: given?.sessionId ?? diffs.front?.session }),
-    openOnDisk,
+    openOnDisk: (clicked: unknown) => openOnDisk(clicked, hostFiles),
     addComment: (reply: vscode.CommentReply) => comments.add(reply),
     editComment: (comment: Comment) => comments.edit(comment),
     saveComment: (comment: Comment) => comments.save(comment),

@@ -90,7 +90,7 @@ export class Diffs {
 
   /** False if git has no diff of that file. */
   async showFile(session: Session, path: string): Promise<boolean> {
-    const diff = session.place?.repository ? await this.sidecar.call("diff", { session: session.id, stat: true }) : undefined;
+    const diff = session.actions.includes("diff") ? await this.sidecar.call("diff", { session: session.id, stat: true }) : undefined;
     const file = diff?.files.find((each) => posix.join(diff.root, each.path) === path);
     if (!diff || !file) return false;
     const origin = originOf(session, diff.root);

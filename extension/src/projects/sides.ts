@@ -1,6 +1,7 @@
 // One side of one file in a session's diff. Its address says all about it, so it means the same after a reload.
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import type { HostFiles } from "../host-files";
 
 export const SCHEME = "callboard-diff";
 
@@ -36,18 +37,22 @@ export function findLines(wanted: string[], was: number, lines: string[]): numbe
   return starts.sort((a, b) => Math.abs(a - was) - Math.abs(b - was))[0];
 }
 
-/** At the line that the cursor is on, wherever that has moved to. */
-export async function openOnDisk(clicked: unknown): Promise<void> {
-  const { activeTextEditor: active } = vscode.window;
-  const uri = [clicked, active?.document.uri].find((each) => each instanceof vscode.Uri && each.scheme === SCHEME) as vscode.Uri | undefined;
-  if (!uri) throw new Error("Click in a file of a session's changes first.");
-  const side = sideOf(uri);
-  if (side.host) throw new Error(`${side.path} is on ${side.host}, so this window can't open it.`);
+async function localFile(side: Side): Promise<vscode.Uri> {
   if (!side.root) throw new Error("This tab doesn't say which checkout it is of. Show the changes again.");
   const file = vscode.Uri.file(pathOf(side));
   const exists = (each: vscode.Uri) => vscode.workspace.fs.stat(each).then(Boolean, () => false);
   if (!(await exists(vscode.Uri.file(side.root)))) throw new Error(`The folder of ${nameOf(side)} is gone: ${side.root}`);
   if (!(await exists(file))) throw new Error(`${side.path} is no longer in the folder of ${nameOf(side)}.`);
+  return file;
+}
+
+/** At the line that the cursor is on, wherever that has moved to. */
+export async function openOnDisk(clicked: unknown, hostFiles: HostFiles): Promise<void> {
+  const { activeTextEditor: active } = vscode.window;
+  const uri = [clicked, active?.document.uri].find((each) => each instanceof vscode.Uri && each.scheme === SCHEME) as vscode.Uri | undefined;
+  if (!uri) throw new Error("Click in a file of a session's changes first.");
+  const side = sideOf(uri);
+  const file = await (side.host ? hostFiles(side.host, side.session, pathOf(side)) : localFile(side));
   await vscode.commands.executeCommand("vscode.open", file, { preview: false });
   const opened = vscode.window.activeTextEditor;
   if (active?.document.uri.toString() !== uri.toString() || opened?.document.uri.fsPath !== file.fsPath) return;

@@ -1,11 +1,11 @@
 // Paths in a session's terminal. Left to itself the editor looks for them in the workspace, where the session may not be.
 import * as vscode from "vscode";
 import type { PrintedPath, Session } from "@protocol";
+import type { HostFiles } from "../host-files";
 import { messageOf } from "../log";
 import { pick } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
-import { attempt, during } from "../tell";
-import { Texts } from "../texts";
+import { attempt } from "../tell";
 import type { Tab } from "./tab";
 import type { Tabs } from "./tabs";
 
@@ -20,15 +20,12 @@ const surroundings = ({ fileLinks }: Tab) => ({
   workspace: (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath),
 });
 
-export function registerPaths(sidecar: Sidecar, tabs: Tabs, context: vscode.ExtensionContext): vscode.Disposable {
-  const read = async ({ path, query }: vscode.Uri) => (await sidecar.call("path/read", { session: query, path })).text;
-  const onHosts = new Texts("callboard-host", read, sidecar, context);
-
+export function registerPaths(sidecar: Sidecar, tabs: Tabs, hostFiles: HostFiles): vscode.Disposable {
   const open = async ({ id, host, card }: Session, tab: Tab, { path, line, column }: PrintedPath) => {
     const { files } = await sidecar.call("path/locate", { session: id, path, ...surroundings(tab) });
     const file = files.length > 1 ? await pick(`Open which ${path}?`, files.map((value) => ({ value, label: value }))) : files[0];
     if (!file) return;
-    const uri = card.remote ? (await during(`Reading from ${host}`, onHosts.load(file, id, host))).uri : vscode.Uri.file(file);
+    const uri = card.remote ? await hostFiles(host, id, file) : vscode.Uri.file(file);
     if (!card.remote && (await vscode.workspace.fs.stat(uri)).type & vscode.FileType.Directory) return showFolder(uri);
     const at = line ? new vscode.Position(line - 1, Math.max(0, (column ?? 1) - 1)) : undefined;
     await vscode.commands.executeCommand("vscode.open", uri, { preview: false, selection: at && new vscode.Range(at, at) });
