@@ -2299,3 +2299,32 @@ export interface Notifications {
   "window/others": OtherWindows;
   "sidecar/leaving": Leaving;
 }
+
+/** The verbs that a view may call, with the names of their parameters. */
+export const FOR_VIEWS = {
+  "detail": ["key"],
+  "dictation/cancel": [],
+  "dictation/start": ["env"],
+  "dictation/status": ["env"],
+  "dictation/stop": [],
+  "hosts/disable": ["name"],
+  "hosts/enable": ["name", "env"],
+  "hosts/ls": ["watch"],
+  "hosts/prefer": ["name", "off"],
+  "lead": ["project", "cwd", "text", "usualArgs", "env"],
+  "lead/clear": ["project", "cwd"],
+  "lead/interrupt": ["project", "cwd"],
+  "lead/show": ["project", "cwd", "watch"],
+  "log": ["session", "role", "filter", "after", "before", "at", "path", "limit"],
+  "projects/list": [],
+  "prompt/files": ["session", "query", "limit"],
+  "prompt/image": ["session", "data"],
+  "prs/list": ["project", "cwd", "all", "refresh", "cached", "watch", "env"],
+  "prs/undo": ["project", "cwd", "env", "pullRequest"],
+  "recap": ["since", "project", "cwd"],
+  "thumbnail": ["path"],
+  "tickets/list": ["project", "cwd", "all", "refresh", "cached", "watch", "env"],
+  "tickets/show": ["project", "cwd", "env", "ticket"],
+  "unqueue": ["session", "index"],
+  "work": ["session"],
+};

@@ -1,20 +1,11 @@
 // What the extension host and its views say to each other.
-import type { Ask, Made, Notifications, Session, Verbs } from "@protocol";
+import type { Ask, FOR_VIEWS, Made, Notifications, Session, Verbs } from "@protocol";
 
 export type Harness = Verbs["harnesses"]["result"]["harnesses"][number];
 export type Check = Verbs["doctor"]["result"]["checks"][number];
 export type Answer = Verbs["answer"]["params"];
 
-// A view shows what agents wrote, so it may reach only what is listed here.
-
-export const VERBS = [
-  ...["detail", "log", "unqueue", "work", "thumbnail", "prompt/files", "prompt/image"],
-  ...["dictation/status", "dictation/start", "dictation/stop", "dictation/cancel"],
-  ...["hosts/ls", "hosts/enable", "hosts/disable", "hosts/prefer"],
-  ...["projects/list", "recap"],
-  ...["prs/list", "prs/undo", "tickets/list", "tickets/show"],
-  ...["lead", "lead/show", "lead/interrupt", "lead/clear"],
-] as const satisfies (keyof Verbs)[];
+// A view shows what agents wrote, so it may reach only what is listed here, and the verbs that say they are for views.
 
 export const NOTIFICATIONS = ["hosts/changed", "trackers/changed", "lead/changed"] as const satisfies (keyof Notifications)[];
 
@@ -27,12 +18,9 @@ export const COMMANDS = [
   ...["handoff", "doctor", "boardSettings", "search", "addAccount", "manageTrust", "copyText"],
 ] as const;
 
-export type Verb = (typeof VERBS)[number];
+export type Verb = keyof typeof FOR_VIEWS;
 export type Notification = (typeof NOTIFICATIONS)[number];
 export type Command = (typeof COMMANDS)[number];
-
-/** The host adds this window's environment to these. */
-export const WITH_ENVIRONMENT: Verb[] = ["dictation/status", "dictation/start", "prs/list", "prs/undo", "tickets/list", "tickets/show", "lead"];
 
 /** An agent takes an image as its path on a line of its own. */
 export const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");

@@ -7,7 +7,7 @@ import msgspec
 from callboard import __version__
 from callboard.rpc import server  # noqa: F401  (it adds a notification)
 from callboard.verbs import VERBS
-from callboard.verbs._registry import NOTIFICATIONS, Verb
+from callboard.verbs._registry import NOTIFICATIONS, Group, Verb
 
 Schema = dict[str, Any]
 
@@ -39,6 +39,7 @@ def document() -> Schema:
         "info": {"title": "Callboard", "version": __version__},
         "methods": methods,
         "components": {"schemas": dict(sorted(components.items()))},
+        "x-groups": list(Group),
         "x-notifications": dict(zip(NOTIFICATIONS, notifications, strict=True)),
     }
 
@@ -64,7 +65,10 @@ def _method(verb: Verb, params: Schema, result: Schema) -> Schema:
         ],
         "result": {"name": "result", "schema": result},
         "x-rights": verb.rights,
-        "x-command": verb.command,
+        "x-command": verb.group is not None,
+        "x-group": verb.group,
+        "x-tool": verb.group is not None and verb.rights != "person" and verb.for_models,
+        "x-views": verb.for_views,
         "x-repeatable": verb.repeatable,
         "x-changes": verb.changes,
     }

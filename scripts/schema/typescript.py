@@ -50,7 +50,18 @@ def module(document: Schema) -> str:
     lines += [
         f"  {json.dumps(name)}: {type_of(schema)};" for name, schema in document["x-notifications"].items()
     ]
-    return "\n".join([*lines, "}", ""])
+    lines += [
+        "}",
+        "",
+        "/** The verbs that a view may call, with the names of their parameters. */",
+        "export const FOR_VIEWS = {",
+    ]
+    lines += [
+        f"  {json.dumps(method['name'])}: {json.dumps([param['name'] for param in method['params']])},"
+        for method in document["methods"]
+        if method["x-views"]
+    ]
+    return "\n".join([*lines, "};", ""])
 
 
 def _field(name: str, schema: Schema, required: bool) -> str:

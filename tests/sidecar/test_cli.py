@@ -46,7 +46,7 @@ def test_every_command_has_help_and_a_group(capsys):
         return capsys.readouterr().out
 
     everything = helped("--help")
-    assert f"\n{overview.OTHERS}\n" not in everything, "Add its first word to overview.GROUPS."
+    assert all(f"\n  {name}  " in everything for name in schema.OWN)
     for method in json.loads((ROOT / "shared-schema" / "openrpc.json").read_text())["methods"]:
         words = method["name"].split("/")
         assert (f"\n  {' '.join(words)}  " in everything) == method["x-command"]

@@ -1,10 +1,11 @@
 // What the views ask for, carried out.
 import * as vscode from "vscode";
+import { FOR_VIEWS } from "@protocol";
 import type { Actions } from "../actions";
 import { runCommand } from "../commands/table";
 import type { Doctor } from "../doctor";
 import { messageOf } from "../log";
-import { COMMANDS, VERBS, WITH_ENVIRONMENT, type Requests, type ViewSettings } from "../messages";
+import { COMMANDS, type Requests, type ViewSettings } from "../messages";
 import { isOvertaken } from "../moves";
 import { setting } from "../settings";
 import { environment } from "../sidecar/environment";
@@ -29,13 +30,14 @@ async function write(name: keyof ViewSettings, change: (old: object | undefined)
 
 export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldAnswers, typed: TypedTexts, previews: Previews, doctor: Doctor): Requests {
   const call: Requests["call"] = async (verb, params) => {
-    if (!VERBS.includes(verb)) throw new Error(`A view may not call "${verb}".`);
-    // A turn of the Lead is an agent that runs in the project's folder.
-    if (verb === "lead") requireTrust();
+    if (!Object.hasOwn(FOR_VIEWS, verb)) throw new Error(`A view may not call "${verb}".`);
+    const takes = (name: string) => (FOR_VIEWS[verb] as string[]).includes(name);
+    // Such a verb starts an agent in the project's folder.
+    if (takes("usualArgs")) requireTrust();
     // Drawing a view must not undo a shutdown.
     if (!sidecar.connected) throw new Error("Callboard is not connected, so that was not done.");
-    const usual = verb === "lead" && { usualArgs: setting("arguments") };
-    return sidecar.call(verb, (WITH_ENVIRONMENT.includes(verb) ? { ...params, ...usual, env: environment() } : params) as never);
+    const usual = takes("usualArgs") && { usualArgs: setting("arguments") };
+    return sidecar.call(verb, { ...params, ...usual, ...(takes("env") && { env: environment() }) } as never);
   };
   return {
     call,

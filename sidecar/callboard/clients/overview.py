@@ -5,31 +5,20 @@ import difflib
 from callboard.clients import output, schema
 from callboard.errors import Refusal
 
-# By a command's first word. One that is in none is listed last.
-GROUPS = {
-    "Sessions": "start ls show tree attach rename context stop keep rm",
-    "Driving an agent": "send type unqueue wait text reply",
-    "Asks": "asks detail answer ask seen mute",
-    "Conversations": "history search log work usage resume fork handoff relaunch reopen restore pin",
-    "Projects and changes": "projects worktree diff reviewed comment recap lead",
-    "Pull requests and tickets": "prs tickets linear",
-    "The editor's window": "open link notify overlay favourite hide",
-    "Scripts and agents": "report timeline export notes feed skill mcp stdio completion",
-    "Setting up": "harnesses personas accounts instructions hosts fetch",
-    "Callboard itself": "status version doctor explain up restart shutdown autostart uninstall",
-}
-OTHERS = "More"
-
 
 def everything() -> str:
-    commands, sections = schema.commands(), []
+    commands = schema.commands()
     width = max(map(len, commands))
-    for title, firsts in GROUPS.items():
-        names = [words for first in firsts.split() for words in members(first, commands)]
-        sections.append(_section(title, {words: commands.pop(words) for words in names}, width))
-    sections.append(_section(OTHERS, commands, width))
+    sections = [
+        _section(
+            title,
+            {words: each for words, each in sorted(commands.items()) if each["x-group"] == title},
+            width,
+        )
+        for title in schema.document()["x-groups"]
+    ]
     ending = "`callboard COMMAND --help` says more. With --json, a command prints its result for programs."
-    return "\n\n".join(["usage: callboard COMMAND [--json] ...", *filter(None, sections), ending])
+    return "\n\n".join(["usage: callboard COMMAND [--json] ...", *sections, ending])
 
 
 def group(first: str) -> str:

@@ -7,13 +7,17 @@ from typing import Any
 
 Schema = dict[str, Any]
 
+_ITSELF, _SCRIPTS = "Callboard itself", "Scripts and agents"
 # Commands that are no verb: all that they do happens in the client.
 OWN = {
-    "autostart": "Keep the sidecar running from log-in on, or say whether that is on.",
-    "completion": "Print the script that completes commands and session names in a shell.",
-    "mcp": "Serve the verbs to an agent as MCP tools, on standard input and output.",
-    "skill": "Print a guide that teaches an agent this command line.",
-    "uninstall": "End all that Callboard runs, remove what it installed, and say what data remains.",
+    "autostart": (_ITSELF, "Keep the sidecar running from log-in on, or say whether that is on."),
+    "completion": (_SCRIPTS, "Print the script that completes commands and session names in a shell."),
+    "mcp": (_SCRIPTS, "Serve the verbs to an agent as MCP tools, on standard input and output."),
+    "skill": (_SCRIPTS, "Print a guide that teaches an agent this command line."),
+    "uninstall": (
+        _ITSELF,
+        "End all that Callboard runs, remove what it installed, and say what data remains.",
+    ),
 }
 
 
@@ -54,7 +58,15 @@ def shape(param: Schema) -> Schema:
 
 
 def _own(name: str) -> Schema:
-    return {"name": name, "summary": OWN[name], "description": OWN[name], "params": [], "x-command": True}
+    group, text = OWN[name]
+    return {
+        "name": name,
+        "summary": text,
+        "description": text,
+        "params": [],
+        "x-command": True,
+        "x-group": group,
+    }
 
 
 @functools.cache

@@ -6,16 +6,13 @@ from callboard.clients import arguments, schema
 from callboard.clients.schema import Schema
 from callboard.errors import Refusal
 
-# They take a connection over, or are about Callboard's own upkeep.
-NOT_TOOLS = ("doctor", "explain", "export", "feed/watch", "status", "stdio", "up", "version")
-
 
 def offered() -> dict[str, Schema]:
     """By the tool's name: every command that an agent may call."""
     return {
         method["name"].replace("/", "_"): method
         for method in schema.document()["methods"]
-        if method["x-command"] and method["x-rights"] != "person" and method["name"] not in NOT_TOOLS
+        if method["x-tool"]
     }
 
 

@@ -16,7 +16,7 @@ from callboard.lead.turn import Setting, Turn
 from callboard.lead.waiting import SCOPE, Waiting
 from callboard.sessions import environment, launch
 from callboard.sessions.board import Board
-from callboard.sources.source import Errand, Source
+from callboard.sources.source import Handlers, RemoteCall, Source
 
 
 class Leads(Source):
@@ -113,12 +113,14 @@ class Leads(Source):
     def owns(self, scope: str) -> bool:
         return scope == SCOPE
 
-    async def carry_out(self, errand: Errand) -> Wire:
+    def handlers(self) -> Handlers:
+        return {"answer": self._answer}
+
+    async def _answer(self, call: RemoteCall) -> Wire:
         """Only a person's call gets this far."""
-        if errand.verb == "answer":
-            self.waiting.answer(errand.params.key, errand.params.choice, errand.params.text)
-            return errand.reply(delivery="confirmed")
-        if errand.verb in ("show", "detail"):
-            return await super().carry_out(errand)
-        message = f"The Lead is no session, so `{errand.verb}` doesn't apply. See `callboard lead --help`."
+        self.waiting.answer(call.params.key, call.params.choice, call.params.text)
+        return call.reply(delivery="confirmed")
+
+    async def otherwise(self, call: RemoteCall) -> Wire:
+        message = f"The Lead is no session, so `{call.verb}` doesn't apply. See `callboard lead --help`."
         raise Refusal("not_supported", message, plain="The Lead is no session, so that doesn't apply to it.")

@@ -4,25 +4,21 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable
-from typing import Any
-
-from msgspec import structs
 
 from callboard import framing
 from callboard.activity.narrow_feed import NarrowFeed
+from callboard.activity.reach import Reach
 from callboard.core.feed import LOCAL, FeedEvent, Happened
 from callboard.core.listeners import Listeners
 from callboard.core.model import Notice
 from callboard.parts import Parts
+from callboard.rpc.pipeline import Pipeline
 from callboard.rpc.protocol import Protocol, notification
 from callboard.sessions.board import Board
 from callboard.sessions.provenance import trace
-from callboard.sessions.rights import Caller
-from callboard.system import scripts, serving
+from callboard.system import serving
 from callboard.terminal.viewers import MAX_QUEUED, Outbox
-from callboard.verbs._dispatch import dispatch
-from callboard.verbs._perform import perform
-from callboard.verbs._registry import Call, Reason, Rights, Takeover, Verb
+from callboard.verbs._registry import Reason, Takeover
 from callboard.verbs.stdio import Exited
 
 log = logging.getLogger(__name__)
@@ -48,9 +44,9 @@ class Connection:
         self.pid = serving.peer_pid(writer)
         self.provenance = trace(board, self.pid)
         self.feed: Outbox | None = None
-        self._board, self._leave, self._reader, self._writer = board, leave, reader, writer
-        self._parts = parts
-        self._protocol = Protocol(self._send, self._run, self._on_replied)
+        self._board, self._parts, self._reader, self._writer = board, parts, reader, writer
+        self._pipeline = Pipeline(board, parts, self, leave)
+        self._protocol = Protocol(self._send, self._pipeline.run, self._on_replied)
         self._on_close: Listeners[[]] = Listeners()
         self._after_reply: list[Callable[[], object]] = []
         self._replied = asyncio.Event()
@@ -105,24 +101,13 @@ class Connection:
         return await self._reader.readexactly(length)
 
     async def _handle(self, body: bytes) -> None:
-        request = self._protocol.receive(body)
-        # What follows an attach is frames, so nothing more is read until it is decided.
-        await self._until_in_flight(0 if request and request.method == "attach" else MOST_IN_FLIGHT)
+        verb = self._protocol.receive(body)
+        # Frames may follow, so nothing more is read until that is decided.
+        await self._until_in_flight(0 if verb and verb.takes_connection else MOST_IN_FLIGHT)
         # Calls start in the order sent, and a client that doesn't read its replies isn't heard.
         await asyncio.sleep(0)
         if self._writer.transport.get_write_buffer_size() > 2 * MAX_QUEUED:
             await self._writer.drain()
-
-    async def _run(self, verb: Verb, params: Any) -> object:
-        call = self._call(verb.rights)
-        if hasattr(params, "env"):
-            # An editor on Windows says `Path`.
-            params = structs.replace(params, env=scripts.variables(params.env))
-        return await perform(verb, call, params, lambda: dispatch(verb, call, params))
-
-    def _call(self, rights: Rights) -> Call:
-        caller = Caller.identify(self._board, self.token, self.provenance, serves_a_model=self.name == "mcp")
-        return Call(self._board, self._parts, self, caller, rights, self._leave)
 
     def _send(self, data: bytes) -> None:
         if not self._writer.is_closing():
@@ -146,8 +131,8 @@ class Connection:
         if self.is_peer:
             self._watch_part(feed.local.opening, _for_a_peer)
             return
-        if not self._call("anyone").caller.is_person:
-            narrow = NarrowFeed(feed, lambda: self._call("anyone").reach)
+        if not self._pipeline.identify().is_person:
+            narrow = NarrowFeed(feed, lambda: Reach(self._pipeline.identify(), self._parts.projects.id_of))
             self._watch_part(narrow.opening, narrow.narrowed)
         else:
             self.feed = self._outbox(feed.opening)

@@ -79,8 +79,8 @@ class Protocol(JsonRPCProtocol):
     def in_flight(self) -> int:
         return len(self._request_futures)
 
-    def receive(self, body: bytes) -> Request | None:
-        """Act on one message. Returns it if it was a call."""
+    def receive(self, body: bytes) -> Verb | None:
+        """Act on one message. Returns its verb if it was a call."""
         try:
             request = msgspec.convert(document := _parse(body), Request)
         except msgspec.ValidationError as error:
@@ -101,7 +101,7 @@ class Protocol(JsonRPCProtocol):
             self.fail(request.id, JsonRpcInvalidRequest("A request with this id is still running."))
         else:
             self._handle_request(request.id, request.method, params)
-            return request
+            return VERBS.get(request.method)
         return None
 
     def fail(self, message_id: int | str | None, error: JsonRpcException) -> None:

@@ -1,40 +1,23 @@
-"""Which source a call is for. A verb names its target in a parameter, and needs to know no more of this.
+"""Which source a call is for, going by the roles of its parameters.
 
-session, conversation   a row of any scope, or else whatever follows a known `HOST:`
-key                     an ask of any scope
-host                    a name in the hosts list
-project                 whatever follows a known `HOST:`
+a session    a row of any scope, or else whatever follows a known `HOST:`
+an ask key   an ask of any scope
+a host       a name in the hosts list
+a project    whatever follows a known `HOST:`
 """
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Iterable
 
 from callboard.core.feed import LOCAL
-from callboard.core.model import Ask, Session
+from callboard.core.model import Session
+from callboard.core.params import ParamRole, value_in
+from callboard.core.wire import Wire
 from callboard.errors import Refusal, unknown_session
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
-from callboard.sources.source import Source
-
-Handler = TypeVar("Handler", bound=Callable[..., Any])
-UNROUTED: set[Callable[..., Any]] = set()
-
-
-def unrouted(handler: Handler) -> Handler:
-    """For a verb that runs here wherever its target is. It finds the target with `find_row`."""
-    UNROUTED.add(handler)
-    return handler
-
-
-@dataclass(frozen=True, slots=True)
-class Route:
-    source: Source
-    host: str
-    session: Session | None = None
-    ask: Ask | None = None
+from callboard.sources.source import Route, Source
 
 
 def sources_among(parts: Iterable[Part]) -> list[Source]:
@@ -46,7 +29,7 @@ async def ready(parts: Iterable[Part]) -> None:
         await source.ready()
 
 
-async def route(board: Board, parts: Iterable[Part], params: object) -> Route | None:
+async def route(board: Board, parts: Iterable[Part], params: Wire) -> Route | None:
     """None if the call is for this sidecar."""
     sources = sources_among(parts)
     with contextlib.suppress(_Unknown):
@@ -55,11 +38,13 @@ async def route(board: Board, parts: Iterable[Part], params: object) -> Route | 
     with contextlib.suppress(_Unknown):
         return _to_row(board, sources, params)
     # What is no row may be a conversation there.
-    return _by_prefix(board, sources, _reference(params)) or await _to_host(board, parts, params)
+    return _by_prefix(board, sources, value_in(params, ParamRole.SESSION)) or await _to_host(
+        board, parts, params
+    )
 
 
-async def await_row(board: Board, parts: Iterable[Part], params: object) -> None:
-    """For an unrouted verb, whose row may be of a source that nobody follows just now."""
+async def await_row(board: Board, parts: Iterable[Part], params: Wire) -> None:
+    """For a verb that runs here, whose row may be of a source that nobody follows just now."""
     try:
         _to_row(board, sources_among(parts), params)
     except _Unknown:
@@ -82,36 +67,28 @@ class _Unknown(Exception):
     """No scope has the target, so far."""
 
 
-def _to_row(board: Board, sources: list[Source], params: object) -> Route | None:
-    if key := _text(params, "key"):
+def _to_row(board: Board, sources: list[Source], params: Wire) -> Route | None:
+    if key := value_in(params, ParamRole.ASK_KEY):
         return _to_ask(board, sources, key)
-    if reference := _reference(params):
+    if reference := value_in(params, ParamRole.SESSION):
         return _to_session(board, sources, reference)
     return None
 
 
-async def _to_host(board: Board, parts: Iterable[Part], params: object) -> Route | None:
-    if not (host := _text(params, "host")):
-        return _by_prefix(board, sources_among(parts), _text(params, "project"))
+async def _to_host(board: Board, parts: Iterable[Part], params: Wire) -> Route | None:
+    if not (host := value_in(params, ParamRole.HOST)):
+        return _by_prefix(board, sources_among(parts), value_in(params, ParamRole.PROJECT))
     return None if host in (LOCAL, board.host) else Route(await find_host(parts, host), host)
 
 
-def _by_prefix(board: Board, sources: list[Source], reference: str) -> Route | None:
-    host, _, rest = reference.partition(":")
+def _by_prefix(board: Board, sources: list[Source], reference: str | None) -> Route | None:
+    host, _, rest = (reference or "").partition(":")
     source = _source_of_host(sources, host) if rest and host != board.host else None
     return Route(source, host) if source else None
 
 
 def _source_of_host(sources: list[Source], name: str) -> Source | None:
     return next((source for source in sources if any(host.name == name for host in source.hosts())), None)
-
-
-def _reference(params: object) -> str:
-    return _text(params, "session") or _text(params, "conversation")
-
-
-def _text(params: object, name: str) -> str:
-    return value if isinstance(value := getattr(params, name, None), str) else ""
 
 
 def find_row(board: Board, reference: str) -> Session:

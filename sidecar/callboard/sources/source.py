@@ -1,7 +1,7 @@
 """What the rest of the sidecar knows of those that own sessions elsewhere."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,27 +17,43 @@ from callboard.sessions.rights import Caller
 Takeover = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
-@dataclass(frozen=True, slots=True)
-class Errand:
+@dataclass(frozen=True)
+class Route:
+    source: "Source"
+    host: str
+    # The row that the call names, or that its ask is of.
+    session: Session | None = None
+    ask: Ask | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemoteCall(Route):
     """A person's call whose target is not one of this sidecar's own sessions."""
 
     verb: str
     # The verb's own type, as the caller gave it.
     params: Any
     result: type[Wire]
-    host: str
     caller: Caller
     switch_to_frames: Callable[[Takeover], None]
-    # The row that it names, or that its ask is of.
-    session: Session | None = None
-    ask: Ask | None = None
+    # It waits, and is safe to make again when a lost link is back.
+    outlasts_link: bool = False
+
+    async def send(self) -> Wire:
+        return await self.source.carry_out(self)
 
     def reply(self, **fields: object) -> Wire:
         return self.result(**fields)
 
 
+Handlers = Mapping[str, Callable[[RemoteCall], Awaitable[Wire]]]
+
+
 class Source(Part):
     """It keeps scopes of the feed up to date, and carries out verbs on their rows."""
+
+    # Whether its sessions write their transcripts on this machine.
+    has_transcripts_here = False
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
@@ -47,18 +63,17 @@ class Source(Part):
     def owns(self, scope: str) -> bool:
         return False
 
-    def runs_here(self, verb: str) -> bool:
-        """Whether the verb's own handler takes the call after all."""
-        return False
+    def handlers(self) -> Handlers:
+        """The verbs that it has its own way to do."""
+        return {}
 
-    async def carry_out(self, errand: Errand) -> Wire:
-        """A source passes here the verbs that it has no way to do. Some need only what the feed has."""
-        if errand.verb == "show" and errand.session:
-            return errand.reply(session=errand.session)
-        if errand.verb == "detail" and errand.ask and not errand.ask.clipped:
-            return errand.reply(detail=errand.ask.detail)
-        what = f"“{errand.session.title}”" if errand.session else errand.host
-        message = f"{what} is not run by this Callboard, and `{errand.verb}` can't reach it."
+    async def carry_out(self, call: RemoteCall) -> Wire:
+        return await self.handlers().get(call.verb, self.otherwise)(call)
+
+    async def otherwise(self, call: RemoteCall) -> Wire:
+        """Takes every verb that has no handler."""
+        what = f"“{call.session.title}”" if call.session else call.host
+        message = f"{what} is not run by this Callboard, and `{call.verb}` can't reach it."
         raise Refusal(
             "not_supported",
             message,

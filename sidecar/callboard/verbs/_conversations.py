@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.core.params import ParamRole
 from callboard.errors import Refusal, unknown_session
 from callboard.harnesses.reading import readers
 from callboard.history import finding
@@ -22,12 +23,15 @@ class OnConversation(Params, kw_only=True):
     session: Annotated[
         str,
         about("A session's id, the start of one, a name, `self`, or a conversation's id.", positional=True),
+        ParamRole.SESSION,
     ]
 
 
 class Within(Params, kw_only=True):
-    cwd: Annotated[str | None, about("Only in this folder and below it.", metavar="FOLDER", path=True)] = None
-    harness: Annotated[str | None, about("Only of this harness.")] = None
+    cwd: Annotated[
+        str | None, about("Only in this folder and below it.", metavar="FOLDER", path=True), ParamRole.FOLDER
+    ] = None
+    harness: Annotated[str | None, about("Only of this harness."), ParamRole.RECORDED] = None
     since: Annotated[str | None, about(f"Only from then on. {_WHEN}", metavar="WHEN")] = None
     until: Annotated[str | None, about("Only up to then; a date counts whole.", metavar="WHEN")] = None
     env: Annotated[
@@ -35,6 +39,7 @@ class Within(Params, kw_only=True):
         about(
             "The caller's environment, for where it has the harnesses keep their files.", fill="environment"
         ),
+        ParamRole.ENVIRONMENT,
     ] = {}
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from callboard.core.feed import LOCAL
 from callboard.core.model import Session
+from callboard.core.params import ParamRole
 from callboard.core.record import Record
 from callboard.core.work import Ancestor, Conversation
 from callboard.errors import Refusal
@@ -15,7 +16,9 @@ from callboard.verbs._conversations import unknown
 from callboard.verbs._registry import Call, about
 
 OriginRef = Annotated[
-    str, about("A session, or a conversation from `history`.", positional=True, metavar="ID")
+    str,
+    about("A session, or a conversation from `history`.", positional=True, metavar="ID"),
+    ParamRole.SESSION,
 ]
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.core.params import ParamRole
 from callboard.core.project import Project
 from callboard.core.wire import Wire
 from callboard.verbs._registry import Call, Params, about
@@ -13,19 +14,25 @@ Here = Annotated[
     str,
     Meta(pattern=r"^[^\x00]*$"),
     about("The folder that paths start from.", fill="folder", metavar="FOLDER"),
+    ParamRole.FOLDER,
 ]
 ProjectRef = Annotated[
-    str | None, about("A name, an id or a folder's path. The default is the one you are in.", positional=True)
+    str | None,
+    about("A name, an id or a folder's path. The default is the one you are in.", positional=True),
+    ParamRole.PROJECT,
 ]
 
 StartProject = Annotated[
-    str | None, about("Put it in this project, and without --cwd run it there. A name, an id or a path.")
+    str | None,
+    about("Put it in this project, and without --cwd run it there. A name, an id or a path."),
+    ParamRole.PROJECT,
 ]
 StartWorktree = Annotated[
     str | None,
     about(
         "Run it in a git worktree of this branch. Empty, or bare, picks a new one.", bare="", metavar="BRANCH"
     ),
+    ParamRole.RECORDED,
 ]
 StartBase = Annotated[
     str | None,

@@ -3,7 +3,8 @@
 import functools
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from enum import StrEnum
 from typing import Annotated, Any, Literal, Protocol, TypeVar, get_type_hints
 
 from msgspec import Meta
@@ -11,14 +12,18 @@ from msgspec import Meta
 from callboard.activity.reach import Reach
 from callboard.core.feed import FeedEvent
 from callboard.core.model import Notice, Session
+from callboard.core.params import ParamRole
 from callboard.core.project import Project
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.lead.preview import Preview
 from callboard.parts import Parts
 from callboard.sessions.board import Board
 from callboard.sessions.provenance import Provenance
 from callboard.sessions.rights import Caller
 from callboard.sessions.session import LiveSession
+from callboard.sources import routing
+from callboard.sources.source import RemoteCall, Route
 from callboard.sources.source import Takeover as Takeover
 
 # Who may call a verb. `owner` is a person, or an agent on its own session or one that it started.
@@ -52,7 +57,9 @@ class Call:
     parts: Parts
     client: Client
     caller: Caller
-    rights: Rights
+    verb: "Verb"
+    # The id of the session that it names, or that its ask is of.
+    target: str | None
     leave: Callable[[Reason], None]
     # For a Lead's call on a ticket or a pull request: the prompt that the person read.
     confirmed_prompt: str | None = None
@@ -82,7 +89,7 @@ class Call:
             return None
 
     def permitted(self, session: LiveSession) -> LiveSession:
-        if self.rights == "owner":
+        if self.verb.rights == "owner":
             self.caller.require_owner(session)
         self.reach.require_session(session.id)
         return session
@@ -94,47 +101,97 @@ class Call:
         self.concerns.append(project.id)
         return project
 
+    async def remote(self, params: Wire) -> RemoteCall | None:
+        """None if the call is to be carried out here."""
+        # A peer's call is never passed on, so machines that list each other make no loop.
+        route = None if self.client.is_peer else await routing.route(self.board, self.parts, params)
+        if route is None or (self.verb.runs == "at its transcript" and route.source.has_transcripts_here):
+            return None
+        # Over there the call has a person's rights, and nothing could hold it to an agent's.
+        if not self.caller.is_person:
+            raise Refusal("forbidden", "An agent may act only on sessions that this Callboard runs.")
+        return self.along(route, params)
 
-@dataclass(frozen=True, slots=True)
+    def along(self, route: Route, params: Wire) -> RemoteCall:
+        return RemoteCall(
+            **vars(route),
+            verb=self.verb.name,
+            params=params,
+            result=self.verb.result,
+            caller=self.caller,
+            switch_to_frames=self.client.switch_to_frames,
+        )
+
+
+class Group(StrEnum):
+    """The headings of `callboard --help`, in order."""
+
+    SESSIONS = "Sessions"
+    DRIVING = "Driving an agent"
+    ASKS = "Asks"
+    CONVERSATIONS = "Conversations"
+    PROJECTS = "Projects and changes"
+    TRACKERS = "Pull requests and tickets"
+    WINDOW = "The editor's window"
+    SCRIPTS = "Scripts and agents"
+    SETUP = "Setting up"
+    CALLBOARD = "Callboard itself"
+
+
+Handler = TypeVar("Handler", bound=Callable[[Call, Any], Awaitable[Wire]])
+
+
+@dataclass
 class Verb:
+    """All that is declared of a verb. It decorates the handler, which gives the types and the help."""
+
     name: str
-    help: str
-    params: type[Wire]
-    result: type[Wire]
     rights: Rights
-    # Whether it is a command as well, and whether a client that lost the sidecar may safely call it again.
-    command: bool
-    repeatable: bool
+    # With a group, it is a command as well.
+    group: Group | None = None
+    _: KW_ONLY
+    # Whether a client that lost the sidecar may safely call it again.
+    repeatable: bool = False
     # Whether it changes anything, and whether it does that too often for the timeline.
-    changes: bool
-    quiet: bool
-    handler: Callable[[Call, Any], Awaitable[Wire]]
+    changes: bool = True
+    quiet: bool = False
+    # A view shows what agents wrote, so it may call only what says so.
+    for_views: bool = False
+    # Whether it is offered as a tool, if it is a command that an agent may call.
+    for_models: bool = True
+    # Without this, even a process that an ended agent left behind may call it.
+    needs_identity: bool = True
+    # After its reply, the connection carries binary frames.
+    takes_connection: bool = False
+    runs: Literal["at its target", "at its transcript", "here"] = "at its target"
+    # What stands in for the handler when the call is not for this sidecar.
+    remotely: Callable[[Call, RemoteCall], Awaitable[Wire]] = lambda _, remote: remote.send()
+    # Whether a harness could take the call's prompt for a person's command.
+    reaches_input_box: Callable[[Call, Any], bool] = lambda *_: True
+    # Adds what a person must know before they confirm a Lead's call, or refuses the call.
+    preview: Callable[[Call, Any, Preview], Awaitable[None]] | None = None
+
+    handler: Callable[[Call, Any], Awaitable[Wire]] = field(init=False)
+    help: str = field(init=False)
+    params: type[Wire] = field(init=False)
+    result: type[Wire] = field(init=False)
+
+    def __call__(self, handler: Handler) -> Handler:
+        types = get_type_hints(handler)
+        self.handler, self.help = handler, inspect.getdoc(handler) or ""
+        self.params, self.result = types["params"], types["return"]
+        VERBS[self.name] = self
+        return handler
+
+    @property
+    def words(self) -> str:
+        """As it is typed on the command line."""
+        return self.name.replace("/", " ")
 
 
 VERBS: dict[str, Verb] = {}
 NOTIFICATIONS: dict[str, object] = {"feed/event": FeedEvent, "notice/show": Notice}
 Told = TypeVar("Told", bound=Wire)
-Handler = TypeVar("Handler", bound=Callable[[Call, Any], Awaitable[Wire]])
-
-
-def verb(
-    name: str,
-    rights: Rights,
-    *,
-    command: bool = True,
-    repeatable: bool = False,
-    changes: bool = True,
-    quiet: bool = False,
-) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        types = get_type_hints(handler)
-        text = inspect.getdoc(handler) or ""
-        VERBS[name] = Verb(
-            name, text, types["params"], types["return"], rights, command, repeatable, changes, quiet, handler
-        )
-        return handler
-
-    return register
 
 
 def notification(name: str) -> Callable[[type[Told]], type[Told]]:
@@ -166,12 +223,14 @@ class Params(Wire, kw_only=True, forbid_unknown_fields=True):
 
 
 SESSION_HELP = "An id, the start of one, a name, or `self`."
-SessionRef = Annotated[str, about(SESSION_HELP, positional=True)]
-AskKey = Annotated[str, about("The ask's key.", positional=True)]
+SessionRef = Annotated[str, about(SESSION_HELP, positional=True), ParamRole.SESSION]
+AskKey = Annotated[str, about("The ask's key.", positional=True), ParamRole.ASK_KEY]
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 Timeout = Annotated[Seconds | None, about("Give up after this long.", metavar="SECONDS")]
 Environment = Annotated[
-    dict[str, str], about("The caller's environment. It is never stored.", fill="environment")
+    dict[str, str],
+    about("The caller's environment. It is never stored.", fill="environment"),
+    ParamRole.ENVIRONMENT,
 ]
 Cols = Annotated[int, Meta(ge=2, le=1000)]
 Rows = Annotated[int, Meta(ge=1, le=500)]

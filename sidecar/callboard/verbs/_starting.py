@@ -1,9 +1,13 @@
 """What the verbs that start a session share."""
 
 import time
+from dataclasses import replace
 from typing import Annotated, Any
 
+from msgspec import structs
+
 from callboard.core.checks import require_no_nul
+from callboard.core.params import ParamRole
 from callboard.core.record import Record
 from callboard.core.role import Limit, Role
 from callboard.errors import Refusal
@@ -12,16 +16,20 @@ from callboard.projects.checkout import real
 from callboard.sessions import launch, limits, roles
 from callboard.sessions.accounts import USUAL
 from callboard.sessions.bounds import Bounds
+from callboard.sources.source import RemoteCall
 from callboard.verbs._registry import Call, Colours, Cols, Environment, Params, Rows, about
 from callboard.verbs.attach import theme_of
 
-Name = Annotated[str | None, about("A name, unique among running sessions.")]
-Prompt = Annotated[str | None, about("Sent as soon as it can take one.", metavar="TEXT")]
-AccountName = Annotated[str | None, about("One that `accounts` lists.", metavar="NAME")]
-PersonaName = Annotated[str | None, about("One that `personas` lists, or a persona's file.", metavar="NAME")]
+Name = Annotated[str | None, about("A name, unique among running sessions."), ParamRole.SESSION_NAME]
+Prompt = Annotated[str | None, about("Sent as soon as it can take one.", metavar="TEXT"), ParamRole.PROMPT]
+AccountName = Annotated[str | None, about("One that `accounts` lists.", metavar="NAME"), ParamRole.RECORDED]
+PersonaName = Annotated[
+    str | None, about("One that `personas` lists, or a persona's file.", metavar="NAME"), ParamRole.RECORDED
+]
 UsualArgs = Annotated[
     dict[str, list[str]],
     about("By harness, the arguments of a new session that has none. A role goes over them.", hidden=True),
+    ParamRole.USUAL_ARGS,
 ]
 Theme = Annotated[Colours | None, about("The colours that it will be shown in.", hidden=True)]
 
@@ -97,3 +105,8 @@ def with_account(
     accounts = call.board.accounts
     variables = {} if name == USUAL else accounts.variables(accounts.named(kind, name), env)
     return launch.use_account(record, kind, variables, env)
+
+
+def with_its_own_args(remote: RemoteCall) -> RemoteCall:
+    """A session keeps its own arguments, so an older host need not refuse the usual ones."""
+    return replace(remote, params=structs.replace(remote.params, usual_args={})) if remote.session else remote

@@ -10,11 +10,13 @@ from msgspec import Meta
 
 from callboard.core.checks import require_no_nul
 from callboard.core.freshness import Freshness, TrackerProblem
+from callboard.core.params import ParamRole
 from callboard.core.project import Project
 from callboard.core.role import Mode
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.lead.preview import Preview
 from callboard.lead.waiting import no_longer_as_shown
 from callboard.projects.branches import PullHead
 from callboard.sessions import launch
@@ -22,7 +24,7 @@ from callboard.sessions.session import LiveSession
 from callboard.verbs._projects import Here, OnProject, listed
 from callboard.verbs._registry import Call, Environment, Params, about, notification
 from callboard.verbs._starting import AccountName, Name, PersonaName, UsualArgs
-from callboard.verbs.start import StartParams, start_session
+from callboard.verbs.start import StartParams, preview_start, start_session
 
 
 @notification("trackers/changed")
@@ -39,7 +41,9 @@ class Listing(OnProject, kw_only=True):
 
 
 class InProject(Params, kw_only=True):
-    project: Annotated[str | None, about("Look in this project, and not the one you are in.")] = None
+    project: Annotated[
+        str | None, about("Look in this project, and not the one you are in."), ParamRole.PROJECT
+    ] = None
     cwd: Here = ""
     env: Environment
 
@@ -51,11 +55,11 @@ class AgentOptions(InProject, kw_only=True):
     name: Name = None
     account: AccountName = None
     persona: PersonaName = None
-    model: Annotated[str | None, about("The model, as the harness names it.")] = None
+    model: Annotated[str | None, about("The model, as the harness names it."), ParamRole.RECORDED] = None
     permission_mode: Annotated[Mode | None, about("What it may do without asking.")] = None
 
 
-Harness = Annotated[str, about("An agent that `harnesses` lists.", positional=True)]
+Harness = Annotated[str, about("An agent that `harnesses` lists.", positional=True), ParamRole.RECORDED]
 SourceName = Annotated[str, Meta(description="`OWNER/REPO` or a Linear team; else the folder's name.")]
 
 
@@ -118,24 +122,30 @@ async def start_agent(
     taken = {each.record.name for each in [*call.board.live(), *call.board.launching.values()]}
     title = one_line(work.title, 72)
     names = itertools.chain([title], (f"{title} ({number})" for number in itertools.count(2)))
-    started = await start_session(
-        call,
-        StartParams(
-            harness=harness,
-            args=params.args,
-            usual_args=params.usual_args,
-            name=params.name or next(name for name in names if name not in taken),
-            cwd=work.folder,
-            project=work.project.id,
-            worktree=work.branch,
-            base=base,
-            prompt=work.prompt,
-            account=params.account,
-            persona=params.persona,
-            model=params.model,
-            permission_mode=params.permission_mode,
-            env=params.env,
-        ),
-        work.pull_head,
+    start = _start_on(work, params, harness)
+    start.name, start.base = params.name or next(name for name in names if name not in taken), base
+    return call.board.sessions[(await start_session(call, start, work.pull_head)).session.id]
+
+
+async def preview_agent(
+    call: Call, params: AgentOptions, harness: str, work: Assignment, preview: Preview
+) -> None:
+    await preview_start(call, _start_on(work, params, harness), preview)
+    preview.prompt = work.prompt
+
+
+def _start_on(work: Assignment, params: AgentOptions, harness: str) -> StartParams:
+    return StartParams(
+        harness=harness,
+        args=params.args,
+        usual_args=params.usual_args,
+        cwd=work.folder,
+        project=work.project.id,
+        worktree=work.branch,
+        prompt=work.prompt,
+        account=params.account,
+        persona=params.persona,
+        model=params.model,
+        permission_mode=params.permission_mode,
+        env=params.env,
     )
-    return call.board.sessions[started.session.id]

@@ -1,18 +1,23 @@
 """Which editor window a call is meant for."""
 
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 from msgspec import Meta
 
 from callboard.core.model import Session
+from callboard.core.params import ParamRole
+from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Split, Window, latest
 from callboard.sources.routing import find_row
+from callboard.sources.source import RemoteCall
 from callboard.verbs._registry import Call, about
 
 Scheme = Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*$", max_length=64)]
-SplitOption = Annotated[Split | None, about("Put its tab in a new editor group on that side.")]
+SplitOption = Annotated[
+    Split | None, about("Put its tab in a new editor group on that side."), ParamRole.WINDOW
+]
 WindowOption = Annotated[str | None, about("The window's id or name, as `tree` gives them.")]
 
 
@@ -23,7 +28,7 @@ def no_window(cure: str = "Open one, and try again.") -> Refusal:
 def target_row(call: Call, reference: str) -> Session:
     """Of any machine, if the caller may have it."""
     row = call.board.row(call.session("self")) if reference == "self" else find_row(call.board, reference)
-    if call.rights == "owner":
+    if call.verb.rights == "owner":
         call.caller.require_owner_of(row.id)
     call.reach.require_session(row.id)
     return row
@@ -65,3 +70,10 @@ def land(call: Call, session: Session, window: Window | None, split: Split | Non
     if window := window or callers_window(call):
         focus = split is not None and call.caller.is_person
         in_background(call.board.windows.open_tab(window, session, split, focus=focus))
+
+
+async def with_a_tab(call: Call, remote: RemoteCall) -> Wire:
+    """For a verb that starts a session elsewhere. Its tab is in a window here."""
+    started: Any = await remote.send()
+    land(call, started.session, None, None)
+    return cast(Wire, started)

@@ -6,15 +6,16 @@ from typing import Annotated
 
 from msgspec import structs
 
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
 from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL, Account
 from callboard.sessions.session import LiveSession
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Group, Params, Verb, about
 
-HarnessName = Annotated[str, about("One that `harnesses` lists.", positional=True)]
+HarnessName = Annotated[str, about("One that `harnesses` lists.", positional=True), ParamRole.RECORDED]
 
 
 class AccountInfo(Wire, kw_only=True):
@@ -28,7 +29,7 @@ class AccountInfo(Wire, kw_only=True):
 
 
 class AccountsParams(Params, kw_only=True):
-    harness: Annotated[str | None, about("Only this one's.", positional=True)] = None
+    harness: Annotated[str | None, about("Only this one's.", positional=True), ParamRole.RECORDED] = None
 
 
 class AccountsResult(Wire, kw_only=True):
@@ -37,7 +38,7 @@ class AccountsResult(Wire, kw_only=True):
 
 class OnAccount(Params, kw_only=True):
     harness: HarnessName
-    name: Annotated[str, about("The account's name.", positional=True)]
+    name: Annotated[str, about("The account's name.", positional=True), ParamRole.RECORDED]
 
 
 class AddAccountParams(OnAccount, kw_only=True):
@@ -45,14 +46,14 @@ class AddAccountParams(OnAccount, kw_only=True):
 
 
 class RenameAccountParams(OnAccount, kw_only=True):
-    to: Annotated[str, about("Its new name.", positional=True, metavar="NEW")]
+    to: Annotated[str, about("Its new name.", positional=True, metavar="NEW"), ParamRole.RECORDED]
 
 
 class OneAccount(Wire, kw_only=True):
     account: AccountInfo
 
 
-@verb("accounts/list", "person", repeatable=True, changes=False)
+@Verb("accounts/list", "person", Group.SETUP, repeatable=True, changes=False)
 async def list_accounts(call: Call, params: AccountsParams) -> AccountsResult:
     """List each harness's accounts, with their folders."""
     call.board.settings.refresh()
@@ -61,7 +62,7 @@ async def list_accounts(call: Call, params: AccountsParams) -> AccountsResult:
     return AccountsResult(accounts=sorted(found, key=lambda each: each.harness))
 
 
-@verb("accounts/add", "person")
+@Verb("accounts/add", "person", Group.SETUP)
 async def add(call: Call, params: AddAccountParams) -> OneAccount:
     """Give a harness another account. Start it with `--account`, and it asks you to sign in."""
     kind, accounts = _kind(call, params.harness), call.board.accounts
@@ -77,7 +78,7 @@ async def add(call: Call, params: AddAccountParams) -> OneAccount:
     return OneAccount(account=_keep(call, structs.replace(known, name=params.name)))
 
 
-@verb("accounts/rename", "person")
+@Verb("accounts/rename", "person", Group.SETUP)
 async def rename(call: Call, params: RenameAccountParams) -> OneAccount:
     """Rename an account. Its folder stays where it is."""
     kind, account = _named(call, params)
@@ -86,7 +87,7 @@ async def rename(call: Call, params: RenameAccountParams) -> OneAccount:
     return OneAccount(account=_keep(call, structs.replace(account, name=params.to)))
 
 
-@verb("accounts/remove", "person")
+@Verb("accounts/remove", "person", Group.SETUP)
 async def remove(call: Call, params: OnAccount) -> OneAccount:
     """Forget an account. Its folder stays, with its sign-in and conversations."""
     _, account = _named(call, params)

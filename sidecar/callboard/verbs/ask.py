@@ -1,6 +1,7 @@
 import asyncio
 import hashlib
 import secrets
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
@@ -9,10 +10,12 @@ from msgspec import UNSET, Meta, UnsetType
 from callboard.core.answers import Answer, words
 from callboard.core.evidence import Need, Requested
 from callboard.core.model import Choice, Urgency
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import answering
-from callboard.verbs._registry import SESSION_HELP, Call, Params, Timeout, about, verb
+from callboard.sources.source import RemoteCall
+from callboard.verbs._registry import SESSION_HELP, Call, Group, Params, Timeout, Verb, about
 
 MOST_OPEN = 50
 
@@ -23,10 +26,11 @@ class AskParams(Params, kw_only=True):
         list[str],
         Meta(max_length=50),
         about("A choice's label. With none, it takes a text.", metavar="LABEL", many=True),
+        ParamRole.RECORDED,
     ] = []
     detail: Annotated[str, about("More to read before answering.")] = ""
     urgency: Annotated[Urgency, about("Where it stands in the queue.")] = "high"
-    session: Annotated[str, about(f"The session that asks. {SESSION_HELP}")] = "self"
+    session: Annotated[str, about(f"The session that asks. {SESSION_HELP}"), ParamRole.SESSION] = "self"
     wait: Annotated[bool, about("Wait for the answer and print it. Leaving withdraws the ask.")] = False
     timeout: Timeout = None
     id: Annotated[
@@ -45,7 +49,12 @@ class AskResult(Wire, kw_only=True):
     answer: Answered | UnsetType = UNSET
 
 
-@verb("ask", "owner", repeatable=True)
+async def _remotely(call: Call, remote: RemoteCall) -> Wire:
+    """With its id, asking again is the same ask."""
+    return await replace(remote, outlasts_link=bool(remote.params.wait and remote.params.id)).send()
+
+
+@Verb("ask", "owner", Group.ASKS, repeatable=True, remotely=_remotely)
 async def ask(call: Call, params: AskParams) -> AskResult:
     """Put a question of your own on the board."""
     session = call.session(params.session)

@@ -11,7 +11,18 @@ from callboard.sessions.session import LiveSession
 from callboard.terminal.inbox import receive_frames
 from callboard.terminal.screen import Theme
 from callboard.terminal.viewers import Viewer
-from callboard.verbs._registry import Call, Colours, Cols, OneSession, OnSession, Params, Rows, about, verb
+from callboard.verbs._registry import (
+    Call,
+    Colours,
+    Cols,
+    Group,
+    OneSession,
+    OnSession,
+    Params,
+    Rows,
+    Verb,
+    about,
+)
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +40,7 @@ class AttachParams(OnSession, kw_only=True):
     theme: Annotated[Colours | None, about("The viewer's colours.", hidden=True)] = None
 
 
-@verb("attach", "person")
+@Verb("attach", "person", Group.SESSIONS, takes_connection=True)
 async def attach(call: Call, params: AttachParams) -> OneSession:
     """Show a session's terminal here, and type into it. Ctrl-] detaches.
 

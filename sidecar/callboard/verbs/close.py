@@ -3,7 +3,7 @@ from typing import Literal
 
 from callboard.core.wire import Wire
 from callboard.sessions import stopping
-from callboard.verbs._registry import Call, OnSession, verb
+from callboard.verbs._registry import Call, OnSession, Verb
 
 UNDO_SECONDS = 8
 # The closed tab's own connection ends at about the time of this call.
@@ -14,7 +14,7 @@ class CloseResult(Wire, kw_only=True):
     outcome: Literal["stopping", "busy", "open-elsewhere", "ended"]
 
 
-@verb("close", "person", command=False)
+@Verb("close", "person")
 async def close(call: Call, params: OnSession) -> CloseResult:
     """A person closed a session's tab. If it was the last one and the session is at rest, a stop is due."""
     session = call.session(params.session)

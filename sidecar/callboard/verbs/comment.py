@@ -8,7 +8,8 @@ from callboard.errors import Refusal
 from callboard.projects import ledger
 from callboard.projects.book import Book
 from callboard.projects.comments import Remark, as_prompt
-from callboard.verbs._registry import Call, OnSession, Params, about, verb
+from callboard.verbs._prompting import preview_prompt
+from callboard.verbs._registry import Call, Group, OnSession, Params, Verb, about
 from callboard.verbs.send import SendParams, SendResult, send
 
 Line = Annotated[int, Meta(ge=1, le=10**9)]
@@ -40,7 +41,7 @@ class CommentParams(OnSession, kw_only=True):
     note: Annotated[str, about("Words on the whole, to go before the comments.", metavar="TEXT")] = ""
 
 
-@verb("comment", "owner")
+@Verb("comment", "owner", Group.PROJECTS, preview=preview_prompt)
 async def comment(call: Call, params: CommentParams) -> SendResult:
     """Send comments on lines of a session's diff to its agent, as one prompt. It is queued during a turn."""
     session = call.session(params.session)

@@ -2,14 +2,14 @@ from typing import Annotated
 
 from callboard.core.checks import require_line
 from callboard.core.text import readable
-from callboard.verbs._registry import Call, OneSession, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OneSession, OnSession, Verb, about
 
 
 class ContextParams(OnSession, kw_only=True):
     text: Annotated[str, about("An empty one removes it.", positional=True, stdin=True)]
 
 
-@verb("context", "owner")
+@Verb("context", "owner", Group.SESSIONS)
 async def context(call: Call, params: ContextParams) -> OneSession:
     """Say in one line what a session is for. Its card shows it."""
     session, text = call.session(params.session), params.text

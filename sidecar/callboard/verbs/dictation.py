@@ -5,7 +5,7 @@ from typing import Annotated
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.media.dictation import Equipment, Recording, equipment
-from callboard.verbs._registry import Call, Client, Done, Environment, Nothing, Params, about, verb
+from callboard.verbs._registry import Call, Client, Done, Environment, Nothing, Params, Verb, about
 
 _recordings: dict[Client, Recording | None] = {}
 
@@ -23,7 +23,7 @@ class Dictated(Wire, kw_only=True):
     text: Annotated[str, about("Empty if no words were heard.")]
 
 
-@verb("dictation/status", "person", command=False, repeatable=True, changes=False)
+@Verb("dictation/status", "person", repeatable=True, changes=False, for_views=True)
 async def dictation_status(call: Call, params: DictationParams) -> DictationStatus:
     """Say whether this machine has ffmpeg, whisper-cli and a model for it."""
     try:
@@ -33,7 +33,7 @@ async def dictation_status(call: Call, params: DictationParams) -> DictationStat
     return DictationStatus(available=True)
 
 
-@verb("dictation/start", "person", command=False)
+@Verb("dictation/start", "person", for_views=True)
 async def dictation_start(call: Call, params: DictationParams) -> Done:
     """Record from this machine's microphone, for five minutes at most. It returns once sound comes in."""
     gear, client = _equipment(call, params), call.client
@@ -49,7 +49,7 @@ async def dictation_start(call: Call, params: DictationParams) -> Done:
     return Done()
 
 
-@verb("dictation/stop", "person", command=False, quiet=True)
+@Verb("dictation/stop", "person", quiet=True, for_views=True)
 async def dictation_stop(call: Call, params: Nothing) -> Dictated:
     """End the recording, and give its words. The sound is not kept."""
     if not (recording := _recordings.get(call.client)):
@@ -60,7 +60,7 @@ async def dictation_stop(call: Call, params: Nothing) -> Dictated:
         _forget(call.client, recording)
 
 
-@verb("dictation/cancel", "person", command=False, repeatable=True, quiet=True)
+@Verb("dictation/cancel", "person", repeatable=True, quiet=True, for_views=True)
 async def dictation_cancel(call: Call, params: Nothing) -> Done:
     """Throw the recording away, if there is one."""
     if recording := _recordings.get(call.client):

@@ -6,7 +6,7 @@ from callboard.core.diff import FileDiff
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import ledger
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 
 PATCH_LIMIT = 4 * 1024 * 1024
 
@@ -27,7 +27,7 @@ class DiffResult(Wire, kw_only=True):
     notes: Annotated[list[str], Meta(description="Why it is stale, and what is left out.")] = []
 
 
-@verb("diff", "anyone", repeatable=True, changes=False)
+@Verb("diff", "anyone", Group.PROJECTS, repeatable=True, changes=False)
 async def diff(call: Call, params: DiffParams) -> DiffResult:
     """Show what a session has changed in its repository, committed or not."""
     session = call.session(params.session)

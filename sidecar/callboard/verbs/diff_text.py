@@ -5,7 +5,7 @@ from msgspec import Meta
 from callboard.core.diff import VersionName
 from callboard.core.wire import Wire
 from callboard.projects.snapshot import LARGEST_FILE
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, OnSession, Verb, about
 
 
 class VersionParams(OnSession, kw_only=True):
@@ -16,7 +16,7 @@ class VersionText(Wire, kw_only=True):
     text: Annotated[str, Meta(description="One line in its place, if it is binary or too large.")]
 
 
-@verb("diff/text", "anyone", command=False, repeatable=True, changes=False)
+@Verb("diff/text", "anyone", repeatable=True, changes=False)
 async def diff_text(call: Call, params: VersionParams) -> VersionText:
     """One side of one file in a session's diff."""
     site = call.parts.projects.changes.site_of(call.session(params.session))

@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from callboard.core.wire import Wire
 from callboard.upkeep.doctor import visit
-from callboard.verbs._registry import Call, Environment, Params, about, verb
+from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 from callboard.verbs.probe import ProbeResult
 
 
@@ -45,7 +45,7 @@ class DoctorResult(Wire, kw_only=True):
     report: Annotated[str | UnsetType, about("The file that the command line's `--report` wrote.")] = UNSET
 
 
-@verb("doctor", "anyone", changes=False)
+@Verb("doctor", "anyone", Group.CALLBOARD, changes=False, for_models=False)
 async def doctor(call: Call, params: DoctorParams) -> DoctorResult:
     """Check this machine and the install, and say how to cure what is wrong. It starts no sidecar."""
     # Its PATH and SHELL choose what is run, so an agent's would run programs from outside its session.

@@ -4,17 +4,18 @@ import msgspec
 
 from callboard.core import state as table
 from callboard.core.model import State
+from callboard.core.params import ParamRole
 from callboard.core.replay import Fixture, Step, replay
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses import rules
-from callboard.verbs._registry import SESSION_HELP, Call, Params, about, verb
+from callboard.verbs._registry import SESSION_HELP, Call, Group, Params, Verb, about
 
 _REPLAY = "Explain a fixture that `--save` wrote, instead of a session."
 
 
 class ExplainParams(Params, kw_only=True):
-    session: Annotated[str | None, about(SESSION_HELP, positional=True)] = None
+    session: Annotated[str | None, about(SESSION_HELP, positional=True), ParamRole.SESSION] = None
     replay: Annotated[dict[str, Any] | None, about(_REPLAY, file=True, metavar="FILE")] = None
 
 
@@ -28,7 +29,7 @@ class ExplainResult(Wire, kw_only=True):
     fixture: Annotated[dict[str, Any], about("For a bug report. It holds the screen and recent prompts.")]
 
 
-@verb("explain", "anyone", repeatable=True, changes=False)
+@Verb("explain", "anyone", Group.CALLBOARD, repeatable=True, changes=False, for_models=False)
 async def explain(call: Call, params: ExplainParams) -> ExplainResult:
     """Show the evidence for a session's state, and the rule that won."""
     fixture = _fixture(call, params)

@@ -7,7 +7,7 @@ from callboard.activity.notes import Notes
 from callboard.core.activity import Activity
 from callboard.core.model import Ask, Session
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Call, Nothing, about, verb
+from callboard.verbs._registry import Call, Group, Nothing, Verb, about
 from callboard.verbs.timeline import TimelineParams, timeline
 
 
@@ -21,7 +21,7 @@ class ExportResult(Wire, kw_only=True):
     cursor: Annotated[str | None, about("`timeline` has the rest from here. The command fetches it all.")]
 
 
-@verb("export", "anyone", repeatable=True, changes=False)
+@Verb("export", "anyone", Group.SCRIPTS, repeatable=True, changes=False, for_models=False)
 async def export(call: Call, params: Nothing) -> ExportResult:
     """Write the whole timeline as JSON, with the sessions, the open asks and the notes."""
     first = await timeline(call, TimelineParams(limit=1000))

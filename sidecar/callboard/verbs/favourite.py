@@ -1,13 +1,13 @@
 from typing import Annotated
 
-from callboard.verbs._registry import Call, OneSession, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OneSession, OnSession, Verb, about
 
 
 class FavouriteParams(OnSession, kw_only=True):
     off: Annotated[bool, about("Make it an ordinary session again.")] = False
 
 
-@verb("favourite", "person", repeatable=True)
+@Verb("favourite", "person", Group.WINDOW, repeatable=True)
 async def favourite(call: Call, params: FavouriteParams) -> OneSession:
     """Star a session, which puts it first in its group on the Board."""
     session = call.session(params.session)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from callboard.core.wire import Wire
 from callboard.sources.hosts import artifacts
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 
 
 class FetchParams(OnSession, kw_only=True):
@@ -13,7 +13,7 @@ class Fetched(Wire, kw_only=True):
     path: Annotated[str, about("On this machine.")]
 
 
-@verb("fetch", "person", repeatable=True)
+@Verb("fetch", "person", Group.SETUP, repeatable=True)
 async def fetch(call: Call, params: FetchParams) -> Fetched:
     """Copy here a file that a session on a host made or was given, and print where it is.
 

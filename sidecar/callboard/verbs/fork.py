@@ -2,13 +2,16 @@ from callboard.core.checks import require_session_name
 from callboard.core.place import Place
 from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.role import Limit, Role
+from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
+from callboard.sources.source import RemoteCall
 from callboard.verbs import _starting as starting
 from callboard.verbs._origins import OriginRef, as_ancestor, find_origin, in_its_account
-from callboard.verbs._registry import Call, OneSession, verb
-from callboard.verbs._windows import land
+from callboard.verbs._prompting import preview_prompt
+from callboard.verbs._registry import Call, Group, OneSession, Verb
+from callboard.verbs._windows import land, with_a_tab
 
 
 class ForkParams(starting.Launching, kw_only=True):
@@ -17,7 +20,13 @@ class ForkParams(starting.Launching, kw_only=True):
     prompt: starting.Prompt = None
 
 
-@verb("fork", "owner")
+async def _remotely(call: Call, remote: RemoteCall) -> Wire:
+    return await with_a_tab(call, starting.with_its_own_args(remote))
+
+
+@Verb(
+    "fork", "owner", Group.CONVERSATIONS, runs="at its transcript", remotely=_remotely, preview=preview_prompt
+)
 async def fork(call: Call, params: ForkParams) -> OneSession:
     """Start a new session from a copy of a conversation. The original stays as it is."""
     require_session_name(params.name)

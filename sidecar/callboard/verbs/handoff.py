@@ -2,15 +2,19 @@ from typing import Annotated
 
 from callboard.core.handoff import Material, first_prompt
 from callboard.core.model import Session
+from callboard.core.params import ParamRole
 from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
+from callboard.lead.preview import Preview
 from callboard.sessions import launch
 from callboard.verbs import _starting as starting
 from callboard.verbs._origins import Origin, OriginRef, as_ancestor, find_origin
-from callboard.verbs._registry import Call, about, verb
-from callboard.verbs.start import StartParams, start
+from callboard.verbs._prompting import preview_prompt
+from callboard.verbs._registry import Call, Group, Verb, about
+from callboard.verbs._windows import with_a_tab
+from callboard.verbs.start import StartParams, preview_start, start_session
 
 # Of the latest entries of each kind, how many are looked at.
 MESSAGES = 60
@@ -19,10 +23,16 @@ EDITS = 500
 
 class HandoffParams(starting.Launching, kw_only=True):
     session: OriginRef
-    harness: Annotated[str, about("The harness that takes over. It may be the same.", positional=True)]
+    harness: Annotated[
+        str, about("The harness that takes over. It may be the same.", positional=True), ParamRole.RECORDED
+    ]
     name: starting.Name = None
-    cwd: Annotated[str | None, about("In place of the conversation's.", path=True, metavar="FOLDER")] = None
-    prompt: Annotated[str | None, about("What it should do after the recap.", metavar="TEXT")] = None
+    cwd: Annotated[
+        str | None, about("In place of the conversation's.", path=True, metavar="FOLDER"), ParamRole.FOLDER
+    ] = None
+    prompt: Annotated[
+        str | None, about("What it should do after the recap.", metavar="TEXT"), ParamRole.PROMPT
+    ] = None
     account: starting.AccountName = None
     persona: starting.PersonaName = None
     args: Annotated[list[str], about("The new harness's own arguments.", rest=True)] = []
@@ -33,7 +43,18 @@ class HandedOff(Wire, kw_only=True):
     recap: Annotated[str, about("What the new session is told.")]
 
 
-@verb("handoff", "owner")
+async def _preview(call: Call, params: HandoffParams, preview: Preview) -> None:
+    await preview_prompt(call, params, preview)
+    cwd = params.cwd or call.session(params.session).record.cwd
+    start = StartParams(
+        harness=params.harness, args=params.args, cwd=cwd, persona=params.persona, env=params.env
+    )
+    await preview_start(call, start, preview)
+
+
+@Verb(
+    "handoff", "owner", Group.CONVERSATIONS, runs="at its transcript", remotely=with_a_tab, preview=_preview
+)
 async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     """Start another harness or account on a recap of a conversation. The original stays as it is."""
     kind = launch.kind_named(call.board, params.harness)
@@ -45,7 +66,7 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     launch.require_folder_of(conversation.id, cwd)
     recap = await _recap(call, origin, conversation, params.prompt)
     ancestor = await as_ancestor(call, origin, "handoff")
-    started = await start(
+    started = await start_session(
         call,
         StartParams(
             harness=kind.id,

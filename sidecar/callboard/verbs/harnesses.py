@@ -1,15 +1,16 @@
 import asyncio
 from typing import Annotated
 
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.versions import version_of
 from callboard.sessions.environment import find_program
-from callboard.verbs._registry import Call, Environment, Params, about, verb
+from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 
 
 class HarnessesParams(Params, kw_only=True):
-    host: Annotated[str | None, about("Those of a host from `hosts ls`.")] = None
+    host: Annotated[str | None, about("Those of a host from `hosts ls`."), ParamRole.HOST] = None
     env: Environment
 
 
@@ -30,7 +31,7 @@ class HarnessesResult(Wire, kw_only=True):
     warnings: list[str]
 
 
-@verb("harnesses", "anyone", repeatable=True, changes=False)
+@Verb("harnesses", "anyone", Group.SETUP, repeatable=True, changes=False)
 async def harnesses(call: Call, params: HarnessesParams) -> HarnessesResult:
     """List the harnesses: which are installed, where, and how to get or update the rest."""
     settings = call.board.settings

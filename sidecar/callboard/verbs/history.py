@@ -4,7 +4,7 @@ from callboard.core.found import Conversations
 from callboard.core.text import shortened
 from callboard.history import finding, words
 from callboard.verbs._conversations import Limit, Within, scope_of
-from callboard.verbs._registry import Call, about, verb
+from callboard.verbs._registry import Call, Group, Verb, about
 
 # Of each conversation's latest prompt and reply. `log` has them whole.
 WORDS = 200
@@ -20,7 +20,7 @@ class HistoryParams(Within, kw_only=True):
     limit: Annotated[Limit, about("The most to list.", metavar="N")] = 50
 
 
-@verb("history", "anyone", repeatable=True, changes=False)
+@Verb("history", "anyone", Group.CONVERSATIONS, repeatable=True, changes=False)
 async def history(call: Call, params: HistoryParams) -> Conversations:
     """List or search every conversation on this machine, newest first."""
     history, scope = call.parts.history, await scope_of(call, params)

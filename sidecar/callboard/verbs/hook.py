@@ -8,7 +8,7 @@ from callboard.errors import Refusal
 from callboard.sessions import answering
 from callboard.sessions.provenance import Provenance
 from callboard.sessions.rights import Caller, is_nested
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Params, Verb, about
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ class HookResult(Wire, kw_only=True):
     output: Annotated[bytes, about("What the hook prints.")] = b""
 
 
-@verb("hook", "anyone", command=False, quiet=True)
+@Verb("hook", "anyone", quiet=True, needs_identity=False)
 async def hook(call: Call, params: HookParams) -> HookResult:
     """Report a harness's hook. If it asks something, the reply waits for the answer."""
     # A hook does not wait for a slow sidecar. What it left behind counts by its token, but asks nothing.

@@ -4,7 +4,7 @@ from typing import Annotated
 from callboard.core.host import Host
 from callboard.core.wire import Wire
 from callboard.sources.routing import sources_among
-from callboard.verbs._registry import Call, Params, about, notification, verb
+from callboard.verbs._registry import Call, Group, Params, Verb, about, notification
 
 
 class HostsParams(Params, kw_only=True):
@@ -21,7 +21,7 @@ class HostList(Wire, kw_only=True):
 _watching: set[object] = set()
 
 
-@verb("hosts/ls", "person", repeatable=True, changes=False)
+@Verb("hosts/ls", "person", Group.SETUP, repeatable=True, changes=False, for_views=True)
 async def hosts_ls(call: Call, params: HostsParams) -> HostList:
     """List the machines, with their state, and their load and free memory as of now."""
     await asyncio.gather(*(source.measure_hosts() for source in sources_among(call.parts)))

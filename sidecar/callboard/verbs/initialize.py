@@ -4,7 +4,7 @@ from callboard import __version__
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.sessions.rights import Caller
-from callboard.verbs._registry import VERBS, Call, about, verb
+from callboard.verbs._registry import VERBS, Call, Verb, about
 
 
 class Party(Wire, kw_only=True):
@@ -27,7 +27,7 @@ class InitializeResult(Wire, kw_only=True):
     capabilities: Capabilities
 
 
-@verb("initialize", "anyone", command=False, changes=False)
+@Verb("initialize", "anyone", changes=False, needs_identity=False)
 async def initialize(call: Call, params: InitializeParams) -> InitializeResult:
     """Exchange versions, and say which session the client acts for."""
     # Even a bad one stays, so that calls sent behind this one don't run with a person's rights.

@@ -4,19 +4,24 @@ from pathlib import Path
 from typing import Annotated
 
 from callboard.core.checks import require_no_nul
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.instructions import InstructionFile, Listing
 from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL
-from callboard.verbs._registry import Call, Environment, Params, about, verb
+from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 from callboard.verbs._starting import AccountName
 
 
 class InstructionsParams(Params, kw_only=True):
-    harness: Annotated[str | None, about("Without one, all are listed.", positional=True)] = None
-    cwd: Annotated[str, about("The folder that it would start in.", fill="folder", metavar="FOLDER")]
+    harness: Annotated[
+        str | None, about("Without one, all are listed.", positional=True), ParamRole.RECORDED
+    ] = None
+    cwd: Annotated[
+        str, about("The folder that it would start in.", fill="folder", metavar="FOLDER"), ParamRole.FOLDER
+    ]
     account: AccountName = None
     env: Environment
 
@@ -25,7 +30,7 @@ class InstructionsResult(Wire, kw_only=True):
     files: Annotated[list[InstructionFile], about("For each harness, what it loads in order, then the rest.")]
 
 
-@verb("instructions", "person", repeatable=True, changes=False)
+@Verb("instructions", "person", Group.SETUP, repeatable=True, changes=False)
 async def instructions(call: Call, params: InstructionsParams) -> InstructionsResult:
     """List the instruction and memory files that a harness loads in a folder, and why it skips any."""
     require_no_nul(params.cwd, *params.env.values())

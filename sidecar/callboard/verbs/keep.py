@@ -1,8 +1,8 @@
 from callboard.errors import Refusal
-from callboard.verbs._registry import Call, OneSession, OnSession, verb
+from callboard.verbs._registry import Call, Group, OneSession, OnSession, Verb
 
 
-@verb("keep", "owner")
+@Verb("keep", "owner", Group.SESSIONS)
 async def keep(call: Call, params: OnSession) -> OneSession:
     """Undo a stop that is not due yet."""
     session = call.session(params.session)

@@ -4,20 +4,20 @@ from msgspec import Meta
 
 from callboard.core.checks import require_no_nul
 from callboard.core.lead import LeadConversation
+from callboard.core.params import ParamRole
 from callboard.core.project import Project
 from callboard.errors import Refusal
-from callboard.sources.routing import unrouted
 from callboard.verbs._projects import Here
-from callboard.verbs._registry import Call, Environment, Params, about, notification, verb
+from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about, notification
 from callboard.verbs._starting import UsualArgs
 
 notification("lead/changed")(LeadConversation)
 
 
 class OnLead(Params, kw_only=True):
-    project: Annotated[str | None, about("A name, an id or a path. The default is the one you are in.")] = (
-        None
-    )
+    project: Annotated[
+        str | None, about("A name, an id or a path. The default is the one you are in."), ParamRole.PROJECT
+    ] = None
     cwd: Here = ""
 
 
@@ -31,8 +31,7 @@ class LeadShowParams(OnLead, kw_only=True):
     watch: Annotated[bool, about("Send `lead/changed`, for all projects, from now on.", hidden=True)] = False
 
 
-@verb("lead", "person")
-@unrouted
+@Verb("lead", "person", Group.PROJECTS, runs="here", for_views=True)
 async def lead(call: Call, params: LeadParams) -> LeadConversation:
     """Talk to a project's Lead, which reads the board and acts on it as you confirm.
 
@@ -46,8 +45,7 @@ async def lead(call: Call, params: LeadParams) -> LeadConversation:
     return call.parts.leads.minutes(project.id).whole()
 
 
-@verb("lead/show", "person", repeatable=True, changes=False)
-@unrouted
+@Verb("lead/show", "person", Group.PROJECTS, repeatable=True, changes=False, runs="here", for_views=True)
 async def lead_show(call: Call, params: LeadShowParams) -> LeadConversation:
     """Show the conversation with a project's Lead."""
     leads, client = call.parts.leads, call.client
@@ -58,8 +56,7 @@ async def lead_show(call: Call, params: LeadShowParams) -> LeadConversation:
     return conversation
 
 
-@verb("lead/interrupt", "person")
-@unrouted
+@Verb("lead/interrupt", "person", Group.PROJECTS, runs="here", for_views=True)
 async def lead_interrupt(call: Call, params: OnLead) -> LeadConversation:
     """End the Lead's turn, if it is in one. What waits for Confirm is not done."""
     leads, project = call.parts.leads, _project(call, params)
@@ -67,8 +64,7 @@ async def lead_interrupt(call: Call, params: OnLead) -> LeadConversation:
     return leads.minutes(project.id).whole()
 
 
-@verb("lead/clear", "person")
-@unrouted
+@Verb("lead/clear", "person", Group.PROJECTS, runs="here", for_views=True)
 async def lead_clear(call: Call, params: OnLead) -> LeadConversation:
     """End the Lead's turn, and forget the conversation with it."""
     leads, project = call.parts.leads, _project(call, params)

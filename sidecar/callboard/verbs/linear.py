@@ -2,7 +2,7 @@ from typing import Annotated
 
 from callboard.core.wire import Wire
 from callboard.trackers.linear import API
-from callboard.verbs._registry import Call, Done, Nothing, Params, about, verb
+from callboard.verbs._registry import Call, Done, Group, Nothing, Params, Verb, about
 
 
 class LinearLoginParams(Params, kw_only=True):
@@ -16,7 +16,7 @@ class LinearUser(Wire, kw_only=True):
     workspace: str
 
 
-@verb("linear/login", "person")
+@Verb("linear/login", "person", Group.TRACKERS)
 async def linear_login(call: Call, params: LinearLoginParams) -> LinearUser:
     """Check a Linear API key and keep it. The command asks for it, or reads it from standard input."""
     user, workspace = await call.parts.trackers.linear.log_in(params.api_key, params.url)
@@ -24,7 +24,7 @@ async def linear_login(call: Call, params: LinearLoginParams) -> LinearUser:
     return LinearUser(user=user, workspace=workspace)
 
 
-@verb("linear/logout", "person", repeatable=True)
+@Verb("linear/logout", "person", Group.TRACKERS, repeatable=True)
 async def linear_logout(call: Call, params: Nothing) -> Done:
     """Forget the Linear API key, and the tickets that were read with it."""
     call.parts.trackers.linear.log_out()

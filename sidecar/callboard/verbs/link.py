@@ -3,27 +3,33 @@ from typing import Annotated
 from callboard.core import links
 from callboard.core.asks import stale_ask
 from callboard.core.model import Session
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
 from callboard.sessions.windows import latest
-from callboard.sources.routing import unrouted
 from callboard.verbs._conversations import unknown
-from callboard.verbs._registry import SESSION_HELP, Call, Params, about, verb
+from callboard.verbs._registry import SESSION_HELP, Call, Group, Params, Verb, about
 from callboard.verbs._windows import Scheme, callers_window, target_row
 
 
 class LinkParams(Params, kw_only=True):
-    session: Annotated[str | None, about(f"Show this session. {SESSION_HELP}", positional=True)] = None
+    session: Annotated[
+        str | None, about(f"Show this session. {SESSION_HELP}", positional=True), ParamRole.SESSION
+    ] = None
     ask: Annotated[str | None, about("Show this ask.", metavar="KEY")] = None
     resume: Annotated[str | None, about("Offer to resume this session or conversation.", metavar="ID")] = None
     new: Annotated[bool, about("Offer to start a session.")] = False
-    harness: Annotated[str | None, about("With --new. Without it, the reader's default.")] = None
+    harness: Annotated[
+        str | None, about("With --new. Without it, the reader's default."), ParamRole.RECORDED
+    ] = None
     prompt: Annotated[str | None, about("With --new, its first prompt.", metavar="TEXT")] = None
     cwd: Annotated[
-        str | None, about("With --new. A relative one is in the reader's workspace.", metavar="FOLDER")
+        str | None,
+        about("With --new. A relative one is in the reader's workspace.", metavar="FOLDER"),
+        ParamRole.FOLDER,
     ] = None
-    name: Annotated[str | None, about("With --new, its name.")] = None
+    name: Annotated[str | None, about("With --new, its name."), ParamRole.RECORDED] = None
     scheme: Annotated[Scheme | None, about("Such as `vscode`. Without it, your editor's.")] = None
 
 
@@ -31,8 +37,7 @@ class LinkResult(Wire, kw_only=True):
     link: str
 
 
-@verb("link", "anyone", changes=False, repeatable=True)
-@unrouted
+@Verb("link", "anyone", Group.WINDOW, changes=False, repeatable=True, runs="here")
 async def link(call: Call, params: LinkParams) -> LinkResult:
     """Make a link that shows a session or an ask in the editor, or that offers to resume or start one."""
     new = links.NewSession(harness=params.harness, prompt=params.prompt, cwd=params.cwd, name=params.name)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from callboard.core import links
 from callboard.core.model import Session
+from callboard.core.params import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
@@ -11,7 +12,7 @@ from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
 from callboard.sessions import launch
 from callboard.sessions.environment import find_program
-from callboard.verbs._registry import Call, Environment, Params, about, verb
+from callboard.verbs._registry import Call, Environment, Params, Verb, about
 from callboard.verbs._windows import target_row
 from callboard.verbs.link import asker, resumable
 
@@ -19,8 +20,10 @@ from callboard.verbs.link import asker, resumable
 class ReadLinkParams(Params, kw_only=True):
     path: Annotated[str, about("The link's path, percent-decoded.")]
     query: Annotated[str, about("Its query, percent-decoded.")] = ""
-    harness: Annotated[str | None, about("For a link that names none; else the first installed.")] = None
-    cwd: Annotated[str, about("For a link that names no folder, or a relative one.")]
+    harness: Annotated[
+        str | None, about("For a link that names none; else the first installed."), ParamRole.RECORDED
+    ] = None
+    cwd: Annotated[str, about("For a link that names no folder, or a relative one."), ParamRole.FOLDER]
     arguments: Annotated[dict[str, list[str]], about("What the reader gives each harness.")] = {}
     env: Environment
 
@@ -54,7 +57,7 @@ class LinkMeaning(Wire, kw_only=True):
     meaning: ShowSession | ShowAsk | OfferResume | OfferStart
 
 
-@verb("link/read", "person", command=False, changes=False, repeatable=True)
+@Verb("link/read", "person", changes=False, repeatable=True)
 async def link_read(call: Call, params: ReadLinkParams) -> LinkMeaning:
     """Say what a link asks for, and do none of it."""
     match links.parse(params.path, params.query):

@@ -6,7 +6,7 @@ from callboard.core.work import Ancestor, Filter, Page, Role
 from callboard.history import paging, summing
 from callboard.sessions import launch
 from callboard.verbs._conversations import Limit, OnConversation, target
-from callboard.verbs._registry import Call, about, verb
+from callboard.verbs._registry import Call, Group, Verb, about
 
 
 class LogParams(OnConversation, kw_only=True):
@@ -33,7 +33,15 @@ class LogResult(Page, kw_only=True):
     came_from: Annotated[str, about("For a fork or a hand-off, a sentence that names its origin.")] = ""
 
 
-@verb("log", "anyone", repeatable=True, changes=False)
+@Verb(
+    "log",
+    "anyone",
+    Group.CONVERSATIONS,
+    repeatable=True,
+    changes=False,
+    for_views=True,
+    runs="at its transcript",
+)
 async def log(call: Call, params: LogParams) -> LogResult:
     """Print a conversation's timeline: prompts, replies, tools and failures."""
     history, (session, found) = call.parts.history, await target(call, params.session)

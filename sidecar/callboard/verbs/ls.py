@@ -3,7 +3,7 @@ from typing import Annotated
 from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.sources import routing
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Group, Params, Verb, about
 
 
 class LsParams(Params, kw_only=True):
@@ -14,7 +14,7 @@ class LsResult(Wire, kw_only=True):
     sessions: list[Session]
 
 
-@verb("ls", "anyone", repeatable=True, changes=False)
+@Verb("ls", "anyone", Group.SESSIONS, repeatable=True, changes=False)
 async def ls(call: Call, params: LsParams) -> LsResult:
     """List the sessions, those that need you first."""
     await routing.ready(call.parts)

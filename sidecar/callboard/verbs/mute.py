@@ -5,15 +5,18 @@ from typing import Annotated
 from msgspec import Meta
 
 from callboard.core.order import moment
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Call, Params, about, notification, verb
+from callboard.verbs._registry import Call, Group, Params, Verb, about, notification
 
 # Far enough, and still a number in JSON.
 FOR_GOOD = 1e11
 
 
 class MuteParams(Params, kw_only=True):
-    session: Annotated[str | None, about("Without one, all are muted.", positional=True)] = None
+    session: Annotated[
+        str | None, about("Without one, all are muted.", positional=True), ParamRole.SESSION
+    ] = None
     minutes: Annotated[Annotated[float, Meta(gt=0, le=1e7)] | None, about("Only for this long.")] = None
     off: Annotated[bool, about("Notify again.")] = False
 
@@ -26,7 +29,7 @@ class MuteResult(Wire, kw_only=True):
     until: datetime | None
 
 
-@verb("mute", "person")
+@Verb("mute", "person", Group.ASKS)
 async def mute(call: Call, params: MuteParams) -> MuteResult:
     """Silence notifications. Asks still show on the board."""
     until = 0 if params.off else time.time() + params.minutes * 60 if params.minutes else FOR_GOOD

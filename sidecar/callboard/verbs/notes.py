@@ -4,7 +4,7 @@ from msgspec import Meta
 
 from callboard.activity import notes
 from callboard.activity.notes import Notes
-from callboard.verbs._registry import Call, Nothing, Params, about, verb
+from callboard.verbs._registry import Call, Group, Nothing, Params, Verb, about
 
 
 class NotesAddParams(Params, kw_only=True):
@@ -16,13 +16,13 @@ class NotesSetParams(Params, kw_only=True):
     revision: Annotated[int, Meta(ge=0), about("The one that you read.", metavar="N")]
 
 
-@verb("notes", "person", repeatable=True, changes=False)
+@Verb("notes", "person", Group.SCRIPTS, repeatable=True, changes=False)
 async def read_notes(call: Call, params: Nothing) -> Notes:
     """Print the notepad that all clients share."""
     return notes.read(call.board.store)
 
 
-@verb("notes/add", "person")
+@Verb("notes/add", "person", Group.SCRIPTS)
 async def notes_add(call: Call, params: NotesAddParams) -> Notes:
     """Add lines at the end of the notepad."""
     current = notes.read(call.board.store)
@@ -30,7 +30,7 @@ async def notes_add(call: Call, params: NotesAddParams) -> Notes:
     return notes.write(call.board.store, current.text + gap + params.text, current.revision)
 
 
-@verb("notes/set", "person")
+@Verb("notes/set", "person", Group.SCRIPTS)
 async def notes_set(call: Call, params: NotesSetParams) -> Notes:
     """Replace the notepad's text.
 

@@ -1,17 +1,18 @@
 from typing import Annotated
 
 from callboard.core.checks import require_line
+from callboard.core.params import ParamRole
 from callboard.core.text import readable
-from callboard.verbs._registry import SESSION_HELP, Call, OneSession, Params, about, verb
+from callboard.verbs._registry import SESSION_HELP, Call, Group, OneSession, Params, Verb, about
 from callboard.verbs._windows import no_window
 
 
 class NotifyParams(Params, kw_only=True):
     text: Annotated[str, about("One line. An empty one clears it.", positional=True, stdin=True)]
-    session: Annotated[str, about(SESSION_HELP)] = "self"
+    session: Annotated[str, about(SESSION_HELP), ParamRole.SESSION] = "self"
 
 
-@verb("notify", "owner", repeatable=True)
+@Verb("notify", "owner", Group.WINDOW, repeatable=True)
 async def notify(call: Call, params: NotifyParams) -> OneSession:
     """Put a status line on a session's card. It alerts nobody, and changes no state."""
     session, line = call.session(params.session), params.text.strip()

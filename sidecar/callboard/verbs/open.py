@@ -4,8 +4,7 @@ from callboard.core import links
 from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.sources.routing import unrouted
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 from callboard.verbs._windows import SplitOption, WindowOption, choose_window, no_window, target_row
 from callboard.verbs.link import scheme_for
 
@@ -22,8 +21,7 @@ class Opened(Wire, kw_only=True):
     link: Annotated[str, about("Does the same, when it is followed.")]
 
 
-@verb("open", "owner")
-@unrouted
+@Verb("open", "owner", Group.WINDOW, runs="here")
 async def open_session(call: Call, params: OpenParams) -> Opened:
     """Show a session's terminal in the editor.
 

@@ -2,18 +2,20 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Annotated
 
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.lead.preview import IS_NO_HARNESS, Preview
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background, to_its_end
-from callboard.verbs._registry import Call, Environment, OneSession, Params, Timeout, about, verb
+from callboard.verbs._registry import Call, Environment, Group, OneSession, Params, Timeout, Verb, about
 from callboard.verbs._windows import SplitOption, WindowOption, choose_window
-from callboard.verbs.start import StartParams, start
+from callboard.verbs.start import StartParams, start_session
 
 
 class OverlayParams(Params, kw_only=True):
     args: Annotated[list[str], about("The command.", rest=True)]
-    cwd: Annotated[str, about("The folder to run in.", fill="folder", metavar="FOLDER")]
+    cwd: Annotated[str, about("The folder to run in.", fill="folder", metavar="FOLDER"), ParamRole.FOLDER]
     split: SplitOption = None
     window: WindowOption = None
     timeout: Timeout = None
@@ -25,7 +27,11 @@ class OverlayResult(Wire, kw_only=True):
     text: Annotated[str, about("Its last screen.")]
 
 
-@verb("overlay", "anyone")
+async def _preview(call: Call, params: OverlayParams, preview: Preview) -> None:
+    preview.warnings.append(IS_NO_HARNESS)
+
+
+@Verb("overlay", "anyone", Group.WINDOW, preview=_preview)
 async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
     """Run a command in a temporary tab of the editor, and exit with its code.
 
@@ -38,7 +44,7 @@ async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
     is_expected = caller.is_person or (caller.session is not None and window.watching == caller.session.id)
     command = StartParams(args=params.args, cwd=params.cwd, env=params.env, no_tab=True)
     # A caller that leaves during the start must not leave the program behind.
-    starting = in_background(start(call, command))
+    starting = in_background(start_session(call, command))
     try:
         session = board.sessions[(await asyncio.shield(starting)).session.id]
         session.record.temporary = True

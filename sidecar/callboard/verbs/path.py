@@ -14,7 +14,7 @@ from callboard.media.locating import Folder, locate
 from callboard.media.printed import PrintedPath, paths_in
 from callboard.sources.hosts import artifacts
 from callboard.terminal import processes
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, OnSession, Verb, about
 
 LARGEST_TEXT = 4 << 20
 
@@ -52,7 +52,7 @@ class FileText(Wire, kw_only=True):
     text: str
 
 
-@verb("path/find", "person", command=False, repeatable=True, changes=False)
+@Verb("path/find", "person", repeatable=True, changes=False)
 async def path_find(call: Call, params: FindParams) -> PrintedPaths:
     """Find the paths in a line of a session's terminal, with their lines and columns."""
     own, others = await _folders(call, params)
@@ -63,14 +63,14 @@ async def path_find(call: Call, params: FindParams) -> PrintedPaths:
     return PrintedPaths(paths=await asyncio.to_thread(list, found))
 
 
-@verb("path/locate", "person", command=False, repeatable=True, changes=False)
+@Verb("path/locate", "person", repeatable=True, changes=False)
 async def path_locate(call: Call, params: LocateParams) -> Located:
     """Say which file a session meant by a path, going by the folder that it is in now."""
     own, others = await _folders(call, params)
     return Located(files=await asyncio.to_thread(locate, params.path, own, others, params.addresses))
 
 
-@verb("path/read", "person", command=False, repeatable=True, changes=False)
+@Verb("path/read", "person", repeatable=True, changes=False)
 async def path_read(call: Call, params: ReadPathParams) -> FileText:
     """Give the text of a file on a session's machine."""
     path = PurePath(call.session(params.session).record.cwd, params.path)

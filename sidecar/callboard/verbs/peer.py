@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from callboard.sources.hosts import artifacts, vitals
-from callboard.verbs._registry import Call, Nothing, OnSession, about, verb
+from callboard.verbs._registry import Call, Nothing, OnSession, Verb, about
 
 
 class ReadParams(OnSession, kw_only=True):
@@ -14,7 +14,7 @@ class ReadParams(OnSession, kw_only=True):
     offset: Annotated[int, Meta(ge=0, le=2**62), about("Where to begin.")] = 0
 
 
-@verb("peer/hello", "person", command=False, repeatable=True, changes=False)
+@Verb("peer/hello", "person", repeatable=True, changes=False)
 async def peer_hello(call: Call, params: Nothing) -> vitals.Vitals:
     """Give this machine's clock, load and memory to another sidecar.
 
@@ -24,7 +24,7 @@ async def peer_hello(call: Call, params: Nothing) -> vitals.Vitals:
     return vitals.measure(call.board)
 
 
-@verb("peer/read", "person", command=False, repeatable=True, changes=False)
+@Verb("peer/read", "person", repeatable=True, changes=False)
 async def peer_read(call: Call, params: ReadParams) -> artifacts.FilePiece:
     """Give a piece of a file that a session's row lists, for `fetch`."""
     path = artifacts.listed(call.board.row(call.session(params.session)), params.path)

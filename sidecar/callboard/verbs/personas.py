@@ -1,13 +1,20 @@
 from typing import Annotated
 
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.personas.file import Persona
-from callboard.verbs._registry import Call, Environment, Params, about, verb
+from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 
 
 class PersonasParams(Params, kw_only=True):
-    name: Annotated[str | None, about("Just this one, or a persona's file.", positional=True)] = None
-    cwd: Annotated[str, about("The folder whose project may add its own.", fill="folder", metavar="FOLDER")]
+    name: Annotated[
+        str | None, about("Just this one, or a persona's file.", positional=True), ParamRole.RECORDED
+    ] = None
+    cwd: Annotated[
+        str,
+        about("The folder whose project may add its own.", fill="folder", metavar="FOLDER"),
+        ParamRole.FOLDER,
+    ]
     env: Environment
 
 
@@ -16,7 +23,7 @@ class PersonasResult(Wire, kw_only=True):
     errors: Annotated[list[str], about("Each names a file, a line and a key.")]
 
 
-@verb("personas", "anyone", repeatable=True, changes=False)
+@Verb("personas", "anyone", Group.SETUP, repeatable=True, changes=False)
 async def personas(call: Call, params: PersonasParams) -> PersonasResult:
     """List the personas that `start --persona` takes."""
     library = call.parts.personas

@@ -4,7 +4,7 @@ from typing import Annotated
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.terminal import processes
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 
 
 class PinParams(OnSession, kw_only=True):
@@ -16,7 +16,7 @@ class PinResult(Wire, kw_only=True):
     pinned: str | None
 
 
-@verb("pin", "person")
+@Verb("pin", "person", Group.CONVERSATIONS)
 async def pin(call: Call, params: PinParams) -> PinResult:
     """Have `restore` run a command again: one that you give to a shell, or a plain program's own."""
     session = call.session(params.session)

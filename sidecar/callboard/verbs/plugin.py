@@ -1,13 +1,13 @@
 from callboard.errors import Refusal
 from callboard.sessions.session import LiveSession
 from callboard.terminal import processes
-from callboard.verbs._registry import Call, Done, Nothing, verb
+from callboard.verbs._registry import Call, Done, Nothing, Verb
 
 # In a session's memo: the pid that its plugin runs in.
 _PLUGIN_PID = "plugin_pid"
 
 
-@verb("plugin", "anyone", command=False, quiet=True)
+@Verb("plugin", "anyone", quiet=True)
 async def plugin(call: Call, params: Nothing) -> Done:
     """Connect the plugin that Callboard gave a harness at its launch. Only that harness's process may.
 

@@ -14,7 +14,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.terminal import processes
 from callboard.verbs import _starting as starting
-from callboard.verbs._registry import Call, Environment, Params, Seconds, about, verb
+from callboard.verbs._registry import Call, Environment, Params, Seconds, Verb, about
 
 PROGRAM = "print('Ready'); print('Heard', input()); input()"
 
@@ -33,7 +33,7 @@ class ProbeResult(Wire, kw_only=True):
     removed: Annotated[list[str], about("They don't reach it.")]
 
 
-@verb("probe", "person", command=False, changes=False)
+@Verb("probe", "person", changes=False)
 async def probe(call: Call, params: ProbeParams) -> ProbeResult:
     """Run a session that nobody sees, type into it, and say which variables reach it."""
     given = params.env

@@ -2,15 +2,16 @@ from typing import Annotated
 
 from msgspec import structs
 
+from callboard.core.params import ParamRole
 from callboard.projects import editing
 from callboard.verbs._projects import OneProject, OnProject
-from callboard.verbs._registry import Call, about, verb
+from callboard.verbs._registry import Call, Group, Verb, about
 
 _COPY = "Ignored files that a new worktree gets, such as `.env`. These replace the last."
 
 
 class SetProjectParams(OnProject, kw_only=True):
-    name: Annotated[str | None, about("What it is called.")] = None
+    name: Annotated[str | None, about("What it is called."), ParamRole.RECORDED] = None
     goal: Annotated[str | None, about("One line on what it is for.", metavar="TEXT")] = None
     add: Annotated[list[str], about("Put a repository in it.", metavar="FOLDER")] = []
     drop: Annotated[list[str], about("Take a repository out of it.", metavar="FOLDER")] = []
@@ -22,7 +23,7 @@ class SetProjectParams(OnProject, kw_only=True):
     worktrees: Annotated[str | None, about("Where new worktrees go.", metavar="FOLDER")] = None
 
 
-@verb("projects/set", "person", repeatable=True)
+@Verb("projects/set", "person", Group.PROJECTS, repeatable=True)
 async def projects_set(call: Call, params: SetProjectParams) -> OneProject:
     """Change a project, and save it. What is not given stays; an empty value clears one."""
     project = call.project(params.project, params.cwd)

@@ -9,7 +9,7 @@ from callboard.projects import git
 from callboard.projects.checkout import checkout_of
 from callboard.projects.threads import off_loop
 from callboard.verbs._projects import OneProject, OnProject
-from callboard.verbs._registry import Call, verb
+from callboard.verbs._registry import Call, Group, Verb
 
 
 class Repository(Wire, kw_only=True):
@@ -23,7 +23,7 @@ class ProjectDetail(OneProject, kw_only=True):
     repositories: list[Repository]
 
 
-@verb("projects/show", "anyone", repeatable=True, changes=False)
+@Verb("projects/show", "anyone", Group.PROJECTS, repeatable=True, changes=False)
 async def projects_show(call: Call, params: OnProject) -> ProjectDetail:
     """Show a project, with each repository's branch and remotes."""
     project = call.project(params.project, params.cwd)

@@ -5,7 +5,7 @@ from msgspec import Meta
 
 from callboard.core.wire import Wire
 from callboard.media import files
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, OnSession, Verb, about
 
 
 class PromptFilesParams(OnSession, kw_only=True):
@@ -17,7 +17,7 @@ class PromptFiles(Wire, kw_only=True):
     paths: Annotated[list[str], about("From the session's folder, the best fit first.")]
 
 
-@verb("prompt/files", "person", command=False, repeatable=True, changes=False)
+@Verb("prompt/files", "person", repeatable=True, changes=False, for_views=True)
 async def prompt_files(call: Call, params: PromptFilesParams) -> PromptFiles:
     """Find files in a session's folder for an `@` in a prompt. What git ignores is left out."""
     folder = call.session(params.session).record.cwd

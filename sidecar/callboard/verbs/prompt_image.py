@@ -5,7 +5,7 @@ from typing import Annotated
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.media import images
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, OnSession, Verb, about
 
 
 class PromptImageParams(OnSession, kw_only=True):
@@ -16,7 +16,7 @@ class PromptImage(Wire, kw_only=True):
     path: Annotated[str, about("For a line of its own in a prompt.")]
 
 
-@verb("prompt/image", "person", command=False, repeatable=True, quiet=True)
+@Verb("prompt/image", "person", repeatable=True, quiet=True, for_views=True)
 async def prompt_image(call: Call, params: PromptImageParams) -> PromptImage:
     """Keep a pasted image for 30 days, in a file on the session's machine."""
     call.session(params.session)

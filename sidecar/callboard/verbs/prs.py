@@ -10,6 +10,7 @@ from callboard.core.project import Project
 from callboard.core.pulls import MergeMethod, PullRequest, Verdict, WorkflowRun
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.lead.preview import Preview
 from callboard.projects import branches, git, worktrees
 from callboard.projects.branches import PullHead
 from callboard.projects.checkout import checkout_of
@@ -20,7 +21,7 @@ from callboard.trackers.gh import Gh
 from callboard.trackers.merging import Order
 from callboard.trackers.remotes import Repository
 from callboard.verbs import _trackers as shared
-from callboard.verbs._registry import Call, Done, OneSession, about, verb
+from callboard.verbs._registry import Call, Done, Group, OneSession, Verb, about
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
 
 PullRef = Annotated[str, about("Its number, `OWNER/REPO#NUMBER`, or its URL.", positional=True, metavar="PR")]
@@ -42,7 +43,7 @@ class PullList(Wire, kw_only=True):
     repositories: list[RepositoryPulls]
 
 
-@verb("prs/list", "anyone", repeatable=True, changes=False)
+@Verb("prs/list", "anyone", Group.TRACKERS, repeatable=True, changes=False, for_views=True)
 async def prs_list(call: Call, params: Listing) -> PullList:
     """List open pull requests with their verdicts and sessions, and recent workflow runs."""
     trackers, env = call.parts.trackers, shared.environment(call, params)
@@ -100,7 +101,7 @@ class MergeOutcome(Wire, kw_only=True):
     number: int
 
 
-@verb("prs/merge", "person")
+@Verb("prs/merge", "person", Group.TRACKERS)
 async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
     """Merge a pull request that is ready, after five seconds, unless it is undone or has changed."""
     if not 7 <= len(params.head) <= 64 or params.head.lower().strip("0123456789abcdef"):
@@ -112,7 +113,7 @@ async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
     return MergeOutcome(merged=merged is not None, number=number)
 
 
-@verb("prs/undo", "person")
+@Verb("prs/undo", "person", Group.TRACKERS, for_views=True)
 async def prs_undo(call: Call, params: OnPull) -> Done:
     """Take back a merge within its five seconds."""
     _, repository, number, _ = await _find(call, params, params.pull_request, cached=True)
@@ -131,10 +132,14 @@ class FixAssignment(shared.Assignment):
     pull_head: PullHead
 
 
-@verb("prs/fix", "anyone")
+async def _preview(call: Call, params: FixParams, preview: Preview) -> None:
+    await shared.preview_agent(call, params, params.harness, await _assignment(call, params), preview)
+
+
+@Verb("prs/fix", "anyone", Group.TRACKERS, preview=_preview)
 async def prs_fix(call: Call, params: FixParams) -> OneSession:
     """Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested."""
-    work = await assignment(call, params)
+    work = await _assignment(call, params)
     await off_loop(_fetch, work.folder, work.pull_head.remote, work.branch, shared.environment(call, params))
 
     async def begin() -> OneSession:
@@ -146,7 +151,7 @@ async def prs_fix(call: Call, params: FixParams) -> OneSession:
     return await to_its_end(begin())
 
 
-async def assignment(call: Call, params: FixParams) -> FixAssignment:
+async def _assignment(call: Call, params: FixParams) -> FixAssignment:
     project, repository, number, folder = await _find(call, params, params.pull_request)
     shared.require_may_start(call, project, params.harness)
     pull = await github_pulls.read_pull(

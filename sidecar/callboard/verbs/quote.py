@@ -5,12 +5,12 @@ from typing import Annotated
 from msgspec import structs
 
 from callboard.core import quoting
+from callboard.core.params import ParamRole
 from callboard.core.quoting import EditorPiece
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, real
-from callboard.sources.routing import unrouted
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Params, Verb, about
 from callboard.verbs._windows import target_row
 
 PROMPT_LIMIT = 200_000
@@ -19,16 +19,15 @@ PROMPT_LIMIT = 200_000
 class QuoteParams(Params, kw_only=True):
     pieces: list[EditorPiece]
     request: Annotated[str, about("What the person wants done with them. It goes first.")] = ""
-    session: Annotated[str | None, about("The session that it is for.")] = None
-    cwd: Annotated[str | None, about("Or the folder of one that is about to start.")] = None
+    session: Annotated[str | None, about("The session that it is for."), ParamRole.SESSION] = None
+    cwd: Annotated[str | None, about("Or the folder of one that is about to start."), ParamRole.FOLDER] = None
 
 
 class Quoted(Wire, kw_only=True):
     prompt: str
 
 
-@verb("quote", "person", command=False, changes=False, repeatable=True)
-@unrouted
+@Verb("quote", "person", changes=False, repeatable=True, runs="here")
 async def quote(call: Call, params: QuoteParams) -> Quoted:
     """Make a prompt of a selection, of files or of their problems. Nothing is sent."""
     cwd, host = params.cwd, call.board.host

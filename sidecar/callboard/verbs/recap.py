@@ -6,19 +6,20 @@ from msgspec import Meta
 
 from callboard.activity.recap import add_history, tallies
 from callboard.core.order import by_name, moment
+from callboard.core.params import ParamRole
 from callboard.core.recap import RULES, PersonaTally, SessionTally, Tally, by_persona, ranked, total
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.history.scope import time_of
 from callboard.verbs._projects import Here
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Group, Params, Verb, about
 
 _WHEN = "An age such as 8h or 7d, `today`, `yesterday`, a date, or a time in ISO 8601."
 
 
 class RecapParams(Params, kw_only=True):
     since: Annotated[str, about(_WHEN, metavar="WHEN")] = "24h"
-    project: Annotated[str | None, about("Only this one, by its name, id or path.")] = None
+    project: Annotated[str | None, about("Only this one, by its name, id or path."), ParamRole.PROJECT] = None
     cwd: Here = ""
 
 
@@ -31,7 +32,7 @@ class Recap(Wire, kw_only=True):
     notes: Annotated[list[str], Meta(description="What is missing from it, and why.")] = []
 
 
-@verb("recap", "anyone", repeatable=True, changes=False)
+@Verb("recap", "anyone", Group.PROJECTS, repeatable=True, changes=False, for_views=True)
 async def recap(call: Call, params: RecapParams) -> Recap:
     """Rank what each session and persona finished, merged and cost, and how long it waited for you."""
     parts, now = call.parts, time.time()

@@ -4,7 +4,7 @@ from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs import _starting as starting
-from callboard.verbs._registry import Call, OneSession, SessionRef, about, verb
+from callboard.verbs._registry import Call, Group, OneSession, SessionRef, Verb, about
 
 
 class RelaunchParams(starting.Launching, kw_only=True):
@@ -12,7 +12,7 @@ class RelaunchParams(starting.Launching, kw_only=True):
     force: Annotated[bool, about("Even if that cuts work short.")] = False
 
 
-@verb("relaunch", "person")
+@Verb("relaunch", "person", Group.CONVERSATIONS)
 async def relaunch(call: Call, params: RelaunchParams) -> OneSession:
     """Restart a session in place, with its id and conversation, to load an update or new settings."""
     starting.take_surroundings(call, params.env, params.theme)

@@ -1,16 +1,19 @@
 from typing import Annotated
 
 from callboard.core.checks import require_session_name
+from callboard.core.params import ParamRole
 from callboard.errors import Refusal
-from callboard.verbs._registry import Call, OneSession, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OneSession, OnSession, Verb, about
 
 
 class RenameParams(OnSession, kw_only=True):
-    name: Annotated[str | None, about("Unique among running sessions.", positional=True)] = None
+    name: Annotated[
+        str | None, about("Unique among running sessions.", positional=True), ParamRole.SESSION_NAME
+    ] = None
     clear: Annotated[bool, about("Remove its name, so that it goes by its own title.")] = False
 
 
-@verb("rename", "owner")
+@Verb("rename", "owner", Group.SESSIONS)
 async def rename(call: Call, params: RenameParams) -> OneSession:
     """Give a session a name, which is then its title and a way to call it."""
     board, session, name = call.board, call.session(params.session), params.name

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import cast
 
 from msgspec import structs
@@ -6,9 +7,8 @@ from callboard.errors import Refusal
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs import _starting as starting
-from callboard.verbs._dispatch import dispatch
 from callboard.verbs._origins import Origin, running
-from callboard.verbs._registry import VERBS, Call, verb
+from callboard.verbs._registry import Call, Group, Verb
 from callboard.verbs.resume import Resumed, ResumeParams, go_on
 
 
@@ -16,7 +16,7 @@ class ReopenParams(starting.Launching, kw_only=True):
     pass
 
 
-@verb("reopen", "person")
+@Verb("reopen", "person", Group.CONVERSATIONS)
 async def reopen(call: Call, params: ReopenParams) -> Resumed:
     """Bring back the session that was closed last. Again, and the one before it comes back."""
     starting.take_surroundings(call, params.env, params.theme)
@@ -25,7 +25,8 @@ async def reopen(call: Call, params: ReopenParams) -> Resumed:
     last = max(closed, key=_closed_at, default=None)
     if on_a_host := call.parts.hosts.closed_since(_closed_at(last) if last else 0):
         there = ResumeParams(session=on_a_host.id, **structs.asdict(params))
-        return cast(Resumed, await dispatch(VERBS["resume"], call, there))
+        if remote := await call.remote(there):
+            return cast(Resumed, await replace(starting.with_its_own_args(remote), verb="resume").send())
     if last is None:
         raise Refusal(
             "nothing_closed", "No closed session is left.", hint="`callboard history` has older ones."

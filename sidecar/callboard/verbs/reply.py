@@ -5,7 +5,7 @@ from callboard.core.text import readable
 from callboard.core.wire import Wire
 from callboard.history import paging
 from callboard.verbs._conversations import OnConversation, target
-from callboard.verbs._registry import Call, about, verb
+from callboard.verbs._registry import Call, Group, Verb, about
 
 
 class ReplyParams(OnConversation, kw_only=True):
@@ -20,7 +20,7 @@ class ReplyResult(Wire, kw_only=True):
     at: datetime | None = None
 
 
-@verb("reply", "anyone", repeatable=True, changes=False)
+@Verb("reply", "anyone", Group.DRIVING, repeatable=True, changes=False, runs="at its transcript")
 async def reply(call: Call, params: ReplyParams) -> ReplyResult:
     """Print an agent's latest reply, whole."""
     session, found = await target(call, params.session)

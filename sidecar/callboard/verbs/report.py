@@ -4,21 +4,24 @@ from msgspec import UNSET, Meta
 
 from callboard.core.evidence import Learned
 from callboard.core.model import Background
+from callboard.core.params import ParamRole
 from callboard.core.status_report import Report, Status
 from callboard.core.text import one_line
 from callboard.errors import Refusal
-from callboard.verbs._registry import SESSION_HELP, Call, OneSession, Params, about, verb
+from callboard.verbs._registry import SESSION_HELP, Call, Group, OneSession, Params, Verb, about
 
 Line = Annotated[str, Meta(max_length=2000)]
 _STATE = "`done` ends a turn, `blocked` opens an ask that is answered by a typed line, `error` is a failure."
 
 
 class ReportParams(Params, kw_only=True):
-    state: Annotated[Status | None, about(_STATE, positional=True)] = None
+    state: Annotated[Status | None, about(_STATE, positional=True), ParamRole.RECORDED] = None
     message: Annotated[Line, about("What it does, asks or failed at.", metavar="TEXT")] = ""
     kind: Annotated[Literal["question", "permission", "auth"] | None, about("What it is blocked on.")] = None
     progress: Annotated[Annotated[int, Meta(ge=0, le=100)] | None, about("0 to 100.", metavar="N")] = None
-    model: Annotated[Annotated[str, Meta(max_length=200)] | None, about("The model that it uses.")] = None
+    model: Annotated[
+        Annotated[str, Meta(max_length=200)] | None, about("The model that it uses."), ParamRole.RECORDED
+    ] = None
     subagents: Annotated[
         Annotated[list[Line], Meta(max_length=256)] | None,
         about("All that run now, one line each. Give none when the last has ended.", metavar="TEXT", bare=[]),
@@ -27,10 +30,10 @@ class ReportParams(Params, kw_only=True):
         Annotated[str, Meta(max_length=100_000)] | None,
         about("This turn's reply, which `send --wait` returns.", metavar="TEXT"),
     ] = None
-    session: Annotated[str, about(f"The session that reports. {SESSION_HELP}")] = "self"
+    session: Annotated[str, about(f"The session that reports. {SESSION_HELP}"), ParamRole.SESSION] = "self"
 
 
-@verb("report", "owner")
+@Verb("report", "owner", Group.SCRIPTS)
 async def report(call: Call, params: ReportParams) -> OneSession:
     """Say what your program is doing, if it can't print OSC 7501."""
     session = call.session(params.session)

@@ -1,7 +1,7 @@
-from callboard.verbs._registry import Call, Done, Nothing, verb
+from callboard.verbs._registry import Call, Done, Group, Nothing, Verb
 
 
-@verb("restart", "person")
+@Verb("restart", "person", Group.CALLBOARD)
 async def restart(call: Call, params: Nothing) -> Done:
     """Replace the sidecar with one of the newest installed version. Sessions keep running."""
     # While there is no sidecar, the keeper alone holds the sessions.

@@ -2,21 +2,24 @@ import asyncio
 from typing import Annotated
 
 from callboard.core.model import Session
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
-from callboard.verbs._registry import Call, Environment, Params, about, verb
+from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 
 AT_A_TIME = 3
 START_PATIENCE = 15
 
 
 class RestoreParams(Params, kw_only=True):
-    session: Annotated[str | None, about("Just this one, however it ended.", positional=True)] = None
-    host: Annotated[str | None, about("Those of a host from `hosts ls`.")] = None
+    session: Annotated[
+        str | None, about("Just this one, however it ended.", positional=True), ParamRole.SESSION
+    ] = None
+    host: Annotated[str | None, about("Those of a host from `hosts ls`."), ParamRole.HOST] = None
     env: Environment
 
 
@@ -31,7 +34,7 @@ class RestoreResult(Wire, kw_only=True):
     failures: list[Failure]
 
 
-@verb("restore", "person")
+@Verb("restore", "person", Group.CONVERSATIONS)
 async def restore(call: Call, params: RestoreParams) -> RestoreResult:
     """Resume the sessions that were running when the machine went down, a few at a time."""
     board = call.board

@@ -8,9 +8,10 @@ from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
+from callboard.sources.source import RemoteCall
 from callboard.verbs import _starting as starting
 from callboard.verbs._origins import Origin, OriginRef, find_origin, in_its_account, running
-from callboard.verbs._registry import Call, about, verb
+from callboard.verbs._registry import Call, Group, Verb, about
 
 
 class ResumeParams(starting.Launching, kw_only=True):
@@ -23,7 +24,11 @@ class Resumed(Wire, kw_only=True):
     started: Annotated[bool, about("False if it was running already.")]
 
 
-@verb("resume", "person")
+async def _remotely(call: Call, remote: RemoteCall) -> Wire:
+    return await starting.with_its_own_args(remote).send()
+
+
+@Verb("resume", "person", Group.CONVERSATIONS, runs="at its transcript", remotely=_remotely)
 async def resume(call: Call, params: ResumeParams) -> Resumed:
     """Go on with a conversation, in its folder, harness and account. One that runs is not started twice."""
     starting.take_surroundings(call, params.env, params.theme)

@@ -3,7 +3,7 @@ from typing import Annotated
 from callboard.core.text import counted, one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 
 
 class RmParams(OnSession, kw_only=True):
@@ -14,7 +14,7 @@ class RmResult(Wire, kw_only=True):
     id: str
 
 
-@verb("rm", "owner")
+@Verb("rm", "owner", Group.SESSIONS)
 async def rm(call: Call, params: RmParams) -> RmResult:
     """Forget an ended session, and delete its journal."""
     session = call.session(params.session)

@@ -1,8 +1,8 @@
 from callboard.core.evidence import Seen
-from callboard.verbs._registry import Call, OneSession, OnSession, verb
+from callboard.verbs._registry import Call, Group, OneSession, OnSession, Verb
 
 
-@verb("seen", "person", repeatable=True)
+@Verb("seen", "person", Group.ASKS, repeatable=True)
 async def seen(call: Call, params: OnSession) -> OneSession:
     """Mark a session's finished turn as seen."""
     session = call.session(params.session)

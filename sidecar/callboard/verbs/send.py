@@ -4,13 +4,15 @@ from typing import Annotated, Literal
 from msgspec import UNSET, UnsetType
 
 from callboard.core import prompts as stored
+from callboard.core.params import ParamRole
 from callboard.core.record import Queued
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue, prompts
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
-from callboard.verbs._registry import Call, OnSession, Timeout, about, verb
+from callboard.verbs._prompting import is_for_a_harness, preview_prompt
+from callboard.verbs._registry import Call, Group, OnSession, Timeout, Verb, about
 
 MOST_QUEUED = 100
 # In seconds.
@@ -19,7 +21,7 @@ REPLY_PATIENCE = 3
 
 
 class SendParams(OnSession, kw_only=True):
-    text: Annotated[str, about("The prompt.", positional=True, stdin=True)]
+    text: Annotated[str, about("The prompt.", positional=True, stdin=True), ParamRole.PROMPT]
     queue: Annotated[bool, about("If the agent works or asks, send it when the turn ends.")] = False
     wait: Annotated[bool, about("Wait for the turn to end, and give its reply.")] = False
     timeout: Timeout = None
@@ -31,7 +33,7 @@ class SendResult(Wire, kw_only=True):
     reply: str | UnsetType = UNSET
 
 
-@verb("send", "owner")
+@Verb("send", "owner", Group.DRIVING, reaches_input_box=is_for_a_harness, preview=preview_prompt)
 async def send(call: Call, params: SendParams) -> SendResult:
     """Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft."""
     session = call.session(params.session)

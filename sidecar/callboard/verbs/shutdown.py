@@ -6,14 +6,14 @@ from callboard.sessions import stopping
 from callboard.sessions.board import mark_interrupted
 from callboard.sessions.tasks import to_its_end
 from callboard.upkeep.autostart.holder import shutdown_mark
-from callboard.verbs._registry import Call, Done, Params, about, verb
+from callboard.verbs._registry import Call, Done, Group, Params, Verb, about
 
 
 class ShutdownParams(Params, kw_only=True):
     force: Annotated[bool, about("Stop the running sessions too. `restore` can resume them.")] = False
 
 
-@verb("shutdown", "person")
+@Verb("shutdown", "person", Group.CALLBOARD)
 async def shutdown(call: Call, params: ShutdownParams) -> Done:
     """End the sidecar and the keeper."""
     if (live := call.board.live()) and not params.force:

@@ -1,47 +1,61 @@
 import functools
-from typing import Annotated
+from typing import Annotated, cast
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, structs
 
 from callboard.core.checks import require_no_nul, require_session_name
+from callboard.core.params import ParamRole
 from callboard.core.record import HEIGHT, WIDTH, Record
 from callboard.core.role import MODES, Amount, Limit, Mode, Role
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import PLAIN
+from callboard.lead.preview import Preview
 from callboard.personas.file import Persona
 from callboard.projects import placing
 from callboard.projects.branches import PullHead
 from callboard.sessions import launch, roles
 from callboard.sessions.tasks import to_its_end
+from callboard.sources.hosts import AUTO
 from callboard.verbs import _starting as starting
 from callboard.verbs._projects import StartBase, StartProject, StartWorktree
-from callboard.verbs._registry import Call, Cols, Environment, OneSession, Params, Rows, about, verb
+from callboard.verbs._registry import Call, Cols, Environment, Group, OneSession, Params, Rows, Verb, about
 from callboard.verbs._starting import AccountName, Name, PersonaName, Prompt, Theme
 from callboard.verbs._windows import SplitOption, choose_window, land
 
 # The most that a persona from a repository gives by itself.
 MOST_FROM_A_PROJECT: Mode = "acceptEdits"
+# A machine that refuses in one of these ways has changed nothing, and another may do.
+UNFIT = {
+    *("no_folder", "not_installed", "too_many_sessions", "old_callboard", "host_lost"),
+    *("unknown_account", "unknown_harness", "unknown_persona", "unknown_project"),
+}
 
 
 class StartParams(Params, kw_only=True):
-    harness: Annotated[str | None, about("One that `harnesses` lists.", positional=True)] = None
+    harness: Annotated[
+        str | None, about("One that `harnesses` lists.", positional=True), ParamRole.RECORDED
+    ] = None
     args: Annotated[list[str], about("The harness's own arguments, or any command.", rest=True)] = []
     name: Name = None
-    cwd: Annotated[str, about("The folder to run in.", fill="folder", metavar="FOLDER")] = ""
+    cwd: Annotated[str, about("The folder to run in.", fill="folder", metavar="FOLDER"), ParamRole.FOLDER] = (
+        ""
+    )
     project: StartProject = None
     worktree: StartWorktree = None
     base: StartBase = None
-    host: Annotated[str | None, about("A host from `hosts ls`, or `auto`.")] = None
+    host: Annotated[str | None, about("A host from `hosts ls`, or `auto`."), ParamRole.HOST] = None
     prompt: Prompt = None
     account: AccountName = None
     persona: PersonaName = None
-    model: Annotated[str | None, about("The model, as the harness names it.")] = None
+    model: Annotated[str | None, about("The model, as the harness names it."), ParamRole.RECORDED] = None
     permission_mode: Annotated[Mode | None, about("What it may do without asking.")] = None
     mcp: Annotated[bool, about("Give it Callboard's verbs as tools.")] = False
     max_minutes: Annotated[Amount | None, about("Interrupt it after this much work.", metavar="N")] = None
     max_cost: Annotated[Amount | None, about("Interrupt it at this cost.", metavar="DOLLARS")] = None
     split: SplitOption = None
-    no_tab: Annotated[bool, about("From inside a session, don't open its tab in that one's window.")] = False
+    no_tab: Annotated[
+        bool, about("From inside a session, don't open its tab in that one's window."), ParamRole.WINDOW
+    ] = False
     cols: Annotated[Cols, about("The terminal's width.")] = WIDTH
     rows: Annotated[Rows, about("The terminal's height.")] = HEIGHT
     clean_env: Annotated[bool, about("Pass only HOME, PATH, the user, the shell and the locale.")] = False
@@ -55,10 +69,72 @@ class Started(OneSession, kw_only=True):
     host_reason: Annotated[str | UnsetType, about("Why `--host auto` chose as it did.")] = UNSET
 
 
-@verb("start", "anyone")
+def _reaches_input_box(call: Call, params: StartParams) -> bool:
+    return bool(params.harness or params.persona)
+
+
+async def preview_start(call: Call, params: StartParams, preview: Preview) -> None:
+    setting, harness = preview.setting, params.harness
+    role = Role(model=params.model, mode=params.permission_mode)
+    if params.persona:
+        cwd = params.cwd or setting.cwd
+        persona = await call.parts.personas.find(params.persona, cwd, setting.env, any_file=False)
+        preview.add_persona(persona)
+        harness = harness or persona.harness
+        role = Role(
+            model=role.model or (persona.model if persona.harness == harness else None),
+            mode=role.mode or persona.permission_mode,
+            tools=persona.tools,
+        )
+    preview.add_launch(call.board.settings.catalogue.get(harness) if harness else PLAIN, role, params.args)
+    if params.worktree is not None:
+        preview.facts["worktree"] = params.worktree or "(a new branch)"
+        if setup := call.parts.projects.of_folder(setting.cwd).setup:
+            preview.facts["set-up"] = setup
+
+
+@Verb(
+    "start",
+    "anyone",
+    Group.SESSIONS,
+    runs="here",
+    reaches_input_box=_reaches_input_box,
+    preview=preview_start,
+)
 async def start(call: Call, params: StartParams) -> Started:
     """Start a harness, or any program, in a terminal of its own."""
-    return await start_session(call, params)
+    if params.host == AUTO:
+        call.caller.require_person("start --host auto")
+        return await _on_the_best_host(call, params)
+    return await _on_its_host(call, params)
+
+
+async def _on_its_host(call: Call, params: StartParams) -> Started:
+    if (remote := await call.remote(params)) is None:
+        return await start_session(call, params)
+    # Its tab is in a window here.
+    window = choose_window(call, None, params.cwd) if params.split else None
+    started = cast(Started, await remote.send())
+    if not params.no_tab:
+        land(call, started.session, window, params.split)
+    return started
+
+
+async def _on_the_best_host(call: Call, params: StartParams) -> Started:
+    passed_over: list[Refusal] = []
+    for candidate in await call.parts.hosts.candidates():
+        try:
+            result = await _on_its_host(call, structs.replace(params, host=candidate.name))
+        except Refusal as refusal:
+            if refusal.code not in UNFIT:
+                raise
+            is_here = candidate.name == call.board.host
+            passed_over.append(refusal.after(f"On {candidate.name}:") if is_here else refusal)
+        else:
+            reasons = [candidate.why(of_the_rest=bool(passed_over)), *(each.plain for each in passed_over)]
+            return structs.replace(result, host_reason=" ".join(reasons))
+    plain = " ".join(each.plain for each in passed_over)
+    raise Refusal(passed_over[0].code, " ".join(map(str, passed_over)), plain=plain)
 
 
 async def start_session(call: Call, params: StartParams, pull: PullHead | None = None) -> Started:

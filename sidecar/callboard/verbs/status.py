@@ -3,7 +3,7 @@ from typing import Annotated
 
 from callboard import __version__
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Call, Nothing, about, verb
+from callboard.verbs._registry import Call, Group, Nothing, Verb, about
 
 
 class Process(Wire, kw_only=True):
@@ -21,7 +21,7 @@ class StatusResult(Wire, kw_only=True):
     warnings: list[str]
 
 
-@verb("status", "anyone", changes=False)
+@Verb("status", "anyone", Group.CALLBOARD, changes=False, needs_identity=False, for_models=False)
 async def status(call: Call, params: Nothing) -> StatusResult:
     """Say whether the sidecar and the keeper run. It starts neither."""
     board = call.board

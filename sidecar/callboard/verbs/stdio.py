@@ -1,5 +1,5 @@
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Call, Done, Environment, Params, notification, verb
+from callboard.verbs._registry import Call, Done, Environment, Group, Params, Verb, notification
 
 
 class StdioParams(Params, kw_only=True):
@@ -13,7 +13,7 @@ class Exited(Wire, kw_only=True):
     code: int
 
 
-@verb("stdio", "anyone", changes=False)
+@Verb("stdio", "anyone", Group.SCRIPTS, changes=False, for_models=False)
 async def stdio(call: Call, params: StdioParams) -> Done:
     """Speak JSON-RPC on standard input and output, as a language server does.
 

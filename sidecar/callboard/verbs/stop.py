@@ -2,7 +2,7 @@ from typing import Annotated
 
 from callboard.sessions import stopping
 from callboard.sessions.tasks import to_its_end
-from callboard.verbs._registry import Call, OneSession, OnSession, Seconds, about, verb
+from callboard.verbs._registry import Call, Group, OneSession, OnSession, Seconds, Verb, about
 
 
 class StopParams(OnSession, kw_only=True):
@@ -11,7 +11,7 @@ class StopParams(OnSession, kw_only=True):
     )
 
 
-@verb("stop", "owner")
+@Verb("stop", "owner", Group.SESSIONS)
 async def stop(call: Call, params: StopParams) -> OneSession:
     """End a session and all that it started. It stays listed, with its last screen."""
     session = call.session(params.session)

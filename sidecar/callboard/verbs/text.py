@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 
 
 class TextParams(OnSession, kw_only=True):
@@ -20,7 +20,7 @@ class TextResult(Wire, kw_only=True):
     cursor: Cursor
 
 
-@verb("text", "anyone", repeatable=True, changes=False)
+@Verb("text", "anyone", Group.DRIVING, repeatable=True, changes=False)
 async def text(call: Call, params: TextParams) -> TextResult:
     """Print what a session's terminal shows."""
     terminal = call.session(params.session).terminal

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from callboard.core.wire import Wire
 from callboard.media import images
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Params, Verb, about
 
 # One at a time, since a large image takes a few hundred megabytes while it is read.
 _darkroom = ThreadPoolExecutor(1, "thumbnails")
@@ -26,7 +26,7 @@ class Thumbnail(Wire, kw_only=True):
     url: Annotated[str, about("A `data:` URL, of at most 192 by 192 pixels.")]
 
 
-@verb("thumbnail", "person", command=False, repeatable=True, changes=False)
+@Verb("thumbnail", "person", repeatable=True, changes=False, for_views=True)
 async def thumbnail(call: Call, params: ThumbnailParams) -> Thumbnail:
     """Give a small copy of an image."""
     cache, loop = call.board.home.state / "thumbnails", asyncio.get_running_loop()

@@ -6,10 +6,12 @@ from typing import Annotated, Literal, TypeVar
 from msgspec import Meta, structs
 
 from callboard.core.freshness import Freshness
+from callboard.core.params import ParamRole
 from callboard.core.project import Project
 from callboard.core.tickets import Ticket, TicketLink, WholeTicket
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.lead.preview import Preview
 from callboard.projects import placing
 from callboard.projects.directory import in_main_checkout
 from callboard.projects.threads import off_loop
@@ -19,7 +21,7 @@ from callboard.trackers import default_branch, prompts, references
 from callboard.trackers.remotes import Repository
 from callboard.trackers.trackers import Source, Team
 from callboard.verbs import _trackers as shared
-from callboard.verbs._registry import Call, OneSession, about, verb
+from callboard.verbs._registry import Call, Group, OneSession, Verb, about
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
 
 T = TypeVar("T", bound=Ticket)
@@ -40,7 +42,7 @@ class TicketList(Wire, kw_only=True):
     sources: list[SourceTickets]
 
 
-@verb("tickets/list", "anyone", repeatable=True, changes=False)
+@Verb("tickets/list", "anyone", Group.TRACKERS, repeatable=True, changes=False, for_views=True)
 async def tickets_list(call: Call, params: Listing) -> TicketList:
     """List a project's open GitHub issues or Linear tickets, and the sessions on each."""
     trackers, env = call.parts.trackers, shared.environment(call, params)
@@ -91,7 +93,7 @@ class OneTicket(Wire, kw_only=True):
     freshness: Freshness
 
 
-@verb("tickets/show", "anyone", repeatable=True, changes=False)
+@Verb("tickets/show", "anyone", Group.TRACKERS, repeatable=True, changes=False, for_views=True)
 async def tickets_show(call: Call, params: OnTicket) -> OneTicket:
     """Show a ticket's text and its latest comments."""
     project = call.project(params.project, params.cwd)
@@ -101,7 +103,9 @@ async def tickets_show(call: Call, params: OnTicket) -> OneTicket:
 class TicketStartParams(AgentOptions, kw_only=True):
     ticket: TicketRef
     harness: Harness
-    branch: Annotated[str | None, about("Work on this one, and not the ticket's own.")] = None
+    branch: Annotated[
+        str | None, about("Work on this one, and not the ticket's own."), ParamRole.RECORDED
+    ] = None
     base: Annotated[
         str | None, about("Start a new branch here, and not at the default branch.", metavar="REF")
     ] = None
@@ -112,10 +116,14 @@ class TicketAssignment(shared.Assignment):
     ticket: TicketLink
 
 
-@verb("tickets/start", "anyone")
+async def _preview(call: Call, params: TicketStartParams, preview: Preview) -> None:
+    await shared.preview_agent(call, params, params.harness, await _assignment(call, params), preview)
+
+
+@Verb("tickets/start", "anyone", Group.TRACKERS, preview=_preview)
 async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
     """Start an agent on a ticket, in a worktree."""
-    work = await assignment(call, params)
+    work = await _assignment(call, params)
 
     async def begin() -> OneSession:
         # Of two starts on one ticket, only the first makes its branch.
@@ -140,7 +148,7 @@ async def _start_of(call: Call, params: TicketStartParams, work: TicketAssignmen
     return await off_loop(default_branch.start_of, Path(work.folder), work.branch, remote, env)
 
 
-async def assignment(call: Call, params: TicketStartParams) -> TicketAssignment:
+async def _assignment(call: Call, params: TicketStartParams) -> TicketAssignment:
     project, env = call.project(params.project, params.cwd), shared.environment(call, params)
     shared.require_may_start(call, project, params.harness)
     ticket = (await _peek(call, project, params.ticket, env)).ticket

@@ -3,12 +3,13 @@ from typing import Annotated, get_args
 from msgspec import Meta
 
 from callboard.core.activity import Activity, ActorKind, Kind
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.history.scope import time_of
-from callboard.sources.routing import find_row, unrouted
+from callboard.sources.routing import find_row
 from callboard.store.activity import Query, Visible
-from callboard.verbs._registry import VERBS, Call, Params, about, verb
+from callboard.verbs._registry import VERBS, Call, Group, Params, Verb, about
 
 _KINDS = f"Only these: {', '.join(get_args(Kind))}."
 _SINCE = "An age such as 90m or 2d, or a date or time in ISO 8601."
@@ -16,11 +17,15 @@ Cursor = Annotated[str, Meta(pattern=r"^[0-9]{1,18}$")]
 
 
 class TimelineParams(Params, kw_only=True):
-    session: Annotated[str | None, about("Only this one, by its id if it is gone.", positional=True)] = None
+    session: Annotated[
+        str | None, about("Only this one, by its id if it is gone.", positional=True), ParamRole.SESSION
+    ] = None
     actor: Annotated[str | None, about("Only by `person`, `agent`, `callboard` or one session.")] = None
     kind: Annotated[list[Kind], about(_KINDS, many=True)] = []
     verb: Annotated[list[str], about("Only calls of these.", many=True)] = []
-    project: Annotated[str | None, about("Only in this project, by its name or id.")] = None
+    project: Annotated[str | None, about("Only in this project, by its name or id."), ParamRole.PROJECT] = (
+        None
+    )
     since: Annotated[str | None, about(_SINCE, metavar="WHEN")] = None
     limit: Annotated[int, Meta(ge=1, le=1000), about("At most this many.", metavar="N")] = 50
     cursor: Annotated[Cursor | None, about("Go on from the page that gave this.")] = None
@@ -31,8 +36,7 @@ class TimelineResult(Wire, kw_only=True):
     cursor: Annotated[str | None, about("For the next page, whatever arrives meanwhile. Null on the last.")]
 
 
-@verb("timeline", "anyone", repeatable=True, changes=False)
-@unrouted
+@Verb("timeline", "anyone", Group.SCRIPTS, repeatable=True, changes=False, runs="here")
 async def timeline(call: Call, params: TimelineParams) -> TimelineResult:
     """List what happened in all sessions and who did it, newest first."""
     actor = params.actor

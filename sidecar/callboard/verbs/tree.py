@@ -3,7 +3,7 @@ from typing import Annotated
 from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.sessions.windows import Window
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Group, Params, Verb, about
 from callboard.verbs._windows import callers_window
 
 
@@ -31,7 +31,7 @@ class Tree(Wire, kw_only=True):
     sessions: Annotated[list[Session], about("Those that no window has a tab on.")]
 
 
-@verb("tree", "anyone", changes=False, repeatable=True)
+@Verb("tree", "anyone", Group.SESSIONS, changes=False, repeatable=True)
 async def tree(call: Call, params: TreeParams) -> Tree:
     """List the editor's windows, their tabs and the sessions, with when each state last changed."""
     rows = {row.id: row for row in call.board.feed.sessions() if call.reach.has_row(row)}

@@ -2,7 +2,8 @@ from typing import Annotated
 
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.lead.preview import IS_NO_HARNESS, Preview
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 
 
 class TypeParams(OnSession, kw_only=True):
@@ -13,7 +14,13 @@ class TypeResult(Wire, kw_only=True):
     bytes: int
 
 
-@verb("type", "owner")
+async def _preview(call: Call, params: TypeParams, preview: Preview) -> None:
+    call.caller.require_may_type(session := call.session(params.session))
+    if not session.kind.is_agent:
+        preview.warnings.append(IS_NO_HARNESS)
+
+
+@Verb("type", "owner", Group.DRIVING, preview=_preview)
 async def type_keys(call: Call, params: TypeParams) -> TypeResult:
     """Press keys in a session's terminal, exactly as given. For a prompt, `send` is safer."""
     session = call.session(params.session)

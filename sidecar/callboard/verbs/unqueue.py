@@ -7,7 +7,7 @@ from callboard.core.text import counted
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue
-from callboard.verbs._registry import Call, OnSession, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Verb, about
 
 
 class UnqueueParams(OnSession, kw_only=True):
@@ -21,7 +21,7 @@ class UnqueueResult(Wire, kw_only=True):
     prompts: list[str]
 
 
-@verb("unqueue", "owner")
+@Verb("unqueue", "owner", Group.DRIVING, for_views=True)
 async def unqueue(call: Call, params: UnqueueParams) -> UnqueueResult:
     """Take back a session's queued and unsent prompts, or one of them, and print them whole."""
     session = call.session(params.session)

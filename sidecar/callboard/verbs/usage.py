@@ -6,14 +6,14 @@ from callboard.history.scope import Scope
 from callboard.history.spending import grouped, summed
 from callboard.sessions.accounts import USUAL
 from callboard.verbs._conversations import Within, scope_of
-from callboard.verbs._registry import Call, verb
+from callboard.verbs._registry import Call, Group, Verb
 
 
 class UsageParams(Within, kw_only=True):
     pass
 
 
-@verb("usage", "anyone", repeatable=True, changes=False)
+@Verb("usage", "anyone", Group.CONVERSATIONS, repeatable=True, changes=False)
 async def usage(call: Call, params: UsageParams) -> Usage:
     """Sum tokens and cost by day, project and account, and show the rate limits that harnesses report."""
     history, scope = call.parts.history, await scope_of(call, params)

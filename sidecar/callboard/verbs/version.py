@@ -4,7 +4,7 @@ from typing import Annotated
 
 import callboard
 from callboard.core.wire import Wire
-from callboard.verbs._registry import Call, Nothing, about, verb
+from callboard.verbs._registry import Call, Group, Nothing, Verb, about
 
 PACKAGE = os.fsencode(Path(callboard.__file__).resolve().parent).decode(errors="replace")
 
@@ -23,7 +23,7 @@ class VersionResult(Wire, kw_only=True):
     sidecar: Annotated[Install | None, about("Null if none runs.")]
 
 
-@verb("version", "anyone", changes=False)
+@Verb("version", "anyone", Group.CALLBOARD, changes=False, needs_identity=False, for_models=False)
 async def version(call: Call, params: Nothing) -> VersionResult:
     """Name the command line that ran and the sidecar that answered. It starts none."""
     own = Install(version=callboard.__version__, path=PACKAGE, pid=os.getpid())

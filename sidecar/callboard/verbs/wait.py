@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator, Sized
+from dataclasses import replace
 from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType, structs
@@ -8,14 +9,14 @@ from msgspec import UNSET, Meta, UnsetType, structs
 from callboard.core import prompts
 from callboard.core.feed import FeedEvent
 from callboard.core.model import Session, State
+from callboard.core.params import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import patterns
 from callboard.sessions.session import LiveSession
 from callboard.sources import routing
-from callboard.sources.source import Errand
-from callboard.verbs._registry import Call, OnSession, Timeout, about, verb
+from callboard.verbs._registry import Call, Group, OnSession, Timeout, Verb, about
 
 
 class WaitParams(OnSession, kw_only=True):
@@ -24,7 +25,9 @@ class WaitParams(OnSession, kw_only=True):
         Meta(max_length=1000),
         about("More sessions: the first to get there ends the wait.", positional=True, metavar="SESSION"),
     ] = []
-    state: Annotated[list[State], about("The states to wait for.", metavar="STATE[,STATE]")] = []
+    state: Annotated[
+        list[State], about("The states to wait for.", metavar="STATE[,STATE]"), ParamRole.RECORDED
+    ] = []
     match: Annotated[
         Annotated[str, Meta(min_length=1, max_length=1000)] | None,
         about("A regular expression to wait for on its screen. ^ and $ fit each line.", metavar="PATTERN"),
@@ -37,8 +40,7 @@ class WaitResult(Wire, kw_only=True):
     match: Annotated[str | UnsetType, about("The text that fitted the pattern.")] = UNSET
 
 
-@verb("wait", "anyone", repeatable=True, changes=False)
-@routing.unrouted
+@Verb("wait", "anyone", Group.DRIVING, repeatable=True, changes=False, runs="here")
 async def wait(call: Call, params: WaitParams) -> WaitResult:
     """Wait until a session, or any of several, is in a state or shows a pattern."""
     if not params.state and params.match is None:
@@ -89,8 +91,7 @@ async def _watch(call: Call, params: WaitParams, reference: str) -> Callable[[],
         return lambda: _on_the_feed(call, one, row)
     if not call.caller.is_person:
         raise Refusal("forbidden", "An agent may read only the screens of sessions that this Callboard runs.")
-    errand = Errand("wait", one, WaitResult, route.host, call.caller, call.client.switch_to_frames, row)
-    return lambda: route.source.carry_out(errand)  # type: ignore[return-value]
+    return replace(call.along(route, one), outlasts_link=True).send  # type: ignore[return-value]
 
 
 async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitResult:

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from callboard.core.text import one_line
-from callboard.verbs._registry import Call, Done, Params, about, verb
+from callboard.verbs._registry import Call, Done, Params, Verb, about
 
 
 class OpenedParams(Params, kw_only=True):
@@ -9,7 +9,7 @@ class OpenedParams(Params, kw_only=True):
     error: Annotated[str | None, about("Why there is no tab.")] = None
 
 
-@verb("window/opened", "person", command=False, quiet=True)
+@Verb("window/opened", "person", quiet=True)
 async def window_opened(call: Call, params: OpenedParams) -> Done:
     """Say how a `window/open` went."""
     if window := call.board.windows.by_client.get(call.client):

@@ -1,11 +1,12 @@
 import time
 from typing import Annotated
 
+from callboard.core.params import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.sessions.board import Board
 from callboard.sessions.windows import OpenTab, Tab, Window
-from callboard.verbs._registry import Call, Client, Done, Params, about, notification, verb
+from callboard.verbs._registry import Call, Client, Done, Params, Verb, about, notification
 from callboard.verbs._windows import Scheme
 from callboard.verbs.mute import muted_until
 
@@ -19,7 +20,7 @@ class WindowParams(Params, kw_only=True):
         str | None, about("The id of one whose details are in sight. It gets no notice of it.")
     ] = None
     id: Annotated[str | None, about("Unique to it. A window that gives one must obey `window/open`.")] = None
-    name: Annotated[str, about("What the person would call it.")] = ""
+    name: Annotated[str, about("What the person would call it."), ParamRole.RECORDED] = ""
     scheme: Annotated[Scheme | None, about("What its links begin with.")] = None
     folders: Annotated[list[str], about("Its workspace's folders.")] = []
     trusted: Annotated[bool, about("The person trusts them, so they count as its projects.")] = True
@@ -38,7 +39,7 @@ class OtherWindows(Wire, kw_only=True):
     windows: list[OtherWindow]
 
 
-@verb("window/update", "person", command=False, quiet=True)
+@Verb("window/update", "person", quiet=True)
 async def window_update(call: Call, params: WindowParams) -> Done:
     """Say where the person is. The window last used gets `notice/show`, and a watched turn counts as seen."""
     board, client = call.board, call.client

@@ -11,7 +11,7 @@ from callboard.core.work import Attachment, ChangedFile, Made, Since, Work
 from callboard.history import summing
 from callboard.history.finding import Indexed
 from callboard.verbs._conversations import OnConversation, target
-from callboard.verbs._registry import Call, about, verb
+from callboard.verbs._registry import Call, Group, Verb, about
 
 
 class WorkResult(Wire, kw_only=True):
@@ -27,7 +27,15 @@ class WorkResult(Wire, kw_only=True):
     skipped: Annotated[list[str], about("What of the transcript could not be read.")] = []
 
 
-@verb("work", "anyone", repeatable=True, changes=False)
+@Verb(
+    "work",
+    "anyone",
+    Group.CONVERSATIONS,
+    repeatable=True,
+    changes=False,
+    for_views=True,
+    runs="at its transcript",
+)
 async def work(call: Call, params: OnConversation) -> WorkResult:
     """Say what came of a conversation: files changed, the last test, what it made, tokens and cost."""
     session, found = await target(call, params.session)

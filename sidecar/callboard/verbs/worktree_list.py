@@ -11,7 +11,7 @@ from callboard.projects.git import head_of, in_time
 from callboard.projects.placing import sessions_in
 from callboard.projects.threads import few_at_once, off_loop
 from callboard.verbs._projects import OnProject
-from callboard.verbs._registry import Call, verb
+from callboard.verbs._registry import Call, Group, Verb
 
 
 class Worktree(Wire, kw_only=True):
@@ -27,7 +27,7 @@ class WorktreesResult(Wire, kw_only=True):
     worktrees: list[Worktree]
 
 
-@verb("worktree/list", "anyone", repeatable=True, changes=False)
+@Verb("worktree/list", "anyone", Group.PROJECTS, repeatable=True, changes=False)
 async def worktree_list(call: Call, params: OnProject) -> WorktreesResult:
     """List a project's worktrees, with who runs in each and what work exists only there."""
     project = call.project(params.project, params.cwd)

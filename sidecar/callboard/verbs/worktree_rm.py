@@ -3,6 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.core.params import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import removal, worktrees
@@ -12,12 +13,14 @@ from callboard.projects.placing import lock, sessions_in
 from callboard.projects.threads import off_loop
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs._projects import Here
-from callboard.verbs._registry import Call, Params, about, verb
+from callboard.verbs._registry import Call, Group, Params, Verb, about
 
 
 class RemoveWorktreeParams(Params, kw_only=True):
-    worktree: Annotated[str, about("Its branch, or its path.", positional=True)]
-    project: Annotated[str | None, about("Look in this project, and not the one you are in.")] = None
+    worktree: Annotated[str, about("Its branch, or its path.", positional=True), ParamRole.RECORDED]
+    project: Annotated[
+        str | None, about("Look in this project, and not the one you are in."), ParamRole.PROJECT
+    ] = None
     cwd: Here = ""
     force: Annotated[
         bool, about("Drop work that exists only there. After a refusal, only what that named.")
@@ -33,7 +36,7 @@ class RemovedWorktree(Wire, kw_only=True):
     dropped: Annotated[list[str], Meta(description="What `force` was needed for, in words.")] = []
 
 
-@verb("worktree/rm", "person")
+@Verb("worktree/rm", "person", Group.PROJECTS)
 async def worktree_rm(call: Call, params: RemoveWorktreeParams) -> RemovedWorktree:
     """Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there."""
     projects, reference = call.parts.projects, params.worktree

@@ -10,14 +10,14 @@ from callboard.projects.projects import Projects
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sources.agents_cli.answering import Answers
+from callboard.sources.agents_cli.calls import Calls
 from callboard.sources.agents_cli.devices import SOURCE, Devices
-from callboard.sources.agents_cli.errands import Errands
 from callboard.sources.agents_cli.following import Following
 from callboard.sources.agents_cli.mirror import Mirror, is_ours
 from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.registry import Registry
 from callboard.sources.agents_cli.twins import is_relayed
-from callboard.sources.source import Errand, Source
+from callboard.sources.source import Handlers, RemoteCall, Source
 
 
 class AgentsCli(Source):
@@ -27,7 +27,7 @@ class AgentsCli(Source):
         answers = Answers(program, board.store)
         self._mirror = Mirror(board, projects, answers, program.device)
         self._following = Following(board, program, self._mirror, self.hosts_changed)
-        self._errands = Errands(board, program, self._mirror, answers)
+        self._calls = Calls(board, program, self._mirror, answers)
         self._devices = Devices(program, self._mirror.fleet)
         self._registry = Registry(board, program)
 
@@ -50,35 +50,24 @@ class AgentsCli(Source):
     async def mark_seen(self, row: Session) -> None:
         self._mirror.mark_seen(row.id)
 
-    async def carry_out(self, errand: Errand) -> Wire:
-        errands = self._errands
+    def handlers(self) -> Handlers:
+        calls = self._calls
+        return {
+            "answer": calls.answer,
+            "detail": calls.detail,
+            "favourite": calls.flag,
+            "fork": calls.fork,
+            "harnesses": calls.harnesses,
+            "hide": calls.flag,
+            "resume": calls.resume,
+            "seen": calls.seen,
+            "start": lambda call: calls.start(call, self._devices.spelling(call.host)),
+            "stop": calls.stop,
+        }
+
+    async def carry_out(self, call: RemoteCall) -> Wire:
         with self._following.held():
-            match errand.verb:
-                case "answer":
-                    delivery = await errands.answer(
-                        errands.agent(errand), errands.need(errand), errand.params
-                    )
-                    return errand.reply(delivery=delivery)
-                case "detail":
-                    return errand.reply(detail=errands.detail(errand))
-                case "start":
-                    return errand.reply(
-                        session=await errands.start(errand, self._devices.spelling(errand.host))
-                    )
-                case "harnesses":
-                    return await errands.harnesses(errand)
-                case "stop":
-                    return errand.reply(session=await errands.stop(errand))
-                case "resume":
-                    session, started = await errands.resume(errand)
-                    return errand.reply(session=session, started=started)
-                case "fork":
-                    return errand.reply(session=await errands.fork(errand))
-                case "favourite" | "hide":
-                    return errand.reply(session=errands.flag(errand))
-                case "seen":
-                    return errand.reply(session=errands.seen(errand))
-        return await super().carry_out(errand)
+            return await super().carry_out(call)
 
     # Its asks on sessions of our own
 
@@ -91,7 +80,7 @@ class AgentsCli(Source):
         with self._following.held():
             await self.ready()
             self.board.find_ask(params.key)
-            return await self._errands.answer(self._mirror.twins.agent_of(session), need, params)
+            return await self._calls.deliver(self._mirror.twins.agent_of(session), need, params)
 
     # The hosts list
 

@@ -16,7 +16,7 @@ from callboard.core.order import moment
 from callboard.core.place import Place
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
-from callboard.errors import Refusal
+from callboard.errors import Refusal, unknown_session
 from callboard.history import following
 from callboard.history.history import History
 from callboard.sessions import launch
@@ -26,7 +26,7 @@ from callboard.sessions.tasks import in_background
 from callboard.sources.elsewhere.claims import Claims
 from callboard.sources.elsewhere.outsider import Outsider
 from callboard.sources.elsewhere.registries import Registries, Seen
-from callboard.sources.source import Errand, Source
+from callboard.sources.source import Handlers, RemoteCall, Source
 
 SCOPE = "elsewhere"
 # In seconds: how long a card stays after its agent has ended, or after its transcript was last written.
@@ -37,10 +37,10 @@ BRIEF_OPENING = 3
 MOST_ENDED = 20
 READY_PATIENCE = 2
 
-_ON_ITS_TRANSCRIPT = ("resume", "fork", "handoff", "log", "reply", "work")
-
 
 class Elsewhere(Source):
+    has_transcripts_here = True
+
     def __init__(self, board: Board, history: History, place_of: Callable[[str], Place]) -> None:
         super().__init__(board)
         self._history, self._place_of = history, place_of
@@ -63,9 +63,6 @@ class Elsewhere(Source):
     def owns(self, scope: str) -> bool:
         return scope == SCOPE
 
-    def runs_here(self, verb: str) -> bool:
-        return verb in _ON_ITS_TRANSCRIPT
-
     async def ready(self) -> None:
         await asyncio.wait([in_background(self._look())], timeout=READY_PATIENCE)
 
@@ -73,23 +70,37 @@ class Elsewhere(Source):
         self._registries.follow()
         self._look_soon()
 
-    async def carry_out(self, errand: Errand) -> Wire:
-        agent = self._agents.get(errand.session.id if errand.session else "")
-        if agent is None or errand.session is None or errand.verb in ("show", "detail"):
-            return await super().carry_out(errand)
-        if errand.verb == "rm" and agent.state == "ended":
-            self._forget(agent)
-            return errand.reply(id=agent.id)
-        if errand.verb not in ("seen", "hide"):
-            way = "resume" if "resume" in errand.session.actions else "fork"
-            cure = f"Use that terminal, or go on here with `callboard {way} {agent.id}`."
-            raise Refusal(
-                "not_supported", "It was started in another terminal, so it is read-only.", hint=cure
-            )
-        agent.unseen &= errand.verb != "seen"
-        agent.hidden = not errand.params.off if errand.verb == "hide" else agent.hidden
+    def handlers(self) -> Handlers:
+        return {"rm": self._remove, "seen": self._see, "hide": self._hide}
+
+    async def otherwise(self, call: RemoteCall) -> Wire:
+        agent = self._target(call)
+        way = "resume" if call.session and "resume" in call.session.actions else "fork"
+        cure = f"Use that terminal, or go on here with `callboard {way} {agent.id}`."
+        raise Refusal("not_supported", "It was started in another terminal, so it is read-only.", hint=cure)
+
+    async def _remove(self, call: RemoteCall) -> Wire:
+        if (agent := self._target(call)).state != "ended":
+            return await self.otherwise(call)
+        self._forget(agent)
+        return call.reply(id=agent.id)
+
+    async def _see(self, call: RemoteCall) -> Wire:
+        (agent := self._target(call)).unseen = False
+        return self._changed(call, agent)
+
+    async def _hide(self, call: RemoteCall) -> Wire:
+        (agent := self._target(call)).hidden = not call.params.off
+        return self._changed(call, agent)
+
+    def _target(self, call: RemoteCall) -> Outsider:
+        if call.session and (agent := self._agents.get(call.session.id)):
+            return agent
+        raise unknown_session("That session has left the board.")
+
+    def _changed(self, call: RemoteCall, agent: Outsider) -> Wire:
         self._show(agent)
-        return errand.reply(session=self.board.feed.scope(SCOPE).sessions[agent.id])
+        return call.reply(session=self.board.feed.scope(SCOPE).sessions[agent.id])
 
     # What we hear
 

@@ -15,14 +15,13 @@ from callboard.errors import Refusal
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background
 from callboard.sources.hosts import artifacts, choice, listing, vitals
-from callboard.sources.hosts.forwarding import forward
+from callboard.sources.hosts.forwarding import attach, forward
 from callboard.sources.hosts.listing import running
 from callboard.sources.hosts.peer import Lost, Peer, connected
 from callboard.sources.hosts.remote import SCOPE_PREFIX, Remote
 from callboard.sources.hosts.ssh import SOCKET_PREFIX, Ssh
-from callboard.sources.source import Errand, Source
+from callboard.sources.source import Handlers, RemoteCall, Source
 from callboard.store.preferences import recall, remember
-from callboard.system.shells import home_in
 
 AUTO = "auto"
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,252}")
@@ -75,19 +74,24 @@ class Hosts(Source):
         for remote in list(self._remotes.values()):
             await remote.until_settled(max(0, self._ready_by - time.monotonic()))
 
-    async def carry_out(self, errand: Errand) -> Wire:
-        if (remote := self._remotes.get(errand.host)) is None:
-            cure = f"Run `callboard hosts enable {errand.host}`."
-            raise Refusal("host_disabled", f"{errand.host} is disabled.", hint=cure)
-        if errand.session and (errand.verb == "show" or (errand.ask and errand.verb == "detail")):
-            with contextlib.suppress(Refusal):
-                return await super().carry_out(errand)
-        if errand.verb == "fetch" and errand.session:
-            copies = self.board.home.state / "fetched"
-            return errand.reply(
-                path=str(await artifacts.copy(remote, errand.session, errand.params.path, copies))
-            )
-        return await forward(remote, errand, home_in(getattr(errand.params, "env", {})))
+    def handlers(self) -> Handlers:
+        return {"attach": lambda call: attach(self._remote_for(call), call), "fetch": self._fetch}
+
+    async def otherwise(self, call: RemoteCall) -> Wire:
+        return await forward(self._remote_for(call), call)
+
+    async def _fetch(self, call: RemoteCall) -> Wire:
+        if call.session is None:
+            return await self.otherwise(call)
+        copies = self.board.home.state / "fetched"
+        copy = await artifacts.copy(self._remote_for(call), call.session, call.params.path, copies)
+        return call.reply(path=str(copy))
+
+    def _remote_for(self, call: RemoteCall) -> Remote:
+        if (remote := self._remotes.get(call.host)) is None:
+            cure = f"Run `callboard hosts enable {call.host}`."
+            raise Refusal("host_disabled", f"{call.host} is disabled.", hint=cure)
+        return remote
 
     async def mark_seen(self, row: Session) -> None:
         if remote := self._remotes.get(row.host):

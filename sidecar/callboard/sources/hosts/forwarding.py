@@ -10,12 +10,14 @@ from msgspec import structs
 
 from callboard import __version__
 from callboard.core.model import Session
+from callboard.core.params import ParamRole, fields_in, value_in, with_value
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, unknown_session
 from callboard.sources.hosts.peer import Lost, Peer
 from callboard.sources.hosts.relay import Relay
 from callboard.sources.hosts.remote import Remote
-from callboard.sources.source import Errand
+from callboard.sources.source import RemoteCall
+from callboard.system.shells import home_in
 
 # Seconds that a call waits for a link that is being made.
 CONNECTING_PATIENCE = 15
@@ -23,67 +25,68 @@ CONNECTING_PATIENCE = 15
 NOT_THERE = ("no_folder", "unknown_project")
 
 
-async def forward(remote: Remote, errand: Errand, home: str) -> Wire:
-    """`home` is the user's on this machine."""
-    await remote.until_settled(CONNECTING_PATIENCE)
-    params = remote.translation.outward(errand.params)
-    if errand.session and "session" in params:
-        params["session"] = remote.translation.theirs(errand.session.id)
-        if errand.verb in ("fork", "resume"):
-            # It keeps its own arguments, so an older host need not refuse these.
-            params.pop("usualArgs", None)
-    if project := _whole_path_of_project(errand.params):
-        params["project"] = project
-    if errand.verb == "attach":
-        return await _attach(remote, errand, params)
+async def forward(remote: Remote, call: RemoteCall) -> Wire:
+    params = await _in_its_terms(remote, call)
     try:
-        # These two are safe to ask again.
-        if errand.verb == "wait" or (errand.verb == "ask" and params.get("wait") and params.get("id")):
-            result = await _wait_through_losses(remote, errand, params)
+        if call.outlasts_link:
+            result = await _wait_through_losses(remote, call, params)
         else:
-            result = await _call_once(remote.live_peer(), errand, params, home)
+            result = await _call_once(remote.live_peer(), call, params)
     except Refusal as refusal:
         raise refusal.reworded(lambda words: _with_our_ids(remote, words)) from None
     return _in_our_terms(remote, result, params)
 
 
-def _whole_path_of_project(params: Any) -> str | None:
-    """`.` is the caller's folder here, of which the host knows nothing."""
-    project = getattr(params, "project", None) or ""
-    if project.partition("/")[0] not in (".", ".."):
-        return None
-    here = params.cwd or getattr(params, "env", {}).get("PWD")
-    return os.path.normpath(PurePath(here, project)) if here else None
-
-
-async def _attach(remote: Remote, errand: Errand, params: dict[str, Any]) -> Wire:
-    if errand.session is None:
+async def attach(remote: Remote, call: RemoteCall) -> Wire:
+    params = await _in_its_terms(remote, call)
+    if call.session is None:
         remote.live_peer()
-        raise unknown_session(f"There is no session {errand.params.session!r}.")
+        raise unknown_session(f"There is no session {call.params.session!r}.")
     relay = Relay(remote, params)
     await relay.attach()
-    errand.switch_to_frames(relay.serve)
-    return errand.reply(session=errand.session)
+    call.switch_to_frames(relay.serve)
+    return call.reply(session=call.session)
 
 
-async def _call_once(peer: Peer, errand: Errand, params: dict[str, Any], home: str) -> Wire:
+async def _in_its_terms(remote: Remote, call: RemoteCall) -> dict[str, Any]:
+    await remote.until_settled(CONNECTING_PATIENCE)
+    params = with_value(call.params, ParamRole.SESSION, call.session.id) if call.session else call.params
+    return remote.translation.outward(_with_whole_project_path(params))
+
+
+def _with_whole_project_path(params: Wire) -> Wire:
+    """`.` is the caller's folder here, of which the host knows nothing."""
+    project = value_in(params, ParamRole.PROJECT) or ""
+    here = value_in(params, ParamRole.FOLDER) or _environment(params).get("PWD")
+    if not here or project.partition("/")[0] not in (".", ".."):
+        return params
+    return with_value(params, ParamRole.PROJECT, os.path.normpath(PurePath(here, project)))
+
+
+def _environment(params: Wire) -> dict[str, str]:
+    return value_in(params, ParamRole.ENVIRONMENT) or {}
+
+
+async def _call_once(peer: Peer, call: RemoteCall, params: dict[str, Any]) -> Wire:
     try:
         try:
-            return await _call(peer, errand, params)
+            return await _call(peer, call, params)
         except Refusal as refusal:
-            moved = _under_its_home(params, home, peer.vitals.home)
+            moved = _under_its_home(call, params, peer.vitals.home)
             if refusal.code not in NOT_THERE or moved == params:
                 raise
-        return await _call(peer, errand, moved)
+        return await _call(peer, call, moved)
     except Lost:
-        if errand.verb == "answer":
-            return errand.reply(delivery="unconfirmed")
         message = f"The link to {peer.host} went down before it replied. Check what took effect."
         raise Refusal("link_lost", message) from None
 
 
-def _under_its_home(params: dict[str, Any], ours: str, theirs: str) -> dict[str, Any]:
-    folders = {name: PurePath(params.get(name) or "") for name in ("cwd", "project")}
+def _under_its_home(call: RemoteCall, params: dict[str, Any], theirs: str) -> dict[str, Any]:
+    ours, paths = (
+        home_in(_environment(call.params)),
+        fields_in(call.params, ParamRole.FOLDER, ParamRole.PROJECT),
+    )
+    folders = {name: PurePath(params.get(name) or "") for name in paths}
     return params | {
         name: str(theirs / folder.relative_to(ours))
         for name, folder in folders.items()
@@ -91,8 +94,8 @@ def _under_its_home(params: dict[str, Any], ours: str, theirs: str) -> dict[str,
     }
 
 
-async def _wait_through_losses(remote: Remote, errand: Errand, params: dict[str, Any]) -> Wire:
-    timeout, began, lost = errand.params.timeout, time.monotonic(), None
+async def _wait_through_losses(remote: Remote, call: RemoteCall, params: dict[str, Any]) -> Wire:
+    timeout, began, lost = call.params.timeout, time.monotonic(), None
 
     def left() -> float | None:
         return None if timeout is None else max(0, round(began + timeout - time.monotonic(), 1))
@@ -103,16 +106,16 @@ async def _wait_through_losses(remote: Remote, errand: Errand, params: dict[str,
             raise Refusal("timeout", f"Gave up after {timeout:g} seconds. {remote.trouble or ''}".strip())
         lost = remote.live_peer()
         try:
-            return await _call(lost, errand, params if timeout is None else params | {"timeout": left()})
+            return await _call(lost, call, params if timeout is None else params | {"timeout": left()})
         except Lost:
             continue
 
 
-async def _call(peer: Peer, errand: Errand, params: dict[str, Any]) -> Wire:
-    if errand.verb not in peer.verbs:
-        raise peer.mismatch("old_callboard", f"that has no `{errand.verb}`")
+async def _call(peer: Peer, call: RemoteCall, params: dict[str, Any]) -> Wire:
+    if call.verb not in peer.verbs:
+        raise peer.mismatch("old_callboard", f"that has no `{call.verb}`")
     try:
-        return await peer.call(errand.verb, params, errand.result)
+        return await peer.call(call.verb, params, call.result)
     except Refusal as refusal:
         if refusal.code == "bad_params" and peer.version != __version__:
             raise Refusal("bad_params", f"{refusal} It runs Callboard {peer.version}.") from None

@@ -1,5 +1,6 @@
 """Between a host's terms and ours. Here its ids begin with `HOST:`, and its times are by our clock."""
 
+import functools
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from msgspec import Struct, structs
 from callboard.core.card import Card
 from callboard.core.model import Ask, Session
 from callboard.core.order import ask_order, moment
+from callboard.core.params import ParamRole, fields_in
 from callboard.core.project import Project
 from callboard.core.wire import given_fields
 from callboard.core.work import Conversation
@@ -19,8 +21,7 @@ T = TypeVar("T")
 # The fields that hold an id, or a list of them.
 _IDS = frozenset({"session_id", "parent_id", "ask_key", "key", "project", "sessions"})
 _IDS_OF: dict[type, frozenset[str]] = dict.fromkeys((Session, Conversation, Project), _IDS | {"id"})
-_TARGETS = ("session", "conversation", "key", "project")
-_FOR_THIS_MACHINE = ("host", "split", "no_tab")
+_TARGETS = (ParamRole.SESSION, ParamRole.ASK_KEY, ParamRole.PROJECT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +43,16 @@ class Translation:
     def outward(self, params: Struct) -> dict[str, Any]:
         """Only what was given, so that a host of an older version refuses only what it really lacks."""
         given: dict[str, Any] = {}
+        having = functools.partial(fields_in, params)
         for field, value in given_fields(params):
-            if field.name == "env":
+            if field.name in having(ParamRole.ENVIRONMENT):
                 # The host fills in its login's.
-                given["env"] = {}
-            elif field.name in _TARGETS and isinstance(value, str):
+                given[field.encode_name] = {}
+            elif field.name in having(*_TARGETS) and isinstance(value, str):
                 given[field.encode_name] = self.theirs(value)
             elif isinstance(value, datetime):
                 given[field.encode_name] = value + timedelta(seconds=self.ahead)
-            elif field.name not in _FOR_THIS_MACHINE:
+            elif field.name not in having(ParamRole.HOST, ParamRole.WINDOW):
                 given[field.encode_name] = msgspec.to_builtins(value)
         return given
 

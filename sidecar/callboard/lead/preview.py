@@ -1,0 +1,73 @@
+"""What a person is told of a Lead's call before they confirm it."""
+
+import json
+import shlex
+from dataclasses import dataclass, field
+
+import msgspec
+
+from callboard.core.role import MODES, Role
+from callboard.core.text import readable
+from callboard.errors import Refusal
+from callboard.harnesses.catalogue import Kind
+from callboard.lead.turn import Setting
+from callboard.lead.waiting import Proposal
+from callboard.personas.file import Persona
+from callboard.sessions import roles
+
+# In characters.
+LONGEST_SHOWN = 20_000
+ACTS_UNASKED = "That agent acts without asking you."
+IS_NO_HARNESS = "That program is no harness, and asks nobody before it acts."
+
+
+@dataclass
+class Preview:
+    title: str
+    setting: Setting
+    facts: dict[str, object]
+    warnings: list[str] = field(default_factory=list)
+    # A prompt that no parameter has, since it is made from what a tracker says.
+    prompt: str | None = None
+
+    def add_persona(self, persona: Persona) -> None:
+        given = {
+            "harness": persona.harness,
+            "model": persona.model,
+            "permission mode": persona.permission_mode,
+            "tools": persona.tools,
+            "denied tools": persona.disallowed_tools,
+            "mcp": persona.mcp,
+            "prompt": persona.prompt,
+        }
+        self.facts |= {f"persona's {part}": value for part, value in given.items() if value}
+
+    def add_launch(self, kind: Kind, role: Role, args: list[str]) -> None:
+        if not args and (usual := self.setting.usual_args.get(kind.id)):
+            role, args = roles.with_usual(kind, role, usual)
+            self.facts |= {"your usual args": args} if args else {}
+        if not kind.is_agent:
+            self.warnings.append(IS_NO_HARNESS)
+        elif role.mode == MODES[-1] or kind.skips_approvals(args):
+            self.warnings.append(ACTS_UNASKED)
+
+    def proposal(self) -> Proposal:
+        # Long texts come last, so that they push nothing out of sight.
+        in_order = sorted(self.facts, key=lambda name: name.endswith(("note", "prompt", "text")))
+        detail = "\n".join(_line(name, self.facts[name]) for name in in_order)
+        if len(detail) > LONGEST_SHOWN:
+            raise Refusal(
+                "too_large", f"A person can't check more than {LONGEST_SHOWN} characters. Say less."
+            )
+        if self.prompt is not None:
+            # The Lead can't say this in fewer words, so it is shown however long it is.
+            detail += f"\n{_line('prompt', self.prompt)}"
+        return Proposal(self.title, detail, self.warnings, self.prompt)
+
+
+def _line(name: str, value: object) -> str:
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        value = shlex.join(value)
+    text = value if isinstance(value, str) else json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+    # Indented, so that no text can pass for another parameter.
+    return f"{name}: " + "\n    ".join(readable(text).splitlines())

@@ -1,0 +1,38 @@
+"""The pipeline goes by what a verb declares, so a forgotten declaration would pass its checks by."""
+
+import typing
+
+import pytest
+
+from callboard.core.params import ParamRole
+from callboard.verbs import VERBS
+
+USUAL_NAMES = {
+    "session": ParamRole.SESSION,
+    "key": ParamRole.ASK_KEY,
+    "host": ParamRole.HOST,
+    "project": ParamRole.PROJECT,
+    "cwd": ParamRole.FOLDER,
+    "env": ParamRole.ENVIRONMENT,
+    "usual_args": ParamRole.USUAL_ARGS,
+}
+
+
+def lacking(name, role, verbs):
+    hints = {verb.name: typing.get_type_hints(verb.params, include_extras=True) for verb in verbs}
+    return [verb for verb, its in hints.items() if name in its and role not in typing.get_args(its[name])]
+
+
+@pytest.mark.parametrize(("name", "role"), USUAL_NAMES.items())
+def test_a_parameter_with_a_usual_name_declares_that_role(name, role):
+    assert lacking(name, role, VERBS.values()) == []
+
+
+def test_a_prompt_that_is_acted_on_is_declared():
+    assert lacking("prompt", ParamRole.PROMPT, (verb for verb in VERBS.values() if verb.changes)) == []
+
+
+def test_whatever_a_lead_can_start_has_a_preview():
+    for_a_lead = [verb for verb in VERBS.values() if verb.changes and verb.group and verb.rights != "person"]
+    starting = [verb for verb in for_a_lead if "env" in verb.params.__struct_fields__]
+    assert starting and [verb.name for verb in starting if not verb.preview] == []
