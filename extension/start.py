@@ -3,7 +3,7 @@
 import os
 import sys
 
-# As in `callboard.installs.unpack`.
+# As in `callboard.install.unpack`.
 UNFIT, REFUSED = 3, 4
 
 if sys.version_info < (3, 11):
@@ -23,7 +23,7 @@ except ImportError as error:
 bundle = os.path.dirname(os.path.abspath(__file__))
 sys.path[:0] = [os.path.join(bundle, name) for name in ("callboard.zip", "shared.zip")]
 try:
-    from callboard.installs.unpack import main
+    from callboard.install.unpack import main
 
     status = main(bundle, sys.argv[1])
 except (ImportError, EOFError, zlib.error) as error:

@@ -2291,10 +2291,10 @@ export interface Notifications {
   "feed/event": Reset | SessionUpsert | SessionRemove | AskUpsert | AskRemove | ScopeStatus | Heartbeat | Happened;
   "notice/show": Notice;
   "trackers/changed": TrackersChanged;
-  "hosts/changed": HostList;
-  "lead/changed": LeadConversation;
   "mute/changed": MuteResult;
   "$/exited": Exited;
+  "hosts/changed": HostList;
+  "lead/changed": LeadConversation;
   "window/open": OpenTab;
   "window/others": OtherWindows;
   "sidecar/leaving": Leaving;

@@ -12,13 +12,14 @@ import pytest
 from markdown_it import MarkdownIt
 
 from callboard import config
-from callboard.clients import arguments, cli, overview, schema
+from callboard.frontends.cli import arguments, main, overview
 from callboard.harnesses.catalogue import Catalogue
+from callboard.rpc import schema
 
 ROOT = Path(__file__).resolve().parents[1]
 MANUAL = set(ROOT.glob("docs/**/*.md"))
 CONTENTS = ROOT / "docs/README.md"
-PAGES = [*ROOT.glob("*.md"), *MANUAL, ROOT / "sidecar/callboard/clients/skill.md"]
+PAGES = [*ROOT.glob("*.md"), *MANUAL, ROOT / "sidecar/callboard/frontends/cli/skill.md"]
 MANIFEST = json.loads((ROOT / "package.json").read_text("utf-8"))["contributes"]
 # Up to the program's own arguments, a comment, or whatever else the shell would take.
 COMMAND = re.compile(r"(?m)(?:^|[(&|] ?)callboard ([a-z].*?)(?= -- |  #| [&|<>]|\)$|$)")
@@ -80,7 +81,7 @@ def test_its_commands_and_their_options_exist(page):
     code = [*examples(page, "sh"), *(token.content for token in tokens(page) if token.type == "code_inline")]
     for line in COMMAND.findall("\n".join(code)):
         words = re.sub(r""""[^"]*"|'[^']*'""", "TEXT", line).split()
-        if found := cli.find(words):
+        if found := main.find(words):
             method, rest = found
             usage = arguments.parser_for(method).format_help()
             for option in re.findall(r"--[a-z-]+", " ".join(rest)):

@@ -12,12 +12,12 @@ import psutil
 
 from benchmarks._timing import timed
 from callboard.core.record import Record
-from callboard.home import Home
 from callboard.sessions import board as sidecar
 from callboard.sessions import launch
 from callboard.sessions.provenance import trace
 from callboard.sessions.rights import Caller
 from callboard.system import lineage
+from callboard.system.home import Home
 from support.board import Board, eventually
 
 SESSIONS, ROUNDS = 200, 500

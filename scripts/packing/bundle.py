@@ -1,4 +1,4 @@
-"""Lays out `dist/python`, which `callboard.installs.unpack` reads: archives, and a list of them.
+"""Lays out `dist/python`, which `callboard.install.unpack` reads: archives, and a list of them.
 
 `shared.zip` has the files that are the same for all versions of Python, and `3.N.zip` has the rest of each.
 """

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 
 from callboard import __version__
-from callboard.rpc import server  # noqa: F401  (it adds a notification)
+from callboard.calls.verb import NOTIFICATIONS, Group, Verb
+from callboard.server import server  # noqa: F401  (it adds a notification)
 from callboard.verbs import VERBS
-from callboard.verbs._registry import NOTIFICATIONS, Group, Verb
 
 Schema = dict[str, Any]
 

@@ -12,10 +12,9 @@ from pathlib import Path
 import psutil
 
 import callboard
-from callboard import framing
 from callboard.client import Callboard, Refusal
 from callboard.harnesses.gemini import files as gemini
-from callboard.system import sockets
+from callboard.system import framing, sockets
 from callboard.system.trees import is_alive
 from callboard.terminal import tethered
 from callboard.trackers import remotes

@@ -22,7 +22,7 @@ if sys.argv[1:2] in (["sidecar"], ["keeper"]):
         sys.exit()
 
 if sys.argv[1:2] == ["sidecar"]:
-    from callboard.rpc.election import main
+    from callboard.server.election import main
 elif sys.argv[1:2] == ["keeper"]:
     if sys.platform == "win32":
         from callboard.terminal.windows.keeper import main
@@ -35,6 +35,6 @@ elif sys.argv[1:2] == ["indexer"]:
 elif sys.argv[1:2] == ["examiner"]:
     from callboard.upkeep.doctor.examiner import main
 else:
-    from callboard.clients.cli import main
+    from callboard.frontends.cli.main import main
 
 sys.exit(main())

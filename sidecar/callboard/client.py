@@ -15,8 +15,6 @@ from typing import Any, Literal, TypeVar, get_args
 
 import msgspec
 
-from callboard.clients import arguments, feed, schema
-from callboard.clients.request import Request
 from callboard.core.activity import Activity
 from callboard.core.feed import (
     AskRemove,
@@ -31,7 +29,9 @@ from callboard.core.feed import (
 from callboard.core.model import Ask, Delivery, Session, State
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.home import Home
+from callboard.rpc import feed, filling, schema
+from callboard.rpc.request import Request
+from callboard.system.home import Home
 
 __all__ = [
     "Activity",
@@ -74,7 +74,7 @@ class Callboard:
         """Any verb of the reference, with its result as plain JSON. `clean_env` stands for `cleanEnv`."""
         method = schema.command(verb) or {"name": verb, "params": []}
         given = {_camel(name): _plain(value) for name, value in params.items() if value is not None}
-        return Request(self._home, method, arguments.completed(method, given), "python").result()
+        return Request(self._home, method, filling.completed(method, given), "python").result()
 
     def start(
         self,

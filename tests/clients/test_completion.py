@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
-from callboard.clients import completion
-from callboard.home import Home
+from callboard.frontends.cli import completion
+from callboard.system.home import Home
 from support.board import CLI, PATIENCE, eventually
 from support.tools import need
 

@@ -8,7 +8,9 @@ import anyio
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from callboard.clients import arguments, cli, schema, tools
+from callboard.frontends.cli import arguments, main
+from callboard.frontends.mcp import tools
+from callboard.rpc import schema
 from support.board import PATIENCE, eventually, stalled
 from support.calls import token_of
 from support.model import Call
@@ -45,12 +47,12 @@ def test_every_tool_has_a_schema_that_stands_alone():
 
 
 def test_the_skill_teaches_only_commands_that_exist(capsys):
-    assert cli.dispatch(["skill"]) == 0
+    assert main.dispatch(["skill"]) == 0
     guide = capsys.readouterr().out
     examples = re.findall(r"^callboard (.*)", guide, re.MULTILINE)
     assert len(examples) > 5
     for example in examples:
-        method, rest = cli.find(shlex.split(example))
+        method, rest = main.find(shlex.split(example))
         arguments.parse(arguments.parser_for(method), method, rest)
         assert schema.command(method["name"])["x-rights"] != "person"
     assert "- `send`: " in guide and "`shutdown`" not in guide

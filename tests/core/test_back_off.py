@@ -1,4 +1,4 @@
-from callboard.back_off import BackOff
+from callboard.system.back_off import BackOff
 
 
 def test_the_pause_doubles_up_to_the_longest_until_it_is_reset():

@@ -1,6 +1,6 @@
 """A piece of the editor stays a quotation inside a prompt."""
 
-from callboard.core.quoting import EditorPiece, Problem, quote
+from callboard.media.quoting import EditorPiece, Problem, quote
 
 
 def test_a_selection_cannot_close_its_fence_or_its_paste():

@@ -10,7 +10,7 @@ import pytest
 from callboard.core.role import Role
 from callboard.harnesses.base import Launch
 from callboard.harnesses.opencode import installing
-from callboard.home import Home
+from callboard.system.home import Home
 from support import agents, releases, work
 from support.board import eventually, stalled
 from support.calls import refused, token_of

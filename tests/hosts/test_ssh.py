@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from callboard import __version__
-from callboard.clients import schema
+from callboard.rpc import schema
 from support import agents, sshd
 from support.board import command_line, eventually, is_running
 from support.calls import environment_of, refused, sample_params

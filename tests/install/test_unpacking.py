@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from callboard import __version__, launcher
+from callboard import __version__
 from callboard.errors import Refusal
-from callboard.home import Home
-from callboard.installs import command, removal
+from callboard.install import command, launcher, removal
+from callboard.system.home import Home
 from support import extension
 from support.board import eventually
 from support.tools import need
@@ -82,7 +82,7 @@ def test_a_copy_outlives_its_extension_and_goes_once_nothing_uses_it(built, boar
 
     # The libraries that no start needs are there too.
     libraries = str(Path(board.command[-1]).parents[1])
-    modules = "PIL.ImageOps, PIL._webp, yaml, pyghostty, callboard.clients.mcp_server"
+    modules = "PIL.ImageOps, PIL._webp, yaml, pyghostty, callboard.frontends.mcp.server"
     imports = f"import sys; sys.path.insert(0, {libraries!r}); import {modules}"
     subprocess.run([need("python"), "-I", "-S", "-c", imports], check=True)
 

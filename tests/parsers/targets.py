@@ -8,14 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from callboard import framing
 from callboard.core import cards, status_report
 from callboard.core.text import has_control
-from callboard.rpc.protocol import Protocol
+from callboard.server.protocol import Protocol
 from callboard.sources.agents_cli import rows
 from callboard.sources.agents_cli.fleet import Fleet
 from callboard.sources.agents_cli.stream import Skipped, Stream
 from callboard.sources.hosts import messages
+from callboard.system import framing
 from callboard.terminal.screen import Screen, Theme, default_engine
 from history.conftest import Library
 from support import agents_cli

@@ -15,14 +15,14 @@ import msgspec
 import psutil
 import pytest
 
-from callboard.clients import connection
 from callboard.core.model import Notice
 from callboard.harnesses.catalogue import Catalogue
-from callboard.home import Home
+from callboard.rpc import connection
 from callboard.sessions import environment
 from callboard.sessions.notices import Notices
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.windows import Window, Windows
+from callboard.system.home import Home
 from callboard.terminal import processes
 from callboard.terminal.journal import SEGMENT_BYTES, Journal
 from callboard.terminal.posix import keeper

@@ -4,7 +4,8 @@ import json
 import subprocess
 import sys
 
-from callboard.clients import cli, output, overview, schema
+from callboard.frontends.cli import main, output, overview
+from callboard.rpc import schema
 from support.programs import Puppet, report
 from support.story import tell_the_story
 from support.tools import ROOT
@@ -40,7 +41,7 @@ def test_the_generated_files_are_fresh():
 def test_every_command_has_help_and_a_group(capsys):
     def helped(*argv):
         try:
-            assert cli.dispatch(list(argv)) == 0
+            assert main.dispatch(list(argv)) == 0
         except SystemExit as leaving:
             assert leaving.code == 0
         return capsys.readouterr().out
@@ -57,9 +58,9 @@ def test_every_command_has_help_and_a_group(capsys):
 
 
 def test_a_groups_word_alone_lists_what_it_is_about():
-    assert cli.find(["hosts", "--json"]) == (schema.command("hosts/ls"), ["--json"])
-    assert cli.find(["notes", "add", "set"]) == (schema.command("notes/add"), ["set"])
-    assert cli.find(["hosts", "enabel"]) is None
+    assert main.find(["hosts", "--json"]) == (schema.command("hosts/ls"), ["--json"])
+    assert main.find(["notes", "add", "set"]) == (schema.command("notes/add"), ["set"])
+    assert main.find(["hosts", "enabel"]) is None
     assert "Did you mean `hosts enable`?" in str(overview.unknown(["hosts", "enabel"]))
 
 

@@ -4,7 +4,7 @@ import typing
 
 import pytest
 
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.verbs import VERBS
 
 USUAL_NAMES = {

@@ -6,8 +6,8 @@ from callboard.core.asks import Asks
 from callboard.core.listeners import Listeners
 from callboard.core.record import Record
 from callboard.core.tracker import Tracker
-from callboard.home import Home
 from callboard.sessions.board import Board
+from callboard.system.home import Home
 
 
 def fail(*_):

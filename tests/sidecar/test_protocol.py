@@ -28,7 +28,7 @@ def test_twenty_clients_at_once_elect_one_sidecar(board):
 
 def test_the_sidecar_builds_only_the_lsp_types_that_it_uses():
     source = """
-import attrs, callboard.rpc.server, lsprotocol.types as lsp
+import attrs, callboard.server.server, lsprotocol.types as lsp
 print(sorted(name for name, each in vars(lsp).items() if isinstance(each, type) and attrs.has(each)))
 print(attrs.has(attrs.define(type("Later", (), {}))))
 """

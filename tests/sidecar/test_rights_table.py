@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from callboard.clients import schema
+from callboard.rpc import schema
 from callboard.verbs import VERBS
 from support.calls import sample_params
 from support.clients import Feed

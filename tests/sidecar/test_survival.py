@@ -11,7 +11,7 @@ import subprocess
 import psutil
 import pytest
 
-from callboard.launcher import is_newer
+from callboard.install.launcher import is_newer
 from support import toy
 from support.board import eventually, is_running, kill
 from support.copies import copy_package

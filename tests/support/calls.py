@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from callboard.clients import schema
+from callboard.rpc import schema
 from support.board import eventually
 from support.clients import RpcError
 

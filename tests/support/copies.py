@@ -14,7 +14,7 @@ def copy_source(source, target):
 def copy_package(folder, edit=None):
     """Returns its command. An edit is a file of the package, some of its text, and what replaces that."""
     copy_source(ROOT / "sidecar" / "callboard", package := folder / "callboard")
-    shutil.copy(ROOT / "shared-schema" / "openrpc.json", package / "clients")
+    shutil.copy(ROOT / "shared-schema" / "openrpc.json", package / "rpc")
     if edit:
         path, old, new = edit
         source = (package / path).read_text()

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from callboard.errors import Refusal
-from callboard.home import Home
+from callboard.system.home import Home
 from callboard.upkeep.autostart.launchd import Launchd
 from support.board import PATIENCE, eventually, is_running, kill
 from support.copies import copy_package

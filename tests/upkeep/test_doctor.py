@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from callboard.harnesses.catalogue import Catalogue
-from callboard.home import Home
+from callboard.system.home import Home
 from callboard.upkeep.autostart.systemd import Systemd
 from callboard.upkeep.doctor import cures, examiner, running, visit
 from callboard.upkeep.doctor.redaction import Redactor
@@ -245,7 +245,7 @@ def test_no_secret_survives_in_free_text_and_our_own_words_do():
         assert "window" not in redactor.text(made_of_our_words), made_of_our_words
     assert "sidecar1" not in redactor.text("as sidecar1")
     for ours in (
-        "2026-01-02 03:04:05,678 INFO callboard.rpc.server: Callboard 0.2.0 is elected, as pid 12345.",
+        "2026-01-02 03:04:05,678 INFO callboard.server.server: Callboard 0.2.0 is elected, as pid 12345.",
         "OSError: [Errno 28] No space left on device",
         "Traceback (most recent call last):",
         "sqlite3.OperationalError: attempt to write a readonly database",

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from callboard.home import Home
-from callboard.upkeep import processes
+from callboard.system import own_processes
+from callboard.system.home import Home
 from support.board import PATIENCE, command_line, eventually, is_running
 from support.transcripts import Transcript
 
@@ -113,4 +113,4 @@ def test_a_containers_session_is_not_ours_though_its_home_has_the_same_path(boar
         assert ours.stdout.readline()
         if not contained.stdout.readline():
             pytest.skip("NOT TESTED: it takes a mount namespace")
-        assert [each.pid for each in processes.with_a_token(home)] == [ours.pid]
+        assert [each.pid for each in own_processes.with_a_token(home)] == [ours.pid]

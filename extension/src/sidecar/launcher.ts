@@ -9,7 +9,7 @@ import { Failed, run } from "./run";
 type Up = Verbs["up"]["result"];
 type Command = [string, ...string[]];
 
-/** What `start.py` prints, from `callboard/installs/unpack.py`. */
+/** What `start.py` prints, from `callboard/install/unpack.py`. */
 export interface Prepared {
   command: Command;
   commandFolder: string;

@@ -3,10 +3,10 @@
 import sys
 from datetime import datetime
 
+from callboard.activity import tallies as recap
+from callboard.activity.tallies import SessionTally, Tally
 from callboard.activity.timeline import Timeline
-from callboard.core import recap
 from callboard.core.activity import Activity
-from callboard.core.recap import SessionTally, Tally
 from callboard.core.text import one_line
 from callboard.history.history import History
 from callboard.store.activity import Query

@@ -1,4 +1,4 @@
-"""The activity of all sessions: calls as `rpc/recording.py` tells of them, and the rest from the feed."""
+"""The activity of all sessions: calls as `server/recording.py` tells of them, and the rest from the feed."""
 
 import asyncio
 import logging

@@ -14,14 +14,14 @@ from callboard.core.evidence import FREE_TEXT, Evidence, Looked, Need, Reported,
 from callboard.core.record import Record
 from callboard.core.role import Role
 from callboard.core.status_report import Report
-from callboard.files import write_whole
 from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.instructions import Listing
 from callboard.harnesses.presence import Registry
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.steps import Window
-from callboard.home import Home
 from callboard.system import scripts, shells
+from callboard.system.files import write_whole
+from callboard.system.home import Home
 
 # The name under which an agent knows our MCP server.
 MCP_NAME = "callboard"

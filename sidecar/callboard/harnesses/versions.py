@@ -7,8 +7,8 @@ import json
 import re
 from pathlib import Path
 
-from callboard import programs
 from callboard.harnesses.spec import Spec
+from callboard.system import programs
 from callboard.system.shells import BASICS
 
 

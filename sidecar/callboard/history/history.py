@@ -9,19 +9,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from callboard.core.found import Progress
 from callboard.core.listeners import Listeners
 from callboard.core.text import is_unicode
-from callboard.core.usage import Spent
 from callboard.core.work import Conversation, Filter, Page, Role, Work
 from callboard.errors import Refusal
 from callboard.harnesses.reading import readers
 from callboard.history import finding, paging, schema, spending, summing
 from callboard.history.finding import Indexed
 from callboard.history.following import Following
+from callboard.history.found import Progress
 from callboard.history.link import IndexerLink
 from callboard.history.messages import Rebuild, Root
 from callboard.history.scope import Scope
+from callboard.history.usage import Spent
 from callboard.sessions.accounts import Account
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part

@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 import watchfiles
 
-from callboard import launcher
-from callboard.back_off import BackOff
 from callboard.history.messages import CatchUp, Follow, Report, Request, Root
 from callboard.history.watcher import nearest_folder
+from callboard.install import launcher
 from callboard.sessions.tasks import in_background
+from callboard.system.back_off import BackOff
 
 log = logging.getLogger(__name__)
 

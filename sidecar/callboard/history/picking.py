@@ -1,10 +1,10 @@
 """The picker's search, over live sessions, conversations and what they made."""
 
-from callboard.core.found import Hit, Hits
 from callboard.core.model import Session
 from callboard.core.text import one_line, shortened
 from callboard.core.work import Conversation, Made
 from callboard.history import finding, words
+from callboard.history.found import Hit, Hits
 from callboard.history.history import History
 from callboard.history.scope import Scope
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 import msgspec
 
 from callboard.core.order import moment
-from callboard.core.usage import RateWindow, Spent
 from callboard.core.work import Tokens
 from callboard.harnesses.steps import Bill
 from callboard.history.scope import Scope
+from callboard.history.usage import RateWindow, Spent
 from callboard.sessions.session import LiveSession
 
 K = TypeVar("K", bound=Hashable)

@@ -14,13 +14,13 @@ from callboard.core.lead import LEAD_PREFIX, LeadEntry
 from callboard.core.project import Project
 from callboard.core.text import one_line
 from callboard.harnesses.headless import Headless, Order, Over, Said
-from callboard.home import Home
 from callboard.lead import briefing
 from callboard.lead.minutes import Minutes
 from callboard.sessions.launch import token_hash
 from callboard.sessions.provenance import LEAD_TURNS, NO_SESSION, LeadTurn
 from callboard.sessions.tasks import in_background
 from callboard.system import marks, scripts
+from callboard.system.home import Home
 from callboard.terminal import tether, tethered
 
 LONGEST_LINE = 64 << 20

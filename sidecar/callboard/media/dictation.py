@@ -13,12 +13,11 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from callboard import programs
 from callboard.config import Dictation
 from callboard.core.text import defused, one_line
 from callboard.errors import Refusal
 from callboard.sessions.tasks import in_background
-from callboard.system import trees
+from callboard.system import programs, trees
 
 RATE = 16_000
 # In seconds.

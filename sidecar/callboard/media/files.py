@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from functools import lru_cache
 
-from callboard import programs
 from callboard.core.text import has_control, is_unicode, readable
+from callboard.system import programs
 from callboard.system.files import with_slashes
 
 MOST_FILES = 100_000

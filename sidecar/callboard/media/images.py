@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from callboard.errors import Refusal
-from callboard.files import write_whole
+from callboard.system.files import write_whole
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -13,16 +13,16 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, structs
 
-from callboard.core.diff import FileDiff
 from callboard.core.place import Changes
 from callboard.errors import Refusal
-from callboard.files import write_whole
 from callboard.projects import comparing, ledger, snapshot
 from callboard.projects.checkout import Checkout, shown
 from callboard.projects.comparing import Change
+from callboard.projects.diff import FileDiff
 from callboard.projects.ledger import Ledger, Worker
 from callboard.projects.snapshot import Snapshot
 from callboard.projects.versions import Pairs, Version, Versions
+from callboard.system.files import write_whole
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,11 @@ import threading
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
-from callboard import programs
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.projects.checkout import Checkout, Head, shown
 from callboard.projects.git_program import OLDEST_GIT, PROGRAM
-from callboard.system import daemons
+from callboard.system import daemons, programs
 
 # In seconds: for git to go through a whole checkout, and for an answer that someone waits for.
 WORK_TIMEOUT = 300

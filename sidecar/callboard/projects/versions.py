@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
-from callboard.core.diff import FileDiff
 from callboard.errors import Refusal
 from callboard.projects.checkout import shown
+from callboard.projects.diff import FileDiff
 from callboard.projects.git import fields, git, quoted
 
 # `MODE:OBJECT`, or ABSENT.

@@ -1,1 +1,1 @@
-"""The sidecar as a process: its election, its socket, and its clients."""
+"""A client's side of the socket: finding the sidecar, the schema, and making a call."""

@@ -1,184 +1,290 @@
-"""One client's connection. Whatever it sends, or fails to read, harms nobody else."""
+"""A blocking JSON-RPC connection to the sidecar, and how to come by one."""
 
-import asyncio
-import contextlib
-import logging
-from collections.abc import Callable
+import json
+import os
+import re
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from callboard import framing
-from callboard.activity.narrow_feed import NarrowFeed
-from callboard.activity.reach import Reach
-from callboard.core.feed import LOCAL, FeedEvent, Happened
-from callboard.core.listeners import Listeners
-from callboard.core.model import Notice
-from callboard.parts import Parts
-from callboard.rpc.pipeline import Pipeline
-from callboard.rpc.protocol import Protocol, notification
-from callboard.sessions.board import Board
-from callboard.sessions.provenance import trace
-from callboard.system import serving
-from callboard.terminal.viewers import MAX_QUEUED, Outbox
-from callboard.verbs._registry import Reason, Takeover
-from callboard.verbs.stdio import Exited
+from callboard import __version__
+from callboard.errors import Refusal
+from callboard.install import launcher
+from callboard.system import framing, scripts, sockets
+from callboard.system.home import Home
 
-log = logging.getLogger(__name__)
+# In seconds. A sidecar that hangs is replaced sooner, so these are for one that starts, or saves and leaves.
+START_TIMEOUT, LEAVING_TIMEOUT = 30, 120
+KEEPER_TIMEOUT = 5
 
-MOST_IN_FLIGHT = 2048
-# Seconds that a script which piped its calls into `stdio` waits for the last replies.
-LAST_REPLIES = 5
+
+class Lost(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "connection_lost", "The sidecar went away before it replied. Check what took effect."
+        )
+
+
+class NoAnswer(Refusal):
+    def __init__(self, who: str, seconds: float) -> None:
+        super().__init__(
+            "timeout", f"The {who} gave no answer in {seconds:g} seconds. `callboard doctor` has the cure."
+        )
 
 
 class Connection:
-    def __init__(
-        self,
-        board: Board,
-        parts: Parts,
-        leave: Callable[[Reason], None],
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-    ) -> None:
-        self.token: str | None = None
-        self.name: str | None = None
-        self.env: dict[str, str] = {}
-        self.is_peer = False
-        self.pid = serving.peer_pid(writer)
-        self.provenance = trace(board, self.pid)
-        self.feed: Outbox | None = None
-        self._board, self._parts, self._reader, self._writer = board, parts, reader, writer
-        self._pipeline = Pipeline(board, parts, self, leave)
-        self._protocol = Protocol(self._send, self._pipeline.run, self._on_replied)
-        self._on_close: Listeners[[]] = Listeners()
-        self._after_reply: list[Callable[[], object]] = []
-        self._replied = asyncio.Event()
-        self._takeover: Takeover | None = None
-        self._hear: Callable[[FeedEvent], None] | None = None
-        self._closed = False
+    def __init__(self, sock: sockets.Socket) -> None:
+        self.socket = sock
+        # Read, and not yet part of a message.
+        self.unread = bytearray()
+        self.version = ""
+        self._notifications: deque[dict[str, Any]] = deque()
+        self._last_id = 0
 
-    async def serve(self) -> None:
+    def call(self, method: str, params: dict[str, Any] | None = None, *, timeout: float | None = None) -> Any:
+        self._last_id += 1
+        request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params or {}}
+        body = json.dumps(request, ensure_ascii=False).encode(errors="backslashreplace")
+        if len(body) > framing.MAX_MESSAGE:
+            raise Refusal(
+                "too_large", f"A message may have 16 MiB, and this one would have {len(body)} bytes."
+            )
+        with self._within(timeout):
+            self._send(framing.message(body))
+            while "id" not in (message := self._receive()):
+                self._notifications.append(message)
+        if error := message.get("error"):
+            data = error.get("data") or {}
+            raise Refusal(data.pop("code", "protocol_error"), error["message"], **data)
+        return message["result"]
+
+    def notification(self) -> dict[str, Any]:
+        return self._notifications.popleft() if self._notifications else self._receive()
+
+    def has_more(self) -> bool:
+        """Whether the next notification, or a part of it, has arrived already."""
+        return bool(self._notifications or self.unread)
+
+    def wait_until_closed(self) -> None:
         try:
-            with contextlib.suppress(OSError, asyncio.IncompleteReadError):
-                await self._converse()
-            if self._protocol.is_lsp and not self._takeover:
-                await self._take_leave()
+            with self._within(LEAVING_TIMEOUT):
+                while True:
+                    self._receive()
+        except Lost:
+            self.close()
+
+    def close(self) -> None:
+        self.socket.close()
+
+    @contextmanager
+    def _within(self, timeout: float | None) -> Iterator[None]:
+        if timeout is None:
+            yield
+            return
+        self.socket.settimeout(timeout)
+        try:
+            yield
+        except TimeoutError:
+            raise NoAnswer("sidecar", timeout) from None
         finally:
-            self._closed = True
-            self._board.feed.want(self, False)
-            self._stop_hearing()
-            self._protocol.cancel_all()
-            self._on_close.tell()
-            self._writer.close()
-
-    async def _converse(self) -> None:
-        while self._protocol.exit_code is None and (body := await self._read_message()) is not None:
-            await self._handle(body)
-            if self._takeover:
-                return await self._takeover(self._reader, self._writer)
-        return None
-
-    async def _take_leave(self) -> None:
-        if self._protocol.exit_code is None:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._until_in_flight(0), LAST_REPLIES)
-        self._protocol.cancel_all()
-        await self._until_in_flight(0)
-        self.notify("$/exited", Exited(code=self._protocol.exit_code or 0))
-
-    async def _until_in_flight(self, most: int) -> None:
-        while self._protocol.in_flight > most:
-            self._replied.clear()
-            await self._replied.wait()
-
-    async def _read_message(self) -> bytes | None:
-        """None when the stream can't be followed any further."""
-        try:
-            length = framing.content_length(await self._reader.readuntil(b"\r\n\r\n"))
-            if length > framing.MAX_MESSAGE:
-                raise ValueError(f"A message may have 16 MiB, and this one has {length} bytes.")
-        except (ValueError, asyncio.LimitOverrunError) as error:
-            log.warning("Dropped a client (pid %s): %s", self.pid, error)
-            self._protocol.fail_on_frame(str(error))
-            return None
-        return await self._reader.readexactly(length)
-
-    async def _handle(self, body: bytes) -> None:
-        verb = self._protocol.receive(body)
-        # Frames may follow, so nothing more is read until that is decided.
-        await self._until_in_flight(0 if verb and verb.takes_connection else MOST_IN_FLIGHT)
-        # Calls start in the order sent, and a client that doesn't read its replies isn't heard.
-        await asyncio.sleep(0)
-        if self._writer.transport.get_write_buffer_size() > 2 * MAX_QUEUED:
-            await self._writer.drain()
+            self.socket.settimeout(None)
 
     def _send(self, data: bytes) -> None:
-        if not self._writer.is_closing():
-            self._writer.write(data)
+        try:
+            self.socket.sendall(data)
+        except TimeoutError:
+            raise
+        except OSError:
+            raise Lost from None
 
-    def _on_replied(self) -> None:
-        self._replied.set()
-        while self._after_reply:
-            self._after_reply.pop(0)()
+    def _receive(self) -> dict[str, Any]:
+        while (header_end := self.unread.find(b"\r\n\r\n")) < 0:
+            self.read()
+        end = header_end + 4 + framing.content_length(bytes(self.unread[:header_end]))
+        while len(self.unread) < end:
+            self.read()
+        message: dict[str, Any] = json.loads(self.unread[header_end + 4 : end])
+        del self.unread[:end]
+        return message
 
-    def notify(self, method: str, params: object) -> None:
-        if not self._takeover and self._writer.transport.get_write_buffer_size() < MAX_QUEUED:
-            self._send(notification(method, params))
+    def read(self) -> None:
+        try:
+            data = self.socket.recv(1 << 18)
+        except ConnectionError:
+            raise Lost from None
+        if not data:
+            raise Lost
+        self.unread += data
 
-    # What verbs may do with it
 
-    def watch_feed(self) -> None:
-        feed = self._board.feed
-        if self._closed:
+def token(home: Home) -> str | None:
+    """A session of another CALLBOARD_HOME is nobody here."""
+    given = os.environ.get("CALLBOARD_TOKEN", "")
+    issuer = re.fullmatch(r"\w+\.([0-9a-f]{8})\.[\w-]+", given)
+    return None if issuer and issuer[1] != home.tag else given or None
+
+
+def join(
+    home: Home, client: str = "cli", *, with_token: bool = True, patience: float = START_TIMEOUT
+) -> Connection | None:
+    """Connect to the sidecar if one runs."""
+    if (sock := sockets.dial(home.socket)) is None:
+        return None
+    connection = Connection(sock)
+    greeting = {
+        "clientInfo": {"name": client, "version": __version__},
+        "token": token(home) if with_token else None,
+    }
+    try:
+        connection.version = connection.call("initialize", greeting, timeout=patience)["serverInfo"][
+            "version"
+        ]
+    except Lost:
+        sock.close()
+        return None
+    except Refusal:
+        sock.close()
+        raise
+    return connection
+
+
+def keeper_pid(home: Home, timeout: float = KEEPER_TIMEOUT) -> int | None:
+    """None if none listens. Raises NoAnswer."""
+    if (sock := sockets.dial(home.keeper_socket)) is None:
+        return None
+    try:
+        sock.settimeout(timeout)
+        greeting = b""
+        while not greeting.endswith(b"\n") and (more := sock.recv(1024)):
+            greeting += more
+        return int(json.loads(greeting)["pid"])
+    except TimeoutError:
+        raise NoAnswer("keeper", timeout) from None
+    except (OSError, ValueError):
+        return None
+    finally:
+        sock.close()
+
+
+def ensure(home: Home, client: str = "cli") -> Connection:
+    """Connect, after starting a sidecar or replacing an older one if need be."""
+    give_up_at = time.monotonic() + 2 * START_TIMEOUT
+    upgraded = False
+    while time.monotonic() < give_up_at:
+        connection = join(home, client)
+        if connection is None:
+            if not _wait_for_the_keeper(home):
+                start_candidate(home)
+        elif (
+            upgraded
+            or not launcher.is_newer(__version__, connection.version)
+            or not _retire(home, connection)
+        ):
+            return connection
+        else:
+            upgraded = True
+    raise Refusal("no_sidecar", f"The sidecar did not start. See {home.log} and {home.fault_log}.")
+
+
+def _wait_for_the_keeper(home: Home) -> bool:
+    """A sidecar keeps its starter's environment, limits and sandbox, so none may come from an agent."""
+    from callboard.system import lineage, marks
+
+    if not lineage.is_from_a_session(home.tag):
+        return False
+    from callboard.system.own_processes import in_role
+
+    if in_role(home, "keeper") or in_role(home, "sidecar"):
+        time.sleep(0.05)
+        return True
+    cause = "No sidecar runs, and this process comes from a session that has ended"
+    if marks.session_of(os.getpid(), home.tag):
+        raise Refusal("bad_token", f"{cause}. Run `callboard up` in a terminal that no session started.")
+    if token(home) and not _is_under_a_shared_server():
+        raise Refusal("bad_token", f"{cause}. If it is your terminal, run `unset CALLBOARD_TOKEN` first.")
+    return False
+
+
+def _is_under_a_shared_server() -> bool:
+    import psutil
+
+    from callboard.system import trees
+
+    return any(map(trees.is_shared, psutil.Process().parents()))
+
+
+def _offer(home: Home) -> bool:
+    """An install that fails its self-test says so, and goes on with the one that works."""
+    import sys
+
+    try:
+        launcher.offer_this_install(home)
+    except Refusal as refusal:
+        if refusal.code != "self_test_failed":
+            raise
+        print(f"callboard: {refusal}", file=sys.stderr)
+        return False
+    return True
+
+
+def _retire(home: Home, connection: Connection) -> bool:
+    try:
+        connection.call("vouch", {"to": "upgrade"}, timeout=START_TIMEOUT)
+    except Refusal as refusal:
+        # An agent's own install must not become the current one. The first releases have no `vouch`.
+        if refusal.code in ("forbidden", "bad_token"):
+            return False
+    if not _offer(home):
+        return False
+    try:
+        connection.call("restart", timeout=LEAVING_TIMEOUT)
+    except Refusal as refusal:
+        if refusal.code == "forbidden":
+            return False
+    connection.wait_until_closed()
+    return True
+
+
+def _start_at_the_screen(home: Home) -> bool:
+    """Whether one listens now. If not, a plain start will say why."""
+    from callboard.system import mac_desktop
+
+    argv = [str(home.launcher), "sidecar", "--detach"]
+    if not mac_desktop.start(f"callboard-{home.tag}.start", argv, home.variables(), home.state):
+        return False
+    give_up_at = time.monotonic() + START_TIMEOUT / 4
+    while not sockets.is_listening(home.socket) and time.monotonic() < give_up_at:
+        time.sleep(0.02)
+    return sockets.is_listening(home.socket)
+
+
+def start_candidate(home: Home) -> None:
+    import subprocess
+
+    try:
+        _offer(home)
+        if sys.platform == "darwin" and "SSH_CONNECTION" in os.environ and _start_at_the_screen(home):
             return
-        if self.is_peer:
-            self._watch_part(feed.local.opening, _for_a_peer)
+        candidate = subprocess.run(
+            scripts.unwrapped([str(home.launcher), "sidecar", "--detach"]),
+            env=launcher.daemon_environment(home),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            timeout=START_TIMEOUT,
+        )
+    except subprocess.TimeoutExpired:
+        raise NoAnswer("sidecar", START_TIMEOUT) from None
+    except (OSError, ValueError) as error:
+        raise Refusal("no_sidecar", f"The sidecar can't be started: {error}.") from None
+    # One that lost may have lost to a sidecar that is on its way in, or out.
+    for _ in range(25):
+        if sockets.is_listening(home.socket):
             return
-        if not self._pipeline.identify().is_person:
-            narrow = NarrowFeed(feed, lambda: Reach(self._pipeline.identify(), self._parts.projects.id_of))
-            self._watch_part(narrow.opening, narrow.narrowed)
-        else:
-            self.feed = self._outbox(feed.opening)
-        feed.want(self, True)
-
-    def _outbox(self, opening: Callable[[], list[FeedEvent]]) -> Outbox:
-        return Outbox(self._writer, lambda: b"".join(notification("feed/event", each) for each in opening()))
-
-    def _watch_part(
-        self, opening: Callable[[], list[FeedEvent]], narrowed: Callable[[FeedEvent], FeedEvent | None]
-    ) -> None:
-        """It gets none of the messages that are encoded once for all, but its own view of each event."""
-        outbox = self._outbox(opening)
-
-        def hear(event: FeedEvent) -> None:
-            if not self._takeover and (heard := narrowed(event)):
-                outbox.send(notification("feed/event", heard))
-
-        self._stop_hearing()
-        self.feed, self._hear = None, hear
-        self._board.feed.listeners.append(hear)
-
-    def _stop_hearing(self) -> None:
-        if self._hear:
-            self._board.feed.listeners.remove(self._hear)
-
-    def show(self, notice: Notice) -> None:
-        self.notify("notice/show", notice)
-
-    def on_close(self, callback: Callable[[], object]) -> None:
-        if self._closed:
-            callback()
-        else:
-            self._on_close.append(callback)
-
-    def after_reply(self, callback: Callable[[], object]) -> None:
-        if self._closed:
-            callback()
-        else:
-            self._after_reply.append(callback)
-
-    def switch_to_frames(self, serve: Takeover) -> None:
-        self._takeover, self.feed = serve, None
-        self._board.feed.want(self, False)
-
-
-def _for_a_peer(event: FeedEvent) -> FeedEvent | None:
-    """Only what runs here, so machines that list each other show each session once."""
-    return event if event.scope == LOCAL and not isinstance(event, Happened) else None
+        if complaint := candidate.stderr.decode(errors="replace").strip():
+            raise Refusal("no_sidecar", f"The sidecar can't start: {complaint.splitlines()[-1]}")
+        time.sleep(0.02)

@@ -18,7 +18,6 @@ from callboard.core.listeners import Listeners, guarded
 from callboard.core.model import Ask, Session
 from callboard.core.record import Record
 from callboard.errors import Refusal, unknown_session
-from callboard.home import Home
 from callboard.sessions import answering, prompt_queue, pruning, stopping
 from callboard.sessions.accounts import Accounts
 from callboard.sessions.clock import Clock
@@ -30,6 +29,7 @@ from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
 from callboard.store import preferences
 from callboard.store.database import Store, StoreError
+from callboard.system.home import Home
 from callboard.terminal import processes
 from callboard.terminal.keeper_link import Held, KeeperLink
 from callboard.terminal.kept import DISK_RETRY

@@ -17,10 +17,10 @@ from string import Template
 from callboard import __version__
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.spec import expanded
-from callboard.home import Home
-from callboard.installs import command
-from callboard.launcher import SESSION_VARIABLES
+from callboard.install import command
+from callboard.install.launcher import SESSION_VARIABLES
 from callboard.system import scripts, shells, trees
+from callboard.system.home import Home
 
 log = logging.getLogger(__name__)
 

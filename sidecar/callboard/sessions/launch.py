@@ -21,7 +21,7 @@ from callboard.errors import Refusal
 from callboard.harnesses.base import Launch
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.versions import version_of
-from callboard.launcher import is_newer
+from callboard.install.launcher import is_newer
 from callboard.sessions import environment, limits, prompt_queue, roles, stopping
 from callboard.sessions.board import Board, new_key_prefix
 from callboard.sessions.second_start import SecondStart

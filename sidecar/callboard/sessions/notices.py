@@ -12,7 +12,6 @@ from pathlib import Path
 
 import msgspec
 
-from callboard import programs
 from callboard.core import evidence as ev
 from callboard.core.model import Ask, Notice, Session
 from callboard.core.text import one_line, without_markup
@@ -21,6 +20,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
+from callboard.system import programs
 
 log = logging.getLogger(__name__)
 

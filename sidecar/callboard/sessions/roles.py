@@ -11,7 +11,7 @@ from callboard.errors import Refusal
 from callboard.harnesses import flags as arguments
 from callboard.harnesses.base import role_file
 from callboard.harnesses.catalogue import Kind
-from callboard.home import Home
+from callboard.system.home import Home
 
 _TOOL_NAME = re.compile(r"[\w*-]+")
 _USUAL_TOOLS = {

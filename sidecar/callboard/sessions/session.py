@@ -20,7 +20,6 @@ from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses import rules
 from callboard.harnesses.catalogue import Kind
-from callboard.home import Home
 from callboard.sessions.clock import Clock
 from callboard.sessions.foreground import notice_job
 from callboard.sessions.keyboard import Keyboard
@@ -28,6 +27,7 @@ from callboard.sessions.lookout import BRACKETED_PASTE, Lookout
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.system import marks
+from callboard.system.home import Home
 from callboard.terminal import keys
 from callboard.terminal.pty import Pty
 from callboard.terminal.settings import Settings

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 from callboard.core.feed import LOCAL
 from callboard.core.model import Session
-from callboard.core.params import ParamRole, value_in
+from callboard.core.param_roles import ParamRole, value_in
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, unknown_session
 from callboard.sessions.board import Board

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from callboard.core.host import Host
 from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Session
 from callboard.core.wire import Wire
@@ -13,6 +12,7 @@ from callboard.errors import Refusal
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.rights import Caller
+from callboard.sources.host import Host
 
 Takeover = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 

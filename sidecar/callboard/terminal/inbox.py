@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import cast
 
-from callboard import framing
+from callboard.system import framing
 
 # For all connections, since each empties it before it returns.
 _BUFFER = memoryview(bytearray(1 << 16))

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from callboard.files import write_whole
+from callboard.system.files import write_whole
 
 log = logging.getLogger(__name__)
 

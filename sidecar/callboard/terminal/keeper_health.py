@@ -6,9 +6,8 @@ import time
 
 import psutil
 
-from callboard.home import Home
-from callboard.system import serving
-from callboard.upkeep import processes
+from callboard.system import own_processes, serving
+from callboard.system.home import Home
 
 # In seconds. Starting a program may keep it busy for several.
 HUNG_TIMEOUT = 15
@@ -35,7 +34,7 @@ async def hangs(home: Home, pid: int) -> bool:
 
 
 def resume(home: Home) -> None:
-    for keeper in processes.in_role(home, "keeper"):
+    for keeper in own_processes.in_role(home, "keeper"):
         with contextlib.suppress(psutil.Error):
             keeper.resume()
 
@@ -43,7 +42,7 @@ def resume(home: Home) -> None:
 def wait_for_socket(home: Home) -> None:
     """A keeper whose socket was deleted makes a new one. Its sessions must not be taken for ended."""
     give_up_at = time.monotonic() + RESTORE_TIMEOUT
-    while not home.keeper_socket.exists() and processes.in_role(home, "keeper"):
+    while not home.keeper_socket.exists() and own_processes.in_role(home, "keeper"):
         if time.monotonic() > give_up_at:
             return
         resume(home)
@@ -52,4 +51,4 @@ def wait_for_socket(home: Home) -> None:
 
 def kill(pid: int) -> None:
     with contextlib.suppress(psutil.Error):
-        processes.end([psutil.Process(pid)], at_once=True)
+        own_processes.end([psutil.Process(pid)], at_once=True)

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from callboard import launcher
 from callboard.errors import Refusal
-from callboard.home import Home
+from callboard.install import launcher
 from callboard.system import daemons, limits, scripts
+from callboard.system.home import Home
 from callboard.system.watched import watchdog
 from callboard.terminal import keeper_health, processes
 from callboard.terminal.pty import Pty

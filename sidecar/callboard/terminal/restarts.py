@@ -1,6 +1,6 @@
 """When a keeper starts the next sidecar."""
 
-from callboard.back_off import BackOff
+from callboard.system.back_off import BackOff
 
 # In seconds. A keeper that no sidecar calls so soon after its start leaves again.
 FIRST_CALL = 30

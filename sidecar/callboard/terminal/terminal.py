@@ -5,9 +5,9 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from callboard import framing
 from callboard.core.listeners import Listeners
 from callboard.core.record import Record
+from callboard.system import framing
 from callboard.terminal import keys
 from callboard.terminal.animation import Animation
 from callboard.terminal.kept import KeptScreen

@@ -6,8 +6,7 @@ import sys
 from asyncio.subprocess import Process
 from pathlib import Path
 
-from callboard import programs
-from callboard.system import limits, scripts, trees
+from callboard.system import limits, programs, scripts, trees
 from callboard.terminal import tether
 
 

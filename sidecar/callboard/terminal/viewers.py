@@ -5,7 +5,7 @@ import contextlib
 import json
 from collections.abc import Callable
 
-from callboard import framing
+from callboard.system import framing
 
 MAX_QUEUED = 8 * 1024 * 1024
 

@@ -7,10 +7,10 @@ import time
 
 import msgspec
 
-from callboard import programs
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.sessions.environment import find_program
+from callboard.system import programs
 from callboard.trackers.replies import Envelope, Fault, decoded
 from callboard.trackers.shelf import READ_EVERY, rate_limited
 

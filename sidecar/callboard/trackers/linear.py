@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, structs
 from callboard.core.text import one_line
 from callboard.core.tickets import Ticket, TicketComment, WholeTicket, branch_for
 from callboard.errors import Refusal
-from callboard.files import write_whole
+from callboard.system.files import write_whole
 from callboard.trackers import replies
 from callboard.trackers.replies import Envelope, Named, Node, Nodes, WebAddress, present, prose, shaped
 from callboard.trackers.shelf import READ_EVERY, Batch, paged, rate_limited

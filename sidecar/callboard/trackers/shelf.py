@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from callboard.core.freshness import Freshness, TrackerProblem
 from callboard.core.order import moment
 from callboard.errors import Refusal
 from callboard.sessions.tasks import in_background
+from callboard.trackers.freshness import Freshness, TrackerProblem
 
 # In seconds.
 READ_EVERY = 60

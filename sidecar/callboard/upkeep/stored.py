@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from callboard.home import Home
+from callboard.system.home import Home
 
 Json = dict[str, Any]
 

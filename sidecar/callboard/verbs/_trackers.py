@@ -8,9 +8,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.projects import Here, OnProject, listed
+from callboard.calls.starting import AccountName, Name, PersonaName, UsualArgs
+from callboard.calls.verb import Call, notification
 from callboard.core.checks import require_no_nul
-from callboard.core.freshness import Freshness, TrackerProblem
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.project import Project
 from callboard.core.role import Mode
 from callboard.core.text import one_line
@@ -21,9 +24,7 @@ from callboard.lead.waiting import no_longer_as_shown
 from callboard.projects.branches import PullHead
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
-from callboard.verbs._projects import Here, OnProject, listed
-from callboard.verbs._registry import Call, Environment, Params, about, notification
-from callboard.verbs._starting import AccountName, Name, PersonaName, UsualArgs
+from callboard.trackers.freshness import Freshness, TrackerProblem
 from callboard.verbs.start import StartParams, preview_start, start_session
 
 

@@ -6,14 +6,15 @@ from typing import Annotated
 
 from msgspec import structs
 
-from callboard.core.params import ParamRole
+from callboard.calls.params import Params, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
 from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL, Account
 from callboard.sessions.session import LiveSession
-from callboard.verbs._registry import Call, Group, Params, Verb, about
 
 HarnessName = Annotated[str, about("One that `harnesses` lists.", positional=True), ParamRole.RECORDED]
 

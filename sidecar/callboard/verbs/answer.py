@@ -1,16 +1,17 @@
 from typing import Annotated
 
+from callboard.calls.params import AskKey, Params, about
+from callboard.calls.prompting import is_for_a_harness
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.answers import Loose, fitted, words_by_question
 from callboard.core.model import Delivery
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.sessions import answering
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.source import RemoteCall
-from callboard.verbs._prompting import is_for_a_harness
-from callboard.verbs._registry import AskKey, Call, Group, Params, Verb, about
 
 _FORM = 'For a form, by question id: {"1": "2", "2": ["1", "3"], "3": {"text": "Free words"}}.'
 

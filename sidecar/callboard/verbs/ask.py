@@ -7,15 +7,16 @@ from typing import Annotated
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from callboard.calls.params import SESSION_HELP, Params, Timeout, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.answers import Answer, words
 from callboard.core.evidence import Need, Requested
 from callboard.core.model import Choice, Urgency
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import answering
 from callboard.sources.source import RemoteCall
-from callboard.verbs._registry import SESSION_HELP, Call, Group, Params, Timeout, Verb, about
 
 MOST_OPEN = 50
 

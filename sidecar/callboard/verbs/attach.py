@@ -5,24 +5,13 @@ from typing import Annotated
 
 import msgspec
 
-from callboard import framing
+from callboard.calls.params import Colours, Cols, OneSession, OnSession, Params, Rows, about, theme_of
+from callboard.calls.verb import Call, Group, Verb
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.system import framing
 from callboard.terminal.inbox import receive_frames
-from callboard.terminal.screen import Theme
 from callboard.terminal.viewers import Viewer
-from callboard.verbs._registry import (
-    Call,
-    Colours,
-    Cols,
-    Group,
-    OneSession,
-    OnSession,
-    Params,
-    Rows,
-    Verb,
-    about,
-)
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +41,6 @@ async def attach(call: Call, params: AttachParams) -> OneSession:
     session.cancel_stop()
     call.client.switch_to_frames(lambda reader, writer: _serve(call.board, session, params, reader, writer))
     return OneSession(session=call.board.row(session))
-
-
-def theme_of(colours: Colours) -> Theme:
-    palette = tuple(colours.palette) if len(colours.palette) == 16 else ()
-    return Theme(foreground=colours.foreground, background=colours.background, palette=palette)
 
 
 async def _serve(

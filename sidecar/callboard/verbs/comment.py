@@ -3,13 +3,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from callboard.core.diff import FileDiff, VersionName
+from callboard.calls.params import OnSession, Params, about
+from callboard.calls.prompting import preview_prompt
+from callboard.calls.verb import Call, Group, Verb
 from callboard.errors import Refusal
 from callboard.projects import ledger
 from callboard.projects.book import Book
 from callboard.projects.comments import Remark, as_prompt
-from callboard.verbs._prompting import preview_prompt
-from callboard.verbs._registry import Call, Group, OnSession, Params, Verb, about
+from callboard.projects.diff import FileDiff, VersionName
 from callboard.verbs.send import SendParams, SendResult, send
 
 Line = Annotated[int, Meta(ge=1, le=10**9)]

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
+from callboard.calls.params import Done, Environment, Nothing, Params, about
+from callboard.calls.verb import Call, Client, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.media.dictation import Equipment, Recording, equipment
-from callboard.verbs._registry import Call, Client, Done, Environment, Nothing, Params, Verb, about
 
 _recordings: dict[Client, Recording | None] = {}
 

@@ -1,12 +1,17 @@
+"""What a session has changed."""
+
 from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType
 
-from callboard.core.diff import FileDiff
+from callboard.calls.params import OneSession, OnSession, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import ledger
-from callboard.verbs._registry import Call, Group, OnSession, Verb, about
+from callboard.projects.diff import FileDiff, VersionName
+from callboard.projects.snapshot import LARGEST_FILE
+from callboard.projects.versions import ABSENT
 
 PATCH_LIMIT = 4 * 1024 * 1024
 
@@ -48,3 +53,37 @@ async def diff(call: Call, params: DiffParams) -> DiffResult:
         stale=bool(trouble),
         notes=notes,
     )
+
+
+class VersionParams(OnSession, kw_only=True):
+    version: Annotated[VersionName, about("A `before` or `after` from `diff`.")]
+
+
+class VersionText(Wire, kw_only=True):
+    text: Annotated[str, Meta(description="One line in its place, if it is binary or too large.")]
+
+
+@Verb("diff/text", "anyone", repeatable=True, changes=False)
+async def diff_text(call: Call, params: VersionParams) -> VersionText:
+    """One side of one file in a session's diff."""
+    site = call.parts.projects.changes.site_of(call.session(params.session))
+    content = await site.read((await site.book()).versions.read, params.version)
+    if b"\0" in content[:8000] or len(content) > LARGEST_FILE:
+        return VersionText(text=f"Binary, or too large to compare (version {params.version[7:14]}).\n")
+    return VersionText(text=content.decode(errors="backslashreplace"))
+
+
+_SEEN = "By path, the `after` that was shown, or null for a file that has gone. Later work stays unreviewed."
+
+
+class ReviewedParams(OnSession, kw_only=True):
+    seen: Annotated[dict[str, VersionName | None] | None, about(_SEEN, hidden=True)] = None
+
+
+@Verb("reviewed", "person", Group.PROJECTS, repeatable=True)
+async def reviewed(call: Call, params: ReviewedParams) -> OneSession:
+    """Mark a session's changes as reviewed, so that `diff --unreviewed` starts from here."""
+    session = call.session(params.session)
+    seen = None if params.seen is None else {path: each or ABSENT for path, each in params.seen.items()}
+    await call.parts.projects.changes.site_of(session).change(lambda book: book.review(session.id, seen))
+    return OneSession(session=call.board.row(session))

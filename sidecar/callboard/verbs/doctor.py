@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.upkeep.doctor import visit
-from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 from callboard.verbs.probe import ProbeResult
 
 

@@ -2,14 +2,15 @@ from typing import Annotated, Any
 
 import msgspec
 
+from callboard.calls.params import SESSION_HELP, Params, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core import state as table
 from callboard.core.model import State
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.replay import Fixture, Step, replay
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses import rules
-from callboard.verbs._registry import SESSION_HELP, Call, Group, Params, Verb, about
 
 _REPLAY = "Explain a fixture that `--save` wrote, instead of a session."
 

@@ -1,3 +1,9 @@
+from callboard.calls import starting as starting
+from callboard.calls.origins import OriginRef, as_ancestor, find_origin, in_its_account
+from callboard.calls.params import OneSession
+from callboard.calls.prompting import preview_prompt
+from callboard.calls.verb import Call, Group, Verb
+from callboard.calls.windows import land, with_a_tab
 from callboard.core.checks import require_session_name
 from callboard.core.place import Place
 from callboard.core.record import HEIGHT, WIDTH
@@ -7,11 +13,6 @@ from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.source import RemoteCall
-from callboard.verbs import _starting as starting
-from callboard.verbs._origins import OriginRef, as_ancestor, find_origin, in_its_account
-from callboard.verbs._prompting import preview_prompt
-from callboard.verbs._registry import Call, Group, OneSession, Verb
-from callboard.verbs._windows import land, with_a_tab
 
 
 class ForkParams(starting.Launching, kw_only=True):

@@ -1,19 +1,20 @@
 from typing import Annotated
 
-from callboard.core.handoff import Material, first_prompt
+from callboard.calls import starting as starting
+from callboard.calls.origins import Origin, OriginRef, as_ancestor, find_origin
+from callboard.calls.params import about
+from callboard.calls.prompting import preview_prompt
+from callboard.calls.verb import Call, Group, Verb
+from callboard.calls.windows import with_a_tab
 from callboard.core.model import Session
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
+from callboard.history.handoff import Material, first_prompt
 from callboard.lead.preview import Preview
 from callboard.sessions import launch
-from callboard.verbs import _starting as starting
-from callboard.verbs._origins import Origin, OriginRef, as_ancestor, find_origin
-from callboard.verbs._prompting import preview_prompt
-from callboard.verbs._registry import Call, Group, Verb, about
-from callboard.verbs._windows import with_a_tab
 from callboard.verbs.start import StartParams, preview_start, start_session
 
 # Of the latest entries of each kind, how many are looked at.

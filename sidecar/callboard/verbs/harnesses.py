@@ -1,12 +1,13 @@
 import asyncio
 from typing import Annotated
 
-from callboard.core.params import ParamRole
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.versions import version_of
 from callboard.sessions.environment import find_program
-from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 
 
 class HarnessesParams(Params, kw_only=True):

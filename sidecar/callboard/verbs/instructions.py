@@ -3,16 +3,17 @@ import os
 from pathlib import Path
 from typing import Annotated
 
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.starting import AccountName
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.checks import require_no_nul
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.instructions import InstructionFile, Listing
 from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL
-from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
-from callboard.verbs._starting import AccountName
 
 
 class InstructionsParams(Params, kw_only=True):

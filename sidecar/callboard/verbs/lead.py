@@ -2,14 +2,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.projects import Here
+from callboard.calls.starting import UsualArgs
+from callboard.calls.verb import Call, Group, Verb, notification
 from callboard.core.checks import require_no_nul
 from callboard.core.lead import LeadConversation
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.project import Project
 from callboard.errors import Refusal
-from callboard.verbs._projects import Here
-from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about, notification
-from callboard.verbs._starting import UsualArgs
 
 notification("lead/changed")(LeadConversation)
 

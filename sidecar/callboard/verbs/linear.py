@@ -1,8 +1,9 @@
 from typing import Annotated
 
+from callboard.calls.params import Done, Nothing, Params, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.trackers.linear import API
-from callboard.verbs._registry import Call, Done, Group, Nothing, Params, Verb, about
 
 
 class LinearLoginParams(Params, kw_only=True):

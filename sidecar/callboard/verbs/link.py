@@ -1,16 +1,17 @@
 from typing import Annotated
 
-from callboard.core import links
+from callboard.calls.conversations import unknown
+from callboard.calls.params import SESSION_HELP, Params, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.calls.windows import Scheme, callers_window, target_row
 from callboard.core.asks import stale_ask
 from callboard.core.model import Session
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
+from callboard.sessions import links
 from callboard.sessions.windows import latest
-from callboard.verbs._conversations import unknown
-from callboard.verbs._registry import SESSION_HELP, Call, Group, Params, Verb, about
-from callboard.verbs._windows import Scheme, callers_window, target_row
 
 
 class LinkParams(Params, kw_only=True):

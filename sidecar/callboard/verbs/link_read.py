@@ -2,18 +2,18 @@ import os
 import shlex
 from typing import Annotated
 
-from callboard.core import links
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.verb import Call, Verb
+from callboard.calls.windows import target_row
 from callboard.core.model import Session
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
-from callboard.sessions import launch
+from callboard.sessions import launch, links
 from callboard.sessions.environment import find_program
-from callboard.verbs._registry import Call, Environment, Params, Verb, about
-from callboard.verbs._windows import target_row
 from callboard.verbs.link import asker, resumable
 
 

@@ -1,12 +1,21 @@
+"""Questions about one conversation."""
+
+from datetime import datetime
+from sqlite3 import Connection
 from typing import Annotated
 
-from msgspec import structs
+from msgspec import field, structs
 
-from callboard.core.work import Ancestor, Filter, Page, Role
+from callboard.calls.conversations import Limit, OnConversation, target
+from callboard.calls.params import about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.core.model import Task
+from callboard.core.text import one_line, readable
+from callboard.core.wire import Wire
+from callboard.core.work import Ancestor, Attachment, ChangedFile, Filter, Made, Page, Role, Since, Work
 from callboard.history import paging, summing
+from callboard.history.finding import Indexed
 from callboard.sessions import launch
-from callboard.verbs._conversations import Limit, OnConversation, target
-from callboard.verbs._registry import Call, Group, Verb, about
 
 
 class LogParams(OnConversation, kw_only=True):
@@ -81,3 +90,69 @@ def _came_from(call: Call, ancestor: Ancestor) -> str:
         return f"Forked from “{ancestor.title}”."
     label = call.board.settings.catalogue.get(ancestor.harness).label
     return f"Handed off from “{ancestor.title}” ({label})."
+
+
+class ReplyParams(OnConversation, kw_only=True):
+    after: Annotated[str | None, about("Only a reply that is newer than this entry.", metavar="CURSOR")] = (
+        None
+    )
+
+
+class ReplyResult(Wire, kw_only=True):
+    reply: Annotated[str, about("Empty if there is none.")] = ""
+    cursor: str | None = None
+    at: datetime | None = None
+
+
+@Verb("reply", "anyone", Group.DRIVING, repeatable=True, changes=False, runs="at its transcript")
+async def reply(call: Call, params: ReplyParams) -> ReplyResult:
+    """Print an agent's latest reply, whole."""
+    session, found = await target(call, params.session)
+    if found is None:
+        # A program with no transcript still has last words.
+        return ReplyResult(reply=readable(session.tracker.facts.last_words) if session else "")
+    entry = await call.parts.history.query(paging.last_reply, found, params.after)
+    return ReplyResult(reply=entry.text, cursor=entry.cursor, at=entry.at) if entry else ReplyResult()
+
+
+class WorkResult(Wire, kw_only=True):
+    """`log` pages through the timeline, and with `path` through a file's diffs."""
+
+    conversation_id: str | None = None
+    work: Work = field(default_factory=Work)
+    since: Since = field(default_factory=Since)
+    checklist: list[Task] = []
+    files: Annotated[list[ChangedFile], about("The latest 1,000, newest first.")] = []
+    made: Annotated[list[Made], about("The latest 200, newest first.")] = []
+    attachments: Annotated[list[Attachment], about("Those of the latest 200 prompts that had any.")] = []
+    skipped: Annotated[list[str], about("What of the transcript could not be read.")] = []
+
+
+@Verb(
+    "work",
+    "anyone",
+    Group.CONVERSATIONS,
+    repeatable=True,
+    changes=False,
+    for_views=True,
+    runs="at its transcript",
+)
+async def work(call: Call, params: OnConversation) -> WorkResult:
+    """Say what came of a conversation: files changed, the last test, what it made, tokens and cost."""
+    session, found = await target(call, params.session)
+    if found is None:
+        return WorkResult()
+    return await call.parts.history.query(_in_full, found, session.record.work.looks if session else [])
+
+
+def _in_full(database: Connection, found: Indexed, looks: list[datetime]) -> WorkResult:
+    return WorkResult(
+        conversation_id=found.conversation.id,
+        work=structs.replace(summing.work(database, found), looks=looks),
+        since=summing.since(database, found, looks),
+        checklist=[structs.replace(task, text=one_line(task.text, 200)) for task in found.notes.checklist],
+        files=summing.files(database, found),
+        made=summing.made(database, found),
+        attachments=summing.attachments(database, found),
+        skipped=summing.skipped(database, found),
+    )

@@ -4,7 +4,8 @@ from msgspec import Meta
 
 from callboard.activity import notes
 from callboard.activity.notes import Notes
-from callboard.verbs._registry import Call, Group, Nothing, Params, Verb, about
+from callboard.calls.params import Nothing, Params, about
+from callboard.calls.verb import Call, Group, Verb
 
 
 class NotesAddParams(Params, kw_only=True):

@@ -1,11 +1,12 @@
 from typing import Annotated
 
-from callboard.core import links
+from callboard.calls.params import OnSession, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.calls.windows import SplitOption, WindowOption, choose_window, no_window, target_row
 from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.verbs._registry import Call, Group, OnSession, Verb, about
-from callboard.verbs._windows import SplitOption, WindowOption, choose_window, no_window, target_row
+from callboard.sessions import links
 from callboard.verbs.link import scheme_for
 
 

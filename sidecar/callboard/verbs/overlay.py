@@ -2,14 +2,15 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Annotated
 
-from callboard.core.params import ParamRole
+from callboard.calls.params import Environment, OneSession, Params, Timeout, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.calls.windows import SplitOption, WindowOption, choose_window
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import IS_NO_HARNESS, Preview
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background, to_its_end
-from callboard.verbs._registry import Call, Environment, Group, OneSession, Params, Timeout, Verb, about
-from callboard.verbs._windows import SplitOption, WindowOption, choose_window
 from callboard.verbs.start import StartParams, start_session
 
 

@@ -8,13 +8,14 @@ from urllib.parse import unquote
 
 from msgspec import Meta
 
+from callboard.calls.params import OnSession, about
+from callboard.calls.verb import Call, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.media.locating import Folder, locate
 from callboard.media.printed import PrintedPath, paths_in
 from callboard.sources.hosts import artifacts
 from callboard.terminal import processes
-from callboard.verbs._registry import Call, OnSession, Verb, about
 
 LARGEST_TEXT = 4 << 20
 

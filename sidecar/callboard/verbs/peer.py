@@ -1,12 +1,14 @@
-"""What the sidecar of another machine calls, when it has this one as a host."""
+"""What one sidecar asks of another."""
 
 import asyncio
 from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.calls.params import Nothing, OnSession, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.core.wire import Wire
 from callboard.sources.hosts import artifacts, vitals
-from callboard.verbs._registry import Call, Nothing, OnSession, Verb, about
 
 
 class ReadParams(OnSession, kw_only=True):
@@ -29,3 +31,20 @@ async def peer_read(call: Call, params: ReadParams) -> artifacts.FilePiece:
     """Give a piece of a file that a session's row lists, for `fetch`."""
     path = artifacts.listed(call.board.row(call.session(params.session)), params.path)
     return await asyncio.to_thread(artifacts.read_piece, path, params.offset)
+
+
+class FetchParams(OnSession, kw_only=True):
+    path: Annotated[str, about("As `work.made` or `work.attachments` of its row has it.", positional=True)]
+
+
+class Fetched(Wire, kw_only=True):
+    path: Annotated[str, about("On this machine.")]
+
+
+@Verb("fetch", "person", Group.SETUP, repeatable=True)
+async def fetch(call: Call, params: FetchParams) -> Fetched:
+    """Copy here a file that a session on a host made or was given, and print where it is.
+
+    For a session of this machine, it prints the file's own path.
+    """
+    return Fetched(path=str(artifacts.listed(call.board.row(call.session(params.session)), params.path)))

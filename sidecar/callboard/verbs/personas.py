@@ -1,9 +1,10 @@
 from typing import Annotated
 
-from callboard.core.params import ParamRole
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.personas.file import Persona
-from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
 
 
 class PersonasParams(Params, kw_only=True):

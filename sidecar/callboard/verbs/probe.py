@@ -3,6 +3,9 @@ import shutil
 import sys
 from typing import Annotated
 
+from callboard.calls import starting as starting
+from callboard.calls.params import Environment, Params, Seconds, about
+from callboard.calls.verb import Call, Verb
 from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
@@ -13,8 +16,6 @@ from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.terminal import processes
-from callboard.verbs import _starting as starting
-from callboard.verbs._registry import Call, Environment, Params, Seconds, Verb, about
 
 PROGRAM = "print('Ready'); print('Heard', input()); input()"
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, structs
 
-from callboard.core.freshness import Freshness
+from callboard.calls.params import Done, OneSession, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.project import Project
 from callboard.core.pulls import MergeMethod, PullRequest, Verdict, WorkflowRun
 from callboard.core.wire import Wire
@@ -17,11 +18,11 @@ from callboard.projects.checkout import checkout_of
 from callboard.projects.threads import off_loop
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import github_pulls, linking, prompts, references
+from callboard.trackers.freshness import Freshness
 from callboard.trackers.gh import Gh
 from callboard.trackers.merging import Order
 from callboard.trackers.remotes import Repository
 from callboard.verbs import _trackers as shared
-from callboard.verbs._registry import Call, Done, Group, OneSession, Verb, about
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
 
 PullRef = Annotated[str, about("Its number, `OWNER/REPO#NUMBER`, or its URL.", positional=True, metavar="PR")]

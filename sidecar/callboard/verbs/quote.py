@@ -4,14 +4,15 @@ from typing import Annotated
 
 from msgspec import structs
 
-from callboard.core import quoting
-from callboard.core.params import ParamRole
-from callboard.core.quoting import EditorPiece
+from callboard.calls.params import Params, about
+from callboard.calls.verb import Call, Verb
+from callboard.calls.windows import target_row
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.media import quoting
+from callboard.media.quoting import EditorPiece
 from callboard.projects.checkout import checkout_of, real
-from callboard.verbs._registry import Call, Params, Verb, about
-from callboard.verbs._windows import target_row
 
 PROMPT_LIMIT = 200_000
 

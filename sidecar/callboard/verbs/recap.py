@@ -5,14 +5,15 @@ from typing import Annotated
 from msgspec import Meta
 
 from callboard.activity.recap import add_history, tallies
+from callboard.activity.tallies import RULES, PersonaTally, SessionTally, Tally, by_persona, ranked, total
+from callboard.calls.params import Params, about
+from callboard.calls.projects import Here
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.order import by_name, moment
-from callboard.core.params import ParamRole
-from callboard.core.recap import RULES, PersonaTally, SessionTally, Tally, by_persona, ranked, total
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.history.scope import time_of
-from callboard.verbs._projects import Here
-from callboard.verbs._registry import Call, Group, Params, Verb, about
 
 _WHEN = "An age such as 8h or 7d, `today`, `yesterday`, a date, or a time in ISO 8601."
 

@@ -2,13 +2,14 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta
 
+from callboard.calls.params import SESSION_HELP, OneSession, Params, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.evidence import Learned
 from callboard.core.model import Background
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.status_report import Report, Status
 from callboard.core.text import one_line
 from callboard.errors import Refusal
-from callboard.verbs._registry import SESSION_HELP, Call, Group, OneSession, Params, Verb, about
 
 Line = Annotated[str, Meta(max_length=2000)]
 _STATE = "`done` ends a turn, `blocked` opens an ask that is answered by a typed line, `error` is a failure."

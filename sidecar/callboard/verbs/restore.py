@@ -1,15 +1,20 @@
+"""Bringing sessions back after the machine went down."""
+
 import asyncio
+import shlex
 from typing import Annotated
 
+from callboard.calls.params import Environment, OnSession, Params, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.model import Session
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
-from callboard.verbs._registry import Call, Environment, Group, Params, Verb, about
+from callboard.terminal import processes
 
 AT_A_TIME = 3
 START_PATIENCE = 15
@@ -67,3 +72,31 @@ async def _restore_all(board: Board, env: dict[str, str]) -> RestoreResult:
 
     await asyncio.gather(*(take_turns() for _ in range(AT_A_TIME)))
     return RestoreResult(sessions=[board.row(session) for session in restored], failures=failures)
+
+
+class PinParams(OnSession, kw_only=True):
+    command: Annotated[list[str], about("For a shell, the command to run in it.", rest=True)] = []
+    off: Annotated[bool, about("Remove the pin.")] = False
+
+
+class PinResult(Wire, kw_only=True):
+    pinned: str | None
+
+
+@Verb("pin", "person", Group.CONVERSATIONS)
+async def pin(call: Call, params: PinParams) -> PinResult:
+    """Have `restore` run a command again: one that you give to a shell, or a plain program's own."""
+    session = call.session(params.session)
+    record = session.record
+    if params.off:
+        record.pinned = None
+    elif session.launched_as.driver.is_shell and params.command:
+        record.pinned = shlex.join(params.command)
+        if record.process and not session.tracker.exited:
+            record.cwd = processes.folder(record.process.pid) or record.cwd
+    elif record.harness is None and not params.command:
+        record.pinned = shlex.join(record.args)
+    else:
+        raise Refusal("bad_params", "Pin a shell with a command after `--`, or a plain program without one.")
+    session.changed()
+    return PinResult(pinned=record.pinned)

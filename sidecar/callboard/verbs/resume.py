@@ -1,5 +1,14 @@
-from typing import Annotated
+"""Going on with a conversation."""
 
+from dataclasses import replace
+from typing import Annotated, cast
+
+from msgspec import structs
+
+from callboard.calls import starting as starting
+from callboard.calls.origins import Origin, OriginRef, find_origin, in_its_account, running
+from callboard.calls.params import OneSession, SessionRef, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core.facts import Facts
 from callboard.core.model import Session
 from callboard.core.record import HEIGHT, WIDTH
@@ -9,9 +18,6 @@ from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.source import RemoteCall
-from callboard.verbs import _starting as starting
-from callboard.verbs._origins import Origin, OriginRef, find_origin, in_its_account, running
-from callboard.verbs._registry import Call, Group, Verb, about
 
 
 class ResumeParams(starting.Launching, kw_only=True):
@@ -77,3 +83,56 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
     )
     env = in_its_account(call, origin, record, kind, params.env)
     return await launch.start(call.board, record, env, opening=kind.resuming(conversation.id))
+
+
+class ReopenParams(starting.Launching, kw_only=True):
+    pass
+
+
+@Verb("reopen", "person", Group.CONVERSATIONS)
+async def reopen(call: Call, params: ReopenParams) -> Resumed:
+    """Bring back the session that was closed last. Again, and the one before it comes back."""
+    starting.take_surroundings(call, params.env, params.theme)
+    await call.parts.elsewhere.ready()
+    closed = [session for session in call.board.sessions.values() if _is_closed(call, session)]
+    last = max(closed, key=_closed_at, default=None)
+    if on_a_host := call.parts.hosts.closed_since(_closed_at(last) if last else 0):
+        there = ResumeParams(session=on_a_host.id, **structs.asdict(params))
+        if remote := await call.remote(there):
+            return cast(Resumed, await replace(starting.with_its_own_args(remote), verb="resume").send())
+    if last is None:
+        raise Refusal(
+            "nothing_closed", "No closed session is left.", hint="`callboard history` has older ones."
+        )
+    return await to_its_end(go_on(call, Origin(last, None), params))
+
+
+def _closed_at(session: LiveSession) -> float:
+    return session.stops_at or session.tracker.since
+
+
+def _is_closed(call: Call, session: LiveSession) -> bool:
+    """A plain program may not be safe to run twice, and an agent's child was not the person's to close."""
+    record = session.record
+    if not session.tracker.exited:
+        return session.stops_at is not None
+    may_run_again = record.harness is not None or record.pinned is not None
+    return may_run_again and record.by_person and not running(call, Origin(session, None))
+
+
+class RelaunchParams(starting.Launching, kw_only=True):
+    session: SessionRef
+    force: Annotated[bool, about("Even if that cuts work short.")] = False
+
+
+@Verb("relaunch", "person", Group.CONVERSATIONS)
+async def relaunch(call: Call, params: RelaunchParams) -> OneSession:
+    """Restart a session in place, with its id and conversation, to load an update or new settings."""
+    starting.take_surroundings(call, params.env, params.theme)
+    session = call.session(params.session)
+    has_draft = not session.tracker.exited and session.look().draft
+    if (session.is_busy or has_draft) and not params.force:
+        what = "is at work" if session.is_busy else "has a draft in its input box"
+        raise Refusal("busy", f"“{session.title}” {what}, which would be lost.", hint="Wait, or use --force.")
+    again = await to_its_end(launch.relaunch(call.board, session, params.env, (params.cols, params.rows)))
+    return OneSession(session=call.board.row(again))

@@ -1,18 +1,22 @@
+"""Giving prompts, and taking them back."""
+
 import asyncio
 from typing import Annotated, Literal
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, Meta, UnsetType
 
+from callboard.calls.params import OnSession, Timeout, about
+from callboard.calls.prompting import is_for_a_harness, preview_prompt
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core import prompts as stored
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.record import Queued
+from callboard.core.text import counted
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue, prompts
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
-from callboard.verbs._prompting import is_for_a_harness, preview_prompt
-from callboard.verbs._registry import Call, Group, OnSession, Timeout, Verb, about
 
 MOST_QUEUED = 100
 # In seconds.
@@ -123,3 +127,30 @@ async def _reply(session: LiveSession, turn: int) -> str:
     session.require_running()
     own = tracker.records.get("")
     return own.msg if own and not tracker.has_rules else ""
+
+
+class UnqueueParams(OnSession, kw_only=True):
+    index: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        about("Only this one, counted from 1 as `show` lists them: queued, then unsent.", metavar="N"),
+    ] = None
+
+
+class UnqueueResult(Wire, kw_only=True):
+    prompts: list[str]
+
+
+@Verb("unqueue", "owner", Group.DRIVING, for_views=True)
+async def unqueue(call: Call, params: UnqueueParams) -> UnqueueResult:
+    """Take back a session's queued and unsent prompts, or one of them, and print them whole."""
+    session = call.session(params.session)
+    listed = [*stored.queued(session.record), *stored.unsent(session.record)]
+    if params.index and params.index > len(listed):
+        count = counted(len(listed), "waiting prompt")
+        raise Refusal("no_such_prompt", f"“{session.title}” has {count}.", hint="See `callboard show`.")
+    wanted = [listed[params.index - 1]] if params.index else listed
+    taken = [prompt for prompt in wanted if prompt_queue.can_withdraw(session, prompt)]
+    if params.index and not taken:
+        raise Refusal("already_sent", "That prompt has just been submitted, so it can't be taken back.")
+    prompt_queue.withdraw(session, taken)
+    return UnqueueResult(prompts=[prompt.text for prompt in taken])

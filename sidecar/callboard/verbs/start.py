@@ -3,8 +3,14 @@ from typing import Annotated, cast
 
 from msgspec import UNSET, UnsetType, structs
 
+from callboard.calls import starting as starting
+from callboard.calls.params import Cols, Environment, OneSession, Params, Rows, about
+from callboard.calls.projects import StartBase, StartProject, StartWorktree
+from callboard.calls.starting import AccountName, Name, PersonaName, Prompt, Theme
+from callboard.calls.verb import Call, Group, Verb
+from callboard.calls.windows import SplitOption, choose_window, land
 from callboard.core.checks import require_no_nul, require_session_name
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.record import HEIGHT, WIDTH, Record
 from callboard.core.role import MODES, Amount, Limit, Mode, Role
 from callboard.errors import Refusal
@@ -16,11 +22,6 @@ from callboard.projects.branches import PullHead
 from callboard.sessions import launch, roles
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.hosts import AUTO
-from callboard.verbs import _starting as starting
-from callboard.verbs._projects import StartBase, StartProject, StartWorktree
-from callboard.verbs._registry import Call, Cols, Environment, Group, OneSession, Params, Rows, Verb, about
-from callboard.verbs._starting import AccountName, Name, PersonaName, Prompt, Theme
-from callboard.verbs._windows import SplitOption, choose_window, land
 
 # The most that a persona from a repository gives by itself.
 MOST_FROM_A_PROJECT: Mode = "acceptEdits"
@@ -37,9 +38,11 @@ class StartParams(Params, kw_only=True):
     ] = None
     args: Annotated[list[str], about("The harness's own arguments, or any command.", rest=True)] = []
     name: Name = None
-    cwd: Annotated[str, about("The folder to run in.", fill="folder", metavar="FOLDER"), ParamRole.FOLDER] = (
-        ""
-    )
+    cwd: Annotated[
+        str,
+        about("The folder to run in.", fill="folder", unless="project", metavar="FOLDER"),
+        ParamRole.FOLDER,
+    ] = ""
     project: StartProject = None
     worktree: StartWorktree = None
     base: StartBase = None

@@ -1,8 +1,15 @@
-from typing import Annotated
+"""Ending and forgetting sessions."""
 
+import asyncio
+from typing import Annotated, Literal
+
+from callboard.calls.params import OneSession, OnSession, Seconds, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.core.text import counted, one_line
+from callboard.core.wire import Wire
+from callboard.errors import Refusal
 from callboard.sessions import stopping
 from callboard.sessions.tasks import to_its_end
-from callboard.verbs._registry import Call, Group, OneSession, OnSession, Seconds, Verb, about
 
 
 class StopParams(OnSession, kw_only=True):
@@ -20,3 +27,66 @@ async def stop(call: Call, params: StopParams) -> OneSession:
     else:
         await to_its_end(stopping.stop(session))
     return OneSession(session=call.board.row(session))
+
+
+@Verb("keep", "owner", Group.SESSIONS)
+async def keep(call: Call, params: OnSession) -> OneSession:
+    """Undo a stop that is not due yet."""
+    session = call.session(params.session)
+    if session.record.stopped or session.tracker.exited:
+        raise Refusal("ended", f"It is too late: “{session.title}” has been stopped.")
+    session.cancel_stop()
+    return OneSession(session=call.board.row(session))
+
+
+UNDO_SECONDS = 8
+# The closed tab's own connection ends at about the time of this call.
+DETACH_PATIENCE = 0.2
+
+
+class CloseResult(Wire, kw_only=True):
+    outcome: Literal["stopping", "busy", "open-elsewhere", "ended"]
+
+
+@Verb("close", "person")
+async def close(call: Call, params: OnSession) -> CloseResult:
+    """A person closed a session's tab. If it was the last one and the session is at rest, a stop is due."""
+    session = call.session(params.session)
+    if session.terminal.viewers:
+        await asyncio.sleep(DETACH_PATIENCE)
+    session.look()
+    if session.tracker.exited:
+        return CloseResult(outcome="ended")
+    if session.terminal.viewers:
+        return CloseResult(outcome="open-elsewhere")
+    if not await stopping.is_at_rest(session):
+        return CloseResult(outcome="busy")
+    stopping.stop_later(session, UNDO_SECONDS, only_at_rest=True)
+    return CloseResult(outcome="stopping")
+
+
+class RmParams(OnSession, kw_only=True):
+    force: Annotated[bool, about("Also delete the prompts that it never took.")] = False
+
+
+class RmResult(Wire, kw_only=True):
+    id: str
+
+
+@Verb("rm", "owner", Group.SESSIONS)
+async def rm(call: Call, params: RmParams) -> RmResult:
+    """Forget an ended session, and delete its journal."""
+    session = call.session(params.session)
+    if not session.tracker.exited or session.id in call.board.launching:
+        raise Refusal(
+            "running", f"“{session.title}” is running.", hint=f"Stop it first: `callboard stop {session.id}`."
+        )
+    waiting = [prompt.text for prompt in session.record.queue if not prompt.after_limit]
+    if waiting and not params.force:
+        count, first = counted(len(waiting), "prompt"), one_line(waiting[0], 60)
+        lost = f"{count} that it never took, starting with “{first}”"
+        take, drop = f"callboard unqueue {session.id}", f"callboard rm {session.id} --force"
+        cure = f"Take them back with `{take}`, or drop them with `{drop}`."
+        raise Refusal("unsent_prompts", f"“{session.title}” has {lost}.", hint=cure)
+    call.board.remove(session)
+    return RmResult(id=session.id)

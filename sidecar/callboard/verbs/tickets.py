@@ -5,8 +5,9 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, structs
 
-from callboard.core.freshness import Freshness
-from callboard.core.params import ParamRole
+from callboard.calls.params import OneSession, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.core.param_roles import ParamRole
 from callboard.core.project import Project
 from callboard.core.tickets import Ticket, TicketLink, WholeTicket
 from callboard.core.wire import Wire
@@ -18,10 +19,10 @@ from callboard.projects.threads import off_loop
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import default_branch, prompts, references
+from callboard.trackers.freshness import Freshness
 from callboard.trackers.remotes import Repository
 from callboard.trackers.trackers import Source, Team
 from callboard.verbs import _trackers as shared
-from callboard.verbs._registry import Call, Group, OneSession, Verb, about
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
 
 T = TypeVar("T", bound=Ticket)

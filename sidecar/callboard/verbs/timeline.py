@@ -1,15 +1,23 @@
+"""What happened in all sessions."""
+
+from datetime import UTC, datetime
 from typing import Annotated, get_args
 
 from msgspec import Meta
 
+from callboard import __version__
+from callboard.activity import notes
+from callboard.activity.notes import Notes
+from callboard.calls.params import Nothing, Params, about
+from callboard.calls.verb import VERBS, Call, Group, Verb
 from callboard.core.activity import Activity, ActorKind, Kind
-from callboard.core.params import ParamRole
+from callboard.core.model import Ask, Session
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.history.scope import time_of
 from callboard.sources.routing import find_row
 from callboard.store.activity import Query, Visible
-from callboard.verbs._registry import VERBS, Call, Group, Params, Verb, about
 
 _KINDS = f"Only these: {', '.join(get_args(Kind))}."
 _SINCE = "An age such as 90m or 2d, or a date or time in ISO 8601."
@@ -77,3 +85,28 @@ def _verb(given: str) -> str:
     if (name := given.strip().replace(" ", "/")) not in VERBS:
         raise Refusal("bad_params", f"There is no verb {given[:100]!r}. See `callboard --help`.")
     return name
+
+
+class ExportResult(Wire, kw_only=True):
+    version: str
+    exported_at: datetime
+    sessions: list[Session]
+    asks: list[Ask]
+    notes: Annotated[Notes | None, about("Null for an agent.")]
+    events: list[Activity]
+    cursor: Annotated[str | None, about("`timeline` has the rest from here. The command fetches it all.")]
+
+
+@Verb("export", "anyone", Group.SCRIPTS, repeatable=True, changes=False, for_models=False)
+async def export(call: Call, params: Nothing) -> ExportResult:
+    """Write the whole timeline as JSON, with the sessions, the open asks and the notes."""
+    first = await timeline(call, TimelineParams(limit=1000))
+    return ExportResult(
+        version=__version__,
+        exported_at=datetime.now(UTC),
+        sessions=call.board.feed.sessions(),
+        asks=call.board.feed.asks(),
+        notes=notes.read(call.board.store) if call.caller.is_person else None,
+        events=first.events,
+        cursor=first.cursor,
+    )

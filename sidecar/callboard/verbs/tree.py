@@ -1,10 +1,11 @@
 from typing import Annotated
 
+from callboard.calls.params import Params, about
+from callboard.calls.verb import Call, Group, Verb
+from callboard.calls.windows import callers_window
 from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.sessions.windows import Window
-from callboard.verbs._registry import Call, Group, Params, Verb, about
-from callboard.verbs._windows import callers_window
 
 
 class TreeParams(Params, kw_only=True):

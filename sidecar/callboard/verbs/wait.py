@@ -6,17 +6,18 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType, structs
 
+from callboard.calls.params import OnSession, Timeout, about
+from callboard.calls.verb import Call, Group, Verb
 from callboard.core import prompts
 from callboard.core.feed import FeedEvent
 from callboard.core.model import Session, State
-from callboard.core.params import ParamRole
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import patterns
 from callboard.sessions.session import LiveSession
 from callboard.sources import routing
-from callboard.verbs._registry import Call, Group, OnSession, Timeout, Verb, about
 
 
 class WaitParams(OnSession, kw_only=True):

@@ -8,12 +8,12 @@ from pathlib import Path
 from callboard.core.role import MCP_TOOLS
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
-from callboard.files import write_whole
 from callboard.harnesses.base import MCP_NAME, Launch
 from callboard.harnesses.claude import instructions
 from callboard.harnesses.spec import Spec
-from callboard.home import Home
 from callboard.system import scripts
+from callboard.system.files import write_whole
+from callboard.system.home import Home
 
 _REPORTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure")
 _LONGEST_HOLD = 7 * 86400

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from callboard.errors import Refusal
 from callboard.harnesses.base import role_file
-from callboard.home import Home
+from callboard.system.home import Home
 
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}
 SYSTEM_POLICIES = Path(_SYSTEM.get(sys.platform, "/etc/gemini-cli"), "policies")

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from callboard import framing
 from callboard.harnesses.js_json import loads
 from callboard.harnesses.opencode import wire
+from callboard.system import framing
 
 LARGEST_MESSAGE = 64 << 20
 # In seconds. The plugin dials four times a second.

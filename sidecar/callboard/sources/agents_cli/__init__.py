@@ -3,7 +3,6 @@
 import asyncio
 from typing import Any
 
-from callboard.core.host import Host
 from callboard.core.model import Delivery, Session
 from callboard.core.wire import Wire
 from callboard.projects.projects import Projects
@@ -17,6 +16,7 @@ from callboard.sources.agents_cli.mirror import Mirror, is_ours
 from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.registry import Registry
 from callboard.sources.agents_cli.twins import is_relayed
+from callboard.sources.host import Host
 from callboard.sources.source import Handlers, RemoteCall, Source
 
 

@@ -12,7 +12,7 @@ from callboard.core.answers import fitted
 from callboard.core.checks import require_no_nul, require_session_name
 from callboard.core.evidence import Need
 from callboard.core.model import Delivery, Session
-from callboard.core.params import ParamRole, value_in
+from callboard.core.param_roles import ParamRole, value_in
 from callboard.core.record import HEIGHT, WIDTH, Record
 from callboard.core.text import readable
 from callboard.core.wire import Wire, given_fields

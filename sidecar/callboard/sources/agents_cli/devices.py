@@ -2,13 +2,13 @@
 
 import time
 
-from callboard.core.host import Host, HostState
 from callboard.core.order import by_name, moment
 from callboard.errors import Refusal
 from callboard.sources.agents_cli import launches, wire
 from callboard.sources.agents_cli.fleet import Device, Fleet, device_name
 from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.wire import Health, Listed, Placement
+from callboard.sources.host import Host, HostState
 
 SOURCE = "agents-cli"
 # In seconds.

@@ -10,14 +10,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from callboard import programs
 from callboard.core.text import one_line
 from callboard.errors import Refusal
-from callboard.launcher import daemon_environment
+from callboard.install.launcher import daemon_environment
 from callboard.sessions.board import Board
 from callboard.sessions.environment import find_program
 from callboard.sources.agents_cli.fleet import device_name
-from callboard.system import limits, trees
+from callboard.system import limits, programs, trees
 
 _LACKS_VERB = re.compile(r"too many arguments|unknown (?:command|option)", re.IGNORECASE)
 _STYLE = re.compile(r"\x1b\[[\d;]*m")

@@ -8,10 +8,10 @@ import time
 from typing import Any
 
 from callboard.core.order import moment
-from callboard.files import write_whole
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sources.agents_cli.program import Program, cache_folder
+from callboard.system.files import write_whole
 
 log = logging.getLogger(__name__)
 

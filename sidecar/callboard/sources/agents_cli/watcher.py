@@ -6,11 +6,11 @@ import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from callboard.back_off import BackOff
 from callboard.core.text import one_line
 from callboard.sources.agents_cli.program import Program, last_line, upgrade_request
 from callboard.sources.agents_cli.stream import Skipped, Stream
 from callboard.sources.agents_cli.wire import Envelope
+from callboard.system.back_off import BackOff
 from callboard.terminal import tethered
 
 log = logging.getLogger(__name__)

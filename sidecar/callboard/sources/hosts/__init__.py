@@ -5,15 +5,16 @@ import contextlib
 import re
 import time
 
-from callboard import __version__, launcher
+from callboard import __version__
 from callboard.core.feed import LOCAL, FeedEvent, SessionRemove, SessionUpsert
-from callboard.core.host import Host
 from callboard.core.model import Session
 from callboard.core.order import by_name, moment
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.install import launcher
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background
+from callboard.sources.host import Host
 from callboard.sources.hosts import artifacts, choice, listing, vitals
 from callboard.sources.hosts.forwarding import attach, forward
 from callboard.sources.hosts.listing import running

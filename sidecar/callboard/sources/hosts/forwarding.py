@@ -10,7 +10,7 @@ from msgspec import structs
 
 from callboard import __version__
 from callboard.core.model import Session
-from callboard.core.params import ParamRole, fields_in, value_in, with_value
+from callboard.core.param_roles import ParamRole, fields_in, value_in, with_value
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, unknown_session
 from callboard.sources.hosts.peer import Lost, Peer

@@ -122,8 +122,8 @@ def _own_files(ours: importlib.metadata.Distribution) -> Iterator[tuple[str, Pat
         if path.is_file() and "__pycache__" not in path.parts:
             yield str(path.relative_to(package.parent)), path
     # A checkout keeps the schema outside the package.
-    if not (package / "clients" / "openrpc.json").exists():
-        yield "callboard/clients/openrpc.json", package.parents[1] / "shared-schema" / "openrpc.json"
+    if not (package / "rpc" / "openrpc.json").exists():
+        yield "callboard/rpc/openrpc.json", package.parents[1] / "shared-schema" / "openrpc.json"
     # So that the copy can install itself on hosts of its own.
     yield from (each for each in _files_of(ours).items() if each[0].endswith(("/METADATA", "/RECORD")))
 

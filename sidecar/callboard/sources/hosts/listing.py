@@ -2,10 +2,10 @@
 
 from callboard import __version__
 from callboard.core.feed import Scope
-from callboard.core.host import Host
 from callboard.core.model import Session
 from callboard.core.order import moment
 from callboard.sessions.board import Board
+from callboard.sources.host import Host
 from callboard.sources.hosts import vitals
 from callboard.sources.hosts.remote import Remote
 

@@ -6,9 +6,9 @@ import re
 import msgspec
 from msgspec import Raw
 
-from callboard import framing
 from callboard.core.text import one_line
 from callboard.errors import Refusal
+from callboard.system import framing
 
 LONGEST = 64 * 1024 * 1024
 _PIECE = 256 * 1024

@@ -10,13 +10,12 @@ from typing import Any
 
 import msgspec
 
-from callboard import framing
 from callboard.errors import Refusal
 from callboard.sources.hosts import messages
 from callboard.sources.hosts.peer import Peer
 from callboard.sources.hosts.remote import Remote
 from callboard.sources.hosts.ssh import STDIO
-from callboard.system import serving
+from callboard.system import framing, serving
 
 # In seconds.
 ATTACH_PATIENCE = 30

@@ -11,16 +11,16 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Raw
 
-from callboard.back_off import BackOff
 from callboard.core.model import Ask, Session
 from callboard.errors import Refusal
-from callboard.files import write_whole
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background
 from callboard.sources.hosts.mirror import Mirror, mark_stale
 from callboard.sources.hosts.peer import Lost, Peer, connected
 from callboard.sources.hosts.ssh import Ssh
 from callboard.sources.hosts.translation import Translation
+from callboard.system.back_off import BackOff
+from callboard.system.files import write_whole
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from callboard import programs
 from callboard.core.text import one_line
 from callboard.errors import Refusal
-from callboard.system import trees
+from callboard.system import programs, trees
 
 # A command run by sshd has the barest PATH, without the places that pipx and `hosts add` install into.
 STDIO = "sh -c " + shlex.quote(

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from callboard.core.card import Card
 from callboard.core.model import Ask, Session
 from callboard.core.order import ask_order, moment
-from callboard.core.params import ParamRole, fields_in
+from callboard.core.param_roles import ParamRole, fields_in
 from callboard.core.project import Project
 from callboard.core.wire import given_fields
 from callboard.core.work import Conversation

@@ -20,9 +20,9 @@ from ptyprocess import PtyProcess
 assert sys.platform != "win32"
 
 from callboard.errors import Refusal
-from callboard.files import write_whole
-from callboard.home import Home
 from callboard.system import marks
+from callboard.system.files import write_whole
+from callboard.system.home import Home
 from callboard.system.limits import raise_file_limit, require_files, restore_file_limit
 from callboard.system.locks import HeldLock
 from callboard.system.signals import as_bytes

@@ -8,8 +8,8 @@ from collections.abc import Callable
 assert sys.platform != "win32"
 
 from callboard.errors import Refusal
-from callboard.home import Home
 from callboard.system import sockets
+from callboard.system.home import Home
 from callboard.terminal.posix.keeper_wire import Channel, Message
 from callboard.terminal.posix.pty import Master
 from callboard.terminal.pty import Pty

@@ -19,8 +19,8 @@ from typing import Any
 # ruff: noqa: E402
 assert sys.platform == "win32"
 
-from callboard.home import Home
 from callboard.system import daemons, files, pipes, win32
+from callboard.system.home import Home
 from callboard.terminal.restarts import FIRST_CALL, Restarts
 from callboard.terminal.windows.backlog import Backlog
 from callboard.terminal.windows.console import Console, in_thread

@@ -12,9 +12,9 @@ from typing import Any
 # ruff: noqa: E402
 assert sys.platform == "win32"
 
-from callboard.files import write_whole
-from callboard.home import Home
 from callboard.system import sockets
+from callboard.system.files import write_whole
+from callboard.system.home import Home
 from callboard.terminal.journal import Journal
 from callboard.terminal.pty import Pty
 from callboard.terminal.windows.foreground import job_of

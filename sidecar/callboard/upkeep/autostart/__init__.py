@@ -4,10 +4,10 @@ import sys
 import time
 from typing import TypedDict
 
-from callboard import launcher
-from callboard.clients.connection import ensure
 from callboard.errors import Refusal
-from callboard.home import Home
+from callboard.install import launcher
+from callboard.rpc.connection import ensure
+from callboard.system.home import Home
 from callboard.upkeep.autostart.service import PATIENCE, Service
 
 
@@ -29,22 +29,22 @@ def service_of(home: Home, patience: float = PATIENCE) -> Service:
 
 
 def state(home: Home, patience: float = PATIENCE) -> State:
-    from callboard.upkeep import processes
+    from callboard.system import own_processes
 
     service = service_of(home, patience)
-    enabled, running = service.is_on(), bool(processes.in_role(home, "autostart"))
+    enabled, running = service.is_on(), bool(own_processes.in_role(home, "autostart"))
     warnings = service.warnings() if enabled else []
     return State(enabled=enabled, running=running, path=str(service.file), warnings=warnings)
 
 
 def turn_on(home: Home) -> None:
-    from callboard.upkeep import processes
+    from callboard.system import own_processes
 
     service = service_of(home)
     launcher.offer_this_install(home)
     service.turn_on()
     give_up_at = time.monotonic() + PATIENCE
-    while not processes.in_role(home, "autostart"):
+    while not own_processes.in_role(home, "autostart"):
         if time.monotonic() > give_up_at:
             raise Refusal(
                 "timeout", f"{service.file} is in place, but has not started. See `callboard doctor`."
@@ -56,7 +56,7 @@ def turn_on(home: Home) -> None:
 
 def turn_off(home: Home) -> None:
     """The sidecar stays, and from now on leaves when it is idle."""
-    from callboard.upkeep import processes
+    from callboard.system import own_processes
 
     service_of(home).turn_off()
-    processes.end(processes.in_role(home, "autostart"))
+    own_processes.end(own_processes.in_role(home, "autostart"))

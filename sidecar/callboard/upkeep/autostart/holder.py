@@ -9,12 +9,13 @@ import sys
 import time
 from pathlib import Path
 
-from callboard import __version__, launcher
-from callboard.back_off import BackOff
-from callboard.clients.connection import Lost, join, start_candidate
+from callboard import __version__
 from callboard.errors import Refusal
-from callboard.home import Home
+from callboard.install import launcher
+from callboard.rpc.connection import Lost, join, start_candidate
 from callboard.system import files
+from callboard.system.back_off import BackOff
+from callboard.system.home import Home
 from callboard.upkeep.autostart import service_of
 from callboard.upkeep.autostart.service import HOLD
 

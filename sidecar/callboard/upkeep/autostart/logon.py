@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from callboard import launcher
 from callboard.errors import Refusal
+from callboard.install import launcher
 from callboard.system import daemons
 from callboard.upkeep.autostart.service import HOLD, SIGNATURE, Service
 

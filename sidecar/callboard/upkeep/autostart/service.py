@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from callboard.errors import Refusal
-from callboard.files import write_whole
-from callboard.home import Home
+from callboard.system.files import write_whole
+from callboard.system.home import Home
 from callboard.upkeep.patience import Outcome, run
 
 # What the service runs, after the launcher.

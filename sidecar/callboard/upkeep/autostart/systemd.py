@@ -87,14 +87,16 @@ class Systemd(Service):
 
     def adopt(self) -> None:
         """What a window started is in the control group of that app, which ends with the desktop."""
-        from callboard.upkeep import processes
+        from callboard.system import own_processes
 
         with contextlib.suppress(OSError):
             group = Path("/proc/self/cgroup").read_text("utf-8").rpartition("0::")[2].strip()
             if Path(group).name != self.file.name:
                 return
-            daemons = [each for role in ("sidecar", "keeper") for each in processes.in_role(self.home, role)]
-            roots = {*daemons, *processes.with_a_token(self.home)}
+            daemons = [
+                each for role in ("sidecar", "keeper") for each in own_processes.in_role(self.home, role)
+            ]
+            roots = {*daemons, *own_processes.with_a_token(self.home)}
             # Parents go first, so that what they start meanwhile is born in the right place.
             for process in (*daemons, *trees.members(roots.__contains__)):
                 with contextlib.suppress(OSError):

@@ -4,8 +4,8 @@ import sys
 
 import psutil
 
-from callboard.home import Home
-from callboard.upkeep import processes
+from callboard.system import own_processes
+from callboard.system.home import Home
 from callboard.upkeep.doctor.check import Cure, types
 
 _ONLY_HOLDER = (
@@ -15,7 +15,7 @@ _ONLY_HOLDER = (
 
 
 def for_sidecar(home: Home) -> Cure:
-    is_keeper_ready = bool(processes.in_role(home, "keeper")) and home.keeper_socket.exists()
+    is_keeper_ready = bool(own_processes.in_role(home, "keeper")) and home.keeper_socket.exists()
     return _cure(home, "sidecar", has_stand_in=is_keeper_ready)
 
 
@@ -24,13 +24,13 @@ def for_keeper(home: Home, *, sidecar_answers: bool) -> Cure:
     return _cure(home, "keeper", has_stand_in=sidecar_answers and sys.platform != "win32")
 
 
-def _cure(home: Home, role: processes.Role, *, has_stand_in: bool) -> Cure:
-    if not (found := processes.in_role(home, role)):
+def _cure(home: Home, role: own_processes.Role, *, has_stand_in: bool) -> Cure:
+    if not (found := own_processes.in_role(home, role)):
         return "It has gone since. Check again.", None
     pid = found[0].pid
     if sys.platform != "win32" and found[0].status() == psutil.STATUS_STOPPED:
         return f"It is stopped. Resume it with `kill -CONT {pid}`.", types("Resume It…", f"kill -CONT {pid}")
-    if not has_stand_in and (processes.held(home) or processes.with_a_token(home)):
+    if not has_stand_in and (own_processes.held(home) or own_processes.with_a_token(home)):
         return _ONLY_HOLDER, None
     command = f"taskkill /F /PID {pid}" if sys.platform == "win32" else f"kill -9 {pid}"
     return f"End it with `{command}`. Sessions go on, and another {role} takes over.", types(

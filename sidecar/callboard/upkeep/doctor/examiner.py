@@ -13,11 +13,11 @@ import sqlite3
 import sys
 
 from callboard.errors import Refusal
-from callboard.home import Home
 from callboard.media import dictation
 from callboard.sessions.environment import LOGIN_PATIENCE
 from callboard.sessions.settings import LiveSettings
 from callboard.store.migrations import STEPS
+from callboard.system.home import Home
 from callboard.terminal.screen import Screen, Theme, default_engine
 from callboard.terminal.screen.grid import grid_class
 from callboard.upkeep import stored
@@ -35,7 +35,7 @@ def main() -> int:
     order, home = json.load(sys.stdin), Home()
     logging.disable()
     # All that a start would load.
-    importlib.import_module("callboard.rpc.server")
+    importlib.import_module("callboard.server.server")
     settings, kept = LiveSettings(home.config, lambda: None), stored.read(home)
     config = _config(home, settings)
     programs = Programs(settings, kept, order["env"], order["patience"])

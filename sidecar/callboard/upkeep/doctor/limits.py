@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from callboard.home import Home
+from callboard.system.home import Home
 from callboard.system.limits import SPARE_FILES
 from callboard.upkeep.doctor.check import Check, Cure, failed, ok, types, warning
 from callboard.upkeep.doctor.running import nearest
@@ -26,13 +26,13 @@ def files(home: Home) -> list[Check]:
     else:  # noqa: RET505  (mypy reads platform checks only in this form)
         import resource
 
-        from callboard.upkeep import processes
+        from callboard.system import own_processes
 
         # The sidecar raises its soft limit by itself.
         limit, used = resource.getrlimit(resource.RLIMIT_NOFILE)[1], 0
         cure = "Raise the hard limit (`ulimit -Hn`). It counts from Callboard's next start with no session."
         button = None
-        ours = [*processes.in_role(home, "sidecar"), *processes.in_role(home, "keeper")]
+        ours = [*own_processes.in_role(home, "sidecar"), *own_processes.in_role(home, "keeper")]
         if ours and sys.platform == "linux":
             limits = {each: each.rlimit(resource.RLIMIT_NOFILE)[0] for each in ours}
             limit, used = min(

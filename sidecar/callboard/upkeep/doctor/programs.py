@@ -11,7 +11,7 @@ from pathlib import Path
 from callboard.config import AgentsCli
 from callboard.harnesses.catalogue import Kind
 from callboard.harnesses.spec import expanded
-from callboard.launcher import is_newer
+from callboard.install.launcher import is_newer
 from callboard.projects.git import too_old
 from callboard.sessions import environment
 from callboard.sessions.settings import LiveSettings

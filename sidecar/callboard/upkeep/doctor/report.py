@@ -15,7 +15,7 @@ from typing import Any
 
 from callboard import __version__
 from callboard.errors import Refusal
-from callboard.home import Home
+from callboard.system.home import Home
 from callboard.upkeep import stored
 from callboard.upkeep.doctor.redaction import GONE, Redactor
 from callboard.upkeep.doctor.running import tail

@@ -9,17 +9,18 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from callboard import __version__, launcher
-from callboard.clients.connection import join, keeper_pid
+from callboard import __version__
 from callboard.errors import Refusal
-from callboard.home import Home
+from callboard.install import launcher
+from callboard.rpc.connection import join, keeper_pid
+from callboard.system.home import Home
 from callboard.upkeep.doctor.check import Button, Check, failed, ok, opens, runs, warning
 from callboard.upkeep.patience import aside
 
 if TYPE_CHECKING:
     import psutil
 
-    from callboard.upkeep.processes import Role
+    from callboard.system.own_processes import Role
 
 Json = dict[str, Any]
 # In seconds.
@@ -159,15 +160,15 @@ class Sidecar:
 
 def _running(home: Home, role: "Role") -> list["psutil.Process"]:
     # Late, since psutil may be what is broken.
-    from callboard.upkeep import processes
+    from callboard.system import own_processes
 
-    return processes.in_role(home, role)
+    return own_processes.in_role(home, role)
 
 
 def _holds_sessions(home: Home) -> bool:
-    from callboard.upkeep import processes
+    from callboard.system import own_processes
 
-    return bool(processes.held(home))
+    return bool(own_processes.held(home))
 
 
 def _obstacle(home: Home) -> Check | None:

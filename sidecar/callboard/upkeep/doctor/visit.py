@@ -4,9 +4,10 @@ import json
 import platform
 import sys
 
-from callboard import __version__, launcher
-from callboard.home import Home
+from callboard import __version__
+from callboard.install import launcher
 from callboard.system import scripts
+from callboard.system.home import Home
 from callboard.upkeep import autostart
 from callboard.upkeep.autostart.holder import shutdown_mark
 from callboard.upkeep.doctor import limits, running

@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 from typing import TypedDict
 
-from callboard.home import Home
-from callboard.installs import command, versions
-from callboard.installs.removal import remove_all
+from callboard.install import command, versions
+from callboard.install.removal import remove_all
+from callboard.system.home import Home
 from callboard.upkeep import autostart
 from callboard.upkeep.uninstall import ending, remains
 from callboard.upkeep.uninstall.remains import Remnant

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import psutil
 
-from callboard import launcher
-from callboard.clients.connection import join, token
 from callboard.errors import Refusal
-from callboard.home import Home
-from callboard.system import lineage, trees
-from callboard.upkeep import processes
+from callboard.install import launcher
+from callboard.rpc.connection import join, token
+from callboard.system import lineage, own_processes, trees
+from callboard.system.home import Home
 from callboard.upkeep.patience import aside
 
 # In seconds: to answer, to stop its sessions and save, and for its helpers to notice that it has gone.
@@ -37,15 +36,15 @@ def end_everything(home: Home, *, force: bool) -> None:
         with contextlib.suppress(OSError):
             launcher.uninstalled_mark(home).touch()
     if has_left:
-        processes.outlasting(ours, NOTICING)
+        own_processes.outlasting(ours, NOTICING)
     # Again, since keeper and sidecar each replace the other.
     for _ in range(5):
         if not (left := [*filter(trees.is_alive, ours), *_ours(home), *_agents(home)]):
             return
         if not force and (agents := _agents(home)):
             raise _still_running(agents)
-        processes.end(_agents(home))
-        processes.end(left, at_once=True)
+        own_processes.end(_agents(home))
+        own_processes.end(left, at_once=True)
     raise Refusal("stop_failed", f"These survive being killed, or are another user's: {_named(left)}.")
 
 
@@ -71,20 +70,20 @@ def _ask_to_leave(home: Home, *, force: bool) -> bool:
 
 def _ours(home: Home) -> list[psutil.Process]:
     """With the indexer, ssh and whatever else the sidecar has started."""
-    found = [*processes.in_role(home, "keeper"), *processes.in_role(home, "autostart")]
-    return found + _trees(processes.in_role(home, "sidecar"))
+    found = [*own_processes.in_role(home, "keeper"), *own_processes.in_role(home, "autostart")]
+    return found + _trees(own_processes.in_role(home, "sidecar"))
 
 
 def _agents(home: Home) -> list[psutil.Process]:
     """With what a session has left behind, such as a server in the background."""
-    return _trees([*processes.held(home), *processes.with_a_token(home)])
+    return _trees([*own_processes.held(home), *own_processes.with_a_token(home)])
 
 
 def _trees(roots: list[psutil.Process]) -> list[psutil.Process]:
     found: dict[psutil.Process, None] = {}
     while roots := [each for each in roots if each not in found and not trees.is_shared(each)]:
         found |= dict.fromkeys(roots)
-        roots = processes.children(roots)
+        roots = own_processes.children(roots)
     return list(filter(trees.is_alive, found))
 
 

@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 from typing import TypedDict
 
-from callboard import launcher
-from callboard.home import Home
-from callboard.installs import versions
+from callboard.install import launcher, versions
+from callboard.system.home import Home
 from callboard.upkeep import stored
 
 START_UP_FILES = (".bashrc", ".bash_profile", ".zshrc", ".config/fish/config.fish")

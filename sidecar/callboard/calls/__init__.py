@@ -1,0 +1,1 @@
+"""What verbs are made of: their declaration, their call, and what several of them share."""

@@ -1,0 +1,112 @@
+"""What the verbs that start a session share."""
+
+import time
+from dataclasses import replace
+from typing import Annotated, Any
+
+from msgspec import structs
+
+from callboard.calls.params import Colours, Cols, Environment, Params, Rows, about, theme_of
+from callboard.calls.verb import Call
+from callboard.core.checks import require_no_nul
+from callboard.core.param_roles import ParamRole
+from callboard.core.record import Record
+from callboard.core.role import Limit, Role
+from callboard.errors import Refusal
+from callboard.harnesses.catalogue import Kind
+from callboard.projects.checkout import real
+from callboard.sessions import launch, limits, roles
+from callboard.sessions.accounts import USUAL
+from callboard.sessions.bounds import Bounds
+from callboard.sources.source import RemoteCall
+
+Name = Annotated[str | None, about("A name, unique among running sessions."), ParamRole.SESSION_NAME]
+Prompt = Annotated[str | None, about("Sent as soon as it can take one.", metavar="TEXT"), ParamRole.PROMPT]
+AccountName = Annotated[str | None, about("One that `accounts` lists.", metavar="NAME"), ParamRole.RECORDED]
+PersonaName = Annotated[
+    str | None, about("One that `personas` lists, or a persona's file.", metavar="NAME"), ParamRole.RECORDED
+]
+UsualArgs = Annotated[
+    dict[str, list[str]],
+    about("By harness, the arguments of a new session that has none. A role goes over them.", hidden=True),
+    ParamRole.USUAL_ARGS,
+]
+Theme = Annotated[Colours | None, about("The colours that it will be shown in.", hidden=True)]
+
+
+class Launching(Params, kw_only=True):
+    """For a session that comes of another, and has its size unless one is given."""
+
+    cols: Annotated[Cols | None, about("The terminal's width.")] = None
+    rows: Annotated[Rows | None, about("The terminal's height.")] = None
+    usual_args: UsualArgs = {}
+    env: Environment
+    theme: Theme = None
+
+
+def take_surroundings(call: Call, env: dict[str, str], theme: Colours | None) -> None:
+    require_no_nul(*env, *env.values())
+    if theme:
+        call.board.set_theme(theme_of(theme))
+
+
+def new_record(call: Call, **fields: Any) -> Record:
+    session_id, parent = launch.new_id(call.board), call.caller.session
+    return Record(
+        id=session_id,
+        parent_id=parent.id if parent else None,
+        # A person has confirmed what the Lead starts.
+        by_person=call.caller.is_person or call.caller.lead is not None,
+        started_at=time.time(),
+        tracker=launch.new_tracker(session_id),
+        **fields,
+    )
+
+
+def usual_for(kind: Kind, usual_args: dict[str, list[str]]) -> list[str]:
+    require_no_nul(*(args := usual_args.get(kind.id, [])))
+    return args
+
+
+def cast(call: Call, record: Record, kind: Kind, role: Role, limit: Limit) -> None:
+    """Give a new session its role and limits, within those of an agent that starts it."""
+    if not call.caller.is_person and (parent := call.caller.session):
+        # A harness reads, and may edit, its own folder unasked.
+        is_a_visit = kind.is_agent and not _is_at_home(call, parent.record, record.cwd)
+        if is_a_visit:
+            call.reach.require_folder(record.cwd)
+        bounds = Bounds(parent, kind, is_a_visit=is_a_visit)
+        record.args, role, limit = bounds.args(record.args), bounds.role(role), bounds.limit(limit)
+    roles.require_possible(kind, role, limit)
+    record.role, record.budget = role, limits.budget_for(limit)
+
+
+def _is_at_home(call: Call, agent: Record, folder: str) -> bool:
+    """Below its own folder counts too: outside a repository, each folder is a project."""
+    if real(folder).is_relative_to(real(agent.cwd)):
+        return True
+    project = call.parts.projects.id_of(folder)
+    return project == agent.place.project and call.reach.has_project(project)
+
+
+def with_account(
+    call: Call, record: Record, kind: Kind, name: str | None, env: dict[str, str]
+) -> dict[str, str]:
+    """The environment in which the harness uses that account. An agent's child uses the agent's."""
+    if not call.caller.is_person and (parent := call.caller.session):
+        is_same = parent.kind.id == kind.id and not parent.record.guest
+        if name is not None and not (is_same and name == (parent.record.account_name or USUAL)):
+            raise Refusal("forbidden", "An agent may not choose another account. Leave --account out.")
+        if is_same:
+            record.account = parent.record.account
+        return launch.in_account_of(record, kind, env) if is_same else env
+    if name is None:
+        return env
+    accounts = call.board.accounts
+    variables = {} if name == USUAL else accounts.variables(accounts.named(kind, name), env)
+    return launch.use_account(record, kind, variables, env)
+
+
+def with_its_own_args(remote: RemoteCall) -> RemoteCall:
+    """A session keeps its own arguments, so an older host need not refuse the usual ones."""
+    return replace(remote, params=structs.replace(remote.params, usual_args={})) if remote.session else remote

@@ -1,0 +1,200 @@
+"""What a verb declares, and what its handler is given."""
+
+import functools
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import KW_ONLY, dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, Protocol, TypeVar, get_type_hints
+
+from callboard.activity.reach import Reach
+from callboard.core.feed import FeedEvent
+from callboard.core.model import Notice
+from callboard.core.project import Project
+from callboard.core.wire import Wire
+from callboard.errors import Refusal
+from callboard.lead.preview import Preview
+from callboard.parts import Parts
+from callboard.sessions.board import Board
+from callboard.sessions.provenance import Provenance
+from callboard.sessions.rights import Caller
+from callboard.sessions.session import LiveSession
+from callboard.sources import routing
+from callboard.sources.source import RemoteCall, Route, Takeover
+
+# Who may call a verb. `owner` is a person, or an agent on its own session or one that it started.
+# With `anyone`, an agent is still held to its reach.
+Rights = Literal["anyone", "owner", "person"]
+Reason = Literal["shutdown", "restart", "idle"]
+
+
+class Client(Protocol):
+    """The connection that a call came on."""
+
+    token: str | None
+    pid: int | None
+    provenance: Provenance
+    name: str | None
+    # That of its `callboard stdio`, and whether another machine's sidecar is behind that.
+    env: dict[str, str]
+    is_peer: bool
+
+    def watch_feed(self) -> None: ...
+    def show(self, notice: Notice) -> None: ...
+    def notify(self, method: str, params: object) -> None: ...
+    def on_close(self, callback: Callable[[], object]) -> None: ...
+    def after_reply(self, callback: Callable[[], object]) -> None: ...
+    def switch_to_frames(self, serve: Takeover) -> None: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    board: Board
+    parts: Parts
+    client: Client
+    caller: Caller
+    verb: "Verb"
+    # The id of the session that it names, or that its ask is of.
+    target: str | None
+    leave: Callable[[Reason], None]
+    # For a Lead's call on a ticket or a pull request: the prompt that the person read.
+    confirmed_prompt: str | None = None
+    # The projects that the verb has taken up, for the timeline.
+    concerns: list[str] = field(default_factory=list)
+
+    @functools.cached_property
+    def reach(self) -> Reach:
+        """What the caller may read. A verb must hold to it whatever it lists but sessions and asks."""
+        return Reach(self.caller, self.parts.projects.id_of)
+
+    def session(self, reference: str) -> LiveSession:
+        """The target of the call, if the caller may have it."""
+        if reference != "self":
+            return self.permitted(self.board.find(reference))
+        if self.caller.session is None:
+            raise Refusal("no_self", "`self` works only inside a Callboard session. Name the session.")
+        return self.caller.session
+
+    def session_if_any(self, reference: str) -> LiveSession | None:
+        """For a reference that may name a conversation instead."""
+        try:
+            return self.session(reference)
+        except Refusal as refusal:
+            if refusal.code != "unknown_session":
+                raise
+            return None
+
+    def permitted(self, session: LiveSession) -> LiveSession:
+        if self.verb.rights == "owner":
+            self.caller.require_owner(session)
+        self.reach.require_session(session.id)
+        return session
+
+    def project(self, reference: str | None, cwd: str = "") -> Project:
+        """The one that the call names or is made in, if the caller may read it."""
+        project = self.parts.projects.find(reference, cwd)
+        self.reach.require_project(project.id)
+        self.concerns.append(project.id)
+        return project
+
+    async def remote(self, params: Wire) -> RemoteCall | None:
+        """None if the call is to be carried out here."""
+        # A peer's call is never passed on, so machines that list each other make no loop.
+        route = None if self.client.is_peer else await routing.route(self.board, self.parts, params)
+        if route is None or (self.verb.runs == "at its transcript" and route.source.has_transcripts_here):
+            return None
+        # Over there the call has a person's rights, and nothing could hold it to an agent's.
+        if not self.caller.is_person:
+            raise Refusal("forbidden", "An agent may act only on sessions that this Callboard runs.")
+        return self.along(route, params)
+
+    def along(self, route: Route, params: Wire) -> RemoteCall:
+        return RemoteCall(
+            **vars(route),
+            verb=self.verb.name,
+            params=params,
+            result=self.verb.result,
+            caller=self.caller,
+            switch_to_frames=self.client.switch_to_frames,
+        )
+
+
+class Group(StrEnum):
+    """The headings of `callboard --help`, in order."""
+
+    SESSIONS = "Sessions"
+    DRIVING = "Driving an agent"
+    ASKS = "Asks"
+    CONVERSATIONS = "Conversations"
+    PROJECTS = "Projects and changes"
+    TRACKERS = "Pull requests and tickets"
+    WINDOW = "The editor's window"
+    SCRIPTS = "Scripts and agents"
+    SETUP = "Setting up"
+    CALLBOARD = "Callboard itself"
+
+
+Handler = TypeVar("Handler", bound=Callable[[Call, Any], Awaitable[Wire]])
+
+
+@dataclass
+class Verb:
+    """All that is declared of a verb. It decorates the handler, which gives the types and the help."""
+
+    name: str
+    rights: Rights
+    # With a group, it is a command as well.
+    group: Group | None = None
+    _: KW_ONLY
+    # Whether a client that lost the sidecar may safely call it again.
+    repeatable: bool = False
+    # Whether it changes anything, and whether it does that too often for the timeline.
+    changes: bool = True
+    quiet: bool = False
+    # A view shows what agents wrote, so it may call only what says so.
+    for_views: bool = False
+    # Whether it is offered as a tool, if it is a command that an agent may call.
+    for_models: bool = True
+    # Without this, even a process that an ended agent left behind may call it.
+    needs_identity: bool = True
+    # After its reply, the connection carries binary frames.
+    takes_connection: bool = False
+    runs: Literal["at its target", "at its transcript", "here"] = "at its target"
+    # What stands in for the handler when the call is not for this sidecar.
+    remotely: Callable[[Call, RemoteCall], Awaitable[Wire]] = lambda _, remote: remote.send()
+    # Whether a harness could take the call's prompt for a person's command.
+    reaches_input_box: Callable[[Call, Any], bool] = lambda *_: True
+    # Adds what a person must know before they confirm a Lead's call, or refuses the call.
+    preview: Callable[[Call, Any, Preview], Awaitable[None]] | None = None
+
+    handler: Callable[[Call, Any], Awaitable[Wire]] = field(init=False)
+    help: str = field(init=False)
+    params: type[Wire] = field(init=False)
+    result: type[Wire] = field(init=False)
+
+    def __call__(self, handler: Handler) -> Handler:
+        types = get_type_hints(handler)
+        self.handler, self.help = handler, inspect.getdoc(handler) or ""
+        self.params, self.result = types["params"], types["return"]
+        VERBS[self.name] = self
+        return handler
+
+    @property
+    def words(self) -> str:
+        """As it is typed on the command line."""
+        return self.name.replace("/", " ")
+
+
+VERBS: dict[str, Verb] = {}
+NOTIFICATIONS: dict[str, object] = {"feed/event": FeedEvent, "notice/show": Notice}
+Told = TypeVar("Told", bound=Wire)
+
+
+def notification(name: str) -> Callable[[type[Told]], type[Told]]:
+    """Put in the schema what `Client.notify` sends under this name."""
+
+    def register(params: type[Told]) -> type[Told]:
+        NOTIFICATIONS[name] = params
+        return params
+
+    return register

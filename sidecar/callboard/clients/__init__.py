@@ -1,1 +1,0 @@
-"""Programs that talk to the sidecar. They know the schema and nothing else of it, so they start quickly."""

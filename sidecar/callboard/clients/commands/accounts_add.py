@@ -1,9 +1,0 @@
-import shlex
-
-from callboard.clients.output import Json, safe
-
-
-def show(result: Json) -> str:
-    account = result["account"]
-    command = shlex.join(["callboard", "start", account["harness"], "--account", account["name"], "--attach"])
-    return safe(f"Its folder is {account['folder']}.\nTo sign in: {command}")

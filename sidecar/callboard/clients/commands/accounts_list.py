@@ -1,9 +1,0 @@
-from callboard.clients.output import Json, safe, table
-
-
-def show(result: Json) -> str:
-    rows = [
-        [each["harness"], each["name"] or "-", str(each["sessions"] or ""), safe(each["folder"])]
-        for each in result["accounts"]
-    ]
-    return table([["HARNESS", "ACCOUNT", "RUNNING", "FOLDER"], *rows])

@@ -1,5 +1,0 @@
-from callboard.clients.output import Json, delivery
-
-
-def show(result: Json) -> str:
-    return delivery(result)

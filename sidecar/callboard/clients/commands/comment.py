@@ -1,3 +1,0 @@
-from callboard.clients.output import delivery
-
-show = delivery

@@ -1,7 +1,0 @@
-from callboard.clients.output import Json, safe
-
-
-def show(result: Json) -> str:
-    session = result["session"]
-    where = "off the Board, except while it asks" if session["hidden"] else "on the Board"
-    return safe(f"{session['title']} is {where}.")

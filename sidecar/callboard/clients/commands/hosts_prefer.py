@@ -1,1 +1,0 @@
-from callboard.clients.commands.hosts_ls import show as show

@@ -1,5 +1,0 @@
-from callboard.clients.output import Json
-
-
-def show(result: Json) -> str:
-    return str(result["link"])

@@ -1,1 +1,0 @@
-from callboard.clients.commands.projects_show import show as show

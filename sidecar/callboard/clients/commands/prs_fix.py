@@ -1,1 +1,0 @@
-from callboard.clients.commands.start import show as show

@@ -1,7 +1,0 @@
-from callboard.clients.output import Json, safe
-
-
-def show(result: Json) -> str:
-    lines = [f"{session['id']}  restored: {session['title']}" for session in result["sessions"]]
-    lines += [f"{failure['id']}  failed: {safe(failure['message'])}" for failure in result["failures"]]
-    return "\n".join(lines) or "Nothing to restore."

@@ -1,8 +1,0 @@
-from callboard.clients.output import Json, activity, fitted, table
-
-
-def show(result: Json) -> str:
-    if not result["events"]:
-        return "Nothing has happened that fits."
-    listing = fitted(table([["WHEN", "WHO", "SESSION", "WHAT"], *map(activity, result["events"])]))
-    return f"{listing}\nThere is more: add --cursor {result['cursor']}." if result["cursor"] else listing

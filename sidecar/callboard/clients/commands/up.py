@@ -1,1 +1,0 @@
-from callboard.clients.commands.status import show as show

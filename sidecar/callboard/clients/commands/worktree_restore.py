@@ -1,5 +1,0 @@
-from callboard.clients.output import Json, brief
-
-
-def show(result: Json) -> str:
-    return brief(result)

@@ -1,0 +1,3 @@
+from callboard.frontends.cli.output import delivery
+
+show = delivery

@@ -1,0 +1,41 @@
+"""At a terminal, it offers to install what the host lacks."""
+
+import sys
+
+from callboard import __version__
+from callboard.errors import Refusal
+from callboard.frontends.cli.commands.hosts_ls import show as show
+from callboard.frontends.cli.run import Run
+from callboard.install import launcher
+
+
+def run(run: Run) -> int:
+    name = run.params["name"]
+    try:
+        result = run.call()
+    except Refusal as refusal:
+        lack = {"no_callboard": "no Callboard", "old_callboard": "a Callboard that is too old"}.get(
+            refusal.code
+        )
+        if lack and _agrees(run, f"{name} has {lack}."):
+            return run.show(run.call())
+        raise
+    version = next((host["version"] for host in result["hosts"] if host["name"] == name), None)
+    if (
+        version
+        and launcher.is_newer(__version__, version)
+        and _agrees(run, f"{name} has an older Callboard.")
+    ):
+        result = run.call()
+    return run.show(result)
+
+
+def _agrees(run: Run, state: str) -> bool:
+    if run.params.get("install") or run.given.json or not (sys.stdin and sys.stdin.isatty()):
+        return False
+    offer = f"Install {__version__} there, in ~/.local/share/callboard? [y/N] "
+    print(state, offer, end="", file=sys.stderr, flush=True)
+    run.params["install"] = sys.stdin.readline().strip().lower() in ("y", "yes")
+    if run.params["install"]:
+        print("Installing…", file=sys.stderr)
+    return bool(run.params["install"])

@@ -1,0 +1,1 @@
+from callboard.frontends.cli.commands.hosts_ls import show as show

@@ -1,0 +1,1 @@
+from callboard.frontends.cli.commands.projects_show import show as show

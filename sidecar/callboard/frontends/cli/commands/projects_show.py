@@ -1,0 +1,19 @@
+from callboard.frontends.cli.output import safe, table
+from callboard.rpc.schema import Json
+
+
+def show(result: Json) -> str:
+    project = result["project"]
+    tracker = project["tracker"] or {}
+    rows = [["name", project["name"]], ["goal", project["goal"]]]
+    for repository in result.get("repositories") or [{"path": path} for path in project["repositories"]]:
+        about = repository.get("trouble") or repository.get("branch")
+        rows.append(["repository", repository["path"] + (f"  ({about})" if about else "")])
+        rows += [["  remote", f"{name}  {url}"] for name, url in repository.get("remotes", {}).items()]
+    rows += [
+        ["tracker", ":".join(filter(None, tracker.values()))],
+        ["set-up", project["setup"]],
+        ["copies", " ".join(project["copy"])],
+        ["worktrees", project["worktrees"]],
+    ]
+    return safe(table([row for row in rows if row[1]]))

@@ -1,0 +1,5 @@
+from callboard.rpc.schema import Json
+
+
+def show(result: Json) -> str:
+    return str(result["text"])

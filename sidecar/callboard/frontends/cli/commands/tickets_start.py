@@ -1,0 +1,1 @@
+from callboard.frontends.cli.commands.start import show as show

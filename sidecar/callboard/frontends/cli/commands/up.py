@@ -1,0 +1,1 @@
+from callboard.frontends.cli.commands.status import show as show

@@ -1,0 +1,1 @@
+"""What a harness runs as its hook. These files are copied out, and run alone."""

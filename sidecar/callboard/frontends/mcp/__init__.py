@@ -1,0 +1,1 @@
+"""The verbs as tools for a model."""

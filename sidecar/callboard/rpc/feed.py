@@ -1,0 +1,77 @@
+"""Following the feed, through restarts of the sidecar."""
+
+from collections.abc import Callable, Iterator
+
+from callboard.rpc.connection import Connection, Lost, ensure
+from callboard.rpc.schema import Json
+from callboard.system.home import Home
+
+
+def follow(home: Home, on_quiet: Callable[[], object] = lambda: None, client: str = "cli") -> Iterator[Json]:
+    """Events until a `shutdown`. `on_quiet` is called whenever all that has arrived was taken."""
+    scopes: dict[str, None] = {}
+    last: Json = {}
+    reason = ""
+    while reason != "shutdown":
+        connection, reason = ensure(home, client), "crash"
+        try:
+            connection.call("feed/watch")
+            while True:
+                message = _next(connection, on_quiet)
+                if message["method"] == "sidecar/leaving":
+                    reason = message["params"]["reason"]
+                elif message["method"] == "feed/event":
+                    last = message["params"]
+                    scopes[last["scope"]] = None
+                    yield last
+        except Lost:
+            for offset, scope in enumerate(scopes, 1):
+                envelope = {"v": 1, "streamId": last["streamId"], "sequence": last["sequence"] + offset}
+                yield envelope | {"type": "scope", "scope": scope, "status": "stale", "reason": reason}
+            scopes.clear()
+            on_quiet()
+        finally:
+            connection.close()
+
+
+def _next(connection: Connection, on_quiet: Callable[[], object]) -> Json:
+    if not connection.has_more():
+        on_quiet()
+    return connection.notification()
+
+
+class Rows:
+    """The sessions, as the events so far leave them."""
+
+    def __init__(self) -> None:
+        self.stale: dict[str, str] = {}
+        self._stream: str | None = None
+        self._rows: dict[str, Json] = {}
+
+    @property
+    def is_known(self) -> bool:
+        return self._stream is not None
+
+    def in_order(self) -> list[Json]:
+        return sorted(self._rows.values(), key=lambda row: row["card"]["order"])
+
+    def take(self, event: Json) -> None:
+        scope = event["scope"]
+        if event["streamId"] != self._stream:
+            self._stream, self._rows, self.stale = event["streamId"], {}, {}
+        match event["type"]:
+            case "reset":
+                kept = [row for row in self._rows.values() if row["scope"] != scope]
+                self._rows = {row["id"]: row for row in [*kept, *event["sessions"]]}
+                self.stale.pop(scope, None)
+            case "session.upsert":
+                self._rows[event["session"]["id"]] = event["session"]
+            case "session.remove":
+                self._rows.pop(event["id"], None)
+            case "scope" if event["status"] == "stale":
+                self.stale[scope] = event["reason"]
+                self._rows |= {
+                    k: row | {"stale": True} for k, row in self._rows.items() if row["scope"] == scope
+                }
+            case "scope":
+                self.stale.pop(scope, None)

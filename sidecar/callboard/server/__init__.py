@@ -1,0 +1,1 @@
+"""The sidecar as a process: its election, its socket, and its clients."""

@@ -1,0 +1,100 @@
+"""The steps of every call: identify the caller, resolve the target, check rights, route, and record.
+
+No step knows any verb. Each goes by what the verb declares, and by the roles of its parameters.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from callboard.calls.verb import Call, Client, Reason, Verb
+from callboard.core.feed import LOCAL
+from callboard.core.param_roles import ParamRole, value_in, with_value
+from callboard.core.wire import Wire
+from callboard.errors import Refusal
+from callboard.parts import Parts
+from callboard.server import lead_calls
+from callboard.server.recording import recording
+from callboard.sessions.board import Board
+from callboard.sessions.environment import login_environment
+from callboard.sessions.rights import Caller
+from callboard.sources import routing
+from callboard.system import scripts
+
+
+class Pipeline:
+    def __init__(self, board: Board, parts: Parts, client: Client, leave: Callable[[Reason], None]) -> None:
+        self._board, self._parts, self._client, self._leave = board, parts, client, leave
+
+    async def run(self, verb: Verb, params: Any) -> Wire:
+        caller = self.identify()
+        target = self._resolve(caller, params)
+        call = Call(self._board, self._parts, self._client, caller, verb, target, self._leave)
+        with _explaining(caller), recording(call, params) as record_result:
+            _check(call, params)
+            params = await _with_environment(call, params)
+            result = await (lead_calls.run(call, params, _route) if caller.lead else _route(call, params))
+            result = call.reach.narrowed(result)
+            record_result(result)
+            return result
+
+    def identify(self) -> Caller:
+        client = self._client
+        return Caller.identify(
+            self._board, client.token, client.provenance, serves_a_model=client.name == "mcp"
+        )
+
+    def _resolve(self, caller: Caller, params: Any) -> str | None:
+        """The id of the session that a call names. A name that fits none is for the verb to refuse."""
+        reference, key = value_in(params, ParamRole.SESSION), value_in(params, ParamRole.ASK_KEY)
+        if reference == "self":
+            return caller.session.id if caller.session else None
+        if reference is not None:
+            with contextlib.suppress(Refusal):
+                return routing.find_row(self._board, reference).id
+        asker = self._board.feed.asker(key) if key else None
+        return asker.id if asker else None
+
+
+def _check(call: Call, params: Any) -> None:
+    verb, caller = call.verb, call.caller
+    if verb.needs_identity or call.client.token is not None:
+        caller.require_identity()
+    if verb.rights == "person":
+        caller.require_person(verb.name)
+    if value_in(params, ParamRole.HOST) not in (None, "", LOCAL, call.board.host) and not caller.is_person:
+        raise Refusal("forbidden", "An agent may not act on another machine.")
+    if call.target and verb.rights == "owner":
+        caller.require_owner_of(call.target)
+    elif call.target:
+        call.reach.require_session(call.target)
+    if (prompt := value_in(params, ParamRole.PROMPT)) and verb.reaches_input_box(call, params):
+        caller.require_may_prompt(prompt)
+
+
+async def _with_environment(call: Call, params: Any) -> Any:
+    if (env := value_in(params, ParamRole.ENVIRONMENT)) is None:
+        return params
+    # Another machine's variables would mean nothing here. An editor on Windows says `Path`.
+    env = await login_environment(call.client.env) if call.client.is_peer else scripts.variables(env)
+    return with_value(params, ParamRole.ENVIRONMENT, env)
+
+
+async def _route(call: Call, params: Any) -> Wire:
+    verb = call.verb
+    if verb.runs == "here" and not call.client.is_peer:
+        await routing.await_row(call.board, call.parts, params)
+    elif remote := await call.remote(params):
+        return await verb.remotely(call, remote)
+    return await verb.handler(call, params)
+
+
+@contextlib.contextmanager
+def _explaining(caller: Caller) -> Iterator[None]:
+    """A person who was taken for an agent is told why."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code == "forbidden" and caller.explanation:
+            raise refusal.reworded(lambda words: f"{words} {caller.explanation}") from None
+        raise

@@ -1,0 +1,166 @@
+"""The elected sidecar: it serves clients until it is told to leave, or nobody needs it."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta
+
+from callboard import __version__
+from callboard.calls import verb
+from callboard.calls.verb import Reason
+from callboard.core.feed import FeedEvent
+from callboard.core.listeners import guarded
+from callboard.core.order import moment
+from callboard.core.wire import Wire
+from callboard.errors import Refusal
+from callboard.install import launcher, versions
+from callboard.parts import Parts
+from callboard.server.collector import Collector
+from callboard.server.connection import Connection
+from callboard.server.own_files import OwnFiles
+from callboard.server.protocol import notification
+from callboard.sessions.board import Board, mark_interrupted
+from callboard.sessions.tasks import in_background
+from callboard.system import serving
+from callboard.system.home import Home
+from callboard.system.locks import HeldLock
+from callboard.system.watched import watchdog
+from callboard.terminal.screen import Screen, Theme, default_engine
+
+log = logging.getLogger(__name__)
+
+# In seconds.
+HEARTBEAT = 30
+TICK = 1
+SAVE_TIMEOUT = 30
+# When the machine goes down, agents may get their signal just before we get ours.
+GOING_DOWN = 5
+
+
+@verb.notification("sidecar/leaving")
+class Leaving(Wire, kw_only=True):
+    """The sidecar is about to exit."""
+
+    reason: Annotated[Reason, Meta(description="After `shutdown`, don't start another until the user asks.")]
+
+
+class Server:
+    def __init__(self, home: Home, listener: serving.Listener, files: OwnFiles) -> None:
+        self._listener, self._files = listener, files
+        self._board = Board(home)
+        self._board.feed.listeners.append(self._broadcast)
+        self._connections: set[Connection] = set()
+        self._parts = Parts(self._board)
+        self._needed_at = time.monotonic()
+        self._board.on_launch.append(lambda *_: files.note_present())
+
+    async def run(self) -> None:
+        collector = Collector()
+        serving.on_request_to_end(self._on_signal)
+        self._board.load()
+        await self._listener.start(self._serve)
+        self._files.note_present()
+        watchdog.note_serving()
+        self._tick(was_missing=False)
+        in_background(self._board.keeper.watch())
+        in_background(self._board.rebuild_screens())
+        in_background(self._board.settings.watch())
+        in_background(asyncio.to_thread(versions.sweep, self._board.home))
+        for part in self._parts:
+            in_background(part.run())
+        while True:
+            patience = self._board.settings.config.sidecar.idle_minutes * 60
+            await asyncio.sleep(min(HEARTBEAT, patience))
+            self._board.feed.heartbeat(moment(time.time()))
+            collector.collect_if_due(is_typing=self._board.terminal_settings.is_typing)
+            in_use = self._connections or self._board.live() or self._board.launching
+            if in_use or any(part.is_needed() for part in self._parts):
+                self._needed_at = time.monotonic()
+            elif time.monotonic() >= self._needed_at + patience:
+                self._leave("idle")
+
+    def _tick(self, was_missing: bool) -> None:
+        watchdog.report()
+        is_missing = self._files.is_any_missing()
+        asyncio.get_running_loop().call_later(TICK, self._tick, is_missing)
+        # Whoever is deleting a folder gets a tick to finish.
+        if was_missing and is_missing:
+            self._outlive_deletion()
+
+    def _outlive_deletion(self) -> None:
+        board = self._board
+        if not (board.keeper.held or board.launching or board.home.database.exists()):
+            # No session depends on the folder, so it stays deleted.
+            self._leave("restart")
+        # The next sidecar makes the index and the watches anew. With the install gone there would be none.
+        if self._restore_files() and launcher.current(board.home):
+            self._leave("restart")
+
+    def _restore_files(self) -> bool:
+        try:
+            return self._files.restore(self._board)
+        except (OSError, Refusal) as error:
+            log.error("Callboard's deleted files can't be put back: %s", error)
+            return False
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connection = Connection(self._board, self._parts, self._leave, reader, writer)
+        self._connections.add(connection)
+        try:
+            await connection.serve()
+        finally:
+            self._connections.discard(connection)
+            self._needed_at = time.monotonic()
+
+    def _broadcast(self, event: FeedEvent) -> None:
+        if watchers := [connection.feed for connection in self._connections if connection.feed]:
+            message = notification("feed/event", event)
+            for watcher in watchers:
+                guarded(watcher.send, message)
+
+    def _on_signal(self) -> None:
+        for session in self._board.sessions.values():
+            just_ended = session.tracker.exited and session.tracker.since > time.time() - GOING_DOWN
+            if just_ended and not session.record.stopped:
+                mark_interrupted(session)
+                session.publish()
+        self._leave("restart")
+
+    def _leave(self, reason: Reason) -> None:
+        """Save, and then go as a crash would: unwinding would withdraw the asks that hooks are holding."""
+        log.info("Leaving: %s.", reason)
+        try:
+            if self._board.keeper.held and self._files.is_any_missing():
+                self._restore_files()
+            watchdog.report(next_within=SAVE_TIMEOUT)
+            for connection in self._connections:
+                connection.notify("sidecar/leaving", Leaving(reason=reason))
+            self._listener.close()
+            for part in self._parts:
+                guarded(part.leave)
+            self._board.save_all()
+        finally:
+            os._exit(0)
+
+
+def serve(home: Home, lock: HeldLock, listener: serving.Listener, on_ready: Callable[[], None]) -> None:
+    async def start() -> None:
+        server = Server(home, listener, files)
+        on_ready()
+        await server.run()
+
+    files = OwnFiles(home, lock, listener)
+    log.info("Callboard %s is elected, as pid %d.", __version__, os.getpid())
+    files.install_scripts()
+    asyncio.run(start())
+
+
+def self_test() -> int:
+    """By now every module has been imported. This tries the rest."""
+    screen = Screen(20, 2, engine=default_engine(), theme=Theme())
+    screen.feed(b"ready")
+    return 0 if screen.lines()[0] == "ready" else 1

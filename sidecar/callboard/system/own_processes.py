@@ -1,0 +1,121 @@
+"""Finding one home's processes without asking any of them, and ending them."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from time import monotonic, sleep
+from typing import Literal
+
+import psutil
+
+from callboard.system import trees
+from callboard.system.home import Home
+from callboard.system.trees import is_alive
+
+Role = Literal["sidecar", "keeper", "autostart"]
+# In seconds.
+POLITE, FIRM = 3, 10
+
+
+def in_role(home: Home, role: Role) -> list[psutil.Process]:
+    """Each has its lock file open for as long as it lives, which no other home's has.
+
+    That file may be deleted. Then it is still named in the keeper's command line, and in the watchdog's.
+    """
+    lock, found = home.state / f"{role}.lock", set()
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            its_role = role_of(process)
+            if (
+                its_role in ("keeper", "watchdog")
+                and str(lock) in trees.command_line(process)
+                and _is_mine(process)
+            ):
+                found.add(process if its_role == "keeper" else process.parent())
+            elif its_role == role and os.path.realpath(lock) in (file.path for file in process.open_files()):
+                found.add(process)
+    return _here(home, [each for each in found if each and role_of(each) == role])
+
+
+def _is_mine(process: psutil.Process) -> bool:
+    return process.username() == psutil.Process().username()
+
+
+def role_of(process: psutil.Process) -> str | None:
+    """The word that follows Callboard's entry point in its command line."""
+    with contextlib.suppress(psutil.Error):
+        words = trees.command_line(process)[:6]
+        for word, following in pairwise(words):
+            if Path(word).parts[-2:] == ("callboard", "__main__.py"):
+                return following
+    return None
+
+
+def with_a_token(home: Home) -> list[psutil.Process]:
+    """What its sessions run, and what they left behind."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if re.match(rf"\w+\.{home.tag}\.", trees.environment(process).get("CALLBOARD_TOKEN", "")):
+                found.append(process)
+    return _here(home, found)
+
+
+def _here(home: Home, processes: list[psutil.Process]) -> list[psutil.Process]:
+    """Linux shows a container's processes too, whose own home may have the same path, and so the same tag."""
+
+    def is_elsewhere(process: psutil.Process) -> bool:
+        theirs = Path(f"/proc/{process.pid}/root{home.state}")
+        with contextlib.suppress(OSError):
+            return theirs.exists() and not (home.state.exists() and theirs.samefile(home.state))
+        return False
+
+    return [each for each in processes if sys.platform != "linux" or not is_elsewhere(each)]
+
+
+def held(home: Home) -> list[psutil.Process]:
+    """The programs whose terminals a keeper holds, even those that have cleared their environment."""
+    keepers = in_role(home, "keeper")
+    if sys.platform == "win32":
+        # Its children there are console hosts, and it has one of its own.
+        return with_a_token(home) if keepers else []
+    return [child for child in children(keepers) if not _is_a_sidecar(home, child)]
+
+
+def _is_a_sidecar(home: Home, process: psutil.Process) -> bool:
+    """A keeper is the parent of one that it restarted, which starts as its copy, then as the launcher."""
+    with contextlib.suppress(psutil.Error):
+        is_starting = trees.command_line(process)[-2:] == [str(home.launcher), "sidecar"]
+        return is_starting or role_of(process) in ("sidecar", "keeper")
+    return True
+
+
+def children(parents: Iterable[psutil.Process]) -> list[psutil.Process]:
+    found = []
+    for parent in parents:
+        with contextlib.suppress(psutil.Error):
+            found += parent.children()
+    return [child for child in found if is_alive(child)]
+
+
+def end(processes: Iterable[psutil.Process], *, at_once: bool = False) -> list[psutil.Process]:
+    """Returns those that survive. psutil signals no pid that has since gone to another process."""
+    left = list(processes)
+    asking = [] if at_once else [(psutil.Process.terminate, POLITE)]
+    for signal, patience in [*asking, (psutil.Process.kill, FIRM)]:
+        for process in left:
+            with contextlib.suppress(psutil.Error):
+                signal(process)
+        left = outlasting(left, patience)
+    return left
+
+
+def outlasting(processes: list[psutil.Process], seconds: float) -> list[psutil.Process]:
+    give_up_at = monotonic() + seconds
+    while (processes := list(filter(is_alive, processes))) and monotonic() < give_up_at:
+        sleep(0.02)
+    return processes

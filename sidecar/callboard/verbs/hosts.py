@@ -1,0 +1,117 @@
+"""The list of machines."""
+
+import asyncio
+from typing import Annotated
+
+from callboard.calls.params import Environment, Params, about
+from callboard.calls.verb import Call, Group, Verb, notification
+from callboard.core.param_roles import ParamRole
+from callboard.core.wire import Wire
+from callboard.sessions.tasks import to_its_end
+from callboard.sources.host import Host
+from callboard.sources.routing import find_host, sources_among
+
+
+class HostsParams(Params, kw_only=True):
+    watch: Annotated[bool, about("Send `hosts/changed` from now on.", hidden=True)] = False
+
+
+@notification("hosts/changed")
+class HostList(Wire, kw_only=True):
+    """All the machines, this one first."""
+
+    hosts: list[Host]
+
+
+_watching: set[object] = set()
+
+
+@Verb("hosts/ls", "person", Group.SETUP, repeatable=True, changes=False, for_views=True)
+async def hosts_ls(call: Call, params: HostsParams) -> HostList:
+    """List the machines, with their state, and their load and free memory as of now."""
+    await asyncio.gather(*(source.measure_hosts() for source in sources_among(call.parts)))
+    if params.watch and call.client not in _watching:
+        _watch(call)
+    return listed(call)
+
+
+def listed(call: Call) -> HostList:
+    """Of two by one name, calls go to the first."""
+    by_name: dict[str, Host] = {}
+    for source in sources_among(call.parts):
+        for host in source.hosts():
+            by_name.setdefault(host.name, host)
+    return HostList(hosts=list(by_name.values()))
+
+
+def _watch(call: Call) -> None:
+    def tell() -> None:
+        call.client.notify("hosts/changed", listed(call))
+
+    def stop() -> None:
+        _watching.remove(call.client)
+        for source in sources_among(call.parts):
+            source.on_hosts_changed.remove(tell)
+
+    _watching.add(call.client)
+    for source in sources_among(call.parts):
+        source.on_hosts_changed.append(tell)
+    call.client.on_close(stop)
+
+
+class AddHostParams(Params, kw_only=True):
+    name: Annotated[str, about("What you would give to `ssh`.", positional=True), ParamRole.RECORDED]
+    install: Annotated[bool, about("Install this version there, if it has none or an older one.")] = False
+    env: Environment = {}
+
+
+@Verb("hosts/add", "person", Group.SETUP)
+async def hosts_add(call: Call, params: AddHostParams) -> HostList:
+    """Put the sessions of another machine on this board, through SSH. It must be in reach now."""
+    call.parts.hosts.use_agent_of(params.env)
+    await to_its_end(call.parts.hosts.add(params.name, may_install=params.install))
+    return listed(call)
+
+
+class OnHost(Params, kw_only=True):
+    name: Annotated[str, about("The host, as `hosts ls` names it.", positional=True), ParamRole.RECORDED]
+
+
+class EnableParams(OnHost, kw_only=True):
+    env: Environment = {}
+
+
+class PreferParams(OnHost, kw_only=True):
+    off: Annotated[bool, about("Prefer it no longer.")] = False
+
+
+@Verb("hosts/enable", "person", Group.SETUP, repeatable=True, for_views=True)
+async def hosts_enable(call: Call, params: EnableParams) -> HostList:
+    """Use a host again. If its link is lost, try it at once."""
+    call.parts.hosts.use_agent_of(params.env)
+    return await _set(call, params.name, enabled=True)
+
+
+@Verb("hosts/disable", "person", Group.SETUP, repeatable=True, for_views=True)
+async def hosts_disable(call: Call, params: OnHost) -> HostList:
+    """Leave a host alone, but keep it listed. Its sessions go on running."""
+    return await _set(call, params.name, enabled=False)
+
+
+@Verb("hosts/prefer", "person", Group.SETUP, repeatable=True, for_views=True)
+async def hosts_prefer(call: Call, params: PreferParams) -> HostList:
+    """Have `start --host auto` take a host for as long as it has room."""
+    return await _set(call, params.name, preferred=not params.off)
+
+
+@Verb("hosts/rm", "person", Group.SETUP)
+async def hosts_rm(call: Call, params: OnHost) -> HostList:
+    """Forget an SSH host. Its sessions go on running, and nothing is removed from it."""
+    call.parts.hosts.remove(params.name)
+    return listed(call)
+
+
+async def _set(call: Call, name: str, **switch: bool) -> HostList:
+    source = await find_host(call.parts, name)
+    await source.set_host(name, **switch)
+    return listed(call)

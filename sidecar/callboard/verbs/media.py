@@ -1,0 +1,75 @@
+"""Files and images for the reply box and for cards."""
+
+import asyncio
+import base64
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from callboard.calls.params import OnSession, Params, about
+from callboard.calls.verb import Call, Verb
+from callboard.core.wire import Wire
+from callboard.errors import Refusal
+from callboard.media import files, images
+
+
+class PromptFilesParams(OnSession, kw_only=True):
+    query: Annotated[str, Meta(max_length=200), about("Letters of the path, in their order.")] = ""
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 8
+
+
+class PromptFiles(Wire, kw_only=True):
+    paths: Annotated[list[str], about("From the session's folder, the best fit first.")]
+
+
+@Verb("prompt/files", "person", repeatable=True, changes=False, for_views=True)
+async def prompt_files(call: Call, params: PromptFilesParams) -> PromptFiles:
+    """Find files in a session's folder for an `@` in a prompt. What git ignores is left out."""
+    folder = call.session(params.session).record.cwd
+    return PromptFiles(paths=await asyncio.to_thread(files.find, folder, params.query, params.limit))
+
+
+class PromptImageParams(OnSession, kw_only=True):
+    data: Annotated[str, about("A PNG, JPEG, GIF or WebP image of up to 10 MiB, in base64.")]
+
+
+class PromptImage(Wire, kw_only=True):
+    path: Annotated[str, about("For a line of its own in a prompt.")]
+
+
+@Verb("prompt/image", "person", repeatable=True, quiet=True, for_views=True)
+async def prompt_image(call: Call, params: PromptImageParams) -> PromptImage:
+    """Keep a pasted image for 30 days, in a file on the session's machine."""
+    call.session(params.session)
+    try:
+        data = base64.b64decode(params.data, validate=True)
+    except ValueError:
+        raise Refusal("bad_params", "`data` is not base64.") from None
+    path = await asyncio.to_thread(images.keep_pasted, data, call.board.home.state / "pasted")
+    return PromptImage(path=str(path))
+
+
+# One at a time, since a large image takes a few hundred megabytes while it is read.
+_darkroom = ThreadPoolExecutor(1, "thumbnails")
+
+
+class ThumbnailParams(Params, kw_only=True):
+    path: Annotated[
+        str,
+        Meta(pattern=r"^(/|[A-Za-z]:[/\\]|\\\\)"),
+        about("A PNG, JPEG, GIF or WebP file on this machine."),
+    ]
+
+
+class Thumbnail(Wire, kw_only=True):
+    url: Annotated[str, about("A `data:` URL, of at most 192 by 192 pixels.")]
+
+
+@Verb("thumbnail", "person", repeatable=True, changes=False, for_views=True)
+async def thumbnail(call: Call, params: ThumbnailParams) -> Thumbnail:
+    """Give a small copy of an image."""
+    cache, loop = call.board.home.state / "thumbnails", asyncio.get_running_loop()
+    small = await loop.run_in_executor(_darkroom, images.thumbnail, Path(params.path), cache)
+    return Thumbnail(url=f"data:image/webp;base64,{base64.b64encode(small).decode()}")
