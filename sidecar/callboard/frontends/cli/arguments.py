@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import module_of
+from callboard.frontends.cli.commands import part_of
 from callboard.rpc import schema
 from callboard.rpc.filling import completed, is_offered, same_bytes
 from callboard.rpc.schema import Schema
@@ -39,7 +39,7 @@ def parser_for(method: Schema) -> Parser:
     )
     for param in method["params"]:
         _add(parser, param)
-    if add_options := getattr(module_of(method["name"]), "add_options", None):
+    if add_options := part_of(method["name"], "add_options"):
         add_options(parser)
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
     return parser

@@ -6,7 +6,7 @@ import sys
 
 from callboard.errors import Refusal
 from callboard.frontends.cli import arguments, output
-from callboard.frontends.cli.commands import module_of
+from callboard.frontends.cli.commands import part_of
 from callboard.frontends.cli.run import Run
 from callboard.rpc import schema
 from callboard.system import streams
@@ -50,7 +50,7 @@ def dispatch(argv: list[str]) -> int:
         return _help(argv)
     method, rest = found
     run = Run(method, *arguments.parse(arguments.parser_for(method), method, [*early, *rest]))
-    steps = getattr(module_of(method["name"]), "run", None)
+    steps = part_of(method["name"], "run")
     status: int = steps(run) if steps else run.show(run.call())
     return status
 

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from callboard.frontends.cli.commands import module_of
+from callboard.frontends.cli.commands import part_of
 from callboard.rpc.request import Request
 from callboard.rpc.schema import Schema
 from callboard.system.home import Home
@@ -22,7 +22,7 @@ class Run:
     def show(self, result: Any) -> int:
         if self.given.json:
             print(json.dumps(result, ensure_ascii=False))
-        elif (form := getattr(module_of(self.method["name"]), "show", None)) and (text := form(result)):
+        elif (form := part_of(self.method["name"], "show")) and (text := form(result)):
             print(text)
         if result.get("failures"):
             return 1

@@ -1,22 +1,49 @@
-"""A module for each command that is more than one call, or that prints something for people.
+"""What the command line does beyond making one call, and how it prints a result for people.
 
-It is named as its verb, with `_` for `/`, and is loaded only for that command. It may define:
-
-    add_options(parser)       options that are the command's own and not the verb's
-    complete(params, given)   amends what any client has filled in, beside what it was given
-    run(run) -> int           the steps, in place of one call
-    show(result) -> str       the result for people
+A command needs nothing here. What it has is in the module named for its first word, or else in `results`.
+Only that module is loaded, so that a command starts quickly.
 """
 
 import importlib
-from types import ModuleType
+import importlib.util
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Those that are done as another is.
+_ELSEWHERE = dict.fromkeys(
+    ("fork", "handoff", "relaunch", "reopen", "resume", "prs/fix", "tickets/start"), "start"
+)
+_ELSEWHERE |= {"up": "status", "worktree/restore": "results"}
+
+_PARTS: dict[tuple[str, str], Callable[..., Any]] = {}
 
 
-def module_of(verb: str) -> ModuleType | None:
-    name = f"{__name__}.{verb.replace('/', '_').replace('-', '_')}"
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if error.name != name:
-            raise
-        return None
+def _part(name: str, verbs: tuple[str, ...]) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        _PARTS.update({(verb, name): function for verb in verbs})
+        return function
+
+    return register
+
+
+def adds_options(*verbs: str) -> Callable[[F], F]:
+    """The function gives the parser options that are the command's own, and not the verb's."""
+    return _part("add_options", verbs)
+
+
+def runs(*verbs: str) -> Callable[[F], F]:
+    """The function takes the place of the one call, and returns the exit status."""
+    return _part("run", verbs)
+
+
+def shows(*verbs: str) -> Callable[[F], F]:
+    """The function words the result for people."""
+    return _part("show", verbs)
+
+
+def part_of(verb: str, name: Literal["add_options", "run", "show"]) -> Callable[..., Any] | None:
+    module = f"{__name__}.{_ELSEWHERE.get(verb) or verb.partition('/')[0]}"
+    importlib.import_module(module if importlib.util.find_spec(module) else f"{__name__}.results")
+    return _PARTS.get((verb, name))

@@ -1,5 +1,6 @@
 import argparse
 
+from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands._rights import require_person
 from callboard.frontends.cli.output import paint, safe
 from callboard.frontends.cli.run import Run
@@ -8,12 +9,14 @@ from callboard.upkeep import autostart
 from callboard.upkeep.autostart.holder import hold
 
 
+@adds_options("autostart")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("switch", nargs="?", choices=["on", "off"], help="Without it, say which it is.")
     parser.add_argument("--hold", action="store_true", help=argparse.SUPPRESS)
     parser.epilog = "Neither ends a session, and nor does stopping or restarting the service."
 
 
+@runs("autostart")
 def run(run: Run) -> int:
     if run.given.switch or run.given.hold:
         require_person(run.home, "autostart")
@@ -26,6 +29,7 @@ def run(run: Run) -> int:
     return run.show(autostart.state(run.home))
 
 
+@shows("autostart")
 def show(result: Json) -> str:
     if not result["enabled"]:
         return "Autostart is off."

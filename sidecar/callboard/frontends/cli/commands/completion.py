@@ -1,6 +1,7 @@
 import argparse
 import re
 
+from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.output import safe
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
@@ -37,6 +38,7 @@ complete -c callboard -f -k -a '(__callboard_offers)'
 }
 
 
+@adds_options("completion")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=list(SCRIPTS), help="The shell that it is for.")
     parser.add_argument("--line", help=argparse.SUPPRESS)
@@ -47,6 +49,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@runs("completion")
 def run(run: Run) -> int:
     shell, line = run.given.shell, run.given.line
     if line is None:
@@ -65,6 +68,7 @@ def run(run: Run) -> int:
     return 0
 
 
+@shows("completion")
 def show(result: Json) -> str:
     return str(result["script"])
 

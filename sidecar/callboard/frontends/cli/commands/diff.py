@@ -1,6 +1,7 @@
 import argparse
 import sys
 
+from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands._forms import lines_changed
 from callboard.frontends.cli.output import paint, safe, table
 from callboard.frontends.cli.run import Run
@@ -10,10 +11,12 @@ from callboard.rpc.schema import Json
 _COLOURS = {"+": "green", "-": "red", "@": "dim", " ": ""}
 
 
+@adds_options("diff")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mark", action="store_true", help="Then mark what was shown as reviewed.")
 
 
+@runs("diff")
 def run(run: Run) -> int:
     result = run.call()
     status = run.show(result)
@@ -31,6 +34,7 @@ def run(run: Run) -> int:
     return status
 
 
+@shows("diff")
 def show(result: Json) -> str:
     if "patch" not in result:
         return table([_counts(file) for file in result["files"]])

@@ -4,6 +4,7 @@ import shutil
 import textwrap
 
 from callboard.errors import Refusal
+from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands._rights import is_from_a_session, require_person
 from callboard.frontends.cli.output import paint, safe
 from callboard.frontends.cli.run import Run
@@ -25,6 +26,7 @@ VARIABLES = {
 }
 
 
+@adds_options("doctor")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--probe",
@@ -36,6 +38,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@runs("doctor")
 def run(run: Run) -> int:
     home, given, env = run.home, run.given, run.params["env"]
     patience = run.params.get("timeout", visit.PATIENCE)
@@ -69,6 +72,7 @@ def _probe(run: Run, patience: float, result: Json) -> Check:
     return ok("probe", "A session started, took keys, and answered on its screen.")
 
 
+@shows("doctor")
 def show(result: Json) -> str:
     checks, lines = result["checks"], []
     names = max(len(check["name"]) for check in checks)

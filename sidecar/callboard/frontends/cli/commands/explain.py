@@ -3,15 +3,18 @@ import json
 from pathlib import Path
 
 from callboard.errors import Refusal
+from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.output import table
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 
 
+@adds_options("explain")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--save", metavar="FILE", help="Write the evidence as a fixture for a bug report.")
 
 
+@runs("explain")
 def run(run: Run) -> int:
     result = run.call()
     if run.given.save:
@@ -22,6 +25,7 @@ def run(run: Run) -> int:
     return run.show(result)
 
 
+@shows("explain")
 def show(result: Json) -> str:
     steps = [
         [step["at"][11:23].rstrip("Z"), step["state"], step["evidence"]] for step in result["steps"][-25:]

@@ -3,15 +3,18 @@ import json
 from pathlib import Path
 
 from callboard.errors import Refusal
+from callboard.frontends.cli.commands import adds_options, runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import ensure
 from callboard.system.files import write_whole
 
 
+@adds_options("export")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE", help="Write it here, and not to standard output.")
 
 
+@runs("export")
 def run(run: Run) -> int:
     whole, connection = run.call(), ensure(run.home)
     while whole["cursor"]:

@@ -1,8 +1,10 @@
+from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import folder, remark, remark_on_indexing, when
 from callboard.frontends.cli.output import fitted, paint, safe, short, table
 from callboard.rpc.schema import Json
 
 
+@shows("history")
 def show(result: Json) -> str:
     remark(*result["warnings"])
     remark_on_indexing(result)

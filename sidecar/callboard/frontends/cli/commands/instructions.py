@@ -1,9 +1,11 @@
 from itertools import groupby
 
+from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.output import paint, safe, table
 from callboard.rpc.schema import Json
 
 
+@shows("instructions")
 def show(result: Json) -> str:
     by_harness = groupby(result["files"], key=lambda file: file["harness"])
     return "\n\n".join(_of(harness, list(files)) for harness, files in by_harness) or "There are none."

@@ -4,21 +4,21 @@ import os
 import sys
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import lead_show
-from callboard.frontends.cli.output import safe
+from callboard.frontends.cli.commands import adds_options, runs, shows
+from callboard.frontends.cli.output import indented, paint, safe
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import Connection, ensure
 from callboard.rpc.schema import Json
 from callboard.system import streams
 
-show = lead_show.show
 
-
+@adds_options("lead")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-wait", action="store_true", help="Return as the turn begins.")
     parser.epilog = "See also `callboard lead show`, `callboard lead interrupt` and `callboard lead clear`."
 
 
+@runs("lead")
 def run(run: Run) -> int:
     connection = ensure(run.home)
     which: Json = {name: run.params[name] for name in ("project", "cwd") if name in run.params}
@@ -80,9 +80,9 @@ class Turn:
         if entry["kind"] == "reply":
             self._write(safe(entry["text"][len(before["text"]) if before else 0 :]), on_new_line=not before)
         elif before and entry["state"] != "running":
-            self._write(lead_show.outcome(entry) + "\n", on_new_line=True)
+            self._write(_outcome(entry) + "\n", on_new_line=True)
         elif not before and entry["kind"] != "notice":
-            self._write(lead_show.entry(entry) + "\n", on_new_line=True)
+            self._write(_worded(entry) + "\n", on_new_line=True)
 
     def _ask(self) -> None:
         """Of several, the one that was printed last."""
@@ -107,3 +107,52 @@ class Turn:
         if self._prints and (text := "\n" * (on_new_line and self._in_line) + text):
             print(text, end="", flush=True)
             self._in_line = not text.endswith("\n")
+
+
+@shows("lead/clear")
+def show_clear(result: Json) -> str:
+    return "The conversation is forgotten."
+
+
+@shows("lead/interrupt")
+def show_interrupt(result: Json) -> str:
+    return "The Lead is at rest."
+
+
+_STATES = {
+    "pending": ("Waits for you", "red"),
+    "running": ("Confirmed", "green"),
+    "done": ("Done", "green"),
+    "failed": ("Failed", "red"),
+    "declined": ("Declined", "dim"),
+    "expired": ("Not confirmed, so not done", "dim"),
+    "unknown": ("Cut short, so check what took effect", "yellow"),
+}
+
+
+@shows("lead/show", "lead")
+def show_conversation(result: Json) -> str:
+    lines = [*map(_worded, result["entries"]), *[paint("(The turn goes on.)", "dim")] * result["running"]]
+    return "\n".join(lines).strip() or 'Nothing has been said yet. Try `callboard lead "What is stuck?"`.'
+
+
+def _worded(said: Json) -> str:
+    text = safe(said["text"])
+    match said["kind"]:
+        case "prompt":
+            return "\n" + paint("\n".join(f"> {line}" for line in text.splitlines()), "bold")
+        case "read":
+            return paint(f"· {text}", "dim")
+        case "notice":
+            return paint(text, "yellow")
+        case "action":
+            how = [f"    callboard answer {said['key']} --choice confirm   (or decline)"]
+            lines = [_outcome(said), *indented(safe(said["detail"]), 4)]
+            return "\n".join(lines + how * (said["state"] == "pending"))
+    return text
+
+
+def _outcome(action: Json) -> str:
+    words, colour = _STATES[action["state"]]
+    error = f". {action['error']}" if action["error"] else ""
+    return f"{paint(words, colour)}: {safe(action['text'] + error)}"

@@ -1,3 +1,4 @@
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.commands._forms import lines_changed, remark, remark_on_skipped, when
 from callboard.frontends.cli.output import indented, paint, safe
 from callboard.frontends.cli.run import Run
@@ -8,12 +9,14 @@ SPEAKERS = {"user": "You", "assistant": "Agent"}
 LAST_LINES = 8
 
 
+@runs("log")
 def run(run: Run) -> int:
     result = run.call()
     # These two ask for diffs and output.
     return run.show(result if run.given.json else result | {"inFull": run.params.keys() & {"path", "at"}})
 
 
+@shows("log")
 def show(result: Json) -> str:
     remark_on_skipped(result)
     if result.get("cameFrom"):

@@ -4,6 +4,7 @@ import os
 import sys
 
 from callboard.frontends.cli import output
+from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 from callboard.system import streams
@@ -13,14 +14,17 @@ OTHER_SCREEN, OWN_SCREEN = "\x1b[?1049h\x1b[?25l", "\x1b[?25h\x1b[?1049l"
 FRAME = "\x1b[?2026h\x1b[H\x1b[J{}\x1b[?2026l"
 
 
+@adds_options("ls")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--watch", action="store_true", help="Print the list again whenever it changes.")
 
 
+@runs("ls")
 def run(run: Run) -> int:
     return Watch(run).follow() if run.given.watch else run.show(run.call())
 
 
+@shows("ls")
 def show(result: Json) -> str:
     return output.sessions(result["sessions"])
 

@@ -1,6 +1,8 @@
+from callboard.frontends.cli.commands import runs
 from callboard.frontends.cli.run import Run
 
 
+@runs("mcp")
 def run(run: Run) -> int:
     # The SDK takes a second to import, which help and completion must not pay.
     import anyio

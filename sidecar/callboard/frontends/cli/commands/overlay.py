@@ -1,10 +1,12 @@
 import sys
 
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 
 
+@runs("overlay")
 def run(run: Run) -> int:
     run.show(result := run.call())
     code = 1 if result["exitCode"] is None else int(result["exitCode"])
@@ -15,5 +17,6 @@ def run(run: Run) -> int:
     return code
 
 
+@shows("overlay")
 def show(result: Json) -> str:
     return ""

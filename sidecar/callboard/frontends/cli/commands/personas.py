@@ -1,3 +1,4 @@
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe, short, table
 from callboard.frontends.cli.run import Run
 from callboard.rpc import filling
@@ -5,6 +6,7 @@ from callboard.rpc.schema import Json
 from callboard.system.scripts import is_path
 
 
+@runs("personas")
 def run(run: Run) -> int:
     if name := run.params.get("name"):
         run.params["name"] = name_or_whole_path(name)
@@ -20,6 +22,7 @@ def name_or_whole_path(persona: str) -> str:
     return filling.folder(persona) if is_path(persona) or persona.endswith(".md") else persona
 
 
+@shows("personas")
 def show(result: Json) -> str:
     rows = [
         [

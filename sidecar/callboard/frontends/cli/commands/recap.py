@@ -1,3 +1,4 @@
+from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import cost, when
 from callboard.frontends.cli.output import paint, safe, short, table
 from callboard.rpc.schema import Json
@@ -5,6 +6,7 @@ from callboard.rpc.schema import Json
 COLUMNS = ["MERGED", "TURNS", "TOKENS", "COST", "WORKED", "WAITED"]
 
 
+@shows("recap")
 def show(result: Json) -> str:
     since = when(result["since"])
     if not result["sessions"]:

@@ -1,9 +1,11 @@
 import contextlib
 
+from callboard.frontends.cli.commands import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import LEAVING_TIMEOUT, Lost, ensure
 
 
+@runs("restart")
 def run(run: Run) -> int:
     connection = ensure(run.home)
     # One that hangs is ended by its watchdog, which is a restart too.

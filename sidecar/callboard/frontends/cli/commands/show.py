@@ -1,7 +1,9 @@
+from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.output import paint, safe, table
 from callboard.rpc.schema import Json
 
 
+@shows("show")
 def show(result: Json) -> str:
     session, card = result["session"], result["session"]["card"]
     facts = {

@@ -1,11 +1,13 @@
 import time
 
 from callboard.errors import Refusal
+from callboard.frontends.cli.commands import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import LEAVING_TIMEOUT, ensure, join, keeper_pid
 from callboard.system import sockets
 
 
+@runs("shutdown")
 def run(run: Run) -> int:
     # A keeper without a sidecar may hold sessions, and only a sidecar can say.
     if connection := ensure(run.home) if sockets.is_listening(run.home.keeper_socket) else join(run.home):

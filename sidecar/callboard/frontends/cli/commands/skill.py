@@ -1,12 +1,14 @@
 import shlex
 from pathlib import Path
 
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.frontends.mcp import tools
 from callboard.rpc.schema import Json
 from callboard.system.home import Home
 
 
+@runs("skill")
 def run(run: Run) -> int:
     return run.show({"text": text(run.home)})
 
@@ -20,5 +22,6 @@ def text(home: Home) -> str:
     return "\n".join([guide, *listing, "", elsewhere])
 
 
+@shows("skill")
 def show(result: Json) -> str:
     return str(result["text"])

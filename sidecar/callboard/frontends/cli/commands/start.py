@@ -2,6 +2,7 @@ import argparse
 import sys
 
 from callboard.errors import Refusal
+from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands.personas import name_or_whole_path
 from callboard.frontends.cli.output import safe
 from callboard.frontends.cli.run import Run
@@ -12,10 +13,12 @@ from callboard.rpc.schema import Json
 EARLY_EXIT = 0.3
 
 
+@adds_options("start", "fork", "handoff", "relaunch", "reopen", "resume")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--attach", action="store_true", help="Attach to it at once.")
 
 
+@runs("start", "fork", "handoff", "relaunch", "reopen", "resume")
 def run(run: Run) -> int:
     from callboard.frontends.cli import attach
 
@@ -49,5 +52,15 @@ def _adjust(run: Run) -> None:
         params["persona"] = name_or_whole_path(persona)
 
 
+@shows("start", "fork", "handoff", "relaunch", "reopen", "prs/fix", "tickets/start")
 def show(result: Json) -> str:
     return str(result["session"]["id"])
+
+
+@shows("resume")
+def show_resume(result: Json) -> str:
+    session = result["session"]
+    if not result["started"]:
+        way = f"`callboard attach {session['id']}` shows it" if "attach" in session["actions"] else None
+        print(f"callboard: It is running already: {way or 'look in its own terminal'}.", file=sys.stderr)
+    return show(result)

@@ -1,10 +1,12 @@
 from callboard import __version__
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe, table
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import START_TIMEOUT, Lost, join, keeper_pid
 from callboard.rpc.schema import Json
 
 
+@runs("status")
 def run(run: Run) -> int:
     home = run.home
     try:
@@ -18,6 +20,7 @@ def run(run: Run) -> int:
     return run.show({"version": __version__, **paths, **processes, "screenEngine": None, "warnings": []})
 
 
+@shows("status", "up")
 def show(result: Json) -> str:
     rows = [["version", result["version"]]]
     rows += [

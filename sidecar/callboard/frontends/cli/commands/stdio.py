@@ -6,6 +6,7 @@ import socket
 import threading
 
 from callboard.errors import Refusal
+from callboard.frontends.cli.commands import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import Lost, ensure
 from callboard.system import sockets, streams
@@ -13,6 +14,7 @@ from callboard.system import sockets, streams
 EXITED = re.compile(rb'"method":"\$/exited","params":\{"code":(\d)\}\}\Z')
 
 
+@runs("stdio")
 def run(run: Run) -> int:
     connection = ensure(run.home)
     connection.call("stdio", run.params)

@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.output import paint, safe, short, table
 from callboard.rpc.schema import Json
 
 
+@shows("tree")
 def show(result: Json) -> str:
     blocks = [_window(window) for window in result["windows"]]
     if result["sessions"]:

@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from callboard.frontends.cli.commands import completion, skill
+from callboard.frontends.cli.commands import adds_options, completion, runs, shows, skill
 from callboard.frontends.cli.output import paint, safe
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
@@ -16,11 +16,13 @@ COMPLETIONS = {
 SKILLS = (".*/skills/callboard/SKILL.md", ".config/*/skills/callboard/SKILL.md")
 
 
+@adds_options("uninstall")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="End the running sessions too.")
     parser.epilog = "No data is deleted: settings, history and worktrees stay, and it says where they are."
 
 
+@runs("uninstall")
 def run(run: Run) -> int:
     from callboard.upkeep.uninstall import uninstall
 
@@ -34,6 +36,7 @@ def _copies(home: Home) -> dict[Path, str]:
     return ({} if home.root else scripts) | dict.fromkeys(guides, skill.text(home))
 
 
+@shows("uninstall")
 def show(result: Json) -> str:
     sections = {
         "Removed": result["removed"],

@@ -1,3 +1,4 @@
+from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import cost, folder, remark_on_indexing, when
 from callboard.frontends.cli.output import paint, safe, table
 from callboard.rpc.schema import Json
@@ -6,6 +7,7 @@ COLUMNS = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"]
 PARTS = ["input", "output", "cacheRead", "cacheWrite"]
 
 
+@shows("usage")
 def show(result: Json) -> str:
     remark_on_indexing(result)
     if not result["days"] and not result["windows"]:

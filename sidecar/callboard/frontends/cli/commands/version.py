@@ -2,12 +2,14 @@ from pathlib import Path
 
 import callboard
 from callboard import __version__
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe, table
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import START_TIMEOUT, Lost, join
 from callboard.rpc.schema import Json
 
 
+@runs("version")
 def run(run: Run) -> int:
     sidecar = None
     try:
@@ -21,6 +23,7 @@ def run(run: Run) -> int:
     return run.show({"version": __version__, "cli": cli, "sidecar": sidecar})
 
 
+@shows("version")
 def show(result: Json) -> str:
     cli, sidecar = result["cli"], result["sidecar"] or {"version": "not running", "path": None}
     rows = [

@@ -1,3 +1,4 @@
+from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import cost, folder, lines_changed, remark_on_skipped
 from callboard.frontends.cli.output import indented, paint, safe, table
 from callboard.rpc.schema import Json
@@ -5,6 +6,7 @@ from callboard.rpc.schema import Json
 MARKS = {"done": "[x]", "active": "[>]", "pending": "[ ]"}
 
 
+@shows("work")
 def show(result: Json) -> str:
     remark_on_skipped(result)
     if result["conversationId"] is None:

@@ -1,10 +1,16 @@
+import sys
+
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.commands._forms import when
 from callboard.frontends.cli.commands._trackers import section
 from callboard.frontends.cli.output import paint, safe, short
+from callboard.frontends.cli.run import Run
+from callboard.rpc.connection import ensure
 from callboard.rpc.schema import Json
 
 
-def show(result: Json) -> str:
+@shows("prs/list")
+def show_list(result: Json) -> str:
     return "\n\n".join(map(_repository, result["repositories"])) or "No projects."
 
 
@@ -26,3 +32,31 @@ def _pull(pull: Json) -> list[str]:
 def _run(run: Json) -> list[str]:
     texts = [short(run["workflow"], 24), short(run["branch"], 32), run["title"]]
     return [when(run["startedAt"]), paint(safe(run["status"]), run["tone"]), *map(safe, texts)]
+
+
+@runs("prs/merge")
+def run_merge(run: Run) -> int:
+    if not run.given.json:
+        warning = ", bypassing the branch's protection" if run.params.get("bypass") else ""
+        print(f"Merging in five seconds{warning}. Ctrl-C undoes it.", file=sys.stderr, flush=True)
+    try:
+        result = run.call()
+    except KeyboardInterrupt:
+        # The sidecar goes on with a merge whose caller has left.
+        target: Json = {
+            name: run.params[name] for name in ("pullRequest", "project", "cwd", "env") if name in run.params
+        }
+        ensure(run.home).call("prs/undo", target)
+        print("Undone. Nothing was merged.", file=sys.stderr)
+        return 1
+    return run.show(result) or int(not result["merged"])
+
+
+@shows("prs/merge")
+def show_merge(result: Json) -> str:
+    return f"Merged #{result['number']}." if result["merged"] else "Undone. Nothing was merged."
+
+
+@shows("prs/undo")
+def show_undo(result: Json) -> str:
+    return "Undone. Nothing was merged."

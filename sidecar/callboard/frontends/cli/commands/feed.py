@@ -1,11 +1,13 @@
 import json
 
 from callboard.frontends.cli import output
+from callboard.frontends.cli.commands import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc import feed
 from callboard.rpc.schema import Json
 
 
+@runs("feed/watch")
 def run(run: Run) -> int:
     for event in feed.follow(run.home):
         if line := json.dumps(event, ensure_ascii=False) if run.given.json else _line(event):

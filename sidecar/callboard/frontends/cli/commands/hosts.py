@@ -4,12 +4,15 @@ import sys
 
 from callboard import __version__
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands.hosts_ls import show as show
+from callboard.frontends.cli import output
+from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.install import launcher
+from callboard.rpc.schema import Json
 
 
-def run(run: Run) -> int:
+@runs("hosts/add")
+def run_add(run: Run) -> int:
     name = run.params["name"]
     try:
         result = run.call()
@@ -39,3 +42,27 @@ def _agrees(run: Run, state: str) -> bool:
     if run.params["install"]:
         print("Installing…", file=sys.stderr)
     return bool(run.params["install"])
+
+
+_COLOURS = {"live": "green", "connecting": "yellow", "stale": "red", "disabled": "dim"}
+
+
+@shows("hosts/ls", "hosts/add", "hosts/disable", "hosts/enable", "hosts/prefer", "hosts/rm")
+def show_ls(result: Json) -> str:
+    hosts = result["hosts"]
+    header = ["HOST", "STATE", "SESSIONS", "LOAD", "FREE", "VERSION", ""]
+    reasons = [output.safe(host["reason"]) for host in hosts if host["reason"]]
+    return "\n\n".join([output.table([header, *map(_cells, hosts)]), *dict.fromkeys(reasons)])
+
+
+def _cells(host: Json) -> list[str]:
+    kind = {"local": "this machine", "ssh": ""}.get(host["source"], host["source"])
+    return [
+        output.safe(host["name"]),
+        output.paint(host["state"], _COLOURS.get(host["state"], "")),
+        str(host["sessions"]),
+        "" if host["load"] is None else f"{host['load']:.0%}",
+        "" if host["freeMemory"] is None else f"{host['freeMemory'] / 2**30:.1f} GiB",
+        output.safe(host["version"] or ""),
+        ", ".join(filter(None, [kind, "preferred" * host["preferred"]])),
+    ]

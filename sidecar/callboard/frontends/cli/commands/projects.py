@@ -1,8 +1,18 @@
-from callboard.frontends.cli.output import safe, table
+from callboard.frontends.cli.commands import shows
+from callboard.frontends.cli.output import fitted, safe, table
 from callboard.rpc.schema import Json
 
 
-def show(result: Json) -> str:
+@shows("projects/list")
+def show_list(result: Json) -> str:
+    if not result["projects"]:
+        return "No projects. A repository is one as soon as a session runs in it."
+    rows = [[each["name"], ", ".join(each["repositories"]), each["goal"]] for each in result["projects"]]
+    return fitted(safe(table([["PROJECT", "REPOSITORIES", "GOAL"], *rows])))
+
+
+@shows("projects/show", "projects/add", "projects/set")
+def show_project(result: Json) -> str:
     project = result["project"]
     tracker = project["tracker"] or {}
     rows = [["name", project["name"]], ["goal", project["goal"]]]

@@ -1,6 +1,0 @@
-from callboard.frontends.cli.output import delivery
-from callboard.rpc.schema import Json
-
-
-def show(result: Json) -> str:
-    return delivery(result)

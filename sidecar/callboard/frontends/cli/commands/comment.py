@@ -1,3 +1,0 @@
-from callboard.frontends.cli.output import delivery
-
-show = delivery

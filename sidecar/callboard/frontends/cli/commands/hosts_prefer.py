@@ -1,1 +1,0 @@
-from callboard.frontends.cli.commands.hosts_ls import show as show

@@ -1,1 +1,0 @@
-from callboard.frontends.cli.commands.projects_show import show as show

@@ -1,1 +1,0 @@
-from callboard.frontends.cli.commands.start import show as show

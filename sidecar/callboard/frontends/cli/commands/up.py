@@ -1,1 +1,0 @@
-from callboard.frontends.cli.commands.status import show as show
