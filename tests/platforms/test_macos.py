@@ -130,8 +130,8 @@ def test_stop_goes_on_past_a_process_that_psutil_fails_on(monkeypatch):
 def test_a_shell_is_a_login_shell_unless_its_command_is_set(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     for entry, expected in (({}, ["/bin/zsh", "-l"]), ({"command": "$SHELL -f"}, ["/bin/zsh", "-f"])):
-        kind = Catalogue({"shell": entry}).get("shell")
-        assert kind.driver.command(kind.spec, {"SHELL": "/bin/zsh"}) == expected
+        harness = Catalogue({"shell": entry}).get("shell")
+        assert harness.driver.command(harness.spec, {"SHELL": "/bin/zsh"}) == expected
 
 
 def test_a_notice_goes_to_the_window_too_since_its_banner_may_be_hidden(monkeypatch, tmp_path):

@@ -15,22 +15,26 @@ from callboard.sessions.bounds import Bounds
 from support import toy
 from support.calls import token_of
 
-KINDS = Catalogue({"toy": {"command": "toy"}})
+HARNESSES = Catalogue({"toy": {"command": "toy"}})
 NO_ROLE, NO_LIMIT = Role(), Limit()
 
 
 def start(parent, child, role=NO_ROLE, limit=NO_LIMIT, own_role=NO_ROLE, own_limit=NO_LIMIT):
     """From two command lines to the flags, role and limit that the child gets."""
     (own, *own_args), (name, *args) = parent.split(), child.split()
-    kind, child_kind = KINDS.get(own), KINDS.get(name)
-    facts = SimpleNamespace(mode=own_role.mode or kind.mode_of(own_args), skips_approvals=False)
+    harness, child_harness = HARNESSES.get(own), HARNESSES.get(name)
+    facts = SimpleNamespace(mode=own_role.mode or harness.mode_of(own_args), skips_approvals=False)
     record = SimpleNamespace(args=own_args, cwd="/", role=own_role, budget=limits.budget_for(own_limit))
     bounds = Bounds(
-        SimpleNamespace(kind=kind, record=record, tracker=SimpleNamespace(facts=facts)), child_kind
+        SimpleNamespace(harness=harness, record=record, tracker=SimpleNamespace(facts=facts)), child_harness
     )
     args, role, limit = bounds.args(args), bounds.role(role), bounds.limit(limit)
-    roles.require_possible(child_kind, role, limit)
-    return " ".join([*roles.flags(child_kind, roles.beside(child_kind, role, args)), *args]), role, limit
+    roles.require_possible(child_harness, role, limit)
+    return (
+        " ".join([*roles.flags(child_harness, roles.beside(child_harness, role, args)), *args]),
+        role,
+        limit,
+    )
 
 
 @pytest.mark.parametrize(

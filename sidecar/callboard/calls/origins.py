@@ -12,7 +12,7 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.record import Record
 from callboard.core.work import Ancestor, Conversation
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 
@@ -99,9 +99,9 @@ def running(call: Call, origin: Origin) -> Session | None:
 
 
 def in_its_account(
-    call: Call, origin: Origin, record: Record, kind: Kind, env: dict[str, str]
+    call: Call, origin: Origin, record: Record, harness: Harness, env: dict[str, str]
 ) -> dict[str, str]:
     if own := origin.record:
         record.account = own.account
-        return launch.in_account_of(own, kind, env)
-    return launch.use_account(record, kind, call.parts.history.account_variables(origin.saved(), env), env)
+        return launch.in_account_of(own, harness, env)
+    return launch.use_account(record, harness, call.parts.history.account_variables(origin.saved(), env), env)

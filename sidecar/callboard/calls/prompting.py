@@ -12,7 +12,7 @@ def is_for_a_harness(call: Call, params: Params) -> bool:
 
 async def preview_prompt(call: Call, params: Params, preview: Preview) -> None:
     session = call.board.sessions[call.target or ""]
-    if not session.kind.is_agent:
+    if not session.harness.is_agent:
         preview.warnings.append(IS_NO_HARNESS)
     elif call.board.row(session).skips_approvals:
         preview.warnings.append(ACTS_UNASKED)

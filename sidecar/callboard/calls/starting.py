@@ -13,7 +13,7 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.record import Record
 from callboard.core.role import Limit, Role
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.projects.checkout import real
 from callboard.sessions import launch, limits, roles
 from callboard.sessions.accounts import USUAL
@@ -63,21 +63,21 @@ def new_record(call: Call, **fields: Any) -> Record:
     )
 
 
-def usual_for(kind: Kind, usual_args: dict[str, list[str]]) -> list[str]:
-    require_no_nul(*(args := usual_args.get(kind.id, [])))
+def usual_for(harness: Harness, usual_args: dict[str, list[str]]) -> list[str]:
+    require_no_nul(*(args := usual_args.get(harness.id, [])))
     return args
 
 
-def cast(call: Call, record: Record, kind: Kind, role: Role, limit: Limit) -> None:
+def cast(call: Call, record: Record, harness: Harness, role: Role, limit: Limit) -> None:
     """Give a new session its role and limits, within those of an agent that starts it."""
     if not call.caller.is_person and (parent := call.caller.session):
         # A harness reads, and may edit, its own folder unasked.
-        is_a_visit = kind.is_agent and not _is_at_home(call, parent.record, record.cwd)
+        is_a_visit = harness.is_agent and not _is_at_home(call, parent.record, record.cwd)
         if is_a_visit:
             call.reach.require_folder(record.cwd)
-        bounds = Bounds(parent, kind, is_a_visit=is_a_visit)
+        bounds = Bounds(parent, harness, is_a_visit=is_a_visit)
         record.args, role, limit = bounds.args(record.args), bounds.role(role), bounds.limit(limit)
-    roles.require_possible(kind, role, limit)
+    roles.require_possible(harness, role, limit)
     record.role, record.budget = role, limits.budget_for(limit)
 
 
@@ -90,21 +90,21 @@ def _is_at_home(call: Call, agent: Record, folder: str) -> bool:
 
 
 def with_account(
-    call: Call, record: Record, kind: Kind, name: str | None, env: dict[str, str]
+    call: Call, record: Record, harness: Harness, name: str | None, env: dict[str, str]
 ) -> dict[str, str]:
     """The environment in which the harness uses that account. An agent's child uses the agent's."""
     if not call.caller.is_person and (parent := call.caller.session):
-        is_same = parent.kind.id == kind.id and not parent.record.guest
+        is_same = parent.harness.id == harness.id and not parent.record.guest
         if name is not None and not (is_same and name == (parent.record.account_name or USUAL)):
             raise Refusal("forbidden", "An agent may not choose another account. Leave --account out.")
         if is_same:
             record.account = parent.record.account
-        return launch.in_account_of(record, kind, env) if is_same else env
+        return launch.in_account_of(record, harness, env) if is_same else env
     if name is None:
         return env
     accounts = call.board.accounts
-    variables = {} if name == USUAL else accounts.variables(accounts.named(kind, name), env)
-    return launch.use_account(record, kind, variables, env)
+    variables = {} if name == USUAL else accounts.variables(accounts.named(harness, name), env)
+    return launch.use_account(record, harness, variables, env)
 
 
 def with_its_own_args(remote: RemoteCall) -> RemoteCall:

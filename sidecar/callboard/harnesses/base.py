@@ -91,7 +91,7 @@ def role_file(home: Home, text: str, suffix: str) -> Path:
     return path
 
 
-class Harness:
+class Driver:
     """One for each session. It may be made anew at any time, so what must last goes in `link.record.memo`."""
 
     # It reports through hooks or events when we launch it, so their silence is worth a warning.

@@ -14,25 +14,25 @@ import msgspec
 from callboard.core.role import MODES, Mode
 from callboard.errors import Refusal
 from callboard.harnesses import flags
-from callboard.harnesses.base import Harness, Link
+from callboard.harnesses.base import Driver, Link
 from callboard.harnesses.spec import Spec
 
 _INTERPRETER = re.compile(r"node|nodejs|bun|deno|python[\d.]*|ruby|perl|(?:ba|da|z)?sh")
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
-    """A harness, as opposed to one session's `Harness`."""
+class Harness:
+    """A kind of agent. Each of its sessions has a `Driver`."""
 
     id: str
     spec: Spec
-    driver: type[Harness]
+    driver: type[Driver]
 
     @property
     def label(self) -> str:
         return self.spec.label or self.id
 
-    def drive(self, link: Link) -> Harness:
+    def drive(self, link: Link) -> Driver:
         return self.driver(self.spec, link)
 
     def command(self, env: dict[str, str]) -> list[str]:
@@ -79,7 +79,7 @@ class Kind:
 
 
 # A program that we know nothing about.
-PLAIN = Kind("", Spec(command="program", mark="›", interrupt="\x03"), Harness)
+PLAIN = Harness("", Spec(command="program", mark="›", interrupt="\x03"), Driver)
 
 
 class BadEntry(Exception):
@@ -89,14 +89,14 @@ class BadEntry(Exception):
 
 
 @functools.cache
-def _built_in() -> dict[str, tuple[dict[str, Any], type[Harness]]]:
+def _built_in() -> dict[str, tuple[dict[str, Any], type[Driver]]]:
     """Read once, at start: an update may delete these files."""
     found = {}
     for path in sorted(Path(__file__).parent.glob("*/harness.toml")):
         module = importlib.import_module(f"{__package__}.{path.parent.name}")
         found[path.parent.name] = (
             tomllib.loads(path.read_text("utf-8")),
-            getattr(module, "HARNESS", Harness),
+            getattr(module, "DRIVER", Driver),
         )
     return found
 
@@ -104,33 +104,35 @@ def _built_in() -> dict[str, tuple[dict[str, Any], type[Harness]]]:
 class Catalogue:
     def __init__(self, entries: dict[str, dict[str, Any]]) -> None:
         """A user's key replaces the built-in one. Raises BadEntry."""
-        self.kinds: dict[str, Kind] = {}
+        self.harnesses: dict[str, Harness] = {}
         for name in _built_in() | entries:
-            table, driver = _built_in().get(name, ({}, Harness))
+            table, driver = _built_in().get(name, ({}, Driver))
             try:
                 if not re.fullmatch(r"\w[\w-]*", name):
                     raise ValueError("A name has only letters, digits, - and _")
-                self.kinds[name] = Kind(name, msgspec.convert(table | entries.get(name, {}), Spec), driver)
-                if not self.kinds[name].command({}):
+                self.harnesses[name] = Harness(
+                    name, msgspec.convert(table | entries.get(name, {}), Spec), driver
+                )
+                if not self.harnesses[name].command({}):
                     raise ValueError("The command is empty - at `$.command`")
             except (ValueError, msgspec.ValidationError) as error:
                 raise BadEntry(name, error) from None
-        self.markers = [marker for kind in self.kinds.values() for marker in kind.spec.markers]
-        agents = (kind for kind in self.kinds.values() if kind.is_agent)
-        self._by_program = {_program(tuple(kind.command({})))[0]: kind for kind in agents}
+        self.markers = [marker for harness in self.harnesses.values() for marker in harness.spec.markers]
+        agents = (harness for harness in self.harnesses.values() if harness.is_agent)
+        self._by_program = {_program(tuple(harness.command({})))[0]: harness for harness in agents}
         self._by_program.pop("", None)
 
-    def get(self, name: str | None) -> Kind:
+    def get(self, name: str | None) -> Harness:
         """A session outlives the entry that it was started from, as a plain program."""
-        return self.kinds.get(name or "", PLAIN)
+        return self.harnesses.get(name or "", PLAIN)
 
-    def named(self, name: str, cure: str = "", hint: str = "") -> Kind:
-        if name not in self.kinds:
-            message = f"There is no harness {name!r}, only {', '.join(self.kinds)}. {cure}"
+    def named(self, name: str, cure: str = "", hint: str = "") -> Harness:
+        if name not in self.harnesses:
+            message = f"There is no harness {name!r}, only {', '.join(self.harnesses)}. {cure}"
             raise Refusal("unknown_harness", message.strip(), hint=hint)
-        return self.kinds[name]
+        return self.harnesses[name]
 
-    def recognise(self, command_line: list[str]) -> tuple[Kind, list[str]] | None:
+    def recognise(self, command_line: list[str]) -> tuple[Harness, list[str]] | None:
         """The harness that a running process is, and its arguments."""
         program, args = _program(tuple(command_line))
         return (self._by_program[program], list(args)) if program in self._by_program else None

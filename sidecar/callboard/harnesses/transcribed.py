@@ -11,7 +11,7 @@ from msgspec import UNSET, structs
 from callboard.core.evidence import Learned, Looked, Need
 from callboard.core.text import squeezed
 from callboard.harnesses import rules
-from callboard.harnesses.base import Harness, Link
+from callboard.harnesses.base import Driver, Link
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import LAG
@@ -26,7 +26,7 @@ ERASE_TIMEOUT = 20
 NOT_WHOLE = "[This is not all of it. See the rest in the terminal.]"
 
 
-class Transcribed(Harness):
+class Transcribed(Driver):
     def __init__(self, spec: Spec, link: Link) -> None:
         super().__init__(spec, link)
         # The screen at the last look.

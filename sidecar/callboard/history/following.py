@@ -72,7 +72,11 @@ class Following:
         """If the transcript lacks the end of a turn that has just ended, wait for more of it."""
         tracker, followed = session.tracker, self._followed.get(session.id)
         left = tracker.since + LAG - time.time()
-        if left <= 0 or tracker.in_turn or not (followed and tracker.turn and session.kind.id in readers()):
+        if (
+            left <= 0
+            or tracker.in_turn
+            or not (followed and tracker.turn and session.harness.id in readers())
+        ):
             return False
         said = readable(tracker.facts.last_words).strip()[:100]
         if found and not found.conversation.in_turn and said in found.conversation.last_words:
@@ -88,12 +92,14 @@ class Following:
         strangers = [
             session
             for session in self._board.live()
-            if session.kind.id == conversation.harness and not conversation.session_id and _is_untold(session)
+            if session.harness.id == conversation.harness
+            and not conversation.session_id
+            and _is_untold(session)
         ]
         named = [
             s
             for s in strangers
-            if not readers()[s.kind.id].lists_open
+            if not readers()[s.harness.id].lists_open
             and not (s.tracker.facts.conversation_id and FOUND not in s.record.memo)
             and normcase(s.record.cwd) == normcase(conversation.cwd)
             and _has_title(s, found.notes.title)
@@ -113,7 +119,7 @@ class Following:
         return [
             each.conversation.id
             for each in recent
-            if each.conversation.harness == session.kind.id
+            if each.conversation.harness == session.harness.id
             and each.conversation.id not in taken
             and _has_title(session, each.notes.title)
         ]
@@ -142,7 +148,7 @@ class Following:
         self._followed.pop(session.id, None)
 
     def _refresh_soon(self, session_id: str) -> None:
-        if (session := self._board.sessions.get(session_id)) and session.kind.id in readers():
+        if (session := self._board.sessions.get(session_id)) and session.harness.id in readers():
             self._stale[session_id] = None
             if self._refreshing is None or self._refreshing.done():
                 self._refreshing = in_background(self._refresh_all())
@@ -161,7 +167,7 @@ class Following:
             _assign_if_untold(session, opened)
         if not (conversation := session.tracker.facts.conversation_id):
             return
-        read = await self._query(_read, conversation, session.kind.id, session.record.started_at)
+        read = await self._query(_read, conversation, session.harness.id, session.record.started_at)
         followed = self._followed.get(session.id)
         if not (read and followed and conversation == session.tracker.facts.conversation_id):
             return
@@ -181,7 +187,7 @@ class Following:
 
     async def _open_conversation(self, session: LiveSession) -> str | None:
         """As the harness lists it. A shell can give it any folder, which history then takes in."""
-        accounts, kind = self._board.accounts, session.kind
+        accounts, harness = self._board.accounts, session.harness
         if session.tracker.exited or not (
             pid := session.job or (session.record.process and session.record.process.pid)
         ):
@@ -190,11 +196,14 @@ class Following:
             env = await asyncio.to_thread(lambda: trees.environment(psutil.Process(pid)))
         except psutil.Error:
             return None
-        if not (account := accounts.chosen_by(kind, env, session.record.cwd)) or kind.id not in readers():
+        if (
+            not (account := accounts.chosen_by(harness, env, session.record.cwd))
+            or harness.id not in readers()
+        ):
             return None
         accounts.meet(account)
         folder = accounts.files_of(account)
-        return await asyncio.to_thread(readers()[kind.id].open_in, folder, pid)
+        return await asyncio.to_thread(readers()[harness.id].open_in, folder, pid)
 
 
 def _read(
@@ -211,7 +220,7 @@ def _is_untold(session: LiveSession) -> bool:
     if (
         tracker.exited
         or tracker.heard
-        or not session.harness.reports_details
+        or not session.driver.reports_details
         or not (record.guest or tracker.turn)
     ):
         return False

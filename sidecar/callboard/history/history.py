@@ -154,7 +154,9 @@ class History(Part):
         """As of the end of its turn, if that has just ended: a harness says so before it has saved it."""
         while True:
             conversation = session.tracker.facts.conversation_id
-            found = await self.indexed(conversation, session.kind.id, is_whole=True) if conversation else None
+            found = (
+                await self.indexed(conversation, session.harness.id, is_whole=True) if conversation else None
+            )
             if not await self._following.awaits_its_end(session, found):
                 return found
 

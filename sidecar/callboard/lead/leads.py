@@ -9,7 +9,7 @@ from callboard.core.lead import LEAD_PREFIX, LeadConversation
 from callboard.core.project import Project
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.headless import drivers
 from callboard.lead.minutes import Minutes
 from callboard.lead.turn import Setting, Turn
@@ -61,36 +61,36 @@ class Leads(Source):
         self, project: Project, given: dict[str, str], usual_args: dict[str, list[str]]
     ) -> Setting:
         settings, cwd = self.board.settings, project.repositories[0]
-        kind = self._kind()
+        harness = self._kind()
         launch.require_folder(cwd)
         env = environment.inherited(given, settings.catalogue.markers, only=None) | {"PWD": cwd}
         if self.board.home.root is None:
             env.pop("CALLBOARD_HOME", None)
-        name, *rest = kind.command(env)
+        name, *rest = harness.command(env)
         if (program := await environment.find_program(name, cwd, env)) is None:
-            cure = await environment.cure_for_missing(name, kind, env)
-            raise Refusal("not_installed", f"The Lead runs {kind.label}, and there is no {name!r}. {cure}")
+            cure = await environment.cure_for_missing(name, harness, env)
+            raise Refusal("not_installed", f"The Lead runs {harness.label}, and there is no {name!r}. {cure}")
         return Setting(
             project=project,
             lead_id=LEAD_PREFIX + hashlib.sha256(os.fsencode(project.id)).hexdigest()[:8],
-            label=kind.label,
+            label=harness.label,
             command=[program, *rest],
-            driver=self._drivers[kind.id](),
+            driver=self._drivers[harness.id](),
             limits=settings.config.lead,
             env=env,
             usual_args=usual_args,
         )
 
-    def _kind(self) -> Kind:
+    def _kind(self) -> Harness:
         settings = self.board.settings
         settings.refresh()
         name = settings.config.lead.harness or next(iter(self._drivers))
         cure = f"Set lead.harness to {' or '.join(self._drivers)}."
-        kind = settings.catalogue.named(name, cure)
-        if kind.id not in self._drivers:
+        harness = settings.catalogue.named(name, cure)
+        if harness.id not in self._drivers:
             cause = "Callboard can't run it without tools of its own, which would act with no Confirm"
-            raise Refusal("unsupported", f"{kind.label} can't be the Lead: {cause}. {cure}")
-        return kind
+            raise Refusal("unsupported", f"{harness.label} can't be the Lead: {cause}. {cure}")
+        return harness
 
     def _tell(self, news: LeadConversation) -> None:
         for tell in list(self.watchers.values()):

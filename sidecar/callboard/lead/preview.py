@@ -9,7 +9,7 @@ import msgspec
 from callboard.core.role import MODES, Role
 from callboard.core.text import readable
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.lead.turn import Setting
 from callboard.lead.waiting import Proposal
 from callboard.personas.file import Persona
@@ -42,13 +42,13 @@ class Preview:
         }
         self.facts |= {f"persona's {part}": value for part, value in given.items() if value}
 
-    def add_launch(self, kind: Kind, role: Role, args: list[str]) -> None:
-        if not args and (usual := self.setting.usual_args.get(kind.id)):
-            role, args = roles.with_usual(kind, role, usual)
+    def add_launch(self, harness: Harness, role: Role, args: list[str]) -> None:
+        if not args and (usual := self.setting.usual_args.get(harness.id)):
+            role, args = roles.with_usual(harness, role, usual)
             self.facts |= {"your usual args": args} if args else {}
-        if not kind.is_agent:
+        if not harness.is_agent:
             self.warnings.append(IS_NO_HARNESS)
-        elif role.mode == MODES[-1] or kind.skips_approvals(args):
+        elif role.mode == MODES[-1] or harness.skips_approvals(args):
             self.warnings.append(ACTS_UNASKED)
 
     def proposal(self) -> Proposal:

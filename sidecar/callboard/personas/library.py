@@ -89,9 +89,9 @@ class Personas(Part):
                 )
 
     def _folders(self, cwd: str, env: Mapping[str, str]) -> Iterator[tuple[Path, Source]]:
-        for kind in self.board.settings.catalogue.kinds.values():
-            if kind.spec.agent_folders and (account := kind.spec.account_folder(env, cwd)):
-                in_account, in_project = kind.spec.agent_folders
+        for harness in self.board.settings.catalogue.harnesses.values():
+            if harness.spec.agent_folders and (account := harness.spec.account_folder(env, cwd)):
+                in_account, in_project = harness.spec.agent_folders
                 yield account / in_account, "harness"
                 yield from ((each / in_project, "project") for each in up_to_root(Path(cwd), [".git"]))
         yield from ((folder, "user") for folder in self._packs(env))
@@ -118,9 +118,11 @@ class Personas(Part):
 
     def _parse(self, path: Path, text: str, source: Source) -> Persona:
         """One that names no harness is for the one whose own files have this form."""
-        kinds = [kind for kind in self.board.settings.catalogue.kinds.values() if kind.is_agent]
-        persona = file.parse(path, text, source, [kind.id for kind in kinds])
-        usual = next((kind.id for kind in kinds if kind.spec.agent_folders), None)
+        harnesses = [
+            harness for harness in self.board.settings.catalogue.harnesses.values() if harness.is_agent
+        ]
+        persona = file.parse(path, text, source, [harness.id for harness in harnesses])
+        usual = next((harness.id for harness in harnesses if harness.spec.agent_folders), None)
         return structs.replace(persona, harness=persona.harness or usual)
 
 

@@ -11,7 +11,7 @@ import msgspec
 
 from callboard.core.listeners import Listeners
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.sessions.settings import LiveSettings
 from callboard.store.database import Store
 from callboard.store.preferences import recall, remember
@@ -39,36 +39,36 @@ class Accounts:
 
     def all(self) -> list[Account]:
         """Each folder once, whether it exists yet or not: first the usual ones, then the rest."""
-        kinds = self._settings.catalogue.kinds
+        harnesses = self._settings.catalogue.harnesses
         environments: list[Mapping[str, str]] = [{}, os.environ]
-        usual = [self.chosen_by(kind, env) for kind in kinds.values() for env in environments]
-        every = [*filter(None, usual), *(each for each in self._known if each.harness in kinds)]
+        usual = [self.chosen_by(harness, env) for harness in harnesses.values() for env in environments]
+        every = [*filter(None, usual), *(each for each in self._known if each.harness in harnesses)]
         return list({_identity(account): account for account in every}.values())
 
     def files_of(self, account: Account) -> Path:
         """Where the harness's own files are: `~/.claude`, say, or `~/.local/share/opencode`."""
         return Path(account.folder, self._settings.catalogue.get(account.harness).spec.account_inside)
 
-    def chosen_by(self, kind: Kind, env: Mapping[str, str], cwd: str = "/") -> Account | None:
+    def chosen_by(self, harness: Harness, env: Mapping[str, str], cwd: str = "/") -> Account | None:
         """The one that a harness uses in this environment, if we know how it chooses."""
-        if (folder := kind.spec.account_folder(env, cwd)) is None:
+        if (folder := harness.spec.account_folder(env, cwd)) is None:
             return None
-        account = Account(harness=kind.id, folder=str(folder))
+        account = Account(harness=harness.id, folder=str(folder))
         return next((each for each in self._known if _identity(each) == _identity(account)), account)
 
-    def named(self, kind: Kind, name: str) -> Account:
-        own = [each for each in self._known if each.harness == kind.id and each.name]
+    def named(self, harness: Harness, name: str) -> Account:
+        own = [each for each in self._known if each.harness == harness.id and each.name]
         if found := next((each for each in own if each.name == name), None):
             return found
         names = ", ".join([USUAL, *(str(each.name) for each in own)])
-        cure = f"Add it with `callboard accounts add {kind.id} NAME`."
-        raise Refusal("unknown_account", f"{kind.label} has no account {name!r}, only {names}.", hint=cure)
+        cure = f"Add it with `callboard accounts add {harness.id} NAME`."
+        raise Refusal("unknown_account", f"{harness.label} has no account {name!r}, only {names}.", hint=cure)
 
     def variables(self, account: Account, env: Mapping[str, str]) -> dict[str, str]:
         """What makes the harness use this account, in place of the variable that `env` has for that."""
-        kind = self._settings.catalogue.get(account.harness)
-        variable = kind.spec.account[0]
-        usual = self.chosen_by(kind, {name: value for name, value in env.items() if name != variable})
+        harness = self._settings.catalogue.get(account.harness)
+        variable = harness.spec.account[0]
+        usual = self.chosen_by(harness, {name: value for name, value in env.items() if name != variable})
         # Naming the usual folder is not always the same as naming none.
         return {} if usual and _identity(usual) == _identity(account) else {variable: account.folder}
 

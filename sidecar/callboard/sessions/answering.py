@@ -151,9 +151,9 @@ async def _deliver(session: LiveSession, ask: OpenAsk, given: Answer) -> str | N
     if ask.held and ask.need.kind != "declared":
         return None
     if ask.origin not in ("failure", "stall") and ask.need.kind != "declared":
-        return await session.harness.deliver(ask, given)
+        return await session.driver.deliver(ask, given)
     if given.picked == "interrupt":
-        await session.harness.interrupt()
+        await session.driver.interrupt()
         return None
     session.observe(ev.Closed(key=ask.key, resolution="answered"))
     if ask.origin != "failure":

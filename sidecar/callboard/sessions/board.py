@@ -113,11 +113,11 @@ class Board:
         record, tracker = session.record, session.tracker
         # A harness that knows why it is not heard has said so itself.
         is_explained = record.guest or record.warnings.keys() & {"launch", "events"}
-        silent = session.harness.reports_details and tracker.is_unheard and not is_explained
+        silent = session.driver.reports_details and tracker.is_unheard and not is_explained
         context = rows.Context(
             host=self.host,
             label=session.label,
-            mark=session.kind.spec.mark,
+            mark=session.harness.spec.mark,
             argv=[record.harness, *record.args] if record.harness else record.args,
             busy=session.is_busy,
             muted=record.muted_until > time.time(),
@@ -126,7 +126,7 @@ class Board:
             windows=self.windows.showing(record.id),
         )
         asks = [
-            rows.ask_row(record.id, ask, session.harness.spec.permission_choices)
+            rows.ask_row(record.id, ask, session.driver.spec.permission_choices)
             for ask in tracker.asks.open.values()
         ]
         return rows.session_row(record, context), asks
@@ -187,7 +187,7 @@ class Board:
         self.terminal_settings.stow_after = self.settings.config.sessions.stow_minutes * 60
         self.keeper.console = self.settings.config.sessions.windows_console
         for session in self.live():
-            has_new_rules = session.harness.spec != session.kind.spec
+            has_new_rules = session.driver.spec != session.harness.spec
             session.apply_settings()
             if has_new_rules:
                 in_background(self._look_in_turn(session))

@@ -5,32 +5,32 @@ from msgspec import structs
 from callboard.core.role import MODES, Limit, Mode, Role
 from callboard.errors import Refusal
 from callboard.harnesses import flags
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.sessions.session import LiveSession
 
 
 class Bounds:
     """Each method gives what the child gets: what was asked for, or else the parent's. More is refused."""
 
-    def __init__(self, parent: LiveSession, child: Kind, *, is_a_visit: bool = False) -> None:
+    def __init__(self, parent: LiveSession, child: Harness, *, is_a_visit: bool = False) -> None:
         """On a visit, the child runs in a project that its parent may only read."""
         self._parent, self._child = parent, child
-        self._same_harness = parent.kind.id == child.id
+        self._same_harness = parent.harness.id == child.id
         facts = parent.tracker.facts
         self._ceiling: Mode = facts.mode or (MODES[-1] if facts.skips_approvals else "default")
         self._is_unasked = self._ceiling == MODES[-1]
         if is_a_visit and not self._is_unasked:
             self._ceiling = min(self._ceiling, "default", key=MODES.index)
-        if parent.kind.spec.modes and not child.is_agent and not self._is_unasked:
+        if parent.harness.spec.modes and not child.is_agent and not self._is_unasked:
             raise _forbidden("A shell or a plain program asks nobody before it acts", "Start a harness")
 
     def args(self, args: list[str]) -> list[str]:
-        kind, record = self._parent.kind, self._parent.record
-        own = flags.options(kind.lasting_args(record.args, record.cwd)) if kind.is_agent else []
+        harness, record = self._parent.harness, self._parent.record
+        own = flags.options(harness.lasting_args(record.args, record.cwd)) if harness.is_agent else []
         if self._child.is_agent and not self._is_unasked:
             for option in flags.options(args):
                 self._check_option(option, own if self._same_harness else [])
-        restricting = [option for option in own if option[0] in kind.spec.restricting_flags]
+        restricting = [option for option in own if option[0] in harness.spec.restricting_flags]
         if restricting and not self._same_harness:
             raise _forbidden(f"Only its own harness knows {restricting[0][0]}", "Start that one")
         given = flags.options(args)

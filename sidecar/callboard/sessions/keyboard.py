@@ -149,7 +149,7 @@ class Keyboard:
         # A program that we know nothing about may not show what it is given.
         if not await (self.wait_for_reaction() if session.tracker.has_rules else self.wait_until_read()):
             raise self.not_reacting()
-        await asyncio.sleep(session.harness.spec.paste_pause)
+        await asyncio.sleep(session.driver.spec.paste_pause)
         await session.look_before_typing()
         if (now := session.tracker.look.dialog) and now.kind == "permission" and not _is_same(now, dialog):
             raise dialog_moved()

@@ -19,7 +19,7 @@ from callboard.core.text import is_unicode
 from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses.base import Launch
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.versions import version_of
 from callboard.install.launcher import is_newer
 from callboard.sessions import environment, limits, prompt_queue, roles, stopping
@@ -66,10 +66,10 @@ async def start(
     session = board.launching[record.id] = LiveSession(board, record)
     try:
         argv, env = await prepare(board, session, env, opening)
-        spec = session.kind.spec
+        spec = session.harness.spec
         # A first prompt that the last run never took has the role already.
         has_role = opening or (record.queue and not record.tracker.turn)
-        if prompt := prompt if has_role else roles.first_prompt(session.kind, record.role, prompt):
+        if prompt := prompt if has_role else roles.first_prompt(session.harness, record.role, prompt):
             not_before = 0 if spec.has_rules else time.time() + BLIND_START
             record.queue.insert(0, Queued(text=prompt, not_before=not_before))
         if any(not each.after_limit for each in prompts.pending(record)[:1]):
@@ -96,7 +96,7 @@ def resuming(board: Board) -> asyncio.Lock:
 
 def conversation_of(session: LiveSession) -> str | None:
     """A shell still knows the conversation of a harness that has left it, but doesn't have it."""
-    return session.tracker.facts.conversation_id if session.kind.is_agent else None
+    return session.tracker.facts.conversation_id if session.harness.is_agent else None
 
 
 def session_of(board: Board, conversation: str) -> LiveSession | None:
@@ -149,35 +149,37 @@ async def restore(
         budget=limits.for_next_run(old.budget),
         tracker=tracker,
     )
-    kind = ended.launched_as
-    pinned = old.pinned if kind.driver.is_shell else None
+    harness = ended.launched_as
+    pinned = old.pinned if harness.driver.is_shell else None
     conversation = tracker.facts.conversation_id if tracker.facts.resumable else None
     # A fork that has had no turn may not have been saved yet.
-    opening = old.opening if old.opening and not tracker.turn else kind.resuming(conversation)
-    return await start(board, record, in_account_of(old, kind, env), prompt=pinned, opening=opening)
+    opening = old.opening if old.opening and not tracker.turn else harness.resuming(conversation)
+    return await start(board, record, in_account_of(old, harness, env), prompt=pinned, opening=opening)
 
 
 async def relaunch(board: Board, session: LiveSession, env: dict[str, str], size: Size) -> LiveSession:
     """Stop it and restore it. What would keep it from starting is found while it still runs."""
     require_folder_of(session.name, session.record.cwd)
     if session.record.harness is not None:
-        kind_named(board, session.record.harness)
+        harness_named(board, session.record.harness)
     await _command_line(session.launched_as, session.record, dict(env))
     await stopping.stop(session)
     return await restore(board, session, env, size)
 
 
-def in_account_of(record: Record, kind: Kind, env: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if name not in kind.spec.account} | record.account
+def in_account_of(record: Record, harness: Harness, env: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name not in harness.spec.account} | record.account
 
 
-def use_account(record: Record, kind: Kind, variables: dict[str, str], env: dict[str, str]) -> dict[str, str]:
+def use_account(
+    record: Record, harness: Harness, variables: dict[str, str], env: dict[str, str]
+) -> dict[str, str]:
     """`env` with these in place of the variable that names the account's folder."""
     record.account = variables
-    return {name: value for name, value in env.items() if name not in kind.spec.account[:1]} | variables
+    return {name: value for name, value in env.items() if name not in harness.spec.account[:1]} | variables
 
 
-def kind_named(board: Board, harness: str) -> Kind:
+def harness_named(board: Board, harness: str) -> Harness:
     settings = board.settings
     settings.refresh()
     return settings.catalogue.named(
@@ -209,7 +211,7 @@ def _is_folder(cwd: str) -> bool:
 
 def check(board: Board, record: Record) -> None:
     if record.harness is not None:
-        kind_named(board, record.harness)
+        harness_named(board, record.harness)
     require_folder(record.cwd)
     others = [*board.live(), *board.launching.values()]
     caps = board.settings.config.sessions
@@ -230,12 +232,12 @@ def check(board: Board, record: Record) -> None:
         )
 
 
-async def _command_line(kind: Kind, record: Record, env: dict[str, str]) -> list[str]:
+async def _command_line(harness: Harness, record: Record, env: dict[str, str]) -> list[str]:
     """The program and what always follows it. For a plain program, that is all of its arguments."""
-    name, *rest = kind.command(env) if record.harness else record.args
+    name, *rest = harness.command(env) if record.harness else record.args
     executable = await environment.find_program(name, record.cwd, env)
     if executable is None:
-        cure = await environment.cure_for_missing(name, kind, env)
+        cure = await environment.cure_for_missing(name, harness, env)
         raise Refusal("not_installed", f"Can't find a program {name!r} to run. {cure}")
     return [executable, *rest]
 
@@ -243,11 +245,11 @@ async def _command_line(kind: Kind, record: Record, env: dict[str, str]) -> list
 async def prepare(
     board: Board, session: LiveSession, given: dict[str, str], opening: list[str] | None
 ) -> tuple[list[str], dict[str, str]]:
-    record, kind = session.record, session.kind
+    record, harness = session.record, session.harness
     only = [*record.keep_env, *record.account] if record.clean_env else None
     env = environment.inherited(given, board.settings.catalogue.markers, only=only)
-    command = await _command_line(kind, record, env)
-    _note_account(board, record, kind, env)
+    command = await _command_line(harness, record, env)
+    _note_account(board, record, harness, env)
     token = f"{record.id}.{board.home.tag}.{secrets.token_urlsafe(24)}"
     record.token_hash = token_hash(token)
     env |= {"CALLBOARD_SESSION_ID": record.id, "CALLBOARD_TOKEN": token, "PWD": record.cwd}
@@ -256,35 +258,35 @@ async def prepare(
         env["CALLBOARD_HOME"] = str(board.home.root)
 
     args = record.args if record.harness else []
-    args = args if opening is None else [*opening, *kind.lasting_args(args, record.cwd)]
-    role = roles.beside(kind, record.role, args)
+    args = args if opening is None else [*opening, *harness.lasting_args(args, record.cwd)]
+    role = roles.beside(harness, record.role, args)
     facts = session.tracker.facts
     resuming = facts.conversation_id if facts.resumable else None
-    launch = Launch(board.home, args, env, resuming, role, roles.flags(kind, role))
+    launch = Launch(board.home, args, env, resuming, role, roles.flags(harness, role))
     session.apply_settings()
     session.begin_as([*command, *launch.ours, *args])
-    session.observe(ev.Learned(mode=role.mode or kind.mode_of([*command, *args])))
+    session.observe(ev.Learned(mode=role.mode or harness.mode_of([*command, *args])))
     try:
-        session.harness.launch(launch)
+        session.driver.launch(launch)
     except OSError as error:
         raise roles.not_set_up(error) from None
     board.on_launch.tell(session, launch.env)
     return [*command, *launch.ours, *launch.args], launch.env
 
 
-def _note_account(board: Board, record: Record, kind: Kind, env: dict[str, str]) -> None:
-    record.account = {name: env[name] for name in kind.spec.account if name in env}
+def _note_account(board: Board, record: Record, harness: Harness, env: dict[str, str]) -> None:
+    record.account = {name: env[name] for name in harness.spec.account if name in env}
     if garbled := [name for name, value in record.account.items() if not is_unicode(value)]:
         raise Refusal("bad_text", f"{garbled[0]} is not UTF-8, so it can't be stored. Rename that folder.")
-    account = board.accounts.chosen_by(kind, env, record.cwd)
+    account = board.accounts.chosen_by(harness, env, record.cwd)
     record.account_name = account.name if account else None
     if account and is_unicode(account.folder):
         board.accounts.meet(account)
 
 
 async def _check_version(session: LiveSession, executable: str, env: dict[str, str]) -> None:
-    kind = session.kind
-    version = await version_of(kind.spec, executable, env)
-    if version and kind.spec.tested and is_newer(version, kind.spec.tested):
-        message = f"{kind.label} {version} is newer than {kind.spec.tested}, the last one tested."
+    harness = session.harness
+    version = await version_of(harness.spec, executable, env)
+    if version and harness.spec.tested and is_newer(version, harness.spec.tested):
+        message = f"{harness.label} {version} is newer than {harness.spec.tested}, the last one tested."
         session.warn("version", f"{message} Some asks may show without their choices.")

@@ -69,7 +69,7 @@ class Limits(Part):
             if budget.working_since:
                 budget.costs.setdefault(run, 0)
             session.changed()
-        if (cost := session.harness.cost) and cost != budget.costs.get(run):
+        if (cost := session.driver.cost) and cost != budget.costs.get(run):
             budget.costs[run] = cost
             session.changed()
         if budget.limit.cost_usd:
@@ -154,7 +154,7 @@ async def _interrupt(session: LiveSession, budget: Budget) -> None:
             if tracker.in_turn and budget.asked:
                 session.observe(ev.Typed(cancels=True))
                 with contextlib.suppress(Refusal):
-                    await session.harness.interrupt()
+                    await session.driver.interrupt()
         if await session.until(lambda: not tracker.in_turn, INTERRUPT_PATIENCE):
             break
     else:

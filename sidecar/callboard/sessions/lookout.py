@@ -108,7 +108,7 @@ class Lookout:
             self.look()
 
     def _find_box(self) -> _Box | None:
-        screen, rule = self._session.terminal.screen, self._session.harness.spec.input_box
+        screen, rule = self._session.terminal.screen, self._session.driver.spec.input_box
         if not self._session.tracker.has_rules:
             # No dialog could be read, so no row need be watched.
             return self._box_at(screen.rows)
@@ -124,10 +124,10 @@ class Lookout:
         return _Box(top, screen.lines(top), without_spinner, self._session.tracker.state)
 
     def _read(self) -> Looked:
-        screen, harness = self._session.terminal.screen, self._session.harness
+        screen, driver = self._session.terminal.screen, self._session.driver
         view = rules.View(screen.title, screen.lines(), screen.typed, screen.styled, screen.cursor)
-        look = harness.read(view)
-        if harness.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
+        look = driver.read(view)
+        if driver.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
             # It is not listening yet. A paste would be keys, at whatever dialog comes first.
             look.draft = None
         tracker = self._session.tracker

@@ -69,7 +69,7 @@ def require_one_piece(session: LiveSession, text: str) -> None:
 
 async def let_typing_land(session: LiveSession) -> None:
     """What someone typed a moment ago may not be on the screen yet."""
-    if (pause := session.terminal.typed_at + session.harness.spec.typing_guard - time.monotonic()) > 0:
+    if (pause := session.terminal.typed_at + session.driver.spec.typing_guard - time.monotonic()) > 0:
         await asyncio.sleep(pause)
 
 
@@ -116,12 +116,12 @@ class Sending:
             with session.terminal.holding_keys(at_dialog=False):
                 await self._look()
                 self._require_room()
-                if before := session.harness.prompt_keys(prompt.text).before:
+                if before := session.driver.prompt_keys(prompt.text).before:
                     await session.keyboard.press(before)
                     await session.keyboard.require_reaction()
                     await self._look()
                     self._require_room()
-                keys = session.harness.prompt_keys(prompt.text)
+                keys = session.driver.prompt_keys(prompt.text)
                 for other in session.record.queue:
                     other.touched = other is not prompt
                 prompt.stage, prompt.turn, prompt.echo = "typed", tracker.turn, ""
@@ -200,7 +200,7 @@ class Sending:
         if tracker.has_rules and not await session.keyboard.wait_for_reaction(ECHO_TIMEOUT):
             return
         # A program takes an Enter that follows a paste closely for a part of it.
-        await asyncio.sleep(session.harness.spec.paste_pause)
+        await asyncio.sleep(session.driver.spec.paste_pause)
         await self._look()
         if shows_dialog(session) or tracker.in_turn or self._has_agent_left():
             return
@@ -208,7 +208,7 @@ class Sending:
             return
         if self._sees_drafts and not stored.is_in_box(prompt, tracker):
             return
-        submit = session.harness.prompt_keys(prompt.text).submit
+        submit = session.driver.prompt_keys(prompt.text).submit
         prompt.stage, prompt.turn, prompt.echo = "entered", tracker.turn, squeezed(tracker.look.draft or "")
         self._enters, self._notice_is_old = self._enters + 1, tracker.look.prompt_lost
         if stored.is_command(prompt):
@@ -234,7 +234,7 @@ class Sending:
 
     async def _wait_until_read(self) -> None:
         session, tracker = self._session, self._tracker
-        began, submit = time.monotonic(), session.harness.prompt_keys(self._prompt.text).submit
+        began, submit = time.monotonic(), session.driver.prompt_keys(self._prompt.text).submit
         while not await session.keyboard.wait_until_read(0.05):
             if session.look().dialog and session.keyboard.take_back(submit):
                 self._prompt.stage = "typed"
@@ -269,7 +269,7 @@ class Sending:
 
     @property
     def _sees_drafts(self) -> bool:
-        box = self._session.harness.spec.input_box
+        box = self._session.driver.spec.input_box
         return box is not None and "(?P<draft>" in box.match
 
     def _shows_text(self) -> bool:

@@ -10,7 +10,7 @@ from callboard.core.role import MCP_TOOLS, MODES, Limit, Role
 from callboard.errors import Refusal
 from callboard.harnesses import flags as arguments
 from callboard.harnesses.base import role_file
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.system.home import Home
 
 _TOOL_NAME = re.compile(r"[\w*-]+")
@@ -32,13 +32,13 @@ _USUAL_TOOLS = {
 }
 
 
-def require_possible(kind: Kind, role: Role, limit: Limit) -> None:
-    spec, takes = kind.spec, kind.driver.takes
+def require_possible(harness: Harness, role: Role, limit: Limit) -> None:
+    spec, takes = harness.spec, harness.driver.takes
     modes = f", only {', '.join(spec.modes)}" if spec.modes else ""
     lacks = (
         (role.model and not spec.model_flags, "has no known flag for a model"),
         (role.mode and role.mode not in spec.modes, f"has no permission mode {role.mode!r}{modes}"),
-        (role.prompt_file and not kind.is_agent, "takes no role prompt"),
+        (role.prompt_file and not harness.is_agent, "takes no role prompt"),
         ((role.tools is not None or role.denied_tools) and "tools" not in takes, "can't be held to tools"),
         (role.mcp and "mcp" not in takes, "can't be given an MCP server for one launch"),
         (
@@ -49,15 +49,15 @@ def require_possible(kind: Kind, role: Role, limit: Limit) -> None:
     )
     for is_missing, problem in lacks:
         if is_missing:
-            who = kind.label or "A plain program"
+            who = harness.label or "A plain program"
             raise Refusal("unsupported", f"{who} {problem}. Leave that out, or choose another harness.")
-    _require_whole_tools(kind, role)
-    _require_known_tools(kind, role)
+    _require_whole_tools(harness, role)
+    _require_known_tools(harness, role)
 
 
-def _require_known_tools(kind: Kind, role: Role) -> None:
+def _require_known_tools(harness: Harness, role: Role) -> None:
     """A harness passes over a denied name that it doesn't know, and would keep the tool that was meant."""
-    own = {*kind.spec.tools, *(name for names in kind.spec.tools.values() for name in names)}
+    own = {*harness.spec.tools, *(name for names in harness.spec.tools.values() for name in names)}
     for name in (tool.partition("(")[0] for tool in role.denied_tools):
         close = difflib.get_close_matches(name.lower(), _USUAL_TOOLS, 1, 0.75)
         # Without a table of its tools, only a near miss can be told from a tool that is new.
@@ -65,19 +65,22 @@ def _require_known_tools(kind: Kind, role: Role) -> None:
             cure = (
                 f"Did you mean {_USUAL_TOOLS[close[0]]}?"
                 if close
-                else f"Choose among {', '.join(kind.spec.tools or _USUAL_TOOLS.values())}."
+                else f"Choose among {', '.join(harness.spec.tools or _USUAL_TOOLS.values())}."
             )
             raise Refusal(
-                "unsupported", f"{kind.label} can't be denied {name!r}, which is no tool known of it. {cure}"
+                "unsupported",
+                f"{harness.label} can't be denied {name!r}, which is no tool known of it. {cure}",
             )
 
 
-def _require_whole_tools(kind: Kind, role: Role) -> None:
+def _require_whole_tools(harness: Harness, role: Role) -> None:
     for tool in role.tools or []:
         whole = MCP_TOOLS if tool.startswith("mcp__") else tool.partition("(")[0]
         if tool != whole:
             cure = f"Leave it out of the persona's tools, or write {whole} there to give it all of that."
-            raise Refusal("unsupported", f"{kind.label} can't be held to {tool}, only to whole tools. {cure}")
+            raise Refusal(
+                "unsupported", f"{harness.label} can't be held to {tool}, only to whole tools. {cure}"
+            )
 
 
 def keep_prompt(home: Home, prompt: str) -> str | None:
@@ -92,39 +95,39 @@ def not_set_up(error: OSError) -> Refusal:
     return Refusal("write_failed", f"Its role can't be set up. {error.filename}: {error.strerror}.")
 
 
-def beside(kind: Kind, role: Role, args: list[str]) -> Role:
+def beside(harness: Harness, role: Role, args: list[str]) -> Role:
     """The harness's own flags have the last word."""
     return structs.replace(
         role,
-        model=None if arguments.has(args, *kind.spec.model_flags) else role.model,
-        mode=None if kind.mode_of(args) else role.mode,
+        model=None if arguments.has(args, *harness.spec.model_flags) else role.model,
+        mode=None if harness.mode_of(args) else role.mode,
     )
 
 
-def with_usual(kind: Kind, role: Role, usual: list[str]) -> tuple[Role, list[str]]:
+def with_usual(harness: Harness, role: Role, usual: list[str]) -> tuple[Role, list[str]]:
     """Arguments that a person gives every session go under a role. Of two modes, the lower counts."""
     overruled = [
-        *(kind.spec.model_flags if role.model else ()),
+        *(harness.spec.model_flags if role.model else ()),
         *(["--tools"] if role.tools is not None else ()),
     ]
     kept = [
         option
         for option in arguments.as_written(usual)
-        if not (arguments.has(option[:1], *overruled) or (role.mode and kind.mode_of(option)))
+        if not (arguments.has(option[:1], *overruled) or (role.mode and harness.mode_of(option)))
     ]
-    if role.mode and (mode := kind.mode_of(usual)) and mode in kind.spec.modes:
+    if role.mode and (mode := harness.mode_of(usual)) and mode in harness.spec.modes:
         role = structs.replace(role, mode=min(role.mode, mode, key=MODES.index))
     return role, [word for option in kept for word in option]
 
 
-def flags(kind: Kind, role: Role) -> list[str]:
-    model = [f"{flag}={role.model}" for flag in kind.spec.model_flags[:1] if role.model]
-    return [*model, *(kind.spec.modes.get(role.mode, []) if role.mode else [])]
+def flags(harness: Harness, role: Role) -> list[str]:
+    model = [f"{flag}={role.model}" for flag in harness.spec.model_flags[:1] if role.model]
+    return [*model, *(harness.spec.modes.get(role.mode, []) if role.mode else [])]
 
 
-def first_prompt(kind: Kind, role: Role, prompt: str | None) -> str | None:
+def first_prompt(harness: Harness, role: Role, prompt: str | None) -> str | None:
     """A harness with no other way in gets its role at the head of a new conversation."""
-    if role.prompt_file is None or "prompt" in kind.driver.takes:
+    if role.prompt_file is None or "prompt" in harness.driver.takes:
         return prompt
     try:
         text = Path(role.prompt_file).read_text("utf-8")

@@ -26,7 +26,7 @@ class SecondStart:
         if not exit_code or session.record.stopped or not session.tracker.starting:
             return False
         session.terminal.catch_up()
-        argv = session.harness.without_refused(self.argv, session.terminal.screen.text(history=True))
+        argv = session.driver.without_refused(self.argv, session.terminal.screen.text(history=True))
         if argv != self.argv:
             self.argv = argv
             in_background(self._start(exit_code))

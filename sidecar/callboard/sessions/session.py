@@ -19,7 +19,7 @@ from callboard.core.text import defused
 from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses import rules
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.sessions.clock import Clock
 from callboard.sessions.foreground import notice_job
 from callboard.sessions.keyboard import Keyboard
@@ -77,7 +77,7 @@ class LiveSession:
         self._following: asyncio.Task[None] | None = None
         self._printed = asyncio.Event()
         self._unstored = False
-        self.harness = self.kind.drive(self)
+        self.driver = self.harness.drive(self)
         if record.muted_until > time.time():
             self._watch_mute()
 
@@ -90,12 +90,12 @@ class LiveSession:
         return self.record.tracker
 
     @property
-    def kind(self) -> Kind:
+    def harness(self) -> Harness:
         """The harness that has the terminal now."""
         return self._owner.settings.catalogue.get(self.record.guest or self.record.harness)
 
     @property
-    def launched_as(self) -> Kind:
+    def launched_as(self) -> Harness:
         return self._owner.settings.catalogue.get(self.record.harness)
 
     @property
@@ -110,7 +110,7 @@ class LiveSession:
 
     @property
     def label(self) -> str:
-        return self.kind.label or shlex.join(self.record.args)
+        return self.harness.label or shlex.join(self.record.args)
 
     @property
     def name(self) -> str:
@@ -148,20 +148,20 @@ class LiveSession:
 
     def begin_as(self, argv: list[str]) -> None:
         """A program with this command line takes the terminal, and what the last one said is void."""
-        spec = self.kind.spec
+        spec = self.harness.spec
         self.observe(ev.Replaced(has_rules=spec.has_rules, has_input_box=spec.input_box is not None))
-        self.observe(ev.Learned(skips_approvals=self.kind.skips_approvals(argv)))
+        self.observe(ev.Learned(skips_approvals=self.harness.skips_approvals(argv)))
 
     def hand_over(self, argv: list[str]) -> None:
         """To the harness that the record now names as its guest, or back."""
         self._stop_following()
-        self.harness = self.kind.drive(self)
+        self.driver = self.harness.drive(self)
         self.begin_as(argv)
-        self._following = in_background(self.harness.follow())
+        self._following = in_background(self.driver.follow())
 
     def run(self, pty: Pty) -> None:
         self._terminal = Terminal(self.record, pty, self._owner.terminal_settings, self)
-        self._following = in_background(self.harness.follow())
+        self._following = in_background(self.driver.follow())
         self.observe(ev.Tick())
 
     def end(self, exit_code: int | None) -> None:
@@ -205,7 +205,7 @@ class LiveSession:
         self.publish_soon()
 
     def apply_settings(self) -> None:
-        spec = self.harness.spec = self.kind.spec
+        spec = self.driver.spec = self.harness.spec
         self.tracker.stall_after = self._owner.settings.config.sessions.stall_minutes * 60
         self.tracker.has_rules, self.tracker.has_input_box = spec.has_rules, spec.input_box is not None
 
@@ -346,12 +346,12 @@ class LiveSession:
         except ValueError as error:
             log.warning("Session %s: dropped a status report, because %s.", self.id, error)
         else:
-            self.harness.on_report(report)
+            self.driver.on_report(report)
 
     def take_report(self, report: status_report.Report, pid: int | None) -> None:
         """One that came by a verb. A command typed at the shell speaks for the shell, and not for itself."""
         self.reporter = None if self.job == pid else self.job
-        self.harness.on_report(report)
+        self.driver.on_report(report)
 
     def on_keys(self, data: bytes) -> None:
         tracker = self.tracker
@@ -394,7 +394,7 @@ class LiveSession:
         self.write((f"\x1b[200~{text}\x1b[201~" if self.takes_pastes else text) + then)
 
     async def press(self, keys: str) -> None:
-        await self.keyboard.press(self.harness.as_bound(keys))
+        await self.keyboard.press(self.driver.as_bound(keys))
 
     async def require_reaction(self) -> None:
         await self.keyboard.require_reaction()

@@ -49,7 +49,7 @@ async def is_at_rest(session: LiveSession) -> bool:
     if _has_work(session) or (root := session.record.process) is None:
         return False
     others = await asyncio.to_thread(processes.beside, session.id, root)
-    if not session.kind.driver.is_shell:
+    if not session.harness.driver.is_shell:
         # An agent's own helpers, such as MCP servers, come back with it. What it left behind doesn't.
         agent = session.job or root.pid
         others -= {agent, *await asyncio.to_thread(processes.descendants, agent)}
@@ -69,5 +69,5 @@ def _is_at_its_prompt(session: LiveSession, argv: list[str]) -> bool:
 def _has_work(session: LiveSession) -> bool:
     """A program that says nothing of its state may be doing anything. A shell has a job or none."""
     tracker = session.tracker
-    is_idle = tracker.state == "idle" or session.kind.driver.is_shell
+    is_idle = tracker.state == "idle" or session.harness.driver.is_shell
     return session.is_busy or not is_idle or bool(tracker.look.draft or session.record.queue)

@@ -111,7 +111,7 @@ def require_may_start(call: Call, project: Project, harness: str) -> None:
     """Before anything is fetched. A grant is only for reading, and a shell would run the text."""
     if (own := call.caller.session) and not call.caller.is_person and own.record.place.project != project.id:
         raise Refusal("forbidden", "What an agent starts is in that agent's own project.")
-    if not launch.kind_named(call.board, harness).is_agent:
+    if not launch.harness_named(call.board, harness).is_agent:
         raise Refusal("no_agent", f"{harness} is no agent, so it can't be given other people's text.")
 
 

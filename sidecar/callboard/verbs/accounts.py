@@ -11,7 +11,7 @@ from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL, Account
 from callboard.sessions.session import LiveSession
@@ -58,7 +58,7 @@ class OneAccount(Wire, kw_only=True):
 async def list_accounts(call: Call, params: AccountsParams) -> AccountsResult:
     """List each harness's accounts, with their folders."""
     call.board.settings.refresh()
-    only = _kind(call, params.harness).id if params.harness is not None else None
+    only = _harness(call, params.harness).id if params.harness is not None else None
     found = [_info(call, each) for each in call.board.accounts.all() if only in (None, each.harness)]
     return AccountsResult(accounts=sorted(found, key=lambda each: each.harness))
 
@@ -66,12 +66,12 @@ async def list_accounts(call: Call, params: AccountsParams) -> AccountsResult:
 @Verb("accounts/add", "person", Group.SETUP)
 async def add(call: Call, params: AddAccountParams) -> OneAccount:
     """Give a harness another account. Start it with `--account`, and it asks you to sign in."""
-    kind, accounts = _kind(call, params.harness), call.board.accounts
-    _require_free(call, kind, params.name)
-    folder = params.folder or str(_new_folder(call, kind, params.name))
+    harness, accounts = _harness(call, params.harness), call.board.accounts
+    _require_free(call, harness, params.name)
+    folder = params.folder or str(_new_folder(call, harness, params.name))
     if not Path(folder).is_absolute() or "\0" in folder:
         raise Refusal("no_folder", f"Give the whole path of the folder, not {folder!r}.")
-    known = accounts.chosen_by(kind, {kind.spec.account[0]: folder})
+    known = accounts.chosen_by(harness, {harness.spec.account[0]: folder})
     assert known is not None
     if taken := _info(call, known).name:
         raise Refusal("folder_taken", f"{folder} is already the account {taken!r}. Choose another folder.")
@@ -82,9 +82,9 @@ async def add(call: Call, params: AddAccountParams) -> OneAccount:
 @Verb("accounts/rename", "person", Group.SETUP)
 async def rename(call: Call, params: RenameAccountParams) -> OneAccount:
     """Rename an account. Its folder stays where it is."""
-    kind, account = _named(call, params)
+    harness, account = _named(call, params)
     if params.to != account.name:
-        _require_free(call, kind, params.to)
+        _require_free(call, harness, params.to)
     return OneAccount(account=_keep(call, structs.replace(account, name=params.to)))
 
 
@@ -100,34 +100,34 @@ async def remove(call: Call, params: OnAccount) -> OneAccount:
     return OneAccount(account=info)
 
 
-def _kind(call: Call, harness: str) -> Kind:
-    kind = launch.kind_named(call.board, harness)
-    if not kind.spec.account:
-        raise Refusal("unsupported", f"{kind.label} has no variable that names an account's folder.")
-    return kind
+def _harness(call: Call, harness_id: str) -> Harness:
+    harness = launch.harness_named(call.board, harness_id)
+    if not harness.spec.account:
+        raise Refusal("unsupported", f"{harness.label} has no variable that names an account's folder.")
+    return harness
 
 
-def _named(call: Call, params: OnAccount) -> tuple[Kind, Account]:
-    kind = _kind(call, params.harness)
+def _named(call: Call, params: OnAccount) -> tuple[Harness, Account]:
+    harness = _harness(call, params.harness)
     if params.name == USUAL:
         raise Refusal("bad_name", f"`{USUAL}` is the harness's own account, and can't be changed from here.")
-    return kind, call.board.accounts.named(kind, params.name)
+    return harness, call.board.accounts.named(harness, params.name)
 
 
-def _require_free(call: Call, kind: Kind, name: str) -> None:
+def _require_free(call: Call, harness: Harness, name: str) -> None:
     if not re.fullmatch(r"\w(?:[\w.@+ -]{0,58}\w)?", name):
         raise Refusal(
             "bad_name", "An account's name has up to 60 letters and digits, with . @ + - _ between."
         )
     if name == USUAL or any(
-        (each.harness, each.name) == (kind.id, name) for each in call.board.accounts.all()
+        (each.harness, each.name) == (harness.id, name) for each in call.board.accounts.all()
     ):
-        raise Refusal("name_taken", f"{kind.label} already has an account {name!r}. Choose another name.")
+        raise Refusal("name_taken", f"{harness.label} already has an account {name!r}. Choose another name.")
 
 
-def _new_folder(call: Call, kind: Kind, name: str) -> Path:
+def _new_folder(call: Call, harness: Harness, name: str) -> Path:
     """The one that this name had before, unless that has gone on under another name."""
-    folder = call.board.home.state.with_name("accounts") / kind.id / name
+    folder = call.board.home.state.with_name("accounts") / harness.id / name
     is_taken = any(each.name and each.folder == str(folder) for each in call.board.accounts.all())
     return folder.with_name(f"{name}-{secrets.token_hex(2)}") if is_taken else folder
 
@@ -160,17 +160,17 @@ def _sessions_in(call: Call, account: Account) -> list[LiveSession]:
     ]
 
 
-def _is_folder_of(account: Account, kind: Kind, variables: dict[str, str]) -> bool:
-    folder = kind.spec.account_folder(variables)
+def _is_folder_of(account: Account, harness: Harness, variables: dict[str, str]) -> bool:
+    folder = harness.spec.account_folder(variables)
     return folder is not None and os.path.realpath(folder) == os.path.realpath(account.folder)
 
 
 def _info(call: Call, account: Account) -> AccountInfo:
-    kind = call.board.settings.catalogue.get(account.harness)
+    harness = call.board.settings.catalogue.get(account.harness)
     return AccountInfo(
         harness=account.harness,
-        name=USUAL if _is_folder_of(account, kind, {}) else account.name,
+        name=USUAL if _is_folder_of(account, harness, {}) else account.name,
         folder=account.folder,
-        variable=kind.spec.account[0],
+        variable=harness.spec.account[0],
         sessions=sum(not session.tracker.exited for session in _sessions_in(call, account)),
     )

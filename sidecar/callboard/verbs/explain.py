@@ -58,7 +58,7 @@ def _fixture(call: Call, params: ExplainParams) -> Fixture:
         session = call.session(params.session)
         session.look()
         screen = session.terminal.screen
-        return session.trail.fixture(session.kind.id or None, screen.title, screen.lines())
+        return session.trail.fixture(session.harness.id or None, screen.title, screen.lines())
     if params.session is not None or params.replay is None:
         raise Refusal("bad_params", "Give either a session or --replay.")
     try:

@@ -34,35 +34,35 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     starting.take_surroundings(call, params.env, params.theme)
     origin = await find_origin(call, params.session)
     conversation = origin.saved()
-    kind = launch.kind_named(call.board, conversation.harness)
-    if not kind.spec.fork:
+    harness = launch.harness_named(call.board, conversation.harness)
+    if not harness.spec.fork:
         raise Refusal(
             "unsupported",
-            f"{kind.label} can't fork a conversation.",
+            f"{harness.label} can't fork a conversation.",
             hint="It has no `fork` arguments. Use `callboard handoff`.",
         )
     own, ancestor = origin.record, await as_ancestor(call, origin, "fork")
     record = starting.new_record(
         call,
         name=params.name,
-        harness=kind.id,
+        harness=harness.id,
         cwd=own.cwd if own else conversation.cwd,
         cols=params.cols or (own.cols if own else WIDTH),
         rows=params.rows or (own.rows if own else HEIGHT),
     )
     launch.require_folder_of(conversation.id, record.cwd)
     if own:
-        record.args, record.persona = kind.lasting_args(own.args, own.cwd), own.persona
+        record.args, record.persona = harness.lasting_args(own.args, own.cwd), own.persona
         record.clean_env, record.keep_env = own.clean_env, own.keep_env
         record.place = Place(project=own.place.project, assigned=own.place.assigned)
     else:
-        record.args = kind.lasting_args(starting.usual_for(kind, params.usual_args), record.cwd)
+        record.args = harness.lasting_args(starting.usual_for(harness, params.usual_args), record.cwd)
     limit = own.budget.step if own and own.budget else Limit()
-    starting.cast(call, record, kind, own.role if own else Role(), limit)
-    record.opening = kind.forking(conversation.id, conversation.path)
+    starting.cast(call, record, harness, own.role if own else Role(), limit)
+    record.opening = harness.forking(conversation.id, conversation.path)
     record.ancestor = ancestor
     record.tracker.facts.title = conversation.title
-    env = in_its_account(call, origin, record, kind, params.env)
+    env = in_its_account(call, origin, record, harness, params.env)
     starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.opening)
     row = call.board.row(await to_its_end(starts))
     land(call, row, None, None)

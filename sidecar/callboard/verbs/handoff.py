@@ -58,9 +58,9 @@ async def _preview(call: Call, params: HandoffParams, preview: Preview) -> None:
 )
 async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     """Start another harness or account on a recap of a conversation. The original stays as it is."""
-    kind = launch.kind_named(call.board, params.harness)
-    if not kind.is_agent:
-        raise Refusal("unsupported", f"{kind.label} is no agent, and would run the recap as commands.")
+    harness = launch.harness_named(call.board, params.harness)
+    if not harness.is_agent:
+        raise Refusal("unsupported", f"{harness.label} is no agent, and would run the recap as commands.")
     origin = await find_origin(call, params.session)
     conversation, own = origin.saved(), origin.record
     cwd = params.cwd or (own.cwd if own else conversation.cwd)
@@ -70,14 +70,14 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     started = await start_session(
         call,
         StartParams(
-            harness=kind.id,
+            harness=harness.id,
             args=params.args,
             usual_args=params.usual_args,
             name=params.name,
             cwd=cwd,
             project=own.place.project if own and own.place.assigned and not params.cwd else None,
             prompt=recap,
-            account=params.account or (conversation.account if kind.id == conversation.harness else None),
+            account=params.account or (conversation.account if harness.id == conversation.harness else None),
             persona=params.persona,
             cols=params.cols or (own.cols if own else WIDTH),
             rows=params.rows or (own.rows if own else HEIGHT),

@@ -5,7 +5,7 @@ from callboard.calls.params import Environment, Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.versions import version_of
 from callboard.sessions.environment import find_program
 
@@ -38,21 +38,21 @@ async def harnesses(call: Call, params: HarnessesParams) -> HarnessesResult:
     settings = call.board.settings
     settings.refresh()
     found = await asyncio.gather(
-        *(_describe(kind, dict(params.env)) for kind in settings.catalogue.kinds.values())
+        *(_describe(harness, dict(params.env)) for harness in settings.catalogue.harnesses.values())
     )
     return HarnessesResult(harnesses=list(found), warnings=[settings.error] if settings.error else [])
 
 
-async def _describe(kind: Kind, env: dict[str, str]) -> HarnessInfo:
-    path = await find_program(kind.command(env)[0], "/", env)
+async def _describe(harness: Harness, env: dict[str, str]) -> HarnessInfo:
+    path = await find_program(harness.command(env)[0], "/", env)
     return HarnessInfo(
-        id=kind.id,
-        label=kind.label,
-        mark=kind.spec.mark,
+        id=harness.id,
+        label=harness.label,
+        mark=harness.spec.mark,
         installed=path is not None,
         path=path,
-        version=await version_of(kind.spec, path, env) if path else None,
-        tested=kind.spec.tested,
-        install=kind.spec.install,
-        update=kind.spec.update or kind.spec.install,
+        version=await version_of(harness.spec, path, env) if path else None,
+        tested=harness.spec.tested,
+        install=harness.spec.install,
+        update=harness.spec.update or harness.spec.install,
     )

@@ -43,7 +43,7 @@ async def hook(call: Call, params: HookParams) -> HookResult:
         # What it printed before this hook must count before it.
         session.terminal.catch_up()
         try:
-            request = session.harness.on_hook(params.payload)
+            request = session.driver.on_hook(params.payload)
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             log.warning("Session %s: a hook's payload makes no sense: %s", session.id, error)
             raise Refusal("bad_payload", f"The hook's payload makes no sense: {error}") from None
@@ -53,7 +53,7 @@ async def hook(call: Call, params: HookParams) -> HookResult:
     if ask is None or has_left or (given := await answering.hold(session, params.id)) is None:
         return HookResult()
     call.client.on_close(answering.when_taken(session, params.id))
-    return HookResult(output=session.harness.hook_reply(ask.need, given))
+    return HookResult(output=session.driver.hook_reply(ask.need, given))
 
 
 # In a session's memo: the pid that its plugin runs in.
@@ -67,11 +67,11 @@ async def plugin(call: Call, params: Nothing) -> Done:
     After the reply, the connection carries that plugin's own messages.
     """
     session, pid = call.caller.session, call.client.pid
-    if not (session and pid and session.harness.has_plugin and _is_harness(session, pid)):
+    if not (session and pid and session.driver.has_plugin and _is_harness(session, pid)):
         raise Refusal("not_harness", "Only the process of a harness that was given a plugin may connect it.")
     session.record.memo[_PLUGIN_PID] = str(pid)
     session.changed()
-    call.client.switch_to_frames(session.harness.serve_plugin)
+    call.client.switch_to_frames(session.driver.serve_plugin)
     return Done()
 
 

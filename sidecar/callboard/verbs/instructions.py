@@ -10,7 +10,7 @@ from callboard.core.checks import require_no_nul
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.instructions import InstructionFile, Listing
 from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL
@@ -39,27 +39,31 @@ async def instructions(call: Call, params: InstructionsParams) -> InstructionsRe
     if params.harness is None and params.account is not None:
         raise Refusal("bad_params", "--account goes with a harness.")
     call.board.settings.refresh()
-    kinds = [kind for kind in call.board.settings.catalogue.kinds.values() if kind.driver.instructions]
+    harnesses = [
+        harness for harness in call.board.settings.catalogue.harnesses.values() if harness.driver.instructions
+    ]
     if params.harness is not None:
-        kinds = [launch.kind_named(call.board, params.harness)]
-    return InstructionsResult(files=[file for kind in kinds for file in await _of(call, kind, params)])
+        harnesses = [launch.harness_named(call.board, params.harness)]
+    return InstructionsResult(
+        files=[file for harness in harnesses for file in await _of(call, harness, params)]
+    )
 
 
-async def _of(call: Call, kind: Kind, params: InstructionsParams) -> list[InstructionFile]:
+async def _of(call: Call, harness: Harness, params: InstructionsParams) -> list[InstructionFile]:
     accounts = call.board.accounts
     if params.account in (None, USUAL):
         env = {
-            k: v for k, v in params.env.items() if params.account is None or k not in kind.spec.account[:1]
+            k: v for k, v in params.env.items() if params.account is None or k not in harness.spec.account[:1]
         }
-        account = accounts.chosen_by(kind, env, params.cwd)
+        account = accounts.chosen_by(harness, env, params.cwd)
     else:
-        account = accounts.named(kind, str(params.account))
-    if account is None or kind.driver.instructions is None:
-        raise Refusal("unsupported", f"Callboard doesn't know which files {kind.label} loads.")
+        account = accounts.named(harness, str(params.account))
+    if account is None or harness.driver.instructions is None:
+        raise Refusal("unsupported", f"Callboard doesn't know which files {harness.label} loads.")
     cwd = Path(await asyncio.to_thread(os.path.realpath, params.cwd))
-    listing = Listing(kind.id, cwd, accounts.files_of(account), params.env)
+    listing = Listing(harness.id, cwd, accounts.files_of(account), params.env)
     try:
-        await asyncio.to_thread(kind.driver.instructions, listing)
+        await asyncio.to_thread(harness.driver.instructions, listing)
     except OSError as error:
         raise Refusal("read_failed", f"Can't read {error.filename}: {error.strerror}.") from None
     return sorted(listing.files, key=lambda file: not file.loaded)

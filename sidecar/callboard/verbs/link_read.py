@@ -11,7 +11,7 @@ from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.sessions import launch, links
 from callboard.sessions.environment import find_program
 from callboard.verbs.link import asker, resumable
@@ -94,32 +94,32 @@ async def _offer_resume(call: Call, reference: str) -> ShowSession | OfferResume
 
 
 async def _offer_start(call: Call, new: links.NewSession, params: ReadLinkParams) -> OfferStart:
-    kind = await _harness(call, new.harness or params.harness, params.env)
+    harness = await _harness(call, new.harness or params.harness, params.env)
     cwd = _folder(new.cwd or "", params.cwd)
-    args = params.arguments.get(kind.id, [])
+    args = params.arguments.get(harness.id, [])
     prompt = new.prompt if new.prompt and new.prompt.strip() else None
     detail = _listed({"In": cwd, "Name": new.name, "Your arguments": shlex.join(args)})
     if prompt:
-        what = "run this command" if kind.driver.is_shell else "get this prompt"
+        what = "run this command" if harness.driver.is_shell else "get this prompt"
         detail += f"\n\nIt will {what}:\n\n{links.spelt_out(prompt)}"
-    question = f"A link asks to start {kind.label}."
+    question = f"A link asks to start {harness.label}."
     return OfferStart(
-        question=question, detail=detail, harness=kind.id, args=args, cwd=cwd, name=new.name, prompt=prompt
+        question=question, detail=detail, harness=harness.id, args=args, cwd=cwd, name=new.name, prompt=prompt
     )
 
 
-async def _harness(call: Call, name: str | None, env: dict[str, str]) -> Kind:
+async def _harness(call: Call, name: str | None, env: dict[str, str]) -> Harness:
     call.board.settings.refresh()
-    kinds = call.board.settings.catalogue.kinds
+    harnesses = call.board.settings.catalogue.harnesses
     if name:
-        if name not in kinds:
-            message = f"The link is for {one_line(name, 80)!r}, but the harnesses are {', '.join(kinds)}."
+        if name not in harnesses:
+            message = f"The link is for {one_line(name, 80)!r}, but the harnesses are {', '.join(harnesses)}."
             raise Refusal("unknown_harness", message)
-        return kinds[name]
+        return harnesses[name]
     # A shell would take the prompt for a command.
-    for kind in (each for each in kinds.values() if not each.driver.is_shell):
-        if await find_program(kind.command(env)[0], "/", dict(env)):
-            return kind
+    for harness in (each for each in harnesses.values() if not each.driver.is_shell):
+        if await find_program(harness.command(env)[0], "/", dict(env)):
+            return harness
     raise Refusal(
         "not_installed", "The link is for an agent, and none is installed.", hint="See `callboard harnesses`."
     )

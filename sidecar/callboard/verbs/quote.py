@@ -34,8 +34,8 @@ async def quote(call: Call, params: QuoteParams) -> Quoted:
     cwd, host = params.cwd, call.board.host
     if params.session:
         row = target_row(call, params.session)
-        kind = call.board.settings.catalogue.kinds.get(row.harness or "")
-        if row.harness is None or (kind and kind.driver.is_shell):
+        harness = call.board.settings.catalogue.harnesses.get(row.harness or "")
+        if row.harness is None or (harness and harness.driver.is_shell):
             raise Refusal("not_an_agent", f"{row.title!r} is not an agent, and might run this as a command.")
         if row.host != call.board.host and any(each.is_only_a_path for each in params.pieces):
             message = f"{row.title!r} runs on {row.host}, and can't read files here. Send a selection."

@@ -41,7 +41,7 @@ async def report(call: Call, params: ReportParams) -> OneSession:
     _check(params)
     session.require_running()
     session.look()
-    if session.harness.reports_details:
+    if session.driver.reports_details:
         message = f"{session.label} tells its own state, and a report would overrule that. Use `notify`."
         raise Refusal("not_supported", message)
     if params.state:

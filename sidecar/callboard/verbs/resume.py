@@ -62,17 +62,17 @@ async def go_on(call: Call, origin: Origin, params: starting.Launching, *, force
 
 async def _start_anew(call: Call, origin: Origin, params: starting.Launching) -> LiveSession:
     conversation = origin.saved()
-    kind = launch.kind_named(call.board, conversation.harness)
-    if not kind.spec.resume:
+    harness = launch.harness_named(call.board, conversation.harness)
+    if not harness.spec.resume:
         raise Refusal(
             "unsupported",
-            f"{kind.label} can't resume a conversation.",
+            f"{harness.label} can't resume a conversation.",
             hint="It has no `resume` arguments. Use `callboard handoff`.",
         )
     launch.require_folder_of(conversation.id, conversation.cwd)
     cols, rows = params.cols or WIDTH, params.rows or HEIGHT
-    record = starting.new_record(call, harness=kind.id, cwd=conversation.cwd, cols=cols, rows=rows)
-    record.args = kind.lasting_args(starting.usual_for(kind, params.usual_args), record.cwd)
+    record = starting.new_record(call, harness=harness.id, cwd=conversation.cwd, cols=cols, rows=rows)
+    record.args = harness.lasting_args(starting.usual_for(harness, params.usual_args), record.cwd)
     record.tracker.facts = Facts(
         conversation_id=conversation.id,
         resumable=True,
@@ -81,8 +81,8 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
         last_words=conversation.last_words,
         model=conversation.model,
     )
-    env = in_its_account(call, origin, record, kind, params.env)
-    return await launch.start(call.board, record, env, opening=kind.resuming(conversation.id))
+    env = in_its_account(call, origin, record, harness, params.env)
+    return await launch.start(call.board, record, env, opening=harness.resuming(conversation.id))
 
 
 class ReopenParams(starting.Launching, kw_only=True):

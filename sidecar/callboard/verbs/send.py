@@ -114,10 +114,10 @@ def _enqueue(session: LiveSession, prompt: Queued) -> Queued:
 async def _reply(session: LiveSession, turn: int) -> str:
     tracker = session.tracker
     await session.until(lambda: tracker.turn > turn or not tracker.in_turn, None)
-    if tracker.heard or session.harness.reports_details:
+    if tracker.heard or session.driver.reports_details:
         # Hooks, events or else the transcript may tell of the reply or a failure a moment after the end.
         await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_PATIENCE)
-    if session.harness.reports_details and not tracker.heard:
+    if session.driver.reports_details and not tracker.heard:
         # The transcript is the only source then, and is indexed first.
         await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_PATIENCE)
     if failures := tracker.asks.of("failure"):

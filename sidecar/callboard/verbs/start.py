@@ -156,9 +156,9 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
         rows=params.rows,
     )
     persona = await _take_persona(call, params, record)
-    kind = launch.kind_named(call.board, record.harness) if record.harness is not None else PLAIN
+    harness = launch.harness_named(call.board, record.harness) if record.harness is not None else PLAIN
     role = Role(
-        model=params.model or (persona.model if persona.harness == kind.id else None),
+        model=params.model or (persona.model if persona.harness == harness.id else None),
         mode=params.permission_mode or persona.permission_mode,
         prompt_file=roles.keep_prompt(call.board.home, persona.prompt),
         tools=persona.tools,
@@ -170,9 +170,9 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
         cost_usd=params.max_cost or persona.limit.cost_usd,
     )
     if not record.args:
-        role, record.args = roles.with_usual(kind, role, starting.usual_for(kind, params.usual_args))
-    starting.cast(call, record, kind, role, limit)
-    env = starting.with_account(call, record, kind, params.account, params.env)
+        role, record.args = roles.with_usual(harness, role, starting.usual_for(harness, params.usual_args))
+    starting.cast(call, record, harness, role, limit)
+    env = starting.with_account(call, record, harness, params.account, params.env)
     window = choose_window(call, None, record.cwd) if params.split else None
     wish = placing.Wish(project, params.worktree, params.base, params.name or params.prompt or "", pull)
     begin = functools.partial(launch.start, call.board, record, env, prompt=params.prompt)

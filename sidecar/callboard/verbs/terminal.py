@@ -44,7 +44,7 @@ class TypeResult(Wire, kw_only=True):
 
 async def _preview(call: Call, params: TypeParams, preview: Preview) -> None:
     call.caller.require_may_type(session := call.session(params.session))
-    if not session.kind.is_agent:
+    if not session.harness.is_agent:
         preview.warnings.append(IS_NO_HARNESS)
 
 

@@ -16,7 +16,7 @@ from callboard.core.model import Background
 from callboard.core.role import MODES
 from callboard.core.status_report import Report
 from callboard.harnesses import lists, pointing, resets
-from callboard.harnesses.base import Harness, Launch, Link, PromptKeys
+from callboard.harnesses.base import Driver, Launch, Link, PromptKeys
 from callboard.harnesses.claude import (
     checklist,
     instructions,
@@ -44,7 +44,7 @@ MODE_TIMEOUT = 1
 _IGNORES_ENTER = "Not answered yet"
 
 
-class Claude(Harness):
+class Claude(Driver):
     reports_details = True
     takes = frozenset({"prompt", "tools", "mcp"})
     instructions = instructions.add_all
@@ -288,4 +288,4 @@ def _context_tokens(row: Row) -> int:
     return 0
 
 
-HARNESS = Claude
+DRIVER = Claude

@@ -258,4 +258,4 @@ def _failure(text: str) -> Need:
     return Need(kind="failure", text=text)
 
 
-HARNESS = Codex
+DRIVER = Codex

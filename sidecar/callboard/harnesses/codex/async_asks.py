@@ -26,8 +26,8 @@ _EDITOR = re.compile(r"(?m)^• Queued follow-up inputs\n(?:(?:  .*)?\n)+?  \S+ 
 
 
 class AsyncAsks:
-    def __init__(self, harness: Transcribed) -> None:
-        self._harness, self._link = harness, harness.link
+    def __init__(self, driver: Transcribed) -> None:
+        self._driver, self._link = driver, driver.link
         # By the id of their request. Those of one call are one ask.
         self._open: dict[str, list[AsyncQuestion]] = {}
         self._is_editing = False
@@ -55,7 +55,7 @@ class AsyncAsks:
 
     def read(self, look: Looked) -> None:
         """Codex's editor is these same asks, and no other dialog."""
-        screen, tracker = "\n".join(self._harness.lines), self._link.record.tracker
+        screen, tracker = "\n".join(self._driver.lines), self._link.record.tracker
         was_editing, self._is_editing = self._is_editing, False
         if not self._open:
             return
@@ -70,22 +70,22 @@ class AsyncAsks:
                     self._settle(questions)
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> None:
-        harness, link = self._harness, self._link
+        driver, link = self._driver, self._link
         if not (questions := self._open.get(ask.request_id)):
             raise stale_ask(ask.key)
         answers = [words[0] for words in words_by_question(ask.need, answer)]
-        keys = harness.prompt_keys(async_questions.reply(questions, answers))
+        keys = driver.prompt_keys(async_questions.reply(questions, answers))
         await link.require_reaction()
         if not self._is_in_box(keys.paste):
             self._require_empty_box()
             link.paste(keys.paste)
-        await harness.expect(lambda: link.record.tracker.look.draft)
-        await asyncio.sleep(harness.spec.paste_pause)
+        await driver.expect(lambda: link.record.tracker.look.draft)
+        await asyncio.sleep(driver.spec.paste_pause)
         if self._shows_dialog(link.look()):
             raise TimeoutError("A dialog opened, which Enter would answer.")
-        await harness.press(keys.submit)
+        await driver.press(keys.submit)
         tracker = link.record.tracker
-        await harness.expect(
+        await driver.expect(
             lambda: ask.key not in tracker.asks.open or (tracker.in_turn and not tracker.look.draft)
         )
         self._settle(questions)

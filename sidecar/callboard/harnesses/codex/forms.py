@@ -47,31 +47,31 @@ def _questions(call: Call) -> list[Question]:
         return []
 
 
-async def point_at(harness: Transcribed, number: int) -> None:
+async def point_at(driver: Transcribed, number: int) -> None:
     """Move the pointer of the menu on screen to this item, a step at a time."""
 
     def pointer() -> int | None:
-        return next((item.number for item in read_menu("\n".join(harness.lines)) if item.selected), None)
+        return next((item.number for item in read_menu("\n".join(driver.lines)) if item.selected), None)
 
-    await harness.expect(pointer)
+    await driver.expect(pointer)
     while (at := pointer() or 0) != number:
         step = 1 if at < number else -1
-        await harness.press(DOWN if step > 0 else UP)
-        await harness.expect(lambda: pointer() == at + step)  # noqa: B023  (awaited here)
+        await driver.press(DOWN if step > 0 else UP)
+        await driver.expect(lambda: pointer() == at + step)  # noqa: B023  (awaited here)
 
 
 class Form:
-    def __init__(self, harness: Transcribed) -> None:
-        self._harness = harness
+    def __init__(self, driver: Transcribed) -> None:
+        self._driver = driver
 
     @property
     def page(self) -> int | None:
-        found = _PAGE.match("\n".join(self._harness.lines))
+        found = _PAGE.match("\n".join(self._driver.lines))
         return int(found["number"]) if found else None
 
     @property
     def _body(self) -> str:
-        found = _PAGE.match("\n".join(self._harness.lines))
+        found = _PAGE.match("\n".join(self._driver.lines))
         return found["body"] if found else ""
 
     @property
@@ -84,19 +84,19 @@ class Form:
         if not need.questions:
             await self._reply(need, answer)
         for number, question in enumerate(need.questions, 1):
-            await self._harness.expect_page(lambda: self.page == number)  # noqa: B023  (awaited here)
+            await self._driver.expect_page(lambda: self.page == number)  # noqa: B023  (awaited here)
             await self._reply(question, answer.answers[question.id])
 
     async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:
-        harness = self._harness
+        driver = self._driver
         if reply.choice:
-            await harness.press(reply.choice[0])
+            await driver.press(reply.choice[0])
             return
         # A text is a note on "None of the above", whose digit would submit it with no note.
-        keys = harness.prompt_keys(reply.text)
-        await point_at(harness, len(asked.choices) + 1)
-        await harness.press("\t")
-        await harness.expect(lambda: self.is_taking_notes)
-        harness.link.paste(reply.text)
-        await asyncio.sleep(harness.spec.paste_pause)
-        await harness.press(keys.submit)
+        keys = driver.prompt_keys(reply.text)
+        await point_at(driver, len(asked.choices) + 1)
+        await driver.press("\t")
+        await driver.expect(lambda: self.is_taking_notes)
+        driver.link.paste(reply.text)
+        await asyncio.sleep(driver.spec.paste_pause)
+        await driver.press(keys.submit)

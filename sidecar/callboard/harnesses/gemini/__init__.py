@@ -336,4 +336,4 @@ def _failure(text: str) -> Need:
     return Need(kind="failure", text=text)
 
 
-HARNESS = Gemini
+DRIVER = Gemini

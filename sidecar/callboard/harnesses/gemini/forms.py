@@ -53,43 +53,43 @@ def complete(calls: list[Call]) -> Need | None:
 
 
 class Form:
-    def __init__(self, harness: Transcribed, keys: Keys) -> None:
-        self._harness, self._keys = harness, keys
+    def __init__(self, driver: Transcribed, keys: Keys) -> None:
+        self._driver, self._keys = driver, keys
 
     async def fill(self, need: Need, answer: Answer) -> None:
-        harness = self._harness
+        driver = self._driver
         questions: list[Need | Question] = [*need.questions] or [need]
         if _BEGUN.search(self._page) or not self._asks(questions[0]):
             raise Refusal("form_begun", "This form is partly filled in. Finish it in the terminal.")
         for question in questions:
-            await harness.expect_page(partial(self._asks, question))
+            await driver.expect_page(partial(self._asks, question))
             await self._reply(
                 question, answer.answers[question.id] if isinstance(question, Question) else answer
             )
         if need.questions:
-            await harness.expect_page(partial(self._reviews, need, answer))
-            await harness.press(self._keys.for_command(CONFIRM))
+            await driver.expect_page(partial(self._reviews, need, answer))
+            await driver.press(self._keys.for_command(CONFIRM))
 
     async def enter(self, text: str) -> None:
         """Fill the field that has the pointer, and submit it."""
-        harness, submit = self._harness, self._keys.for_command(SUBMIT)
-        await harness.expect_page(lambda: _FIELD.search(self._page))
+        driver, submit = self._driver, self._keys.for_command(SUBMIT)
+        await driver.expect_page(lambda: _FIELD.search(self._page))
         empty, tail = self._field, _bare(text)[-_TAIL:]
-        harness.link.paste(text)
+        driver.link.paste(text)
 
         def shows_text() -> bool:
             return self._field != empty and (self._field.endswith(tail) or _LONG_PASTE in self._field)
 
-        await harness.expect(shows_text)
+        await driver.expect(shows_text)
         # It takes an Enter that follows a paste closely for a part of it.
-        await asyncio.sleep(harness.spec.paste_pause)
-        await harness.expect(shows_text)
-        await harness.press(submit)
+        await asyncio.sleep(driver.spec.paste_pause)
+        await driver.expect(shows_text)
+        await driver.press(submit)
 
     async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:
         count = len(asked.choices)
         if not asked.multi_select and reply.choice:
-            await self._harness.press(reply.choice[0])
+            await self._driver.press(reply.choice[0])
             return
         # Several choices are followed by "All of the above", and all by the field.
         field = count + 1 + (asked.multi_select and count > 1)
@@ -102,7 +102,7 @@ class Form:
                 # A key is lost while the field takes the keyboard or gives it back.
                 pointer = str(number) if number <= field else ""
                 await self._press(DOWN, pointer, ticked, pauses=number >= field)
-            await self._harness.press("\r")
+            await self._driver.press("\r")
             return
         if count:
             await self._press(str(field), str(field), ticked | {field})
@@ -116,14 +116,14 @@ class Form:
             is_there = found is not None and (found[1] or "") == pointer
             return is_there and all((mark == "x") == (int(number) in ticked) for number, mark in boxes)
 
-        await self._harness.press(key)
-        await (self._harness.expect_page if pauses else self._harness.expect)(has_effect)
+        await self._driver.press(key)
+        await (self._driver.expect_page if pauses else self._driver.expect)(has_effect)
 
     # The screen
 
     @property
     def _page(self) -> str:
-        return "\n".join(self._harness.lines).rpartition("╭")[2]
+        return "\n".join(self._driver.lines).rpartition("╭")[2]
 
     @property
     def _field(self) -> str:

@@ -11,7 +11,7 @@ from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
 from callboard.core.evidence import Closed, Learned, Looked, Need
 from callboard.harnesses import flags, pointing, rules
-from callboard.harnesses.base import Harness, Launch, Link, PromptKeys
+from callboard.harnesses.base import Driver, Launch, Link, PromptKeys
 from callboard.harnesses.opencode import (
     asks,
     following,
@@ -42,7 +42,7 @@ _ON_BUTTONS = {pointing.UP: "\x1b[D", pointing.DOWN: "\x1b[C"}
 _TWO_ESCAPES = "\x1b\x1b"
 
 
-class OpenCode(Harness):
+class OpenCode(Driver):
     reports_details = True
     takes = frozenset({"prompt", "tools", "mcp"})
     instructions = instructions.add_all
@@ -189,4 +189,4 @@ class OpenCode(Harness):
             self._first_page = self._second_page = None
 
 
-HARNESS = OpenCode
+DRIVER = OpenCode

@@ -3,14 +3,14 @@
 import sys
 from pathlib import Path
 
-from callboard.harnesses.base import Harness
+from callboard.harnesses.base import Driver
 from callboard.harnesses.spec import Spec
 from callboard.system.shells import user_shell
 
 _TAKE_LOGIN_FLAG = ("bash", "zsh", "fish")
 
 
-class Shell(Harness):
+class Shell(Driver):
     is_shell = True
 
     @classmethod
@@ -22,4 +22,4 @@ class Shell(Harness):
         return [shell if word == "$SHELL" else word for word in words]
 
 
-HARNESS = Shell
+DRIVER = Shell

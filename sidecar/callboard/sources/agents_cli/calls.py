@@ -135,9 +135,9 @@ class Calls:
         unknown = {"version": None, "tested": None, "install": "", "update": ""}
         through = {"installed": True, "path": await self._program.require(dict(call.params.env))}
         offered = [
-            {"id": kind.id, "label": kind.label, "mark": kind.spec.mark, **through, **unknown}
-            for kind in self._board.settings.catalogue.kinds.values()
-            if kind.is_agent
+            {"id": harness.id, "label": harness.label, "mark": harness.spec.mark, **through, **unknown}
+            for harness in self._board.settings.catalogue.harnesses.values()
+            if harness.is_agent
         ]
         doubt = f"agents-cli starts these, and does not say which of them {call.host} has."
         return convert({"harnesses": offered, "warnings": [doubt]}, call.result)

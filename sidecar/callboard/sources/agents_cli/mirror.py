@@ -141,15 +141,15 @@ class Mirror:
         heard, is_here = self._answers.waiting(agent), agent.owner == self._here
         key = heard.item.key if heard else ""
         asks = [rows.ask_of(agent, heard, answering=key in self._answers.under_way)] if heard else []
-        kind = self._board.settings.catalogue.get(agent.row.kind)
+        harness = self._board.settings.catalogue.get(agent.row.kind)
         row = rows.session_of(
             agent,
             asks,
             answered=agent.attention is not None,
             host=self._board.host if is_here else agent.owner,
-            mark=kind.spec.mark,
+            mark=harness.spec.mark,
         )
-        row.card.harness_label = kind.label
+        row.card.harness_label = harness.label
         row.favourite, row.hidden = (
             bool(self.flags.get(f"{verb} {row.id}")) for verb in ("favourite", "hide")
         )

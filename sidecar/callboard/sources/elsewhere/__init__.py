@@ -139,17 +139,17 @@ class Elsewhere(Source):
         return True
 
     def _written(self, conversation: Conversation) -> None:
-        kind = self.board.settings.catalogue.get(conversation.harness)
+        harness = self.board.settings.catalogue.get(conversation.harness)
         agent = self._agents.get(conversation.id)
         if agent is None:
             is_news = conversation.request and time.time() < conversation.updated_at.timestamp() + KEEP_QUIET
             if not is_news or self._claims.wrote(conversation.id, conversation.updated_at.timestamp()):
                 return
-            if kind.driver.registry:
+            if harness.driver.registry:
                 # Its registry may be too new to be watched.
                 self._look_soon()
                 return
-            agent = self._add(conversation.id, kind.id)
+            agent = self._add(conversation.id, harness.id)
             agent.conversation = conversation
         in_background(self._take(agent, conversation))
 
@@ -160,7 +160,7 @@ class Elsewhere(Source):
 
     async def _read(self, agent: Outsider) -> None:
         with contextlib.suppress(Refusal):
-            if conversation := await self._history.conversation(agent.id, agent.kind.id):
+            if conversation := await self._history.conversation(agent.id, agent.harness.id):
                 await self._take(agent, conversation)
 
     async def _take(self, agent: Outsider, conversation: Conversation) -> None:
@@ -222,7 +222,7 @@ class Elsewhere(Source):
             return 0
         if agent.conversation is None:
             return math.inf
-        shows_at = agent.noticed_at + self._claims.doubt(agent.kind.id, agent.cwd)
+        shows_at = agent.noticed_at + self._claims.doubt(agent.harness.id, agent.cwd)
         opened_at = agent.seen.sighting.started_at if agent.seen else 0
         return max(shows_at, opened_at + BRIEF_OPENING) if agent.written_at < opened_at else shows_at
 

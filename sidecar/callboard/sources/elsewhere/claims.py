@@ -25,7 +25,7 @@ class Claims:
     def is_open(self, conversation: str) -> bool:
         """Also one that a session has left for another, since its harness may keep that open."""
         session, _ = self._held.get(conversation, (None, 0))
-        return session is not None and not session.tracker.exited and session.kind.is_agent
+        return session is not None and not session.tracker.exited and session.harness.is_agent
 
     def wrote(self, conversation: str, at: float) -> bool:
         _, until = self._held.get(conversation, (None, 0))
@@ -36,7 +36,7 @@ class Claims:
         twins = [
             session
             for session in self._board.live()
-            if session.kind.id == harness and os.path.realpath(session.record.cwd) == cwd
+            if session.harness.id == harness and os.path.realpath(session.record.cwd) == cwd
         ]
         # One that was typed into a shell may never say, and a fork only at its first prompt.
         if any(

@@ -12,7 +12,7 @@ from callboard.core.place import Place
 from callboard.core.rows import without_terminal
 from callboard.core.text import one_line, readable
 from callboard.core.work import Conversation, Work
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.sources.elsewhere.registries import Seen
 
 
@@ -20,7 +20,7 @@ from callboard.sources.elsewhere.registries import Seen
 class Outsider:
     # Its conversation's.
     id: str
-    kind: Kind
+    harness: Harness
     noticed_at: float
     # None while it has saved nothing.
     conversation: Conversation | None = None
@@ -54,7 +54,7 @@ class Outsider:
         state: State
         if sighting:
             state = sighting.state or ("working" if in_turn else "idle")
-        elif self.kind.driver.registry:
+        elif self.harness.driver.registry:
             state = "ended"
         else:
             # At rest and gone leave the same transcript.
@@ -90,24 +90,24 @@ class Outsider:
         started_at = (sighting and sighting.started_at) or (saved and saved.started_at.timestamp())
         row = without_terminal(
             self.id,
-            title=one_line((saved and saved.title) or request or self.kind.label, 80),
+            title=one_line((saved and saved.title) or request or self.harness.label, 80),
             host=host,
             cwd=self.cwd,
             state=self.state or "unknown",
             since=moment(self.since),
             card=Card.draft(
-                mark=self.kind.spec.mark,
+                mark=self.harness.spec.mark,
                 line=one_line(request if self.state in ("working", "asks") else last_words, 300),
                 status="At rest, or closed" if self.state == "unknown" else "",
-                harness_label=self.kind.label,
+                harness_label=self.harness.label,
                 chips=["Another terminal"],
                 warnings=[],
             ),
         )
         return structs.replace(
             row,
-            harness=self.kind.id,
-            argv=[self.kind.id],
+            harness=self.harness.id,
+            argv=[self.harness.id],
             pid=self.pid,
             started_at=moment(started_at or self.noticed_at),
             conversation_id=self.id,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from callboard.config import AgentsCli
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.spec import expanded
 from callboard.install.launcher import is_newer
 from callboard.projects.git import too_old
@@ -42,11 +42,13 @@ class Programs:
     def __init__(self, settings: LiveSettings, stored: Stored, env: dict[str, str], patience: float) -> None:
         self._config, self._stored, self._patience = settings.config, stored, patience
         self._env = environment.inherited(env, settings.catalogue.markers, only=None)
-        self._kinds = list(settings.catalogue.kinds.values())
+        self._kinds = list(settings.catalogue.harnesses.values())
         self._login = aside(self._log_in)
 
     def examinations(self) -> dict[str, Examination]:
-        harnesses = {f"harness.{kind.id}": functools.partial(self._harness, kind) for kind in self._kinds}
+        harnesses = {
+            f"harness.{harness.id}": functools.partial(self._harness, harness) for harness in self._kinds
+        }
         others = {"git": self._git, "gh": self._gh, "ssh": self._ssh, "agents": self._agents}
         return {"harnesses": self._any_agent, **harnesses, **others}
 
@@ -91,26 +93,26 @@ class Programs:
     # Each of them
 
     def _any_agent(self) -> list[Check]:
-        if any(self._find(kind.command(self._env)[0]) for kind in self._kinds if kind.is_agent):
+        if any(self._find(harness.command(self._env)[0]) for harness in self._kinds if harness.is_agent):
             return []
         return [warning("harnesses", "No coding agent is installed.", "Install one of those below.")]
 
-    def _harness(self, kind: Kind) -> Check:
-        return self._try_harness(kind) | {"title": kind.label}
+    def _harness(self, harness: Harness) -> Check:
+        return self._try_harness(harness) | {"title": harness.label}
 
-    def _try_harness(self, kind: Kind) -> Check:
-        spec, name = kind.spec, f"harness.{kind.id}"
-        command, *rest = kind.command(self._env)
-        own = f"harness.{kind.id}.command in config.toml"
+    def _try_harness(self, harness: Harness) -> Check:
+        spec, name = harness.spec, f"harness.{harness.id}"
+        command, *rest = harness.command(self._env)
+        own = f"harness.{harness.id}.command in config.toml"
         cure = f"`{spec.install}` installs it." if spec.install else f"Install it, or mend {own}."
         button = types("Install…", spec.install) if spec.install else None
         if not self._find(command) and (
-            only_in_shell := asyncio.run(environment.cure_if_only_in_shell(command, kind, self._env))
+            only_in_shell := asyncio.run(environment.cure_if_only_in_shell(command, harness, self._env))
         ):
             cure, button = only_in_shell, None
         asking = [*rest, "--version"] if spec.tested else []
-        check, version = self._try(Program(name, command, self._use_of(kind), cure, asking, button))
-        if kind.driver.is_shell and self._login.result()[1]:
+        check, version = self._try(Program(name, command, self._use_of(harness), cure, asking, button))
+        if harness.driver.is_shell and self._login.result()[1]:
             text = f"{command} takes over {environment.LOGIN_PATIENCE} seconds to read its start-up files."
             return warning(name, text, "Speed them up, or what only they put on PATH is not found.")
         if version is None or spec.tested is None or version == spec.tested:
@@ -121,10 +123,10 @@ class Programs:
             return warning(name, text, f"Update it with `{update}`.", types("Update…", update))
         return warning(name, text, "If its states or asks look wrong, update Callboard.")
 
-    def _use_of(self, kind: Kind) -> str:
-        if any(kind.id in (each.get("harness"), each.get("guest")) for each in self._stored.sessions):
+    def _use_of(self, harness: Harness) -> str:
+        if any(harness.id in (each.get("harness"), each.get("guest")) for each in self._stored.sessions):
             return "Sessions on the board use it."
-        is_named = kind.id in self._config.harness or kind.id == self._config.lead.harness
+        is_named = harness.id in self._config.harness or harness.id == self._config.lead.harness
         return "config.toml names it." if is_named else ""
 
     def _git(self) -> Check:
