@@ -18,7 +18,7 @@ from callboard.system import framing, sockets
 from callboard.system.trees import is_alive
 from callboard.terminal import tethered
 from callboard.trackers import remotes
-from smoking.user import PATIENCE, TOY, User, eventually
+from smoking.user import TIMEOUT, TOY, User, eventually
 
 AWKWARD = ["a b", "", 'say "hi" & echo ran > ran', "^caret!", "back\\", '\\"', "(é|<)"]
 UNQUOTABLE = ["two\nlines", "100% %PATH%"]
@@ -48,7 +48,7 @@ class Story:
 
     def shows(self, session: str, pattern: str) -> str:
         try:
-            self.board.wait(session, match=pattern, timeout=PATIENCE)
+            self.board.wait(session, match=pattern, timeout=TIMEOUT)
         except Refusal as refusal:
             raise AssertionError(f"{refusal} It shows:\n{self.board.text(session)}") from None
         return self.board.text(session, scrollback=True)
@@ -97,12 +97,12 @@ class Story:
         self.shows("other", "^ready")
         assert "is for people" in self.enter("other", "without-token mute", "^it returned 1")
         self.enter("other", "exit 7", "last words")
-        assert self.board.wait("other", state="ended", timeout=PATIENCE).exit_code == 7
+        assert self.board.wait("other", state="ended", timeout=TIMEOUT).exit_code == 7
 
     def check_stdio(self) -> None:
         request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ls", "params": {}}).encode()
         stdio = self.user.begin("stdio")
-        output, complaint = stdio.communicate(framing.message(request), PATIENCE)
+        output, complaint = stdio.communicate(framing.message(request), TIMEOUT)
         assert stdio.returncode == 0 and b'"name":"toy"' in output, (output, complaint)
 
     def check_slow_pattern(self) -> None:
@@ -200,7 +200,7 @@ class Story:
             await tether.communicate()
             assert word == b"word" and not is_alive(command)
 
-        asyncio.run(asyncio.wait_for(run(), PATIENCE))
+        asyncio.run(asyncio.wait_for(run(), TIMEOUT))
 
     def check_stop(self) -> None:
         pid = re.findall(r"orphan (\d+)", self.enter("toy", "orphan", r"^orphan \d+ runs"))[0]
@@ -210,7 +210,7 @@ class Story:
 
     def check_killed_keeper_on_windows(self) -> None:
         psutil.Process(self.board.call("status")["keeper"]["pid"]).kill()
-        self.board.wait("agent", state="ended", timeout=PATIENCE)
+        self.board.wait("agent", state="ended", timeout=TIMEOUT)
         self.board.call("restore", session="agent")
         self.shows("agent", "^ready")
 

@@ -13,7 +13,7 @@ from callboard.system.shells import BASICS
 
 T = TypeVar("T")
 
-PATIENCE = 60
+TIMEOUT = 60
 CALLBOARD = [sys.executable, "-m", "callboard"]
 TOY = [sys.executable, str(Path(__file__).with_name("toy.py"))]
 
@@ -51,7 +51,7 @@ class User:
         return self.result(self.begin(verb, "--json", *words))
 
     def result(self, process: subprocess.Popen[bytes]) -> Any:
-        output, complaint = process.communicate(timeout=PATIENCE)
+        output, complaint = process.communicate(timeout=TIMEOUT)
         assert output, f"{process.args!r} printed nothing but {complaint.decode(errors='replace')}"
         return json.loads(output)
 
@@ -62,7 +62,7 @@ class User:
 
 def eventually(look: Callable[[], T | None]) -> T:
     """For what no verb can wait for."""
-    give_up_at = time.monotonic() + PATIENCE
+    give_up_at = time.monotonic() + TIMEOUT
     while not (found := look()):
         assert time.monotonic() < give_up_at, "it never happened"
         time.sleep(0.05)

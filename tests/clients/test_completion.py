@@ -6,7 +6,7 @@ import pytest
 
 from callboard.frontends.cli import completion
 from callboard.system.home import Home
-from support.board import CLI, PATIENCE, eventually
+from support.board import CLI, TIMEOUT, eventually
 from support.tools import need
 
 
@@ -56,7 +56,7 @@ def test_real_shells_complete_commands_names_and_files(board):
 
         def enter(keys, echo, shell=shell):
             rpc.call("type", session=shell, text=keys)
-            rpc.call("wait", session=shell, match=echo, timeout=PATIENCE)
+            rpc.call("wait", session=shell, match=echo, timeout=TIMEOUT)
 
         enter(f"exec {shlex.join([str(need(name)), flag])}\r", "exec")
         enter(f"{set_up}; echo set-up' 'done\r", "set-up done")

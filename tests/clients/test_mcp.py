@@ -11,7 +11,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 from callboard.frontends.cli import arguments, main
 from callboard.frontends.mcp import tools
 from callboard.rpc import schema
-from support.board import PATIENCE, eventually, stalled
+from support.board import TIMEOUT, eventually, stalled
 from support.calls import token_of
 from support.model import Call
 from support.programs import Puppet, report
@@ -129,7 +129,7 @@ def test_inside_a_session_it_is_bound_even_if_the_harness_withholds_the_token(bo
     (board.project / "calls").write_text("".join(json.dumps({"jsonrpc": "2.0"} | m) + "\n" for m in messages))
     host = 'cat calls - | env -u CALLBOARD_TOKEN -u CALLBOARD_SESSION_ID "$0" mcp'
     agent = board.start("--", "sh", "-c", host, board.command[0])
-    board.json("wait", agent, "--match", '^{[^{]*"id": ?2', "--timeout", PATIENCE)
+    board.json("wait", agent, "--match", '^{[^{]*"id": ?2', "--timeout", TIMEOUT)
     (event,) = board.json("timeline", "--verb", "stop")["events"]
     assert (event["outcome"], event["actor"]["sessionId"]) == ("forbidden", agent)
 
@@ -170,7 +170,7 @@ def test_a_timeout_holds_though_the_sidecar_never_answers(board):
     session = board.start("--", "cat")
 
     async def talk(_, use):
-        with stalled(board.pid()), anyio.fail_after(PATIENCE / 3):
+        with stalled(board.pid()), anyio.fail_after(TIMEOUT / 3):
             assert await use("wait", session=session, state=["idle"], timeout=0.1) == "timeout"
 
     converse(board, {}, talk)

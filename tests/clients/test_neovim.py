@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support.board import PATIENCE, eventually
+from support.board import TIMEOUT, eventually
 from support.programs import Puppet, report
 from support.tools import ROOT, need
 
@@ -32,7 +32,7 @@ class Neovim:
         self.rpc.call("type", session=self.id, text=keys)
 
     def see(self, pattern):
-        self.rpc.request("wait", session=self.id, match=pattern, timeout=PATIENCE - 20)
+        self.rpc.request("wait", session=self.id, match=pattern, timeout=TIMEOUT - 20)
         response = self.rpc.response()
         assert "result" in response, f"{pattern!r} never showed in:\n{self.screen()}"
         return response["result"]["match"]

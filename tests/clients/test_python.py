@@ -8,7 +8,7 @@ import pytest
 
 from callboard.client import Callboard, Refusal, Session
 from support import agents, toy
-from support.board import PATIENCE
+from support.board import TIMEOUT
 from support.tools import ROOT
 
 pytestmark = pytest.mark.slow
@@ -28,9 +28,9 @@ def test_the_client_gives_typed_results(board, monkeypatch):
     plain = client.start(args=["sh", "-c", "echo in $PWD; exec cat"], cwd="~")
     assert isinstance(agent, Session) and agent.cwd == str(board.project)
     assert client.wait(plain, match=f"in {board.home}").id == plain.id
-    assert client.wait(plain, agent, state="idle", timeout=PATIENCE).id == agent.id
+    assert client.wait(plain, agent, state="idle", timeout=TIMEOUT).id == agent.id
     assert client.send("toy", "ask it").delivery == "confirmed"
-    client.wait(agent, state=["asks"], timeout=PATIENCE)
+    client.wait(agent, state=["asks"], timeout=TIMEOUT)
     (ask,) = client.asks()
     assert client.answer(ask, "allow") == "confirmed"
     with pytest.raises(Refusal) as refused:
@@ -64,7 +64,7 @@ def test_the_release_script_asks_and_the_log_tells_of_it(board):
     assert board.wait(board.start(*script, "false", "touch broken"), "ended")["exitCode"] == 1
     assert not (board.project / "broken").exists()
     board.json("shutdown")
-    assert log.wait(PATIENCE) == 0
+    assert log.wait(TIMEOUT) == 0
 
 
 @pytest.mark.agents

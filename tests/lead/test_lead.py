@@ -10,7 +10,7 @@ import pytest
 
 from callboard.harnesses.headless import Over, Said, drivers
 from support import agents, toy
-from support.board import CLI, PATIENCE, command_line, eventually, is_running, kill
+from support.board import CLI, TIMEOUT, command_line, eventually, is_running, kill
 from support.calls import refused, token_of
 from support.model import Call, Failure, Model, Reply
 from support.programs import write_script
@@ -103,7 +103,7 @@ def test_an_action_has_no_effect_until_it_is_confirmed_and_none_if_declined(boar
 
     def see(text):
         while text.encode() not in printed:
-            assert select.select([keyboard], [], [], PATIENCE)[0], f"No {text!r} in {printed.decode()!r}"
+            assert select.select([keyboard], [], [], TIMEOUT)[0], f"No {text!r} in {printed.decode()!r}"
             printed.extend(os.read(keyboard, 4096))
         del printed[: printed.index(text.encode()) + len(text.encode())]
 
@@ -130,7 +130,7 @@ def test_an_action_has_no_effect_until_it_is_confirmed_and_none_if_declined(boar
     see("[y/N] ")
     os.write(keyboard, b"\n")
     see("All @set.")
-    assert command.wait(PATIENCE) == 0
+    assert command.wait(TIMEOUT) == 0
     os.close(keyboard)
     os.close(terminal)
     board.wait("two", "ended")
@@ -202,7 +202,7 @@ def test_its_token_is_held_to_the_same_on_any_route(board, lead):
     person.call("rename", session=worker, name="renamed")
     start("worker")
     person.call("answer", **confirm)
-    assert command.wait(PATIENCE) == 0
+    assert command.wait(TIMEOUT) == 0
     assert {row["name"] for row in person.call("ls")["sessions"] if row["state"] != "ended"} == {
         *("worker", "asks", "stranger")
     }

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from callboard.projects.site import ANSWER_TIMEOUT
+from callboard.projects.watched_checkout import ANSWER_TIMEOUT
 from support.repos import Hand, Repo
 
 

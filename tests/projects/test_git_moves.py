@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from callboard.projects import ledger
-from callboard.projects.book import Book, Pages
 from callboard.projects.checkout import checkout_of
+from callboard.projects.checkout_store import CheckoutStore, Pages
 from callboard.projects.ledger import Shift, Worker
 from support.repos import GIT_ENV, Hand, Repo, numbered
 
@@ -94,12 +94,16 @@ def lines_of(patch):
 @pytest.mark.parametrize("looks", ["after each step", "before the last step", "at the end"])
 @pytest.mark.parametrize("story", STORIES)
 def test_the_diff_is_the_work_that_stands(tmp_path, story, looks):
-    (steps, expected), repo, book = STORIES[story], diverged(tmp_path / "repo"), Book(tmp_path / "book")
+    (steps, expected), repo, store = (
+        STORIES[story],
+        diverged(tmp_path / "repo"),
+        CheckoutStore(tmp_path / "book"),
+    )
 
     def look(*shifts):
-        book.enter(book.survey(checkout_of(repo.path), 0), {"s": Worker(list(shifts))})
+        store.enter(store.survey(checkout_of(repo.path), 0), {"s": Worker(list(shifts))})
 
-    book.pages = Pages(last=book.survey(checkout_of(repo.path), 2e9).snapshot)
+    store.pages = Pages(last=store.survey(checkout_of(repo.path), 2e9).snapshot)
     is_users = [step.startswith("user:") for step in steps]
     last = len(steps) - 1
     at = {"after each step": range(last), "before the last step": [last - 1]}
@@ -108,7 +112,7 @@ def test_the_diff_is_the_work_that_stands(tmp_path, story, looks):
         # A turn's start and end each bring a look.
         if number in (*at.get(looks, []), last) or is_users[number] != is_users[number + 1]:
             look(*[Shift("turn", 0)] * (not is_users[number]))
-    assert lines_of(book.patch(ledger.whole(book.ledger("s"))).decode()) == expected
+    assert lines_of(store.patch(ledger.whole(store.ledger("s"))).decode()) == expected
 
 
 def test_a_review_outlasts_a_rebase_and_markers_show_only_while_they_are_there(board):

@@ -122,7 +122,7 @@ def test_input_for_a_terminal_that_nobody_has_open_waits_without_spinning(tmp_pa
 
 def test_an_animation_that_stops_is_looked_at_though_its_last_frame_is_known(tmp_path, monkeypatch):
     """A dialog that once flashed by between two looks is among the known frames."""
-    monkeypatch.setattr("callboard.terminal.reader.ANIMATION_PATIENCE", 1000)
+    monkeypatch.setattr("callboard.terminal.reader.ANIMATION_TIMEOUT", 1000)
     monkeypatch.setattr("callboard.terminal.reader.TURN_SECONDS", 1000)
 
     async def story():

@@ -13,7 +13,7 @@ import pytest
 from callboard.client import Callboard, Refusal
 from callboard.system.watchdog import TICK
 from callboard.system.watched import HUNG_TIMEOUT
-from support.board import PATIENCE, eventually, is_running, kill, stalled
+from support.board import TIMEOUT, eventually, is_running, kill, stalled
 from support.copies import copy_package
 from support.programs import Puppet, report
 
@@ -29,7 +29,7 @@ def in_the_loop(board):
     order, line = board.root / "order.py", "        is_missing = "
     obey = f"if os.path.exists({str(order)!r}): code = open({str(order)!r}).read(); os.unlink({str(order)!r})"
     board.command = copy_package(
-        board.root / "install", ("rpc/server.py", line, f"        {obey}; exec(code)\n{line}")
+        board.root / "install", ("server/server.py", line, f"        {obey}; exec(code)\n{line}")
     )
 
     def run(code):
@@ -157,7 +157,7 @@ def run_hook(board, session, payload):
     hook = board.callboard_home / "state" / "hook"
     with stalled(board.pid()):
         return subprocess.run(
-            [hook], env=environment, input=json.dumps(payload).encode(), capture_output=True, timeout=PATIENCE
+            [hook], env=environment, input=json.dumps(payload).encode(), capture_output=True, timeout=TIMEOUT
         )
 
 

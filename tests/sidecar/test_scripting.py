@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.board import CLI, PATIENCE, eventually
+from support.board import CLI, TIMEOUT, eventually
 from support.calls import refused
 from support.programs import Puppet, report
 
@@ -52,7 +52,7 @@ def test_a_program_reports_its_turns_by_the_command_line(board):
     assert (row["state"], row["card"]["line"]) == ("working", "Counting") and "40%" in row["card"]["chips"]
     row = tell("done", "--reply", "There are\nseven.")
     assert (row["state"], [each["text"] for each in row["background"]]) == ("waiting", ["Left", "Right"])
-    assert sending.communicate(timeout=PATIENCE)[0] == b"There are\nseven.\n"
+    assert sending.communicate(timeout=TIMEOUT)[0] == b"There are\nseven.\n"
     assert tell("--subagents")["background"] == []
     assert board.finishes(puppet.id)["model"] == "tiny-1"
     assert tell("blocked", "--message", "Which\nshelf?")["state"] == "asks"
@@ -92,7 +92,7 @@ def test_wait_takes_a_pattern_and_several_sessions(board):
     found = rpc.result()
     assert (found["session"]["id"], found["match"]) == (second.id, "12 passed")
 
-    rpc.request("wait", session=second.id, match=r"^Listening on \d+$", timeout=PATIENCE)
+    rpc.request("wait", session=second.id, match=r"^Listening on \d+$", timeout=TIMEOUT)
     other.call("ls")
     decoys = "Listening on 1\r\nListening on 2\rListening no more\r\nnot\x1b[9GListening on 3\r\n"
     second.say(decoys + "\x1b[1mListening\x1b[m on 80\r\n" + "noise\r\n" * 300)
@@ -100,7 +100,7 @@ def test_wait_takes_a_pattern_and_several_sessions(board):
 
     waiting = board.popen("wait", gone, first.id, second.id, "--state", "asks", "--json")
     first.say(report("blocked", "Go?"))
-    assert json.loads(waiting.communicate(timeout=PATIENCE)[0])["session"]["id"] == first.id
+    assert json.loads(waiting.communicate(timeout=TIMEOUT)[0])["session"]["id"] == first.id
 
     assert rpc.call("wait", session=gone, match="last l.*")["match"] == "last line"
     second.say("\r\n" + "a" * 60)
@@ -120,9 +120,9 @@ def test_ls_watch_follows_the_board_on_a_terminal_and_in_a_pipe(board):
     puppet = Puppet(board, "--name", "日本語の名前")
     piped = board.popen("ls", "--watch", "--json")
     screen = board.start("--cols", 60, "--name", "top", "--cwd", puppet.folder, "--", CLI, "ls", "--watch")
-    board.json("wait", screen, "--match", "日本語の名前", "--timeout", PATIENCE)
+    board.json("wait", screen, "--match", "日本語の名前", "--timeout", TIMEOUT)
     puppet.say(report("working", "Busy with a line that is far too long for sixty columns"))
-    board.json("wait", screen, "--match", "Working.*…$", "--timeout", PATIENCE)
+    board.json("wait", screen, "--match", "Working.*…$", "--timeout", TIMEOUT)
     assert len(board.text(screen, "--all").splitlines()) == 3
 
     def next_row():
@@ -138,5 +138,5 @@ def test_ls_watch_follows_the_board_on_a_terminal_and_in_a_pipe(board):
     versions = board.json("version")
     assert versions["sidecar"] == versions["cli"] | {"pid": board.pid()}
     board.json("shutdown", "--force")
-    piped.communicate(timeout=PATIENCE)
+    piped.communicate(timeout=TIMEOUT)
     assert (piped.returncode, board.json("version")["sidecar"]) == (0, None)

@@ -297,9 +297,9 @@ def test_among_spinners_each_is_shown_and_heard_and_may_end(board):
 
 
 def test_text_that_streams_above_an_input_box_hides_neither_a_dialog_nor_the_end(board):
-    # With no end to its patience, only the signs that it watches for can make it look.
+    # With no timeout, only the signs that it watches for can make it look.
     board.command = copy_package(
-        board.root / "install", ("sessions/lookout.py", "PATIENCE = 3", "PATIENCE = 3000")
+        board.root / "install", ("sessions/screen_watcher.py", "TIMEOUT = 3", "TIMEOUT = 3000")
     )
     board.configure(toy.STREAMER)
     session = board.start("streamer")

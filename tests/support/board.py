@@ -15,10 +15,10 @@ from support import agents
 from support.clients import Feed, Rpc, Viewer
 
 CLI = Path(sys.executable).with_name("callboard")
-PATIENCE = 60
+TIMEOUT = 60
 
 
-def eventually(probe, what="a condition", timeout=PATIENCE):
+def eventually(probe, what="a condition", timeout=TIMEOUT):
     """For what announces no event, such as a process's death or a file. Returns what `probe` found."""
     asked_at = time.monotonic()
     give_up_at = asked_at + timeout
@@ -97,7 +97,7 @@ class Board:
     def run(self, *args, stdin=b"", **options):
         process = self.popen(*args, **options)
         try:
-            out, err = process.communicate(stdin, timeout=2 * PATIENCE)
+            out, err = process.communicate(stdin, timeout=2 * TIMEOUT)
         finally:
             process.kill()
         assert b"Traceback" not in err, err.decode()
@@ -139,7 +139,7 @@ class Board:
         return self.json("text", session, *flags)["text"]
 
     def wait(self, session, states):
-        done = self.run("wait", session, "--state", states, "--timeout", PATIENCE, "--json")
+        done = self.run("wait", session, "--state", states, "--timeout", TIMEOUT, "--json")
         assert done.returncode == 0, done.stderr + self.describe(session)
         return json.loads(done.stdout)["session"]
 

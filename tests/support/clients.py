@@ -6,7 +6,7 @@ import socket
 import struct
 import time
 
-PATIENCE = 60
+TIMEOUT = 60
 
 
 class RpcError(Exception):
@@ -19,7 +19,7 @@ class RpcError(Exception):
 class Rpc:
     def __init__(self, path):
         self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(PATIENCE)
+        self.socket.settimeout(TIMEOUT)
         self.socket.connect(path)
         self.notifications = []
         self._unread = bytearray()
@@ -127,7 +127,7 @@ class Feed(Rpc):
         return False
 
     def wait(self, probe, describe=lambda: ""):
-        give_up_at = time.monotonic() + PATIENCE
+        give_up_at = time.monotonic() + TIMEOUT
         while not (found := probe()):
             left = max(0, give_up_at - time.monotonic())
             assert self._unread or select.select([self.socket], [], [], left)[0], f"Gave up.{describe()}"

@@ -12,11 +12,11 @@ from typing import Any
 import psutil
 from playwright.sync_api import Browser, Error, Locator, expect
 
-from support.board import PATIENCE, eventually
+from support.board import TIMEOUT, eventually
 from support.editor_picker import Picker
 from support.tools import need
 
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=TIMEOUT * 1000)
 
 QUIET_EDITOR = {
     "chat.disableAIFeatures": True,
@@ -68,7 +68,7 @@ class Editor:
             reduced_motion="reduce",
             permissions=["clipboard-read", "clipboard-write"],
         )
-        self.context.set_default_timeout(PATIENCE * 1000)
+        self.context.set_default_timeout(TIMEOUT * 1000)
         program = need("code-server")
         # The conda build is a script that calls `node`, and needs the one beside it.
         self._server_env = env | {"PATH": f"{program.parent}:{env['PATH']}", "EXTENSIONS_GALLERY": "{}"}
@@ -196,9 +196,9 @@ class Window:
         self.take_hands_off()
 
     def _wait_until_ready(self) -> None:
-        expect(self.status).to_be_visible(timeout=2 * PATIENCE * 1000)
+        expect(self.status).to_be_visible(timeout=2 * TIMEOUT * 1000)
         expect(self.status).not_to_contain_text("connecting")
-        self.page.wait_for_function(WORKBENCH_IS_WHOLE, polling=100, timeout=2 * PATIENCE * 1000)
+        self.page.wait_for_function(WORKBENCH_IS_WHOLE, polling=100, timeout=2 * TIMEOUT * 1000)
 
     def describe(self) -> str:
         """What a screenshot would tell, for where there is only text."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import psutil
 
-from support.board import PATIENCE, Board
+from support.board import TIMEOUT, Board
 from support.programs import report
 
 
@@ -41,7 +41,7 @@ class EditorBoard(Board):
         """A `callboard ask` that waits for its answer, and then prints it."""
         options = [word for choice in choices for word in ("--choice", choice)]
         return self.popen(
-            "ask", text, "--session", session, "--wait", "--timeout", PATIENCE, *options, text=True
+            "ask", text, "--session", session, "--wait", "--timeout", TIMEOUT, *options, text=True
         )
 
     def clear(self) -> None:

@@ -10,7 +10,7 @@ import re
 from playwright.sync_api import Locator, Page
 from playwright.sync_api import TimeoutError as NotThere
 
-from support.board import PATIENCE
+from support.board import TIMEOUT
 
 KEY_CODES = {"Enter": 13, "Escape": 27, "F1": 112}
 PRESS = """(element, [key, keyCode]) => {
@@ -49,7 +49,7 @@ class Picker:
     def run(self, command: str) -> None:
         """The palette lists what is enabled when its text changes, and not what is enabled after that."""
         self.open_palette()
-        for second in range(int(PATIENCE)):
+        for second in range(int(TIMEOUT)):
             self.fill(f">{command}{' ' * (second % 2)}")
             with contextlib.suppress(NotThere):
                 self._row(command).wait_for(timeout=1000)

@@ -8,7 +8,7 @@ import time
 from datetime import UTC, datetime
 
 from callboard import __version__
-from support.clients import PATIENCE, Rpc
+from support.clients import TIMEOUT, Rpc
 from support.sshd import write_script
 
 PIPE = """
@@ -38,7 +38,7 @@ class Peers:
         (folder / "pipe.py").write_text(PIPE)
         board.env["PATH"] = f"{folder}:{board.env['PATH']}"
         self._listener = socket.socket(socket.AF_UNIX)
-        self._listener.settimeout(PATIENCE)
+        self._listener.settimeout(TIMEOUT)
         with contextlib.chdir(folder):
             self._listener.bind("peer.sock")
         self._listener.listen()
@@ -64,7 +64,7 @@ class Peer(Rpc):
         self, connection, name, *, ahead=0, version=__version__, verbs=("peer/hello", "answer", "stop")
     ):
         self.socket, self._unread, self._last_id = connection, bytearray(), 0
-        self.socket.settimeout(PATIENCE)
+        self.socket.settimeout(TIMEOUT)
         self.name, self.ahead, self.version, self.verbs, self.sequence = name, ahead, version, verbs, 0
 
     def expect(self, method):

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support.board import PATIENCE, eventually, kill
+from support.board import TIMEOUT, eventually, kill
 
 PROGRAM = Path("/usr/lib/systemd/systemd")
 UNITS = {
@@ -71,7 +71,7 @@ class Manager:
     def control(self, *words):
         argv = ["systemctl", "--user", *words]
         return subprocess.run(
-            argv, env=self.env, capture_output=True, text=True, timeout=PATIENCE
+            argv, env=self.env, capture_output=True, text=True, timeout=TIMEOUT
         ).stdout.strip()
 
     def close(self):

@@ -6,12 +6,12 @@ from typing import Any
 
 from playwright.sync_api import Browser, Locator, Route, expect
 
-from support.board import PATIENCE, eventually
+from support.board import TIMEOUT, eventually
 from support.clients import RpcError
 from support.editor_board import EditorBoard
 from support.tools import ROOT
 
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=TIMEOUT * 1000)
 
 MANIFEST = json.loads((ROOT / "package.json").read_text())
 CARD = MANIFEST["contributes"]["configuration"]["properties"]["callboard.card"]
@@ -58,7 +58,7 @@ class View:
         self._sent: dict[str, dict[str, Any]] | None = None
         self._due: list[dict[str, Any]] = []
         self.page = browser.new_page(viewport={"width": width, "height": 700}, reduced_motion="reduce")
-        self.page.set_default_timeout(PATIENCE * 1000)
+        self.page.set_default_timeout(TIMEOUT * 1000)
         self.keyboard, self.main = self.page.keyboard, self.page.locator("main")
         self.errors: list[str] = []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))

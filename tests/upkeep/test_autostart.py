@@ -9,7 +9,7 @@ import pytest
 from callboard.errors import Refusal
 from callboard.system.home import Home
 from callboard.upkeep.autostart.launchd import Launchd
-from support.board import PATIENCE, eventually, is_running, kill
+from support.board import TIMEOUT, eventually, is_running, kill
 from support.copies import copy_package
 from support.programs import write_script
 from support.systemd import Manager
@@ -133,11 +133,11 @@ def test_the_service_keeps_any_sidecar_through_crash_and_upgrade_until_a_shutdow
     newer = copy_package(board.root / "newer")
     (board.root / "newer" / "callboard" / "__init__.py").write_text(PAUSING_VERSION)
     subprocess.run([*newer, "up"], env=board.env, check=True, capture_output=True)
-    assert select.select([holder.stdout], [], [], PATIENCE)[0] and holder.stdout.readline() == b"Upgraded\n"
+    assert select.select([holder.stdout], [], [], TIMEOUT)[0] and holder.stdout.readline() == b"Upgraded\n"
 
     # It is still starting, and hears nothing of this.
     board.json("shutdown")
-    holder.communicate(b"\n", PATIENCE)
+    holder.communicate(b"\n", TIMEOUT)
     assert holder.returncode == 0
     eventually(lambda: not board.processes(), "all to end")
 

@@ -15,9 +15,9 @@ import pytest
 from callboard.harnesses.catalogue import Catalogue
 from callboard.system.home import Home
 from callboard.upkeep.autostart.systemd import Systemd
-from callboard.upkeep.doctor import cures, examiner, running, visit
+from callboard.upkeep.doctor import all_checks, cures, examiner, running
 from callboard.upkeep.doctor.redaction import Redactor
-from support.board import PATIENCE, eventually, is_running, stalled
+from support.board import TIMEOUT, eventually, is_running, stalled
 from support.copies import copy_package
 from support.tools import unavailable
 
@@ -150,13 +150,13 @@ def test_what_breaks_quietly_is_not_called_ok(board, programs, monkeypatch):
     board.json("up")
     monkeypatch.setattr("os.environ", board.env)
     home = Home()
-    (database,) = running.Sidecar(home, PATIENCE).amended([])
+    (database,) = running.Sidecar(home, TIMEOUT).amended([])
     assert database["verdict"] == "failed" and "nothing is saved" in database["text"]
 
     # Our PATH has no systemctl.
     service = Systemd(home)
     service.write(service.text().encode())
-    autostart = visit._autostart(home, PATIENCE)
+    autostart = all_checks._autostart(home, TIMEOUT)
     assert autostart["verdict"] == "warning" and "not running" in autostart["text"]
 
     monkeypatch.setattr(examiner, "Screen", None)

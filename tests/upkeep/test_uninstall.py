@@ -8,7 +8,7 @@ import pytest
 
 from callboard.system import own_processes
 from callboard.system.home import Home
-from support.board import PATIENCE, command_line, eventually, is_running
+from support.board import TIMEOUT, command_line, eventually, is_running
 from support.transcripts import Transcript
 
 pytestmark = pytest.mark.slow
@@ -95,7 +95,7 @@ def test_it_ends_a_sidecar_that_hangs_and_no_client_brings_it_back(board):
     Path(board.socket_path).unlink()
     os.kill(sidecar, signal.SIGSTOP)
     board.json("uninstall")
-    assert watcher.wait(PATIENCE) == 1 and b"uninstalled" in watcher.stderr.read()
+    assert watcher.wait(TIMEOUT) == 1 and b"uninstalled" in watcher.stderr.read()
     assert list(map(command_line, board.processes())) == []
 
 

@@ -72,10 +72,10 @@ def cast(call: Call, record: Record, harness: Harness, role: Role, limit: Limit)
     """Give a new session its role and limits, within those of an agent that starts it."""
     if not call.caller.is_person and (parent := call.caller.session):
         # A harness reads, and may edit, its own folder unasked.
-        is_a_visit = harness.is_agent and not _is_at_home(call, parent.record, record.cwd)
-        if is_a_visit:
+        is_other_project = harness.is_agent and not _is_at_home(call, parent.record, record.cwd)
+        if is_other_project:
             call.reach.require_folder(record.cwd)
-        bounds = Bounds(parent, harness, is_a_visit=is_a_visit)
+        bounds = Bounds(parent, harness, is_other_project=is_other_project)
         record.args, role, limit = bounds.args(record.args), bounds.role(role), bounds.limit(limit)
     roles.require_possible(harness, role, limit)
     record.role, record.budget = role, limits.budget_for(limit)

@@ -61,7 +61,7 @@ class OpenAsk(Wire, kw_only=True):
     overlapped: bool = False
     # The wait that this ask explains. When that ends, the dialog is gone.
     claim: int | None = None
-    # When someone last pressed a key at its dialog. What shows after that may be its twin.
+    # When someone last pressed a key at its dialog. What shows after that may be an identical one.
     touched_at: float | None = None
     answering: bool = False
     # It only succeeds an ask that the person was typing at, so it is no news.
@@ -269,7 +269,7 @@ class Asks(Wire, kw_only=True):
         return REQUEST_DUE if screen.expects_requests else REDRAW if lingers else STEADY
 
     def _renew_touched(self, now: float) -> list[float]:
-        """A dialog that outlasts a keystroke gets a new key, since we can't tell it from its twin."""
+        """A dialog that outlasts a keystroke gets a new key, since we can't tell it from an identical one."""
         due = []
         for ask in self.of("screen", "report"):
             if ask.touched_at is None or ask.answering:

@@ -15,8 +15,8 @@ from callboard.core.status_report import Report
 from callboard.core.wire import Wire
 
 # In seconds.
-START_PATIENCE = 20  # a starting program whose screen is still for this long is waiting for something
-BLANK_PATIENCE = 90  # one that has drawn nothing yet may just be slow
+START_TIMEOUT = 20  # a starting program whose screen is still for this long is waiting for something
+BLANK_TIMEOUT = 90  # one that has drawn nothing yet may just be slow
 CUT_SHORT = 3  # a turn that ends this soon after Esc or a denial did not finish
 AFTERMATH = 2  # the end of background work usually starts one more turn
 
@@ -97,7 +97,7 @@ class Tracker(Wire, kw_only=True):
 
     @property
     def _start_deadline(self) -> float:
-        return self.active_at + (START_PATIENCE if self.look.last_lines else BLANK_PATIENCE)
+        return self.active_at + (START_TIMEOUT if self.look.last_lines else BLANK_TIMEOUT)
 
     def _take(self, evidence: Evidence, now: float) -> None:
         match evidence:

@@ -18,7 +18,7 @@ class Order:
     # The MCP server must get these, whatever else the harness passes on to it.
     mcp_env: dict[str, str]
     # How many seconds one call of a tool may take.
-    patience: float
+    timeout: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,8 +66,8 @@ class Listing:
             return False
         self._listed.add(path)
         real = os.path.realpath(path)
-        twin = f"It is the same file as {self._loaded[real]}." if once and real in self._loaded else ""
-        reason = _fault(path) or twin or skip
+        repeated = f"It is the same file as {self._loaded[real]}." if once and real in self._loaded else ""
+        reason = _fault(path) or repeated or skip
         self.files.append(
             InstructionFile(
                 harness=self.harness,

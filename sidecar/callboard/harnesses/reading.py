@@ -17,7 +17,7 @@ from typing import Any, ClassVar, NamedTuple
 from callboard.harnesses import compressed
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.lines import SLICE, Lines
-from callboard.harnesses.scribe import Scribe
+from callboard.harnesses.step_writer import StepWriter
 from callboard.harnesses.steps import Base, News, Notes
 from callboard.system.files import open_to_read
 
@@ -36,7 +36,7 @@ class Source(NamedTuple):
     changed_at: float
 
 
-class Reader(Scribe):
+class Reader(StepWriter):
     """Made anew for each read."""
 
     # Inside an account's folder: the folders to search, and the paths of what to read.

@@ -44,14 +44,14 @@ class Tail:
 async def new_rows(link: Link, locate: Callable[[], Path | None]) -> AsyncIterator[list[Row]]:
     """The file's rows as they are written, first those that it already has."""
     tail: Tail | None = None
-    patience = None
+    timeout = None
     while True:
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(timeout):
                 await link.next_output()
-            patience = LAG
+            timeout = LAG
         except TimeoutError:
-            patience = None
+            timeout = None
         if (path := locate()) is None:
             continue
         tail = tail if tail and tail.path == path else Tail(path)

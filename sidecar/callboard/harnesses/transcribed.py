@@ -17,7 +17,7 @@ from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import LAG
 
 # Seconds that a dialog has in which to show the effect of a key.
-STEP_PATIENCE = 8
+STEP_TIMEOUT = 8
 PAGE_PAUSE = 0.4
 # Seconds between two looks at a dialog that is being answered.
 LOOK_PAUSE = 0.06
@@ -127,7 +127,7 @@ class Transcribed(Driver):
 
     async def expect(self, shows: Callable[[], object]) -> None:
         """Between the steps of an answer: go on only once the screen shows what the next step needs."""
-        give_up_at = time.monotonic() + STEP_PATIENCE
+        give_up_at = time.monotonic() + STEP_TIMEOUT
         while self.link.look() and not shows():
             if time.monotonic() > give_up_at:
                 raise TimeoutError("The dialog did not follow the answer.")

@@ -32,8 +32,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 # In seconds: how long the indexer is waited for, for one conversation and for a search.
-READ_PATIENCE = 120
-SEARCH_PATIENCE = 10
+READ_TIMEOUT = 120
+SEARCH_TIMEOUT = 10
 # A transcript is news only if it was written to this lately. The rest are being indexed for the first time.
 RECENT = 3600
 
@@ -59,10 +59,10 @@ class History(Part):
 
     # The index
 
-    async def catch_up(self, patience: float = SEARCH_PATIENCE) -> Progress | None:
+    async def catch_up(self, timeout: float = SEARCH_TIMEOUT) -> Progress | None:
         """Take in what has been written so far. If that is much, this says how far it has got instead."""
         self._follow_accounts()
-        answered, status = await self._indexer.catch_up("", patience), self._indexer.status
+        answered, status = await self._indexer.catch_up("", timeout), self._indexer.status
         is_done = answered and not status.is_busy
         return None if is_done else Progress(read_bytes=status.read_bytes, total_bytes=status.total_bytes)
 
@@ -141,7 +141,7 @@ class History(Part):
         self, reference: str, harness: str | None = None, *, is_whole: bool = False
     ) -> Indexed | None:
         self._follow_accounts()
-        if not await self._indexer.catch_up(reference, READ_PATIENCE):
+        if not await self._indexer.catch_up(reference, READ_TIMEOUT):
             raise Refusal(
                 "timeout",
                 "The transcript has not been read yet.",

@@ -43,7 +43,7 @@ class IndexerLink:
             self._awaiting.cancel()
         self._awaiting = None if self._start_if_needed() else in_background(self._await_a_root())
 
-    async def catch_up(self, conversation: str, patience: float) -> bool:
+    async def catch_up(self, conversation: str, timeout: float) -> bool:
         """Whether the indexer answered in time."""
         if not self._start_if_needed():
             return True
@@ -51,7 +51,7 @@ class IndexerLink:
         self._asked[request.id] = (request, answered)
         self.send(request)
         try:
-            await asyncio.wait([answered], timeout=patience)
+            await asyncio.wait([answered], timeout=timeout)
             return answered.done()
         finally:
             del self._asked[request.id]

@@ -9,12 +9,12 @@ from callboard.history.history import History
 from callboard.history.scope import Scope
 
 # Seconds that a keystroke waits for the indexer.
-PATIENCE = 2
+TIMEOUT = 2
 PREVIEW = 600
 
 
 async def search(history: History, query: str, scope: Scope, limit: int) -> Hits:
-    progress = await history.catch_up(PATIENCE)
+    progress = await history.catch_up(TIMEOUT)
     terms = words.terms_of(query, is_unfinished=True)
     rows = [
         row

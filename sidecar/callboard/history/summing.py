@@ -10,7 +10,7 @@ from callboard.core.order import moment
 from callboard.core.text import one_line
 from callboard.core.work import Attachment, ChangedFile, Counts, Made, Since, TestRun, Work
 from callboard.harnesses import signs
-from callboard.harnesses.scribe import SUMMARY
+from callboard.harnesses.step_writer import SUMMARY
 from callboard.harnesses.steps import FOREVER, Notes
 from callboard.history import paging
 from callboard.history.finding import Indexed, made_of

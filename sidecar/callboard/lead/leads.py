@@ -11,7 +11,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.headless import drivers
-from callboard.lead.minutes import Minutes
+from callboard.lead.conversation_log import ConversationLog
 from callboard.lead.turn import Setting, Turn
 from callboard.lead.waiting import SCOPE, Waiting
 from callboard.sessions import environment, launch
@@ -28,13 +28,13 @@ class Leads(Source):
         # Now, since an update may delete their files.
         self._drivers = drivers()
         # By project.
-        self._minutes: dict[str, Minutes] = {}
+        self._conversation_logs: dict[str, ConversationLog] = {}
         self._turns: dict[str, Turn] = {}
 
-    def minutes(self, project: str) -> Minutes:
-        if project not in self._minutes:
-            self._minutes[project] = Minutes(self.board.store, project, self._tell)
-        return self._minutes[project]
+    def conversation_log(self, project: str) -> ConversationLog:
+        if project not in self._conversation_logs:
+            self._conversation_logs[project] = ConversationLog(self.board.store, project, self._tell)
+        return self._conversation_logs[project]
 
     def turn(self, project: str) -> Turn:
         turn = self._turns.get(project)
@@ -46,14 +46,14 @@ class Leads(Source):
         self, project: Project, text: str, given: dict[str, str], usual_args: dict[str, list[str]]
     ) -> None:
         setting = await self._setting(project, given, usual_args)
-        if (minutes := self.minutes(project.id)).now.running:
+        if (conversation_log := self.conversation_log(project.id)).now.running:
             cure = "Wait for it, or end it with `callboard lead interrupt`."
             raise Refusal("busy", f"The Lead of {project.name} is in a turn.", hint=cure)
-        self._turns[project.id] = Turn(self.board.home, minutes, setting, text)
+        self._turns[project.id] = Turn(self.board.home, conversation_log, setting, text)
 
     async def interrupt(self, project: str) -> None:
         """Returns once its process has gone."""
-        while self.minutes(project).now.running:
+        while self.conversation_log(project).now.running:
             self._turns[project].end("You interrupted the turn.")
             await self._turns[project].gone()
 
@@ -104,11 +104,11 @@ class Leads(Source):
             shutil.rmtree(folder, ignore_errors=True)
 
     def is_needed(self) -> bool:
-        return any(minutes.now.running for minutes in self._minutes.values())
+        return any(conversation_log.now.running for conversation_log in self._conversation_logs.values())
 
     def leave(self) -> None:
         for turn in self._turns.values():
-            turn.minutes.save()
+            turn.conversation_log.save()
 
     def owns(self, scope: str) -> bool:
         return scope == SCOPE

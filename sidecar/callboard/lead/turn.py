@@ -15,7 +15,7 @@ from callboard.core.project import Project
 from callboard.core.text import one_line
 from callboard.harnesses.headless import Headless, Order, Over, Said
 from callboard.lead import briefing
-from callboard.lead.minutes import Minutes
+from callboard.lead.conversation_log import ConversationLog
 from callboard.sessions.launch import token_hash
 from callboard.sessions.provenance import LEAD_TURNS, NO_SESSION, LeadTurn
 from callboard.sessions.tasks import in_background
@@ -25,7 +25,7 @@ from callboard.terminal import tether, tethered
 
 LONGEST_LINE = 64 << 20
 # In seconds.
-EXIT_PATIENCE = tether.FIRM + 2
+EXIT_TIMEOUT = tether.FIRM + 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +49,8 @@ class Setting:
 
 
 class Turn:
-    def __init__(self, home: Home, minutes: Minutes, setting: Setting, text: str) -> None:
-        self.minutes, self.setting, self._home = minutes, setting, home
+    def __init__(self, home: Home, conversation_log: ConversationLog, setting: Setting, text: str) -> None:
+        self.conversation_log, self.setting, self._home = conversation_log, setting, home
         loop = asyncio.get_running_loop()
         # Its result is why the turn ended early, if it did.
         self.over: asyncio.Future[str | None] = loop.create_future()
@@ -65,8 +65,8 @@ class Turn:
             limit * 60, self.end, f"The turn ended at its limit of {limit:g} min."
         )
         self._restart_silence()
-        prompt = briefing.prompt(minutes.now.entries, text)
-        minutes.begin_turn(text)
+        prompt = briefing.prompt(conversation_log.now.entries, text)
+        conversation_log.begin_turn(text)
         self._task = in_background(self._run(prompt))
 
     def end(self, trouble: str | None) -> None:
@@ -109,7 +109,7 @@ class Turn:
             self.end("The turn ended on an error of Callboard's. Its log has more.")
             del LEAD_TURNS[token_hash(self._token)]
             shutil.rmtree(folder, ignore_errors=True)
-            self.minutes.end_turn(self.over.result())
+            self.conversation_log.end_turn(self.over.result())
 
     async def _start(self, folder: Path, prompt: str) -> Process:
         setting, home = self.setting, self._home
@@ -122,7 +122,7 @@ class Turn:
             model=setting.limits.model,
             mcp_command=scripts.unwrapped([str(home.launcher), "mcp"]),
             mcp_env=own,
-            patience=setting.limits.turn_minutes * 60,
+            timeout=setting.limits.turn_minutes * 60,
         )
         env = setting.env | own
         argv = [*setting.command, *setting.driver.arguments(order, env)]
@@ -141,7 +141,7 @@ class Turn:
             await asyncio.shield(self.over)
         finally:
             process.stdin.close()
-            await asyncio.wait([listening], timeout=EXIT_PATIENCE)
+            await asyncio.wait([listening], timeout=EXIT_TIMEOUT)
             listening.cancel()
             tethered.end_what_is_left(process)
 
@@ -170,9 +170,9 @@ class Turn:
         if said.starts_message:
             self._reply = None
         if self._reply:
-            self.minutes.extend(self._reply, said.text)
+            self.conversation_log.extend(self._reply, said.text)
         elif said.text:
-            self._reply = self.minutes.add("reply", said.text)
+            self._reply = self.conversation_log.add("reply", said.text)
 
 
 def _write_prompt(folder: Path, prompt: str) -> str:

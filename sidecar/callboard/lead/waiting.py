@@ -55,26 +55,28 @@ class Waiting:
         """Returns the action, which the caller must now run and settle. In any other case it refuses."""
         # Before the ask has its time: what is older than its scope is no news, and nobody is notified.
         self._feed.scope(SCOPE)
-        minutes, ask = turn.minutes, _ask(turn.setting, proposal)
+        conversation_log, ask = turn.conversation_log, _ask(turn.setting, proposal)
         decision: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._open[ask.key] = _Open(ask, _row(turn.setting, place, self._host, ask), decision)
         self._publish(ask.session_id, {})
-        action = minutes.add("action", proposal.title, detail=ask.detail, state="pending", key=ask.key)
+        action = conversation_log.add(
+            "action", proposal.title, detail=ask.detail, state="pending", key=ask.key
+        )
         try:
             either: list[asyncio.Future[bool] | asyncio.Future[str | None]] = [decision, turn.over]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
-            minutes.settle(action, "expired")
+            conversation_log.settle(action, "expired")
             raise
         finally:
             self._close(ask.key, "ended")
         if not decision.done():
-            minutes.settle(action, "expired")
+            conversation_log.settle(action, "expired")
             raise Refusal("expired", "The turn ended before anyone confirmed this. Nothing was done.")
         if not decision.result():
-            minutes.settle(action, "declined")
+            conversation_log.settle(action, "declined")
             raise Refusal("declined", "The person declined this. Nothing was done.")
-        minutes.settle(action, "running")
+        conversation_log.settle(action, "running")
         return action
 
     def answer(self, key: str, choice: list[str], text: str) -> None:

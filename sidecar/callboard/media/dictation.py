@@ -22,9 +22,9 @@ from callboard.system import programs, trees
 RATE = 16_000
 # In seconds.
 LONGEST = 300
-MICROPHONE_PATIENCE = 30  # macOS may be asking for permission
-STOP_PATIENCE = 3
-WHISPER_PATIENCE = 300
+MICROPHONE_TIMEOUT = 30  # macOS may be asking for permission
+STOP_TIMEOUT = 3
+WHISPER_TIMEOUT = 300
 
 _MICROPHONE = (
     ["-f", "avfoundation", "-i", ":default"] if sys.platform == "darwin" else ["-f", "pulse", "-i", "default"]
@@ -78,7 +78,7 @@ class Recording:
         first_sound = asyncio.ensure_future(self._heard.wait())
         try:
             await asyncio.wait(
-                [first_sound, self._work], timeout=MICROPHONE_PATIENCE, return_when=asyncio.FIRST_COMPLETED
+                [first_sound, self._work], timeout=MICROPHONE_TIMEOUT, return_when=asyncio.FIRST_COMPLETED
             )
         finally:
             first_sound.cancel()
@@ -86,7 +86,7 @@ class Recording:
             if self._work.done():
                 await self.words()
             raise Refusal(
-                "no_microphone", f"No sound came from the microphone in {MICROPHONE_PATIENCE} seconds."
+                "no_microphone", f"No sound came from the microphone in {MICROPHONE_TIMEOUT} seconds."
             )
 
     async def words(self) -> str:
@@ -127,7 +127,7 @@ class Recording:
         await self._enough.wait()
         with contextlib.suppress(ProcessLookupError):
             ffmpeg.terminate()
-            await asyncio.sleep(STOP_PATIENCE)
+            await asyncio.sleep(STOP_TIMEOUT)
             ffmpeg.kill()
 
     async def _transcribe(self) -> str:
@@ -138,11 +138,11 @@ class Recording:
                 options = ["-m", str(gear.model), "-l", gear.settings.language, "-nt", "-np", "-f", file]
                 async with (
                     self._running(gear.whisper, *options) as whisper,
-                    asyncio.timeout(WHISPER_PATIENCE),
+                    asyncio.timeout(WHISPER_TIMEOUT),
                 ):
                     said, complaint = await whisper.communicate()
         except TimeoutError:
-            message = f"whisper-cli took more than {WHISPER_PATIENCE} seconds. Try a smaller model."
+            message = f"whisper-cli took more than {WHISPER_TIMEOUT} seconds. Try a smaller model."
             raise Refusal("dictation_failed", message) from None
         except OSError as error:
             raise Refusal("dictation_failed", f"Can't write the recording: {error.strerror}.") from None

@@ -15,7 +15,7 @@ from callboard.system.files import with_slashes
 MOST_FILES = 100_000
 # In seconds: how long one listing serves the keys that follow, and how long it may take.
 MEMORY = 10
-PATIENCE = 3
+TIMEOUT = 3
 _NOT_WALKED = re.compile(r"\..*|node_modules|__pycache__")
 
 
@@ -48,14 +48,14 @@ def _known_to_git(folder: str) -> list[str]:
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "-co", "--exclude-standard"]
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
-        done = programs.run_blocking(command, cwd=folder, env=env, patience=PATIENCE)
+        done = programs.run_blocking(command, cwd=folder, env=env, timeout=TIMEOUT)
     except OSError:
         return []
     return list(dict.fromkeys(os.fsdecode(done.output).split("\0")[:-1]))
 
 
 def _walked(folder: str) -> Iterator[str]:
-    give_up_at = time.monotonic() + PATIENCE
+    give_up_at = time.monotonic() + TIMEOUT
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not _NOT_WALKED.fullmatch(name)]
         inside = with_slashes(parent[len(folder) :]).strip("/")

@@ -13,10 +13,10 @@ from msgspec import structs
 from callboard.core.place import Clash
 from callboard.errors import Refusal
 from callboard.projects import ledger
-from callboard.projects.book import folder_name
 from callboard.projects.checkout import checkout_of, shown
+from callboard.projects.checkout_store import folder_name
 from callboard.projects.ledger import IN_TURN, Duty, Shift
-from callboard.projects.site import Edits, Site
+from callboard.projects.watched_checkout import Edits, WatchedCheckout
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
@@ -40,35 +40,35 @@ class ChangeTracking:
         self._board, self._edits = board, edits
         self._folder = board.home.state / "changes"
         self._awake_since = time.time()
-        self._sites: dict[str, Site] = {}
+        self._watched: dict[str, WatchedCheckout] = {}
         # By session: where it is, and what was last seen of its progress.
-        self._site_of: dict[str, Site] = {}
+        self._watched_checkout_of: dict[str, WatchedCheckout] = {}
         self._progress: dict[str, Progress] = {}
         board.on_publish.append(self._notice)
         board.on_remove.append(self._leave)
 
-    def site_of(self, session: LiveSession) -> Site:
-        if site := self._site_of.get(session.id):
-            return site
+    def watched_checkout_of(self, session: LiveSession) -> WatchedCheckout:
+        if watched := self._watched_checkout_of.get(session.id):
+            return watched
         cure = "`callboard work` has the edits that its transcript tells of."
         raise Refusal("no_repository", f"“{session.title}” does not run in a git checkout.", hint=cure)
 
     def paused_in(self, top: Path) -> AbstractAsyncContextManager[object]:
         """A scan of a worktree that is half removed would take its files for deleted."""
-        site = self._sites.get(folder_name(shown(top)))
-        return site.between_scans() if site else nullcontext()
+        watched = self._watched.get(folder_name(shown(top)))
+        return watched.between_scans() if watched else nullcontext()
 
     async def load(self) -> None:
-        for site in list(self._sites.values()):
-            live = [session for session in site.sessions.values() if not session.tracker.exited]
+        for watched in list(self._watched.values()):
+            live = [session for session in watched.sessions.values() if not session.tracker.exited]
             at_rest = [each for each in live if each.tracker.turn and not _is_at_work(each)]
             if live:
-                await site.catch_up(
+                await watched.catch_up(
                     {s.id: Shift("turn", s.record.started_at, s.tracker.since) for s in at_rest}
                 )
         # Those of sessions that were forgotten with the database.
         for folder in await asyncio.to_thread(lambda: list(self._folder.glob("*"))):
-            if folder.name not in self._sites:
+            if folder.name not in self._watched:
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
     def _notice(self, session: LiveSession) -> None:
@@ -84,22 +84,24 @@ class ChangeTracking:
             return
         self._progress[session.id] = now
         is_new = before is None or before.run != now.run
-        site = self._join(session, now.run[0]) if is_new else self._site_of.get(session.id)
-        if site is None:
+        watched = self._join(session, now.run[0]) if is_new else self._watched_checkout_of.get(session.id)
+        if watched is None:
             return
         if before is None and self._ended_unseen(session):
-            site.set_duty(session.id, "owner" if record.place.own_worktree else "unknown", record.started_at)
+            watched.set_duty(
+                session.id, "owner" if record.place.own_worktree else "unknown", record.started_at
+            )
             is_new = False
-        was = site.duty(session.id)
+        was = watched.duty(session.id)
         if now.duty != was:
             # What it did before we first saw it, or while there was no sidecar, is its own too.
-            site.set_duty(session.id, now.duty, record.started_at if is_new else time.time())
+            watched.set_duty(session.id, now.duty, record.started_at if is_new else time.time())
         job_ended = before and before.has_job and not now.has_job
-        told_late = before and before.edits != now.edits and site.is_in_doubt(session.id)
+        told_late = before and before.edits != now.edits and watched.is_in_doubt(session.id)
         in_turn = was in IN_TURN or now.duty in IN_TURN
         if in_turn or (was and (job_ended or tracker.exited)) or told_late:
-            site.scan_soon()
-        if (tracker.exited and record.place.clashes) or (is_new and site.ledger(session.id)):
+            watched.scan_soon()
+        if (tracker.exited and record.place.clashes) or (is_new and watched.ledger(session.id)):
             self._warn_of_clashes(record.place.repository)
 
     def _ended_unseen(self, session: LiveSession) -> bool:
@@ -108,42 +110,46 @@ class ChangeTracking:
         is_news = tracker.exited and tracker.since > self._awake_since
         return is_news and (session.record.place.own_worktree or not tracker.has_rules)
 
-    def _join(self, session: LiveSession, top: str | None) -> Site | None:
+    def _join(self, session: LiveSession, top: str | None) -> WatchedCheckout | None:
         checkout = checkout_of(session.record.cwd)
         top = None if checkout and checkout.is_bare else top
         name = folder_name(top or "")
-        if self._site_of.get(session.id) is not self._sites.get(name):
+        if self._watched_checkout_of.get(session.id) is not self._watched.get(name):
             self._leave(session)
         if top is None:
             return None
-        if name not in self._sites:
+        if name not in self._watched:
             warn = functools.partial(self._warn_of_clashes, session.record.place.repository)
-            self._sites[name] = Site(Path(top), self._folder / name, self._edits, warn)
-        site = self._site_of[session.id] = self._sites[name]
-        site.sessions[session.id] = session
+            self._watched[name] = WatchedCheckout(Path(top), self._folder / name, self._edits, warn)
+        watched = self._watched_checkout_of[session.id] = self._watched[name]
+        watched.sessions[session.id] = session
         may_have_news = not session.tracker.exited or self._ended_unseen(session)
         if may_have_news and checkout:
-            site.checkout = checkout if shown(checkout.top) == top else site.checkout
-        return site
+            watched.checkout = checkout if shown(checkout.top) == top else watched.checkout
+        return watched
 
     def _leave(self, session: LiveSession) -> None:
         if session.id not in self._board.sessions:
             self._progress.pop(session.id, None)
-        if site := self._site_of.pop(session.id, None):
-            del site.sessions[session.id]
-            site.set_duty(session.id, None, time.time())
+        if watched := self._watched_checkout_of.pop(session.id, None):
+            del watched.sessions[session.id]
+            watched.set_duty(session.id, None, time.time())
             session.record.place = structs.replace(session.record.place, changes=None, unreviewed=None)
             self._warn(session, {})
-            in_background(site.forget_those_gone())
+            in_background(watched.forget_those_gone())
 
     def _warn_of_clashes(self, repository: str | None) -> None:
         near = [
-            (name, site, session)
-            for name, site in self._sites.items()
-            for session in site.sessions.values()
+            (name, watched, session)
+            for name, watched in self._watched.items()
+            for session in watched.sessions.values()
             if session.record.place.repository == repository
         ]
-        live = {each.id: (name, site.ledger(each.id)) for name, site, each in near if not each.tracker.exited}
+        live = {
+            each.id: (name, watched.ledger(each.id))
+            for name, watched, each in near
+            if not each.tracker.exited
+        }
         found = ledger.clashing(live)
         for _, _, session in near:
             self._warn(session, found.get(session.id, {}))

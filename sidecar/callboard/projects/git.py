@@ -51,7 +51,7 @@ def git(
     try:
         argv = [_new_enough(PROGRAM.find()), *settings, *args]
         code, output, complaint = programs.run_blocking(
-            argv, env=variables, cwd=folder, stdin=stdin, patience=timeout
+            argv, env=variables, cwd=folder, stdin=stdin, timeout=timeout
         )
     except TimeoutError:
         raise _stuck(folder, command, timeout) from None
@@ -75,7 +75,7 @@ def _new_enough(program: str | None) -> str:
             hint="`callboard restart` does that.",
         )
     said = programs.run_blocking(
-        [program, "version"], env=os.environ, cwd=daemons.NOWHERE, patience=ANSWER_TIMEOUT
+        [program, "version"], env=os.environ, cwd=daemons.NOWHERE, timeout=ANSWER_TIMEOUT
     )
     found = re.search(r"\d+(\.\d+)+", said.output.decode(errors="replace"))
     if found is None:

@@ -88,7 +88,7 @@ def enter(
     since: float,
     carry: Carry,
 ) -> None:
-    """Book the changes of one scan, which covers the time `since`."""
+    """Record the changes of one scan, which covers the time `since`."""
     for change in changes:
         if change.is_hidden:
             for ledger in ledgers.values():

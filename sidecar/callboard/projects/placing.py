@@ -30,7 +30,7 @@ _locks: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
-class Wish:
+class PlacementRequest:
     project: Project | None = None
     # A branch, or "" for one that is named after `hint`.
     worktree: str | None = None
@@ -68,17 +68,17 @@ async def start_placed(
     projects: Projects,
     record: Record,
     env: dict[str, str],
-    wish: Wish,
+    request: PlacementRequest,
     begin: Callable[[], Awaitable[LiveSession]],
 ) -> LiveSession:
     """`begin` starts the record. If that is refused, a worktree that was made for it is taken back."""
-    if wish.base is not None and wish.worktree is None:
+    if request.base is not None and request.worktree is None:
         raise Refusal("bad_params", "--base goes with --worktree.")
-    if "\0" in (wish.base or ""):
+    if "\0" in (request.base or ""):
         raise Refusal("bad_params", "A base can't hold a NUL character.")
-    if wish.project is not None:
-        _assign(projects, record, wish.project)
-    if wish.worktree is None:
+    if request.project is not None:
+        _assign(projects, record, request.project)
+    if request.worktree is None:
         return await begin()
     launch.check(projects.board, record)
     checkout = checkout_of(record.cwd)
@@ -86,7 +86,7 @@ async def start_placed(
         raise Refusal("no_repository", f"{record.cwd} is in no git repository, so it can have no worktree.")
     if not record.by_person and projects.id_of(record.cwd) != _callers_project(projects, record):
         raise Refusal("forbidden", "An agent may make worktrees only in its own project's repositories.")
-    async with _worktree(projects, checkout, record, env, wish) as worktree:
+    async with _worktree(projects, checkout, record, env, request) as worktree:
         same_folder = worktree.top / real(record.cwd).relative_to(checkout.top)
         record.cwd = str(same_folder if same_folder.is_dir() else worktree.top)
         record.place = structs.replace(record.place, own_worktree=True)
@@ -109,8 +109,10 @@ async def restore_worktree(projects: Projects, session: LiveSession, env: dict[s
         await off_loop(worktrees.forget_missing, checkout, top)
     like = structs.replace(record, cwd=str(checkout.top), by_person=True, parent_id=None)
     async with (
-        projects.changes.site_of(session).being_made_again(),
-        _worktree(projects, checkout, like, env, Wish(worktree=place.branch, top=top)) as worktree,
+        projects.changes.watched_checkout_of(session).being_made_again(),
+        _worktree(
+            projects, checkout, like, env, PlacementRequest(worktree=place.branch, top=top)
+        ) as worktree,
     ):
         if worktree.top != top:
             raise Refusal("in_use", f"Its branch is in another worktree now: {shown(worktree.top)}")
@@ -129,14 +131,14 @@ def _callers_project(projects: Projects, record: Record) -> str | None:
 
 @contextlib.asynccontextmanager
 async def _worktree(
-    projects: Projects, checkout: Checkout, record: Record, env: dict[str, str], wish: Wish
+    projects: Projects, checkout: Checkout, record: Record, env: dict[str, str], request: PlacementRequest
 ) -> AsyncIterator[Checkout]:
     board, project = projects.board, projects.of_folder(record.cwd)
     # An environment decides what git runs, so an agent's is not used.
     for_git = env if record.by_person else os.environ
     plan = None
-    async with _claimed_branch(checkout, wish) as named:
-        choice = await _choose_branch(board, checkout, named, wish, for_git)
+    async with _claimed_branch(checkout, request) as named:
+        choice = await _choose_branch(board, checkout, named, request, for_git)
         branch = choice.branch
         if choice.warning:
             record.warnings["branch"] = choice.warning
@@ -144,11 +146,11 @@ async def _worktree(
             # Git's own commands trip over a worktree that is half made.
             async with lock(checkout.common_dir):
                 if worktree := await off_loop(worktrees.on_branch, checkout, branch):
-                    _check_usable(worktree, branch, wish.base)
+                    _check_usable(worktree, branch, request.base)
                 else:
                     folder = Path(project.worktrees) if project.worktrees else board.home.worktrees
-                    base = wish.base or choice.base
-                    top = wish.top or await off_loop(worktrees.unused_folder, checkout, folder, branch)
+                    base = request.base or choice.base
+                    top = request.top or await off_loop(worktrees.unused_folder, checkout, folder, branch)
                     plan = await off_loop(worktrees.plan, checkout, top, branch, base, choice.upstream)
                     worktree = await off_loop(worktrees.add, checkout, plan, project.copy, for_git)
             if (note := worktrees.note_of(worktree)) and not note.is_set_up:
@@ -165,32 +167,32 @@ async def _worktree(
 
 
 @contextlib.asynccontextmanager
-async def _claimed_branch(checkout: Checkout, wish: Wish) -> AsyncIterator[str]:
+async def _claimed_branch(checkout: Checkout, request: PlacementRequest) -> AsyncIterator[str]:
     """Starts that come together take turns on a branch that they name, and never pick the same one."""
-    if branch := wish.worktree:
+    if branch := request.worktree:
         await off_loop(worktrees.check_branch, checkout, branch)
     else:
         async with lock(checkout.common_dir):
-            unused = await off_loop(worktrees.unused_branches, checkout, wish.hint)
+            unused = await off_loop(worktrees.unused_branches, checkout, request.hint)
         branch = next(name for name in unused if not lock(checkout.common_dir, name).locked())
     async with lock(checkout.common_dir, branch):
         yield branch
 
 
 async def _choose_branch(
-    board: Board, checkout: Checkout, named: str, wish: Wish, env: Mapping[str, str]
+    board: Board, checkout: Checkout, named: str, request: PlacementRequest, env: Mapping[str, str]
 ) -> branches.Choice:
-    if not wish.worktree or wish.base is not None:
+    if not request.worktree or request.base is not None:
         return branches.Choice(named)
     upstream, warning = (
-        (worktrees.Upstream(wish.pull.remote, named), None)
-        if wish.pull
+        (worktrees.Upstream(request.pull.remote, named), None)
+        if request.pull
         else await off_loop(branches.fetch_upstream, checkout.top, named, env)
     )
     async with lock(checkout.common_dir):
         at_work = [each for each in board.live() if each.is_busy or each.tracker.state == "starting"]
         busy = [real(each.record.cwd) for each in (*at_work, *board.launching.values())]
-        choice = await off_loop(branches.Chooser(checkout, upstream, wish.pull, busy, env).choose, named)
+        choice = await off_loop(branches.Chooser(checkout, upstream, request.pull, busy, env).choose, named)
     return replace(choice, warning=" ".join(filter(None, [choice.warning, warning])))
 
 

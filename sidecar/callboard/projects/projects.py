@@ -27,7 +27,7 @@ from callboard.sessions.tasks import in_background
 
 EDITS_READ = 200
 # In seconds. What a transcript tells later than this is settled by the next scan.
-TRANSCRIPT_PATIENCE = 3
+TRANSCRIPT_TIMEOUT = 3
 
 
 class Transcripts(Protocol):
@@ -158,7 +158,7 @@ class Projects(Part):
 
     async def _edits(self, session: LiveSession) -> dict[str, float]:
         try:
-            async with asyncio.timeout(TRANSCRIPT_PATIENCE):
+            async with asyncio.timeout(TRANSCRIPT_TIMEOUT):
                 if (conversation := await self._transcripts.of_session(session)) is None:
                     return {}
                 page = await self._transcripts.entries(conversation, filters=["files"], limit=EDITS_READ)

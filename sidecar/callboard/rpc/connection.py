@@ -128,7 +128,7 @@ def token(home: Home) -> str | None:
 
 
 def join(
-    home: Home, client: str = "cli", *, with_token: bool = True, patience: float = START_TIMEOUT
+    home: Home, client: str = "cli", *, with_token: bool = True, timeout: float = START_TIMEOUT
 ) -> Connection | None:
     """Connect to the sidecar if one runs."""
     if (sock := sockets.dial(home.socket)) is None:
@@ -139,9 +139,7 @@ def join(
         "token": token(home) if with_token else None,
     }
     try:
-        connection.version = connection.call("initialize", greeting, timeout=patience)["serverInfo"][
-            "version"
-        ]
+        connection.version = connection.call("initialize", greeting, timeout=timeout)["serverInfo"]["version"]
     except Lost:
         sock.close()
         return None

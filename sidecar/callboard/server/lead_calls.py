@@ -26,7 +26,7 @@ async def run(call: Call, params: Any, route: Callable[[Call, Any], Awaitable[Wi
     params = with_value(params, ParamRole.USUAL_ARGS, turn.setting.usual_args)
     if not verb.changes:
         if verb.group:
-            turn.minutes.add(
+            turn.conversation_log.add(
                 "read", one_line(f"{verb.words} {value_in(params, ParamRole.SESSION) or ''}", 80)
             )
         return await route(call, params)
@@ -37,7 +37,9 @@ async def run(call: Call, params: Any, route: Callable[[Call, Any], Awaitable[Wi
             params = _pinned(call, turn.setting, params)
             shown = await _proposal(call, turn.setting, params)
         except Refusal as refusal:
-            turn.minutes.add("action", f"“{verb.words}”", state="failed", error=readable(refusal.plain))
+            turn.conversation_log.add(
+                "action", f"“{verb.words}”", state="failed", error=readable(refusal.plain)
+            )
             raise
         place = call.parts.projects.place_of(turn.setting.cwd)
         action = await call.parts.leads.waiting.until_confirmed(turn, place, shown)
@@ -50,9 +52,9 @@ async def run(call: Call, params: Any, route: Callable[[Call, Any], Awaitable[Wi
         except (Exception, asyncio.CancelledError) as error:
             # A timeout comes after the change was made.
             is_refusal = isinstance(error, Refusal) and error.code != "timeout"
-            turn.minutes.settle(action, "failed" if is_refusal else "unknown", str(error) or None)
+            turn.conversation_log.settle(action, "failed" if is_refusal else "unknown", str(error) or None)
             raise
-        turn.minutes.settle(action, "done")
+        turn.conversation_log.settle(action, "done")
         return result
 
 

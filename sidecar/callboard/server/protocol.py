@@ -1,4 +1,4 @@
-"""JSON-RPC for one client: pygls keeps the books, and this adds strict types, real errors and orjson."""
+"""JSON-RPC for one client: pygls tracks the requests, and this adds strict types, real errors and orjson."""
 
 import json
 import logging

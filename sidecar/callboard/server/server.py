@@ -73,14 +73,14 @@ class Server:
         for part in self._parts:
             in_background(part.run())
         while True:
-            patience = self._board.settings.config.sidecar.idle_minutes * 60
-            await asyncio.sleep(min(HEARTBEAT, patience))
+            timeout = self._board.settings.config.sidecar.idle_minutes * 60
+            await asyncio.sleep(min(HEARTBEAT, timeout))
             self._board.feed.heartbeat(moment(time.time()))
             collector.collect_if_due(is_typing=self._board.terminal_settings.is_typing)
             in_use = self._connections or self._board.live() or self._board.launching
             if in_use or any(part.is_needed() for part in self._parts):
                 self._needed_at = time.monotonic()
-            elif time.monotonic() >= self._needed_at + patience:
+            elif time.monotonic() >= self._needed_at + timeout:
                 self._leave("idle")
 
     def _tick(self, was_missing: bool) -> None:

@@ -17,8 +17,8 @@ from callboard.sessions.tasks import in_background
 from callboard.store.database import Store, StoreError
 
 # In seconds.
-CONFIRM_PATIENCE = 8
-HOLDER_PATIENCE = 5
+CONFIRM_TIMEOUT = 8
+HOLDER_TIMEOUT = 5
 RESET_MARGIN = 30
 # A dialog may ignore keys that come faster than a person could read it.
 READING_TIME = 0.5
@@ -46,7 +46,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
         if afterwards:
             session.record.answer_texts.pop(key, None)
             prompt_queue.enqueue(session, Queued(text=afterwards), first=True)
-    if not await session.until(lambda: key not in asks.open, CONFIRM_PATIENCE):
+    if not await session.until(lambda: key not in asks.open, CONFIRM_TIMEOUT):
         session.observe(ev.Closed(key=key, resolution="unconfirmed"))
     # Some answers end the program: "No, exit".
     is_confirmed = asks.resolutions.get(key) in ("answered", "ended")
@@ -55,7 +55,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     elif session.record.answer_texts.pop(key, None):
         session.changed()
     if given.picked == AT_RESET.id and ask.need.resets_at:
-        await session.until(lambda: not session.tracker.in_turn, CONFIRM_PATIENCE)
+        await session.until(lambda: not session.tracker.in_turn, CONFIRM_TIMEOUT)
         due = ask.need.resets_at.timestamp() + RESET_MARGIN
         prompt_queue.enqueue(session, Queued(text="continue", not_before=due, after_limit=True), first=True)
     return "confirmed" if is_confirmed else "unconfirmed"
@@ -112,7 +112,7 @@ def _has_holder(session: LiveSession, key: str) -> bool:
 async def _let_things_settle(session: LiveSession, key: str) -> None:
     """A person's keys still go through meanwhile, and then they have the first word."""
     # Just after a restart, a held hook may still be on its way back.
-    await session.until(lambda: _has_holder(session, key), HOLDER_PATIENCE)
+    await session.until(lambda: _has_holder(session, key), HOLDER_TIMEOUT)
     if (ask := session.tracker.asks.open.get(key)) and ask.origin == "screen":
         await asyncio.sleep(min(READING_TIME, ask.opened_at + READING_TIME - time.time()))
     await prompts.let_typing_land(session)

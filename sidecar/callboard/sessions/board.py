@@ -39,7 +39,7 @@ from callboard.terminal.settings import Settings
 log = logging.getLogger(__name__)
 
 # Seconds that a held hook has to come back after a restart.
-HOLDER_PATIENCE = 10
+HOLDER_TIMEOUT = 10
 SILENT = "Its events or hooks are silent, so only its screen and its transcript are read."
 
 
@@ -291,7 +291,7 @@ class Board:
                 session.observe(ev.Closed(key=ask.key, resolution="unconfirmed"))
             elif ask.held:
                 asyncio.get_running_loop().call_later(
-                    HOLDER_PATIENCE, _drop_if_abandoned, session, ask.request_id
+                    HOLDER_TIMEOUT, _drop_if_abandoned, session, ask.request_id
                 )
         self.add(session, held)
 

@@ -12,14 +12,14 @@ from callboard.sessions.session import LiveSession
 class Bounds:
     """Each method gives what the child gets: what was asked for, or else the parent's. More is refused."""
 
-    def __init__(self, parent: LiveSession, child: Harness, *, is_a_visit: bool = False) -> None:
-        """On a visit, the child runs in a project that its parent may only read."""
+    def __init__(self, parent: LiveSession, child: Harness, *, is_other_project: bool = False) -> None:
+        """In another project, the child runs where its parent may only read."""
         self._parent, self._child = parent, child
         self._same_harness = parent.harness.id == child.id
         facts = parent.tracker.facts
         self._ceiling: Mode = facts.mode or (MODES[-1] if facts.skips_approvals else "default")
         self._is_unasked = self._ceiling == MODES[-1]
-        if is_a_visit and not self._is_unasked:
+        if is_other_project and not self._is_unasked:
             self._ceiling = min(self._ceiling, "default", key=MODES.index)
         if parent.harness.spec.modes and not child.is_agent and not self._is_unasked:
             raise _forbidden("A shell or a plain program asks nobody before it acts", "Start a harness")

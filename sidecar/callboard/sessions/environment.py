@@ -15,7 +15,7 @@ from pathlib import Path
 from string import Template
 
 from callboard import __version__
-from callboard.harnesses.catalogue import Kind
+from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.spec import expanded
 from callboard.install import command
 from callboard.install.launcher import SESSION_VARIABLES
@@ -39,7 +39,7 @@ _TERMINAL = {
     "TERM_PROGRAM_VERSION": __version__,
 }
 
-LOGIN_PATIENCE = 10
+LOGIN_TIMEOUT = 10
 LOGIN_MEMORY = 5
 # Before macOS 13, `env` has no -0.
 _LIST_VARIABLES = (
@@ -123,21 +123,24 @@ def _aliased(name: str, login: Login, env: dict[str, str], cwd: str) -> str | No
     return scripts.executable(Path(cwd, program)) if is_path else scripts.on_path(program, env, cwd)
 
 
-async def cure_for_missing(name: str, kind: Kind, env: dict[str, str]) -> str:
+async def cure_for_missing(name: str, harness: Harness, env: dict[str, str]) -> str:
     """For a program that `find_program` did not find."""
-    usual = f"Install it with `{kind.spec.install}`." if kind.spec.install else "Check its name and path."
-    return await cure_if_only_in_shell(name, kind, env) or usual
+    usual = (
+        f"Install it with `{harness.spec.install}`." if harness.spec.install else "Check its name and path."
+    )
+    return await cure_if_only_in_shell(name, harness, env) or usual
 
 
-async def cure_if_only_in_shell(name: str, kind: Kind, env: dict[str, str]) -> str | None:
+async def cure_if_only_in_shell(name: str, harness: Harness, env: dict[str, str]) -> str | None:
     login = Login() if scripts.is_path(name) else await _log_in(env)
     if name not in login.aliases and name not in login.functions:
         return None
     what = "an alias" if name in login.aliases else "a function"
-    setting = f"Set `command` under [harness.{kind.id}] in config.toml to the program and flags that it runs."
-    return (
-        f"It is {what} that only your shell knows. {setting if kind.id else 'Give the program that it runs.'}"
+    setting = (
+        f"Set `command` under [harness.{harness.id}] in config.toml to the program and flags that it runs."
     )
+    cure = setting if harness.id else "Give the program that it runs."
+    return f"It is {what} that only your shell knows. {cure}"
 
 
 def _joined(*paths: str) -> str:
@@ -183,9 +186,9 @@ def _ask_login_shell(shell: str, env: dict[str, str]) -> Login:
             start_new_session=True,
         )
         try:
-            process.wait(LOGIN_PATIENCE)
+            process.wait(LOGIN_TIMEOUT)
         except subprocess.TimeoutExpired:
-            log.warning("%s did not finish its start-up files in %d seconds.", shell, LOGIN_PATIENCE)
+            log.warning("%s did not finish its start-up files in %d seconds.", shell, LOGIN_TIMEOUT)
             trees.kill(process.pid)
             process.wait()
         variables, aliases, functions = (os.fsdecode(answer.read_bytes()) for answer in answers)

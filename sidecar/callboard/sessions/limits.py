@@ -20,7 +20,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 
 # Seconds before the keys that end a turn are pressed again.
-INTERRUPT_PATIENCE = 5
+INTERRUPT_TIMEOUT = 5
 INTERRUPT_TRIES = 3
 
 EXTEND = Choice(id="extend", label="Extend", description="Allow as much again")
@@ -155,7 +155,7 @@ async def _interrupt(session: LiveSession, budget: Budget) -> None:
                 session.observe(ev.Typed(cancels=True))
                 with contextlib.suppress(Refusal):
                     await session.driver.interrupt()
-        if await session.until(lambda: not tracker.in_turn, INTERRUPT_PATIENCE):
+        if await session.until(lambda: not tracker.in_turn, INTERRUPT_TIMEOUT):
             break
     else:
         session.warn("limit", _DEAF if budget.asked else None)

@@ -28,7 +28,7 @@ TEXT_LIMIT = 200
 MOST_BUTTONS = 4
 # A program that asks in a loop must not fill the machine with notifiers.
 MOST_COMMANDS = 32
-COMMAND_PATIENCE = 30
+COMMAND_TIMEOUT = 30
 # It succeeds also when macOS hides its banner, which it does until Script Editor is allowed to notify.
 _MAC_NOTIFIER = "osascript"
 
@@ -112,7 +112,7 @@ class Notices:
             program = await find_program(argv[0], "/", env) or argv[0]
             given = msgspec.json.encode(notice) + b"\n"
             code, _, complaint = await programs.run(
-                [program, *argv[1:]], env=env, stdin=given, patience=COMMAND_PATIENCE
+                [program, *argv[1:]], env=env, stdin=given, timeout=COMMAND_TIMEOUT
             )
             if code:
                 raise OSError(one_line(complaint.decode(errors="replace"), 200) or f"exit {code}")

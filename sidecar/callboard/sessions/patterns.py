@@ -6,7 +6,7 @@ from callboard.errors import Refusal
 from callboard.system.alarm import alarm
 
 # Seconds of processor time for one search.
-PATIENCE = 0.1
+TIMEOUT = 0.1
 # Bytes of output between two searches. Of a flood, the last are kept.
 MOST_PASSING = 128 << 10
 
@@ -54,7 +54,7 @@ def search(pattern: re.Pattern[str], text: str) -> str | None:
         if searching:
             raise Refusal("slow_pattern", "The pattern takes too long to match. Avoid nested repeats.")
 
-    with alarm(PATIENCE, give_up):
+    with alarm(TIMEOUT, give_up):
         try:
             found = pattern.search(text)
         finally:

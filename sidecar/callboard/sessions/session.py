@@ -23,7 +23,7 @@ from callboard.harnesses.catalogue import Harness
 from callboard.sessions.clock import Clock
 from callboard.sessions.foreground import notice_job
 from callboard.sessions.keyboard import Keyboard
-from callboard.sessions.lookout import BRACKETED_PASTE, Lookout
+from callboard.sessions.screen_watcher import BRACKETED_PASTE, ScreenWatcher
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.system import marks
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # In seconds of drawing. What a program leaves unread at its exit can't be read later.
-LAST_WORDS_PATIENCE = 3
+LAST_WORDS_TIMEOUT = 3
 
 
 class Owner(Protocol):
@@ -69,7 +69,7 @@ class LiveSession:
         self._owner, self._loop = owner, asyncio.get_running_loop()
         self._terminal: Terminal | None = None
         self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
-        self._lookout = Lookout(self, self._before_looking)
+        self._screen_watcher = ScreenWatcher(self, self._before_looking)
         self._tick_timer: asyncio.TimerHandle | None = None
         self._mute_timer: asyncio.TimerHandle | None = None
         self._ticks_at: float | None = None
@@ -166,7 +166,7 @@ class LiveSession:
 
     def end(self, exit_code: int | None) -> None:
         if self.terminal.pty:
-            self.terminal.catch_up(LAST_WORDS_PATIENCE)
+            self.terminal.catch_up(LAST_WORDS_TIMEOUT)
         failed = exit_code and not self.record.stopped
         has_replied = self.tracker.words_turn == self.tracker.turn > 0
         if failed or (self.terminal.pty and not self.tracker.has_rules and not has_replied):
@@ -178,7 +178,7 @@ class LiveSession:
         self.observe(ev.Exited(code=exit_code))
 
     def discard(self) -> None:
-        self._lookout.cancel()
+        self._screen_watcher.cancel()
         for timer in (self._tick_timer, self._mute_timer, self._publishing):
             if timer:
                 timer.cancel()
@@ -266,14 +266,14 @@ class LiveSession:
         waiter = self._loop.create_future()
         self._waiters[waiter] = condition
         if at_output:
-            self._lookout.waiters.add(waiter)
+            self._screen_watcher.waiters.add(waiter)
             self.terminal.animation.forget()
         try:
             await asyncio.wait([waiter], timeout=timeout)
             return waiter.done()
         finally:
             del self._waiters[waiter]
-            self._lookout.waiters.discard(waiter)
+            self._screen_watcher.waiters.discard(waiter)
 
     async def next_output(self) -> None:
         """Returns once the program has printed since the last call, a few times a second at most."""
@@ -294,13 +294,13 @@ class LiveSession:
         """Read the screen as it is this instant."""
         if self.terminal.pty:
             self.terminal.catch_up()
-            self._lookout.look()
+            self._screen_watcher.look()
         return self.tracker.look
 
     async def look_before_typing(self) -> None:
         """As `look`, but it never settles for the last whole frame while another is being drawn."""
         self.look()
-        while self._lookout.is_mid_frame and self.tracker.has_rules and not self.tracker.exited:
+        while self._screen_watcher.is_mid_frame and self.tracker.has_rules and not self.tracker.exited:
             await asyncio.sleep(0.005)
             self.look()
 
@@ -321,7 +321,7 @@ class LiveSession:
 
     def _before_looking(self) -> None:
         self._printed.set()
-        self._wake(self._lookout.waiters)
+        self._wake(self._screen_watcher.waiters)
         notice_job(self, self._owner.settings.catalogue)
 
     # What the terminal tells us
@@ -338,7 +338,7 @@ class LiveSession:
         for body in reports[-1:]:
             self._take_report(body)
         self.keyboard.on_output()
-        self._lookout.look_soon()
+        self._screen_watcher.look_soon()
 
     def _take_report(self, body: bytes) -> None:
         try:
@@ -372,7 +372,7 @@ class LiveSession:
 
     def note_keys(self) -> None:
         """The person has pressed a key or given a command, either of which may open a picker."""
-        self._lookout.note_keys()
+        self._screen_watcher.note_keys()
 
     def on_resize(self, cols: int, rows: int) -> None:
         self.record.cols, self.record.rows = cols, rows

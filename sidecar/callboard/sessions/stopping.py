@@ -9,7 +9,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
 
-EXIT_PATIENCE = 5
+EXIT_TIMEOUT = 5
 _SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish", "nu", "csh", "tcsh", "pwsh", "powershell", "cmd")
 
 
@@ -26,7 +26,7 @@ async def stop(*sessions: LiveSession) -> None:
 
 
 async def _wait_for_exit(session: LiveSession) -> None:
-    await session.until(lambda: session.tracker.exited, EXIT_PATIENCE)
+    await session.until(lambda: session.tracker.exited, EXIT_TIMEOUT)
 
 
 def stop_later(session: LiveSession, seconds: float, *, only_at_rest: bool = False) -> None:

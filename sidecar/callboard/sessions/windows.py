@@ -16,7 +16,7 @@ from callboard.errors import Refusal
 
 Split = Literal["right", "down"]
 
-TAB_PATIENCE = 30
+TAB_TIMEOUT = 30
 
 
 class Tab(Wire, kw_only=True):
@@ -130,7 +130,7 @@ class Windows:
         window.notify("window/open", order)
         try:
             is_there = window in self.by_client.values()
-            fault = await asyncio.wait_for(opening, TAB_PATIENCE) if is_there else "It has closed."
+            fault = await asyncio.wait_for(opening, TAB_TIMEOUT) if is_there else "It has closed."
         except TimeoutError:
             raise Refusal("timeout", f"The window {window.name!r} is not answering. Look at it.") from None
         finally:

@@ -106,11 +106,11 @@ def end(processes: Iterable[psutil.Process], *, at_once: bool = False) -> list[p
     """Returns those that survive. psutil signals no pid that has since gone to another process."""
     left = list(processes)
     asking = [] if at_once else [(psutil.Process.terminate, POLITE)]
-    for signal, patience in [*asking, (psutil.Process.kill, FIRM)]:
+    for signal, timeout in [*asking, (psutil.Process.kill, FIRM)]:
         for process in left:
             with contextlib.suppress(psutil.Error):
                 signal(process)
-        left = outlasting(left, patience)
+        left = outlasting(left, timeout)
     return left
 
 

@@ -20,7 +20,7 @@ from callboard.system import files, win32
 
 BUFFER_BYTES = 256 << 10
 # In milliseconds. A sidecar that is starting has one instance, and accepts nobody yet.
-BUSY_PATIENCE = 60_000
+BUSY_TIMEOUT = 60_000
 
 _REJECT_REMOTE_CLIENTS = 8
 # The other end may learn who we are, but not act as us.
@@ -135,7 +135,7 @@ def connect(address: Path) -> Pipe:
         except OSError as error:
             if error.winerror != _winapi.ERROR_PIPE_BUSY:
                 raise
-            _winapi.WaitNamedPipe(name, BUSY_PATIENCE)
+            _winapi.WaitNamedPipe(name, BUSY_TIMEOUT)
         else:
             if not win32.is_mine(pipe.handle):
                 raise PermissionError(f"{name} belongs to another user")

@@ -1,6 +1,6 @@
 """Running another program, with no terminal to prompt on. One that is given up on ends with all it started.
 
-Each of these raises OSError if it can't be started, and `run` raises TimeoutError when its patience ends.
+Each of these raises OSError if it can't be started, and `run` raises TimeoutError after `timeout` seconds.
 """
 
 import asyncio
@@ -31,11 +31,11 @@ async def start(argv: Sequence[str], *, env: Environment, cwd: Folder = None, **
 
 
 async def run(
-    argv: Sequence[str], *, env: Environment, cwd: Folder = None, stdin: bytes = b"", patience: float
+    argv: Sequence[str], *, env: Environment, cwd: Folder = None, stdin: bytes = b"", timeout: float
 ) -> Outcome:
     process = await start(argv, env=env, cwd=cwd)
     try:
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(timeout):
             if not stdin and process.stdin:
                 # Python 3.11 would leave it open.
                 process.stdin.close()
@@ -47,14 +47,14 @@ async def run(
 
 
 def run_blocking(
-    argv: Sequence[str], *, env: Environment, cwd: Folder = None, stdin: bytes = b"", patience: float
+    argv: Sequence[str], *, env: Environment, cwd: Folder = None, stdin: bytes = b"", timeout: float
 ) -> Outcome:
     argv, env = scripts.runnable(list(argv), env)
     with subprocess.Popen(
         argv, env=env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
     ) as process:
         try:
-            output, complaint = process.communicate(stdin, patience)
+            output, complaint = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             trees.kill(process.pid)
             raise TimeoutError from None

@@ -48,8 +48,8 @@ if sys.platform == "win32":
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 
-    def has_input(patience: float) -> bool:
-        give_up_at = time.monotonic() + patience
+    def has_input(timeout: float) -> bool:
+        give_up_at = time.monotonic() + timeout
         while not (found := pipes.has_data(msvcrt.get_osfhandle(0))) and time.monotonic() < give_up_at:
             time.sleep(_GLANCE)
         return found
@@ -96,11 +96,11 @@ else:
 
                     select.select([], [1], [])
 
-    def has_input(patience: float) -> bool:
+    def has_input(timeout: float) -> bool:
         """Whether the pipe that is standard input has some, or has ended."""
         import select
 
-        return bool(select.select([0], [], [], patience)[0])
+        return bool(select.select([0], [], [], timeout)[0])
 
     def is_typed_before(sock: "Socket") -> bool:
         """Waits for a person or for the socket."""

@@ -18,11 +18,11 @@ FULL_READ = 1000 if sys.platform == "darwin" else 4000
 TURN_BYTES, TURN_SEQUENCES, TURN_SECONDS = 64 << 10, 512, 0.002
 # While someone types in another terminal, a flood gets this much, and then leaves the processor alone.
 BESIDE_TYPING_BYTES, BESIDE_TYPING_PAUSE = 12 << 10, 0.001
-# An animation is put off for as much as is quick to draw. One that repeats more in its patience is a flood.
+# An animation is put off for as much as is quick to draw. One that repeats more in that time is a flood.
 MOST_UNDRAWN: dict[Engine, int] = {"ghostty": 32 << 10, "pyte": 0}
 MOST_REPEATED = 256 << 10
 # In seconds.
-ANIMATION_PATIENCE = 3
+ANIMATION_TIMEOUT = 3
 STILL_AFTER = 0.3
 HURRY_LASTS = 1
 REOPEN_PAUSE = 0.5
@@ -64,9 +64,9 @@ class Reader:
             self._set_pace(can_wait=True)
         return True
 
-    def catch_up(self, patience: float) -> None:
+    def catch_up(self, timeout: float) -> None:
         """Read what the program has written so far, without chasing one that never stops."""
-        goal, give_up_at = self._total + (128 << 10), _spent() + patience
+        goal, give_up_at = self._total + (128 << 10), _spent() + timeout
         while self.read() and self._total < goal and _spent() < give_up_at:
             pass
 
@@ -95,7 +95,7 @@ class Reader:
         self._repeated += len(frame)
         self._widen_slice(len(frame))
         if not self._settling:
-            self._settle_when_still(None, self._loop.time() + ANIMATION_PATIENCE)
+            self._settle_when_still(None, self._loop.time() + ANIMATION_TIMEOUT)
         if self._is_watched() or len(self._kept.undrawn) > MOST_UNDRAWN[self._kept.engine]:
             self._kept.draw()
 

@@ -79,10 +79,10 @@ class Terminal:
 
     # Output
 
-    def catch_up(self, patience: float = 0.25) -> None:
+    def catch_up(self, timeout: float = 0.25) -> None:
         """For at most so many seconds of drawing."""
         if self._reader:
-            self._reader.catch_up(patience)
+            self._reader.catch_up(timeout)
 
     def _stop_reading(self) -> None:
         if self._reader:

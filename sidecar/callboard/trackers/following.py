@@ -7,7 +7,7 @@ from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.trackers import linking
-from callboard.trackers.shelf import READ_EVERY
+from callboard.trackers.cached_list import READ_EVERY
 
 # Reads a session's repository if that is due, and gives the seconds until it is if not.
 Read = Callable[[LiveSession], Awaitable[float]]

@@ -11,12 +11,12 @@ from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.sessions.environment import find_program
 from callboard.system import programs
+from callboard.trackers.cached_list import READ_EVERY, rate_limited
 from callboard.trackers.replies import Envelope, Fault, decoded
-from callboard.trackers.shelf import READ_EVERY, rate_limited
 
 GITHUB = "GitHub"
 # In seconds.
-PATIENCE = 45
+TIMEOUT = 45
 
 # They would dress its output up, or print its requests.
 _NOT_PASSED = ("GH_DEBUG", "DEBUG", "GH_FORCE_TTY", "CLICOLOR_FORCE")
@@ -90,11 +90,9 @@ class Gh:
         if (program := await find_program("gh", "/", self._env)) is None:
             raise Refusal("no_gh", "GitHub's command line, gh, is not installed. Get it from cli.github.com.")
         try:
-            return await programs.run(
-                [program, *args], env=self._env, cwd="/", stdin=stdin, patience=PATIENCE
-            )
+            return await programs.run([program, *args], env=self._env, cwd="/", stdin=stdin, timeout=TIMEOUT)
         except TimeoutError:
-            raise Refusal("offline", f"{self._host} did not answer in {PATIENCE} seconds.") from None
+            raise Refusal("offline", f"{self._host} did not answer in {TIMEOUT} seconds.") from None
         except (OSError, ValueError) as error:
             raise Refusal("no_gh", f"Can't run {program}: {error}.") from None
 

@@ -8,6 +8,7 @@ from msgspec import structs
 from callboard.core.text import one_line
 from callboard.core.tickets import Ticket, TicketComment, WholeTicket, branch_for
 from callboard.errors import Refusal
+from callboard.trackers.cached_list import Batch, paged
 from callboard.trackers.gh import GITHUB, Gh
 from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import (
@@ -22,7 +23,6 @@ from callboard.trackers.replies import (
     prose,
     shaped,
 )
-from callboard.trackers.shelf import Batch, paged
 
 _FRAGMENT = """
 fragment Brief on Issue {

@@ -11,10 +11,10 @@ from callboard.core import pulls
 from callboard.core.pulls import FailedCheck, MergeMethod, PullRequest, Verdict
 from callboard.core.text import one_line, readable
 from callboard.errors import Refusal
+from callboard.trackers.cached_list import Batch, paged
 from callboard.trackers.gh import GITHUB, Gh
 from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import Author, Node, Nodes, WebAddress, batch_of, decoded, present, shaped
-from callboard.trackers.shelf import Batch, paged
 
 _FRAGMENTS = """
 fragment Rules on Repository {

@@ -8,10 +8,10 @@ from callboard.core import pulls
 from callboard.core.card import Tone
 from callboard.core.pulls import WorkflowRun
 from callboard.core.text import one_line
+from callboard.trackers.cached_list import Batch
 from callboard.trackers.gh import GITHUB, Gh
 from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import WebAddress, decoded
-from callboard.trackers.shelf import Batch
 
 RUNS = 10
 

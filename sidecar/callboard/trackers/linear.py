@@ -16,8 +16,8 @@ from callboard.core.tickets import Ticket, TicketComment, WholeTicket, branch_fo
 from callboard.errors import Refusal
 from callboard.system.files import write_whole
 from callboard.trackers import replies
+from callboard.trackers.cached_list import READ_EVERY, Batch, paged, rate_limited
 from callboard.trackers.replies import Envelope, Named, Node, Nodes, WebAddress, present, prose, shaped
-from callboard.trackers.shelf import READ_EVERY, Batch, paged, rate_limited
 
 LINEAR = "Linear"
 API = "https://api.linear.app/graphql"

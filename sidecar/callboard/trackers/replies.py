@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 
 from callboard.core.text import one_line, readable, shortened
 from callboard.errors import Refusal
-from callboard.trackers.shelf import Batch, Linked
+from callboard.trackers.cached_list import Batch, Linked
 
 BODY_LIMIT = 70_000
 COMMENTS = 20

@@ -18,13 +18,13 @@ from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
 from callboard.trackers import github_issues, github_pulls, github_runs, remotes
+from callboard.trackers.cached_list import CachedList
 from callboard.trackers.following import Following
 from callboard.trackers.gh import Gh
 from callboard.trackers.linear import Linear
 from callboard.trackers.linking import Links, Timeline
 from callboard.trackers.merging import Merges
 from callboard.trackers.remotes import Repository
-from callboard.trackers.shelf import Shelf
 
 MOST_PEEKS = 50
 
@@ -48,8 +48,8 @@ class Trackers(Part):
         self.links = Links(board, timeline)
         self.merges = Merges(self.learn, self.tell)
         self.listeners: dict[object, Callable[[], None]] = {}
-        self._shelves: dict[tuple[str, Source], Shelf[Any]] = {}
-        self._peeks: dict[tuple[Source, str], Shelf[WholeTicket]] = {}
+        self._caches: dict[tuple[str, Source], CachedList[Any]] = {}
+        self._peeks: dict[tuple[Source, str], CachedList[WholeTicket]] = {}
         # By main checkout, as last looked up.
         self._repositories: dict[str, Repository | Refusal] = {}
         # Of the sessions that people started. They are never stored, so a restart forgets them.
@@ -106,21 +106,21 @@ class Trackers(Part):
 
     # What is known
 
-    def pulls(self, repository: Repository) -> Shelf[PullRequest]:
-        return self._shelf("pulls", repository, functools.partial(self._link, repository))
+    def pulls(self, repository: Repository) -> CachedList[PullRequest]:
+        return self._cache("pulls", repository, functools.partial(self._link, repository))
 
-    def runs(self, repository: Repository) -> Shelf[WorkflowRun]:
-        return self._shelf("runs", repository, self.tell)
+    def runs(self, repository: Repository) -> CachedList[WorkflowRun]:
+        return self._cache("runs", repository, self.tell)
 
-    def tickets(self, source: Source) -> Shelf[Ticket]:
-        return self._shelf("tickets", source, self.tell)
+    def tickets(self, source: Source) -> CachedList[Ticket]:
+        return self._cache("tickets", source, self.tell)
 
     def current_names(self) -> dict[Source, str]:
         """Each repository's `owner/repo`, as the addresses of its pull requests and tickets have it."""
         return {
-            source: "/".join(shelf.items[0].url.lower().split("/")[3:5])
-            for (_, source), shelf in self._shelves.items()
-            if shelf.items and isinstance(source, Repository)
+            source: "/".join(cache.items[0].url.lower().split("/")[3:5])
+            for (_, source), cache in self._caches.items()
+            if cache.items and isinstance(source, Repository)
         }
 
     # Reading
@@ -140,26 +140,26 @@ class Trackers(Part):
             read = functools.partial(github_issues.read_tickets, Gh(source.host, env), source)
         await self.tickets(source).refresh(read, early=early)
 
-    async def peek(self, source: Source, ticket: str, env: Env) -> Shelf[WholeTicket]:
+    async def peek(self, source: Source, ticket: str, env: Env) -> CachedList[WholeTicket]:
         """It holds the ticket, or this is refused."""
-        shelf = self._peeks[source, ticket] = self._peeks.pop((source, ticket), Shelf(lambda: None))
+        cache = self._peeks[source, ticket] = self._peeks.pop((source, ticket), CachedList(lambda: None))
         if len(self._peeks) > MOST_PEEKS:
             del self._peeks[next(iter(self._peeks))]
         if isinstance(source, Team):
             read = functools.partial(self.linear.read_ticket, ticket)
         else:
             read = functools.partial(github_issues.read_ticket, Gh(source.host, env), source, int(ticket))
-        await shelf.refresh(read, early=not shelf.items)
-        if shelf.problem and not shelf.items:
-            raise Refusal(shelf.problem.code, str(shelf.problem))
-        return shelf
+        await cache.refresh(read, early=not cache.items)
+        if cache.problem and not cache.items:
+            raise Refusal(cache.problem.code, str(cache.problem))
+        return cache
 
     async def learn(self, repository: Repository, pull: PullRequest) -> None:
         await self.pulls(repository).put(pull)
 
     def forget_linear(self) -> None:
         """What one key could read, another may not."""
-        self._shelves = {key: each for key, each in self._shelves.items() if not isinstance(key[1], Team)}
+        self._caches = {key: each for key, each in self._caches.items() if not isinstance(key[1], Team)}
         self._peeks = {key: each for key, each in self._peeks.items() if not isinstance(key[0], Team)}
         self.tell()
 
@@ -172,22 +172,22 @@ class Trackers(Part):
         for listener in list(self.listeners.values()):
             guarded(listener)
 
-    def _shelf(self, kind: str, source: Source, on_change: Callable[[], None]) -> Shelf[Any]:
-        return self._shelves.setdefault((kind, source), Shelf(on_change))
+    def _cache(self, kind: str, source: Source, on_change: Callable[[], None]) -> CachedList[Any]:
+        return self._caches.setdefault((kind, source), CachedList(on_change))
 
     # Sessions
 
     def _link(self, repository: Repository) -> None:
-        shelf = self.pulls(repository)
+        cache = self.pulls(repository)
         self.tell()
-        if shelf.freshness.reading:
+        if cache.freshness.reading:
             return
         for top, found in self._repositories.items():
             if isinstance(found, Repository) and found == repository:
                 there = [each for each in self.board.sessions.values() if each.record.place.repository == top]
-                self.links.take(found, there, shelf.items, stale=shelf.problem is not None)
-        if shelf.read_at and not shelf.problem:
-            self.links.ask_for_reviews(shelf.items, shelf.read_at)
+                self.links.take(found, there, cache.items, stale=cache.problem is not None)
+        if cache.read_at and not cache.problem:
+            self.links.ask_for_reviews(cache.items, cache.read_at)
 
     async def _read_for(self, session: LiveSession) -> float:
         env = self.environment_for(session)

@@ -8,7 +8,7 @@ from callboard.calls.prompting import preview_prompt
 from callboard.calls.verb import Call, Group, Verb
 from callboard.errors import Refusal
 from callboard.projects import ledger
-from callboard.projects.book import Book
+from callboard.projects.checkout_store import CheckoutStore
 from callboard.projects.comments import Remark, as_prompt
 from callboard.projects.diff import FileDiff, VersionName
 from callboard.verbs.send import SendParams, SendResult, send
@@ -55,10 +55,10 @@ async def comment(call: Call, params: CommentParams) -> SendResult:
         raise Refusal(
             "no_agent", f"No agent runs in “{session.title}”, so it might run the comments as commands."
         )
-    site = call.parts.projects.changes.site_of(session)
-    if site.has_news_of(session.id) and not all(each.version for each in comments):
-        await site.scan()
-    remarks = await site.read(_remarks, await site.book(), session.id, comments)
+    watched = call.parts.projects.changes.watched_checkout_of(session)
+    if watched.has_news_of(session.id) and not all(each.version for each in comments):
+        await watched.scan()
+    remarks = await watched.read(_remarks, await watched.store(), session.id, comments)
     place = session.record.place
     prompt = as_prompt(remarks, params.note, place.worktree or place.repository or "")
     return await send(call, SendParams(session=session.id, text=prompt, queue=True))
@@ -73,12 +73,12 @@ def _parsed(text: str) -> LineComment:
     raise Refusal("bad_params", f"{text[:80]!r} is not FILE:LINE:TEXT. Lines are counted from 1.")
 
 
-def _remarks(book: Book, session_id: str, comments: list[LineComment]) -> list[Remark]:
-    files = book.compare(ledger.whole(book.ledger(session_id)))
-    return [_remark(book, files, each) for each in comments]
+def _remarks(store: CheckoutStore, session_id: str, comments: list[LineComment]) -> list[Remark]:
+    files = store.compare(ledger.whole(store.ledger(session_id)))
+    return [_remark(store, files, each) for each in comments]
 
 
-def _remark(book: Book, files: list[FileDiff], comment: LineComment) -> Remark:
+def _remark(store: CheckoutStore, files: list[FileDiff], comment: LineComment) -> Remark:
     side, version = comment.side, comment.version
     if comment.line is None or comment.quoted is not None:
         return Remark(comment.path, comment.line or 0, comment.quoted or [], side == "before", comment.text)
@@ -92,7 +92,7 @@ def _remark(book: Book, files: list[FileDiff], comment: LineComment) -> Remark:
             )
         side = "before" if not file.after else "after" if not file.before else side
         version = (file.before if side == "before" else file.after) or ""
-    lines = book.versions.read(version).decode(errors="replace").split("\n")
+    lines = store.versions.read(version).decode(errors="replace").split("\n")
     first, last = sorted((comment.line, comment.end_line or comment.line))
     if last > len(lines):
         raise Refusal("no_such_line", f"{comment.path} ends before line {last}.")

@@ -36,15 +36,15 @@ class DiffResult(Wire, kw_only=True):
 async def diff(call: Call, params: DiffParams) -> DiffResult:
     """Show what a session has changed in its repository, committed or not."""
     session = call.session(params.session)
-    site, place = call.parts.projects.changes.site_of(session), session.record.place
-    trouble = await site.scan() if site.has_news_of(session.id) else None
-    book = await site.book()
-    pairs = (ledger.unreviewed if params.unreviewed else ledger.whole)(book.ledger(session.id))
+    watched, place = call.parts.projects.changes.watched_checkout_of(session), session.record.place
+    trouble = await watched.scan() if watched.has_news_of(session.id) else None
+    store = await watched.store()
+    pairs = (ledger.unreviewed if params.unreviewed else ledger.whole)(store.ledger(session.id))
     if trouble and not pairs:
         raise Refusal("git_failed", trouble)
-    files = await site.read(book.compare, pairs)
-    patch = None if params.stat else await site.read(book.patch, pairs)
-    notes = [*filter(None, [trouble]), *(book.pages.last.notes if book.pages.last else [])]
+    files = await watched.read(store.compare, pairs)
+    patch = None if params.stat else await watched.read(store.patch, pairs)
+    notes = [*filter(None, [trouble]), *(store.pages.last.notes if store.pages.last else [])]
     return DiffResult(
         root=place.worktree or place.repository or "",
         files=files,
@@ -66,8 +66,8 @@ class VersionText(Wire, kw_only=True):
 @Verb("diff/text", "anyone", repeatable=True, changes=False)
 async def diff_text(call: Call, params: VersionParams) -> VersionText:
     """One side of one file in a session's diff."""
-    site = call.parts.projects.changes.site_of(call.session(params.session))
-    content = await site.read((await site.book()).versions.read, params.version)
+    watched = call.parts.projects.changes.watched_checkout_of(call.session(params.session))
+    content = await watched.read((await watched.store()).versions.read, params.version)
     if b"\0" in content[:8000] or len(content) > LARGEST_FILE:
         return VersionText(text=f"Binary, or too large to compare (version {params.version[7:14]}).\n")
     return VersionText(text=content.decode(errors="backslashreplace"))
@@ -85,5 +85,7 @@ async def reviewed(call: Call, params: ReviewedParams) -> OneSession:
     """Mark a session's changes as reviewed, so that `diff --unreviewed` starts from here."""
     session = call.session(params.session)
     seen = None if params.seen is None else {path: each or ABSENT for path, each in params.seen.items()}
-    await call.parts.projects.changes.site_of(session).change(lambda book: book.review(session.id, seen))
+    await call.parts.projects.changes.watched_checkout_of(session).change(
+        lambda store: store.review(session.id, seen)
+    )
     return OneSession(session=call.board.row(session))

@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, UnsetType
 from callboard.calls.params import Environment, Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
-from callboard.upkeep.doctor import visit
+from callboard.upkeep.doctor import all_checks
 from callboard.verbs.probe import ProbeResult
 
 
@@ -16,7 +16,7 @@ class DoctorParams(Params, kw_only=True):
     timeout: Annotated[
         Annotated[float, Meta(gt=0, le=3600)],
         about("How long a program or the sidecar may take to answer.", metavar="SECONDS"),
-    ] = visit.PATIENCE
+    ] = all_checks.TIMEOUT
     env: Environment = {}
 
 
@@ -52,6 +52,6 @@ async def doctor(call: Call, params: DoctorParams) -> DoctorResult:
     # Its PATH and SHELL choose what is run, so an agent's would run programs from outside its session.
     env = (call.caller.is_person and params.env) or dict(os.environ)
     checks = await asyncio.to_thread(
-        visit.examine, call.board.home, env, params.timeout, is_person=call.caller.is_person
+        all_checks.examine, call.board.home, env, params.timeout, is_person=call.caller.is_person
     )
     return DoctorResult(checks=msgspec.convert(checks, list[Check]))

@@ -43,14 +43,14 @@ async def lead(call: Call, params: LeadParams) -> LeadConversation:
         raise Refusal("bad_params", "There is nothing to say to the Lead: the text is empty.")
     require_no_nul(*params.env, *params.env.values())
     await call.parts.leads.say(project, params.text, params.env, params.usual_args)
-    return call.parts.leads.minutes(project.id).whole()
+    return call.parts.leads.conversation_log(project.id).whole()
 
 
 @Verb("lead/show", "person", Group.PROJECTS, repeatable=True, changes=False, runs="here", for_views=True)
 async def lead_show(call: Call, params: LeadShowParams) -> LeadConversation:
     """Show the conversation with a project's Lead."""
     leads, client = call.parts.leads, call.client
-    conversation = leads.minutes(_project(call, params).id).whole()
+    conversation = leads.conversation_log(_project(call, params).id).whole()
     if params.watch and client not in leads.watchers:
         leads.watchers[client] = lambda news: client.notify("lead/changed", news)
         client.on_close(lambda: leads.watchers.pop(client))
@@ -62,7 +62,7 @@ async def lead_interrupt(call: Call, params: OnLead) -> LeadConversation:
     """End the Lead's turn, if it is in one. What waits for Confirm is not done."""
     leads, project = call.parts.leads, _project(call, params)
     await leads.interrupt(project.id)
-    return leads.minutes(project.id).whole()
+    return leads.conversation_log(project.id).whole()
 
 
 @Verb("lead/clear", "person", Group.PROJECTS, runs="here", for_views=True)
@@ -70,8 +70,8 @@ async def lead_clear(call: Call, params: OnLead) -> LeadConversation:
     """End the Lead's turn, and forget the conversation with it."""
     leads, project = call.parts.leads, _project(call, params)
     await leads.interrupt(project.id)
-    (minutes := leads.minutes(project.id)).clear()
-    return minutes.whole()
+    (conversation_log := leads.conversation_log(project.id)).clear()
+    return conversation_log.whole()
 
 
 def _project(call: Call, params: OnLead) -> Project:
@@ -80,5 +80,5 @@ def _project(call: Call, params: OnLead) -> Project:
             message = f"That project is on {row.host}, and so is its Lead."
             raise Refusal("not_supported", message, hint="Run `callboard lead` there.")
     project = call.project(params.project, params.cwd)
-    call.parts.leads.minutes(project.id).now.project_name = project.name
+    call.parts.leads.conversation_log(project.id).now.project_name = project.name
     return project

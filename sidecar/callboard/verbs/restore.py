@@ -17,7 +17,7 @@ from callboard.sessions.tasks import to_its_end
 from callboard.terminal import processes
 
 AT_A_TIME = 3
-START_PATIENCE = 15
+START_TIMEOUT = 15
 
 
 class RestoreParams(Params, kw_only=True):
@@ -64,7 +64,7 @@ async def _restore_all(board: Board, env: dict[str, str]) -> RestoreResult:
                 failures.append(Failure(id=ended.id, message=str(refusal), plain=refusal.plain))
         else:
             restored.append(session)
-            await session.until(lambda: session.tracker.state != "starting", START_PATIENCE if waiting else 0)
+            await session.until(lambda: session.tracker.state != "starting", START_TIMEOUT if waiting else 0)
 
     async def take_turns() -> None:
         while waiting:

@@ -20,8 +20,8 @@ from callboard.sessions.tasks import to_its_end
 
 MOST_QUEUED = 100
 # In seconds.
-REDRAW_PATIENCE = 5
-REPLY_PATIENCE = 3
+REDRAW_TIMEOUT = 5
+REPLY_TIMEOUT = 3
 
 
 class SendParams(OnSession, kw_only=True):
@@ -65,7 +65,7 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
     session.look()
     # A dialog that was just answered, or a turn that just ended, may not have left the screen yet.
     await session.until(
-        lambda: tracker.state == "asks" or obstacle() not in ("not_ready", "dialog_open"), REDRAW_PATIENCE
+        lambda: tracker.state == "asks" or obstacle() not in ("not_ready", "dialog_open"), REDRAW_TIMEOUT
     )
     session.require_running()
     delivery, turn = await _deliver(session, params, guest)
@@ -116,10 +116,10 @@ async def _reply(session: LiveSession, turn: int) -> str:
     await session.until(lambda: tracker.turn > turn or not tracker.in_turn, None)
     if tracker.heard or session.driver.reports_details:
         # Hooks, events or else the transcript may tell of the reply or a failure a moment after the end.
-        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_PATIENCE)
+        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_TIMEOUT)
     if session.driver.reports_details and not tracker.heard:
         # The transcript is the only source then, and is indexed first.
-        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_PATIENCE)
+        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_TIMEOUT)
     if failures := tracker.asks.of("failure"):
         raise Refusal("turn_failed", f"The turn failed: {failures[0].need.text}")
     if tracker.words_turn >= turn and not tracker.exit_code:

@@ -174,9 +174,11 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
     starting.cast(call, record, harness, role, limit)
     env = starting.with_account(call, record, harness, params.account, params.env)
     window = choose_window(call, None, record.cwd) if params.split else None
-    wish = placing.Wish(project, params.worktree, params.base, params.name or params.prompt or "", pull)
+    request = placing.PlacementRequest(
+        project, params.worktree, params.base, params.name or params.prompt or "", pull
+    )
     begin = functools.partial(launch.start, call.board, record, env, prompt=params.prompt)
-    session = await to_its_end(placing.start_placed(call.parts.projects, record, env, wish, begin))
+    session = await to_its_end(placing.start_placed(call.parts.projects, record, env, request, begin))
     row = call.board.row(session)
     if not params.no_tab:
         land(call, row, window, params.split)

@@ -41,7 +41,7 @@ async def keep(call: Call, params: OnSession) -> OneSession:
 
 UNDO_SECONDS = 8
 # The closed tab's own connection ends at about the time of this call.
-DETACH_PATIENCE = 0.2
+DETACH_TIMEOUT = 0.2
 
 
 class CloseResult(Wire, kw_only=True):
@@ -53,7 +53,7 @@ async def close(call: Call, params: OnSession) -> CloseResult:
     """A person closed a session's tab. If it was the last one and the session is at rest, a stop is due."""
     session = call.session(params.session)
     if session.terminal.viewers:
-        await asyncio.sleep(DETACH_PATIENCE)
+        await asyncio.sleep(DETACH_TIMEOUT)
     session.look()
     if session.tracker.exited:
         return CloseResult(outcome="ended")

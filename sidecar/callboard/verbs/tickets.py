@@ -61,13 +61,13 @@ def _listed(call: Call, project: Project, source: Source | Refusal, folder: str)
     if isinstance(source, Refusal):
         name, freshness = shared.unreadable(folder, source)
         return SourceTickets(project=project.id, tracker="github", name=name, freshness=freshness)
-    shelf = call.parts.trackers.tickets(source)
+    cache = call.parts.trackers.tickets(source)
     return SourceTickets(
         project=project.id,
         tracker="linear" if isinstance(source, Team) else "github",
         name=(source.key or "Linear") if isinstance(source, Team) else source.slug,
-        freshness=shelf.freshness,
-        tickets=_with_sessions(call, project, shelf.items),
+        freshness=cache.freshness,
+        tickets=_with_sessions(call, project, cache.items),
     )
 
 
@@ -181,5 +181,5 @@ async def _peek(call: Call, project: Project, reference: str, env: dict[str, str
     trackers = call.parts.trackers
     known = await trackers.sources(project, env)
     source, ticket = references.ticket(reference, known, trackers.current_names())
-    shelf = await trackers.peek(source, ticket, env)
-    return OneTicket(ticket=_with_sessions(call, project, shelf.items)[0], freshness=shelf.freshness)
+    cache = await trackers.peek(source, ticket, env)
+    return OneTicket(ticket=_with_sessions(call, project, cache.items)[0], freshness=cache.freshness)

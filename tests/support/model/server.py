@@ -17,7 +17,7 @@ from support.model.request import Api, Request
 T = TypeVar("T")
 
 # Generous, because OpenCode can take half a minute to start on a busy machine.
-PATIENCE = 90.0
+TIMEOUT = 90.0
 
 
 class Model:
@@ -61,7 +61,7 @@ class Model:
         """The newest tool result that a harness has sent."""
         return next(request.results[-1] for request in reversed(self.requests) if request.results)
 
-    def wait_for(self, text: str, timeout: float = PATIENCE) -> Request:
+    def wait_for(self, text: str, timeout: float = TIMEOUT) -> Request:
         """The first request with this text in it, whether it has come already or not."""
         return self._wait(
             lambda: next((request for request in self.requests if text in request.text), None),
@@ -69,11 +69,11 @@ class Model:
             timeout,
         )
 
-    def wait_held(self, name: str | None = None, timeout: float = PATIENCE) -> None:
+    def wait_held(self, name: str | None = None, timeout: float = TIMEOUT) -> None:
         """Wait until a reply is being held: the one for `do hold NAME`, or any."""
         self._holds(name, timeout)
 
-    def release(self, name: str | None = None, timeout: float = PATIENCE) -> None:
+    def release(self, name: str | None = None, timeout: float = TIMEOUT) -> None:
         """Finish the reply for `do hold NAME`, or all that are held. It first waits for there to be one."""
         with self._changed:
             self._let_go(self._holds(name, timeout))

@@ -15,7 +15,7 @@ from callboard.rpc.connection import join
 from callboard.system.home import Home
 
 # Seconds that a key press may wait for the sidecar.
-PATIENCE = 2
+TIMEOUT = 2
 
 # What to insert, and what it means.
 Offers = dict[str, str]
@@ -85,10 +85,10 @@ def _values(home: Home, method: schema.Schema, action: argparse.Action) -> Offer
 
 def _from_the_board(home: Home, verb: str, parameter: str) -> Offers:
     def listed(verb: str, field: str, **given: object) -> list[dict[str, Any]]:
-        if (method := schema.command(verb)) is None or (connection := join(home, patience=PATIENCE)) is None:
+        if (method := schema.command(verb)) is None or (connection := join(home, timeout=TIMEOUT)) is None:
             return []
         with contextlib.closing(connection):
-            connection.socket.settimeout(PATIENCE)
+            connection.socket.settimeout(TIMEOUT)
             return list(connection.call(verb, filling.completed(method, given))[field])
 
     match parameter:

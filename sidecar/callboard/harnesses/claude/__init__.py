@@ -273,9 +273,9 @@ class Claude(Driver):
         tracker = self.link.record.tracker
         # An approval in the terminal leaves its hook hanging.
         call = permissions.call_of(hook)
-        twins = [ask for ask in tracker.asks.of("request") if ask.need.memo and ask.need.memo["call"] == call]
-        if len(twins) == 1 and not tracker.asks.waits:
-            self.link.observe(Withdrawn(id=twins[0].request_id))
+        same = [ask for ask in tracker.asks.of("request") if ask.need.memo and ask.need.memo["call"] == call]
+        if len(same) == 1 and not tracker.asks.waits:
+            self.link.observe(Withdrawn(id=same[0].request_id))
         if hook.hook_event_name == "PostToolUse" and hook.tool_name in checklist.TOOLS:
             tasks = checklist.after(tracker.facts.checklist, hook.tool_input, hook.tool_response)
             self.link.observe(Learned(checklist=tasks))

@@ -16,7 +16,7 @@ _FLAGS = (
     *("--setting-sources=user", '--settings={"disableAllHooks":true}', "--disable-slash-commands"),
     "--no-session-persistence",
 )
-_START_PATIENCE_MS = "60000"
+_START_TIMEOUT_MS = "60000"
 
 
 class ClaudeHeadless:
@@ -29,11 +29,11 @@ class ClaudeHeadless:
         servers = order.folder / "mcp.json"
         server = {"command": command, "args": args, "env": order.mcp_env}
         servers.write_text(json.dumps({"mcpServers": {MCP_NAME: server}}))
-        patience = str(round(order.patience * 1000))
+        timeout = str(round(order.timeout * 1000))
         env |= {
-            "MCP_TIMEOUT": _START_PATIENCE_MS,
-            "MCP_TOOL_TIMEOUT": patience,
-            "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": patience,
+            "MCP_TIMEOUT": _START_TIMEOUT_MS,
+            "MCP_TOOL_TIMEOUT": timeout,
+            "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": timeout,
             "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
             "ENABLE_TOOL_SEARCH": "false",
         }

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from callboard.harnesses.js_json import loads
-from callboard.harnesses.scribe import amount
+from callboard.harnesses.step_writer import amount
 from callboard.harnesses.steps import Window
 
 _WINDOW_MINUTES = {"five_hour": 300, "seven_day": 10080}

@@ -8,7 +8,7 @@ from callboard.harnesses.claude import checklist, presence, prompts
 from callboard.harnesses.claude.permissions import SHELLS
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.reading import Reader
-from callboard.harnesses.scribe import amount, count, difference, string, subject, text_of, whole_file
+from callboard.harnesses.step_writer import amount, count, difference, string, subject, text_of, whole_file
 from callboard.harnesses.steps import FOREVER, Bill, Step
 
 _EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")

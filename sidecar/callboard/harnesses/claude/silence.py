@@ -9,7 +9,7 @@ from callboard.core.evidence import Learned, Signalled
 from callboard.harnesses.base import Link
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.reading import MISSHAPEN
-from callboard.harnesses.scribe import text_of
+from callboard.harnesses.step_writer import text_of
 
 # Seconds after the end of the turn. The hook runs before that is reported.
 STOP_HOOK_TIMEOUT = 1.5

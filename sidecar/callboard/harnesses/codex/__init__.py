@@ -29,7 +29,7 @@ from callboard.harnesses.spec import Spec
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
 
 # Seconds for which the end of a turn waits for the rollout, or for the menu that follows a plan.
-ENDING_PATIENCE = 2
+ENDING_TIMEOUT = 2
 
 # The newest block that starts with one of these marks.
 _REPLY = re.compile(r"(?s:.*)^•( .*(?:\n(?:  (?!Worked for |└ Tip).*)?)*)$", re.MULTILINE)
@@ -133,8 +133,7 @@ class Codex(Transcribed):
             del self.link.record.memo["ending"]
             super().on_report(Report(state="working"))
         elif (
-            not (thread and (thread.in_turn or thread.plan))
-            or self.read_at > self._ended_at + ENDING_PATIENCE
+            not (thread and (thread.in_turn or thread.plan)) or self.read_at > self._ended_at + ENDING_TIMEOUT
         ):
             self._end_turn()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.lines import record
 from callboard.harnesses.reading import opened
-from callboard.harnesses.scribe import count
+from callboard.harnesses.step_writer import count
 from callboard.harnesses.steps import Base
 from callboard.system.files import read_at
 

@@ -8,7 +8,7 @@ import psutil
 
 from callboard.harnesses.codex.rollout import Thread
 from callboard.harnesses.js_json import object_in
-from callboard.harnesses.scribe import count
+from callboard.harnesses.step_writer import count
 from callboard.harnesses.tail import MOST_BYTES, Tail
 
 _NAME = re.compile(r"rollout-.*-(?P<id>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_[\w-]+)?\.jsonl")

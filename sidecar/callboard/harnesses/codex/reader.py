@@ -17,7 +17,7 @@ from callboard.core.work import Status
 from callboard.harnesses.codex import async_questions, code_mode, lineage
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.reading import Reader
-from callboard.harnesses.scribe import (
+from callboard.harnesses.step_writer import (
     MOST_OPEN_CALLS,
     SUMMARY,
     amount,

@@ -35,11 +35,11 @@ from callboard.harnesses.tail import Tail
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
 
 # In seconds: how long the end of a turn waits for the transcript, and a prompt is looked for in others.
-ENDING_PATIENCE = 2
-SEARCH_PATIENCE = 10
+ENDING_TIMEOUT = 2
+SEARCH_TIMEOUT = 10
 # How long its first input box must have stood, once it has written its transcript or else without that.
 START_PAUSE = 1
-START_PATIENCE = 18
+START_TIMEOUT = 18
 # The least time between two searches for the same thing.
 SEARCH_PAUSE = 1
 
@@ -145,7 +145,7 @@ class Gemini(Transcribed):
 
     async def _find_chat(self, project: Path, shown: shown_turn.ShownTurn) -> None:
         """By its id, or by the prompt that it got: /clear, /resume and a start by hand tell us no id."""
-        is_sought = self.link.record.tracker.in_turn or time.time() < self._sent_at + SEARCH_PATIENCE
+        is_sought = self.link.record.tracker.in_turn or time.time() < self._sent_at + SEARCH_TIMEOUT
         if self._conversation and (is_sought or not self._chat):
             path = await asyncio.to_thread(files.by_id, project, self._conversation)
             if path and not (self._chat and self._chat.tail.path == path):
@@ -161,7 +161,7 @@ class Gemini(Transcribed):
         if self._searched[1] == progress and time.time() < self._searched[0] + SEARCH_PAUSE:
             return
         self._searched = (time.time(), progress)
-        since = max(self._settled_to, self._sent_at - SEARCH_PATIENCE)
+        since = max(self._settled_to, self._sent_at - SEARCH_TIMEOUT)
         # A session that has had no prompt since may have left its conversation for this one to resume.
         busy = (other for other in _all if other._sent_at > since and not other.link.record.tracker.exited)
         taken = {other._conversation or "" for other in busy}
@@ -254,7 +254,7 @@ class Gemini(Transcribed):
             del memo["loads"]
         has_first_box = self.link.record.tracker.starting and look.draft is not None
         self._boxed_since = (self._boxed_since or time.time()) if has_first_box else None
-        wait = START_PAUSE if self._has_started and "loads" not in memo else START_PATIENCE
+        wait = START_PAUSE if self._has_started and "loads" not in memo else START_TIMEOUT
         return self._boxed_since is not None and time.time() < self._boxed_since + wait
 
     def expects_more(self) -> bool:
@@ -266,7 +266,7 @@ class Gemini(Transcribed):
             return
         turn, memo = self._turn, self.link.record.memo
         outcome = turn.outcome if turn else None
-        if not outcome and self.read_at < self._ready_since + ENDING_PATIENCE:
+        if not outcome and self.read_at < self._ready_since + ENDING_TIMEOUT:
             return
         # The person has had it as an ask, and chose to stop.
         if memo.pop("failure_shown", None) and outcome == "error":

@@ -13,7 +13,7 @@ from callboard.harnesses.gemini import files, records
 from callboard.harnesses.js_json import Row, loads
 from callboard.harnesses.lines import LONGEST_LINE
 from callboard.harnesses.reading import Reader
-from callboard.harnesses.scribe import count, string, subject
+from callboard.harnesses.step_writer import count, string, subject
 from callboard.harnesses.steps import News
 
 _KINDS: dict[str, EntryKind] = {"run_shell_command": "command", "replace": "edit", "write_file": "edit"}

@@ -29,7 +29,7 @@ from callboard.harnesses.spec import Spec
 log = logging.getLogger(__name__)
 
 # Seconds for a dialog to turn its page.
-PAGE_PATIENCE = 3
+PAGE_TIMEOUT = 3
 
 # In the session's memo, if its launch had our plugin.
 _HAS_PLUGIN = "has_plugin"
@@ -163,7 +163,7 @@ class OpenCode(Driver):
         self._list = ask.need
         try:
             afterwards = await super().deliver(ask, answer)
-            await self.link.until(lambda: ask.key not in self.link.record.tracker.asks.open, PAGE_PATIENCE)
+            await self.link.until(lambda: ask.key not in self.link.record.tracker.asks.open, PAGE_TIMEOUT)
             return afterwards
         finally:
             self._list = None
@@ -176,14 +176,14 @@ class OpenCode(Driver):
         self._first_page = ask.need
         try:
             afterwards = await super().deliver(ask, answer)
-            await self.link.until(lambda: self._second_page or ask.key not in still_open, PAGE_PATIENCE)
+            await self.link.until(lambda: self._second_page or ask.key not in still_open, PAGE_TIMEOUT)
             if (
                 (page := self._second_page)
                 and answer.picked in page.keys
                 and page.pointer in ("", answer.picked)
             ):
                 await self.press("\r")
-                await self.link.until(lambda: ask.key not in still_open, PAGE_PATIENCE)
+                await self.link.until(lambda: ask.key not in still_open, PAGE_TIMEOUT)
             return afterwards
         finally:
             self._first_page = self._second_page = None

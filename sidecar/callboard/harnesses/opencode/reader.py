@@ -15,7 +15,7 @@ from callboard.harnesses import settings
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.lines import LONGEST_LINE, SLICE, record
 from callboard.harnesses.reading import Reader, Source
-from callboard.harnesses.scribe import count, string, subject, whole_file
+from callboard.harnesses.step_writer import count, string, subject, whole_file
 from callboard.harnesses.steps import News
 
 _KINDS: dict[str, EntryKind] = {"bash": "command", "edit": "edit", "multiedit": "edit", "write": "edit"}

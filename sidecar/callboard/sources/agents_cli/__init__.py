@@ -15,7 +15,7 @@ from callboard.sources.agents_cli.following import Following
 from callboard.sources.agents_cli.mirror import Mirror, is_ours
 from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.registry import Registry
-from callboard.sources.agents_cli.twins import is_relayed
+from callboard.sources.agents_cli.shared_sessions import is_relayed
 from callboard.sources.host import Host
 from callboard.sources.source import Handlers, RemoteCall, Source
 
@@ -32,7 +32,7 @@ class AgentsCli(Source):
         self._registry = Registry(board, program)
 
     async def run(self) -> None:
-        self._mirror.twins.recall()
+        self._mirror.shared_sessions.recall()
         await self._registry.keep()
 
     def leave(self) -> None:
@@ -80,7 +80,7 @@ class AgentsCli(Source):
         with self._following.held():
             await self.ready()
             self.board.find_ask(params.key)
-            return await self._calls.deliver(self._mirror.twins.agent_of(session), need, params)
+            return await self._calls.deliver(self._mirror.shared_sessions.agent_of(session), need, params)
 
     # The hosts list
 

@@ -15,7 +15,7 @@ from callboard.sources.agents_cli.wire import Receipt
 from callboard.store.database import Store
 
 # Seconds. Its own deadline is 25.
-PATIENCE = 35
+TIMEOUT = 35
 
 _CODES = {
     "stale": "stale_ask",
@@ -70,7 +70,7 @@ class Answers:
     async def _send(self, key: str, words: list[str]) -> Delivery:
         self._outcomes.set(key, "unconfirmed")
         try:
-            outcome = await self._program.run("feed", "answer", key, *words, "--json", patience=PATIENCE)
+            outcome = await self._program.run("feed", "answer", key, *words, "--json", timeout=TIMEOUT)
         except Refusal:
             self._outcomes.set(key, None)
             raise
@@ -94,7 +94,7 @@ class Answers:
         which = ["--attempt", attempt] if attempt and attempt[0].isdigit() and attempt.isprintable() else []
         try:
             outcome = await self._program.run(
-                "feed", "answer", key, "--check", *which, "--json", patience=PATIENCE
+                "feed", "answer", key, "--check", *which, "--json", timeout=TIMEOUT
             )
         except Refusal:
             return "unconfirmed"

@@ -28,7 +28,7 @@ from callboard.sources.agents_cli.program import Program
 from callboard.sources.source import RemoteCall
 
 # Seconds.
-STOP_PATIENCE = 30
+STOP_TIMEOUT = 30
 # The parameters that describe our terminal, and not what runs in it.
 _OF_THE_TERMINAL = ("name", "cols", "rows", "clean_env", "keep_env")
 _ALWAYS = ("session", "host", "env", "theme", "split", "no_tab", "usual_args", *_OF_THE_TERMINAL)
@@ -89,7 +89,7 @@ class Calls:
         agent = self.agent(call)
         if not agent.has_ended:
             words = launches.stop(_in_reach(agent), is_here=agent.owner == self._program.device)
-            await to_its_end(self._program.do(*words, patience=STOP_PATIENCE))
+            await to_its_end(self._program.do(*words, timeout=STOP_TIMEOUT))
             self._mirror.fleet.note_stopped(agent.id)
         return self._shown(agent, call)
 

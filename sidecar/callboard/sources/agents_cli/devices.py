@@ -12,7 +12,7 @@ from callboard.sources.host import Host, HostState
 
 SOURCE = "agents-cli"
 # In seconds.
-PATIENCE = 8
+TIMEOUT = 8
 
 
 class Devices:
@@ -33,7 +33,7 @@ class Devices:
 
     async def measure(self) -> None:
         try:
-            output = await self._program.do("devices", "list", "--json", patience=PATIENCE)
+            output = await self._program.do("devices", "list", "--json", timeout=TIMEOUT)
         except Refusal as refusal:
             self.trouble = "" if refusal.code == "not_installed" else str(refusal)
             return
@@ -49,10 +49,10 @@ class Devices:
         device = self.spelling(name)
         if enabled is not None:
             verb = "enable" if enabled else "disable"
-            await self._program.do("devices", verb, device, patience=PATIENCE)
+            await self._program.do("devices", verb, device, timeout=TIMEOUT)
         if preferred is not None:
             setting = ("auto-launch.preferred", "on" if preferred else "--unset")
-            await self._program.do("devices", "config", device, *setting, patience=PATIENCE)
+            await self._program.do("devices", "config", device, *setting, timeout=TIMEOUT)
         await self.measure()
 
     def _host(self, name: str, device: Device | None) -> Host:

@@ -13,7 +13,7 @@ from callboard.sources.agents_cli.wire import Envelope
 
 # In seconds. A window that reloads keeps its child.
 LINGER = 3
-FIRST_ROWS_PATIENCE = 5
+FIRST_ROWS_TIMEOUT = 5
 # The stream does not say when all its devices have reported, so a pause this long has to.
 LULL = 0.2
 
@@ -53,7 +53,7 @@ class Following:
         if self._program.may_be_installed:
             with self.held():
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._settled.wait(), FIRST_ROWS_PATIENCE)
+                    await asyncio.wait_for(self._settled.wait(), FIRST_ROWS_TIMEOUT)
                 # Only one call waits for a child that says nothing.
                 self._settled.set()
 

@@ -16,7 +16,7 @@ from callboard.sources.agents_cli import rows
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.fleet import Agent, Device, Fleet
 from callboard.sources.agents_cli.ledger import Ledger
-from callboard.sources.agents_cli.twins import Twins, conversation_of
+from callboard.sources.agents_cli.shared_sessions import SharedSessions, conversation_of
 from callboard.sources.agents_cli.wire import Envelope
 from callboard.sources.pacing import paced
 
@@ -35,7 +35,7 @@ def is_ours(scope: str) -> bool:
 class Mirror:
     def __init__(self, board: Board, projects: Projects, answers: Answers, here: str) -> None:
         self.fleet = Fleet()
-        self.twins = Twins(board, self.fleet, answers, here)
+        self.shared_sessions = SharedSessions(board, self.fleet, answers, here)
         # By verb and session id, since agents-cli has no place for them.
         self.flags = Ledger(board.store, "flags")
         # Why the stream has ended.
@@ -44,7 +44,7 @@ class Mirror:
         # By session id: the scope that shows it, and agents-cli's key of its ask.
         self._shown: dict[str, tuple[Scope, str]] = {}
         self._filled: set[str] = set()
-        # What makes a twin of each row of the other scopes, and whether any of that has changed.
+        # What matches each row of the other scopes with one of ours, and whether any of that has changed.
         self._others: dict[str, tuple[str | None, bool, bool]] = {}
         self._others_changed = True
         self._busy = asyncio.Lock()
@@ -66,14 +66,14 @@ class Mirror:
     def clear(self) -> None:
         """Nobody is looking. Rows that we no longer follow must not pass for today's."""
         self.fleet.clear()
-        self.twins.lose_sight()
+        self.shared_sessions.lose_sight()
         self._shown, self._filled, self.trouble, self._others_changed = {}, set(), None, True
         for name in list(filter(is_ours, self._board.feed.scopes)):
             self._board.feed.drop(name)
 
     def refresh(self, agent_id: str) -> None:
         """At once, for the reply to a verb."""
-        if agent_id in self._shown or self.twins.session_of(agent_id):
+        if agent_id in self._shown or self.shared_sessions.session_of(agent_id):
             self._show(agent_id)
 
     def row(self, agent_id: str) -> Session | None:
@@ -100,7 +100,7 @@ class Mirror:
             feed.drop(SCOPE)
         if self._others_changed:
             self._others_changed = False
-            self.twins.look_again()
+            self.shared_sessions.look_again()
         for device in self.fleet.devices.values():
             if device.was_reset and device.name not in self._filled:
                 self._fill(device)
@@ -108,7 +108,7 @@ class Mirror:
         while self.fleet.changed:
             self._show(self.fleet.changed.pop())
             yield
-        self.twins.sweep()
+        self.shared_sessions.sweep()
 
     def _fill(self, device: Device) -> None:
         """What was there before we looked comes in a reset, so that its asks are not taken for news."""
@@ -117,7 +117,7 @@ class Mirror:
         asking = [each for each in device.agents.values() if each.row.session_id in device.attention]
         for agent in list(dict.fromkeys([*asking, *device.agents.values()]))[:FIRST_ROWS]:
             is_new = agent.id not in self._shown and self.fleet.find(agent.id) is agent
-            if is_new and not self.twins.take(agent):
+            if is_new and not self.shared_sessions.take(agent):
                 drafts.append(self._draft(agent, scope))
                 self.fleet.changed.discard(agent.id)
         scope.replace([row for row, _ in drafts], [ask for _, asks in drafts for ask in asks])
@@ -125,8 +125,8 @@ class Mirror:
     def _show(self, agent_id: str) -> None:
         agent, before = self.fleet.find(agent_id), self.row(agent_id)
         if agent is None:
-            self.twins.release(agent_id)
-        scope = self._scope(agent.device) if agent and not self.twins.take(agent) else None
+            self.shared_sessions.release(agent_id)
+        scope = self._scope(agent.device) if agent and not self.shared_sessions.take(agent) else None
         was_in, key = self._shown.pop(agent_id, (None, ""))
         if was_in and was_in is not scope:
             was_in.remove(agent_id)

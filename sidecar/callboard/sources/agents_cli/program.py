@@ -79,7 +79,7 @@ class Program:
             return executable
         raise Refusal("not_installed", "Can't find agents-cli. Check `agents_cli` in config.toml.")
 
-    async def run(self, *words: str, patience: float) -> Outcome:
+    async def run(self, *words: str, timeout: float) -> Outcome:
         """Into files, because a daemon that it starts could hold a pipe open."""
         executable = await self.require()
         with contextlib.ExitStack() as files:
@@ -96,7 +96,7 @@ class Program:
             except OSError as error:
                 raise Refusal("agents_cli_failed", f"Can't run {executable}: {error.strerror}.") from None
             try:
-                code = await asyncio.wait_for(process.wait(), patience)
+                code = await asyncio.wait_for(process.wait(), timeout)
             except TimeoutError:
                 code = None
             finally:
@@ -106,9 +106,9 @@ class Program:
             errors.seek(0)
             return Outcome(code, output.read(MOST_OUTPUT), errors.read(MOST_OUTPUT).decode(errors="replace"))
 
-    async def do(self, *words: str, patience: float) -> bytes:
+    async def do(self, *words: str, timeout: float) -> bytes:
         """For a command of two words and more, whose exit code tells how it went."""
-        outcome = await self.run(*words, patience=patience)
+        outcome = await self.run(*words, timeout=timeout)
         if outcome.code != 0:
             raise outcome.refusal(" ".join(words[:2]))
         return outcome.output

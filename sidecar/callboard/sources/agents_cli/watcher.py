@@ -20,7 +20,7 @@ SILENCE = 60
 FIRST_PAUSE, LONGEST_PAUSE, UPGRADE_PAUSE = 1, 60, 300
 # A child that lasted this long had been working.
 STEADY = 30
-EXIT_PATIENCE = 10
+EXIT_TIMEOUT = 10
 
 CHUNK = 1 << 18
 MOST_WARNINGS = 20
@@ -54,7 +54,7 @@ class Watcher:
         finally:
             tether.stdin.close()
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(EXIT_PATIENCE):
+                async with asyncio.timeout(EXIT_TIMEOUT):
                     while await tether.stdout.read(CHUNK):
                         pass
                     await asyncio.gather(tether.wait(), complaints)

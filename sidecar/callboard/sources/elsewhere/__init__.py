@@ -35,7 +35,7 @@ KEEP_QUIET = 600
 # A harness may hold an old conversation this long only to convert or compress it.
 BRIEF_OPENING = 3
 MOST_ENDED = 20
-READY_PATIENCE = 2
+READY_TIMEOUT = 2
 
 
 class Elsewhere(Source):
@@ -64,7 +64,7 @@ class Elsewhere(Source):
         return scope == SCOPE
 
     async def ready(self) -> None:
-        await asyncio.wait([in_background(self._look())], timeout=READY_PATIENCE)
+        await asyncio.wait([in_background(self._look())], timeout=READY_TIMEOUT)
 
     def feed_wanted(self, wanted: bool) -> None:
         self._registries.follow()

@@ -33,17 +33,18 @@ class Claims:
 
     def doubt(self, harness: str, cwd: str) -> float:
         """The seconds in which a session of ours may yet turn out to have a new conversation there."""
-        twins = [
+        shared_sessions = [
             session
             for session in self._board.live()
             if session.harness.id == harness and os.path.realpath(session.record.cwd) == cwd
         ]
         # One that was typed into a shell may never say, and a fork only at its first prompt.
         if any(
-            (each.record.guest or each.record.opening) and not launch.conversation_of(each) for each in twins
+            (each.record.guest or each.record.opening) and not launch.conversation_of(each)
+            for each in shared_sessions
         ):
             return math.inf
-        return LEARNING if twins else 0
+        return LEARNING if shared_sessions else 0
 
     def _note(self, session: LiveSession) -> None:
         if conversation := launch.conversation_of(session):

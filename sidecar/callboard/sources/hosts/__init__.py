@@ -27,9 +27,9 @@ from callboard.store.preferences import recall, remember
 AUTO = "auto"
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,252}")
 # In seconds.
-READY_PATIENCE = 3
-MEASURE_PATIENCE = 3
-ADD_PATIENCE = 30
+READY_TIMEOUT = 3
+MEASURE_TIMEOUT = 3
+ADD_TIMEOUT = 30
 FRESH = 60
 STIR = 0.2
 
@@ -50,7 +50,7 @@ class Hosts(Source):
         self._ssh_env: dict[str, str] = {}
         self._counts: dict[str, int] = {}
         self._stirred: set[str] = set()
-        self._ready_by = time.monotonic() + READY_PATIENCE
+        self._ready_by = time.monotonic() + READY_TIMEOUT
         for leftover in board.home.socket.parent.glob(f"{SOCKET_PREFIX}*"):
             leftover.unlink(missing_ok=True)
         for name, enabled in self._stored.hosts.items():
@@ -143,7 +143,7 @@ class Hosts(Source):
     async def measure_hosts(self) -> None:
         await self.ready()
         if measuring := [in_background(remote.measure()) for remote in self._remotes.values()]:
-            await asyncio.wait(measuring, timeout=MEASURE_PATIENCE)
+            await asyncio.wait(measuring, timeout=MEASURE_TIMEOUT)
 
     def use_agent_of(self, env: dict[str, str]) -> None:
         if agent := env.get("SSH_AUTH_SOCK"):
@@ -196,7 +196,7 @@ class Hosts(Source):
         remote = self._remotes.get(name) or self._link(name)
         remote.try_now()
         self._save()
-        await remote.until_settled(ADD_PATIENCE)
+        await remote.until_settled(ADD_TIMEOUT)
 
     def _save(self) -> None:
         remember(self.board.store, "hosts", self._stored)

@@ -20,7 +20,7 @@ from callboard.sources.source import RemoteCall
 from callboard.system.shells import home_in
 
 # Seconds that a call waits for a link that is being made.
-CONNECTING_PATIENCE = 15
+CONNECTING_TIMEOUT = 15
 # After these a folder under our home is looked for under the host's.
 NOT_THERE = ("no_folder", "unknown_project")
 
@@ -49,7 +49,7 @@ async def attach(remote: Remote, call: RemoteCall) -> Wire:
 
 
 async def _in_its_terms(remote: Remote, call: RemoteCall) -> dict[str, Any]:
-    await remote.until_settled(CONNECTING_PATIENCE)
+    await remote.until_settled(CONNECTING_TIMEOUT)
     params = with_value(call.params, ParamRole.SESSION, call.session.id) if call.session else call.params
     return remote.translation.outward(_with_whole_project_path(params))
 

@@ -19,7 +19,7 @@ import callboard
 from callboard.errors import Refusal
 from callboard.sources.hosts.ssh import Ssh
 
-PATIENCE = 600
+TIMEOUT = 600
 # Prints what decides whether a compiled library loads.
 _BUILD = (
     "import platform, sys, sysconfig; sys.version_info >= (3, 11) or sys.exit(1);"
@@ -37,7 +37,7 @@ _RUN_WHAT_FOLLOWS = "import sys; exec(sys.stdin.buffer.read(int(sys.argv[1])))"
 
 async def install(ssh: Ssh) -> None:
     try:
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(TIMEOUT):
             build, python = await _find_python(ssh)
             if build == _our_build():
                 # They may still not load, as on an older C library.
@@ -83,7 +83,7 @@ async def _run(ssh: Ssh, command: str, *inputs: bytes) -> str:
                     child.writer.write(data[start : start + (1 << 20)])
                     await child.writer.drain()
         child.writer.close()
-        said, status = await output, await child.status(PATIENCE)
+        said, status = await output, await child.status(TIMEOUT)
         if status == 255:
             raise await child.fault()
         if status:

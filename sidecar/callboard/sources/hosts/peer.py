@@ -22,7 +22,7 @@ from callboard.sources.hosts.vitals import Vitals
 log = logging.getLogger(__name__)
 
 # In seconds. A sidecar sends a heartbeat every 30.
-GREETING_PATIENCE = 70
+GREETING_TIMEOUT = 70
 SILENCE = 75
 # Clocks that differ by less than this, and what the link's delay hides, count as the same.
 CLOCK_TOLERANCE = 0.25
@@ -103,7 +103,7 @@ class Peer:
     async def greet(self) -> None:
         us = {"clientInfo": {"name": "peer", "version": __version__}}
         try:
-            async with asyncio.timeout(GREETING_PATIENCE):
+            async with asyncio.timeout(GREETING_TIMEOUT):
                 greeting = await self.call("initialize", us, _Greeting)
                 self.version, self.verbs = (
                     one_line(greeting.server_info.version, 40),

@@ -18,7 +18,7 @@ from callboard.sources.hosts.ssh import STDIO
 from callboard.system import framing, serving
 
 # In seconds.
-ATTACH_PATIENCE = 30
+ATTACH_TIMEOUT = 30
 RETRY = 1
 # At the foot of the screen, in reverse.
 NOTICE = "\x18\x1b7\x1b[999H\x1b[0;7m\x1b[2K The link to {} is lost. Keys are not sent. \x1b[m\x1b8"
@@ -46,7 +46,7 @@ class Relay:
     async def attach(self) -> None:
         peer = self._peer = self._remote.live_peer()
         try:
-            async with asyncio.timeout(ATTACH_PATIENCE):
+            async with asyncio.timeout(ATTACH_TIMEOUT):
                 if path := await self._forward(peer):
                     with contextlib.suppress(*_BROKEN):
                         reader, writer = await serving.connect(path)

@@ -60,18 +60,18 @@ class Remote:
         cause = self.trouble or Refusal("host_lost", f"{self.name} is not connected yet.")
         raise Refusal("host_lost", f"Nothing was sent. {cause}", plain=f"Nothing was sent. {cause.plain}")
 
-    async def until(self, condition: Callable[[], object], patience: float | None) -> None:
+    async def until(self, condition: Callable[[], object], timeout: float | None) -> None:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(timeout):
                 while not condition():
                     await self._changed.wait()
 
-    async def until_settled(self, patience: float) -> None:
-        await self.until(lambda: self.is_live or self.trouble, patience)
+    async def until_settled(self, timeout: float) -> None:
+        await self.until(lambda: self.is_live or self.trouble, timeout)
 
-    async def until_back(self, lost: Peer | None, patience: float | None) -> None:
+    async def until_back(self, lost: Peer | None, timeout: float | None) -> None:
         """Or until nobody will bring it back."""
-        await self.until(lambda: (self.is_live and self.peer is not lost) or self.is_closed, patience)
+        await self.until(lambda: (self.is_live and self.peer is not lost) or self.is_closed, timeout)
 
     @property
     def is_closed(self) -> bool:

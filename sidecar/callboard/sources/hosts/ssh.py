@@ -32,8 +32,8 @@ _OPTIONS = (
 SOCKET_PREFIX = "ssh-"
 COMPLAINT_BYTES = 4096
 # In seconds.
-EXIT_PATIENCE = 1
-CONTROL_PATIENCE = 10
+EXIT_TIMEOUT = 1
+CONTROL_TIMEOUT = 10
 
 _INSTALL = "Run `callboard hosts add {host} --install`."
 # By exit status as well as words, since the host's start-up files may say anything. 255 is ssh's own.
@@ -82,13 +82,13 @@ class Child:
             self._complaint = (self._complaint + data)[-COMPLAINT_BYTES:]
         await self._process.wait()
 
-    async def status(self, patience: float) -> int | None:
-        await asyncio.wait([self._listening], timeout=patience)
+    async def status(self, timeout: float) -> int | None:
+        await asyncio.wait([self._listening], timeout=timeout)
         return self._process.returncode
 
     async def fault(self) -> Refusal:
         """Why its output ended, and what to do about it."""
-        status, said = await self.status(EXIT_PATIENCE), self._complaint.decode(errors="replace")
+        status, said = await self.status(EXIT_TIMEOUT), self._complaint.decode(errors="replace")
         for its_status, pattern, code, message in _FAULTS:
             if status == its_status and re.search(pattern, said):
                 hint = _INSTALL if code in ("no_callboard", "old_callboard") else ""
@@ -153,7 +153,7 @@ class Ssh:
     async def _succeeds(self, *arguments: str) -> bool:
         child = await self._spawn(*arguments)
         try:
-            return await child.status(CONTROL_PATIENCE) == 0
+            return await child.status(CONTROL_TIMEOUT) == 0
         finally:
             child.end()
 

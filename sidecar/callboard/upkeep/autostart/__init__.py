@@ -8,7 +8,7 @@ from callboard.errors import Refusal
 from callboard.install import launcher
 from callboard.rpc.connection import ensure
 from callboard.system.home import Home
-from callboard.upkeep.autostart.service import PATIENCE, Service
+from callboard.upkeep.autostart.service import TIMEOUT, Service
 
 
 class State(TypedDict):
@@ -18,20 +18,20 @@ class State(TypedDict):
     warnings: list[str]
 
 
-def service_of(home: Home, patience: float = PATIENCE) -> Service:
+def service_of(home: Home, timeout: float = TIMEOUT) -> Service:
     if sys.platform == "win32":
         from callboard.upkeep.autostart.logon import Logon as Native
     elif sys.platform == "darwin":
         from callboard.upkeep.autostart.launchd import Launchd as Native
     else:
         from callboard.upkeep.autostart.systemd import Systemd as Native
-    return Native(home, patience)
+    return Native(home, timeout)
 
 
-def state(home: Home, patience: float = PATIENCE) -> State:
+def state(home: Home, timeout: float = TIMEOUT) -> State:
     from callboard.system import own_processes
 
-    service = service_of(home, patience)
+    service = service_of(home, timeout)
     enabled, running = service.is_on(), bool(own_processes.in_role(home, "autostart"))
     warnings = service.warnings() if enabled else []
     return State(enabled=enabled, running=running, path=str(service.file), warnings=warnings)
@@ -43,7 +43,7 @@ def turn_on(home: Home) -> None:
     service = service_of(home)
     launcher.offer_this_install(home)
     service.turn_on()
-    give_up_at = time.monotonic() + PATIENCE
+    give_up_at = time.monotonic() + TIMEOUT
     while not own_processes.in_role(home, "autostart"):
         if time.monotonic() > give_up_at:
             raise Refusal(

@@ -7,18 +7,18 @@ from pathlib import Path
 from callboard.errors import Refusal
 from callboard.system.files import write_whole
 from callboard.system.home import Home
-from callboard.upkeep.patience import Outcome, run
+from callboard.upkeep.timeouts import Outcome, run
 
 # What the service runs, after the launcher.
 HOLD = ["autostart", "--hold"]
 # Tells an entry of ours from one of the same name that the user wrote.
 SIGNATURE = "Written by `callboard autostart on`."
-PATIENCE = 30
+TIMEOUT = 30
 
 
 class Service(ABC):
-    def __init__(self, home: Home, patience: float = PATIENCE) -> None:
-        self.home, self._patience = home, patience
+    def __init__(self, home: Home, timeout: float = TIMEOUT) -> None:
+        self.home, self._timeout = home, timeout
         # Each CALLBOARD_HOME has a service of its own.
         self.name = f"callboard-{home.tag}" if home.root else "callboard"
 
@@ -54,4 +54,4 @@ class Service(ABC):
         write_whole(self.file, content, 0o644)
 
     def ask(self, *argv: str) -> Outcome:
-        return run(argv, self._patience)
+        return run(argv, self._timeout)

@@ -9,7 +9,7 @@ from pathlib import Path
 from callboard.errors import Refusal
 from callboard.system import trees
 from callboard.upkeep.autostart.service import HOLD, SIGNATURE, Service
-from callboard.upkeep.patience import Outcome
+from callboard.upkeep.timeouts import Outcome
 
 UNIT = """\
 # {signature} Put changes of your own in `systemctl --user edit {name}`.

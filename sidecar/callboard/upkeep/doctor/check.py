@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from callboard.upkeep.patience import aside
+from callboard.upkeep.timeouts import aside
 
 Verdict = Literal["ok", "warning", "failed"]
 
@@ -91,15 +91,15 @@ def _for_json(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def side_by_side(examinations: dict[str, Examination], patience: float) -> list[Check]:
+def side_by_side(examinations: dict[str, Examination], timeout: float) -> list[Check]:
     """In their order. One that hangs or raises costs only its own findings."""
-    give_up_at, checks = time.monotonic() + patience, []
+    give_up_at, checks = time.monotonic() + timeout, []
     for name, future in [(name, aside(each)) for name, each in examinations.items()]:
         try:
             found = future.result(max(0, give_up_at - time.monotonic()))
             checks += found if isinstance(found, list) else [found]
         except TimeoutError:
-            text = f"The check did not finish in {patience:g} seconds."
+            text = f"The check did not finish in {timeout:g} seconds."
             checks.append(warning(name, text, "Look for a disk or a network folder that hangs."))
         except Exception as error:
             cure = "If that is not a fault of this machine, report it with `callboard doctor --report`."

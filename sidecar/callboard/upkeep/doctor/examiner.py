@@ -1,6 +1,6 @@
 """The checks that need the sidecar's own code, in a process that may crash of it.
 
-It takes `{"env", "patience"}` on standard input, and prints its findings as JSON.
+It takes `{"env", "timeout"}` on standard input, and prints its findings as JSON.
 """
 
 import contextlib
@@ -14,21 +14,21 @@ import sys
 
 from callboard.errors import Refusal
 from callboard.media import dictation
-from callboard.sessions.environment import LOGIN_PATIENCE
+from callboard.sessions.environment import LOGIN_TIMEOUT
 from callboard.sessions.settings import LiveSettings
 from callboard.store.migrations import STEPS
 from callboard.system.home import Home
 from callboard.terminal.screen import Screen, Theme, default_engine
 from callboard.terminal.screen.grid import grid_class
 from callboard.upkeep import stored
+from callboard.upkeep.doctor.all_checks import REINSTALL
 from callboard.upkeep.doctor.check import Check, Examination, failed, ok, opens, side_by_side, warning
 from callboard.upkeep.doctor.programs import Programs
-from callboard.upkeep.doctor.visit import REINSTALL
-from callboard.upkeep.patience import aside
+from callboard.upkeep.timeouts import aside
 
 # The sidecar starts without these.
 LOADED_LATE = {"mcp": "`callboard mcp`", "yaml": "personas", "PIL": "images"}
-FILE_PATIENCE = 5
+FILE_TIMEOUT = 5
 
 
 def main() -> int:
@@ -38,7 +38,7 @@ def main() -> int:
     importlib.import_module("callboard.server.server")
     settings, kept = LiveSettings(home.config, lambda: None), stored.read(home)
     config = _config(home, settings)
-    programs = Programs(settings, kept, order["env"], order["patience"])
+    programs = Programs(settings, kept, order["env"], order["timeout"])
     examinations: dict[str, Examination] = {
         "screen": _screen,
         "libraries": _libraries,
@@ -46,14 +46,14 @@ def main() -> int:
         **programs.examinations(),
         "dictation": lambda: _dictation(home, settings, order["env"]),
     }
-    checks = side_by_side(examinations, 2 * order["patience"] + 2 * LOGIN_PATIENCE)
+    checks = side_by_side(examinations, 2 * order["timeout"] + 2 * LOGIN_TIMEOUT)
     print(json.dumps([config, *checks]))
     return 0
 
 
 def _config(home: Home, settings: LiveSettings) -> Check:
     try:
-        aside(settings.refresh).result(FILE_PATIENCE)
+        aside(settings.refresh).result(FILE_TIMEOUT)
     except TimeoutError:
         return failed(
             "config", f"Reading {home.config} hangs.", "Make it a plain file, on a disk that answers."

@@ -18,8 +18,8 @@ from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli.program import cache_folder
 from callboard.system import scripts
 from callboard.upkeep.doctor.check import Button, Check, Examination, broken, browses, ok, types, warning
-from callboard.upkeep.patience import Outcome, aside, run
 from callboard.upkeep.stored import Stored
+from callboard.upkeep.timeouts import Outcome, aside, run
 
 # An older gh has no `auth token`, and its login goes unchecked.
 GH_WITH_TOKEN = "2.17.0"
@@ -39,8 +39,8 @@ class Program:
 
 
 class Programs:
-    def __init__(self, settings: LiveSettings, stored: Stored, env: dict[str, str], patience: float) -> None:
-        self._config, self._stored, self._patience = settings.config, stored, patience
+    def __init__(self, settings: LiveSettings, stored: Stored, env: dict[str, str], timeout: float) -> None:
+        self._config, self._stored, self._timeout = settings.config, stored, timeout
         self._env = environment.inherited(env, settings.catalogue.markers, only=None)
         self._kinds = list(settings.catalogue.harnesses.values())
         self._login = aside(self._log_in)
@@ -59,7 +59,7 @@ class Programs:
         began = time.monotonic()
         login = asyncio.run(environment.login_environment(self._env))
         path = os.pathsep.join([self._env.get("PATH", os.defpath), login["PATH"]])
-        return self._env | {"PATH": path}, time.monotonic() - began >= environment.LOGIN_PATIENCE
+        return self._env | {"PATH": path}, time.monotonic() - began >= environment.LOGIN_TIMEOUT
 
     def _find(self, command: str) -> str | None:
         env = self._login.result()[0]
@@ -70,7 +70,7 @@ class Programs:
         )
 
     def _run(self, *argv: str) -> Outcome:
-        return run(argv, self._patience, self._login.result()[0])
+        return run(argv, self._timeout, self._login.result()[0])
 
     def _try(self, program: Program) -> tuple[Check, str | None]:
         """The finding so far and, if the program works, its version."""
@@ -113,7 +113,7 @@ class Programs:
         asking = [*rest, "--version"] if spec.tested else []
         check, version = self._try(Program(name, command, self._use_of(harness), cure, asking, button))
         if harness.driver.is_shell and self._login.result()[1]:
-            text = f"{command} takes over {environment.LOGIN_PATIENCE} seconds to read its start-up files."
+            text = f"{command} takes over {environment.LOGIN_TIMEOUT} seconds to read its start-up files."
             return warning(name, text, "Speed them up, or what only they put on PATH is not found.")
         if version is None or spec.tested is None or version == spec.tested:
             return check

@@ -15,7 +15,7 @@ from callboard.install import launcher
 from callboard.rpc.connection import join, keeper_pid
 from callboard.system.home import Home
 from callboard.upkeep.doctor.check import Button, Check, failed, ok, opens, runs, warning
-from callboard.upkeep.patience import aside
+from callboard.upkeep.timeouts import aside
 
 if TYPE_CHECKING:
     import psutil
@@ -29,8 +29,8 @@ ELSEWHERE = "Or set CALLBOARD_HOME to a folder of your own, on a local disk."
 
 
 class Sidecar:
-    def __init__(self, home: Home, patience: float) -> None:
-        self._home, self._patience = home, patience
+    def __init__(self, home: Home, timeout: float) -> None:
+        self._home, self._timeout = home, timeout
         self._keeper = aside(lambda: keeper_pid(home, LONG))
         self._status = aside(self._find_status)
 
@@ -38,17 +38,17 @@ class Sidecar:
         """None if nobody listens. Raises TimeoutError."""
 
         def ask() -> Json | None:
-            if (connection := join(self._home, "doctor", with_token=False, patience=LONG)) is None:
+            if (connection := join(self._home, "doctor", with_token=False, timeout=LONG)) is None:
                 return None
             with contextlib.closing(connection):
                 answer: Json = connection.call(verb)
                 return answer
 
-        return aside(ask).result(self._patience)
+        return aside(ask).result(self._timeout)
 
     def _find_status(self) -> Json | None:
         """A sidecar that is just being replaced is no fault."""
-        give_up_at = time.monotonic() + min(self._patience, REPLACING)
+        give_up_at = time.monotonic() + min(self._timeout, REPLACING)
         while (status := self._ask("status")) is None and time.monotonic() < give_up_at:
             if not (_running(self._home, "sidecar") or _holds_sessions(self._home)):
                 break
@@ -63,7 +63,7 @@ class Sidecar:
         try:
             status = self._status.result()
         except TimeoutError:
-            text = f"The sidecar listens on {home.socket}, but gave no answer in {self._patience:g} seconds."
+            text = f"The sidecar listens on {home.socket}, but gave no answer in {self._timeout:g} seconds."
             return failed("socket", text, *self._cure("sidecar"))
         except Refusal as refusal:
             return failed(
@@ -99,9 +99,9 @@ class Sidecar:
 
     def keeper(self) -> Check:
         try:
-            pid = self._keeper.result(self._patience)
+            pid = self._keeper.result(self._timeout)
         except TimeoutError:
-            text = f"It gave no answer in {self._patience:g} seconds, so no session can start."
+            text = f"It gave no answer in {self._timeout:g} seconds, so no session can start."
             return failed("keeper", text, *self._cure("keeper"))
         if pid:
             return ok("keeper", f"pid {pid}")

@@ -9,8 +9,8 @@ from callboard.install import command, versions
 from callboard.install.removal import remove_all
 from callboard.system.home import Home
 from callboard.upkeep import autostart
-from callboard.upkeep.uninstall import ending, remains
-from callboard.upkeep.uninstall.remains import Remnant
+from callboard.upkeep.uninstall import ending, leftovers
+from callboard.upkeep.uninstall.leftovers import Leftover
 
 # In the state folder, and written anew by the next start. By name, as a CALLBOARD_HOME may hold other things.
 LOCKS = ("agents-cli", "autostart", "current", "history.db", "keeper", "sidecar")
@@ -22,7 +22,7 @@ PROGRAM_FILES = (
 
 class Result(TypedDict):
     removed: list[str]
-    kept: list[Remnant]
+    kept: list[Leftover]
     next: list[str]
 
 
@@ -42,14 +42,14 @@ def uninstall(home: Home, copies: dict[Path, str], *, force: bool) -> Result:
         elif path.exists():
             edited.append(path)
     # This process may be running from what goes last, so nothing is loaded after it.
-    kept, to_do = remains.data(home), remains.left_to_do(home, edited)
+    kept, to_do = leftovers.data(home), leftovers.left_to_do(home, edited)
     unpacked = versions.installed(home)
     removed += remove_all(home)
     # Windows keeps the libraries that this very process has loaded.
-    to_do += [f"Delete {remains.shown(copy)}, which was in use." for copy in unpacked if copy.exists()]
+    to_do += [f"Delete {leftovers.shown(copy)}, which was in use." for copy in unpacked if copy.exists()]
     _remove_sockets(home)
     _remove_program_files(home)
-    return Result(removed=[remains.shown(path) for path in removed], kept=kept, next=to_do)
+    return Result(removed=[leftovers.shown(path) for path in removed], kept=kept, next=to_do)
 
 
 def _holds(path: Path, text: str) -> bool:

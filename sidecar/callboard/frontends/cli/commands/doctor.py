@@ -11,9 +11,9 @@ from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import START_TIMEOUT
 from callboard.rpc.request import Request
 from callboard.rpc.schema import Json
-from callboard.upkeep.doctor import visit
+from callboard.upkeep.doctor import all_checks
 from callboard.upkeep.doctor.check import Check, failed, ok
-from callboard.upkeep.patience import aside
+from callboard.upkeep.timeouts import aside
 
 COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 # With one of these broken, a probe would only hang.
@@ -41,8 +41,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 @runs("doctor")
 def run(run: Run) -> int:
     home, given, env = run.home, run.given, run.params["env"]
-    patience = run.params.get("timeout", visit.PATIENCE)
-    if not 0 < patience <= 3600:
+    timeout = run.params.get("timeout", all_checks.TIMEOUT)
+    if not 0 < timeout <= 3600:
         raise Refusal("usage", "--timeout takes more than 0 seconds, and at most 3600.")
     if given.probe or given.report is not None:
         require_person(home, "doctor --probe" if given.probe else "doctor --report")
@@ -50,9 +50,9 @@ def run(run: Run) -> int:
         from callboard.upkeep.doctor import report
 
         path = report.destination(given.report)
-    result: Json = {"checks": visit.examine(home, env, patience, is_person=not is_from_a_session(home))}
+    result: Json = {"checks": all_checks.examine(home, env, timeout, is_person=not is_from_a_session(home))}
     if given.probe:
-        result["checks"].append(_probe(run, patience, result))
+        result["checks"].append(_probe(run, timeout, result))
     if given.report is not None:
         report.write(path, home, result)
         result["report"] = str(path)
@@ -60,12 +60,12 @@ def run(run: Run) -> int:
     return int(any(check["verdict"] == "failed" for check in result["checks"]))
 
 
-def _probe(run: Run, patience: float, result: Json) -> Check:
+def _probe(run: Run, timeout: float, result: Json) -> Check:
     if any(each["verdict"] == "failed" and each["name"] in NEEDED for each in result["checks"]):
         return failed("probe", "No session can be tried.", "Cure what failed above, and try again.")
-    request = Request(run.home, {"name": "probe"}, {"env": run.params["env"], "timeout": patience})
+    request = Request(run.home, {"name": "probe"}, {"env": run.params["env"], "timeout": timeout})
     try:
-        result["probe"] = aside(request.result).result(2 * START_TIMEOUT + 2 * patience)
+        result["probe"] = aside(request.result).result(2 * START_TIMEOUT + 2 * timeout)
     except (Refusal, TimeoutError) as error:
         cure = f"See {run.home.log}, and report it with `callboard doctor --probe --report`."
         return failed("probe", str(error) or "The sidecar gave no answer.", cure)

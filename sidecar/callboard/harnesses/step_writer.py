@@ -31,7 +31,7 @@ _SUBJECTS = (
 )
 
 
-class Scribe:
+class StepWriter:
     def __init__(self, notes: Notes) -> None:
         self.notes, self.news = notes, News()
         # The time of the record at hand.

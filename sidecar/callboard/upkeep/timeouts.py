@@ -40,7 +40,7 @@ class Outcome:
 
 
 def run(
-    argv: Sequence[str], patience: float, env: Mapping[str, str] | None = None, stdin: bytes = b""
+    argv: Sequence[str], timeout: float, env: Mapping[str, str] | None = None, stdin: bytes = b""
 ) -> Outcome:
     """It never raises, whatever the program does. One that takes too long is ended, with all it started."""
     pipe = subprocess.PIPE
@@ -60,9 +60,9 @@ def run(
     aside(lambda: _write(process.stdin, stdin))
     readers = [aside(lambda: _read(process.stdout, said)), aside(lambda: _read(process.stderr, complained))]
     try:
-        code = process.wait(patience)
+        code = process.wait(timeout)
     except subprocess.TimeoutExpired:
-        return Outcome("", f"gave no answer in {patience:g} seconds")
+        return Outcome("", f"gave no answer in {timeout:g} seconds")
     finally:
         if process.returncode is None:
             trees.kill(process.pid)

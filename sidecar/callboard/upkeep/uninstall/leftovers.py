@@ -14,13 +14,13 @@ from callboard.upkeep import stored
 START_UP_FILES = (".bashrc", ".bash_profile", ".zshrc", ".config/fish/config.fish")
 
 
-class Remnant(TypedDict):
+class Leftover(TypedDict):
     kind: str
     path: str
     about: str
 
 
-def data(home: Home) -> list[Remnant]:
+def data(home: Home) -> list[Leftover]:
     state = "Sessions with their output, the timeline, the index of history, projects and hosts."
     places = [
         ("config", home.config, "Your settings."),
@@ -32,7 +32,7 @@ def data(home: Home) -> list[Remnant]:
     ]
     places += [("worktree", top, _about_worktree(top)) for top in _worktrees(home)]
     return [
-        Remnant(kind=kind, path=shown(path), about=about) for kind, path, about in places if path.exists()
+        Leftover(kind=kind, path=shown(path), about=about) for kind, path, about in places if path.exists()
     ]
 
 

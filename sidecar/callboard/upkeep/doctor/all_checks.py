@@ -12,26 +12,26 @@ from callboard.upkeep import autostart
 from callboard.upkeep.autostart.holder import shutdown_mark
 from callboard.upkeep.doctor import limits, running
 from callboard.upkeep.doctor.check import Check, Examination, failed, ok, runs, side_by_side, warning
-from callboard.upkeep.patience import Outcome, aside, run
+from callboard.upkeep.timeouts import Outcome, aside, run
 
 # In seconds: for one program or one answer, and what loading a whole install may take on top of that.
-PATIENCE = 15
+TIMEOUT = 15
 LOADING = 45
 REINSTALL = "Install Callboard again, with Python 3.11 or later."
 
 
-def examine(home: Home, env: dict[str, str], patience: float, *, is_person: bool) -> list[Check]:
+def examine(home: Home, env: dict[str, str], timeout: float, *, is_person: bool) -> list[Check]:
     """Programs are looked for in `env`. An agent is told nothing of other machines."""
-    order = json.dumps({"env": env, "patience": patience}).encode()
+    order = json.dumps({"env": env, "timeout": timeout}).encode()
     command = [*launcher.OWN_COMMAND, "examiner"]
-    examiner = aside(lambda: run(command, 2 * patience + LOADING, launcher.daemon_environment(home), order))
-    sidecar = running.Sidecar(home, patience)
+    examiner = aside(lambda: run(command, 2 * timeout + LOADING, launcher.daemon_environment(home), order))
+    sidecar = running.Sidecar(home, timeout)
     examinations: dict[str, Examination] = {
         "python": lambda: _python(examiner.result()),
         "socket": sidecar.socket,
         "keeper": sidecar.keeper,
         "launcher": lambda: _launcher(home),
-        "autostart": lambda: _autostart(home, patience),
+        "autostart": lambda: _autostart(home, timeout),
         "limits.files": lambda: limits.files(home),
         "limits.ptys": limits.ptys,
         "limits.inotify": limits.inotify,
@@ -39,7 +39,7 @@ def examine(home: Home, env: dict[str, str], patience: float, *, is_person: bool
         "examiner": lambda: [] if examiner.result().failure else json.loads(examiner.result().output),
         "hosts": sidecar.hosts if is_person else list,
     }
-    checks = side_by_side(examinations, 2 * patience + LOADING + 5)
+    checks = side_by_side(examinations, 2 * timeout + LOADING + 5)
     # The first release had these three, in this order.
     first = ["python", "screen", "config"]
     return sorted(sidecar.amended(checks), key=lambda check: [*first, check["name"]].index(check["name"]))
@@ -69,8 +69,8 @@ def _launcher(home: Home) -> Check:
     return ok("launcher", text if is_ours else f"{text}, from {script[0][-1]}")
 
 
-def _autostart(home: Home, patience: float) -> Check:
-    state = autostart.state(home, patience)
+def _autostart(home: Home, timeout: float) -> Check:
+    state = autostart.state(home, timeout)
     if not state["enabled"]:
         return ok("autostart", "Off.")
     cure = "`callboard autostart on` starts it, or says why it can't."

@@ -21,7 +21,7 @@ STEP = 0.05
 _CUT_SHORT: dict[ActionState | None, ActionState] = {"pending": "expired", "running": "unknown"}
 
 
-class Minutes:
+class ConversationLog:
     def __init__(self, store: Store, project: str, tell: Callable[[LeadConversation], None]) -> None:
         self._store, self._name, self._tell = store, f"lead:{project}", tell
         self.now = recall(store, self._name, LeadConversation, LeadConversation(project=project))

@@ -13,8 +13,8 @@ from typing import TypeVar
 from msgspec import structs
 
 from callboard.errors import Refusal
-from callboard.projects.book import Book
 from callboard.projects.checkout import Checkout, checkout_of, real
+from callboard.projects.checkout_store import CheckoutStore
 from callboard.projects.comparing import Change
 from callboard.projects.git import in_time
 from callboard.projects.ledger import IN_TURN, Duty, Ledger, Shift, Worker
@@ -34,13 +34,13 @@ REST = 3
 ANSWER_TIMEOUT = 2
 
 
-class Site:
+class WatchedCheckout:
     def __init__(self, top: Path, folder: Path, edits: Edits, on_change: Callable[[], None]) -> None:
         self.sessions: dict[str, LiveSession] = {}
         # None while nobody runs here, and after the worktree has gone.
         self.checkout: Checkout | None = None
         self._top, self._folder, self._edits, self._on_change = top, folder, edits, on_change
-        self._book: Book | None = None
+        self._store: CheckoutStore | None = None
         self._shifts: dict[str, list[Shift]] = {}
         # The ledger that each session's figures were counted from.
         self._counted: dict[str, Ledger] = {}
@@ -51,7 +51,7 @@ class Site:
         self._next_scan: asyncio.Task[str | None] | None = None
 
     def ledger(self, session_id: str) -> Ledger:
-        return self._book.ledger(session_id) if self._book else {}
+        return self._store.ledger(session_id) if self._store else {}
 
     def is_in_doubt(self, session_id: str) -> bool:
         return any(touch.doubted_since is not None for touch in self.ledger(session_id).values())
@@ -77,8 +77,8 @@ class Site:
 
     async def catch_up(self, turns: dict[str, Shift]) -> None:
         """After a restart. A turn may have ended with no time left for its scan."""
-        async with self._opened() as book:
-            scanned_at = book.pages.last.taken_at if book.pages.last else 0
+        async with self._opened() as store:
+            scanned_at = store.pages.last.taken_at if store.pages.last else 0
         for session_id, turn in turns.items():
             if turn.end > scanned_at:
                 self._shifts.setdefault(session_id, []).insert(0, turn)
@@ -96,48 +96,48 @@ class Site:
         finally:
             self._is_being_made = False
 
-    # Its book
+    # Its store
 
-    async def book(self) -> Book:
+    async def store(self) -> CheckoutStore:
         """Reading it waits for no scan."""
-        if self._book is None:
-            book = await asyncio.to_thread(Book, self._folder)
-            if self._book is None:
-                self._book, self._counted = book, dict(book.pages.ledgers)
-        return self._book
+        if self._store is None:
+            store = await asyncio.to_thread(CheckoutStore, self._folder)
+            if self._store is None:
+                self._store, self._counted = store, dict(store.pages.ledgers)
+        return self._store
 
     async def read(self, work: Callable[..., T], *args: object) -> T:
-        """Runs git on the book for a caller who is waiting."""
+        """Runs git on the store for a caller who is waiting."""
         async with in_time(self._top, self._folder):
             return await off_loop(work, *args)
 
-    async def change(self, edit: Callable[[Book], None]) -> None:
+    async def change(self, edit: Callable[[CheckoutStore], None]) -> None:
         """For a caller who is waiting."""
 
         async def whole() -> None:
-            async with self.between_scans() as book:
-                await off_loop(edit, book)
-                await self._count(book)
+            async with self.between_scans() as store:
+                await off_loop(edit, store)
+                await self._count(store)
 
         await to_its_end(whole())
 
     @asynccontextmanager
-    async def between_scans(self) -> AsyncIterator[Book]:
+    async def between_scans(self) -> AsyncIterator[CheckoutStore]:
         """While a scan is stuck it is refused."""
         async with AsyncExitStack() as stack:
             async with in_time(self._top, self._folder):
-                book = await stack.enter_async_context(self._opened())
-            yield book
+                store = await stack.enter_async_context(self._opened())
+            yield store
 
     async def forget_those_gone(self) -> None:
-        async with self._opened() as book:
-            await asyncio.to_thread(book.keep_only, set(self.sessions))
-            await self._count(book)
+        async with self._opened() as store:
+            await asyncio.to_thread(store.keep_only, set(self.sessions))
+            await self._count(store)
 
     @asynccontextmanager
-    async def _opened(self) -> AsyncIterator[Book]:
+    async def _opened(self) -> AsyncIterator[CheckoutStore]:
         async with self._turn:
-            yield await self.book()
+            yield await self.store()
 
     # Scanning
 
@@ -167,14 +167,14 @@ class Site:
         return await asyncio.shield(self._next_scan)
 
     async def _scan(self) -> str | None:
-        async with self._opened() as book:
+        async with self._opened() as store:
             self._is_due, self._next_scan = False, None
             checkout = self.checkout
             if checkout is None or checkout != checkout_of(checkout.top):
                 return None
             try:
-                await self._book_changes(book, checkout)
-                await self._count(book)
+                await self._store_changes(store, checkout)
+                await self._count(store)
             except Refusal as refusal:
                 # A worktree that was removed meanwhile has no changes left to miss.
                 return self._warn(refusal) if checkout == checkout_of(checkout.top) else None
@@ -189,10 +189,10 @@ class Site:
                 session.warn("changes", trouble)
         return trouble
 
-    async def _book_changes(self, book: Book, checkout: Checkout) -> None:
+    async def _store_changes(self, store: CheckoutStore, checkout: Checkout) -> None:
         starts = [shift.start for shifts in self._shifts.values() for shift in shifts]
         survey = await few_at_once(
-            checkout.common_dir, book.survey, checkout, min(starts, default=time.time())
+            checkout.common_dir, store.survey, checkout, min(starts, default=time.time())
         )
         if self._is_being_made:
             by_git = [
@@ -208,7 +208,7 @@ class Site:
             if session and (was_busy or self.is_in_doubt(session_id)):
                 edits = await off_loop(_within, checkout.top, session.record.cwd, await self._edits(session))
                 workers[session_id] = Worker(worker.shifts, edits)
-        await few_at_once(checkout.common_dir, book.enter, survey, workers)
+        await few_at_once(checkout.common_dir, store.enter, survey, workers)
         self._drop_shifts_before(survey.snapshot.taken_at)
 
     async def _wait_for_answers(self, changes: list[Change]) -> None:
@@ -225,10 +225,10 @@ class Site:
             if session is None or (session.tracker.exited and not shifts):
                 del self._shifts[session_id]
 
-    async def _count(self, book: Book) -> None:
+    async def _count(self, store: CheckoutStore) -> None:
         for session_id, session in list(self.sessions.items()):
-            if (ledger := book.ledger(session_id)) != self._counted.get(session_id, {}):
-                changes, unreviewed = await few_at_once(book.common_dir, book.sizes, session_id)
+            if (ledger := store.ledger(session_id)) != self._counted.get(session_id, {}):
+                changes, unreviewed = await few_at_once(store.common_dir, store.sizes, session_id)
                 self._counted[session_id] = ledger
                 # It may have been resumed meanwhile.
                 session = self.sessions.get(session_id, session)

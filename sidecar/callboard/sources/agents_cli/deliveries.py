@@ -22,7 +22,7 @@ ENTER_PAUSE = 0.1
 ESCAPE = "\x1b"
 
 
-class Typist:
+class Deliveries:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._taken = Ledger(store, "typed")

@@ -48,7 +48,7 @@ def folder_name(top: str) -> str:
     return hashlib.sha256(top.encode()).hexdigest()[:16]
 
 
-class Book:
+class CheckoutStore:
     def __init__(self, folder: Path) -> None:
         self._folder, self._file = folder, folder / "book"
         self._swept_at = 0.0

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 FIRST_LOOK = 0.03
 LOOK_EVERY = 0.2
 # But only this often while text streams in above an input box, which rules out a dialog.
-STREAM_PATIENCE = 3
+STREAM_TIMEOUT = 3
 # How long a program may take to draw one frame.
-FRAME_PATIENCE = 1
+FRAME_TIMEOUT = 1
 # A dialog that comes this soon after a key or a command may be a picker that it opened.
 PICKER_WITHIN = 10
 
@@ -38,7 +38,7 @@ class _Box(NamedTuple):
     state: str
 
 
-class Lookout:
+class ScreenWatcher:
     def __init__(self, session: "LiveSession", before_looking: Callable[[], None]) -> None:
         self._session, self._before_looking = session, before_looking
         # Those who wait for a text, which may differ from a spinner's last frame only in digits.
@@ -54,7 +54,7 @@ class Lookout:
 
     @property
     def is_mid_frame(self) -> bool:
-        return self._torn_since is not None and self._looked_at < self._torn_since + FRAME_PATIENCE
+        return self._torn_since is not None and self._looked_at < self._torn_since + FRAME_TIMEOUT
 
     def note_keys(self) -> None:
         tracker = self._session.tracker
@@ -101,7 +101,7 @@ class Lookout:
 
     def _glance(self) -> None:
         """A look, unless it can wait for the output to pause."""
-        can_wait = self._has_news and time.monotonic() < self._looked_at + STREAM_PATIENCE - FIRST_LOOK
+        can_wait = self._has_news and time.monotonic() < self._looked_at + STREAM_TIMEOUT - FIRST_LOOK
         if can_wait and not self.waiters and self._still_shows(self._box):
             self._has_news, self._timer = False, call_on_tick(LOOK_EVERY, self._glance)
         else:

@@ -57,7 +57,7 @@ def rate_limited(tracker: str, seconds: float) -> Refusal:
     return Refusal("rate_limited", f"{tracker}'s rate limit is used up until {until}.", retry_after=pause)
 
 
-class Shelf(Generic[T]):
+class CachedList(Generic[T]):
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.items: list[T] = []
         self.problem: Refusal | None = None

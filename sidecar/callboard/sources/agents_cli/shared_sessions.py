@@ -19,13 +19,13 @@ from callboard.sessions.session import LiveSession
 from callboard.sources.agents_cli import launches, rows
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.asks import need_of
+from callboard.sources.agents_cli.deliveries import Deliveries
 from callboard.sources.agents_cli.fleet import Agent, Fleet, device_name
 from callboard.sources.agents_cli.registry import TERMINAL_PREFIX
-from callboard.sources.agents_cli.typist import Typist
 from callboard.system import trees
 
-# In the session's memo, the id of its twin, which a later sidecar must know too.
-_TWIN = "agents_cli"
+# In the session's memo, the id that agents-cli has for it, which a later sidecar must know too.
+_ITS_ID = "agents_cli"
 # And the arguments of `agents` that resume the last one.
 _WAY_BACK = "agents_cli.resume"
 _REQUEST = "agents-cli:"
@@ -39,10 +39,10 @@ def conversation_of(row: Session) -> str | None:
     return row.conversation_id or launches.resumed_by(row.argv)
 
 
-class Twins:
+class SharedSessions:
     def __init__(self, board: Board, fleet: Fleet, answers: Answers, here: str) -> None:
         self._board, self._fleet, self._answers, self._here = board, fleet, answers, here
-        self._typist = Typist(board.store)
+        self._deliveries = Deliveries(board.store)
         # The rows that have a terminal of this Callboard or of a host's, by conversation.
         self._conversations: dict[str, Session] = {}
         # By agent: our session's id, and the key of the last item that it was told of.
@@ -55,7 +55,7 @@ class Twins:
             if session.tracker.exited and _WAY_BACK in session.record.memo:
                 session.changed()
         for session in self._board.live():
-            if agent_id := session.record.memo.get(_TWIN):
+            if agent_id := session.record.memo.get(_ITS_ID):
                 self._bound[agent_id] = session.id
         self.lose_sight()
 
@@ -69,7 +69,7 @@ class Twins:
         return session if session and not session.tracker.exited else None
 
     def agent_of(self, session: LiveSession) -> Agent | None:
-        return self._fleet.find(session.record.memo.get(_TWIN, ""))
+        return self._fleet.find(session.record.memo.get(_ITS_ID, ""))
 
     def look_again(self) -> None:
         """Callboard's own rows have changed. Marks the agents that this may concern."""
@@ -124,8 +124,8 @@ class Twins:
         session = self.session_of(agent_id)
         self._bound.pop(agent_id, None)
         self._told.pop(agent_id, None)
-        if session and session.record.memo.get(_TWIN) == agent_id:
-            del session.record.memo[_TWIN]
+        if session and session.record.memo.get(_ITS_ID) == agent_id:
+            del session.record.memo[_ITS_ID]
             self._withdraw(session, but=None)
             if not session.tracker.has_rules:
                 session.observe(ev.Learned(background=[], checklist=[]))
@@ -157,23 +157,27 @@ class Twins:
         if session.tracker.has_rules:
             conversation = session.tracker.facts.conversation_id
             return bool(conversation and row.session_id and conversation != row.session_id)
-        twin = self.agent_of(session)
-        has_another = twin is not None and twin.id != agent.id and not twin.has_ended
+        known = self.agent_of(session)
+        has_another = known is not None and known.id != agent.id and not known.has_ended
         return has_another or row.context in ("teams", "headless")
 
     def _tell(self, session: LiveSession, agent: Agent) -> None:
         if self._bound.get(agent.id) != session.id:
             self.release(agent.id)
         self._bound[agent.id] = session.id
-        if session.record.memo.get(_TWIN) != agent.id:
-            session.record.memo[_TWIN] = agent.id
+        if session.record.memo.get(_ITS_ID) != agent.id:
+            session.record.memo[_ITS_ID] = agent.id
             session.changed()
         # Its ask comes first, so that a turn which ends at a question is not announced as finished.
         self._relay(session, agent)
         if not session.tracker.has_rules:
             self._describe(session, agent)
             self._note_way_back(session, agent)
-        if agent.device.lost is None and self._typist.consider(session, agent) and session.tracker.has_rules:
+        if (
+            agent.device.lost is None
+            and self._deliveries.consider(session, agent)
+            and session.tracker.has_rules
+        ):
             # This is the reply to it, and no prompt is typed at an open ask.
             self._withdraw(session, but=None)
 
