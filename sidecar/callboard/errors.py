@@ -26,5 +26,10 @@ class Refusal(Exception):
         return self.reworded(lambda words: f"{preface} {words}")
 
 
+def in_seconds(count: float | None) -> str:
+    """A time limit, for a message."""
+    return "1 second" if count == 1 else f"{count:g} seconds"
+
+
 def unknown_session(message: str, hint: str = "See `callboard ls --all`.") -> Refusal:
     return Refusal("unknown_session", message, hint=hint, plain="That session is no longer on the Board.")

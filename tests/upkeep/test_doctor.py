@@ -101,7 +101,7 @@ def test_it_names_what_hangs_and_how_to_resume_it(board, programs):
     assert f"`kill -CONT {sidecar}`" in checks["socket"]["cure"]
     assert f"`kill -CONT {keeper}`" in checks["keeper"]["cure"]
     assert "line 2: sessions.max_live" in checks["config"]["text"]
-    assert "gave no answer in 1 seconds" in checks["harness.claude"]["text"]
+    assert "gave no answer in 1 second" in checks["harness.claude"]["text"]
     eventually(lambda: set(board.processes()) <= before, "the end of what hung")
 
 

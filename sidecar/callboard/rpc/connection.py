@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from callboard import __version__
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.install import launcher
 from callboard.system import framing, scripts, sockets
 from callboard.system.home import Home
@@ -31,7 +31,7 @@ class Lost(Refusal):
 class NoAnswer(Refusal):
     def __init__(self, who: str, seconds: float) -> None:
         super().__init__(
-            "timeout", f"The {who} gave no answer in {seconds:g} seconds. `callboard doctor` has the cure."
+            "timeout", f"The {who} gave no answer in {in_seconds(seconds)}. `callboard doctor` has the cure."
         )
 
 

@@ -5,7 +5,7 @@ import socket
 import time
 from typing import Any
 
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.rpc.connection import Connection, Lost, ensure
 from callboard.rpc.schema import Schema
 from callboard.system.home import Home
@@ -57,7 +57,7 @@ class Request:
                 thread.join(TICK)
             if not outcome:
                 effect = " Check what took effect." if self._connection else ""
-                cause = f"The sidecar gave no answer in {timeout:g} seconds.{effect}"
+                cause = f"The sidecar gave no answer in {in_seconds(timeout)}.{effect}"
                 raise Refusal("timeout", f"{cause} If this goes on, `callboard doctor` has the cure.")
         finally:
             self.cancel()

@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import IO, TypeVar
 
+from callboard.errors import in_seconds
 from callboard.system import daemons, trees
 
 MOST_OUTPUT = 1 << 20
@@ -62,7 +63,7 @@ def run(
     try:
         code = process.wait(timeout)
     except subprocess.TimeoutExpired:
-        return Outcome("", f"gave no answer in {timeout:g} seconds")
+        return Outcome("", f"gave no answer in {in_seconds(timeout)}")
     finally:
         if process.returncode is None:
             trees.kill(process.pid)

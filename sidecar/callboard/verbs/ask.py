@@ -14,7 +14,7 @@ from callboard.core.evidence import Need, Requested
 from callboard.core.model import Choice, Urgency
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.sessions import answering
 from callboard.sources.source import RemoteCall
 
@@ -89,7 +89,7 @@ async def ask(call: Call, params: AskParams) -> AskResult:
         async with asyncio.timeout(params.timeout):
             given = await answering.hold(session, request_id)
     except TimeoutError:
-        raise Refusal("timeout", f"Nobody answered in {params.timeout:g} seconds.") from None
+        raise Refusal("timeout", f"Nobody answered in {in_seconds(params.timeout)}.") from None
     if given is None:
         raise Refusal("stale_ask", "The ask was closed without an answer.")
     return AskResult(key=opened.key, id=own_id, answer=_answered(opened.need, given))

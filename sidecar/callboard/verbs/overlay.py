@@ -7,7 +7,7 @@ from callboard.calls.verb import Call, Group, Verb
 from callboard.calls.windows import SplitOption, WindowOption, choose_window
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.lead.preview import IS_NO_HARNESS, Preview
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background, to_its_end
@@ -54,7 +54,7 @@ async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
             window, board.row(session), params.split, focus=is_expected, temporary=True
         )
         if not await session.until(lambda: session.tracker.exited, params.timeout):
-            raise Refusal("timeout", f"It still ran after {params.timeout:g} seconds, so it was stopped.")
+            raise Refusal("timeout", f"It still ran after {in_seconds(params.timeout)}, so it was stopped.")
         session.terminal.catch_up()
         text = session.terminal.screen.text(history=False)
         return OverlayResult(exit_code=session.tracker.exit_code, text=text)

@@ -9,7 +9,7 @@ from callboard.calls.verb import Call, Verb
 from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.projects.checkout import shown
 from callboard.sessions import launch
 from callboard.sessions.board import Board
@@ -68,7 +68,9 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
 
         if not await session.until(is_shown, params.timeout, at_output=True):
             screen = one_line(session.terminal.screen.text(history=False), 200)
-            message = f"A session did not print {text!r} in {params.timeout:g} seconds. It shows: {screen!r}."
+            message = (
+                f"A session did not print {text!r} in {in_seconds(params.timeout)}. It shows: {screen!r}."
+            )
             raise Refusal("probe_failed", message)
 
     try:

@@ -13,7 +13,7 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.record import Queued
 from callboard.core.text import counted
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.sessions import prompt_queue, prompts
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
@@ -50,7 +50,8 @@ async def send(call: Call, params: SendParams) -> SendResult:
                 result.reply = await _reply(session, result.turn)
             return result
     except TimeoutError:
-        message = f"Session {session.name} is {session.tracker.state} after {params.timeout:g} seconds."
+        state, limit = session.tracker.state, in_seconds(params.timeout)
+        message = f"Session {session.name} is in the state `{state}` after {limit}."
         raise Refusal("timeout", message) from None
 
 

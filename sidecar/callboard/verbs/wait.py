@@ -14,7 +14,7 @@ from callboard.core.model import Session, State
 from callboard.core.param_roles import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.sessions import patterns
 from callboard.sessions.session import LiveSession
 from callboard.sources import routing
@@ -76,7 +76,7 @@ async def _first(tasks: list[asyncio.Task[WaitResult]], params: WaitParams) -> W
         raise given_up[0]
     if any(refusal.code == "timeout" for refusal in given_up):
         raise Refusal(
-            "timeout", f"None of the {len(tasks)} sessions got there in {params.timeout:g} seconds."
+            "timeout", f"None of the {len(tasks)} sessions got there in {in_seconds(params.timeout)}."
         )
     raise Refusal("ended", f"All {len(tasks)} sessions have ended.")
 
@@ -184,8 +184,8 @@ def _is_in(wanted: list[State], state: State, queued: Sized) -> bool:
 
 
 def _timed_out(params: WaitParams, name: str, state: str) -> Refusal:
-    how = f"is still {state}" if params.state else "does not show the pattern"
-    return Refusal("timeout", f"Session {name} {how} after {params.timeout:g} seconds.")
+    how = f"is still in the state `{state}`" if params.state else "does not show the pattern"
+    return Refusal("timeout", f"Session {name} {how} after {in_seconds(params.timeout)}.")
 
 
 def _ended(name: str, exit_code: int | None, last_words: str) -> Refusal:

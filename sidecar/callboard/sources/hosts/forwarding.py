@@ -12,7 +12,7 @@ from callboard import __version__
 from callboard.core.model import Session
 from callboard.core.param_roles import ParamRole, fields_in, value_in, with_value
 from callboard.core.wire import Wire
-from callboard.errors import Refusal, unknown_session
+from callboard.errors import Refusal, in_seconds, unknown_session
 from callboard.sources.hosts.peer import Lost, Peer
 from callboard.sources.hosts.relay import Relay
 from callboard.sources.hosts.remote import Remote
@@ -103,7 +103,7 @@ async def _wait_through_losses(remote: Remote, call: RemoteCall, params: dict[st
     while True:
         await remote.until_back(lost, left())
         if not remote.is_closed and (not remote.is_live or remote.peer is lost):
-            raise Refusal("timeout", f"Gave up after {timeout:g} seconds. {remote.trouble or ''}".strip())
+            raise Refusal("timeout", f"Gave up after {in_seconds(timeout)}. {remote.trouble or ''}".strip())
         lost = remote.live_peer()
         try:
             return await _call(lost, call, params if timeout is None else params | {"timeout": left()})

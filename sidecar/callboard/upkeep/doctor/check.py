@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypedDict
 
+from callboard.errors import in_seconds
 from callboard.upkeep.timeouts import aside
 
 Verdict = Literal["ok", "warning", "failed"]
@@ -99,7 +100,7 @@ def side_by_side(examinations: dict[str, Examination], timeout: float) -> list[C
             found = future.result(max(0, give_up_at - time.monotonic()))
             checks += found if isinstance(found, list) else [found]
         except TimeoutError:
-            text = f"The check did not finish in {timeout:g} seconds."
+            text = f"The check did not finish in {in_seconds(timeout)}."
             checks.append(warning(name, text, "Look for a disk or a network folder that hangs."))
         except Exception as error:
             cure = "If that is not a fault of this machine, report it with `callboard doctor --report`."

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from callboard import __version__
-from callboard.errors import Refusal
+from callboard.errors import Refusal, in_seconds
 from callboard.install import launcher
 from callboard.rpc.connection import join, keeper_pid
 from callboard.system.home import Home
@@ -63,7 +63,7 @@ class Sidecar:
         try:
             status = self._status.result()
         except TimeoutError:
-            text = f"The sidecar listens on {home.socket}, but gave no answer in {self._timeout:g} seconds."
+            text = f"The sidecar listens on {home.socket}, but gave no answer in {in_seconds(self._timeout)}."
             return failed("socket", text, *self._cure("sidecar"))
         except Refusal as refusal:
             return failed(
@@ -101,7 +101,7 @@ class Sidecar:
         try:
             pid = self._keeper.result(self._timeout)
         except TimeoutError:
-            text = f"It gave no answer in {self._timeout:g} seconds, so no session can start."
+            text = f"It gave no answer in {in_seconds(self._timeout)}, so no session can start."
             return failed("keeper", text, *self._cure("keeper"))
         if pid:
             return ok("keeper", f"pid {pid}")
