@@ -1,4 +1,4 @@
-from callboard.calls import starting as starting
+from callboard.calls import starting
 from callboard.calls.origins import OriginRef, as_ancestor, find_origin, in_its_account
 from callboard.calls.params import OneSession
 from callboard.calls.prompting import preview_prompt

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from callboard.calls import starting as starting
+from callboard.calls import starting
 from callboard.calls.origins import Origin, OriginRef, as_ancestor, find_origin
 from callboard.calls.params import about
 from callboard.calls.prompting import preview_prompt

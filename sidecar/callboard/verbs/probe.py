@@ -3,7 +3,7 @@ import shutil
 import sys
 from typing import Annotated
 
-from callboard.calls import starting as starting
+from callboard.calls import starting
 from callboard.calls.params import Environment, Params, Seconds, about
 from callboard.calls.verb import Call, Verb
 from callboard.core.record import HEIGHT, WIDTH

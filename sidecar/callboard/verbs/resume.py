@@ -5,7 +5,7 @@ from typing import Annotated, cast
 
 from msgspec import structs
 
-from callboard.calls import starting as starting
+from callboard.calls import starting
 from callboard.calls.origins import Origin, OriginRef, find_origin, in_its_account, running
 from callboard.calls.params import OneSession, SessionRef, about
 from callboard.calls.verb import Call, Group, Verb

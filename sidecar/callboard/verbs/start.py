@@ -3,7 +3,7 @@ from typing import Annotated, cast
 
 from msgspec import UNSET, UnsetType, structs
 
-from callboard.calls import starting as starting
+from callboard.calls import starting
 from callboard.calls.params import Cols, Environment, OneSession, Params, Rows, about
 from callboard.calls.projects import StartBase, StartProject, StartWorktree
 from callboard.calls.starting import AccountName, Name, PersonaName, Prompt, Theme

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from callboard.calls import starting as starting
+from callboard.calls import starting
 from callboard.calls.params import Environment, OneSession, OnSession, Params, about
 from callboard.calls.projects import Here, OnProject
 from callboard.calls.verb import Call, Group, Verb
