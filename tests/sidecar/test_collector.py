@@ -5,7 +5,7 @@ import sys
 
 STORY = """
 import gc, sys, weakref
-from callboard.rpc.collector import Collector
+from callboard.server.collector import Collector
 
 class Knot:
     def __init__(self):

@@ -16,7 +16,7 @@ with tempfile.TemporaryDirectory() as folder:
 signal.raise_signal(signal.SIGCHLD)
 """
 ATTACH_FAILS = """
-from callboard.clients.relay_posix import relaying
+from callboard.frontends.cli.relay_posix import relaying
 with contextlib.suppress(KeyError), relaying():
     raise KeyError
 signal.raise_signal(signal.SIGWINCH)
