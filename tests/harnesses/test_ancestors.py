@@ -29,6 +29,7 @@ def test_a_fresh_fork_has_the_turns_up_to_the_fork(board, model, harness):
     assert said(board, fork["id"]) == ["before", "apart"]
     assert board.json("log", fork["id"])["cameFrom"] == "Forked from “lighthouse”."
     assert board.json("log", first)["cameFrom"] == ""
+    assert board.json("show", fork["id"])["session"]["title"] == "lighthouse (fork)"
 
 
 def test_a_hand_off_names_its_origin(board, model):
@@ -37,3 +38,15 @@ def test_a_hand_off_names_its_origin(board, model):
     board.json("send", first, "do say before", "--wait")
     taker = board.json("handoff", first, "claude", env=env)["session"]["id"]
     assert board.json("log", taker)["cameFrom"] == "Handed off from “lighthouse” (Claude Code)."
+    assert board.json("show", taker)["session"]["title"] == "lighthouse (hand-off)"
+
+
+def test_forks_of_a_named_session_are_numbered_until_they_are_renamed(board, model):
+    env = agents.prepare("claude", board.home, board.project, model).env
+    first = board.wait(board.start("claude", "--name", "port (old)", env=env), "idle")["id"]
+    board.json("send", first, "do say before", "--wait")
+    fork = board.wait(board.json("fork", first, env=env)["session"]["id"], "idle")
+    assert (fork["title"], fork["name"]) == ("port (old) (fork)", None)
+    board.json("send", fork["id"], "do say apart", "--wait")
+    assert board.json("fork", fork["id"], env=env)["session"]["title"] == "port (old) (fork 2)"
+    assert "port" not in board.json("rename", fork["id"], "--clear")["session"]["title"]

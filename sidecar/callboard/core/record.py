@@ -90,6 +90,8 @@ class Record(Wire, kw_only=True):
     # The arguments that forked its conversation from another.
     opening: list[str] = []
     ancestor: Ancestor | None = None
+    # Its title, if it came of a session that a person named. Unlike a name, it is no way to call it.
+    inherited_title: str = ""
     role: Role = field(default_factory=Role)
     budget: Budget | None = None
     context: str = ""

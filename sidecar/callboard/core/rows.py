@@ -68,7 +68,7 @@ def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) 
 
 def title(record: Record, label: str) -> str:
     facts = record.tracker.facts
-    return one_line(record.name or facts.title or facts.request or label, 80)
+    return one_line(record.name or record.inherited_title or facts.title or facts.request or label, 80)
 
 
 def session_row(record: Record, context: Context) -> Session:

@@ -1,11 +1,14 @@
 """What `resume`, `fork` and `handoff` go on from: a session, a conversation in history, or both."""
 
+import itertools
+import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from callboard.core.feed import LOCAL
 from callboard.core.model import Session
 from callboard.core.record import Record
+from callboard.core.text import one_line
 from callboard.core.work import Ancestor, Conversation
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Kind
@@ -70,6 +73,17 @@ async def as_ancestor(call: Call, origin: Origin, how: Literal["fork", "handoff"
         title=call.board.row(origin.session).title if origin.session else conversation.title,
         cursor=newest[0].cursor if newest else "",
     )
+
+
+def inherited_title(call: Call, origin: Origin, how: Literal["fork", "hand-off"]) -> str:
+    """Such as "Login (fork 2)". It is empty if nobody named the origin, and then the harness gives one."""
+    record = origin.session.record if origin.session else None
+    if record is None or not (record.name or record.inherited_title):
+        return ""
+    name = one_line(record.name or re.sub(r" \([^(]*\)$", "", record.inherited_title), 64)
+    taken = {each.title for each in call.board.sessions.values()}
+    titles = itertools.chain([f"{name} ({how})"], (f"{name} ({how} {n})" for n in itertools.count(2)))
+    return next(title for title in titles if title not in taken)
 
 
 def running(call: Call, origin: Origin) -> Session | None:

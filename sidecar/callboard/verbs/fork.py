@@ -6,7 +6,7 @@ from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
 from callboard.verbs import _starting as starting
-from callboard.verbs._origins import OriginRef, as_ancestor, find_origin, in_its_account
+from callboard.verbs._origins import OriginRef, as_ancestor, find_origin, in_its_account, inherited_title
 from callboard.verbs._registry import Call, OneSession, verb
 from callboard.verbs._windows import land
 
@@ -50,7 +50,7 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     limit = own.budget.step if own and own.budget else Limit()
     starting.cast(call, record, kind, own.role if own else Role(), limit)
     record.opening = kind.forking(conversation.id, conversation.path)
-    record.ancestor = ancestor
+    record.ancestor, record.inherited_title = ancestor, inherited_title(call, origin, "fork")
     record.tracker.facts.title = conversation.title
     env = in_its_account(call, origin, record, kind, params.env)
     starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.opening)

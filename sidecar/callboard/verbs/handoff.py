@@ -8,7 +8,7 @@ from callboard.core.work import Conversation
 from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.verbs import _starting as starting
-from callboard.verbs._origins import Origin, OriginRef, as_ancestor, find_origin
+from callboard.verbs._origins import Origin, OriginRef, as_ancestor, find_origin, inherited_title
 from callboard.verbs._registry import Call, about, verb
 from callboard.verbs.start import StartParams, start
 
@@ -65,8 +65,9 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     )
     if taker := call.board.sessions.get(started.session.id):
         taker.record.ancestor = ancestor
+        taker.record.inherited_title = inherited_title(call, origin, "hand-off")
         taker.changed()
-    return HandedOff(session=started.session, recap=recap)
+    return HandedOff(session=call.board.row(taker) if taker else started.session, recap=recap)
 
 
 async def _recap(call: Call, origin: Origin, conversation: Conversation, task: str | None) -> str:

@@ -23,7 +23,7 @@ async def rename(call: Call, params: RenameParams) -> OneSession:
             raise Refusal("name_taken", f"A running session is already named {name!r}. Choose another name.")
         if name != session.id and name in board.sessions:
             raise Refusal("name_taken", f"{name!r} is another session's id. Choose another name.")
-    session.record.name = name
+    session.record.name, session.record.inherited_title = name, ""
     session.changed()
     session.publish()
     return OneSession(session=board.row(session))
