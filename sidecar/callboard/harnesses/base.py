@@ -189,6 +189,10 @@ class Harness:
         ending = self.spec.open_ending
         return PromptKeys(paste=f"{text} " if ending and re.search(ending, text) else text)
 
+    def folder_for_images(self) -> Path | None:
+        """One that it may read, if its tools refuse a file in our state folder."""
+        return None
+
     def as_bound(self, keys: str, /) -> str:
         """What to press in place of these usual keys, under the user's key settings. May raise a Refusal."""
         return keys

@@ -19,10 +19,10 @@ class PromptImage(Wire, kw_only=True):
 @verb("prompt/image", "person", command=False, repeatable=True, quiet=True)
 async def prompt_image(call: Call, params: PromptImageParams) -> PromptImage:
     """Keep a pasted image for 30 days, in a file on the session's machine."""
-    call.session(params.session)
+    folder = call.session(params.session).harness.folder_for_images() or call.board.home.state
     try:
         data = base64.b64decode(params.data, validate=True)
     except ValueError:
         raise Refusal("bad_params", "`data` is not base64.") from None
-    path = await asyncio.to_thread(images.keep_pasted, data, call.board.home.state / "pasted")
+    path = await asyncio.to_thread(images.keep_pasted, data, folder / "pasted")
     return PromptImage(path=str(path))

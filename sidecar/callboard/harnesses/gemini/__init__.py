@@ -314,6 +314,9 @@ class Gemini(Transcribed):
         paste = f"{text}\n" if _WITH_ARGUMENTS.fullmatch(text) else super().prompt_keys(text).paste
         return PromptKeys(paste=paste, submit=self._keys.for_command(keys.SUBMIT))
 
+    def folder_for_images(self) -> Path | None:
+        return self._project
+
     def as_bound(self, keys: str, /) -> str:
         return self._keys.for_command(_COMMANDS[keys]) if keys in _COMMANDS else keys
 
