@@ -137,7 +137,7 @@ def test_a_cards_menu_offers_what_applies_and_acts_on_all_that_are_selected(wind
 
     window.card(idle.id).click()
     window.card(busy.id).click(modifiers=["Control"])
-    window.use_menu(busy.id, "Stop Session")
+    window.use_menu(busy.id, "Stop Sessions")
     expect(window.dialog).to_contain_text("Still at work: busy.")
     window.dialog.get_by_role("button", name="Stop").click()
     window.toast("Stopping 2 sessions").get_by_role("button", name="Undo").click()

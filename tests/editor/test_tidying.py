@@ -24,7 +24,7 @@ def test_stop_is_offered_for_all_cards_and_its_undo_goes_with_its_time(window, b
     board.call("stop", session=ended.id)
     window.card(live.id).locator("header").click()
     window.keyboard.press("Control+a")
-    window.use_menu(ended.id, "Stop Session")
+    window.use_menu(ended.id, "Stop Sessions")
     expect(window.toast('Stopping "live"').get_by_role("button", name="Undo")).to_be_visible()
     board.wait(live.id, "ended")
     window.run("Notifications: Show Notifications")

@@ -42,7 +42,7 @@ export function sessionCommands(parts: Parts) {
     inPlace(each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off })));
   const isLive = (session: Session) => session.state !== "ended";
 
-  return {
+  const commands = {
     open: each("Open", isLive, (id) => actions.open(id)),
     openToSide: each("Open", isLive, (id) => actions.open(id, { split: "right" })),
     switch: one("Switch to", isLive, (id) => actions.goTo(id)),
@@ -75,4 +75,7 @@ export function sessionCommands(parts: Parts) {
     hide: toggle("hide", "hidden", "Hide", false),
     unhide: toggle("hide", "hidden", "Unhide", true),
   };
+  // A command has one title, so the menu of several cards needs its own for the plural.
+  const { fork, relaunch, muteSession, unmuteSession, stop } = commands;
+  return { ...commands, forkSeveral: fork, relaunchSeveral: relaunch, muteSeveral: muteSession, unmuteSeveral: unmuteSession, stopSeveral: stop };
 }
