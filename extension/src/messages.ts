@@ -36,6 +36,12 @@ export const WITH_ENVIRONMENT: Verb[] = ["dictation/status", "dictation/start", 
 
 /** An agent takes an image as its path on a line of its own. */
 export const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");
+/** The other way round. An image is known by the name that the sidecar gave its file. */
+export function partsOf(prompt: string): { text: string; images: string[] } {
+  const lines = prompt.split("\n");
+  const end = lines.findLastIndex((line) => !/^(\/|\w:\\).*[/\\]pasted[/\\][0-9a-f]{16}\.\w+$/.test(line)) + 1;
+  return { text: lines.slice(0, end).join("\n"), images: lines.slice(end) };
+}
 export const withWords = (draft: string, dictated: string) => (/\S$/.test(draft) ? `${draft} ${dictated}` : draft + dictated);
 
 /** How this window stands with the sidecar. In every state but `connected`, the rows are stale. */

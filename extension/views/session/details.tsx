@@ -11,7 +11,7 @@ import { spoken } from "../parts/speech";
 import { Prompts } from "./prompts";
 import { Section } from "./section";
 import { Timeline } from "./timeline";
-import { Attachments, Made, News } from "./work";
+import { Made, News, Request } from "./work";
 
 const TASK_ICONS = { pending: "circle-large", active: "play-circle", done: "pass-filled" };
 const BACKGROUND_ICONS = { subagent: "hubot", command: "terminal" };
@@ -30,7 +30,12 @@ export function Details({ world, session, asks, stale }: Props) {
   const hasTranscript = can(session, "log");
   const { result: work, error } = useVerb("work", hasTranscript && !stale ? { session: id } : undefined, `${session.work?.revision} ${session.unseen}`);
   const checklist = session.checklist.length > 0 ? session.checklist : (work?.checklist ?? []);
-  const keyDown = (event: KeyboardEvent) => pressDigit(event, (event.target as Element).closest("fieldset, .ask") ?? page.current);
+  const keyDown = (event: KeyboardEvent) => {
+    const question = questionAt(event.target as Element);
+    const isText = event.target === page.current && /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
+    if (isText && !question?.querySelector("[data-digit]")) question?.querySelector("textarea")?.focus();
+    else pressDigit(event, question);
+  };
   const looked = () => session.unseen && void request("select", id, false);
   return (
     <div class="details" ref={page} tabIndex={0} role="group" aria-label={asks[0] ? `${session.title}. ${spoken(asks[0])}` : session.title} data-session={id} data-stale={stale} onKeyDown={keyDown} onClick={looked}>
@@ -38,16 +43,11 @@ export function Details({ world, session, asks, stale }: Props) {
       <Chips session={session} elsewhere={world.elsewhere[id]} />
       <Warnings session={session} />
       {session.stopsAt && !stale && <Stopping id={id} at={session.stopsAt} />}
-      {asks.map((ask) => (
-        <div key={ask.key} class={`card ${card.tone}`}><AskPanel {...{ session, ask, stale }} held={world.held[ask.key]} brief={false} /></div>
+      {asks.map((ask, place) => (
+        <div key={ask.key} class={`card ${card.tone}`}><AskPanel {...{ session, ask, stale, place }} held={world.held[ask.key]} brief={false} /></div>
       ))}
       <News session={session} since={work?.since} />
-      {session.request && (
-        <Section title="Request">
-          <p class="verbatim request" tabIndex={0}>{session.request}</p>
-          <Attachments session={session} attachments={session.work?.attachments ?? []} />
-        </Section>
-      )}
+      {session.request && <Request session={session} />}
       {checklist.length > 0 && (
         <Section title="Checklist" note={`${checklist.filter(({ status }) => status === "done").length}/${checklist.length}`}>
           <Items items={checklist.map(({ status, text }) => [TASK_ICONS[status], status, text])} />
@@ -64,6 +64,12 @@ export function Details({ world, session, asks, stale }: Props) {
       {[...(work?.skipped ?? []), ...(error ? [error] : [])].map((text) => <p class="warning"><Icon name="warning" /> <span>{text}</span></p>)}
     </div>
   );
+}
+
+/** The question that has the keyboard, or else the first. A digit that it lacks must not reach a later one. */
+function questionAt(target: Element): Element | null {
+  const ask = target.closest(".ask") ?? document.querySelector(".ask");
+  return target.closest("fieldset") ?? ask?.querySelector("fieldset") ?? ask;
 }
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });

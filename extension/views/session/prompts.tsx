@@ -1,5 +1,6 @@
 // The prompts that a session has not taken yet. Each can be taken back, whole, to the reply box.
 import type { Session } from "@protocol";
+import { partsOf } from "../../src/messages";
 import { call } from "../host";
 import { useKept } from "../kept";
 import { Icon, IconButton } from "../parts/controls";
@@ -8,10 +9,14 @@ import { Section } from "./section";
 
 export function Prompts({ session }: { session: Session }) {
   const [, changeDraft] = useKept(session.id, "draft", "");
+  const [, changeImages] = useKept<string[]>(session.id, "images", []);
   const { queued, unsent = [] } = session;
   const takeBack = async (index?: number) => {
     const taken = await call("unqueue", { session: session.id, ...(index && { index }) });
-    if (taken) changeDraft((draft) => [...taken.prompts, draft].filter(Boolean).join("\n\n"));
+    if (!taken) return;
+    const prompts = taken.prompts.map(partsOf);
+    changeDraft((draft) => [...prompts.map(({ text }) => text), draft].filter(Boolean).join("\n\n"));
+    changeImages((now) => [...new Set([...prompts.flatMap(({ images }) => images), ...now])]);
   };
   const count = queued.length + unsent.length;
   const hasReplyBox = can(session, "send");

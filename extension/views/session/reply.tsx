@@ -11,6 +11,23 @@ import { useMentions } from "./mentions";
 
 const LARGEST_IMAGE = 10 * 2 ** 20;
 
+/** Takes the files that are dropped anywhere on the view. The editor must not hear of the drag, or it takes it away. */
+function useDrops(take: ((files: File[]) => void) | undefined): void {
+  useLayoutEffect(() => {
+    if (!take) return;
+    const hear = (event: DragEvent) => {
+      const hasFiles = event.dataTransfer?.types.includes("Files");
+      // A box takes a dropped text by itself.
+      if (hasFiles || event.target instanceof HTMLTextAreaElement) event.stopPropagation();
+      if (hasFiles) event.preventDefault();
+      if (hasFiles && event.type === "drop") take([...event.dataTransfer!.files]);
+    };
+    const stop = new AbortController();
+    for (const type of ["dragenter", "dragover", "drop"] as const) document.addEventListener(type, hear, stop);
+    return () => stop.abort();
+  });
+}
+
 const inBase64 = (file: File) =>
   new Promise<string>((resolve) => {
     const reader = new FileReader();
@@ -53,18 +70,25 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
   };
 
   const attach = async (file: File) => {
-    if (file.size > LARGEST_IMAGE) return setTrouble("A pasted image may have 10 MiB.");
+    if (!file.type.startsWith("image/")) return setTrouble(`“${file.name}” is not an image. To name a file in the session's folder, type @.`);
+    if (file.size > LARGEST_IMAGE) return setTrouble("An image may have 10 MiB.");
     const { result, error } = await read("prompt/image", { session: session.id, data: await inBase64(file) });
-    setTrouble(error);
+    if (error) setTrouble(error);
     if (result) changeImages((now) => [...new Set([...now, result.path])]);
   };
+  const attachAll = (files: File[]) => {
+    setTrouble(undefined);
+    files.forEach((file) => void during(attach(file)));
+    box.current?.focus();
+  };
+  useDrops(takesPrompts ? attachAll : undefined);
   const paste = (event: ClipboardEvent) => {
     const files = [...(event.clipboardData?.files ?? [])].filter(({ type }) => type.startsWith("image/"));
     // Text that is copied from a document often comes with a picture of itself.
     const types = event.clipboardData?.types ?? [];
     if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
     event.preventDefault();
-    files.forEach((file) => void during(attach(file)));
+    attachAll(files);
   };
 
   const dictated = (words: string) => {

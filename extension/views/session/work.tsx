@@ -1,6 +1,6 @@
 // What came of a session's work, and what it was given.
 import type { Attachment, ChangedFile, Made as Thing, Session, Since, TestRun } from "@protocol";
-import { artifactOf } from "../../src/messages";
+import { artifactOf, partsOf } from "../../src/messages";
 import { request, run } from "../host";
 import { useKept } from "../kept";
 import { counted, Markdown, ordered, Verbatim } from "../parts/text";
@@ -58,6 +58,19 @@ const TestLine = ({ test: { command, status, exitCode } }: { test: TestRun }) =>
     <span class="verdict">{TEST_WORDS[status]}{exitCode !== null && `, exit ${exitCode}`}</span>
   </Line>
 );
+
+export function Request({ session }: { session: Session }) {
+  const { text, images } = partsOf(session.request);
+  const attached = session.work?.attachments ?? [];
+  // A harness that attaches the pasted images lists them itself.
+  const pasted = attached.some(({ kind }) => kind === "image") ? [] : images;
+  return (
+    <Section title="Request">
+      {text && <p class="verbatim request" tabIndex={0}>{text}</p>}
+      <Attachments session={session} attachments={[...attached, ...pasted.map((path, index) => ({ kind: "image" as const, name: `image ${index + 1}`, path }))]} />
+    </Section>
+  );
+}
 
 export function Attachments({ session, attachments }: { session: Session; attachments: Attachment[] }) {
   if (attachments.length === 0) return null;
