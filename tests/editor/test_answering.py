@@ -35,9 +35,9 @@ def test_a_reason_that_the_choice_does_not_take_goes_to_the_reply_box(window, bo
     expect(window.board.locator(".unsent")).to_contain_text("was not sent. It is in the reply box.")
     window.board.locator(".unsent").get_by_role("button", name="Show").click()
     expect(reply_box(window)).to_have_value("do say but only once")
+    expect(window.session.locator(".unsent")).to_have_count(0)
     reply_box(window).press("Enter")
     model.wait_for("but only once")
-    expect(window.session.locator(".unsent")).to_have_count(0)
 
 
 @pytest.mark.agents
@@ -51,6 +51,9 @@ def test_of_a_form_only_the_text_that_was_not_sent_goes_to_the_reply_box(window,
     view.get_by_role("button", name="Submit").click()
     assert "DuckDB" not in model.wait_for("Metrics please").text
     expect(reply_box(window)).to_have_value("maybe DuckDB")
+    expect(view.locator(".unsent")).to_be_visible()
+    reply_box(window).press("!")
+    expect(view.locator(".unsent")).to_have_count(0)
     reply_box(window).clear()
 
 

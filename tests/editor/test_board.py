@@ -168,7 +168,7 @@ def test_nothing_moves_under_the_pointer_and_a_new_button_ignores_it(window, boa
     above.report("blocked", "A question that is long enough to make its card a good deal taller than it was")
     newcomer = board.extra("newcomer")
     newcomer.report("blocked", "Me too?")
-    expect(window.board.get_by_role("button", name="2 more need you")).to_be_visible()
+    expect(window.board.get_by_role("button", name="1 more needs you")).to_be_visible()
     assert card.bounding_box() == place
     window.take_hands_off()
     expect(window.card(above.id, "move")).to_contain_text("good deal taller")

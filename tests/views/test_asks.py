@@ -189,3 +189,130 @@ def test_a_held_answer_shows_and_escape_undoes_it_wherever_the_keyboard_is(board
     view.keyboard.press("Escape")
     assert view.requested("undoAnswer") == ["undoAnswer"]
     expect(box).to_have_value("another")
+
+
+@pytest.mark.parametrize("name", ["board", "session"])
+@pytest.mark.parametrize("by", ["digits", "clicks"])
+def test_enter_sends_the_ticks_of_a_single_question(board, show, name, by):
+    session, key = asking(board, choices=[YES, {"id": "logs", "label": "Logs"}], multiSelect=True)
+    view = show(name, selected=session)
+    expect(view.main.get_by_role("checkbox").first).to_be_enabled()
+    view.card(session).focus()
+    for digit, box in zip("12", view.main.get_by_role("checkbox").all(), strict=True):
+        view.keyboard.press(digit) if by == "digits" else box.click()
+        expect(box).to_be_checked()
+    view.keyboard.press("Enter")
+    assert view.requested("answer")[1] == {"key": key, "choice": ["allow", "logs"]}
+
+
+def test_a_choice_that_was_tabbed_to_keeps_the_keyboard(board, show):
+    session, _ = asking(board, choices=[YES], multiSelect=True)
+    box = show("session", selected=session).main.get_by_role("checkbox")
+    expect(box).to_be_enabled()
+    box.press("Space")
+    expect(box).to_be_checked()
+    expect(box).to_be_focused()
+
+
+def test_enter_in_a_form_goes_on_from_a_box_or_a_click_and_back_to_what_is_missing(board, show):
+    questions = [question(name, "Which?") | {"multiSelect": True} for name in "abc"]
+    session, key = asking(board, choices=[], questions=questions)
+    view = show("session", selected=session)
+    fields = view.main.locator("fieldset")
+    fields.nth(1).get_by_role("checkbox").first.click()
+    view.keyboard.press("Enter")
+    expect(fields.nth(2)).to_be_focused()
+    for field, then in ((2, 0), (0, 1)):
+        fields.nth(field).get_by_role("textbox").fill("mine")
+        view.keyboard.press("Enter")
+        expect(fields.nth(then)).to_be_focused()
+    view.keyboard.type("\n\n")
+    given = {"a": {"text": "mine"}, "b": {"choice": ["1"]}, "c": {"text": "mine"}}
+    assert view.requested("answer")[1] == {"key": key, "answers": given}
+
+
+@pytest.mark.parametrize(
+    ("heading", "shown"),
+    [
+        ("--- a.py\n+++ a.py\n", ["a.py"]),
+        ("Index: a.py\n=====\n--- a.py\n+++ a.py\n", ["a.py"]),
+        ("--- a.py\n+++ b.py\n", ["--- a.py", "+++ b.py"]),
+    ],
+)
+def test_a_diff_names_each_file_once(board, show, heading, shown):
+    session, _ = asking(board, detailFormat="diff", detail=heading + "@@ -1 +1 @@\n--- a\n+++ a\n")
+    lines = show("session", selected=session).main.locator(".diff div")
+    expect(lines).to_have_text([*shown, "@@ -1 +1 @@", "--- a", "+++ a"])
+
+
+def test_only_asks_that_are_not_all_in_sight_are_counted_under_the_hand(board, show):
+    above, under, below = (board.extra(name) for name in ("above", "under", "below"))
+    view = show("board")
+    view.card(under.id).hover()
+    expect(view.main.locator(".list")).to_have_attribute("data-held", "true")
+    for session in (below, above):
+        session.report("blocked", LONG)
+        expect(view.card(session.id)).to_contain_text(LONG)
+    expect(view.main.locator(".held-back")).to_have_text("1 more needs you")
+    view.page.set_viewport_size({"width": 300, "height": round(view.card(below.id).bounding_box()["y"]) + 20})
+    expect(view.main.locator(".held-back")).to_have_text("2 more need you")
+
+
+@pytest.mark.parametrize(("seconds", "is_forgotten"), [(0, False), (5, True)])
+def test_the_line_about_a_moved_text_goes_with_its_session_once_it_was_read(
+    board, show, seconds, is_forgotten
+):
+    mine, other = board.extra("mine").id, board.extra("other").id
+    view = show("session", selected=mine, reading=mine)
+    view.kept["view typed"] = [
+        {"key": "k", "sessionId": mine, "title": "mine", "text": "a", "state": "drafted"}
+    ]
+    view.page.clock.set_fixed_time(1000)
+    view.load()
+    expect(view.main.locator(".unsent")).to_contain_text("It is in the reply box")
+    view.page.clock.set_fixed_time(1000 + seconds)
+    view.surround(selected=other, reading=other)
+    expect(view.main.locator(".unsent")).to_have_count(0)
+    view.page.evaluate("toHost({ type: 'updated' })")
+    assert (["forgetTyped", "k"] in view.requests) == is_forgotten
+
+
+def test_a_forms_question_without_choices_takes_what_is_typed_digits_too(board, show):
+    questions = [question(name, "Which?") | ({} if name == "b" else {"choices": []}) for name in "abc"]
+    session, key = asking(board, choices=[], questions=questions)
+    view = show("session", selected=session)
+    expect(view.main.get_by_role("radio").first).to_be_enabled()
+    view.card(session).focus()
+    view.keyboard.type("8012\n2later\n")
+    given = {"a": {"text": "8012"}, "b": {"choice": ["2"]}, "c": {"text": "later"}}
+    assert view.requested("answer")[1] == {"key": key, "answers": given}
+
+
+def asking_twice(board, show):
+    session, key = asking(board)
+    later = {"key": f"{key}z", "choices": [YES, NO, {"id": "always", "label": "Always"}]}
+    board.feed.asks[later["key"]] = board.feed.asks[key] | later
+    view = show("session", selected=session)
+    expect(view.main.get_by_role("button", name="Always")).to_be_enabled()
+    expect(view.main.locator(".choice").last).to_contain_text("Always")
+    view.card(session).focus()
+    return view
+
+
+def test_a_digit_that_the_first_ask_lacks_does_not_answer_the_second(board, show):
+    view = asking_twice(board, show)
+    view.keyboard.press("3")
+    assert answers(view) == []
+
+
+def test_a_double_click_does_not_answer_the_ask_that_moves_up(board, show):
+    view = asking_twice(board, show)
+    # From inside the page, since only there can a click be sure to come in the very first moment.
+    view.main.evaluate("""main => new MutationObserver((_, observer) => {
+        if (main.querySelectorAll(".ask").length > 1) return;
+        observer.disconnect();
+        main.querySelector(".choice").click();
+    }).observe(main, { childList: true, subtree: true })""")
+    view.main.locator(".choice").first.click()
+    expect(view.main.locator(".ask")).to_have_count(1)
+    assert len(answers(view)) == 1

@@ -23,8 +23,8 @@ export class TypedTexts {
   changed(keptKey: string): void {
     const [, owner = "", name] = /^(.*) (entry|form|asker|draft)$/.exec(keptKey) ?? [];
     if (name && name !== "draft") return this.note(owner);
-    if (!name || this.kept.get(keptKey)) return;
-    // The reply has been sent or emptied.
+    if (!name) return;
+    // The reply has been sent or edited, so the text was found.
     for (const { key, sessionId, state } of this.all.values()) if (sessionId === owner && state === "drafted") this.forget(key);
   }
 

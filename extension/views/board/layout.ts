@@ -41,9 +41,9 @@ export function holdStill(shown: Group[], current: Group[]): Group[] {
   return [...shown.filter(({ key }) => key !== "new"), { key: "new", label: "New", ids: [...earlier, ...newcomers] }];
 }
 
-/** How many cards belong under "Your move" and aren't shown there. */
-export function heldBack(shown: Group[], current: Group[]): number {
+/** The cards that belong under "Your move" and aren't shown there. */
+export function heldBack(shown: Group[], current: Group[]): string[] {
   const yours = (groups: Group[]) => groups.find(({ key }) => key === "move")?.ids ?? [];
   const there = new Set(yours(shown));
-  return yours(current).filter((id) => !there.has(id)).length;
+  return yours(current).filter((id) => !there.has(id));
 }

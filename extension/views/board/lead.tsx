@@ -101,19 +101,19 @@ function Entries({ world, conversation: { project, entries, running }, filter, s
         </>
       )}
       {entries.length > 0 && shown.length === 0 && <p class="muted">Nothing fits the filter.</p>}
-      {shown.map((entry) => (waiting.includes(entry) ? <Confirm key={entry.key} {...{ world, entry, stale }} /> : <Entry key={entry.id} entry={entry} />))}
+      {shown.map((entry) => (waiting.includes(entry) ? <Confirm key={entry.key} place={waiting.indexOf(entry)} {...{ world, entry, stale }} /> : <Entry key={entry.id} entry={entry} />))}
       {running && !stale && waiting.length === 0 && <p class="step muted"><Icon name={SPINNER} /> Working…</p>}
     </div>
   );
 }
 
-function Confirm({ world, entry, stale }: { world: World; entry: LeadEntry; stale: boolean }) {
+function Confirm({ world, entry, stale, place }: { world: World; entry: LeadEntry; stale: boolean; place: number }) {
   const ask = world.asks.get(entry.key!)!;
   const session = world.sessions.get(ask.sessionId);
   const keyDown = (event: KeyboardEvent) => pressDigit(event, event.currentTarget as Element);
   return (
     <article class="card red" tabIndex={0} aria-label={spoken(ask)} onKeyDown={keyDown}>
-      {session && <AskPanel {...{ session, ask, stale }} held={world.held[ask.key]} brief={false} />}
+      {session && <AskPanel {...{ session, ask, stale, place }} held={world.held[ask.key]} brief={false} />}
     </article>
   );
 }

@@ -17,6 +17,8 @@ import { PickedBar, usePicking } from "./picking";
 
 // Hundreds of new cards are drawn over several frames, so that none of them is long.
 const NEW_CARDS_A_FRAME = 24;
+// Rounding can take a little from a card that is all in sight.
+const NEARLY_WHOLE = 0.99;
 
 interface Props {
   world: World;
@@ -56,7 +58,7 @@ export function List({ world, asks, current, choice, fitting, children }: Props)
   }, [world.wish]);
 
   const offline = !isConnected(world);
-  const waiting = heldBack(shown, current);
+  const waiting = useOutOfSight(list, heldBack(shown, current), drawn).length;
   const tabStop = world.selected !== null && drawn.has(world.selected) ? world.selected : ids[0];
   // One flat list, so that a card keeps its element, and what is typed in it, when it changes group.
   const rows = shown.flatMap((group) => {
@@ -99,6 +101,20 @@ export function List({ world, asks, current, choice, fitting, children }: Props)
       {picked.length > 1 && <PickedBar sessions={picked} clear={picking.clear} />}
     </div>
   );
+}
+
+/** Which of these cards are folded away, scrolled away or cut short. */
+function useOutOfSight(list: { current: HTMLElement | null }, ids: string[], drawn: Set<string>): string[] {
+  const [whole, setWhole] = useState<Partial<Record<string, boolean>>>({});
+  const watched = ids.filter((id) => drawn.has(id));
+  useLayoutEffect(() => {
+    const note = ({ target, intersectionRatio }: IntersectionObserverEntry) =>
+      setWhole((old) => ({ ...old, [(target as HTMLElement).dataset.session!]: intersectionRatio >= NEARLY_WHOLE }));
+    const sight = new IntersectionObserver((entries) => entries.forEach(note), { root: list.current, threshold: NEARLY_WHOLE });
+    for (const card of list.current!.querySelectorAll<HTMLElement>("[data-session]")) if (watched.includes(card.dataset.session!)) sight.observe(card);
+    return () => sight.disconnect();
+  }, [watched.join()]);
+  return ids.filter((id) => !drawn.has(id) || whole[id] === false);
 }
 
 /** Which of these cards to draw now: those that already are, and the first few of the rest. */

@@ -41,9 +41,13 @@ export function Single(props: Answering & { brief: boolean }) {
     if (reasoned && !opened) setOpened({ choice: reasoned });
     change((old) => ({ ...old, text }));
   };
-  const pick = (choice: Choice) => {
-    if (ask.multiSelect) change((old) => ({ ...old, choice: toggled(old.choice, choice.id) }));
-    else if (choice.wantsText && !hasText && opened?.choice.id !== choice.id) setOpened({ choice });
+  const sendButton = useRef<HTMLButtonElement>(null);
+  const pick = (choice: Choice, tabbedTo: boolean) => {
+    if (ask.multiSelect) {
+      change((old) => ({ ...old, choice: toggled(old.choice, choice.id) }));
+      // There Enter sends, and digits still tick.
+      if (!tabbedTo) sendButton.current?.focus({ preventScroll: true });
+    } else if (choice.wantsText && !hasText && opened?.choice.id !== choice.id) setOpened({ choice });
     else submit(toAnswer({ choice: [choice.id], text: choice.takesText ? entry.text : "" }));
   };
   const explain = showsBox ? undefined : (choice: Choice) => setOpened({ choice });
@@ -64,7 +68,7 @@ export function Single(props: Answering & { brief: boolean }) {
         />
       )}
       {(ask.multiSelect || canSend) && (
-        <button class="primary" aria-disabled={locked || !canSend} onClick={send}>
+        <button ref={sendButton} class="primary" aria-disabled={locked || !canSend} onClick={send}>
           {!reasoned ? "Submit" : hasText ? `Send with “${reasoned.label}”` : "Send Without a Reason"}
         </button>
       )}
@@ -90,25 +94,32 @@ export function Form(props: Answering) {
     const entry = entryFor(question);
     const enter = (part: Partial<Entry>) => change((old) => ({ ...old, [id]: { ...entry, ...part } }));
     const type = (typed: string) => enter({ text: typed, ...(!multiSelect && { choice: [] }) });
-    const goTo = (part: number) => (form.current?.children[part] as HTMLElement).focus();
+    const goTo = (part: number, preventScroll = false) => {
+      const next = form.current!.children[part] as HTMLElement;
+      ((ask.questions[part]?.choices.length === 0 && next.querySelector("textarea")) || next).focus({ preventScroll });
+    };
+    const goOn = () => {
+      if (index < ask.questions.length - 1) goTo(index + 1);
+      else if (complete) send();
+      else goTo(ask.questions.findIndex((each) => !isFilled(entryFor(each))));
+    };
     const keyDown = (event: KeyboardEvent) => {
       if (event.key !== "Enter" || event.repeat || event.target !== event.currentTarget) return;
       // The Submit button may get the keyboard, and must not get this key too.
       event.preventDefault();
-      if (complete && index === ask.questions.length - 1) send();
-      else goTo(index + 1);
+      goOn();
     };
-    const pick = (choice: Choice) => {
+    const pick = (choice: Choice, tabbedTo: boolean) => {
       enter({ choice: multiSelect ? toggled(entry.choice, choice.id) : [choice.id] });
       if (!multiSelect) goTo(index + 1);
-      // After the first digit the keyboard is still outside the form, where Enter does nothing.
-      else if (!form.current?.contains(document.activeElement)) goTo(index);
+      // Enter would do nothing outside the form, and on the choice would take the tick away again.
+      else if (!tabbedTo) goTo(index, true);
     };
     return (
       <fieldset key={id} tabIndex={-1} onKeyDown={keyDown}>
         <legend>{header && <span class="chip">{header}</span>} {text}</legend>
         <Choices choices={choices} ticks={entry.choice} multiple={multiSelect} brief={false} {...{ locked, pick }} />
-        {freeText && <TextBox label="Type an answer" value={entry.text} onChange={type} onSubmit={send} />}
+        {freeText && <TextBox label="Type an answer" value={entry.text} onChange={type} onSubmit={goOn} />}
         {isDisplaced(question) && entry.text.trim() && (
           <p class="muted">
             The choice is sent, and this text is kept for the reply box. <button class="link" onClick={() => type(entry.text)}>Send the text instead</button>
@@ -132,7 +143,8 @@ interface ChoicesProps {
   multiple: boolean;
   locked: boolean;
   brief: boolean;
-  pick: (choice: Choice) => void;
+  /** `tabbedTo` is for Space or Enter on the choice itself, as against a click or a digit. */
+  pick: (choice: Choice, tabbedTo: boolean) => void;
   /** Opens the box for a reason, from a button beside each choice that may take one. */
   explain?: (choice: Choice) => void;
 }
@@ -162,7 +174,7 @@ function Choices({ choices, ticks, multiple, locked, brief, pick, explain }: Cho
           "data-choice": choice.id,
           "aria-keyshortcuts": digit,
           "aria-disabled": locked,
-          onClick: () => locked || pick(choice),
+          onClick: (event: MouseEvent) => locked || pick(choice, event.isTrusted && event.detail === 0),
         };
         if (ticks) return <button key={choice.id} {...common} role={multiple ? "checkbox" : "radio"} aria-checked={ticked}>{face}</button>;
         if (!explain || !choice.takesText || choice.wantsText) return <button key={choice.id} {...common}>{face}</button>;

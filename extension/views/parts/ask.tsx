@@ -19,14 +19,16 @@ interface Props {
   held: HeldAnswer | undefined;
   brief: boolean;
   stale: boolean;
+  /** Among several. One that moves up comes under the click or digit that answered the last. */
+  place?: number;
 }
 
 const MOST_ON_A_CARD = 1000;
 
 const resetTime = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
 
-export function AskPanel({ session, ask, held, brief, stale }: Props) {
-  const settled = useSettled(JSON.stringify([ask.text, ask.detail, ask.choices, ask.questions, stale]));
+export function AskPanel({ session, ask, held, brief, stale, place }: Props) {
+  const settled = useSettled(JSON.stringify([ask.text, ask.detail, ask.choices, ask.questions, stale, place]));
   const [sending, setSending] = useState(false);
   const locked = stale || !settled || sending || ask.answering || held !== undefined;
   const submit: Answering["submit"] = (answer) => {

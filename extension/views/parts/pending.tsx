@@ -1,4 +1,5 @@
 // At the foot of every view, whatever is selected, folded or filtered: answers that are held, and texts that went with none.
+import { useLayoutEffect } from "preact/hooks";
 import { TYPED, type HeldAnswer, type Typed } from "../../src/messages";
 import { request, run } from "../host";
 import { useKept, VIEW } from "../kept";
@@ -7,6 +8,9 @@ import { Countdown } from "./clock";
 import { IconButton } from "./controls";
 import { can } from "./session";
 import { speaksFor } from "./speech";
+
+// A line that was shown for less time than this may not have been read.
+const READING_TIMEOUT = 2000;
 
 export function Pending({ world }: { world: World }) {
   const [typed] = useKept<Typed[]>(VIEW, TYPED, []);
@@ -42,11 +46,17 @@ function Unsent({ typed: { key, sessionId, title, text, state }, world }: { type
   const forget = () => void request("forgetTyped", key);
   const show = () => world.reading === sessionId || run("inspect", { sessionId });
   const add = () => (changeDraft((draft) => [draft, text].filter(Boolean).join("\n\n")), forget(), show());
+  // Once it has been read beside the reply box, it doesn't follow the person to other sessions.
+  const isBesideDraft = isDrafted && world.reading === sessionId;
+  useLayoutEffect(() => {
+    const since = Date.now();
+    return () => void (isBesideDraft && Date.now() - since > READING_TIMEOUT && forget());
+  }, [isBesideDraft]);
   return (
     <div class="unsent">
       <p>
         What you typed for the ask of <strong>{title}</strong> was not sent.{isDrafted && " It is in the reply box."}{" "}
-        {isDrafted && world.reading !== sessionId && <button class="link" onClick={show}>Show</button>}
+        {isDrafted && world.reading !== sessionId && <button class="link" onClick={() => (forget(), show())}>Show</button>}
       </p>
       {isDrafted && <IconButton icon="close" label="Dismiss" onClick={forget} />}
       {!isDrafted && <blockquote class="verbatim" tabIndex={0}>{text}</blockquote>}

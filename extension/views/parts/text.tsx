@@ -50,8 +50,11 @@ export const Verbatim = memo(({ text }: { text: string }) => {
 
 const DIFF_LINES: Partial<Record<string, string>> = { "+": "added", "-": "removed", "@": "hunk" };
 
+// A heading that names one file two or three times would push the change out of sight.
+const SAME_FILE = /^(?:Index: .*\n=+\n)?--- (.*)\n\+\+\+ \1\n(?=@@)/;
+
 export const Diff = memo(({ text }: { text: string }) => {
-  const lines = unmasked(text).trimEnd().split("\n");
+  const lines = unmasked(text).replace(SAME_FILE, "$1\n").trimEnd().split("\n");
   if (lines.length > MOST_DIFF_LINES) return <Verbatim text={text} />;
   const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
   return (
