@@ -13,7 +13,7 @@ import { requestsOf, viewSettings } from "./pages/requests";
 import { TypedTexts } from "./pages/typed";
 import type { Selection } from "./selection";
 import type { Sidecar } from "./sidecar/sidecar";
-import { attempt } from "./tell";
+import { attempt, tellFailure } from "./tell";
 import { View } from "./view";
 import { otherWindows } from "./window";
 
@@ -26,6 +26,15 @@ async function placeSessionView(memory: vscode.Memento): Promise<void> {
   if (memory.get("sessionViewMoved") || (await vscode.commands.getCommands()).includes(`${container}-session`)) return;
   await vscode.commands.executeCommand("vscode.moveViews", { viewIds: ["callboard.session"], destinationId: container });
   await memory.update("sessionViewMoved", true);
+}
+
+/** In its very first window the editor opens the chat, and then learns that it is off. The empty pane bears our title. */
+async function fillEmptyChatPane(memory: vscode.Memento): Promise<void> {
+  if (memory.get("hasHadWindow")) return;
+  await memory.update("hasHadWindow", true);
+  const settings = vscode.workspace.getConfiguration();
+  if (!settings.get("chat.disableAIFeatures") || settings.get("workbench.secondarySideBar.defaultVisibility") === "hidden") return;
+  await vscode.commands.executeCommand("callboard.session.focus", { preserveFocus: true });
 }
 
 export class Views {
@@ -46,7 +55,11 @@ export class Views {
     actions: () => Actions,
   ) {
     const { feed } = sidecar;
-    const held = (this.held = new HeldAnswers(feed));
+    const held = (this.held = new HeldAnswers(feed, (failure, id) => {
+      const { page } = id === this.reading ? this.session : this.board;
+      if (page) page.showFailure(failure);
+      else tellFailure(failure);
+    }));
     const kept = new Kept(context.workspaceState);
     const typed: TypedTexts = new TypedTexts(kept, feed, (key, value) => {
       kept.set(key, value);
@@ -81,7 +94,7 @@ export class Views {
     this.session = this.tab("session", "Session");
     const doctorView = this.tab("doctor", "Doctor");
 
-    void attempt(() => placeSessionView(context.globalState));
+    void attempt(() => placeSessionView(context.globalState).then(() => fillEmptyChatPane(context.globalState)));
 
     const update = () => pages.forEach((page) => page.update());
     context.subscriptions.push(

@@ -31,6 +31,20 @@ def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
     expect(view.locator(".failure")).to_have_count(0)
 
 
+def test_a_held_answer_that_is_refused_is_explained_in_the_view(editor, window, board, puppets):
+    editor.configure({"callboard.undoAnswers": True})
+    puppet = puppets("quizzer")
+    puppet.report("blocked", "Which branch?", kind="question")
+    board.ask(puppet.id)
+    window.inspect(puppet.id)
+    view = window.session
+    view.get_by_label("Type an answer").fill("two\nlines")
+    view.get_by_role("button", name="Submit").click()
+    expect(view.locator(".failure")).to_contain_text("Your answer to “quizzer”")
+    assert window.toast("Your answer to").count() == 0
+    view.get_by_label("Type an answer").clear()
+
+
 def test_a_reply_that_may_not_have_arrived_can_be_had_back(window, board, puppets):
     view = reply_to(window, board, puppets("silent"), "are you there")
     expect(view.locator(".failure")).to_contain_text("no sign of taking it")

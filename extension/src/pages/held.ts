@@ -1,6 +1,6 @@
 // Answers that wait out their Undo. The host holds them, since hiding a view must not lose one.
 import * as vscode from "vscode";
-import type { Answer, HeldAnswer } from "../messages";
+import type { Answer, Failure, HeldAnswer } from "../messages";
 import type { Feed } from "../sidecar/feed";
 import { attempt } from "../tell";
 
@@ -12,7 +12,10 @@ export class HeldAnswers {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
 
-  constructor(private readonly feed: Feed) {}
+  constructor(
+    private readonly feed: Feed,
+    private readonly showFailure: (failure: Failure, sessionId: string | undefined) => void,
+  ) {}
 
   hold(answer: Answer, deliver: () => Promise<unknown>): void {
     if (this.all[answer.key]) return;
@@ -24,7 +27,8 @@ export class HeldAnswers {
     setTimeout(() => {
       if (this.all[answer.key] !== held) return;
       this.drop(answer.key);
-      void attempt(deliver);
+      // By now the person may be at another card.
+      void attempt(deliver, (failure) => this.showFailure({ ...failure, text: `Your answer to “${title}”: ${failure.text}` }, ask?.sessionId));
     }, UNDO_TIMEOUT);
   }
 
