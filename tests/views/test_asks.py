@@ -316,3 +316,13 @@ def test_a_double_click_does_not_answer_the_ask_that_moves_up(board, show):
     view.main.locator(".choice").first.click()
     expect(view.main.locator(".ask")).to_have_count(1)
     assert len(answers(view)) == 1
+
+
+def test_the_refusal_of_an_ask_that_has_gone_does_not_stay_for_the_next_session(board, show):
+    view = show("session", selected=board.extra("first").id)
+    expect(view.main.get_by_role("textbox", name="Reply")).to_be_visible()
+    message = {"type": "failure", "failure": {"text": "Too late.", "buttons": []}}
+    view.page.evaluate("data => dispatchEvent(new MessageEvent('message', { data }))", message)
+    expect(view.main.get_by_role("alert")).to_have_text("Too late.")
+    view.surround(selected=board.extra("next").id)
+    expect(view.main.get_by_role("alert")).to_have_count(0)

@@ -5,7 +5,7 @@ import { run } from "../host";
 import { Icon, IconButton } from "./controls";
 import { WithCode } from "./text";
 
-const PLACES = ".card, .summary, footer, section, .welcome, main";
+const PLACES = ".card, .summary, footer, section, .welcome";
 
 let place: HTMLElement | undefined;
 let dismiss = () => {};
@@ -17,7 +17,7 @@ export const dropOrphanedFailure = () => place?.isConnected === false && dismiss
 export function showFailure(failure: Failure, around: EventTarget[]): void {
   dismiss();
   const isPlace = (each: EventTarget): each is HTMLElement => each instanceof HTMLElement && each.isConnected && each.matches(PLACES);
-  const here = (place = around.find(isPlace) ?? document.querySelector("main")!);
+  const here = (place = around.find(isPlace) ?? document.querySelector<HTMLElement>("footer.reply") ?? document.querySelector("main")!);
   const holder = Object.assign(document.createElement("div"), { className: "failure", role: "alert" });
   const listening = new AbortController();
   dismiss = () => {
