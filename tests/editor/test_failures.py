@@ -34,7 +34,7 @@ def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
 def test_a_held_answer_that_is_refused_is_explained_in_the_view(editor, window, board, puppets):
     editor.configure({"callboard.undoAnswers": True})
     puppet = puppets("quizzer")
-    puppet.report("blocked", "Which branch?", kind="question")
+    puppet.report("blocked", "Which branch?")
     board.ask(puppet.id)
     window.inspect(puppet.id)
     view = window.session

@@ -75,3 +75,12 @@ def test_filters_earlier_steps_opened_steps_more_and_the_position_are_kept(show,
     expect(timeline).to_contain_text("the very end")
     expect(made.locator(".line")).to_have_count(things)
     eventually(lambda: abs(step.bounding_box()["y"]) < 2, "the same position")
+
+
+def test_a_task_that_is_not_begun_is_as_large_as_the_others(show, board):
+    session = board.extra("planner").id
+    view = show("session", selected=session)
+    tasks = [{"text": status, "status": status} for status in ("done", "pending")]
+    board.feed.sessions[session] = board.row(session, lambda row: True) | {"checklist": tasks}
+    for index in range(2):
+        expect(view.main.locator(".items li").nth(index)).to_have_css("font-size", "13px")
