@@ -40,6 +40,9 @@ class View:
         self._bundle, self._board, self._name = bundle, board, name
         self.kept: dict[str, Any] = {}
         self.requests: list[list[Any]] = []
+        # What only an agent would have: more fields for the sidecar's sessions, and more asks.
+        self.sessions: dict[str, dict[str, Any]] = {}
+        self.asks: dict[str, dict[str, Any]] = {}
         self.replies: dict[str, Any] = {"harnesses": [], "send": True}
         self.held: list[dict[str, Any]] | None = None
         self._surroundings = {
@@ -106,7 +109,8 @@ class View:
         if self._sent is None:
             return []
         feed = self._board.feed
-        now = {"sessions": dict(feed.sessions), "asks": dict(feed.asks), "changed": dict(self._surroundings)}
+        sessions = {key: row | self.sessions.get(key, {}) for key, row in dict(feed.sessions).items()}
+        now = {"sessions": sessions, "asks": feed.asks | self.asks, "changed": dict(self._surroundings)}
         update: dict[str, Any] = {"type": "update"}
         for part, rows in now.items():
             old = self._sent.get(part, {})

@@ -291,8 +291,8 @@ def test_a_forms_question_without_choices_takes_what_is_typed_digits_too(board, 
 def asking_twice(board, show):
     session, key = asking(board)
     later = {"key": f"{key}z", "choices": [YES, NO, {"id": "always", "label": "Always"}]}
-    board.feed.asks[later["key"]] = board.feed.asks[key] | later
     view = show("session", selected=session)
+    view.asks[later["key"]] = board.feed.asks[key] | later
     expect(view.main.get_by_role("button", name="Always")).to_be_enabled()
     expect(view.main.locator(".choice").last).to_contain_text("Always")
     view.card(session).focus()

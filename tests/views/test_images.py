@@ -41,8 +41,7 @@ def test_the_request_shows_a_pasted_image_in_place_of_its_path(board, show):
     session = board.extra("reader").id
     view = show("session", selected=session)
     request = f"look at\n/srv/logo.png\n{pasted(board, session)}"
-    # Only an agent has a request, so it is put into the test's copy of the feed.
-    board.feed.sessions[session] = board.row(session, lambda row: True) | {"request": request}
+    view.sessions[session] = {"request": request}
     expect(view.main.locator(".request")).to_have_text("look at /srv/logo.png")
     expect(view.main.get_by_role("group", name="Attachments").locator("img")).to_have_count(1)
 

@@ -81,6 +81,6 @@ def test_a_task_that_is_not_begun_is_as_large_as_the_others(show, board):
     session = board.extra("planner").id
     view = show("session", selected=session)
     tasks = [{"text": status, "status": status} for status in ("done", "pending")]
-    board.feed.sessions[session] = board.row(session, lambda row: True) | {"checklist": tasks}
+    view.sessions[session] = {"checklist": tasks}
     for index in range(2):
         expect(view.main.locator(".items li").nth(index)).to_have_css("font-size", "13px")
