@@ -1,5 +1,5 @@
 from callboard.calls import starting
-from callboard.calls.origins import OriginRef, as_ancestor, find_origin, in_its_account
+from callboard.calls.origins import OriginRef, as_ancestor, find_origin, in_its_account, inherited_title
 from callboard.calls.params import OneSession
 from callboard.calls.prompting import preview_prompt
 from callboard.calls.verb import Call, Group, Verb
@@ -60,7 +60,7 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     limit = own.budget.step if own and own.budget else Limit()
     starting.cast(call, record, harness, own.role if own else Role(), limit)
     record.opening = harness.forking(conversation.id, conversation.path)
-    record.ancestor = ancestor
+    record.ancestor, record.inherited_title = ancestor, inherited_title(call, origin, "fork")
     record.tracker.facts.title = conversation.title
     env = in_its_account(call, origin, record, harness, params.env)
     starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.opening)

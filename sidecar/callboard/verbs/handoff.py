@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from callboard.calls import starting
-from callboard.calls.origins import Origin, OriginRef, as_ancestor, find_origin
+from callboard.calls.origins import Origin, OriginRef, as_ancestor, find_origin, inherited_title
 from callboard.calls.params import about
 from callboard.calls.prompting import preview_prompt
 from callboard.calls.verb import Call, Group, Verb
@@ -87,8 +87,9 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     )
     if taker := call.board.sessions.get(started.session.id):
         taker.record.ancestor = ancestor
+        taker.record.inherited_title = inherited_title(call, origin, "hand-off")
         taker.changed()
-    return HandedOff(session=started.session, recap=recap)
+    return HandedOff(session=call.board.row(taker) if taker else started.session, recap=recap)
 
 
 async def _recap(call: Call, origin: Origin, conversation: Conversation, task: str | None) -> str:
