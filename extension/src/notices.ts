@@ -12,6 +12,19 @@ const MOST_AT_ONCE = 2;
 // The editor puts a notification away after this long, counted while its window is in front.
 const FADE_TIMEOUT = 10_000;
 
+// The editor cuts the labels of buttons that together have more characters than this.
+const ROOM_FOR_LABELS = 36;
+const SHORT_LABELS: Partial<Record<string, string>> = { allow: "Allow", deny: "Deny" };
+
+/** Nobody should press a button that they can't read, so long choices give way to a plain yes and no. */
+function withRoom(choices: Choice[]): Choice[] {
+  if (choices.map(({ label }) => label).join("").length <= ROOM_FOR_LABELS) return choices;
+  return choices.flatMap((choice) => {
+    const label = SHORT_LABELS[choice.id];
+    return label ? [{ ...choice, label: choice.wantsText ? `${label}…` : label }] : [];
+  });
+}
+
 interface Toast {
   notices: Notice[];
   standsForMore: boolean;
@@ -32,7 +45,7 @@ export class Notices {
     // A finished turn never takes the place of an ask, which has buttons to lose.
     const rivals = [...this.up].filter(({ notices, standsForMore }) => !standsForMore && (!askKey || notices[0]!.askKey));
     if (rivals.length >= MOST_AT_ONCE) return this.showMore(notice);
-    const answers = askKey ? choices.map((choice): [string, () => unknown] => [choice.label, () => this.answer(askKey, title, choice)]) : [];
+    const answers = askKey ? withRoom(choices).map((choice): [string, () => unknown] => [choice.label, () => this.answer(askKey, title, choice)]) : [];
     const show = () => (askKey ? this.actions.reveal(sessionId) : this.actions.goTo(sessionId));
     this.follow({ notices: [notice], standsForMore: false }, notify(`${title}: ${text}`, [...answers, ["Show", show]]));
   }

@@ -53,7 +53,10 @@ def test_a_command_an_edit_and_a_question_are_each_answered_from_their_card(wind
 
 def test_a_notifications_button_that_promises_a_text_asks_for_it(window, board, model, session):
     board.json("send", session, "do shell refused-by-codex.txt")
-    window.toast("refused-by-codex").get_by_role("button", name="No, and tell Codex").click()
+    buttons = window.toast("refused-by-codex").locator(".monaco-button")
+    # Codex's own labels are too long to be read there.
+    expect(buttons).to_have_text(["Allow", "Deny…", "Show"])
+    buttons.nth(1).click()
     window.reply("What should change?", "do say take another name")
     model.wait_for("take another name")
     assert not (board.project / "refused-by-codex.txt").exists()
