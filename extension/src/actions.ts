@@ -6,6 +6,7 @@ import { refusal } from "./failures";
 import { log } from "./log";
 import type { Failure, Harness } from "./messages";
 import { inAnswerOrder, inBoardOrder } from "./order";
+import type { HeldAnswers } from "./pages/held";
 import type { Selection } from "./selection";
 import { editSetting, setting } from "./settings";
 import { environment } from "./sidecar/environment";
@@ -13,11 +14,19 @@ import type { Sidecar } from "./sidecar/sidecar";
 import type { Opening, Tabs } from "./tabs/tabs";
 import { attempt, confirm, during, mention, tell, tellFailure } from "./tell";
 import { offerUndo } from "./undo";
-import type { Views } from "./views";
+import type { View } from "./view";
 
 const SECONDS_TO_UNDO = 6;
 
 const named = (sessions: Session[]) => (sessions.length === 1 ? `"${sessions[0]!.title}"` : `${sessions.length} sessions`);
+
+interface Views {
+  board: View;
+  session: View;
+  held: HeldAnswers;
+  /** The session that a Session view in sight shows. */
+  reading: string | null;
+}
 
 export class Actions {
   /** The ask that Next Ask last went to or the person chose, which it then goes on from. */

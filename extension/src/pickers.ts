@@ -5,10 +5,9 @@ import type { Project, Session, Verbs } from "@protocol";
 import { refusal } from "./failures";
 import type { Harness } from "./messages";
 import { inBoardOrder } from "./order";
-import type { Launch } from "./starter";
-import { editSetting, setting } from "./settings";
+import { editSetting, setting, type Launch } from "./settings";
 import { plain, tell } from "./tell";
-import { otherWindows } from "./window";
+import { otherWindows } from "./other-windows";
 
 interface Option<Value> extends vscode.QuickPickItem {
   value: Value;

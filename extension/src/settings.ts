@@ -1,5 +1,8 @@
 import * as vscode from "vscode";
-import type { Launch } from "./starter";
+import type { Verbs } from "@protocol";
+
+/** What `start` takes. The editor fills in the rest, and asks for a harness if nothing stands for one. */
+export type Launch = Partial<Omit<Verbs["start"]["params"], "env">>;
 
 interface Settings {
   pythonPath: string;

@@ -1,23 +1,21 @@
 // Every way to get a program running, each of which ends in its tab.
 import * as vscode from "vscode";
-import type { Session, Verbs } from "@protocol";
+import type { Session } from "@protocol";
 import type { Actions } from "./actions";
 import { forgetDraft } from "./drafts";
-import { codeOf, refusal } from "./failures";
+import { codeOf } from "./failures";
 import { messageOf } from "./log";
 import type { Harness } from "./messages";
 import { mainFolder, pickFolder, pickHarness } from "./pickers";
 import type { Piece } from "./pieces";
 import type { Selection } from "./selection";
-import { setting } from "./settings";
+import { setting, type Launch } from "./settings";
 import { environment } from "./sidecar/environment";
 import type { Sidecar } from "./sidecar/sidecar";
 import type { Tab } from "./tabs/tab";
 import type { Tabs } from "./tabs/tabs";
 import { attempt, confirm, during, keepingPrompt, tell } from "./tell";
-
-/** What `start` takes. The editor fills in the rest, and asks for a harness if nothing stands for one. */
-export type Launch = Partial<Omit<Verbs["start"]["params"], "env">>;
+import { requireTrust } from "./trust";
 
 type Start = (env: Record<string, string>) => Promise<{ session: Session }>;
 
@@ -144,8 +142,4 @@ export class Starter {
 
 function argumentsOf(harness: string | null): string[] {
   return setting("arguments")[harness ?? ""] ?? [];
-}
-
-export function requireTrust(): void {
-  if (!vscode.workspace.isTrusted) throw refusal("untrusted", "Trust this workspace before you start a session in it.");
 }

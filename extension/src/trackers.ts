@@ -1,7 +1,8 @@
 // What the Review and Issues tabs do that needs a dialog, a picker or a tab.
 import * as vscode from "vscode";
 import type { PullRequest, Verbs } from "@protocol";
-import { register, type Parts } from "./commands/table";
+import { register } from "./commands/table";
+import type { Parts } from "./commands/parts";
 import { environment } from "./sidecar/environment";
 import { confirm, during, mention } from "./tell";
 

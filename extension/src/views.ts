@@ -15,7 +15,7 @@ import type { Selection } from "./selection";
 import type { Sidecar } from "./sidecar/sidecar";
 import { attempt, tellFailure } from "./tell";
 import { View } from "./view";
-import { otherWindows } from "./window";
+import { otherWindows } from "./other-windows";
 
 const FAR_AWAY = /^(ssh-remote|tunnel|codespaces|dev-container|attached-container)$/;
 

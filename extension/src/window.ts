@@ -1,21 +1,17 @@
 // This window as the sidecar knows it: it says what it shows, and opens the tabs that it is asked for.
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
-import type { Notifications, Session } from "@protocol";
+import type { Notifications } from "@protocol";
 import type { Actions } from "./actions";
 import { log, messageOf } from "./log";
 import { Notices } from "./notices";
+import { setOtherWindows } from "./other-windows";
 import type { Selection } from "./selection";
 import type { Sidecar } from "./sidecar/sidecar";
 import type { Tabs } from "./tabs/tabs";
 import type { Views } from "./views";
 
 const windowId = `w${randomBytes(3).toString("hex")}`;
-
-let others: Notifications["window/others"]["windows"] = [];
-
-/** The names of the other windows that have a tab on it. */
-export const otherWindows = ({ id }: Session) => others.filter(({ sessions }) => sessions.includes(id)).map(({ name }) => name);
 
 export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, selection: Selection, views: Views, actions: Actions): vscode.Disposable[] {
   const notices = new Notices(sidecar.feed, views, actions);
@@ -52,7 +48,7 @@ export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, selection: Selection,
     vscode.workspace.onDidChangeWorkspaceFolders(report),
     vscode.workspace.onDidGrantWorkspaceTrust(report),
     sidecar.on("window/open", (order) => open(order).catch((error) => log.warn(messageOf(error)))),
-    sidecar.on("window/others", ({ windows }) => (others = windows)),
+    sidecar.on("window/others", ({ windows }) => setOtherWindows(windows)),
     sidecar.on("notice/show", (notice) => notices.show(notice)),
   ];
 }

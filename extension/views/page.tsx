@@ -3,21 +3,13 @@ import "@vscode/codicons/dist/codicon.css";
 import "./parts/base.css";
 import "./parts/parts.css";
 import { render, type ComponentType } from "preact";
-import type { Ask, Session } from "@protocol";
-import type { Delta, Surroundings, Wish } from "../src/messages";
-import { inAnswerOrder } from "../src/order";
+import type { Delta } from "../src/messages";
 import { editor, listen, onFailure } from "./host";
 import { dropOrphanedFailure, showFailure } from "./parts/failure";
 import { drawing } from "./parts/keyboard";
 import { Pending } from "./parts/pending";
 import { announceNewAsks } from "./parts/speech";
-
-export interface World extends Surroundings {
-  sessions: Map<string, Session>;
-  asks: Map<string, Ask>;
-  /** A new object each time that the host wants the keyboard somewhere. */
-  wish?: Wish;
-}
+import type { World } from "./world";
 
 function patched<Row>(rows: Map<string, Row> | undefined, { put, drop }: Delta<Row>): Map<string, Row> {
   if (rows && put.length + drop.length === 0) return rows;
@@ -53,7 +45,3 @@ export function mount(View: ComponentType<{ world: World }>): void {
   editor.setState({});
   editor.postMessage({ type: "ready" });
 }
-
-export const asksBySession = (asks: World["asks"]) => Map.groupBy(inAnswerOrder(asks.values()), (ask) => ask.sessionId);
-
-export const isConnected = (world: World) => world.link.state === "connected";

@@ -3,7 +3,7 @@ import { askFor, forgetDraft } from "../drafts";
 import { pick, pickHarness } from "../pickers";
 import { refusal } from "../failures";
 import { confirm, mention, tell } from "../tell";
-import type { Parts } from "./table";
+import type { Parts } from "./parts";
 
 export function accountCommands({ sidecar, actions, starter }: Parts) {
   /** The usual account of a harness is not ours to rename or remove. */

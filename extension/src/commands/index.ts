@@ -9,7 +9,8 @@ import { searchAndGo } from "./search";
 import { sendCommands } from "./send";
 import { sessionCommands } from "./sessions";
 import { startCommands } from "./start";
-import { register, type Parts } from "./table";
+import { register } from "./table";
+import type { Parts } from "./parts";
 
 const TABLES = [startCommands, sessionCommands, sendCommands, accountCommands, boardCommands];
 const PROFILES = ["claude", "codex", "gemini", "opencode", "shell"];

@@ -8,7 +8,7 @@ import { log, messageOf } from "../log";
 import type { Sidecar } from "../sidecar/sidecar";
 import { closeDocument } from "../tabs/layout";
 import { plain } from "../tell";
-import type { Parts } from "./table";
+import type { Parts } from "./parts";
 
 type Hit = Verbs["search"]["result"]["hits"][number];
 type Item = vscode.QuickPickItem & { hit?: Hit };

@@ -4,7 +4,7 @@ import { askFor, forgetDraft } from "../drafts";
 import { pickSavedPrompt, pickSession } from "../pickers";
 import { chosenFiles, problemsIn, selectedText, wholeFile, type Piece } from "../pieces";
 import { keepingPrompt } from "../tell";
-import type { Parts } from "./table";
+import type { Parts } from "./parts";
 
 export const isAgent = ({ actions, harness }: Session) => actions.includes("send") && harness && harness !== "shell";
 

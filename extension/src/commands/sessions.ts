@@ -5,7 +5,8 @@ import { pickSession } from "../pickers";
 import { attempt, tell } from "../tell";
 import { timeToUndo } from "../undo";
 import { searchAndGo } from "./search";
-import { inPlace, type Parts } from "./table";
+import { inPlace } from "./table";
+import type { Parts } from "./parts";
 
 /** A card's menu passes its session, or all that are selected. The palette passes nothing. */
 type Cards = { sessionId?: string; sessionIds?: string[] } | undefined;

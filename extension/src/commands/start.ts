@@ -3,8 +3,8 @@ import type * as vscode from "vscode";
 import { askFor } from "../drafts";
 import { pickHost, pickProject, pickSlot } from "../pickers";
 import { selectedText } from "../pieces";
-import type { Launch } from "../starter";
-import type { Parts } from "./table";
+import type { Launch } from "../settings";
+import type { Parts } from "./parts";
 
 export function startCommands({ sidecar, starter }: Parts) {
   return {

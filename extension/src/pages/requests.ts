@@ -10,7 +10,7 @@ import { isOvertaken } from "../moves";
 import { setting } from "../settings";
 import { environment } from "../sidecar/environment";
 import type { Sidecar } from "../sidecar/sidecar";
-import { requireTrust } from "../starter";
+import { requireTrust } from "../trust";
 import type { HeldAnswers } from "./held";
 import type { Previews } from "./previews";
 import type { TypedTexts } from "./typed";

@@ -1,7 +1,8 @@
 // The commands for projects, worktrees, reviews and the recap.
 import type * as vscode from "vscode";
 import type { Session } from "@protocol";
-import { register, type Commands, type Parts } from "../commands/table";
+import { register, type Commands } from "../commands/table";
+import type { Parts } from "../commands/parts";
 import type { HostFiles } from "../host-files";
 import { pick, pickSession } from "../pickers";
 import { tell } from "../tell";

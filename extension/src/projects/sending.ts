@@ -1,7 +1,7 @@
 // Comments on their way to an agent. They stay until one has them.
 import * as vscode from "vscode";
 import { isAgent } from "../commands/send";
-import type { Parts } from "../commands/table";
+import type { Parts } from "../commands/parts";
 import { messageOf } from "../log";
 import { pickSession } from "../pickers";
 import type { Piece } from "../pieces";

@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import type { Ask, FeedEvent, Session } from "@protocol";
 
 interface Scope {
@@ -6,6 +5,12 @@ interface Scope {
   sequence: number;
   sessions: Set<string>;
   asks: Set<string>;
+}
+
+/** The host gives it, so that this file needs no editor. */
+interface Emitter {
+  event: (listener: () => unknown) => { dispose(): unknown };
+  fire(): void;
 }
 
 /** This window's copy of the sessions and asks. A lost connection leaves it as it was. */
@@ -18,9 +23,13 @@ export class Feed {
   private readonly scopes = new Map<string, Scope>();
   /** Known from an earlier connection, and not yet told of on this one. */
   private readonly unconfirmed = new Set<string>();
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onChange = this.changed.event;
   private changeIsDue = false;
+
+  readonly onChange: Emitter["event"];
+
+  constructor(private readonly changed: Emitter) {
+    this.onChange = changed.event;
+  }
 
   apply(event: FeedEvent): void {
     if (event.type === "reset") this.begin(event);

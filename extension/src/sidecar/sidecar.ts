@@ -18,7 +18,7 @@ const KNOCKS = 4;
 const backOff = (tries: number) => Math.min(100 * 2 ** tries, 60_000);
 
 export class Sidecar implements vscode.Disposable {
-  readonly feed = new Feed();
+  readonly feed = new Feed(new vscode.EventEmitter<void>());
   link: Link = { state: "connecting" };
 
   private readonly linkChanged = new vscode.EventEmitter<Link>();

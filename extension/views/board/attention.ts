@@ -1,5 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import type { World } from "../page";
+import type { World } from "../world";
 import { grantFocus } from "../parts/controls";
 
 /** Keeps the keyboard where it was or is wished, and the selected card in sight. */

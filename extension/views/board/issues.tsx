@@ -2,12 +2,12 @@
 import type { SourceTickets, Ticket } from "@protocol";
 import { request, useVerb } from "../host";
 import { useKept } from "../kept";
-import { isConnected, type World } from "../page";
+import { isConnected, type World } from "../world";
 import { Since } from "../parts/clock";
 import { IconButton } from "../parts/controls";
 import { Markdown } from "../parts/text";
 import { fits } from "./filter";
-import type { TabProps } from "./tabs";
+import type { TabProps } from "./tab-props";
 import { browse, SessionsOn, Source, Starting, TrackerPage, useHeldOrder, useStart, useTracker } from "./tracker";
 
 export function Issues(props: TabProps) {

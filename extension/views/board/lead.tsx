@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LeadConversation, LeadEntry } from "@protocol";
 import { call } from "../host";
 import { keep, recall, useKept, VIEW, without } from "../kept";
-import { isConnected, type World } from "../page";
+import { isConnected, type World } from "../world";
 import { AskPanel } from "../parts/ask";
 import { Icon, IconButton, SPINNER, TextBox } from "../parts/controls";
 import { pressDigit } from "../parts/keyboard";
@@ -13,7 +13,7 @@ import { spoken } from "../parts/speech";
 import { Markdown, Verbatim } from "../parts/text";
 import { useConversation, type Which } from "./conversation";
 import { fits } from "./filter";
-import type { TabProps } from "./tabs";
+import type { TabProps } from "./tab-props";
 
 const OPENERS = ["What is stuck?", "What finished today?"];
 // Pixels from the end within which the conversation follows what is new.

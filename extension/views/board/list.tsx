@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask } from "@protocol";
 import { VIEW } from "../kept";
-import { isConnected, type World } from "../page";
+import { isConnected, type World } from "../world";
 import { Icon } from "../parts/controls";
 import { useKeptScroll } from "../parts/scroll";
 import { menuContext } from "../parts/session";

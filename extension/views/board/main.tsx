@@ -1,4 +1,5 @@
-import { mount, type World } from "../page";
+import { mount } from "../page";
+import type { World } from "../world";
 import "./board.css";
 import "./card.css";
 import { useLayoutEffect, useState } from "preact/hooks";

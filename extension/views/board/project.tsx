@@ -1,7 +1,7 @@
 // The top row: which project the Board shows, and its goal.
 import { useState } from "preact/hooks";
 import { request, useVerb } from "../host";
-import { isConnected, type World } from "../page";
+import { isConnected, type World } from "../world";
 import { Icon } from "../parts/controls";
 import { MenuButton, type MenuSection } from "../parts/menu";
 

@@ -1,11 +1,11 @@
 // The Review tab: open pull requests and recent workflow runs, by repository.
 import type { PullRequest, RepositoryPulls, WorkflowRun } from "@protocol";
 import { call, run } from "../host";
-import { isConnected, type World } from "../page";
+import { isConnected, type World } from "../world";
 import { Countdown, Since, useIsPast } from "../parts/clock";
 import { IconButton, useSettled } from "../parts/controls";
 import { fits } from "./filter";
-import type { TabProps } from "./tabs";
+import type { TabProps } from "./tab-props";
 import { browse, SessionsOn, Source, Starting, TrackerPage, useHeldOrder, useStart, useTracker } from "./tracker";
 
 const MOST_CHECKS = 3;

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { Session } from "@protocol";
 import { run } from "../host";
 import { useKept, VIEW } from "../kept";
-import { asksBySession, isConnected } from "../page";
+import { asksBySession, isConnected } from "../world";
 import { LostScopes } from "../parts/link";
 import { oneOf, type MenuSection } from "../parts/menu";
 import { counted } from "../parts/text";
@@ -11,7 +11,7 @@ import { hasWords, wordsOf } from "./filter";
 import { arrange, isWanted, type Arrangement } from "./layout";
 import { List } from "./list";
 import { PROJECT_KEY } from "./project";
-import type { TabProps } from "./tabs";
+import type { TabProps } from "./tab-props";
 import { Welcome } from "./welcome";
 
 const USUAL: Arrangement = { grouping: "project", sorting: "started", ended: true, hidden: false, onlyFavourites: false };

@@ -4,7 +4,7 @@ import type { Host } from "@protocol";
 import type { CardPart } from "../../src/messages";
 import { call, request, run, useNotification, useVerb } from "../host";
 import { VIEW } from "../kept";
-import { isConnected, type World } from "../page";
+import { isConnected, type World } from "../world";
 import { Since } from "../parts/clock";
 import { Checkbox, IconButton, useFocusOn } from "../parts/controls";
 import { LinkBanner } from "../parts/link";

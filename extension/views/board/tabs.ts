@@ -1,20 +1,11 @@
 // The Board's tabs. A new one is a line in this table.
 import type { ComponentType } from "preact";
-import type { World } from "../page";
 import type { MenuSection } from "../parts/menu";
 import { Issues } from "./issues";
 import { Lead } from "./lead";
-import type { Chosen } from "./project";
 import { Review } from "./review";
 import { Sessions, useSessionsMenu } from "./sessions";
-
-export interface TabProps {
-  world: World;
-  /** None is all projects. */
-  project: Chosen | undefined;
-  /** What is typed in the search box. */
-  filter: string;
-}
+import type { TabProps } from "./tab-props";
 
 export interface Tab {
   id: string;

@@ -5,14 +5,14 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Freshness } from "@protocol";
 import { read, request, run, useNotification, useVerb, type Result } from "../host";
 import { toggled, useKept, VIEW } from "../kept";
-import { isConnected, type World } from "../page";
+import { isConnected, type World } from "../world";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, SPINNER } from "../parts/controls";
 import { useKeptScroll } from "../parts/scroll";
 import { Dot } from "../parts/session";
 import { WithCode } from "../parts/text";
 import { useHand } from "./hand";
-import type { TabProps } from "./tabs";
+import type { TabProps } from "./tab-props";
 
 // A little over the sidecar's minute, so that no turn comes too early and is skipped.
 const ASK_EVERY_MS = 61_000;

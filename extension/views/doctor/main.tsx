@@ -1,5 +1,6 @@
 // What is wrong on this machine, worst first, each with the button that cures it.
-import { mount, type World } from "../page";
+import { mount } from "../page";
+import type { World } from "../world";
 import "./doctor.css";
 import { useEffect, useState } from "preact/hooks";
 import type { Check } from "../../src/messages";

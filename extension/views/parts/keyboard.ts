@@ -1,6 +1,6 @@
 // Whether a key is meant for the ask that has the keyboard.
 import { request } from "../host";
-import type { World } from "../page";
+import type { World } from "../world";
 import { isGranted } from "./controls";
 
 // A digit this soon after a letter is part of a text whose box has gone. After a shortcut, it is meant for what that opens.

@@ -1,6 +1,6 @@
 import type { Link } from "../../src/messages";
 import { request, run } from "../host";
-import type { World } from "../page";
+import type { World } from "../world";
 import { Icon, SPINNER } from "./controls";
 import { WithCode } from "./text";
 

@@ -3,7 +3,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { TYPED, type HeldAnswer, type Typed } from "../../src/messages";
 import { request, run } from "../host";
 import { useKept, VIEW } from "../kept";
-import type { World } from "../page";
+import type { World } from "../world";
 import { Countdown } from "./clock";
 import { IconButton } from "./controls";
 import { can } from "./session";

@@ -1,6 +1,6 @@
 // What a screen reader hears of asks.
 import type { Ask } from "@protocol";
-import type { World } from "../page";
+import type { World } from "../world";
 
 const MOST_CHARACTERS = 300;
 // Asks that come within this time of an announcement are told together in the next.

@@ -1,5 +1,6 @@
 // What got done, as the sidecar ranks it, with its rules beside it.
-import { isConnected, mount, type World } from "../page";
+import { mount } from "../page";
+import { isConnected, type World } from "../world";
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { SessionTally, Tally } from "@protocol";

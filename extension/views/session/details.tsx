@@ -1,6 +1,6 @@
 import type { Ask, Session } from "@protocol";
 import { request, run, useVerb } from "../host";
-import type { World } from "../page";
+import type { World } from "../world";
 import { AskPanel } from "../parts/ask";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, useFocusOn } from "../parts/controls";

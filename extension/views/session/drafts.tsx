@@ -2,7 +2,7 @@
 import type { Session } from "@protocol";
 import { promptOf } from "../../src/messages";
 import { keep, recall, useKept, useOwners, VIEW } from "../kept";
-import type { World } from "../page";
+import type { World } from "../world";
 import { useSettled } from "../parts/controls";
 import { can } from "../parts/session";
 import { counted } from "../parts/text";

@@ -1,4 +1,5 @@
-import { asksBySession, isConnected, mount, type World } from "../page";
+import { mount } from "../page";
+import { asksBySession, isConnected, type World } from "../world";
 import "./session.css";
 import { useLayoutEffect } from "preact/hooks";
 import { keep, recall } from "../kept";
