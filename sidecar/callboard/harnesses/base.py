@@ -6,16 +6,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Literal
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import FREE_TEXT, Evidence, Looked, Need, Reported, Requested
-from callboard.core.record import Record
+from callboard.core.evidence import FREE_TEXT, Looked, Need, Reported, Requested
 from callboard.core.role import Role
 from callboard.core.status_report import Report
 from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.instructions import Listing
+from callboard.harnesses.link import Link
 from callboard.harnesses.presence import Registry
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.steps import Window
@@ -27,25 +27,6 @@ from callboard.system.home import Home
 MCP_NAME = "callboard"
 # In a session's memo, with a conversation's id: what its transcript says that this run has spent there.
 COST_IN = "cost_in:"
-
-
-class Link(Protocol):
-    """What a harness may do with its session."""
-
-    record: Record
-    # The process group that has the terminal, when that is not the session's own.
-    job: int | None
-
-    def observe(self, evidence: Evidence) -> None: ...
-    def look(self) -> Looked: ...
-    def write(self, keys: str) -> None: ...
-    def paste(self, text: str) -> None: ...
-    def warn(self, topic: str, message: str | None) -> None: ...
-    async def press(self, keys: str) -> None: ...
-    async def require_reaction(self) -> None: ...
-    async def enter(self, text: str) -> None: ...
-    async def next_output(self) -> None: ...
-    async def until(self, condition: Callable[[], object], timeout: float | None) -> bool: ...
 
 
 @dataclass(slots=True)

@@ -14,7 +14,8 @@ import msgspec
 from callboard.core.role import MODES, Mode
 from callboard.errors import Refusal
 from callboard.harnesses import flags
-from callboard.harnesses.base import Driver, Link
+from callboard.harnesses.base import Driver
+from callboard.harnesses.link import Link
 from callboard.harnesses.spec import Spec
 
 _INTERPRETER = re.compile(r"node|nodejs|bun|deno|python[\d.]*|ruby|perl|(?:ba|da|z)?sh")

@@ -2,13 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from callboard.core.asks import OpenAsk, dialog_moved
 from callboard.core.evidence import Confirming, Need
-
-if TYPE_CHECKING:
-    from callboard.harnesses.base import Link
+from callboard.harnesses.link import Link
 
 UP, DOWN = "\x1b[A", "\x1b[B"
 # In seconds.
@@ -17,7 +14,7 @@ STEP_TIMEOUT = 8
 SETTLE = 0.2
 
 
-async def pick(link: "Link", ask: OpenAsk, chosen: list[str]) -> None:
+async def pick(link: Link, ask: OpenAsk, chosen: list[str]) -> None:
     """Raises a Refusal, and types no further key, if the list does anything but follow our keys."""
     shown = _shown(link, ask)
     wanted = {choice.id for choice in shown.choices if choice.id in chosen}
@@ -37,7 +34,7 @@ async def pick(link: "Link", ask: OpenAsk, chosen: list[str]) -> None:
     await link.press("\r")
 
 
-async def _move_to(link: "Link", ask: OpenAsk, shown: Need, goal: int) -> Need:
+async def _move_to(link: Link, ask: OpenAsk, shown: Need, goal: int) -> Need:
     while (at := _index(shown, shown.pointer)) != goal:
         step, before = 1 if goal > at else -1, shown
         shown = await _press(link, ask, before, DOWN if step > 0 else UP)
@@ -51,14 +48,14 @@ async def _move_to(link: "Link", ask: OpenAsk, shown: Need, goal: int) -> Need:
     return shown
 
 
-async def _tick(link: "Link", ask: OpenAsk, before: Need) -> Need:
+async def _tick(link: Link, ask: OpenAsk, before: Need) -> Need:
     shown = await _press(link, ask, before, " ")
     if shown.identity != before.identity or set(shown.ticked) ^ set(before.ticked) != {before.pointer}:
         raise dialog_moved()
     return shown
 
 
-async def _press(link: "Link", ask: OpenAsk, before: Need, key: str) -> Need:
+async def _press(link: Link, ask: OpenAsk, before: Need, key: str) -> Need:
     def state(need: Need | None) -> object:
         return need and (need.identity, need.pointer, need.ticked)
 
@@ -67,13 +64,13 @@ async def _press(link: "Link", ask: OpenAsk, before: Need, key: str) -> Need:
     return _shown(link, ask)
 
 
-async def _wait(link: "Link", has_changed: Callable[[], bool]) -> None:
+async def _wait(link: Link, has_changed: Callable[[], bool]) -> None:
     link.look()
     if not await link.until(has_changed, STEP_TIMEOUT):
         raise dialog_moved()
 
 
-def _shown(link: "Link", ask: OpenAsk) -> Need:
+def _shown(link: Link, ask: OpenAsk) -> Need:
     dialog = link.look().dialog
     if not (dialog and dialog.pointer and ask.key in link.record.tracker.asks.open):
         raise dialog_moved()

@@ -8,8 +8,8 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
-from callboard.harnesses.base import Link
 from callboard.harnesses.js_json import Row, object_in
+from callboard.harnesses.link import Link
 
 # Only the latest is wanted: of more than this, the start is skipped.
 MOST_BYTES = 4 << 20

@@ -11,8 +11,9 @@ from msgspec import UNSET, structs
 from callboard.core.evidence import Learned, Looked, Need
 from callboard.core.text import squeezed
 from callboard.harnesses import rules
-from callboard.harnesses.base import Driver, Link
+from callboard.harnesses.base import Driver
 from callboard.harnesses.js_json import Row
+from callboard.harnesses.link import Link
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import LAG
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import part_of
+from callboard.frontends.cli.registry import part_of
 from callboard.rpc import schema
 from callboard.rpc.filling import completed, is_offered, same_bytes
 from callboard.rpc.schema import Schema

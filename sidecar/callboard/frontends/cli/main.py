@@ -6,7 +6,7 @@ import sys
 
 from callboard.errors import Refusal
 from callboard.frontends.cli import arguments, output
-from callboard.frontends.cli.commands import part_of
+from callboard.frontends.cli.registry import part_of
 from callboard.frontends.cli.run import Run
 from callboard.rpc import schema
 from callboard.system import streams

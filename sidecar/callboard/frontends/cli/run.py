@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from callboard.frontends.cli.commands import part_of
+from callboard.frontends.cli.registry import part_of
 from callboard.rpc.request import Request
 from callboard.rpc.schema import Schema
 from callboard.system.home import Home

@@ -16,7 +16,7 @@ from callboard.core.model import Background
 from callboard.core.role import MODES
 from callboard.core.status_report import Report
 from callboard.harnesses import lists, pointing, resets
-from callboard.harnesses.base import Driver, Launch, Link, PromptKeys
+from callboard.harnesses.base import Driver, Launch, PromptKeys
 from callboard.harnesses.claude import (
     checklist,
     instructions,
@@ -32,6 +32,7 @@ from callboard.harnesses.claude import (
 from callboard.harnesses.claude.payload import Payload, Status, parse
 from callboard.harnesses.claude.silence import SilenceWatcher
 from callboard.harnesses.js_json import Row
+from callboard.harnesses.link import Link
 from callboard.harnesses.rules import View
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.steps import Window

@@ -6,9 +6,9 @@ from pathlib import Path
 import psutil
 
 from callboard.harnesses import flags
-from callboard.harnesses.base import Link
 from callboard.harnesses.claude import instructions
 from callboard.harnesses.claude.keys import Keymap
+from callboard.harnesses.link import Link
 from callboard.harnesses.spec import Spec
 from callboard.system import trees
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from callboard.core.evidence import Closed
-from callboard.harnesses.base import Link
 from callboard.harnesses.js_json import Row
+from callboard.harnesses.link import Link
 from callboard.harnesses.reading import MISSHAPEN
 from callboard.harnesses.tail import LAG, Tail
 from callboard.harnesses.transcribed import time_of

@@ -6,8 +6,8 @@ import time
 from datetime import datetime
 
 from callboard.core.evidence import Learned, Signalled
-from callboard.harnesses.base import Link
 from callboard.harnesses.js_json import Row
+from callboard.harnesses.link import Link
 from callboard.harnesses.reading import MISSHAPEN
 from callboard.harnesses.step_writer import text_of
 

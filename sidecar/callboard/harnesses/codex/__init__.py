@@ -16,13 +16,14 @@ from callboard.core.evidence import Failed, Learned, Looked, Need, Reported
 from callboard.core.model import Background
 from callboard.core.status_report import Report
 from callboard.harnesses import resets, rules
-from callboard.harnesses.base import Launch, Link, PromptKeys
+from callboard.harnesses.base import Launch, PromptKeys
 from callboard.harnesses.codex import approvals, forms, instructions, launching, pickers, presence, screen
 from callboard.harnesses.codex.async_asks import AsyncAsks
 from callboard.harnesses.codex.keymap import Keymap
 from callboard.harnesses.codex.open_files import written_threads
 from callboard.harnesses.codex.rollout import Thread
 from callboard.harnesses.js_json import Row
+from callboard.harnesses.link import Link
 from callboard.harnesses.menus import plain
 from callboard.harnesses.pointing import DOWN, UP
 from callboard.harnesses.spec import Spec

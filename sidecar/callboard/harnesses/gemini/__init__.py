@@ -18,7 +18,7 @@ from callboard.core.asks import OpenAsk
 from callboard.core.evidence import Failed, Learned, Looked, Need, Phase, Typed
 from callboard.core.model import Background
 from callboard.harnesses import resets, rules
-from callboard.harnesses.base import Launch, Link, PromptKeys
+from callboard.harnesses.base import Launch, PromptKeys
 from callboard.harnesses.gemini import (
     approvals,
     files,
@@ -30,6 +30,7 @@ from callboard.harnesses.gemini import (
     shown_turn,
 )
 from callboard.harnesses.gemini.chat import Call, Chat
+from callboard.harnesses.link import Link
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import Tail
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed

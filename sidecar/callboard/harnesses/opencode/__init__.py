@@ -11,7 +11,8 @@ from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
 from callboard.core.evidence import Closed, Learned, Looked, Need
 from callboard.harnesses import flags, pointing, rules
-from callboard.harnesses.base import Driver, Launch, Link, PromptKeys
+from callboard.harnesses.base import Driver, Launch, PromptKeys
+from callboard.harnesses.link import Link
 from callboard.harnesses.opencode import (
     asks,
     following,

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from callboard.harnesses.base import Link
+from callboard.harnesses.link import Link
 from callboard.harnesses.opencode.mirror import Mirror, skipping_nonsense
 from callboard.harnesses.opencode.plugin import CONNECT_TIMEOUT, Connection, Plugin, Unreachable
 

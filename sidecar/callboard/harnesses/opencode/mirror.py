@@ -15,7 +15,7 @@ from msgspec import convert
 
 from callboard.core.evidence import Failed, Learned, Need, Phase, Requested, Signalled, Withdrawn
 from callboard.core.model import Background, Task
-from callboard.harnesses.base import Link
+from callboard.harnesses.link import Link
 from callboard.harnesses.opencode import asks, wire
 from callboard.harnesses.opencode.plugin import NotFound, Plugin
 

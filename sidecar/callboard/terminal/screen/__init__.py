@@ -5,8 +5,8 @@ engine (`grid`) keeps the cells. `picture` and `settings` turn all of it back in
 """
 
 from callboard.terminal.screen.controls import Output
-from callboard.terminal.screen.grid import Engine, default_engine
-from callboard.terminal.screen.screen import Screen
+from callboard.terminal.screen.grid import Engine
+from callboard.terminal.screen.screen import Screen, default_engine
 from callboard.terminal.screen.theme import Theme
 
 __all__ = ["Engine", "Output", "Screen", "Theme", "default_engine"]

@@ -1,6 +1,5 @@
-"""The interface of an engine, which keeps the cells and the cursor, and the choice between the two."""
+"""The interface of an engine, which keeps the cells and the cursor."""
 
-import os
 from typing import Literal, Protocol, Self
 
 from callboard.terminal.screen.cells import StyledCell
@@ -73,26 +72,3 @@ def paint_modes(grid: Grid) -> str:
     return "".join(
         private + [f"\x1b[{number}h" for number in (INSERT, NEWLINE) if grid.mode(number, ansi=True)]
     )
-
-
-def grid_class(engine: Engine) -> type[Grid]:
-    """Imports late: each engine costs time and memory that the other's users shouldn't pay."""
-    if engine == "ghostty":
-        from callboard.terminal.screen.ghostty import GhosttyGrid
-
-        return GhosttyGrid
-    from callboard.terminal.screen.pyte_grid import PyteGrid
-
-    return PyteGrid
-
-
-def default_engine() -> Engine:
-    if os.environ.get("CALLBOARD_SCREEN") != "pyte":
-        try:
-            grid_class("ghostty")
-        except (ImportError, OSError):  # OSError: the wheel is there, but its library won't load.
-            pass
-        else:
-            return "ghostty"
-    grid_class("pyte")
-    return "pyte"

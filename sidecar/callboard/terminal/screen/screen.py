@@ -1,5 +1,6 @@
 """One session's screen, whichever engine keeps it."""
 
+import os
 from typing import Self
 
 import msgspec
@@ -8,7 +9,7 @@ from callboard.terminal.screen import queries
 from callboard.terminal.screen.cells import END_LINK, StyledCell
 from callboard.terminal.screen.checkpoint import FORMAT, Checkpoint, decode
 from callboard.terminal.screen.controls import Controls, Output
-from callboard.terminal.screen.grid import Engine, grid_class, paint_modes
+from callboard.terminal.screen.grid import Engine, Grid, paint_modes
 from callboard.terminal.screen.picture import paint, plain_text
 from callboard.terminal.screen.refit import refit
 from callboard.terminal.screen.settings import KITTY_DEPTH, THEME_REPORTS, Settings
@@ -183,3 +184,26 @@ class Screen:
 def _check_size(cols: int, rows: int) -> None:
     if not (0 < cols <= 0xFFFF and 0 < rows <= 0xFFFF):
         raise ValueError(f"a screen can't be {cols} columns by {rows} rows")
+
+
+def grid_class(engine: Engine) -> type[Grid]:
+    """Imports late: each engine costs time and memory that the other's users shouldn't pay."""
+    if engine == "ghostty":
+        from callboard.terminal.screen.ghostty import GhosttyGrid
+
+        return GhosttyGrid
+    from callboard.terminal.screen.pyte_grid import PyteGrid
+
+    return PyteGrid
+
+
+def default_engine() -> Engine:
+    if os.environ.get("CALLBOARD_SCREEN") != "pyte":
+        try:
+            grid_class("ghostty")
+        except (ImportError, OSError):  # OSError: the wheel is there, but its library won't load.
+            pass
+        else:
+            return "ghostty"
+    grid_class("pyte")
+    return "pyte"

@@ -19,7 +19,7 @@ from callboard.sessions.settings import LiveSettings
 from callboard.store.migrations import STEPS
 from callboard.system.home import Home
 from callboard.terminal.screen import Screen, Theme, default_engine
-from callboard.terminal.screen.grid import grid_class
+from callboard.terminal.screen.screen import grid_class
 from callboard.upkeep import stored
 from callboard.upkeep.doctor.all_checks import REINSTALL
 from callboard.upkeep.doctor.check import Check, Examination, failed, ok, opens, side_by_side, warning

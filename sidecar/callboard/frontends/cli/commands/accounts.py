@@ -1,7 +1,7 @@
 import shlex
 
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.output import safe, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 

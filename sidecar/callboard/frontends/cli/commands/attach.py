@@ -1,5 +1,5 @@
 from callboard.frontends.cli import attach
-from callboard.frontends.cli.commands import runs
+from callboard.frontends.cli.registry import runs
 from callboard.frontends.cli.run import Run
 
 

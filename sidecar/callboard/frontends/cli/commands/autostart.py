@@ -1,8 +1,8 @@
 import argparse
 
-from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands._rights import require_person
 from callboard.frontends.cli.output import paint, safe
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 from callboard.upkeep import autostart

@@ -1,8 +1,8 @@
 import argparse
 import re
 
-from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.output import safe
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 

@@ -1,9 +1,9 @@
 import argparse
 import sys
 
-from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands._forms import lines_changed
 from callboard.frontends.cli.output import paint, safe, table
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import ensure
 from callboard.rpc.schema import Json

@@ -4,9 +4,9 @@ import shutil
 import textwrap
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands._rights import is_from_a_session, require_person
 from callboard.frontends.cli.output import paint, safe
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import START_TIMEOUT
 from callboard.rpc.request import Request

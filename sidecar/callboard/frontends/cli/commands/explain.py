@@ -3,8 +3,8 @@ import json
 from pathlib import Path
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.output import table
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 

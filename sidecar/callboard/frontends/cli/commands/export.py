@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import adds_options, runs
+from callboard.frontends.cli.registry import adds_options, runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import ensure
 from callboard.system.files import write_whole

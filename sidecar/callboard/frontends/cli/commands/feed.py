@@ -1,7 +1,7 @@
 import json
 
 from callboard.frontends.cli import output
-from callboard.frontends.cli.commands import runs
+from callboard.frontends.cli.registry import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc import feed
 from callboard.rpc.schema import Json

@@ -1,6 +1,6 @@
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import folder, remark, remark_on_indexing, when
 from callboard.frontends.cli.output import fitted, paint, safe, short, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 

@@ -5,7 +5,7 @@ import sys
 from callboard import __version__
 from callboard.errors import Refusal
 from callboard.frontends.cli import output
-from callboard.frontends.cli.commands import runs, shows
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.install import launcher
 from callboard.rpc.schema import Json

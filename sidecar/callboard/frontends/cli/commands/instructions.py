@@ -1,7 +1,7 @@
 from itertools import groupby
 
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.output import paint, safe, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 

@@ -4,8 +4,8 @@ import os
 import sys
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.output import indented, paint, safe
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import Connection, ensure
 from callboard.rpc.schema import Json

@@ -1,6 +1,6 @@
-from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.commands._forms import lines_changed, remark, remark_on_skipped, when
 from callboard.frontends.cli.output import indented, paint, safe
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 

@@ -4,7 +4,7 @@ import os
 import sys
 
 from callboard.frontends.cli import output
-from callboard.frontends.cli.commands import adds_options, runs, shows
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 from callboard.system import streams

@@ -1,4 +1,4 @@
-from callboard.frontends.cli.commands import runs
+from callboard.frontends.cli.registry import runs
 from callboard.frontends.cli.run import Run
 
 

@@ -1,7 +1,7 @@
 import sys
 
-from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 

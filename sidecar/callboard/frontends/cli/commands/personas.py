@@ -1,5 +1,5 @@
-from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe, short, table
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc import filling
 from callboard.rpc.schema import Json

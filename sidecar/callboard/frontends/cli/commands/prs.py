@@ -1,9 +1,9 @@
 import sys
 
-from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.commands._forms import when
 from callboard.frontends.cli.commands._trackers import section
 from callboard.frontends.cli.output import paint, safe, short
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import ensure
 from callboard.rpc.schema import Json

@@ -1,6 +1,6 @@
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import cost, when
 from callboard.frontends.cli.output import paint, safe, short, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 COLUMNS = ["MERGED", "TURNS", "TOKENS", "COST", "WORKED", "WAITED"]

@@ -1,6 +1,6 @@
 import contextlib
 
-from callboard.frontends.cli.commands import runs
+from callboard.frontends.cli.registry import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import LEAVING_TIMEOUT, Lost, ensure
 

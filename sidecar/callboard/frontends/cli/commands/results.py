@@ -1,8 +1,8 @@
 """The commands that make one call, and print a line or a table."""
 
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import remark_on_indexing, when
 from callboard.frontends.cli.output import activity, asks, brief, delivery, fitted, safe, short, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 

@@ -1,5 +1,5 @@
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.output import paint, safe, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 

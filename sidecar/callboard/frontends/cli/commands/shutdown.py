@@ -1,7 +1,7 @@
 import time
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import runs
+from callboard.frontends.cli.registry import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import LEAVING_TIMEOUT, ensure, join, keeper_pid
 from callboard.system import sockets

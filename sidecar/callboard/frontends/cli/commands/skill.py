@@ -1,7 +1,7 @@
 import shlex
 from pathlib import Path
 
-from callboard.frontends.cli.commands import runs, shows
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.frontends.mcp import tools
 from callboard.rpc.schema import Json

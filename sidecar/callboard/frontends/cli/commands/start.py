@@ -2,9 +2,9 @@ import argparse
 import sys
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import adds_options, runs, shows
 from callboard.frontends.cli.commands.personas import name_or_whole_path
 from callboard.frontends.cli.output import safe
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import ensure
 from callboard.rpc.schema import Json

@@ -1,6 +1,6 @@
 from callboard import __version__
-from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe, table
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import START_TIMEOUT, Lost, join, keeper_pid
 from callboard.rpc.schema import Json

@@ -6,7 +6,7 @@ import socket
 import threading
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands import runs
+from callboard.frontends.cli.registry import runs
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import Lost, ensure
 from callboard.system import sockets, streams

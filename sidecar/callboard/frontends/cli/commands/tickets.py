@@ -1,7 +1,7 @@
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import when
 from callboard.frontends.cli.commands._trackers import caveats, section
 from callboard.frontends.cli.output import paint, safe, short
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 HEADINGS = ["TICKET", "STATE", "ASSIGNED", "SESSIONS", "TITLE"]

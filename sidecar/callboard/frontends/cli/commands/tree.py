@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.output import paint, safe, short, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 

@@ -1,8 +1,9 @@
 import argparse
 from pathlib import Path
 
-from callboard.frontends.cli.commands import adds_options, completion, runs, shows, skill
+from callboard.frontends.cli.commands import completion, skill
 from callboard.frontends.cli.output import paint, safe
+from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 from callboard.system.home import Home

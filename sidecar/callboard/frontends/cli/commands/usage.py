@@ -1,6 +1,6 @@
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import cost, folder, remark_on_indexing, when
 from callboard.frontends.cli.output import paint, safe, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 COLUMNS = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"]

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import callboard
 from callboard import __version__
-from callboard.frontends.cli.commands import runs, shows
 from callboard.frontends.cli.output import safe, table
+from callboard.frontends.cli.registry import runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.connection import START_TIMEOUT, Lost, join
 from callboard.rpc.schema import Json

@@ -1,6 +1,6 @@
-from callboard.frontends.cli.commands import shows
 from callboard.frontends.cli.commands._forms import cost, folder, lines_changed, remark_on_skipped
 from callboard.frontends.cli.output import indented, paint, safe, table
+from callboard.frontends.cli.registry import shows
 from callboard.rpc.schema import Json
 
 MARKS = {"done": "[x]", "active": "[>]", "pending": "[ ]"}
