@@ -47,7 +47,7 @@ async def _identify(board: Board) -> None:
             cols=80,
             rows=24,
             started_at=time.time(),
-            tracker=launch.new_tracker(name),
+            state=launch.new_state(name),
         )
         await launch.start(own, record, board.env)
 

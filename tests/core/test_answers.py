@@ -1,17 +1,17 @@
 import pytest
 
 from callboard.core.answers import Answer, Reply, fitted
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice, Question
 from callboard.errors import Refusal
 
 ONE, TWO = Choice(id="1", label="Red"), Choice(id="2", label="Blue")
-PERMISSION = Need(
+PERMISSION = AskContent(
     kind="permission",
     text="?",
     choices=[Choice(id="allow", label="Yes"), Choice(id="deny", label="No", takes_text=True)],
 )
-FORM = Need.asking(
+FORM = AskContent.asking(
     [
         Question(id="1", text="Which?", choices=[ONE, TWO], free_text=True),
         Question(id="2", text="And?", choices=[ONE, TWO], multi_select=True),
@@ -26,7 +26,7 @@ def test_a_form_takes_ids_labels_and_free_words():
 
 
 @pytest.mark.parametrize(
-    ("need", "choice", "text", "answers", "cause"),
+    ("content", "choice", "text", "answers", "cause"),
     [
         (PERMISSION, ["yes"], "", {}, "no choice 'yes'.*allow, deny"),
         (PERMISSION, ["allow", "deny"], "", {}, "Only one"),
@@ -38,9 +38,9 @@ def test_a_form_takes_ids_labels_and_free_words():
         (FORM, [], "", {"1": "1"}, "1, 2"),
         (FORM, [], "", {"1": "1", "2": ["1", "Red"]}, "twice"),
         (FORM, [], "", {"1": "1", "2": "Green"}, "text alone"),
-        (Need(kind="dialog", text="?"), ["1"], "", {}, "only in its terminal"),
+        (AskContent(kind="dialog", text="?"), ["1"], "", {}, "only in its terminal"),
     ],
 )
-def test_an_answer_that_does_not_fit_is_refused(need, choice, text, answers, cause):
+def test_an_answer_that_does_not_fit_is_refused(content, choice, text, answers, cause):
     with pytest.raises(Refusal, match=cause):
-        fitted(need, choice, text, answers)
+        fitted(content, choice, text, answers)

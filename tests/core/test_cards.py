@@ -12,7 +12,7 @@ from callboard.core.order import ask_order, moment
 from callboard.core.place import Changes, Place
 from callboard.core.record import Record
 from callboard.core.role import Limit
-from callboard.core.tracker import Tracker
+from callboard.core.session_state import SessionState
 from callboard.core.work import Attachment, Made, Work
 from callboard.core.work import TestRun as Run
 
@@ -20,8 +20,8 @@ API, WEB = (Place(project=f"/{name}", project_name=name) for name in ("api", "We
 
 
 def finished(name, state="working", started=0, since=0, ask=None, **fields):
-    tracker = Tracker(asks=Asks(key_prefix=name))
-    record = Record(id=name, name=name, cwd="/api/src", started_at=started, cols=80, rows=24, tracker=tracker)
+    stored = SessionState(asks=Asks(key_prefix=name))
+    record = Record(id=name, name=name, cwd="/api/src", started_at=started, cols=80, rows=24, state=stored)
     context = rows.Context("here", "", "$", [], False, False, None, [], [])
     row = structs.replace(rows.session_row(record, context), state=state, state_since=moment(since), **fields)
     kind, urgency = ask or (None, None)

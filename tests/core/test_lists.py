@@ -11,12 +11,12 @@ def read(screen):
     return lists.read([line.rstrip() for line in screen.split("\n")])
 
 
-def labels(need):
-    return [choice.label for choice in need.choices]
+def labels(content):
+    return [choice.label for choice in content.choices]
 
 
 def test_a_numbered_list_has_its_title_descriptions_and_pointer():
-    need = read(f"""\
+    content = read(f"""\
 ❯ an earlier prompt
 {RULER}
   Choose a size
@@ -27,15 +27,19 @@ def test_a_numbered_list_has_its_title_descriptions_and_pointer():
   ❯ 2. Large    Holds more
 
   enter to save · esc to cancel""")
-    assert (need.text, need.detail, need.pointer) == ("Choose a size", "It can be changed later.", "2")
-    assert [(each.label, each.description) for each in need.choices] == [
+    assert (content.text, content.detail, content.pointer) == (
+        "Choose a size",
+        "It can be changed later.",
+        "2",
+    )
+    assert [(each.label, each.description) for each in content.choices] == [
         ("Small", "Fits anywhere, even in a pocket"),
         ("Large", "Holds more"),
     ]
 
 
 def test_a_scrolled_list_in_a_frame_leaves_out_its_preview():
-    need = read("""\
+    content = read("""\
 ╭──────────────────────────────────────────╮
 │ > Choose a colour         Preview        │
 │ ▲                         ┌────────────┐ │
@@ -43,7 +47,7 @@ def test_a_scrolled_list_in_a_frame_leaves_out_its_preview():
 │ ● 10. Green               └────────────┘ │
 │ ▼                                        │
 ╰──────────────────────────────────────────╯""")
-    assert (need.text, labels(need), need.pointer) == ("Choose a colour", ["Red", "Green"], "10")
+    assert (content.text, labels(content), content.pointer) == ("Choose a colour", ["Red", "Green"], "10")
 
 
 @pytest.mark.parametrize("marks", [("❯", " "), (" ", "❯")])
@@ -53,13 +57,13 @@ def test_items_that_empty_rows_part_are_the_same_wherever_the_pointer_is(marks):
 
 
 def test_a_screen_with_a_hint_and_no_list_has_no_choices():
-    need = read(f"❯ /find\n{RULER}\n  Find\n\n  Nothing yet\n\n  esc to close")
-    assert (need.text, need.choices) == ("Find", [])
+    content = read(f"❯ /find\n{RULER}\n  Find\n\n  Nothing yet\n\n  esc to close")
+    assert (content.text, content.choices) == ("Find", [])
 
 
 def test_a_text_field_is_no_list_and_an_icon_is_no_title():
-    need = read(" ?  Which folder\n\n > src\n\n enter to add")
-    assert (need.text, need.choices) == ("Which folder", [])
+    content = read(" ?  Which folder\n\n > src\n\n enter to add")
+    assert (content.text, content.choices) == ("Which folder", [])
 
 
 def test_a_countdown_does_not_make_another_ask():

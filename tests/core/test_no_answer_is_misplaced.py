@@ -13,15 +13,15 @@ import pytest
 
 from callboard.core import evidence as ev
 from callboard.core.asks import Asks
+from callboard.core.session_state import SessionState
 from callboard.core.status_report import Report
-from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 
 
 class World:
     def __init__(self, chance, reports, hooks):
         self.chance, self.reports, self.hooks = chance, reports, hooks
-        self.tracker, self.now = Tracker(asks=Asks(key_prefix="k")), 1000.0
+        self.state, self.now = SessionState(asks=Asks(key_prefix="k")), 1000.0
         self.numbers, self.prefixes = itertools.count(), (f"crash{n}-" for n in itertools.count())
         # Dialogs as (number, text); the first is on screen.
         self.dialogs, self.unread, self.hooks_on_the_way = [], [], []
@@ -33,8 +33,8 @@ class World:
         self.draw()
 
     def observe(self, evidence):
-        self.tracker.observe(evidence, self.now)
-        for key, ask in self.tracker.asks.open.items():
+        self.state.observe(evidence, self.now)
+        for key, ask in self.state.asks.open.items():
             self.meant.setdefault(
                 key, int(ask.request_id) if ask.origin == "request" else self.on_screen_as_read
             )
@@ -77,7 +77,7 @@ class World:
 
     def look(self):
         self.on_screen_as_read = self.dialogs[0][0] if self.dialogs else None
-        dialog = ev.Need(kind="permission", text=self.dialogs[0][1]) if self.dialogs else None
+        dialog = ev.AskContent(kind="permission", text=self.dialogs[0][1]) if self.dialogs else None
         while self.unread:
             self.observe(self.unread.pop(0))
         self.observe(ev.Looked(screen="blocked" if dialog else "working", dialog=dialog))
@@ -85,12 +85,14 @@ class World:
     def hook_arrives(self):
         number, text = dialog = self.chance.choice(self.hooks_on_the_way)
         self.hooks_on_the_way.remove(dialog)
-        self.observe(ev.Requested(id=str(number), need=ev.Need(kind="permission", text=text), cue=text))
+        self.observe(
+            ev.AskRequested(id=str(number), content=ev.AskContent(kind="permission", text=text), cue=text)
+        )
 
     def finished_hooks_leave(self):
-        for ask in self.tracker.asks.of("request"):
+        for ask in self.state.asks.of("request"):
             if int(ask.request_id) not in dict(self.dialogs):
-                self.observe(ev.Withdrawn(id=ask.request_id))
+                self.observe(ev.AskWithdrawn(id=ask.request_id))
 
     def time_passes(self, seconds=None):
         self.look()
@@ -99,20 +101,20 @@ class World:
 
     def deliveries_time_out(self):
         self.look()
-        for ask in list(self.tracker.asks.open.values()):
+        for ask in list(self.state.asks.open.values()):
             if ask.answering:
                 self.observe(ev.Closed(key=ask.key, resolution="unconfirmed"))
 
     def sidecar_crashes(self):
-        self.tracker = msgspec.json.decode(msgspec.json.encode(self.tracker), type=Tracker)
-        self.tracker.asks.key_prefix = next(self.prefixes)
+        self.state = msgspec.json.decode(msgspec.json.encode(self.state), type=SessionState)
+        self.state.asks.key_prefix = next(self.prefixes)
         self.deliveries_time_out()
 
     def window_answers(self):
         key = self.chance.choice(list(self.meant)[-3:])
         self.look()
         try:
-            ask = self.tracker.asks.answerable(key)
+            ask = self.state.asks.answerable(key)
         except Refusal:
             return
         self.observe(ev.Answering(key=key))
@@ -121,7 +123,7 @@ class World:
         if ask.origin == "request":
             # A reply reaches only the hook that asked, whose dialog may be gone.
             if (number := int(ask.request_id)) in dict(self.dialogs):
-                self.dismiss((number, ask.need.text))
+                self.dismiss((number, ask.content.text))
         else:
             assert self.dialogs and self.dialogs[0][0] == self.meant[key], "Keys went to another dialog."
             self.dismiss(self.dialogs[0])
@@ -146,5 +148,5 @@ def test_in_any_order(reports, hooks):
         world.finished_hooks_leave()
         world.deliveries_time_out()
         world.time_passes(4)
-        assert (world.tracker.state == "asks") == bool(world.dialogs), f"seed {seed}"
+        assert (world.state.name == "asks") == bool(world.dialogs), f"seed {seed}"
     assert delivered > 300

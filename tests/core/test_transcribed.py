@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from callboard.core import evidence as ev
 from callboard.core.asks import Asks
-from callboard.core.tracker import Tracker
+from callboard.core.session_state import SessionState
 from callboard.harnesses.rules import View
 from callboard.harnesses.spec import DialogRule, Spec
 from callboard.harnesses.transcribed import Transcribed
@@ -25,12 +25,12 @@ class Agent(Transcribed):
 
 
 def test_one_that_has_left_the_transcript_after_its_answer_is_no_new_ask_even_to_the_next_sidecar():
-    tracker = Tracker(asks=Asks(key_prefix="k"))
-    link = SimpleNamespace(record=SimpleNamespace(tracker=tracker, memo={}))
+    state = SessionState(asks=Asks(key_prefix="k"))
+    link = SimpleNamespace(record=SimpleNamespace(state=state, memo={}))
     agent = Agent(SPEC, link)
-    tracker.observe(agent.look_at("Run it?"), 1)
-    tracker.observe(ev.Tick(), 2)
-    tracker.observe(ev.Answering(key=next(iter(tracker.asks.open))), 3)
+    state.observe(agent.look_at("Run it?"), 1)
+    state.observe(ev.Tick(), 2)
+    state.observe(ev.Answering(key=next(iter(state.asks.open))), 3)
     for each in (agent, Agent(SPEC, link)):
         each.has_call = False
         assert each.look_at("Run it?").dialog is None

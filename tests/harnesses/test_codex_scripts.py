@@ -80,9 +80,9 @@ def test_the_choices_of_a_request_for_the_network():
   Press enter to confirm or esc to cancel"""
     screen = screen.split("\n")
     shown = rules.read(Catalogue({}).get("codex").spec, rules.View("", screen, screen.__getitem__)).dialog
-    need = approvals.complete(shown, [], screen, "/", 0)
-    assert need.text == 'Approve network access to "example.com": Not on the list'
-    assert need.keys == {
+    content = approvals.complete(shown, [], screen, "/", 0)
+    assert content.text == 'Approve network access to "example.com": Not on the list'
+    assert content.keys == {
         "allow": "1",
         "allow-always": "2",
         "allow-forever": "3",

@@ -10,7 +10,7 @@ from callboard.harnesses import gemini
 from callboard.harnesses.base import Launch
 from callboard.harnesses.catalogue import Catalogue
 from callboard.harnesses.rules import View
-from callboard.sessions.launch import new_tracker
+from callboard.sessions.launch import new_state
 
 BOX = ["─" * 40, " Shift+Tab to accept edits", "▄" * 40, " >   Type your message or @path/to/file", "▀" * 40]
 
@@ -19,12 +19,10 @@ BOX = ["─" * 40, " Shift+Tab to accept edits", "▄" * 40, " >   Type your mes
 @pytest.mark.parametrize("sign", ["⠋ Resuming session...", "✦ An earlier reply"])
 def test_the_box_takes_no_prompt_until_the_conversation_is_loaded(monkeypatch, flag, sign):
     monkeypatch.setattr(gemini, "START_PAUSE", 0)
-    record = Record(
-        id="a", harness="gemini", cwd="/", cols=80, rows=24, started_at=0, tracker=new_tracker("a")
-    )
+    record = Record(id="a", harness="gemini", cwd="/", cols=80, rows=24, started_at=0, state=new_state("a"))
     harness = Catalogue({}).get("gemini").drive(SimpleNamespace(record=record, observe=lambda _: None))
     harness.launch(Launch(None, [flag, "saved"], {}, None, Role()))
-    record.tracker.starting = harness._has_started = True
+    record.state.starting = harness._has_started = True
 
     def draft(lines):
         return harness.read(View("◇  Ready", lines, lines.__getitem__)).draft

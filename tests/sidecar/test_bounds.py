@@ -26,7 +26,7 @@ def start(parent, child, role=NO_ROLE, limit=NO_LIMIT, own_role=NO_ROLE, own_lim
     facts = SimpleNamespace(mode=own_role.mode or harness.mode_of(own_args), skips_approvals=False)
     record = SimpleNamespace(args=own_args, cwd="/", role=own_role, budget=limits.budget_for(own_limit))
     bounds = Bounds(
-        SimpleNamespace(harness=harness, record=record, tracker=SimpleNamespace(facts=facts)), child_harness
+        SimpleNamespace(harness=harness, record=record, state=SimpleNamespace(facts=facts)), child_harness
     )
     args, role, limit = bounds.args(args), bounds.role(role), bounds.limit(limit)
     roles.require_possible(child_harness, role, limit)

@@ -5,7 +5,7 @@ import asyncio
 from callboard.core.asks import Asks
 from callboard.core.listeners import Listeners
 from callboard.core.record import Record
-from callboard.core.tracker import Tracker
+from callboard.core.session_state import SessionState
 from callboard.sessions.board import Board
 from callboard.system.home import Home
 
@@ -34,8 +34,8 @@ def test_a_session_is_published_and_removed_past_listeners_that_raise(tmp_path, 
         board = Board(home)
         for name, news in heard.items():
             (board.feed.listeners if name == "feed" else getattr(board, name)).extend([fail, news.append])
-        tracker = Tracker(asks=Asks(key_prefix="one-"), exited=True)
-        board.store.save(Record(id="one", cwd="/", started_at=1, cols=80, rows=24, tracker=tracker))
+        state = SessionState(asks=Asks(key_prefix="one-"), exited=True)
+        board.store.save(Record(id="one", cwd="/", started_at=1, cols=80, rows=24, state=state))
         # It ended in 1970, so it is pruned as soon as it is loaded.
         board.load()
         board.store.close()

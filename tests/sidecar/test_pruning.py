@@ -6,7 +6,7 @@ import pytest
 
 from callboard.core.asks import Asks
 from callboard.core.record import Record
-from callboard.core.tracker import Tracker
+from callboard.core.session_state import SessionState
 from callboard.store.database import Store
 from support.board import eventually
 
@@ -55,8 +55,8 @@ def test_a_config_that_is_gone_lowers_no_limit(board, loss):
     eventually(lambda: not board.processes())
     store = Store(board.callboard_home / "state" / "callboard.db")
     for number in map(str, range(201)):
-        tracker = Tracker(asks=Asks(key_prefix=number), exited=True, since=time.time())
-        store.save(Record(id=number, cwd="/", started_at=time.time(), cols=80, rows=24, tracker=tracker))
+        state = SessionState(asks=Asks(key_prefix=number), exited=True, since=time.time())
+        store.save(Record(id=number, cwd="/", started_at=time.time(), cols=80, rows=24, state=state))
     store.close()
     if loss == "emptied":
         path.write_text("")

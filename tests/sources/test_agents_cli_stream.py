@@ -215,10 +215,10 @@ def test_an_answer_names_exactly_the_choice_that_was_made():
         {"id": "1", "label": "1"},
     ]
     agent = agent_of(attention("a1", choices=twins))
-    need = asks.need_of(agent.attention.item, agent.row)
+    content = asks.content_of(agent.attention.item, agent.row)
 
     def words(*choice, text=""):
-        return asks.answer_words(need, fitted(need, asks.in_our_ids(need, list(choice)), text, {}))
+        return asks.answer_words(content, fitted(content, asks.in_our_ids(content, list(choice)), text, {}))
 
     assert words("1") == words("c") == ["--choice", "c"]
     assert words("2") == ["--text", "2"]

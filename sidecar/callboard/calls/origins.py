@@ -55,7 +55,7 @@ async def find_origin(call: Call, reference: str, *, to_resume: bool = False) ->
         # Its record is enough, so it comes back whatever state the history is in.
         return Origin(call.permitted(session), None)
     conversation = None if is_named else await history.conversation(reference)
-    if session and conversation and session.tracker.facts.conversation_id != conversation.id:
+    if session and conversation and session.state.facts.conversation_id != conversation.id:
         message = f"{reference!r} fits a session, {session.id}, and a conversation, {conversation.id}."
         raise Refusal("ambiguous_session", f"{message} Give a whole id.")
     if session := session or launch.session_of(call.board, conversation.id if conversation else reference):
@@ -93,13 +93,13 @@ def inherited_title(call: Call, origin: Origin, how: Literal["fork", "hand-off"]
 def running(call: Call, origin: Origin) -> Session | None:
     """The row in which it goes on now, here or in another terminal of this machine."""
     board, session = call.board, origin.session
-    if session and not session.tracker.exited:
+    if session and not session.state.exited:
         return board.row(session)
     conversation = origin.conversation.id if origin.conversation else None
     conversation = conversation or (launch.conversation_of(session) if session else None)
     if conversation is None:
         return None
-    if (holder := launch.session_of(board, conversation)) and not holder.tracker.exited:
+    if (holder := launch.session_of(board, conversation)) and not holder.state.exited:
         return board.row(holder)
     others = (row for row in board.feed.sessions() if row.scope != LOCAL and row.host == board.host)
     return next(

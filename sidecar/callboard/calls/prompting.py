@@ -7,7 +7,7 @@ from callboard.lead.preview import ACTS_UNASKED, IS_NO_HARNESS, Preview
 
 def is_for_a_harness(call: Call, params: Params) -> bool:
     session = call.board.sessions.get(call.target or "")
-    return session is not None and session.tracker.has_rules
+    return session is not None and session.state.has_rules
 
 
 async def preview_prompt(call: Call, params: Params, preview: Preview) -> None:

@@ -58,7 +58,7 @@ def new_record(call: Call, **fields: Any) -> Record:
         # A person has confirmed what the Lead starts.
         by_person=call.caller.is_person or call.caller.lead is not None,
         started_at=time.time(),
-        tracker=launch.new_tracker(session_id),
+        state=launch.new_state(session_id),
         **fields,
     )
 

@@ -1,6 +1,6 @@
 """An answer, and whether it fits its ask."""
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Question
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -31,34 +31,34 @@ class Answer(Wire, kw_only=True):
 Loose = Reply | list[str] | str
 
 
-def fitted(need: Need, choice: list[str], text: str, answers: dict[str, Loose]) -> Answer:
+def fitted(content: AskContent, choice: list[str], text: str, answers: dict[str, Loose]) -> Answer:
     """Check an answer against its ask, or refuse it with what would fit."""
-    if not need.questions:
+    if not content.questions:
         if answers:
             raise Refusal("bad_answer", "This ask is no form. Answer it with a choice or a text.")
-        _check(need, Reply(choice=choice, text=text))
+        _check(content, Reply(choice=choice, text=text))
         return Answer(choice=choice, text=text)
-    ids = [question.id for question in need.questions]
-    by_text = {question.text: question.id for question in need.questions}
+    ids = [question.id for question in content.questions]
+    by_text = {question.text: question.id for question in content.questions}
     given = {name if name in ids else by_text.get(name, name): value for name, value in answers.items()}
     if choice or text or given.keys() != set(ids):
         raise Refusal(
             "bad_answer", f"This ask is a form. Give --answers for its questions: {', '.join(ids)}."
         )
-    replies = {question.id: _reply(question, given[question.id]) for question in need.questions}
-    for question in need.questions:
+    replies = {question.id: _reply(question, given[question.id]) for question in content.questions}
+    for question in content.questions:
         _check(question, replies[question.id])
     return Answer(answers=replies)
 
 
-def words(asked: Need | Question, reply: Reply | Answer) -> list[str]:
+def words(asked: AskContent | Question, reply: Reply | Answer) -> list[str]:
     """The labels that were chosen, and then any text."""
     labels = {choice.id: choice.label for choice in asked.choices}
     return [labels[each] for each in reply.choice] + ([reply.text] if reply.text else [])
 
 
-def words_by_question(need: Need, answer: Answer) -> list[list[str]]:
-    return [words(each, answer.answers[each.id]) for each in need.questions] or [words(need, answer)]
+def words_by_question(content: AskContent, answer: Answer) -> list[list[str]]:
+    return [words(each, answer.answers[each.id]) for each in content.questions] or [words(content, answer)]
 
 
 def _reply(question: Question, value: Loose) -> Reply:
@@ -72,7 +72,7 @@ def _reply(question: Question, value: Loose) -> Reply:
     return Reply(choice=[ids.get(each, each) for each in value])
 
 
-def _check(asked: Need | Question, reply: Reply) -> None:
+def _check(asked: AskContent | Question, reply: Reply) -> None:
     choices = {choice.id: choice for choice in asked.choices}
     ways = [f"one of the choices {', '.join(choices)}"] * bool(choices) + ["a text"] * asked.free_text
     if not ways:

@@ -8,9 +8,9 @@ and the lesser source waits a moment for the greater. A key never passes from on
 from dataclasses import dataclass
 from typing import Literal
 
-import msgspec
+from msgspec import field, structs
 
-from callboard.core.evidence import Need, Requested
+from callboard.core.evidence import AskContent, AskRequested
 from callboard.core.model import Resolution
 from callboard.core.text import squeezed
 from callboard.core.wire import Wire
@@ -29,7 +29,7 @@ Origin = Literal["request", "screen", "report", "failure", "stall"]
 class Showing:
     """What the screen shows, and how that is to be taken."""
 
-    dialog: Need | None
+    dialog: AskContent | None
     # A dialog is still to come: the input box shows, or the dialog waits for its details.
     awaits_dialog: bool
     has_rules: bool
@@ -41,17 +41,17 @@ class Showing:
     by_person: bool
 
 
-class Wait(Wire, kw_only=True):
+class ExpectedAsk(Wire, kw_only=True):
     """One unbroken stretch in which a source says `blocked`."""
 
     serial: int
-    need: Need
+    content: AskContent = field(name="need")
 
 
 class OpenAsk(Wire, kw_only=True):
     key: str
     origin: Origin
-    need: Need
+    content: AskContent = field(name="need")
     opened_at: float
     request_id: str = ""
     shown: bool = True
@@ -89,7 +89,7 @@ class Asks(Wire, kw_only=True):
     key_prefix: str
     counter: int = 0
     open: dict[str, OpenAsk] = {}
-    waits: dict[str, Wait] = {}
+    waits: dict[str, ExpectedAsk] = {}
     # Since when each would-be ask has stood uncovered.
     candidates: dict[str, float] = {}
     # The dialog of the ask that closed last, and when. It may stay on screen a little longer.
@@ -120,17 +120,17 @@ class Asks(Wire, kw_only=True):
             )
         return ask
 
-    def add(self, origin: Origin, need: Need, now: float) -> OpenAsk:
+    def add(self, origin: Origin, content: AskContent, now: float) -> OpenAsk:
         self.counter += 1
-        ask = OpenAsk(key=f"{self.key_prefix}{self.counter}", origin=origin, need=need, opened_at=now)
+        ask = OpenAsk(key=f"{self.key_prefix}{self.counter}", origin=origin, content=content, opened_at=now)
         self.open[ask.key] = ask
         return ask
 
-    def add_request(self, request: Requested, now: float) -> None:
+    def add_request(self, request: AskRequested, now: float) -> None:
         if known := self.for_request(request.id):
-            known.need = request.need
+            known.content = request.content
         else:
-            ask = self.add("request", request.need, now)
+            ask = self.add("request", request.content, now)
             ask.request_id, ask.shown, ask.held, ask.cue = (
                 request.id,
                 request.shown,
@@ -140,7 +140,7 @@ class Asks(Wire, kw_only=True):
 
     def close(self, ask: OpenAsk, resolution: Resolution = "cleared") -> None:
         del self.open[ask.key]
-        was_answered = ask.answering and not ask.need.pointer
+        was_answered = ask.answering and not ask.content.pointer
         self.resolutions[ask.key] = "answered" if was_answered and resolution == "cleared" else resolution
         self.last_was_picker = ask.is_picker
         while len(self.resolutions) > 32:
@@ -168,7 +168,7 @@ class Asks(Wire, kw_only=True):
         for ask in self.of("screen", "report"):
             ask.touched_at = now
 
-    def settle(self, blocked: dict[str, Need], screen: Showing, now: float) -> float | None:
+    def settle(self, blocked: dict[str, AskContent], screen: Showing, now: float) -> float | None:
         """Bring the asks in line with who says `blocked` and what the screen shows.
 
         Returns the time at which to settle again if nothing happens before.
@@ -186,44 +186,44 @@ class Asks(Wire, kw_only=True):
         wanted = self._wanted(screen, now)
         self.candidates = {name: self.candidates.get(name, now) for name in wanted}
         due = []
-        for name, (need, serial, delay) in wanted.items():
+        for name, (content, serial, delay) in wanted.items():
             if now < (opens_at := self.candidates[name] + delay):
                 due.append(opens_at)
             else:
-                ask = self.add("screen" if serial is None else "report", need, now)
+                ask = self.add("screen" if serial is None else "report", content, now)
                 # One picker leads to the next.
                 succeeds_one = self.last_was_picker and self.candidates[name] < self.last_closed_at + REDRAW
                 ask.claim, ask.is_picker = (
                     serial,
-                    need.kind == "dialog" and (screen.by_person or succeeds_one),
+                    content.kind == "dialog" and (screen.by_person or succeeds_one),
                 )
                 del self.candidates[name]
         self._claim_waits()
         return min(due + self._renew_touched(now), default=None)
 
-    def _follow_waits(self, blocked: dict[str, Need]) -> None:
+    def _follow_waits(self, blocked: dict[str, AskContent]) -> None:
         for name in self.waits.keys() - blocked.keys():
             del self.waits[name]
-        for name, need in blocked.items():
-            if name not in self.waits or self.waits[name].need.text != need.text:
+        for name, content in blocked.items():
+            if name not in self.waits or self.waits[name].content.text != content.text:
                 self.counter += 1
-                self.waits[name] = Wait(serial=self.counter, need=need)
-            self.waits[name].need = need
+                self.waits[name] = ExpectedAsk(serial=self.counter, content=content)
+            self.waits[name].content = content
 
-    def _close_what_is_gone(self, dialog: Need | None, now: float) -> None:
+    def _close_what_is_gone(self, dialog: AskContent | None, now: float) -> None:
         waits = {wait.serial: wait for wait in self.waits.values()}
         showing = dialog.identity if dialog else ""
         for ask in list(self.open.values()):
             if (ask.claim is not None and ask.claim not in waits) or (ask.overlapped and not waits):
                 self.end(ask, now)
                 self.last_dialog, self.last_closed_at = showing, now
-            elif ask.origin == "screen" and ask.need.identity != showing:
+            elif ask.origin == "screen" and ask.content.identity != showing:
                 # A form turns its pages as it is filled in, and a list scrolls as its pointer is moved.
-                if not (ask.answering and (ask.need.questions or ask.need.pointer) and dialog):
+                if not (ask.answering and (ask.content.questions or ask.content.pointer) and dialog):
                     self.close(ask)
-                    self.last_dialog, self.last_closed_at = ask.need.identity, now
+                    self.last_dialog, self.last_closed_at = ask.content.identity, now
             elif ask.origin == "report" and ask.claim is not None:
-                ask.need = waits[ask.claim].need
+                ask.content = waits[ask.claim].content
 
     def _claim_waits(self) -> None:
         for wait in self.waits.values():
@@ -231,7 +231,7 @@ class Asks(Wire, kw_only=True):
             for ask in shown:
                 ask.overlapped = True
             if not any(ask.claim == wait.serial for ask in shown):
-                told = squeezed(wait.need.text)
+                told = squeezed(wait.content.text)
                 fitting = (ask for ask in shown if ask.claim is None and squeezed(ask.cue) in told)
                 if best := max(fitting, key=lambda ask: len(ask.cue), default=None):
                     best.claim = wait.serial
@@ -243,7 +243,7 @@ class Asks(Wire, kw_only=True):
             if not ask.answering:
                 self.close(ask, "superseded")
 
-    def _wanted(self, screen: Showing, now: float) -> dict[str, tuple[Need, int | None, float]]:
+    def _wanted(self, screen: Showing, now: float) -> dict[str, tuple[AskContent, int | None, float]]:
         """The asks that should open, by a name that lasts as long as their cause, each with its delay."""
         if self.of("screen"):
             return {}
@@ -253,12 +253,12 @@ class Asks(Wire, kw_only=True):
         delay = DIALOG_DUE if screen.awaits_dialog else delay
         claimed = {ask.claim for ask in self.of("report")}
         return {
-            str(wait.serial): (wait.need, wait.serial, delay)
+            str(wait.serial): (wait.content, wait.serial, delay)
             for wait in self.waits.values()
             if wait.serial not in claimed
         }
 
-    def _delay_of(self, dialog: Need, screen: Showing, now: float) -> float:
+    def _delay_of(self, dialog: AskContent, screen: Showing, now: float) -> float:
         since = self.candidates.get(dialog.identity, now)
         lingers = dialog.identity == self.last_dialog and since < self.last_closed_at + REDRAW
         if dialog.kind == "dialog" and not self.waits:
@@ -278,6 +278,6 @@ class Asks(Wire, kw_only=True):
                 due.append(ask.touched_at + REDRAW)
                 continue
             self.close(ask, "superseded")
-            key = self.add(ask.origin, ask.need, now).key
-            self.open[key] = msgspec.structs.replace(ask, key=key, touched_at=None, quiet=True)
+            key = self.add(ask.origin, ask.content, now).key
+            self.open[key] = structs.replace(ask, key=key, touched_at=None, quiet=True)
         return due

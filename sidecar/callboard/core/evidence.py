@@ -1,10 +1,10 @@
-"""Everything that can be learned about a session. Harnesses and terminals speak this; the tracker listens."""
+"""Everything that can be learned about a session. Drivers and terminals give it to the session's state."""
 
 import re
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, field
 
 from callboard.core.model import AskKind, Background, Choice, Question, Resolution, Task, Urgency
 from callboard.core.role import Mode
@@ -14,13 +14,16 @@ from callboard.core.wire import Wire
 
 # What one source says that the program is doing. `done` is `idle` after a turn that ran to its end.
 Phase = Literal["idle", "working", "done", "blocked", "error"]
+# The phase of a program that waits for an answer. Its value is the word of OSC 7501, of a harness's rules and
+# of stored data. It gives the state `asks`, while the state `blocked` is a failure.
+AT_DIALOG: Final = "blocked"
 Source = Literal["report", "events", "hooks", "title", "screen"]
 
 FREE_TEXT = ""
 _TIMER = re.compile(r"\b\d+ ?(?:[smh]|sec(?:ond)?s?|min(?:ute)?s?)\b|[⠀-⣿]")
 
 
-class Need(Wire, kw_only=True, omit_defaults=True):
+class AskContent(Wire, kw_only=True, omit_defaults=True):
     """What a program waits for: an ask before it has a key."""
 
     kind: AskKind
@@ -47,7 +50,7 @@ class Need(Wire, kw_only=True, omit_defaults=True):
     ours: bool = False
 
     @classmethod
-    def asking(cls, questions: list[Question]) -> "Need":
+    def asking(cls, questions: list[Question]) -> "AskContent":
         """One question is a plain ask, and several are a form. Raises ValueError for none."""
         first, *others = questions
         if others:
@@ -100,8 +103,8 @@ class Looked(Event, kw_only=True):
     screen: Phase | None = None
     # The conversation's title, where the window title has it.
     topic: str = ""
-    dialog: Need | None = None
-    failure: Need | None = None
+    dialog: AskContent | None = None
+    failure: AskContent | None = None
     # What is typed in the input box: None when no box shows.
     draft: str | None = None
     # A rule knows the dialog, and it is held back until the transcript gives the whole of it.
@@ -117,11 +120,11 @@ class Looked(Event, kw_only=True):
     rules: list[str] = []
 
 
-class Requested(Event, kw_only=True):
+class AskRequested(Event, kw_only=True, tag="Requested"):
     """A held hook, an event stream or a program asks, and takes the answer by the same route."""
 
     id: str
-    need: Need
+    content: AskContent = field(name="need")
     # The terminal shows a dialog for it as well.
     shown: bool = True
     # Words of the `blocked` report that goes with it. Several requests can be open, with one dialog showing.
@@ -130,7 +133,7 @@ class Requested(Event, kw_only=True):
     held: bool = False
 
 
-class Withdrawn(Event, kw_only=True):
+class AskWithdrawn(Event, kw_only=True, tag="Withdrawn"):
     """A request was answered elsewhere or given up."""
 
     id: str
@@ -139,7 +142,7 @@ class Withdrawn(Event, kw_only=True):
 class Failed(Event, kw_only=True):
     """The turn ended on a failure or a usage limit."""
 
-    need: Need
+    content: AskContent = field(name="need")
 
 
 class Learned(Event, kw_only=True):
@@ -178,7 +181,7 @@ class Confirming(Event, kw_only=True):
     """The pointer of a list is on the chosen item, and Enter follows. The list may have scrolled."""
 
     key: str
-    need: Need
+    content: AskContent = field(name="need")
 
 
 class Closed(Event, kw_only=True):
@@ -223,8 +226,8 @@ Evidence = (
     Reported
     | Signalled
     | Looked
-    | Requested
-    | Withdrawn
+    | AskRequested
+    | AskWithdrawn
     | Failed
     | Learned
     | Typed

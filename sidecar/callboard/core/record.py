@@ -6,7 +6,7 @@ from msgspec import field
 
 from callboard.core.place import Place
 from callboard.core.role import Budget, Role
-from callboard.core.tracker import Tracker
+from callboard.core.session_state import SessionState
 from callboard.core.wire import Wire
 from callboard.core.work import Ancestor, Work
 
@@ -79,7 +79,7 @@ class Record(Wire, kw_only=True):
     portable_screen: bool = False
     # The harness's own notes.
     memo: dict[str, str] = {}
-    # The tracker has been told of all output before this point in the journal.
+    # The state has been told of all output before this point in the journal.
     tracked_to: int = 0
     # Where the journal stood at our last key, until the program has drawn something more.
     typed_to: int | None = None
@@ -102,4 +102,4 @@ class Record(Wire, kw_only=True):
     temporary: bool = False
     place: Place = field(default_factory=Place)
     work: Work = field(default_factory=Work)
-    tracker: Tracker
+    state: SessionState = field(name="tracker")

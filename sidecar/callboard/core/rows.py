@@ -38,41 +38,43 @@ class Context:
 
 def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) -> Ask:
     """`further_choices` are the ids that its harness's permissions may have besides the usual three."""
-    need = ask.need
-    choices = _with_digits(need.choices, further_choices) if need.kind == "permission" else need.choices
-    urgency = "low" if ask.is_picker else need.urgency or _URGENCY.get(need.kind, "high")
-    detail = readable(need.detail[: DETAIL_BYTES + 1]).encode()
+    content = ask.content
+    choices = (
+        _with_digits(content.choices, further_choices) if content.kind == "permission" else content.choices
+    )
+    urgency = "low" if ask.is_picker else content.urgency or _URGENCY.get(content.kind, "high")
+    detail = readable(content.detail[: DETAIL_BYTES + 1]).encode()
     return Ask(
         key=ask.key,
         session_id=session_id,
-        kind=need.kind,
+        kind=content.kind,
         urgency=urgency,
         opened_at=moment(ask.opened_at),
-        text=prose(need.text),
+        text=prose(content.text),
         detail=detail[:DETAIL_BYTES].decode(errors="ignore"),
-        detail_format=need.detail_format,
-        clipped=len(detail) > DETAIL_BYTES or len(need.detail) > DETAIL_BYTES,
+        detail_format=content.detail_format,
+        clipped=len(detail) > DETAIL_BYTES or len(content.detail) > DETAIL_BYTES,
         choices=_choices(choices),
-        multi_select=need.multi_select,
-        free_text=need.free_text,
+        multi_select=content.multi_select,
+        free_text=content.free_text,
         questions=[
             structs.replace(each, text=prose(each.text), choices=_choices(each.choices))
-            for each in need.questions
+            for each in content.questions
         ],
-        resets_at=need.resets_at,
+        resets_at=content.resets_at,
         answering=ask.answering,
         quiet=ask.quiet or ask.is_picker,
-        order=ask_order(urgency, ask.opened_at, need.kind, ask.key),
+        order=ask_order(urgency, ask.opened_at, content.kind, ask.key),
     )
 
 
 def title(record: Record, label: str) -> str:
-    facts = record.tracker.facts
+    facts = record.state.facts
     return one_line(record.name or record.inherited_title or facts.title or facts.request or label, 80)
 
 
 def session_row(record: Record, context: Context) -> Session:
-    tracker, facts = record.tracker, record.tracker.facts
+    state, facts = record.state, record.state.facts
     return Session(
         id=record.id,
         name=record.name,
@@ -82,15 +84,15 @@ def session_row(record: Record, context: Context) -> Session:
         cwd=record.cwd,
         argv=context.argv,
         pid=record.process.pid if record.process else None,
-        state=tracker.state,
-        state_since=moment(tracker.since),
+        state=state.name,
+        state_since=moment(state.since),
         started_at=moment(record.started_at),
-        exit_code=tracker.exit_code,
+        exit_code=state.exit_code,
         conversation_id=facts.conversation_id,
         request=prose(facts.request),
         last_words=prose(facts.last_words),
-        unseen=tracker.unseen,
-        turn=tracker.turn,
+        unseen=state.unseen,
+        turn=state.turn,
         cols=record.cols,
         rows=record.rows,
         parent_id=record.parent_id,
@@ -98,7 +100,7 @@ def session_row(record: Record, context: Context) -> Session:
         context_tokens=facts.context_tokens,
         context_window=facts.context_window,
         checklist=[structs.replace(each, text=one_line(each.text, 200)) for each in facts.checklist],
-        background=[structs.replace(each, text=one_line(each.text, 200)) for each in tracker.background],
+        background=[structs.replace(each, text=one_line(each.text, 200)) for each in state.background],
         queued=[one_line(prompt.text, 200) for prompt in prompts.queued(record)],
         unsent=[one_line(prompt.text, 200) for prompt in prompts.unsent(record)],
         skips_approvals=facts.skips_approvals,
@@ -182,24 +184,24 @@ def _unsent_warnings(record: Record) -> list[str]:
 
 def _status(record: Record) -> str:
     """Where the state alone would mislead."""
-    tracker = record.tracker
-    if tracker.exited and (record.restorable or record.stopped):
+    state = record.state
+    if state.exited and (record.restorable or record.stopped):
         return "Interrupted" if record.restorable else "Stopped"
-    return "Running" if tracker.state == "unknown" and not tracker.has_rules else ""
+    return "Running" if state.name == "unknown" and not state.has_rules else ""
 
 
 def _line(record: Record) -> str:
-    tracker, facts = record.tracker, record.tracker.facts
-    own = tracker.records.get("")
+    state, facts = record.state, record.state.facts
+    own = state.records.get("")
     reported = own.msg if own and own.state != "blocked" else ""
     if own and own.state == "error":
         reported = in_words(reported)
-    return (reported or facts.request) if tracker.in_turn else (facts.last_words or reported)
+    return (reported or facts.request) if state.in_turn else (facts.last_words or reported)
 
 
 def _chips(record: Record) -> list[str]:
-    own = record.tracker.records.get("")
-    reports_progress = own and own.progress is not None and not record.tracker.facts.checklist
+    own = record.state.records.get("")
+    reports_progress = own and own.progress is not None and not record.state.facts.checklist
     chips = [f"{own.progress}%"] if own and reports_progress else []
     queued, unsent = prompts.queued(record), prompts.unsent(record)
     if any(prompt.after_limit for prompt in queued):
@@ -212,12 +214,12 @@ def _chips(record: Record) -> list[str]:
 
 
 def _actions(record: Record) -> list[str]:
-    tracker = record.tracker
+    state = record.state
     actions = ["attach", "text", "rename", "favourite", "hide"]
-    actions += ["resume", "rm"] if tracker.exited else ["send", "type", "stop", "relaunch", "mute"]
+    actions += ["resume", "rm"] if state.exited else ["send", "type", "stop", "relaunch", "mute"]
     actions += ["diff"] * bool(record.place.repository)
-    actions += ["log"] * bool(tracker.facts.conversation_id or record.ancestor)
-    return actions + ["fork", "handoff"] * bool(tracker.facts.conversation_id)
+    actions += ["log"] * bool(state.facts.conversation_id or record.ancestor)
+    return actions + ["fork", "handoff"] * bool(state.facts.conversation_id)
 
 
 def _with_digits(choices: list[Choice], further: Sequence[str]) -> list[Choice]:

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import FREE_TEXT, Looked, Need, Reported, Requested
+from callboard.core.evidence import FREE_TEXT, AskContent, AskRequested, Looked, Reported
 from callboard.core.role import Role
 from callboard.core.status_report import Report
 from callboard.harnesses import flags, pointing, rules
@@ -124,7 +124,7 @@ class Driver:
         """The program sent OSC 7501."""
         self.link.observe(Reported(report=report))
 
-    def on_hook(self, payload: bytes) -> Requested | None:
+    def on_hook(self, payload: bytes) -> AskRequested | None:
         """Report what a hook says. A request that is returned holds the hook until it is answered.
 
         Raises ValueError for a payload that makes no sense.
@@ -139,7 +139,7 @@ class Driver:
     async def serve_plugin(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Runs while that plugin is connected."""
 
-    def hook_reply(self, need: Need, answer: Answer) -> bytes:
+    def hook_reply(self, content: AskContent, answer: Answer) -> bytes:
         """What the held hook prints."""
         return b""
 
@@ -149,17 +149,17 @@ class Driver:
         For a dialog, the caller has just checked that it is on screen, and holds everyone else's keys. The
         answer is confirmed when the ask closes. Returns any text that must follow as a prompt.
         """
-        need = self.link.record.tracker.look.dialog if ask.origin == "screen" else None
-        need = need or ask.need
-        if need.pointer:
+        content = self.link.record.state.look.dialog if ask.origin == "screen" else None
+        content = content or ask.content
+        if content.pointer:
             await pointing.pick(self.link, ask, answer.choice)
             return answer.text or None
         picked = answer.picked or FREE_TEXT
-        if answer.text and picked in need.text_keys:
-            await self.press(need.text_keys[picked])
+        if answer.text and picked in content.text_keys:
+            await self.press(content.text_keys[picked])
             await self.submit(answer.text)
             return None
-        await self.press(need.keys[picked])
+        await self.press(content.keys[picked])
         return answer.text or None
 
     def prompt_keys(self, text: str) -> PromptKeys:

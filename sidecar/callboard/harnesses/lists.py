@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
 from callboard.harnesses.menus import POINTERS, plain, unframed
 
@@ -43,7 +43,7 @@ class _Item:
     more: str = ""
 
 
-def read(lines: list[str]) -> Need | None:
+def read(lines: list[str]) -> AskContent | None:
     """For a screen that shows no input box."""
     rows = _rows(_dialog_in(lines))
     filled = [unframed(line) for line in lines if line and not _EDGE.match(line) and unframed(line)]
@@ -52,12 +52,12 @@ def read(lines: list[str]) -> Need | None:
     if not items and not any(map(_HINT.search, filled[-_HINT_ROWS:])):
         return None
     above = [row for row in rows if not items or row.index < items[0].row.index]
-    need = Need(kind="dialog", text=_UNTITLED)
+    content = AskContent(kind="dialog", text=_UNTITLED)
     if above and above[0] not in hints:
-        need.text = re.split("  +", _ICON.sub("", above.pop(0).text))[0]
-    need.detail = plain("\n".join(" " * row.column + row.text for row in above))
-    _add_choices(need, items, " ".join(row.text for row in hints).lower())
-    return need
+        content.text = re.split("  +", _ICON.sub("", above.pop(0).text))[0]
+    content.detail = plain("\n".join(" " * row.column + row.text for row in above))
+    _add_choices(content, items, " ".join(row.text for row in hints).lower())
+    return content
 
 
 def _dialog_in(lines: list[str]) -> list[str]:
@@ -136,18 +136,18 @@ def _continues(item: _Item, before: _Row, row: _Row) -> bool:
     return follows and row.index == before.index + 1 and row.column > item.row.column
 
 
-def _add_choices(need: Need, items: list[_Item], hints: str) -> None:
+def _add_choices(content: AskContent, items: list[_Item], hints: str) -> None:
     boxes = [_BOX.fullmatch(item.text) for item in items]
     # Enter on a ticked list confirms all its ticks, so that is a choice of several or none at all.
-    need.multi_select = bool(items) and all(boxes) and "space" in hints and "enter" in hints
-    if any(boxes) and not need.multi_select:
-        need.detail = "\n".join([need.detail, *(item.text for item in items)]).strip()
+    content.multi_select = bool(items) and all(boxes) and "space" in hints and "enter" in hints
+    if any(boxes) and not content.multi_select:
+        content.detail = "\n".join([content.detail, *(item.text for item in items)]).strip()
         return
     for item, box in zip(items, boxes, strict=True):
         label, _, beside = (box["label"] if box else item.text).partition("  ")
         description = " ".join(f"{beside} {item.more}".split())
         if not beside and len(label) > _WRAPS_AFTER and description[:1].islower():
             label, description = f"{label} {description}", ""
-        need.choices.append(Choice(id=item.id, label=label, description=description))
-        need.pointer = item.id if item.row.pointer else need.pointer
-        need.ticked += [item.id] if box and box["ticked"] else []
+        content.choices.append(Choice(id=item.id, label=label, description=description))
+        content.pointer = item.id if item.row.pointer else content.pointer
+        content.ticked += [item.id] if box and box["ticked"] else []

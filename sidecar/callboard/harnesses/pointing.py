@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from callboard.core.asks import OpenAsk, dialog_moved
-from callboard.core.evidence import Confirming, Need
+from callboard.core.evidence import AskContent, Confirming
 from callboard.harnesses.link import Link
 
 UP, DOWN = "\x1b[A", "\x1b[B"
@@ -30,11 +30,11 @@ async def pick(link: Link, ask: OpenAsk, chosen: list[str]) -> None:
     is_as_wanted = not last.multi_select or set(last.ticked) == wanted
     if (last.identity, last.pointer) != (shown.identity, shown.pointer) or not is_as_wanted:
         raise dialog_moved()
-    link.observe(Confirming(key=ask.key, need=last))
+    link.observe(Confirming(key=ask.key, content=last))
     await link.press("\r")
 
 
-async def _move_to(link: Link, ask: OpenAsk, shown: Need, goal: int) -> Need:
+async def _move_to(link: Link, ask: OpenAsk, shown: AskContent, goal: int) -> AskContent:
     while (at := _index(shown, shown.pointer)) != goal:
         step, before = 1 if goal > at else -1, shown
         shown = await _press(link, ask, before, DOWN if step > 0 else UP)
@@ -48,19 +48,19 @@ async def _move_to(link: Link, ask: OpenAsk, shown: Need, goal: int) -> Need:
     return shown
 
 
-async def _tick(link: Link, ask: OpenAsk, before: Need) -> Need:
+async def _tick(link: Link, ask: OpenAsk, before: AskContent) -> AskContent:
     shown = await _press(link, ask, before, " ")
     if shown.identity != before.identity or set(shown.ticked) ^ set(before.ticked) != {before.pointer}:
         raise dialog_moved()
     return shown
 
 
-async def _press(link: Link, ask: OpenAsk, before: Need, key: str) -> Need:
-    def state(need: Need | None) -> object:
-        return need and (need.identity, need.pointer, need.ticked)
+async def _press(link: Link, ask: OpenAsk, before: AskContent, key: str) -> AskContent:
+    def state(content: AskContent | None) -> object:
+        return content and (content.identity, content.pointer, content.ticked)
 
     await link.press(key)
-    await _wait(link, lambda: state(link.record.tracker.look.dialog) != state(before))
+    await _wait(link, lambda: state(link.record.state.look.dialog) != state(before))
     return _shown(link, ask)
 
 
@@ -70,22 +70,22 @@ async def _wait(link: Link, has_changed: Callable[[], bool]) -> None:
         raise dialog_moved()
 
 
-def _shown(link: Link, ask: OpenAsk) -> Need:
+def _shown(link: Link, ask: OpenAsk) -> AskContent:
     dialog = link.look().dialog
-    if not (dialog and dialog.pointer and ask.key in link.record.tracker.asks.open):
+    if not (dialog and dialog.pointer and ask.key in link.record.state.asks.open):
         raise dialog_moved()
-    if dialog.heading != ask.need.heading:
+    if dialog.heading != ask.content.heading:
         raise dialog_moved()
     return dialog
 
 
-def _index(need: Need, choice_id: str) -> int:
-    return [choice.id for choice in need.choices].index(choice_id)
+def _index(content: AskContent, choice_id: str) -> int:
+    return [choice.id for choice in content.choices].index(choice_id)
 
 
-def _scrolled_by(before: Need, after: Need, step: int) -> int:
+def _scrolled_by(before: AskContent, after: AskContent, step: int) -> int:
     """How many items a long list has scrolled. Any other change of its items is a refusal."""
-    old, new = ([choice.label for choice in need.choices] for need in (before, after))
+    old, new = ([choice.label for choice in content.choices] for content in (before, after))
     if old == new:
         return 0
     upper, lower = (old, new) if step > 0 else (new, old)

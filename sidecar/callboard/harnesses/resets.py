@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _LEAD = r"(?i)\b(?:resets?|again|retry|until)\b"
@@ -18,8 +18,8 @@ _CLOCK = re.compile(
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
-def limit(message: str) -> Need:
-    return Need(kind="limit", text=message, resets_at=reset_time(message))
+def limit(message: str) -> AskContent:
+    return AskContent(kind="limit", text=message, resets_at=reset_time(message))
 
 
 def reset_time(message: str, now: datetime | None = None) -> datetime | None:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from callboard.core.evidence import FREE_TEXT, Looked, Need, Phase
+from callboard.core.evidence import AT_DIALOG, FREE_TEXT, AskContent, Looked, Phase
 from callboard.core.model import Choice
 from callboard.harnesses import lists, resets
 from callboard.harnesses.menus import Item, plain, read_menu, unframed
@@ -63,13 +63,13 @@ def read(spec: Spec, view: View) -> Looked:
     look.screen = _phase(spec.screen, view.lines, "screen", look.rules)
     look.dialog = _dialog(spec, view.lines, box, look.rules)
     if look.dialog:
-        look.screen = "blocked"
+        look.screen = AT_DIALOG
     elif box:
         look.rules.append("input_box")
         look.draft, look.screen = _draft(box, view), look.screen or "idle"
     elif spec.input_box and look.screen is None and (unknown := lists.read(view.lines)):
         look.rules.append("a menu that no rule knows")
-        look.screen, look.dialog = "blocked", unknown
+        look.screen, look.dialog = AT_DIALOG, unknown
     if look.screen != "working" and look.title != "working":
         look.failure = _failure(spec, view.lines, look.rules)
     return look
@@ -102,27 +102,27 @@ def _draft(box: Found, view: View) -> str:
     return "\n".join(rows).strip()
 
 
-def _failure(spec: Spec, lines: list[str], matched: list[str]) -> Need | None:
+def _failure(spec: Spec, lines: list[str], matched: list[str]) -> AskContent | None:
     for number, rule in enumerate(spec.failure):
         if found := find(rule, lines):
             matched.append(f"failure[{number}]")
             text = " ".join(plain(found.group("text") or found.match[0]).split())
-            return resets.limit(text) if rule.kind == "limit" else Need(kind=rule.kind, text=text)
+            return resets.limit(text) if rule.kind == "limit" else AskContent(kind=rule.kind, text=text)
     return None
 
 
-def _dialog(spec: Spec, lines: list[str], box: Found | None, matched: list[str]) -> Need | None:
+def _dialog(spec: Spec, lines: list[str], box: Found | None, matched: list[str]) -> AskContent | None:
     for number, rule in enumerate(spec.dialog):
         # Above a live input box, it is only a quotation or a leftover. The rows below are quick to search.
         found = find(rule, lines) if not box or find(rule, lines[box.top :]) else None
-        if found and not (box and box.top > found.top) and (need := _need(rule, found)):
+        if found and not (box and box.top > found.top) and (content := _need(rule, found)):
             matched.append(f"dialog[{number}]")
-            return need
+            return content
     return None
 
 
-def _need(rule: DialogRule, found: Found) -> Need | None:
-    need = Need(
+def _need(rule: DialogRule, found: Found) -> AskContent | None:
+    content = AskContent(
         kind=rule.kind,
         text=rule.text or " ".join(plain(found.group("text") or found.match[0]).split()),
         detail=plain(found.group("detail")),
@@ -132,43 +132,47 @@ def _need(rule: DialogRule, found: Found) -> Need | None:
     if not own:
         menu = read_menu(found.group("menu") or found.match.string[found.match.end() :])
         if len(menu) < 2 and (rule.choices or rule.other):
-            return _with_unnumbered_list(need, rule, found)
+            return _with_unnumbered_list(content, rule, found)
         for item in menu:
-            _add_item(need, rule, item)
+            _add_item(content, rule, item)
     for choice in own:
-        _add_choice(need, choice, Choice(id=choice.id, label=choice.label or choice.id), digit="")
-    return need
+        _add_choice(content, choice, Choice(id=choice.id, label=choice.label or choice.id), digit="")
+    return content
 
 
-def _with_unnumbered_list(need: Need, rule: DialogRule, found: Found) -> Need | None:
+def _with_unnumbered_list(content: AskContent, rule: DialogRule, found: Found) -> AskContent | None:
     listed = lists.read((found.group("menu") or found.match.string[found.match.end() :]).split("\n"))
     if not listed or len(listed.choices) < 2 or listed.multi_select:
         return None
     for item in listed.choices:
-        _add_item(need, rule, Item(int(item.id), item.label, selected=False, more=item.description))
-        need.pointer = need.choices[-1].id if item.id == listed.pointer and need.choices else need.pointer
+        _add_item(content, rule, Item(int(item.id), item.label, selected=False, more=item.description))
+        content.pointer = (
+            content.choices[-1].id if item.id == listed.pointer and content.choices else content.pointer
+        )
     # A text field would need keys of its own.
-    return need if len(need.choices) == len(listed.choices) else None
+    return content if len(content.choices) == len(listed.choices) else None
 
 
-def _add_item(need: Need, rule: DialogRule, item: Item) -> None:
+def _add_item(content: AskContent, rule: DialogRule, item: Item) -> None:
     digit = str(item.number)
     # Only a question's items have descriptions. Elsewhere a second line is a label that wrapped.
     is_question = rule.kind == "question"
     label = item.label if is_question else f"{item.label} {item.more}".strip()
     if rule.other and re.search(rule.other, label):
-        need.free_text, need.text_keys[FREE_TEXT] = True, digit + rule.confirm
+        content.free_text, content.text_keys[FREE_TEXT] = True, digit + rule.confirm
         return
-    named = (each for each in rule.choices if each.id not in need.keys and re.search(each.match or "", label))
+    named = (
+        each for each in rule.choices if each.id not in content.keys and re.search(each.match or "", label)
+    )
     how = next(named, ChoiceRule(id=digit, match=""))
     choice = Choice(id=how.id, label=how.label or label, description=item.more if is_question else "")
-    _add_choice(need, how, choice, digit=digit + rule.confirm)
+    _add_choice(content, how, choice, digit=digit + rule.confirm)
 
 
-def _add_choice(need: Need, how: ChoiceRule, choice: Choice, *, digit: str) -> None:
+def _add_choice(content: AskContent, how: ChoiceRule, choice: Choice, *, digit: str) -> None:
     choice.takes_text = how.text_keys is not None or (how.reason and how.id in ("deny", "revise"))
     choice.wants_text = choice.takes_text and how.wants_text
-    need.choices.append(choice)
-    need.keys[how.id] = digit if how.keys is None else how.keys
+    content.choices.append(choice)
+    content.keys[how.id] = digit if how.keys is None else how.keys
     if how.text_keys is not None:
-        need.text_keys[how.id] = how.text_keys.replace("{digit}", digit)
+        content.text_keys[how.id] = how.text_keys.replace("{digit}", digit)

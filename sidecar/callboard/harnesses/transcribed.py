@@ -8,7 +8,7 @@ from datetime import datetime
 
 from msgspec import UNSET, structs
 
-from callboard.core.evidence import Learned, Looked, Need
+from callboard.core.evidence import AskContent, Learned, Looked
 from callboard.core.text import squeezed
 from callboard.harnesses import rules
 from callboard.harnesses.base import Driver
@@ -35,7 +35,7 @@ class Transcribed(Driver):
         # All that was written to the transcript before this time has been taken in.
         self.read_at = 0.0
         self._learned = Learned()
-        self._shown: Need | None = None
+        self._shown: AskContent | None = None
         # The identity of that dialog, if the transcript had its details.
         self._completed = ""
         self._incomplete_since: float | None = None
@@ -49,11 +49,11 @@ class Transcribed(Driver):
         """Take in what is new in the transcript, reading it in a thread."""
         raise NotImplementedError
 
-    def complete(self, shown: Need) -> Need | None:
+    def complete(self, shown: AskContent) -> AskContent | None:
         """A dialog with what the screen leaves out, or None if the transcript doesn't have that."""
         raise NotImplementedError
 
-    def make_do(self, shown: Need) -> Need:
+    def make_do(self, shown: AskContent) -> AskContent:
         """A dialog that could not be completed."""
         return shown
 
@@ -71,7 +71,7 @@ class Transcribed(Driver):
             began = time.time()
             await self.catch_up()
             first, self.read_at = not self.read_at, began
-            if not self.link.record.tracker.exited and (first or self._awaits_transcript() or self._shown):
+            if not self.link.record.state.exited and (first or self._awaits_transcript() or self._shown):
                 self.link.look()
                 # A look counts as output, and ours must not wake us.
                 await self.link.next_output()
@@ -86,7 +86,7 @@ class Transcribed(Driver):
                 printed = True
 
     def _awaits_transcript(self) -> bool:
-        held_back = self._shown is not None and self.link.record.tracker.look.dialog is None
+        held_back = self._shown is not None and self.link.record.state.look.dialog is None
         return held_back or self.expects_more()
 
     def read(self, view: rules.View) -> Looked:
@@ -103,18 +103,18 @@ class Transcribed(Driver):
             if self.read_at > since + LAG:
                 look.dialog = self.make_do(shown)
             elif not self.read_at:
-                look.dialog = self.link.record.tracker.look.dialog
+                look.dialog = self.link.record.state.look.dialog
             look.holds_dialog = look.dialog is None
         return look
 
-    def _is_left_over(self, shown: Need | None, *, is_complete: bool) -> bool:
+    def _is_left_over(self, shown: AskContent | None, *, is_complete: bool) -> bool:
         """Whether this dialog was answered, and has left the transcript but not yet the screen."""
         record, identity = self.link.record, shown.identity if shown else ""
         was_complete, self._completed = self._completed == identity, identity if is_complete else ""
         if not shown or is_complete:
             record.memo.pop("left_over", None)
             return False
-        if was_complete and any(ask.answering or ask.touched_at for ask in record.tracker.asks.of("screen")):
+        if was_complete and any(ask.answering or ask.touched_at for ask in record.state.asks.of("screen")):
             record.memo["left_over"] = f"{time.time()} {identity}"
         since, _, left_over = record.memo.get("left_over", "0 ").partition(" ")
         return left_over == identity and time.time() < float(since) + ERASE_TIMEOUT

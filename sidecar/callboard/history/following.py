@@ -70,15 +70,11 @@ class Following:
 
     async def awaits_its_end(self, session: LiveSession, found: Indexed | None) -> bool:
         """If the transcript lacks the end of a turn that has just ended, wait for more of it."""
-        tracker, followed = session.tracker, self._followed.get(session.id)
-        left = tracker.since + LAG - time.time()
-        if (
-            left <= 0
-            or tracker.in_turn
-            or not (followed and tracker.turn and session.harness.id in readers())
-        ):
+        state, followed = session.state, self._followed.get(session.id)
+        left = state.since + LAG - time.time()
+        if left <= 0 or state.in_turn or not (followed and state.turn and session.harness.id in readers()):
             return False
-        said = readable(tracker.facts.last_words).strip()[:100]
+        said = readable(state.facts.last_words).strip()[:100]
         if found and not found.conversation.in_turn and said in found.conversation.last_words:
             return False
         with contextlib.suppress(TimeoutError):
@@ -100,7 +96,7 @@ class Following:
             s
             for s in strangers
             if not readers()[s.harness.id].lists_open
-            and not (s.tracker.facts.conversation_id and FOUND not in s.record.memo)
+            and not (s.state.facts.conversation_id and FOUND not in s.record.memo)
             and normcase(s.record.cwd) == normcase(conversation.cwd)
             and _has_title(s, found.notes.title)
         ]
@@ -115,7 +111,7 @@ class Following:
         """The conversations that could be its own. A title is no proof while another has it too."""
         since = max(self._followed[session.id].turn_began_at, session.record.started_at)
         recent, _ = await self._query(finding.matching, [], Scope(cwd=session.record.cwd, since=since), 1000)
-        taken = {each.tracker.facts.conversation_id for each in self._board.live() if each is not session}
+        taken = {each.state.facts.conversation_id for each in self._board.live() if each is not session}
         return [
             each.conversation.id
             for each in recent
@@ -125,24 +121,24 @@ class Following:
         ]
 
     def _on_publish(self, session: LiveSession) -> None:
-        record, tracker = session.record, session.tracker
-        followed = self._followed.setdefault(session.id, Followed(unseen=tracker.unseen, turn=tracker.turn))
-        if followed.unseen and not tracker.unseen:
+        record, state = session.record, session.state
+        followed = self._followed.setdefault(session.id, Followed(unseen=state.unseen, turn=state.turn))
+        if followed.unseen and not state.unseen:
             looks = [*record.work.looks[-1:], datetime.now(UTC)]
             record.work = structs.replace(record.work, looks=looks)
             session.changed()
-        conversation = tracker.facts.conversation_id
-        run = (record.started_at, record.guest, tracker.in_turn, tracker.heard)
-        if tracker.heard:
+        conversation = state.facts.conversation_id
+        run = (record.started_at, record.guest, state.in_turn, state.heard)
+        if state.heard:
             record.memo.pop(FOUND, None)
         if followed.conversation not in (None, conversation):
             record.work = Work()
             session.changed()
-        if followed.turn != tracker.turn:
-            followed.turn, followed.turn_began_at = tracker.turn, time.time() - LAG if tracker.in_turn else 0
+        if followed.turn != state.turn:
+            followed.turn, followed.turn_began_at = state.turn, time.time() - LAG if state.in_turn else 0
         if (followed.conversation, followed.run) != (conversation, run):
             self._refresh_soon(session.id)
-        followed.conversation, followed.run, followed.unseen = conversation, run, tracker.unseen
+        followed.conversation, followed.run, followed.unseen = conversation, run, state.unseen
 
     def _on_remove(self, session: LiveSession) -> None:
         self._followed.pop(session.id, None)
@@ -165,11 +161,11 @@ class Following:
             opened := await self._open_conversation(session)
         ):
             _assign_if_untold(session, opened)
-        if not (conversation := session.tracker.facts.conversation_id):
+        if not (conversation := session.state.facts.conversation_id):
             return
         read = await self._query(_read, conversation, session.harness.id, session.record.started_at)
         followed = self._followed.get(session.id)
-        if not (read and followed and conversation == session.tracker.facts.conversation_id):
+        if not (read and followed and conversation == session.state.facts.conversation_id):
             return
         found, work, cost = read
         if _is_untold(session):
@@ -188,7 +184,7 @@ class Following:
     async def _open_conversation(self, session: LiveSession) -> str | None:
         """As the harness lists it. A shell can give it any folder, which history then takes in."""
         accounts, harness = self._board.accounts, session.harness
-        if session.tracker.exited or not (
+        if session.state.exited or not (
             pid := session.job or (session.record.process and session.record.process.pid)
         ):
             return None
@@ -216,36 +212,31 @@ def _read(
 
 def _is_untold(session: LiveSession) -> bool:
     """It would have told us of its conversation by now, if it had working hooks."""
-    record, tracker = session.record, session.tracker
-    if (
-        tracker.exited
-        or tracker.heard
-        or not session.driver.reports_details
-        or not (record.guest or tracker.turn)
-    ):
+    record, state = session.record, session.state
+    if state.exited or state.heard or not session.driver.reports_details or not (record.guest or state.turn):
         return False
-    return FOUND in record.memo or tracker.is_unheard or not tracker.facts.conversation_id
+    return FOUND in record.memo or state.is_unheard or not state.facts.conversation_id
 
 
 def _told_until(session: LiveSession, found: Indexed) -> str:
     """A transcript that still ends in the words that we have may lack the turn that went unheard."""
-    has_them = readable(session.tracker.facts.last_words).strip()[:100] == found.notes.last_words[:100]
+    has_them = readable(session.state.facts.last_words).strip()[:100] == found.notes.last_words[:100]
     return str(found.notes.updated_at) if has_them else ""
 
 
 def _has_title(session: LiveSession, title: str) -> bool:
     """A window's title may be cut short."""
-    topic = session.tracker.look.topic
+    topic = session.state.look.topic
     start = topic.removesuffix("...").removesuffix("…")
     return bool(start) and (title == topic or (start != topic and title.startswith(start)))
 
 
 def assign(session: LiveSession, conversation: str) -> None:
     """One that was found for it. If its harness tells it nothing, the transcript then speaks for it."""
-    if conversation != session.tracker.facts.conversation_id:
+    if conversation != session.state.facts.conversation_id:
         if _is_untold(session):
             session.record.memo[FOUND] = ""
-            if session.tracker.facts.conversation_id:
+            if session.state.facts.conversation_id:
                 session.observe(
                     Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
                 )
@@ -259,11 +250,11 @@ def _assign_if_untold(session: LiveSession, conversation: str) -> None:
 
 def _fill_in(session: LiveSession, found: Indexed) -> None:
     """What live signals say is fresher, so the transcript only fills what they have left empty."""
-    notes, tracker = found.notes, session.tracker
+    notes, state = found.notes, session.state
     known: dict[str, Any] = {"title": notes.title, "model": notes.model, "checklist": notes.checklist}
-    if not tracker.in_turn or notes.in_turn:
+    if not state.in_turn or notes.in_turn:
         known["request"] = notes.request
-    if not tracker.in_turn and not notes.in_turn:
+    if not state.in_turn and not notes.in_turn:
         known["last_words"] = notes.last_words
     is_only_source = FOUND in session.record.memo
     if is_only_source:
@@ -271,7 +262,7 @@ def _fill_in(session: LiveSession, found: Indexed) -> None:
     news = {
         name: value
         for name, value in known.items()
-        if value and value != (old := getattr(tracker.facts, name)) and (is_only_source or not old)
+        if value and value != (old := getattr(state.facts, name)) and (is_only_source or not old)
     }
     if is_only_source and "last_words" in known and session.record.memo[FOUND] != str(notes.updated_at):
         # A new turn can end in the same words, and `send --wait` waits for them.

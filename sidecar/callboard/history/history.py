@@ -153,7 +153,7 @@ class History(Part):
     async def indexed_for(self, session: LiveSession) -> Indexed | None:
         """As of the end of its turn, if that has just ended: a harness says so before it has saved it."""
         while True:
-            conversation = session.tracker.facts.conversation_id
+            conversation = session.state.facts.conversation_id
             found = (
                 await self.indexed(conversation, session.harness.id, is_whole=True) if conversation else None
             )
@@ -162,7 +162,7 @@ class History(Part):
 
     def placed(self, found: list[Indexed]) -> list[Indexed]:
         """With their accounts' names, and the sessions that have them open."""
-        running = {session.tracker.facts.conversation_id: session.id for session in self.board.live()}
+        running = {session.state.facts.conversation_id: session.id for session in self.board.live()}
         for each in found:
             each.conversation.account = self.account_name(each.conversation.harness, each.account)
             each.conversation.session_id = running.get(each.conversation.id)

@@ -10,7 +10,7 @@ from msgspec import structs
 from callboard.core.answers import fitted
 from callboard.core.asks import stale_ask
 from callboard.core.card import Card
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.feed import Feed
 from callboard.core.lead import LeadEntry
 from callboard.core.model import Ask, Choice, Resolution, Session
@@ -82,7 +82,7 @@ class Waiting:
     def answer(self, key: str, choice: list[str], text: str) -> None:
         if key not in self._open:
             raise stale_ask(key)
-        given = fitted(Need(kind="permission", text="", choices=_CHOICES), choice, text, {})
+        given = fitted(AskContent(kind="permission", text="", choices=_CHOICES), choice, text, {})
         self._open[key].is_confirmed.set_result(given.picked == "confirm")
         self._close(key, "answered")
 

@@ -60,11 +60,11 @@ class ChangeTracking:
 
     async def load(self) -> None:
         for watched in list(self._watched.values()):
-            live = [session for session in watched.sessions.values() if not session.tracker.exited]
-            at_rest = [each for each in live if each.tracker.turn and not _is_at_work(each)]
+            live = [session for session in watched.sessions.values() if not session.state.exited]
+            at_rest = [each for each in live if each.state.turn and not _is_at_work(each)]
             if live:
                 await watched.catch_up(
-                    {s.id: Shift("turn", s.record.started_at, s.tracker.since) for s in at_rest}
+                    {s.id: Shift("turn", s.record.started_at, s.state.since) for s in at_rest}
                 )
         # Those of sessions that were forgotten with the database.
         for folder in await asyncio.to_thread(lambda: list(self._folder.glob("*"))):
@@ -72,11 +72,11 @@ class ChangeTracking:
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
     def _notice(self, session: LiveSession) -> None:
-        record, tracker, work = session.record, session.tracker, session.record.work
+        record, state, work = session.record, session.state, session.record.work
         now = Progress(
             run=(record.place.worktree or record.place.repository, record.started_at),
             duty=_duty(session),
-            step=(tracker.state, tracker.turn),
+            step=(state.name, state.turn),
             edits=(work.counts.files, work.added, work.removed),
             has_job=session.job is not None,
         )
@@ -99,16 +99,16 @@ class ChangeTracking:
         job_ended = before and before.has_job and not now.has_job
         told_late = before and before.edits != now.edits and watched.is_in_doubt(session.id)
         in_turn = was in IN_TURN or now.duty in IN_TURN
-        if in_turn or (was and (job_ended or tracker.exited)) or told_late:
+        if in_turn or (was and (job_ended or state.exited)) or told_late:
             watched.scan_soon()
-        if (tracker.exited and record.place.clashes) or (is_new and watched.ledger(session.id)):
+        if (state.exited and record.place.clashes) or (is_new and watched.ledger(session.id)):
             self._warn_of_clashes(record.place.repository)
 
     def _ended_unseen(self, session: LiveSession) -> bool:
         """While there was no sidecar. An agent in a shared checkout is left out: it may have been idle."""
-        tracker = session.tracker
-        is_news = tracker.exited and tracker.since > self._awake_since
-        return is_news and (session.record.place.own_worktree or not tracker.has_rules)
+        state = session.state
+        is_news = state.exited and state.since > self._awake_since
+        return is_news and (session.record.place.own_worktree or not state.has_rules)
 
     def _join(self, session: LiveSession, top: str | None) -> WatchedCheckout | None:
         checkout = checkout_of(session.record.cwd)
@@ -123,7 +123,7 @@ class ChangeTracking:
             self._watched[name] = WatchedCheckout(Path(top), self._folder / name, self._edits, warn)
         watched = self._watched_checkout_of[session.id] = self._watched[name]
         watched.sessions[session.id] = session
-        may_have_news = not session.tracker.exited or self._ended_unseen(session)
+        may_have_news = not session.state.exited or self._ended_unseen(session)
         if may_have_news and checkout:
             watched.checkout = checkout if shown(checkout.top) == top else watched.checkout
         return watched
@@ -146,9 +146,7 @@ class ChangeTracking:
             if session.record.place.repository == repository
         ]
         live = {
-            each.id: (name, watched.ledger(each.id))
-            for name, watched, each in near
-            if not each.tracker.exited
+            each.id: (name, watched.ledger(each.id)) for name, watched, each in near if not each.state.exited
         }
         found = ledger.clashing(live)
         for _, _, session in near:
@@ -177,15 +175,15 @@ class ChangeTracking:
 
 
 def _is_at_work(session: LiveSession) -> bool:
-    return session.tracker.in_turn or session.tracker.state == "waiting"
+    return session.state.in_turn or session.state.name == "waiting"
 
 
 def _duty(session: LiveSession) -> Duty | None:
-    if session.tracker.exited:
+    if session.state.exited:
         return None
     if _is_at_work(session):
         # Its subagents and background commands go on while it asks.
-        return "asking" if session.tracker.state == "asks" and not session.tracker.background else "turn"
+        return "asking" if session.state.name == "asks" and not session.state.background else "turn"
     if session.record.place.own_worktree:
         return "owner"
-    return "unknown" if session.tracker.state == "unknown" else None
+    return "unknown" if session.state.name == "unknown" else None

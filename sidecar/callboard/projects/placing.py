@@ -190,7 +190,7 @@ async def _choose_branch(
         else await off_loop(branches.fetch_upstream, checkout.top, named, env)
     )
     async with lock(checkout.common_dir):
-        at_work = [each for each in board.live() if each.is_busy or each.tracker.state == "starting"]
+        at_work = [each for each in board.live() if each.is_busy or each.state.name == "starting"]
         busy = [real(each.record.cwd) for each in (*at_work, *board.launching.values())]
         choice = await off_loop(branches.Chooser(checkout, upstream, request.pull, busy, env).choose, named)
     return replace(choice, warning=" ".join(filter(None, [choice.warning, warning])))
@@ -238,13 +238,13 @@ async def _set_up(
         started_at=time.time(),
         cols=like.cols,
         rows=like.rows,
-        tracker=launch.new_tracker(session_id),
+        state=launch.new_state(session_id),
     )
     session = await launch.start(board, record, env | {"CALLBOARD_REPOSITORY": str(worktree.repository)})
-    await session.until(lambda: session.tracker.exited, None)
-    if record.stopped or session.tracker.exit_code != 0:
-        how = "was stopped" if record.stopped else f"exited with code {session.tracker.exit_code}"
-        last_line = one_line(session.tracker.facts.last_words.rpartition("\n")[2], 200)
+    await session.until(lambda: session.state.exited, None)
+    if record.stopped or session.state.exit_code != 0:
+        how = "was stopped" if record.stopped else f"exited with code {session.state.exit_code}"
+        last_line = one_line(session.state.facts.last_words.rpartition("\n")[2], 200)
         said = f" ({last_line})" if last_line else ""
         cure = f"`callboard text {session_id}` has its output."
         raise Refusal(

@@ -114,18 +114,18 @@ class Projects(Part):
             session.changed()
 
     def _notice(self, session: LiveSession) -> None:
-        record, tracker = session.record, session.tracker
+        record, state = session.record, session.state
         # A turn may have made a repository of its folder.
-        standing = (record.cwd, record.started_at, tracker.in_turn, tracker.exited)
+        standing = (record.cwd, record.started_at, state.in_turn, state.exited)
         if self._placed.get(session.id) == standing:
             return
         is_loaded_after_its_end = (
-            session.id not in self._placed and tracker.exited and record.place.project_name
+            session.id not in self._placed and state.exited and record.place.project_name
         )
         self._placed[session.id] = standing
         if not is_loaded_after_its_end:
             self._place_again(session)
-        checkout = None if tracker.exited else checkout_of(record.cwd)
+        checkout = None if state.exited else checkout_of(record.cwd)
         self._heads.follow(session.id, checkout.head_file.parent if checkout else None)
 
     def _place_again(self, session: LiveSession) -> None:

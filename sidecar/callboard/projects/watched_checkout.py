@@ -222,7 +222,7 @@ class WatchedCheckout:
         for session_id, shifts in list(self._shifts.items()):
             shifts[:] = [shift for shift in shifts if shift.end > moment]
             session = self.sessions.get(session_id)
-            if session is None or (session.tracker.exited and not shifts):
+            if session is None or (session.state.exited and not shifts):
                 del self._shifts[session_id]
 
     async def _count(self, store: CheckoutStore) -> None:

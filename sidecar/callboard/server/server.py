@@ -124,7 +124,7 @@ class Server:
 
     def _on_signal(self) -> None:
         for session in self._board.sessions.values():
-            just_ended = session.tracker.exited and session.tracker.since > time.time() - GOING_DOWN
+            just_ended = session.state.exited and session.state.since > time.time() - GOING_DOWN
             if just_ended and not session.record.stopped:
                 mark_interrupted(session)
                 session.publish()

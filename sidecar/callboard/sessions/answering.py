@@ -8,8 +8,8 @@ from callboard.core import evidence as ev
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk, dialog_moved
 from callboard.core.model import Delivery
-from callboard.core.needs import AT_RESET
 from callboard.core.record import Queued
+from callboard.core.standard_asks import AT_RESET
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue, prompts
 from callboard.sessions.session import LiveSession
@@ -27,7 +27,7 @@ _IN_DOUBT = "It was part of an answer that may not have arrived."
 
 
 async def answer(session: LiveSession, store: Store, key: str, given: Answer) -> Delivery:
-    asks = session.tracker.asks
+    asks = session.state.asks
     async with session.keyboard:
         await _let_things_settle(session, key)
         with session.terminal.holding_keys(at_dialog=True):
@@ -54,9 +54,9 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
         keep_text(session, key, was_sent=True)
     elif session.record.answer_texts.pop(key, None):
         session.changed()
-    if given.picked == AT_RESET.id and ask.need.resets_at:
-        await session.until(lambda: not session.tracker.in_turn, CONFIRM_TIMEOUT)
-        due = ask.need.resets_at.timestamp() + RESET_MARGIN
+    if given.picked == AT_RESET.id and ask.content.resets_at:
+        await session.until(lambda: not session.state.in_turn, CONFIRM_TIMEOUT)
+        due = ask.content.resets_at.timestamp() + RESET_MARGIN
         prompt_queue.enqueue(session, Queued(text="continue", not_before=due, after_limit=True), first=True)
     return "confirmed" if is_confirmed else "unconfirmed"
 
@@ -74,7 +74,7 @@ def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer
     except StoreError as error:
         message = f"The answer was not sent, because it can't be stored: {error}. Answer in the terminal."
         raise Refusal("store_failed", message) from None
-    if session.tracker.has_rules and ask.need.kind != "declared" and (text := _text_of(given)):
+    if session.state.has_rules and ask.content.kind != "declared" and (text := _text_of(given)):
         session.record.answer_texts[ask.key] = text
         # This answer takes the place of an earlier try with the same words.
         tries = [each for each in session.record.queue if (each.text, each.unsent) == (text, _IN_DOUBT)]
@@ -83,7 +83,7 @@ def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer
         prompt.awaits_dialog = False
     session.warn("answer", None)
     session.observe(ev.Answering(key=ask.key, ends_turn=given.ends_turn))
-    if ask.origin == "request" and ask.shown and session.tracker.look.dialog:
+    if ask.origin == "request" and ask.shown and session.state.look.dialog:
         # If this answer is slow, its dialog becomes an ask again, and keys for that could reach the next.
         session.keyboard.expect_reaction()
     session.publish()
@@ -99,13 +99,13 @@ def _text_of(given: Answer) -> str:
 
 def continue_at_reset(session: LiveSession, store: Store) -> None:
     """Give that answer to each limit that offers it, for someone who has opted in."""
-    for ask in session.tracker.asks.open.values():
-        if not ask.answering and any(choice.id == AT_RESET.id for choice in ask.need.choices):
+    for ask in session.state.asks.open.values():
+        if not ask.answering and any(choice.id == AT_RESET.id for choice in ask.content.choices):
             in_background(answer(session, store, ask.key, Answer(choice=[AT_RESET.id])))
 
 
 def _has_holder(session: LiveSession, key: str) -> bool:
-    ask = session.tracker.asks.open.get(key)
+    ask = session.state.asks.open.get(key)
     return ask is None or not ask.held or ask.request_id in session.holders
 
 
@@ -113,7 +113,7 @@ async def _let_things_settle(session: LiveSession, key: str) -> None:
     """A person's keys still go through meanwhile, and then they have the first word."""
     # Just after a restart, a held hook may still be on its way back.
     await session.until(lambda: _has_holder(session, key), HOLDER_TIMEOUT)
-    if (ask := session.tracker.asks.open.get(key)) and ask.origin == "screen":
+    if (ask := session.state.asks.open.get(key)) and ask.origin == "screen":
         await asyncio.sleep(min(READING_TIME, ask.opened_at + READING_TIME - time.time()))
     await prompts.let_typing_land(session)
     if ask and ask.origin in ("screen", "report"):
@@ -126,12 +126,12 @@ async def _let_things_settle(session: LiveSession, key: str) -> None:
 
 
 def _still_open(session: LiveSession, key: str, given: Answer) -> OpenAsk:
-    ask = session.tracker.asks.answerable(key)
+    ask = session.state.asks.answerable(key)
     if not _has_holder(session, key):
         raise Refusal("stale_ask", "Whoever asked is no longer waiting.", hint="See `callboard asks`.")
     if ask.origin == "stall" and prompts.shows_dialog(session):
         raise Refusal("stale_ask", "It has moved on to a dialog.", hint="See `callboard asks`.")
-    if ask.origin == "report" and not ask.need.free_text:
+    if ask.origin == "report" and not ask.content.free_text:
         raise Refusal(
             "not_answerable", "This ask can now be answered only in its terminal.", hint="Attach to it."
         )
@@ -143,14 +143,14 @@ def _still_open(session: LiveSession, key: str, given: Answer) -> OpenAsk:
 
 async def _deliver(session: LiveSession, ask: OpenAsk, given: Answer) -> str | None:
     """Returns any text that must follow as a prompt."""
-    if ask.need.ours:
+    if ask.content.ours:
         session.observe(ev.Closed(key=ask.key, resolution="answered"))
         return None
     if holder := session.holders.get(ask.request_id):
         holder.set_result(given)
-    if ask.held and ask.need.kind != "declared":
+    if ask.held and ask.content.kind != "declared":
         return None
-    if ask.origin not in ("failure", "stall") and ask.need.kind != "declared":
+    if ask.origin not in ("failure", "stall") and ask.content.kind != "declared":
         return await session.driver.deliver(ask, given)
     if given.picked == "interrupt":
         await session.driver.interrupt()
@@ -163,7 +163,7 @@ async def _deliver(session: LiveSession, ask: OpenAsk, given: Answer) -> str | N
 
 async def hold(session: LiveSession, request_id: str) -> Answer | None:
     """Wait for the answer to an open request. None if it closes some other way."""
-    asks = session.tracker.asks
+    asks = session.state.asks
     holder = session.holders[request_id] = asyncio.get_running_loop().create_future()
     closing = asyncio.ensure_future(session.until(lambda: asks.for_request(request_id) is None, None))
     session.changed()
@@ -186,8 +186,8 @@ def when_taken(session: LiveSession, request_id: str) -> Callable[[], None]:
     """What to do once a hook has left with its answer: only a dialog's going confirms more than that."""
 
     def confirm() -> None:
-        ask = session.tracker.asks.for_request(request_id)
+        ask = session.state.asks.for_request(request_id)
         if ask and ask.claim is None:
-            session.observe(ev.Withdrawn(id=request_id))
+            session.observe(ev.AskWithdrawn(id=request_id))
 
     return confirm

@@ -79,7 +79,7 @@ class Board:
     # Finding
 
     def live(self) -> list[LiveSession]:
-        return [session for session in self.sessions.values() if not session.tracker.exited]
+        return [session for session in self.sessions.values() if not session.state.exited]
 
     def find(self, reference: str) -> LiveSession:
         """By id, name or the start of an id. What could mean two sessions means none."""
@@ -88,7 +88,7 @@ class Board:
             return self.sessions[name]
         named = [each for each in self.sessions.values() if each.record.name in (name, reference)]
         found = (
-            [each for each in named if not each.tracker.exited]
+            [each for each in named if not each.state.exited]
             or named
             or [each for each in self.sessions.values() if name and each.id.startswith(name)]
         )
@@ -103,17 +103,17 @@ class Board:
 
     def find_ask(self, key: str) -> LiveSession:
         session = self.sessions.get(key.partition("-")[0])
-        if session is None or key not in session.tracker.asks.open:
+        if session is None or key not in session.state.asks.open:
             raise stale_ask(key)
         return session
 
     # Telling
 
     def _drafts(self, session: LiveSession) -> tuple[Session, list[Ask]]:
-        record, tracker = session.record, session.tracker
+        record, state = session.record, session.state
         # A harness that knows why it is not heard has said so itself.
         is_explained = record.guest or record.warnings.keys() & {"launch", "events"}
-        silent = session.driver.reports_details and tracker.is_unheard and not is_explained
+        silent = session.driver.reports_details and state.is_unheard and not is_explained
         context = rows.Context(
             host=self.host,
             label=session.label,
@@ -122,12 +122,12 @@ class Board:
             busy=session.is_busy,
             muted=record.muted_until > time.time(),
             stops_at=session.stops_at,
-            warnings=[SILENT] if silent and not tracker.exited else [],
+            warnings=[SILENT] if silent and not state.exited else [],
             windows=self.windows.showing(record.id),
         )
         asks = [
             rows.ask_row(record.id, ask, session.driver.spec.permission_choices)
-            for ask in tracker.asks.open.values()
+            for ask in state.asks.open.values()
         ]
         return rows.session_row(record, context), asks
 
@@ -143,7 +143,7 @@ class Board:
         if store:
             self._save(session)
         save = (lambda: None) if store else (lambda: self._save(session))
-        row = self.feed.local.put(draft, asks, session.tracker.asks.resolutions, before_telling=save)
+        row = self.feed.local.put(draft, asks, session.state.asks.resolutions, before_telling=save)
         guarded(self.notices.consider, session, row, asks)
         guarded(prompt_queue.send_queued, session)
         if self.settings.config.sessions.continue_at_reset:
@@ -161,7 +161,7 @@ class Board:
         else:
             session.warn("store", None)
             # While it is being restored, what the keeper holds under this id is its next run.
-            if session.tracker.exited and session.id not in self.launching:
+            if session.state.exited and session.id not in self.launching:
                 self.keeper.release(session.id)
 
     def _save_again(self) -> None:
@@ -246,7 +246,7 @@ class Board:
     def _on_exit(self, session_id: str, exit_code: int | None) -> None:
         session = self.sessions.get(session_id)
         again = self.second_starts.get(session_id)
-        if session and not session.tracker.exited and not (again and again.begin_if_refused(exit_code)):
+        if session and not session.state.exited and not (again and again.begin_if_refused(exit_code)):
             self.second_starts.pop(session_id, None)
             session.end(exit_code)
             asyncio.get_running_loop().call_later(1, self.prune)
@@ -269,24 +269,24 @@ class Board:
                 in_background(self.clear_away(session))
 
     def _load_session(self, record: Record) -> None:
-        record.tracker.asks.key_prefix = new_key_prefix(record.id)
+        record.state.asks.key_prefix = new_key_prefix(record.id)
         # The clock may have been set back while there was no sidecar.
-        record.tracker.since = min(record.tracker.since, time.time())
+        record.state.since = min(record.state.since, time.time())
         session = LiveSession(self, record)
         for key in list(record.answer_texts):
             answering.keep_text(session, key)
         prompt_queue.lose_callers(record)
         held = self.keeper.held.get(record.id)
-        if held is None or record.tracker.exited:
+        if held is None or record.state.exited:
             self.sessions[record.id] = session
             self.notices.skip_the_past(session)
-            if not record.tracker.exited:
+            if not record.state.exited:
                 mark_interrupted(session)
                 session.end(None)
             session.publish()
             return
         session.apply_settings()
-        for ask in list(record.tracker.asks.open.values()):
+        for ask in list(record.state.asks.open.values()):
             if ask.answering or self.store.was_attempted(ask.key):
                 session.observe(ev.Closed(key=ask.key, resolution="unconfirmed"))
             elif ask.held:
@@ -323,4 +323,4 @@ def mark_interrupted(session: LiveSession) -> None:
 
 def _drop_if_abandoned(session: LiveSession, request_id: str) -> None:
     if request_id not in session.holders:
-        session.observe(ev.Withdrawn(id=request_id))
+        session.observe(ev.AskWithdrawn(id=request_id))

@@ -16,7 +16,7 @@ class Bounds:
         """In another project, the child runs where its parent may only read."""
         self._parent, self._child = parent, child
         self._same_harness = parent.harness.id == child.id
-        facts = parent.tracker.facts
+        facts = parent.state.facts
         self._ceiling: Mode = facts.mode or (MODES[-1] if facts.skips_approvals else "default")
         self._is_unasked = self._ceiling == MODES[-1]
         if is_other_project and not self._is_unasked:

@@ -30,7 +30,7 @@ def notice_job(session: "LiveSession", catalogue: Catalogue) -> None:
             for pid in (group, *processes.descendants(group)):
                 marks.put(pid, session.mark)
         session.hand_over(guest[1] if guest else [])
-    elif session.reporter not in (None, session.job) and session.tracker.state in ("working", "asks"):
+    elif session.reporter not in (None, session.job) and session.state.name in ("working", "asks"):
         # The job that said so is gone, and an answer would be typed at the shell.
         session.reporter = None
         session.observe(Reported(report=Report(state="clear")))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from callboard.core.asks import dialog_moved
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.errors import Refusal
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ class Keyboard:
         if pty and pty.is_read_by_line():
             session.write(keys)
             return
-        dialog = session.tracker.look.dialog
+        dialog = session.state.look.dialog
         for number, key in enumerate(_KEY.findall(keys)):
             if not await self.wait_until_read():
                 raise self.not_reacting()
@@ -147,29 +147,29 @@ class Keyboard:
         dialog = session.look().dialog
         session.paste(text)
         # A program that we know nothing about may not show what it is given.
-        if not await (self.wait_for_reaction() if session.tracker.has_rules else self.wait_until_read()):
+        if not await (self.wait_for_reaction() if session.state.has_rules else self.wait_until_read()):
             raise self.not_reacting()
         await asyncio.sleep(session.driver.spec.paste_pause)
         await session.look_before_typing()
-        if (now := session.tracker.look.dialog) and now.kind == "permission" and not _is_same(now, dialog):
+        if (now := session.state.look.dialog) and now.kind == "permission" and not _is_same(now, dialog):
             raise dialog_moved()
         await self._press_one("\r")
 
     async def _press_one(self, key: str) -> None:
         session = self._session
-        dialog = session.tracker.look.dialog
+        dialog = session.state.look.dialog
         if _ARROW.fullmatch(key) and session.terminal.screen.mode(APPLICATION_ARROWS):
             key = key.replace("[", "O")
         session.write(key)
 
         def is_over() -> bool:
             return (
-                session.tracker.exited or not self.has_unread() or not _is_same(session.look().dialog, dialog)
+                session.state.exited or not self.has_unread() or not _is_same(session.look().dialog, dialog)
             )
 
         await self._poll(is_over, READ_TIMEOUT)
-        if not session.tracker.exited and self.has_unread():
-            refusal = self.not_reacting() if _is_same(session.tracker.look.dialog, dialog) else dialog_moved()
+        if not session.state.exited and self.has_unread():
+            refusal = self.not_reacting() if _is_same(session.state.look.dialog, dialog) else dialog_moved()
             if self.take_back(key):
                 raise refusal
 
@@ -182,14 +182,14 @@ class Keyboard:
         session.changed()
         return True
 
-    async def _has_moved_on(self, dialog: Need | None) -> bool:
+    async def _has_moved_on(self, dialog: AskContent | None) -> bool:
         """An echo can hide a dialog from its rule, so only another dialog or the input box counts."""
         await self._session.look_before_typing()
-        look = self._session.tracker.look
+        look = self._session.state.look
         if look.dialog and look.dialog.choices:
             return not _is_same(look.dialog, dialog)
         return dialog is not None and look.dialog is None and look.draft is not None
 
 
-def _is_same(one: Need | None, other: Need | None) -> bool:
+def _is_same(one: AskContent | None, other: AskContent | None) -> bool:
     return (one and one.identity) == (other and other.identity)

@@ -15,8 +15,8 @@ from callboard.core import evidence as ev
 from callboard.core import prompts
 from callboard.core.asks import Asks
 from callboard.core.record import Queued, Record
+from callboard.core.session_state import SessionState
 from callboard.core.text import is_unicode
-from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses.base import Launch
 from callboard.harnesses.catalogue import Harness
@@ -48,8 +48,8 @@ def new_id(board: Board) -> str:
     return session_id
 
 
-def new_tracker(session_id: str) -> Tracker:
-    return Tracker(asks=Asks(key_prefix=new_key_prefix(session_id)))
+def new_state(session_id: str) -> SessionState:
+    return SessionState(asks=Asks(key_prefix=new_key_prefix(session_id)))
 
 
 async def start(
@@ -68,7 +68,7 @@ async def start(
         argv, env = await prepare(board, session, env, opening)
         spec = session.harness.spec
         # A first prompt that the last run never took has the role already.
-        has_role = opening or (record.queue and not record.tracker.turn)
+        has_role = opening or (record.queue and not record.state.turn)
         if prompt := prompt if has_role else roles.first_prompt(session.harness, record.role, prompt):
             not_before = 0 if spec.has_rules else time.time() + BLIND_START
             record.queue.insert(0, Queued(text=prompt, not_before=not_before))
@@ -96,14 +96,14 @@ def resuming(board: Board) -> asyncio.Lock:
 
 def conversation_of(session: LiveSession) -> str | None:
     """A shell still knows the conversation of a harness that has left it, but doesn't have it."""
-    return session.tracker.facts.conversation_id if session.harness.is_agent else None
+    return session.state.facts.conversation_id if session.harness.is_agent else None
 
 
 def session_of(board: Board, conversation: str) -> LiveSession | None:
     """The one that runs it, or else the one that did last."""
     every = (board.sessions | board.launching).values()
     holders = (session for session in every if conversation_of(session) == conversation)
-    return max(holders, key=lambda session: (not session.tracker.exited, session.tracker.since), default=None)
+    return max(holders, key=lambda session: (not session.state.exited, session.state.since), default=None)
 
 
 async def restore(
@@ -111,10 +111,10 @@ async def restore(
 ) -> LiveSession:
     """Run an ended session again under the same id, in its conversation if it has one."""
     old = ended.record
-    if not ended.tracker.exited or board.sessions.get(old.id) is not ended or old.id in board.launching:
+    if not ended.state.exited or board.sessions.get(old.id) is not ended or old.id in board.launching:
         raise Refusal("running", f"“{ended.title}” is already running.")
     holder = session_of(board, conversation_of(ended) or "") if not old.guest else None
-    if holder and not holder.tracker.exited:
+    if holder and not holder.state.exited:
         raise Refusal(
             "running",
             f"The conversation of “{ended.title}” now runs in “{holder.title}”.",
@@ -129,9 +129,9 @@ async def restore(
         finally:
             del board.launching[old.id]
     board.keeper.release(old.id)
-    tracker = new_tracker(old.id)
+    state = new_state(old.id)
     if not old.guest:
-        tracker.facts, tracker.turn = msgspec.structs.replace(old.tracker.facts), old.tracker.turn
+        state.facts, state.turn = msgspec.structs.replace(old.state.facts), old.state.turn
     record = msgspec.structs.replace(
         old,
         guest=None,
@@ -147,13 +147,13 @@ async def restore(
         tracked_to=0,
         typed_to=None,
         budget=limits.for_next_run(old.budget),
-        tracker=tracker,
+        state=state,
     )
     harness = ended.launched_as
     pinned = old.pinned if harness.driver.is_shell else None
-    conversation = tracker.facts.conversation_id if tracker.facts.resumable else None
+    conversation = state.facts.conversation_id if state.facts.resumable else None
     # A fork that has had no turn may not have been saved yet.
-    opening = old.opening if old.opening and not tracker.turn else harness.resuming(conversation)
+    opening = old.opening if old.opening and not state.turn else harness.resuming(conversation)
     return await start(board, record, in_account_of(old, harness, env), prompt=pinned, opening=opening)
 
 
@@ -260,7 +260,7 @@ async def prepare(
     args = record.args if record.harness else []
     args = args if opening is None else [*opening, *harness.lasting_args(args, record.cwd)]
     role = roles.beside(harness, record.role, args)
-    facts = session.tracker.facts
+    facts = session.state.facts
     resuming = facts.conversation_id if facts.resumable else None
     launch = Launch(board.home, args, env, resuming, role, roles.flags(harness, role))
     session.apply_settings()

@@ -47,21 +47,21 @@ class Limits(Part):
         board.on_publish.append(self._watch)
 
     def _watch(self, session: LiveSession) -> None:
-        record, tracker = session.record, session.tracker
+        record, state = session.record, session.state
         if not (budget := record.budget):
             return
         self._count(session, budget)
-        if tracker.exited or record.stopped:
+        if state.exited or record.stopped:
             return
-        if budget.asked and not tracker.asks.for_request(budget.asked):
+        if budget.asked and not state.asks.for_request(budget.asked):
             self._take_answer(session, budget, budget.asked)
         elif reached := _reached(budget):
             self._enforce(session, budget, reached)
 
     def _count(self, session: LiveSession, budget: Budget) -> None:
-        record, tracker, now = session.record, session.tracker, time.time()
+        record, state, now = session.record, session.state, time.time()
         run, work = str(record.started_at), record.work
-        if (tracker.state == "working") != (budget.working_since is not None):
+        if (state.name == "working") != (budget.working_since is not None):
             # Nobody knows when the machine went down.
             if budget.working_since is not None and not record.restorable:
                 budget.seconds += now - budget.working_since
@@ -73,7 +73,7 @@ class Limits(Part):
             budget.costs[run] = cost
             session.changed()
         if budget.limit.cost_usd:
-            has_spent = run in budget.costs and work.tokens.total and tracker.state == "idle"
+            has_spent = run in budget.costs and work.tokens.total and state.name == "idle"
             is_unknown = has_spent and cost is None and work.cost_usd is None
             session.warn("cost", _NO_COST if is_unknown else None)
         if alarm := self._alarms.pop(session.id, None):
@@ -87,9 +87,11 @@ class Limits(Part):
         if not budget.asked:
             budget.asked = f"limit:{secrets.token_hex(8)}"
             text = f"It has reached its limit of {reached}"
-            need = ev.Need(kind="limit", text=text, choices=[EXTEND, LIFT, STOP], urgency="high", ours=True)
-            session.observe(ev.Requested(id=budget.asked, need=need, shown=False))
-        if session.tracker.in_turn and session.id not in self._interrupts:
+            content = ev.AskContent(
+                kind="limit", text=text, choices=[EXTEND, LIFT, STOP], urgency="high", ours=True
+            )
+            session.observe(ev.AskRequested(id=budget.asked, content=content, shown=False))
+        if session.state.in_turn and session.id not in self._interrupts:
             budget.interrupted = True
             task = self._interrupts[session.id] = in_background(_interrupt(session, budget))
             task.add_done_callback(lambda _: self._interrupted(session))
@@ -147,19 +149,19 @@ def _extended(budget: Budget) -> Limit:
 
 async def _interrupt(session: LiveSession, budget: Budget) -> None:
     """Returns once the turn is over."""
-    tracker = session.tracker
+    state = session.state
     for _ in range(INTERRUPT_TRIES):
         async with session.keyboard:
             await session.look_before_typing()
-            if tracker.in_turn and budget.asked:
+            if state.in_turn and budget.asked:
                 session.observe(ev.Typed(cancels=True))
                 with contextlib.suppress(Refusal):
                     await session.driver.interrupt()
-        if await session.until(lambda: not tracker.in_turn, INTERRUPT_TIMEOUT):
+        if await session.until(lambda: not state.in_turn, INTERRUPT_TIMEOUT):
             break
     else:
         session.warn("limit", _DEAF if budget.asked else None)
-        await session.until(lambda: not tracker.in_turn, None)
+        await session.until(lambda: not state.in_turn, None)
         session.warn("limit", None)
 
 
@@ -168,10 +170,10 @@ async def _go_on(session: LiveSession, interrupt: asyncio.Task[None] | None) -> 
         await interrupt
     async with session.keyboard:
         await session.look_before_typing()
-        draft, request = session.tracker.look.draft, session.tracker.facts.request
+        draft, request = session.state.look.draft, session.state.facts.request
         # A turn that is ended before its reply begins may put its prompt back in the input box.
         if draft and squeezed(draft) == squeezed(request) and not prompts.shows_dialog(session):
-            prompt = Queued(text=request, stage="typed", turn=session.tracker.turn)
+            prompt = Queued(text=request, stage="typed", turn=session.state.turn)
             prompt_queue.enqueue(session, prompt, first=True)
         else:
             prompt_queue.enqueue(session, Queued(text="continue"), first=True)

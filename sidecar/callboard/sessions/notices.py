@@ -48,20 +48,20 @@ class Notices:
         self._told: dict[str, Told] = {}
 
     def skip_the_past(self, session: LiveSession) -> None:
-        self._told[session.id] = Told(session.tracker.finishes, set(session.tracker.asks.open))
+        self._told[session.id] = Told(session.state.finishes, set(session.state.asks.open))
 
     def forget(self, session: LiveSession) -> None:
         del self._told[session.id]
 
     def consider(self, session: LiveSession, row: Session, asks: list[Ask]) -> None:
-        tracker, told = session.tracker, self._told[session.id]
+        state, told = session.state, self._told[session.id]
         news = [of_ask(row, ask) for ask in asks if ask.key not in told.keys and not ask.quiet]
         # With a prompt queued, the agent goes straight on.
-        if tracker.finishes > told.finishes and not row.queued:
-            news.append(of_finish(row, row.last_words if tracker.words_turn == tracker.turn else ""))
+        if state.finishes > told.finishes and not row.queued:
+            news.append(of_finish(row, row.last_words if state.words_turn == state.turn else ""))
         self.skip_the_past(session)
         if self._windows.is_watching(row.id):
-            if tracker.unseen:
+            if state.unseen:
                 session.observe(ev.Seen())
         else:
             self.tell(row, news)

@@ -61,19 +61,19 @@ def withdraw(session: LiveSession, unwanted: list[Queued]) -> None:
 
 
 def can_withdraw(session: LiveSession, prompt: Queued) -> bool:
-    return prompt.stage != "entered" or bool(prompt.unsent) or session.tracker.exited
+    return prompt.stage != "entered" or bool(prompt.unsent) or session.state.exited
 
 
 def revive(session: LiveSession, text: str) -> Queued | None:
     """To send a prompt again that is stuck or was not sent is to ask for that one, not for a second."""
-    record, tracker = session.record, session.tracker
+    record, state = session.record, session.state
     for index, prompt in enumerate(record.queue):
-        is_stuck = prompt.in_doubt and not stored.is_taken(prompt, tracker)
+        is_stuck = prompt.in_doubt and not stored.is_taken(prompt, state)
         if prompt.text != text or not (prompt.unsent or is_stuck):
             continue
         if prompt.unsent:
             del record.queue[index]
-            prompt.stage = "typed" if stored.is_in_box(prompt, tracker) else "queued"
+            prompt.stage = "typed" if stored.is_in_box(prompt, state) else "queued"
             prompt.unsent, prompt.guest = "", None
             enqueue(session, prompt, first=True)
         return prompt
@@ -111,7 +111,7 @@ def for_next_run(record: Record, *, takes_prompts: bool) -> list[Queued]:
     """What was not taken by a program that has ended, for the one that takes its place."""
     left = []
     for prompt in record.queue:
-        if stored.is_taken(prompt, record.tracker) or stored.is_on_record(prompt, record.tracker):
+        if stored.is_taken(prompt, record.state) or stored.is_on_record(prompt, record.state):
             continue
         cause = prompt.unsent
         if prompt.stage == "entered":
@@ -124,23 +124,23 @@ def for_next_run(record: Record, *, takes_prompts: bool) -> list[Queued]:
 
 def send_queued(session: LiveSession) -> None:
     """Called at every change of a session."""
-    tracker, queue = session.tracker, session.record.queue
+    state, queue = session.state, session.record.queue
     if not queue:
         return
     for prompt in list(queue):
-        if (prompt.unsent or tracker.exited) and stored.is_taken(prompt, tracker):
-            _tell(session, prompt, ("confirmed", tracker.turn))
+        if (prompt.unsent or state.exited) and stored.is_taken(prompt, state):
+            _tell(session, prompt, ("confirmed", state.turn))
             _remove(session, prompt)
-        elif prompt.awaits_dialog and not (tracker.exited or prompts.shows_dialog(session)):
+        elif prompt.awaits_dialog and not (state.exited or prompts.shows_dialog(session)):
             _remove(session, prompt)
-        elif tracker.exited and prompt.stage == "entered":
-            _tell(session, prompt, ("unconfirmed", tracker.turn))
-        elif tracker.exited:
+        elif state.exited and prompt.stage == "entered":
+            _tell(session, prompt, ("unconfirmed", state.turn))
+        elif state.exited:
             _tell(session, prompt, Refusal("ended", f"“{session.title}” has ended."))
-        elif prompt.after_limit and prompt.stage == "queued" and tracker.in_turn:
+        elif prompt.after_limit and prompt.stage == "queued" and state.in_turn:
             # Someone has continued it already.
             withdraw(session, [prompt])
-    head = queue[0] if queue and not queue[0].unsent and not tracker.exited else None
+    head = queue[0] if queue and not queue[0].unsent and not state.exited else None
     if sender := session.sender:
         if sender.prompt is not head and any(each is sender.prompt for each in queue):
             sender.task.cancel()
@@ -156,11 +156,11 @@ def _on_sender_done(session: LiveSession) -> None:
 
 
 async def _send(session: LiveSession, prompt: Queued) -> None:
-    tracker = session.tracker
+    state = session.state
 
     def on_stall(reason: str | None) -> None:
         prompt.direct, prompt.in_doubt = False, prompt.direct or prompt.in_doubt
-        _tell(session, prompt, ("queued", tracker.turn + 1))
+        _tell(session, prompt, ("queued", state.turn + 1))
         session.changed()
         session.warn("queue", reason and f"A prompt waits, because {reason}")
 
@@ -179,11 +179,11 @@ async def _send(session: LiveSession, prompt: Queued) -> None:
         raise
     else:
         _remove(session, prompt)
-        if tracker.turn > prompt.turn:
+        if state.turn > prompt.turn:
             session.observe(ev.Learned(request=prompt.text))
         if is_taken and stored.is_command(prompt):
             await sending.let_command_run()
-        _tell(session, prompt, ("confirmed" if is_taken else "unconfirmed", tracker.turn))
+        _tell(session, prompt, ("confirmed" if is_taken else "unconfirmed", state.turn))
 
 
 def _handle_refusal(session: LiveSession, prompt: Queued, refusal: Refusal) -> None:
@@ -198,18 +198,18 @@ def _handle_refusal(session: LiveSession, prompt: Queued, refusal: Refusal) -> N
 
 def _set_aside(session: LiveSession, prompt: Queued, cause: str) -> None:
     prompt.unsent, prompt.direct = cause, False
-    _tell(session, prompt, ("unconfirmed", session.tracker.turn))
+    _tell(session, prompt, ("unconfirmed", session.state.turn))
     for behind in stored.unsent(session.record):
         _tell(session, behind, Refusal("not_sent", f"An earlier prompt was not sent. {cause}"))
     session.observe(ev.FirstPrompt(pending=False))
 
 
 async def _wait_for_its_turn(session: LiveSession, prompt: Queued) -> None:
-    tracker = session.tracker
+    state = session.state
 
     def is_due() -> bool:
         # After a failure the person decides how it goes on.
-        return prompt.not_before <= time.time() and tracker.state != "blocked" and not obstacle(session)
+        return prompt.not_before <= time.time() and state.name != "blocked" and not obstacle(session)
 
     while not is_due():
         reason = _stall_reason(session)
@@ -230,10 +230,10 @@ async def _wait_for_its_turn(session: LiveSession, prompt: Queued) -> None:
 
 def _stall_reason(session: LiveSession) -> str | None:
     """A turn, a start and an ask are plain from the card already."""
-    tracker, refusal = session.tracker, obstacle(session)
-    if tracker.state == "blocked":
+    state, refusal = session.state, obstacle(session)
+    if state.name == "blocked":
         return "the queue pauses at a failure, a limit or a stall. Answer that first."
-    if tracker.in_turn or tracker.starting or refusal is None:
+    if state.in_turn or state.starting or refusal is None:
         return None
     return {"draft": prompts.DRAFT, "not_ready": prompts.NO_BOX}.get(refusal.code)
 
@@ -244,14 +244,14 @@ def _under_way(session: LiveSession) -> bool:
 
 
 def is_stalled(session: LiveSession) -> bool:
-    return "queue" in session.record.warnings or prompts.shows_dialog(session) or session.tracker.in_turn
+    return "queue" in session.record.warnings or prompts.shows_dialog(session) or session.state.in_turn
 
 
 def _remove(session: LiveSession, prompt: Queued) -> None:
     record = session.record
     record.queue[:] = [each for each in record.queue if each is not prompt]
     session.changed()
-    if session.tracker.awaits_prompt and not stored.pending(record):
+    if session.state.awaits_prompt and not stored.pending(record):
         session.observe(ev.FirstPrompt(pending=False))
 
 

@@ -39,26 +39,26 @@ class NotSent(Exception):
 
 def obstacle(session: LiveSession) -> Refusal | None:
     """Why a prompt can't be typed now."""
-    tracker, title = session.tracker, f"“{session.title}”"
-    if tracker.exited:
+    state, title = session.state, f"“{session.title}”"
+    if state.exited:
         return Refusal("ended", f"{title} has ended.")
     if shows_dialog(session):
         hint = "See `callboard asks`, or use --queue."
         return Refusal("dialog_open", f"{title} waits for an answer. Give that first.", hint=hint)
-    if tracker.look.draft:
+    if state.look.draft:
         return Refusal("draft", f"{title} has a draft in its input box. Send or clear that first.")
-    if tracker.in_turn:
+    if state.in_turn:
         return Refusal("busy", f"{title} is in a turn.", hint="Wait for its end, or use --queue.")
-    no_box = tracker.has_input_box and tracker.look.draft is None
-    if tracker.starting or no_box or (tracker.has_rules and tracker.phase is None):
+    no_box = state.has_input_box and state.look.draft is None
+    if state.starting or no_box or (state.has_rules and state.phase is None):
         return Refusal("not_ready", f"{title} shows no place for a prompt. Look at its terminal.")
     return None
 
 
 def shows_dialog(session: LiveSession) -> bool:
     """Also one that is not an ask yet."""
-    tracker = session.tracker
-    return bool(tracker.state == "asks" or tracker.look.dialog or tracker.asks.waits)
+    state = session.state
+    return bool(state.name == "asks" or state.look.dialog or state.asks.waits)
 
 
 def require_one_piece(session: LiveSession, text: str) -> None:
@@ -77,7 +77,7 @@ class Sending:
     """One prompt on its way. `on_stall` is told of a stall, and what the card should say of it."""
 
     def __init__(self, session: LiveSession, prompt: Queued, on_stall: Callable[[str | None], None]) -> None:
-        self._session, self._tracker, self._prompt = session, session.tracker, prompt
+        self._session, self._state, self._prompt = session, session.state, prompt
         self._on_stall = on_stall
         self._pastes = self._enters = 0
         # A harness's notice of a lost prompt lingers, and an old one says nothing of this prompt.
@@ -87,9 +87,9 @@ class Sending:
         """Whether it was taken. Raises NotSent, or a Refusal while nothing of it is in the input box."""
         steps = {"queued": self._paste, "typed": self._follow_paste, "entered": self._follow_enter}
         while not self._is_taken():
-            if self._prompt.stage == "entered" and not self._tracker.has_rules:
+            if self._prompt.stage == "entered" and not self._state.has_rules:
                 # Nothing more can be known of a program that we have no rules for, and it has the line.
-                return await self._session.until(self._is_taken, TURN_TIMEOUT if self._tracker.phase else 0)
+                return await self._session.until(self._is_taken, TURN_TIMEOUT if self._state.phase else 0)
             self._require_its_agent()
             if await steps[self._prompt.stage]():
                 break
@@ -97,19 +97,19 @@ class Sending:
 
     async def let_command_run(self) -> None:
         """A harness may hide its input box a moment after a slash command, and drop what is pasted then."""
-        session, tracker = self._session, self._tracker
+        session, state = self._session, self._state
 
         def has_moved_on() -> bool:
-            return tracker.exited or tracker.turn > self._prompt.turn or shows_dialog(session)
+            return state.exited or state.turn > self._prompt.turn or shows_dialog(session)
 
-        await session.until(lambda: tracker.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
-        await session.until(lambda: tracker.look.draft is not None or has_moved_on(), COMMAND_TIMEOUT)
+        await session.until(lambda: state.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
+        await session.until(lambda: state.look.draft is not None or has_moved_on(), COMMAND_TIMEOUT)
 
     # The steps. One returns True if it finds that the prompt was taken without a turn being seen.
 
     async def _paste(self) -> bool:
-        session, tracker, prompt = self._session, self._tracker, self._prompt
-        if tracker.has_rules and prompt.direct:
+        session, state, prompt = self._session, self._state, self._prompt
+        if state.has_rules and prompt.direct:
             await session.keyboard.require_reaction()
         await self._wait_for_reaction()
         async with session.keyboard:
@@ -124,20 +124,20 @@ class Sending:
                 keys = session.driver.prompt_keys(prompt.text)
                 for other in session.record.queue:
                     other.touched = other is not prompt
-                prompt.stage, prompt.turn, prompt.echo = "typed", tracker.turn, ""
-                prompt.repeats = squeezed(prompt.text) in squeezed(tracker.facts.request)
+                prompt.stage, prompt.turn, prompt.echo = "typed", state.turn, ""
+                prompt.repeats = squeezed(prompt.text) in squeezed(state.facts.request)
                 self._pastes, self._enters = self._pastes + 1, 0
                 session.paste(keys.paste)
                 # Other people's keys wait only so long. If the paste is slower, the next step goes on.
                 if self._sees_drafts:
                     await session.until(lambda: self._shows_text() or shows_dialog(session), ECHO_TIMEOUT)
-                elif tracker.has_rules:
+                elif state.has_rules:
                     await session.keyboard.wait_for_reaction(ECHO_TIMEOUT)
                 await self._press_enter()
         return False
 
     async def _follow_paste(self) -> bool:
-        session, tracker, prompt = self._session, self._tracker, self._prompt
+        session, state, prompt = self._session, self._state, self._prompt
         await self._wait_for_reaction()
         await self._wait_for_box()
         if self._sees_drafts and not await self._until(self._shows_text, TURN_TIMEOUT):
@@ -147,7 +147,7 @@ class Sending:
                 return False
             cause = "was taken out of" if prompt.touched else "never showed in"
             raise NotSent(f"It {cause} the input box.")
-        if tracker.look.draft and self._sees_drafts and not stored.is_in_box(prompt, tracker):
+        if state.look.draft and self._sees_drafts and not stored.is_in_box(prompt, state):
             raise NotSent("Someone typed into the input box before it was submitted.")
         async with session.keyboard:
             with session.terminal.holding_keys(at_dialog=False):
@@ -155,26 +155,26 @@ class Sending:
         return False
 
     async def _follow_enter(self) -> bool:
-        tracker, prompt = self._tracker, self._prompt
+        state, prompt = self._state, self._prompt
         await self._wait_until_read()
         if await self._until(self._is_lost, ENTER_TIMEOUT) and not self._is_lost():
             return False
         if self._is_lost():
             await self._retry_lost()
-        elif stored.is_in_box(prompt, tracker):
+        elif stored.is_in_box(prompt, state):
             await self._retry_enter()
         # A stream misses no turn, so this one may just be slow to begin.
-        elif not await self._until(self._is_lost, SLOW_TURN_TIMEOUT if tracker.heard else TURN_TIMEOUT):
-            if stored.is_on_record(prompt, tracker):
+        elif not await self._until(self._is_lost, SLOW_TURN_TIMEOUT if state.heard else TURN_TIMEOUT):
+            if stored.is_on_record(prompt, state):
                 return True
-            if not stored.is_in_box(prompt, tracker):
+            if not stored.is_in_box(prompt, state):
                 raise NotSent("It was submitted, but no turn began. Check whether it arrived.")
         return False
 
     async def _retry_enter(self) -> None:
         await self._wait_for_reaction(SLOW_TURN_TIMEOUT)
         await self._look()
-        if not stored.is_in_box(self._prompt, self._tracker):
+        if not stored.is_in_box(self._prompt, self._state):
             return
         if self._enters >= TRIES or not self._session.keyboard.has_reacted():
             raise NotSent("It is still in the input box after Enter. Its terminal may say why.")
@@ -182,35 +182,35 @@ class Sending:
 
     async def _retry_lost(self) -> None:
         """The harness itself says that the prompt never reached it."""
-        tracker = self._tracker
+        state = self._state
         # While the notice shows, that of a second loss could not be told from it.
-        has_cleared = await self._until(lambda: not tracker.look.prompt_lost, NOTICE_TIMEOUT)
+        has_cleared = await self._until(lambda: not state.look.prompt_lost, NOTICE_TIMEOUT)
         if self._is_taken():
             return
         if not has_cleared or max(self._pastes, self._enters) >= TRIES:
             raise NotSent("The agent says that it never arrived.")
-        if stored.is_in_box(self._prompt, tracker):
+        if stored.is_in_box(self._prompt, state):
             self._prompt.stage = "typed"
         else:
             self._set_stage_back()
 
     async def _press_enter(self) -> None:
         """Unless the screen says otherwise by now. The caller has the keyboard."""
-        session, tracker, prompt = self._session, self._tracker, self._prompt
-        if tracker.has_rules and not await session.keyboard.wait_for_reaction(ECHO_TIMEOUT):
+        session, state, prompt = self._session, self._state, self._prompt
+        if state.has_rules and not await session.keyboard.wait_for_reaction(ECHO_TIMEOUT):
             return
         # A program takes an Enter that follows a paste closely for a part of it.
         await asyncio.sleep(session.driver.spec.paste_pause)
         await self._look()
-        if shows_dialog(session) or tracker.in_turn or self._has_agent_left():
+        if shows_dialog(session) or state.in_turn or self._has_agent_left():
             return
-        if tracker.has_rules and session.keyboard.has_unread():
+        if state.has_rules and session.keyboard.has_unread():
             return
-        if self._sees_drafts and not stored.is_in_box(prompt, tracker):
+        if self._sees_drafts and not stored.is_in_box(prompt, state):
             return
         submit = session.driver.prompt_keys(prompt.text).submit
-        prompt.stage, prompt.turn, prompt.echo = "entered", tracker.turn, squeezed(tracker.look.draft or "")
-        self._enters, self._notice_is_old = self._enters + 1, tracker.look.prompt_lost
+        prompt.stage, prompt.turn, prompt.echo = "entered", state.turn, squeezed(state.look.draft or "")
+        self._enters, self._notice_is_old = self._enters + 1, state.look.prompt_lost
         if stored.is_command(prompt):
             session.note_keys()
         session.write(submit)
@@ -227,26 +227,26 @@ class Sending:
 
     async def _until(self, condition: Callable[[], object], timeout: float | None) -> bool:
         """Also true once there is nothing more to wait for."""
-        tracker = self._tracker
+        state = self._state
         return await self._session.until(
-            lambda: condition() or self._is_taken() or tracker.exited or self._has_agent_left(), timeout
+            lambda: condition() or self._is_taken() or state.exited or self._has_agent_left(), timeout
         )
 
     async def _wait_until_read(self) -> None:
-        session, tracker = self._session, self._tracker
+        session, state = self._session, self._state
         began, submit = time.monotonic(), session.driver.prompt_keys(self._prompt.text).submit
         while not await session.keyboard.wait_until_read(0.05):
             if session.look().dialog and session.keyboard.take_back(submit):
                 self._prompt.stage = "typed"
             if time.monotonic() > began + NOT_READING_AFTER:
                 self._on_stall(_NOT_READING)
-                await session.until(lambda: tracker.look.dialog, 0.5)
+                await session.until(lambda: state.look.dialog, 0.5)
         if time.monotonic() > began + NOT_READING_AFTER:
             self._on_stall(None)
 
     async def _wait_for_reaction(self, timeout: float | None = None) -> None:
         keyboard = self._session.keyboard
-        if self._tracker.has_rules and not await keyboard.wait_for_reaction(NOT_READING_AFTER):
+        if self._state.has_rules and not await keyboard.wait_for_reaction(NOT_READING_AFTER):
             self._on_stall(_NOT_READING)
             await keyboard.wait_for_reaction(timeout)
             self._on_stall(None)
@@ -256,12 +256,12 @@ class Sending:
         session = self._session
 
         def is_free() -> bool:
-            is_in_the_way = shows_dialog(session) or self._tracker.in_turn
+            is_in_the_way = shows_dialog(session) or self._state.in_turn
             return not is_in_the_way and (self._shows_text() or obstacle(session) is None)
 
         session.look()
         if not await self._until(is_free, STALL_AFTER):
-            self._on_stall(None if shows_dialog(session) or self._tracker.in_turn else NO_BOX)
+            self._on_stall(None if shows_dialog(session) or self._state.in_turn else NO_BOX)
             await self._until(is_free, None)
             self._on_stall(None)
 
@@ -273,17 +273,17 @@ class Sending:
         return box is not None and "(?P<draft>" in box.match
 
     def _shows_text(self) -> bool:
-        return bool(self._tracker.look.draft) or stored.is_in_box(self._prompt, self._tracker)
+        return bool(self._state.look.draft) or stored.is_in_box(self._prompt, self._state)
 
     def _is_taken(self) -> bool:
         session, prompt = self._session, self._prompt
-        if not stored.is_taken(prompt, self._tracker):
+        if not stored.is_taken(prompt, self._state):
             return False
         # A dialog that came before the program read our Enter is no sign that it took the prompt.
-        return not self._tracker.look.dialog or not session.keyboard.has_unread()
+        return not self._state.look.dialog or not session.keyboard.has_unread()
 
     def _is_lost(self) -> bool:
-        return self._tracker.look.prompt_lost and not self._notice_is_old and not self._is_taken()
+        return self._state.look.prompt_lost and not self._notice_is_old and not self._is_taken()
 
     def _has_agent_left(self) -> bool:
         return self._prompt.guest not in (None, self._session.record.guest)
@@ -297,5 +297,5 @@ class Sending:
         self._require_its_agent()
         if refusal := obstacle(self._session):
             raise refusal
-        if self._tracker.phase is not None:
+        if self._state.phase is not None:
             require_one_piece(self._session, self._prompt.text)

@@ -92,7 +92,7 @@ def session_named(board: Board, session_id: str) -> LiveSession | None:
 
 def harnesses_in(board: Board, session: LiveSession) -> list[int]:
     """Those that run in a shell's terminal, in its foreground or not."""
-    if (process := session.record.process) is None or session.tracker.exited:
+    if (process := session.record.process) is None or session.state.exited:
         return []
     return [pid for pid in _members(session.id, process.pid) if _is_a_harness(board, pid)]
 

@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.board import Board
@@ -91,7 +91,7 @@ class Caller:
         if provenance.session_id is None:
             return None
         session = session_named(board, provenance.session_id)
-        if session and not session.tracker.exited:
+        if session and not session.state.exited:
             why = (
                 f"This process, or a server or editor that runs it, was started by the agent {session.name}."
             )
@@ -100,7 +100,7 @@ class Caller:
                 explanation = f"A harness runs in the shell {session.name}. {_IN_ITS_SHELL}"
             return cls(board, session, was_agent=True, explanation=explanation)
         # The agent can't have asked for a pane that was opened after its end.
-        if (provenance.served_since or 0) > (session.tracker.since if session else 0):
+        if (provenance.served_since or 0) > (session.state.since if session else 0):
             return None
         agent = f"the agent {session.name}" if session else "an agent"
         why = f"This process, or an editor that runs it, was started by {agent}, whose session has ended."
@@ -147,10 +147,10 @@ class Caller:
                 "forbidden", "An agent may act only on its own session and on those that it started."
             )
 
-    def require_may_answer(self, target: LiveSession, need: Need) -> None:
-        if (need.kind in FOR_PEOPLE or need.ours) and not self.is_person:
+    def require_may_answer(self, target: LiveSession, content: AskContent) -> None:
+        if (content.kind in FOR_PEOPLE or content.ours) and not self.is_person:
             raise Refusal(
-                "forbidden", f"Only a person can answer a {need.kind}, and this call came from an agent."
+                "forbidden", f"Only a person can answer a {content.kind}, and this call came from an agent."
             )
         self.require_owner(target)
 
@@ -164,9 +164,9 @@ class Caller:
 
     def require_may_report(self, target: LiveSession) -> None:
         """A state replaces the last, so another's permission would become a question, or let keys in."""
-        asks = target.tracker.asks
-        needs = [each.need for each in asks.open.values()] + [each.need for each in asks.waits.values()]
-        kind = next((need.kind for need in needs if need.kind in FOR_PEOPLE), None)
+        asks = target.state.asks
+        needs = [each.content for each in asks.open.values()] + [each.content for each in asks.waits.values()]
+        kind = next((content.kind for content in needs if content.kind in FOR_PEOPLE), None)
         if kind and target is not self.session and not self.is_person:
             raise Refusal(
                 "forbidden", f"Session {target.name} is at a {kind}, which only a person can settle."
@@ -177,7 +177,7 @@ class Caller:
         if self.is_person:
             return
         target.look()
-        if prompts.shows_dialog(target) or target.tracker.has_rules:
+        if prompts.shows_dialog(target) or target.state.has_rules:
             message = "An agent may not press keys in a harness or at a dialog. Use `send` or `answer`."
             raise Refusal("forbidden", message)
 

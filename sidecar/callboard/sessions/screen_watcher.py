@@ -57,9 +57,9 @@ class ScreenWatcher:
         return self._torn_since is not None and self._looked_at < self._torn_since + FRAME_TIMEOUT
 
     def note_keys(self) -> None:
-        tracker = self._session.tracker
-        if not tracker.starting:
-            self._keys_at, self._keys_in = time.monotonic(), (tracker.turn, tracker.in_turn)
+        state = self._session.state
+        if not state.starting:
+            self._keys_at, self._keys_in = time.monotonic(), (state.turn, state.in_turn)
 
     def look_soon(self) -> None:
         self._has_news = True
@@ -73,14 +73,14 @@ class ScreenWatcher:
         self._timer = None
 
     def look(self) -> None:
-        session, tracker = self._session, self._session.tracker
+        session, state = self._session, self._session.state
         self.cancel()
         self._looked_at, self._has_news = time.monotonic(), False
         box, self._box = self._box, None
-        if tracker.exited:
+        if state.exited:
             return
         self._before_looking()
-        if not (tracker.has_rules or tracker.in_turn):
+        if not (state.has_rules or state.in_turn):
             self._judge_output(changed_nothing=True)
             return
         look = None if session.terminal.screen.mode(SYNCHRONIZED) else self._read()
@@ -96,7 +96,7 @@ class ScreenWatcher:
         if works_on:
             self._box = box if self._still_shows(box) else self._find_box()
         # A spinner or a blinking dot is no evidence.
-        if structs.replace(look, last_lines=tracker.look.last_lines) != tracker.look:
+        if structs.replace(look, last_lines=state.look.last_lines) != state.look:
             session.observe(look)
 
     def _glance(self) -> None:
@@ -109,7 +109,7 @@ class ScreenWatcher:
 
     def _find_box(self) -> _Box | None:
         screen, rule = self._session.terminal.screen, self._session.driver.spec.input_box
-        if not self._session.tracker.has_rules:
+        if not self._session.state.has_rules:
             # No dialog could be read, so no row need be watched.
             return self._box_at(screen.rows)
         found = rules.find(rule, screen.lines()) if rule else None
@@ -121,7 +121,7 @@ class ScreenWatcher:
     def _box_at(self, top: int) -> _Box:
         screen = self._session.terminal.screen
         without_spinner = screen.title.encode("ascii", "ignore")
-        return _Box(top, screen.lines(top), without_spinner, self._session.tracker.state)
+        return _Box(top, screen.lines(top), without_spinner, self._session.state.name)
 
     def _read(self) -> Looked:
         screen, driver = self._session.terminal.screen, self._session.driver
@@ -130,22 +130,22 @@ class ScreenWatcher:
         if driver.spec.brackets_paste and not screen.mode(BRACKETED_PASTE):
             # It is not listening yet. A paste would be keys, at whatever dialog comes first.
             look.draft = None
-        tracker = self._session.tracker
-        if look.dialog and self._keys_in == (tracker.turn, tracker.in_turn):
+        state = self._session.state
+        if look.dialog and self._keys_in == (state.turn, state.in_turn):
             look.follows_keys = time.monotonic() < self._keys_at + PICKER_WITHIN
         return look
 
     def _is_redrawing_a_dialog(self, look: Looked) -> bool:
         """One that nobody answered has gone, and nothing that the rules know has taken its place."""
-        tracker = self._session.tracker
+        state = self._session.state
         untouched = any(
-            not (ask.touched_at or (ask.answering and not ask.need.pointer))
-            for ask in tracker.asks.of("screen")
+            not (ask.touched_at or (ask.answering and not ask.content.pointer))
+            for ask in state.asks.of("screen")
         )
-        return untouched and tracker.has_input_box and look.screen is None
+        return untouched and state.has_input_box and look.screen is None
 
     def _only_works_on(self, look: Looked) -> bool:
-        before, state = self._session.tracker.look, self._session.tracker.state
+        before, state = self._session.state.look, self._session.state.name
         apart_from_text = structs.replace(look, last_lines=before.last_lines, fingerprint=before.fingerprint)
         return apart_from_text == before and not look.dialog and state in ("working", "waiting")
 

@@ -23,7 +23,7 @@ class SecondStart:
 
     def begin_if_refused(self, exit_code: int | None) -> bool:
         session = self.session
-        if not exit_code or session.record.stopped or not session.tracker.starting:
+        if not exit_code or session.record.stopped or not session.state.starting:
             return False
         session.terminal.catch_up()
         argv = session.driver.without_refused(self.argv, session.terminal.screen.text(history=True))

@@ -1,4 +1,4 @@
-"""One session while the sidecar runs: it feeds the tracker, and tells the board of every change."""
+"""One session while the sidecar runs: it feeds its state, and tells the board of every change."""
 
 import asyncio
 import logging
@@ -15,8 +15,8 @@ from callboard.core.answers import Answer
 from callboard.core.evidence import Evidence, Looked
 from callboard.core.record import Record
 from callboard.core.replay import Trail
+from callboard.core.session_state import SessionState
 from callboard.core.text import defused
-from callboard.core.tracker import Tracker
 from callboard.errors import Refusal
 from callboard.harnesses import rules
 from callboard.harnesses.catalogue import Harness
@@ -54,7 +54,7 @@ class Owner(Protocol):
 class LiveSession:
     def __init__(self, owner: Owner, record: Record) -> None:
         self.record = record
-        self.trail = Trail(record.tracker)
+        self.trail = Trail(record.state)
         self.keyboard = Keyboard(self)
         # The callers that wait for the answer to a request, by its id.
         self.holders: dict[str, asyncio.Future[Answer]] = {}
@@ -86,8 +86,8 @@ class LiveSession:
         return self.record.id
 
     @property
-    def tracker(self) -> Tracker:
-        return self.record.tracker
+    def state(self) -> SessionState:
+        return self.record.state
 
     @property
     def harness(self) -> Harness:
@@ -124,9 +124,9 @@ class LiveSession:
 
     @property
     def is_busy(self) -> bool:
-        tracker = self.tracker
+        state = self.state
         has_job = self.job is not None and not self.record.guest and self.launched_as.driver.is_shell
-        return not tracker.exited and (has_job or tracker.in_turn or tracker.state in ("asks", "waiting"))
+        return not state.exited and (has_job or state.in_turn or state.name in ("asks", "waiting"))
 
     @property
     def terminal(self) -> Terminal:
@@ -139,7 +139,7 @@ class LiveSession:
         return {"record": msgspec.to_builtins(record), "secrets": {}, "mark": mark}
 
     def require_running(self) -> None:
-        if self.tracker.exited:
+        if self.state.exited:
             raise Refusal(
                 "ended", f"“{self.title}” has ended.", hint=f"`callboard restore {self.id}` runs it again."
             )
@@ -168,8 +168,8 @@ class LiveSession:
         if self.terminal.pty:
             self.terminal.catch_up(LAST_WORDS_TIMEOUT)
         failed = exit_code and not self.record.stopped
-        has_replied = self.tracker.words_turn == self.tracker.turn > 0
-        if failed or (self.terminal.pty and not self.tracker.has_rules and not has_replied):
+        has_replied = self.state.words_turn == self.state.turn > 0
+        if failed or (self.terminal.pty and not self.state.has_rules and not has_replied):
             self.observe(ev.Learned(last_words=rules.last_lines(self.terminal.screen.lines())))
         self.terminal.end(exit_code)
         self.record.token_hash = ""
@@ -206,8 +206,8 @@ class LiveSession:
 
     def apply_settings(self) -> None:
         spec = self.driver.spec = self.harness.spec
-        self.tracker.stall_after = self._owner.settings.config.sessions.stall_minutes * 60
-        self.tracker.has_rules, self.tracker.has_input_box = spec.has_rules, spec.input_box is not None
+        self.state.stall_after = self._owner.settings.config.sessions.stall_minutes * 60
+        self.state.has_rules, self.state.has_input_box = spec.has_rules, spec.input_box is not None
 
     def _stop_following(self) -> None:
         if self._following:
@@ -216,13 +216,13 @@ class LiveSession:
     # Evidence
 
     def observe(self, evidence: Evidence) -> None:
-        tracker, now = self.tracker, self._owner.clock.now()
-        before = (tracker.state, list(tracker.asks.open))
-        self.trail.add(tracker, evidence, now)
-        tracker.observe(evidence, now)
-        self._schedule_tick(tracker.due)
+        state, now = self.state, self._owner.clock.now()
+        before = (state.name, list(state.asks.open))
+        self.trail.add(state, evidence, now)
+        state.observe(evidence, now)
+        self._schedule_tick(state.due)
         self._unstored |= not isinstance(evidence, ev.Looked | ev.Tick | ev.Typed)
-        if (tracker.state, list(tracker.asks.open)) != before:
+        if (state.name, list(state.asks.open)) != before:
             if self._terminal:
                 self._terminal.animation.forget()
             self.publish()
@@ -295,12 +295,12 @@ class LiveSession:
         if self.terminal.pty:
             self.terminal.catch_up()
             self._screen_watcher.look()
-        return self.tracker.look
+        return self.state.look
 
     async def look_before_typing(self) -> None:
         """As `look`, but it never settles for the last whole frame while another is being drawn."""
         self.look()
-        while self._screen_watcher.is_mid_frame and self.tracker.has_rules and not self.tracker.exited:
+        while self._screen_watcher.is_mid_frame and self.state.has_rules and not self.state.exited:
             await asyncio.sleep(0.005)
             self.look()
 
@@ -354,20 +354,20 @@ class LiveSession:
         self.driver.on_report(report)
 
     def on_keys(self, data: bytes) -> None:
-        tracker = self.tracker
-        if tracker.unseen and keys.is_typing(data):
+        state = self.state
+        if state.unseen and keys.is_typing(data):
             self.observe(ev.Seen())
         if not keys.could_answer(data):
             return
         is_click = keys.is_mouse(data)
         for prompt in self.record.queue:
-            prompt.touched |= not (is_click or tracker.look.dialog)
+            prompt.touched |= not (is_click or state.look.dialog)
             prompt.awaits_dialog = False
         if not is_click:
             self.warn("answer", None)
-        if tracker.state != "asks":
+        if state.name != "asks":
             self.note_keys()
-        if tracker.asks.open or tracker.in_turn:
+        if state.asks.open or state.in_turn:
             self.observe(ev.Typed(cancels=keys.cancels(data), is_click=is_click))
 
     def note_keys(self) -> None:

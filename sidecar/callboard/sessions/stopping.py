@@ -16,7 +16,7 @@ _SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish", "nu", "csh", "tcsh", "pws
 async def stop(*sessions: LiveSession) -> None:
     """Returns once their whole process trees are gone."""
     for session in sessions:
-        session.record.stopped |= not session.tracker.exited
+        session.record.stopped |= not session.state.exited
     roots = {session.id: session.record.process for session in sessions}
     if survivors := await asyncio.to_thread(processes.end_trees, roots):
         pids = ", ".join(map(str, survivors))
@@ -26,7 +26,7 @@ async def stop(*sessions: LiveSession) -> None:
 
 
 async def _wait_for_exit(session: LiveSession) -> None:
-    await session.until(lambda: session.tracker.exited, EXIT_TIMEOUT)
+    await session.until(lambda: session.state.exited, EXIT_TIMEOUT)
 
 
 def stop_later(session: LiveSession, seconds: float, *, only_at_rest: bool = False) -> None:
@@ -68,6 +68,6 @@ def _is_at_its_prompt(session: LiveSession, argv: list[str]) -> bool:
 
 def _has_work(session: LiveSession) -> bool:
     """A program that says nothing of its state may be doing anything. A shell has a job or none."""
-    tracker = session.tracker
-    is_idle = tracker.state == "idle" or session.harness.driver.is_shell
-    return session.is_busy or not is_idle or bool(tracker.look.draft or session.record.queue)
+    state = session.state
+    is_idle = state.name == "idle" or session.harness.driver.is_shell
+    return session.is_busy or not is_idle or bool(state.look.draft or session.record.queue)

@@ -173,7 +173,7 @@ class KeptScreen:
             self._screen.tidy()
             self.checkpoint(portable=True)
         # One that works may ask at any moment, and its ask must not wait for the disk.
-        if self._mending or self._is_watched() or self._record.tracker.state in ("working", "waiting"):
+        if self._mending or self._is_watched() or self._record.state.name in ("working", "waiting"):
             return
         with contextlib.suppress(OSError):
             stowed = Stowed(self._screen, self._journal.checkpoint_file) if self._is_running else None
@@ -194,7 +194,7 @@ class KeptScreen:
 
     def _rebuild(self) -> Screen:
         record, settings = self._record, self._settings
-        if record.tracker.exited and not self._is_running:
+        if record.state.exited and not self._is_running:
             self._require_readable()
         trouble = None
         with recovery.crash_watch(self._journal.folder, settings.fault_log) as crashes_engine:

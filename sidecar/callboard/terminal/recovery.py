@@ -18,7 +18,7 @@ CRASHES_ALLOWED = 2
 @dataclass(slots=True)
 class Rebuilt:
     screen: Screen
-    # The status reports that came after the tracker was last stored.
+    # The status reports that came after the state was last stored.
     reports: list[bytes] = field(default_factory=list)
     replayed: int = 0
     trouble: str | None = None

@@ -205,4 +205,4 @@ class Terminal:
         if self.pty:
             return framing.frame(framing.OUTPUT, self.kept.snapshot())
         last_screen = framing.frame(framing.OUTPUT, self.kept.snapshot_within(rows))
-        return last_screen + ended_frame(self._record.tracker.exit_code)
+        return last_screen + ended_frame(self._record.state.exit_code)

@@ -29,21 +29,21 @@ class Following:
     def _notice(self, session: LiveSession) -> None:
         linking.withdraw_reviews(session)
         place, made = session.record.place, linking.made_by(session)
-        standing = (session.tracker.turn, session.tracker.state == "idle", made)
+        standing = (session.state.turn, session.state.name == "idle", made)
         is_news = self._standings.setdefault(session.id, standing) != standing
         self._standings[session.id] = standing
-        if session.tracker.exited or not place.repository:
+        if session.state.exited or not place.repository:
             return
         has_open = any(each.is_open for each in place.pull_requests)
         has_unread = bool(made - {each.url for each in place.pull_requests})
-        if is_news and (has_unread or (has_open and session.tracker.state == "idle")):
+        if is_news and (has_unread or (has_open and session.state.name == "idle")):
             self._owed.add(session.id)
         if (has_open or session.id in self._owed) and session.id not in self._tasks:
             self._tasks[session.id] = in_background(self._follow(session.id))
 
     async def _follow(self, session_id: str) -> None:
         try:
-            while (session := self._board.sessions.get(session_id)) and not session.tracker.exited:
+            while (session := self._board.sessions.get(session_id)) and not session.state.exited:
                 links = [each for each in session.record.place.pull_requests if each.is_open]
                 if not links and session_id not in self._owed:
                     return

@@ -6,8 +6,8 @@ from typing import Literal, Protocol
 from msgspec import structs
 
 from callboard.core import evidence as ev
-from callboard.core.needs import DISMISS
 from callboard.core.pulls import PullLink, PullRequest
+from callboard.core.standard_asks import DISMISS
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.store.preferences import recall, remember
@@ -66,18 +66,16 @@ class Links:
         for pull in pulls:
             if pull.verdict != "ready":
                 continue
-            sessions = [each for each in self.sessions_on(pull.url) if not each.tracker.exited]
+            sessions = [each for each in self.sessions_on(pull.url) if not each.state.exited]
             links = [each for s in sessions for each in s.record.place.pull_requests if each.url == pull.url]
             if any(each.asked for each in links) or any(each.is_busy for each in sessions):
                 continue
-            rested = (
-                each for each in sessions if each.tracker.state == "idle" and each.tracker.since <= read_at
-            )
+            rested = (each for each in sessions if each.state.name == "idle" and each.state.since <= read_at)
             if session := next(rested, None):
                 _mark(session, pull.url, asked=True)
                 text = f"#{pull.number} is ready to merge: {pull.title}"
-                need = ev.Need(kind="review", text=text, choices=[DISMISS], ours=True)
-                session.observe(ev.Requested(id=_REQUEST + pull.url, need=need, shown=False))
+                content = ev.AskContent(kind="review", text=text, choices=[DISMISS], ours=True)
+                session.observe(ev.AskRequested(id=_REQUEST + pull.url, content=content, shown=False))
 
 
 def link(session: LiveSession, pulls: list[PullRequest], *, stale: bool) -> None:
@@ -103,16 +101,16 @@ def link(session: LiveSession, pulls: list[PullRequest], *, stale: bool) -> None
 
 def withdraw_reviews(session: LiveSession) -> None:
     """Those that no longer hold. Unlike one that was dismissed, they may be asked again."""
-    for ask in session.tracker.asks.of("request"):
+    for ask in session.state.asks.of("request"):
         if not ask.request_id.startswith(_REQUEST) or ask.answering:
             continue
         url = ask.request_id.removeprefix(_REQUEST)
         holds = any(
             each.url == url and each.asked and not each.stale for each in session.record.place.pull_requests
         )
-        if not (holds and session.tracker.state == "idle"):
+        if not (holds and session.state.name == "idle"):
             _mark(session, url, asked=False)
-            session.observe(ev.Withdrawn(id=ask.request_id))
+            session.observe(ev.AskWithdrawn(id=ask.request_id))
 
 
 def made_by(session: LiveSession) -> set[str]:
@@ -128,7 +126,7 @@ def _is_its_own(session: LiveSession, repository: Repository, pull: PullRequest)
     # A branch's name is used again, and a shared checkout has sessions that only happen to be on it.
     is_from_its_time = pull.created_at.timestamp() >= int(session.record.started_at)
     has_a_hand_in_it = place.own_worktree or place.changes is not None
-    return has_a_hand_in_it and (is_from_its_time or (pull.is_open and not session.tracker.exited))
+    return has_a_hand_in_it and (is_from_its_time or (pull.is_open and not session.state.exited))
 
 
 def _mark(session: LiveSession, url: str, *, asked: bool) -> None:

@@ -172,5 +172,5 @@ def _info(call: Call, account: Account) -> AccountInfo:
         name=USUAL if _is_folder_of(account, harness, {}) else account.name,
         folder=account.folder,
         variable=harness.spec.account[0],
-        sessions=sum(not session.tracker.exited for session in _sessions_in(call, account)),
+        sessions=sum(not session.state.exited for session in _sessions_in(call, account)),
     )

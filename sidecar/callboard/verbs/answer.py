@@ -45,18 +45,18 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
 def _reaches_input_box(call: Call, params: AnswerParams) -> bool:
     """What answers a real question never does, and may well be a path."""
     session = call.board.sessions.get(call.target or "")
-    ask = session.tracker.asks.open.get(params.key) if session else None
+    ask = session.state.asks.open.get(params.key) if session else None
     return is_for_a_harness(call, params) and not (ask and ask.origin in ("request", "screen"))
 
 
 async def _preview(call: Call, params: AnswerParams, preview: Preview) -> None:
     """Ids say nothing without their ask."""
     session = call.board.find_ask(params.key)
-    need = session.tracker.asks.open[params.key].need
-    call.caller.require_may_answer(session, need)
-    given = fitted(need, params.choice, params.text, params.answers)
-    questions = [question.text for question in need.questions] or [need.text]
-    replies = zip(questions, words_by_question(need, given), strict=True)
+    content = session.state.asks.open[params.key].content
+    call.caller.require_may_answer(session, content)
+    given = fitted(content, params.choice, params.text, params.answers)
+    questions = [question.text for question in content.questions] or [content.text]
+    replies = zip(questions, words_by_question(content, given), strict=True)
     preview.facts["which says"] = "\n".join(f"{question} → {', '.join(words)}" for question, words in replies)
 
 
@@ -66,11 +66,11 @@ async def _preview(call: Call, params: AnswerParams, preview: Preview) -> None:
 async def answer(call: Call, params: AnswerParams) -> AnswerResult:
     """Answer an ask, once. One that is no longer open is refused as `stale_ask`."""
     session = call.board.find_ask(params.key)
-    need = session.tracker.asks.open[params.key].need
-    call.caller.require_may_answer(session, need)
+    content = session.state.asks.open[params.key].content
+    call.caller.require_may_answer(session, content)
     if call.parts.agents_cli.asked(session, params.key):
         return AnswerResult(delivery=await call.parts.agents_cli.answer_here(session, params))
-    given = fitted(need, params.choice, params.text, params.answers)
+    given = fitted(content, params.choice, params.text, params.answers)
     return AnswerResult(
         delivery=await to_its_end(answering.answer(session, call.board.store, params.key, given))
     )

@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta, UnsetType
 from callboard.calls.params import SESSION_HELP, Params, Timeout, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.answers import Answer, words
-from callboard.core.evidence import Need, Requested
+from callboard.core.evidence import AskContent, AskRequested
 from callboard.core.model import Choice, Urgency
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
@@ -59,15 +59,15 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
 async def ask(call: Call, params: AskParams) -> AskResult:
     """Put a question of your own on the board."""
     session = call.session(params.session)
-    asks, own_id = session.tracker.asks, params.id or secrets.token_hex(8)
+    asks, own_id = session.state.asks, params.id or secrets.token_hex(8)
     if not all(text.strip() for text in (params.text, *params.choice)):
         raise Refusal("bad_params", "The question or one of its choices is empty.")
     if params.timeout is not None and not params.wait:
         raise Refusal("bad_params", "--timeout goes with --wait.")
     # Another question under the same id is another ask, and never gets this one's answer.
-    content = msgspec.json.encode([own_id, params.text, params.detail, params.choice])
-    request_id = f"declared:{hashlib.sha256(content).hexdigest()}"
-    need = Need(
+    question = msgspec.json.encode([own_id, params.text, params.detail, params.choice])
+    request_id = f"declared:{hashlib.sha256(question).hexdigest()}"
+    content = AskContent(
         kind="declared",
         text=params.text,
         detail=params.detail,
@@ -76,11 +76,11 @@ async def ask(call: Call, params: AskParams) -> AskResult:
         free_text=not params.choice,
     )
     if known := call.board.store.answer_to(session.id, request_id):
-        return AskResult(key=known[0], id=own_id, answer=_answered(need, known[1]))
+        return AskResult(key=known[0], id=own_id, answer=_answered(content, known[1]))
     session.require_running()
     if len(asks.open) >= MOST_OPEN and not asks.for_request(request_id):
         raise Refusal("too_many_asks", f"A session may have {MOST_OPEN} open asks. Wait for some answers.")
-    session.observe(Requested(id=request_id, need=need, shown=False, held=params.wait))
+    session.observe(AskRequested(id=request_id, content=content, shown=False, held=params.wait))
     opened = asks.for_request(request_id)
     assert opened is not None
     if not params.wait:
@@ -92,8 +92,8 @@ async def ask(call: Call, params: AskParams) -> AskResult:
         raise Refusal("timeout", f"Nobody answered in {in_seconds(params.timeout)}.") from None
     if given is None:
         raise Refusal("stale_ask", "The ask was closed without an answer.")
-    return AskResult(key=opened.key, id=own_id, answer=_answered(opened.need, given))
+    return AskResult(key=opened.key, id=own_id, answer=_answered(opened.content, given))
 
 
-def _answered(need: Need, given: Answer) -> Answered:
-    return Answered(choice=given.picked, text=" ".join(words(need, given)))
+def _answered(content: AskContent, given: Answer) -> Answered:
+    return Answered(choice=given.picked, text=" ".join(words(content, given)))

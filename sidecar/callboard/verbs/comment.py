@@ -51,7 +51,7 @@ async def comment(call: Call, params: CommentParams) -> SendResult:
     if not comments or not all(each.text.strip() for each in comments):
         raise Refusal("bad_params", "Give one or more comments, each with some text: --on 'FILE:LINE:TEXT'.")
     is_shell = session.launched_as.driver.is_shell and not session.record.guest
-    if is_shell or (session.tracker.state == "unknown" and not session.tracker.has_rules):
+    if is_shell or (session.state.name == "unknown" and not session.state.has_rules):
         raise Refusal(
             "no_agent", f"No agent runs in “{session.title}”, so it might run the comments as commands."
         )

@@ -35,18 +35,16 @@ async def explain(call: Call, params: ExplainParams) -> ExplainResult:
     """Show the evidence for a session's state, and the rule that won."""
     fixture = _fixture(call, params)
     try:
-        tracker, steps = replay(fixture)
+        state, steps = replay(fixture)
     except (LookupError, ValueError, OverflowError) as error:
         raise Refusal("bad_fixture", f"That fixture's evidence doesn't fit its start: {error!r}.") from None
     spec = call.board.settings.catalogue.get(fixture.harness).spec
     look = rules.read(spec, rules.View(fixture.title, fixture.screen, fixture.screen.__getitem__))
     return ExplainResult(
-        state=tracker.state,
-        reason=tracker.reason,
-        source=table.strongest(tracker.phases),
-        phases={
-            source: tracker.phases[source] for source in table.STRONGEST_FIRST if source in tracker.phases
-        },
+        state=state.name,
+        reason=state.reason,
+        source=table.strongest(state.phases),
+        phases={source: state.phases[source] for source in table.STRONGEST_FIRST if source in state.phases},
         rules=look.rules,
         steps=steps,
         fixture=msgspec.to_builtins(fixture),

@@ -61,7 +61,7 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     starting.cast(call, record, harness, own.role if own else Role(), limit)
     record.opening = harness.forking(conversation.id, conversation.path)
     record.ancestor, record.inherited_title = ancestor, inherited_title(call, origin, "fork")
-    record.tracker.facts.title = conversation.title
+    record.state.facts.title = conversation.title
     env = in_its_account(call, origin, record, harness, params.env)
     starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.opening)
     row = call.board.row(await to_its_end(starts))

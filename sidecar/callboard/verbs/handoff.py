@@ -98,7 +98,7 @@ async def _recap(call: Call, origin: Origin, conversation: Conversation, task: s
     latest = await history.entries(conversation, filters=["you", "messages"], limit=MESSAGES)
     edits = await history.entries(conversation, filters=["files"], limit=EDITS)
     saved = await history.indexed(conversation.id, conversation.harness, is_whole=True)
-    live = origin.session.tracker.facts.checklist if origin.session else []
+    live = origin.session.state.facts.checklist if origin.session else []
     facts = Material(
         label=call.board.settings.catalogue.get(conversation.harness).label,
         conversation=conversation,

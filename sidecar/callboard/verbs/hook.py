@@ -49,11 +49,11 @@ async def hook(call: Call, params: HookParams) -> HookResult:
             raise Refusal("bad_payload", f"The hook's payload makes no sense: {error}") from None
         if request and not has_left:
             session.observe(msgspec.structs.replace(request, id=params.id, held=True))
-    ask = session.tracker.asks.for_request(params.id)
+    ask = session.state.asks.for_request(params.id)
     if ask is None or has_left or (given := await answering.hold(session, params.id)) is None:
         return HookResult()
     call.client.on_close(answering.when_taken(session, params.id))
-    return HookResult(output=session.driver.hook_reply(ask.need, given))
+    return HookResult(output=session.driver.hook_reply(ask.content, given))
 
 
 # In a session's memo: the pid that its plugin runs in.
@@ -77,7 +77,7 @@ async def plugin(call: Call, params: Nothing) -> Done:
 
 def _is_harness(session: LiveSession, pid: int) -> bool:
     """Behind a wrapper, it is the first in the session to call, which it does before it runs anything."""
-    if session.tracker.exited or (root := session.record.process) is None:
+    if session.state.exited or (root := session.record.process) is None:
         return False
 
     def is_inside(each: int) -> bool:

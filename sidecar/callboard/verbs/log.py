@@ -61,7 +61,7 @@ async def log(call: Call, params: LogParams) -> LogResult:
         came_from=_came_from(call, ancestor) if ancestor else "",
     )
     has_own = await history.query(paging.has_any, found) if found else False
-    if session and ancestor and ancestor.how == "fork" and not (has_own or session.tracker.turn):
+    if session and ancestor and ancestor.how == "fork" and not (has_own or session.state.turn):
         # A harness may save nothing of a fork before its first prompt.
         found = await history.indexed(ancestor.conversation_id, ancestor.harness, is_whole=True)
         last = ancestor.cursor
@@ -110,7 +110,7 @@ async def reply(call: Call, params: ReplyParams) -> ReplyResult:
     session, found = await target(call, params.session)
     if found is None:
         # A program with no transcript still has last words.
-        return ReplyResult(reply=readable(session.tracker.facts.last_words) if session else "")
+        return ReplyResult(reply=readable(session.state.facts.last_words) if session else "")
     entry = await call.parts.history.query(paging.last_reply, found, params.after)
     return ReplyResult(reply=entry.text, cursor=entry.cursor, at=entry.at) if entry else ReplyResult()
 

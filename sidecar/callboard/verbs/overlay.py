@@ -53,11 +53,11 @@ async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
         await board.windows.open_tab(
             window, board.row(session), params.split, focus=is_expected, temporary=True
         )
-        if not await session.until(lambda: session.tracker.exited, params.timeout):
+        if not await session.until(lambda: session.state.exited, params.timeout):
             raise Refusal("timeout", f"It still ran after {in_seconds(params.timeout)}, so it was stopped.")
         session.terminal.catch_up()
         text = session.terminal.screen.text(history=False)
-        return OverlayResult(exit_code=session.tracker.exit_code, text=text)
+        return OverlayResult(exit_code=session.state.exit_code, text=text)
     finally:
         await to_its_end(_clear_away(board, starting))
 

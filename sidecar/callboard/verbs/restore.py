@@ -64,7 +64,7 @@ async def _restore_all(board: Board, env: dict[str, str]) -> RestoreResult:
                 failures.append(Failure(id=ended.id, message=str(refusal), plain=refusal.plain))
         else:
             restored.append(session)
-            await session.until(lambda: session.tracker.state != "starting", START_TIMEOUT if waiting else 0)
+            await session.until(lambda: session.state.name != "starting", START_TIMEOUT if waiting else 0)
 
     async def take_turns() -> None:
         while waiting:
@@ -92,7 +92,7 @@ async def pin(call: Call, params: PinParams) -> PinResult:
         record.pinned = None
     elif session.launched_as.driver.is_shell and params.command:
         record.pinned = shlex.join(params.command)
-        if record.process and not session.tracker.exited:
+        if record.process and not session.state.exited:
             record.cwd = processes.folder(record.process.pid) or record.cwd
     elif record.harness is None and not params.command:
         record.pinned = shlex.join(record.args)

@@ -73,7 +73,7 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
     cols, rows = params.cols or WIDTH, params.rows or HEIGHT
     record = starting.new_record(call, harness=harness.id, cwd=conversation.cwd, cols=cols, rows=rows)
     record.args = harness.lasting_args(starting.usual_for(harness, params.usual_args), record.cwd)
-    record.tracker.facts = Facts(
+    record.state.facts = Facts(
         conversation_id=conversation.id,
         resumable=True,
         title=conversation.title,
@@ -108,13 +108,13 @@ async def reopen(call: Call, params: ReopenParams) -> Resumed:
 
 
 def _closed_at(session: LiveSession) -> float:
-    return session.stops_at or session.tracker.since
+    return session.stops_at or session.state.since
 
 
 def _is_closed(call: Call, session: LiveSession) -> bool:
     """A plain program may not be safe to run twice, and an agent's child was not the person's to close."""
     record = session.record
-    if not session.tracker.exited:
+    if not session.state.exited:
         return session.stops_at is not None
     may_run_again = record.harness is not None or record.pinned is not None
     return may_run_again and record.by_person and not running(call, Origin(session, None))
@@ -130,7 +130,7 @@ async def relaunch(call: Call, params: RelaunchParams) -> OneSession:
     """Restart a session in place, with its id and conversation, to load an update or new settings."""
     starting.take_surroundings(call, params.env, params.theme)
     session = call.session(params.session)
-    has_draft = not session.tracker.exited and session.look().draft
+    has_draft = not session.state.exited and session.look().draft
     if (session.is_busy or has_draft) and not params.force:
         what = "is at work" if session.is_busy else "has a draft in its input box"
         raise Refusal("busy", f"“{session.title}” {what}, which would be lost.", hint="Wait, or use --force.")

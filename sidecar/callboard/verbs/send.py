@@ -50,23 +50,23 @@ async def send(call: Call, params: SendParams) -> SendResult:
                 result.reply = await _reply(session, result.turn)
             return result
     except TimeoutError:
-        state, limit = session.tracker.state, in_seconds(params.timeout)
+        state, limit = session.state.name, in_seconds(params.timeout)
         message = f"Session {session.name} is in the state `{state}` after {limit}."
         raise Refusal("timeout", message) from None
 
 
 async def _send(session: LiveSession, params: SendParams) -> SendResult:
-    tracker, guest = session.tracker, session.record.guest
+    state, guest = session.state, session.record.guest
 
     def obstacle() -> str | None:
         refusal = prompts.obstacle(session)
         return refusal.code if refusal else None
 
-    await session.until(lambda: tracker.state != "starting" or "queue" in session.record.warnings, None)
+    await session.until(lambda: state.name != "starting" or "queue" in session.record.warnings, None)
     session.look()
     # A dialog that was just answered, or a turn that just ended, may not have left the screen yet.
     await session.until(
-        lambda: tracker.state == "asks" or obstacle() not in ("not_ready", "dialog_open"), REDRAW_TIMEOUT
+        lambda: state.name == "asks" or obstacle() not in ("not_ready", "dialog_open"), REDRAW_TIMEOUT
     )
     session.require_running()
     delivery, turn = await _deliver(session, params, guest)
@@ -77,12 +77,12 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
 
 
 async def _deliver(session: LiveSession, params: SendParams, guest: str | None) -> prompt_queue.Outcome:
-    record, tracker = session.record, session.tracker
+    record, state = session.record, session.state
     if prompt := prompt_queue.revive(session, params.text):
         if not prompt_queue.is_stalled(session):
             return await _receipt(session, prompt, wait=params.wait)
     else:
-        if not (params.queue and (tracker.in_turn or stored.pending(record))):
+        if not (params.queue and (state.in_turn or stored.pending(record))):
             try:
                 return await to_its_end(prompt_queue.submit(session, params.text, guest, wait=params.wait))
             except Refusal as refusal:
@@ -91,7 +91,7 @@ async def _deliver(session: LiveSession, params: SendParams, guest: str | None) 
         prompt = _enqueue(session, Queued(text=params.text, guest=guest))
     if params.wait:
         return await _receipt(session, prompt, wait=True)
-    return "queued", tracker.turn + len(stored.pending(record))
+    return "queued", state.turn + len(stored.pending(record))
 
 
 async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> prompt_queue.Outcome:
@@ -113,21 +113,21 @@ def _enqueue(session: LiveSession, prompt: Queued) -> Queued:
 
 
 async def _reply(session: LiveSession, turn: int) -> str:
-    tracker = session.tracker
-    await session.until(lambda: tracker.turn > turn or not tracker.in_turn, None)
-    if tracker.heard or session.driver.reports_details:
+    state = session.state
+    await session.until(lambda: state.turn > turn or not state.in_turn, None)
+    if state.heard or session.driver.reports_details:
         # Hooks, events or else the transcript may tell of the reply or a failure a moment after the end.
-        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_TIMEOUT)
-    if session.driver.reports_details and not tracker.heard:
+        await session.until(lambda: state.words_turn >= turn or state.asks.open, REPLY_TIMEOUT)
+    if session.driver.reports_details and not state.heard:
         # The transcript is the only source then, and is indexed first.
-        await session.until(lambda: tracker.words_turn >= turn or tracker.asks.open, REPLY_TIMEOUT)
-    if failures := tracker.asks.of("failure"):
-        raise Refusal("turn_failed", f"The turn failed: {failures[0].need.text}")
-    if tracker.words_turn >= turn and not tracker.exit_code:
-        return tracker.facts.last_words
+        await session.until(lambda: state.words_turn >= turn or state.asks.open, REPLY_TIMEOUT)
+    if failures := state.asks.of("failure"):
+        raise Refusal("turn_failed", f"The turn failed: {failures[0].content.text}")
+    if state.words_turn >= turn and not state.exit_code:
+        return state.facts.last_words
     session.require_running()
-    own = tracker.records.get("")
-    return own.msg if own and not tracker.has_rules else ""
+    own = state.records.get("")
+    return own.msg if own and not state.has_rules else ""
 
 
 class UnqueueParams(OnSession, kw_only=True):

@@ -22,7 +22,7 @@ class StopParams(OnSession, kw_only=True):
 async def stop(call: Call, params: StopParams) -> OneSession:
     """End a session and all that it started. It stays listed, with its last screen."""
     session = call.session(params.session)
-    if params.after and not session.tracker.exited:
+    if params.after and not session.state.exited:
         stopping.stop_later(session, params.after)
     else:
         await to_its_end(stopping.stop(session))
@@ -33,7 +33,7 @@ async def stop(call: Call, params: StopParams) -> OneSession:
 async def keep(call: Call, params: OnSession) -> OneSession:
     """Undo a stop that is not due yet."""
     session = call.session(params.session)
-    if session.record.stopped or session.tracker.exited:
+    if session.record.stopped or session.state.exited:
         raise Refusal("ended", f"It is too late: “{session.title}” has been stopped.")
     session.cancel_stop()
     return OneSession(session=call.board.row(session))
@@ -55,7 +55,7 @@ async def close(call: Call, params: OnSession) -> CloseResult:
     if session.terminal.viewers:
         await asyncio.sleep(DETACH_TIMEOUT)
     session.look()
-    if session.tracker.exited:
+    if session.state.exited:
         return CloseResult(outcome="ended")
     if session.terminal.viewers:
         return CloseResult(outcome="open-elsewhere")
@@ -77,7 +77,7 @@ class RmResult(Wire, kw_only=True):
 async def rm(call: Call, params: RmParams) -> RmResult:
     """Forget an ended session, and delete its journal."""
     session = call.session(params.session)
-    if not session.tracker.exited or session.id in call.board.launching:
+    if not session.state.exited or session.id in call.board.launching:
         raise Refusal(
             "running", f"“{session.title}” is running.", hint=f"Stop it first: `callboard stop {session.id}`."
         )

@@ -96,7 +96,7 @@ async def _watch(call: Call, params: WaitParams, reference: str) -> Callable[[],
 
 
 async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitResult:
-    tracker = session.tracker
+    state = session.state
     outcomes: list[WaitResult | Refusal] = []
 
     def arrived() -> bool:
@@ -105,21 +105,21 @@ async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitRes
         except Refusal as refusal:
             outcomes.append(refusal)
         else:
-            if found is not None or _is_in(params.state, tracker.state, prompts.pending(session.record)):
+            if found is not None or _is_in(params.state, state.name, prompts.pending(session.record)):
                 outcomes.append(
                     WaitResult(session=call.board.row(session), match=UNSET if found is None else found)
                 )
-        return bool(outcomes) or tracker.exited
+        return bool(outcomes) or state.exited
 
     with _seeking(session, params.match) if params.match else contextlib.nullcontext() as seek:
         if not await session.until(arrived, params.timeout, at_output=bool(seek)):
             raise _timed_out(
                 params,
                 session.name,
-                "busy with its queue" if tracker.state in params.state else tracker.state,
+                "busy with its queue" if state.name in params.state else state.name,
             )
     if not outcomes:
-        raise _ended(session.name, tracker.exit_code, tracker.facts.last_words)
+        raise _ended(session.name, state.exit_code, state.facts.last_words)
     if isinstance(outcomes[0], Refusal):
         raise outcomes[0]
     return outcomes[0]

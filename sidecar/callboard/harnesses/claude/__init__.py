@@ -11,7 +11,16 @@ from msgspec import UNSET
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import Failed, Learned, Looked, Need, Requested, Signalled, Tick, Withdrawn
+from callboard.core.evidence import (
+    AskContent,
+    AskRequested,
+    AskWithdrawn,
+    Failed,
+    Learned,
+    Looked,
+    Signalled,
+    Tick,
+)
 from callboard.core.model import Background
 from callboard.core.role import MODES
 from callboard.core.status_report import Report
@@ -88,7 +97,7 @@ class Claude(Driver):
     def on_report(self, report: Report) -> None:
         super().on_report(report)
         record = self.link.record
-        if record.budget and record.budget.limit.cost_usd and record.tracker.is_unheard and self.cost is None:
+        if record.budget and record.budget.limit.cost_usd and record.state.is_unheard and self.cost is None:
             # What turns its hooks off can turn its status line off too.
             self.link.warn("cost", "It reports no cost, so its limit on cost does not hold.")
 
@@ -101,17 +110,15 @@ class Claude(Driver):
     def as_bound(self, keys: str) -> str:
         return (
             preferences.keymap(self.spec, self.link).at_dialog(keys)
-            if self.link.record.tracker.look.dialog
+            if self.link.record.state.look.dialog
             else keys
         )
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
-        tracker = self.link.record.tracker
-        if ask.need.pointer and _IGNORES_ENTER in tracker.look.last_lines:
+        state = self.link.record.state
+        if ask.content.pointer and _IGNORES_ENTER in state.look.last_lines:
             await self.press(pointing.DOWN)
-            await self.link.until(
-                lambda: _IGNORES_ENTER not in tracker.look.last_lines, pointing.STEP_TIMEOUT
-            )
+            await self.link.until(lambda: _IGNORES_ENTER not in state.look.last_lines, pointing.STEP_TIMEOUT)
         began = time.time()
         afterwards = await super().deliver(ask, answer)
         self._watch_for_repeat(ask, answer, began)
@@ -126,19 +133,19 @@ class Claude(Driver):
             watch.add_done_callback(self._repeat_watches.discard)
 
     async def interrupt(self) -> None:
-        tracker, key = self.link.record.tracker, self.spec.interrupt
+        state, key = self.link.record.state, self.spec.interrupt
         if key == "\x1b" and not self.link.look().dialog:
             # Ctrl+C can't be rebound, but it clears a draft.
             key = preferences.keymap(self.spec, self.link).key_for("Chat", "chat:cancel") or "\x03"
             if (
                 key == "\x1b"
-                and tracker.look.screen != "working"
+                and state.look.screen != "working"
                 and preferences.uses_vim(self.spec, self.link)
             ):
                 # In insert mode it shows no hint at interrupting, and the first Esc only leaves that mode.
                 await self.press(key)
-                await self.link.until(lambda: tracker.look.screen == "working", MODE_TIMEOUT)
-                if not tracker.in_turn or self.link.look().dialog:
+                await self.link.until(lambda: state.look.screen == "working", MODE_TIMEOUT)
+                if not state.in_turn or self.link.look().dialog:
                     return
         await self.press(key)
 
@@ -150,22 +157,22 @@ class Claude(Driver):
         elif is_unknown and (lines := menus.redrawn(view.lines)) != view.lines:
             look.dialog = lists.read(lines) or look.dialog
         # The hook doesn't list the dialog's choices. The screen gives those that it lacks.
-        for ask in self.link.record.tracker.asks.of("request"):
+        for ask in self.link.record.state.asks.of("request"):
             if look.dialog and ask.claim is not None and not ask.answering:
-                need = permissions.with_choices_of(look.dialog, ask.need)
-                if need != ask.need:
-                    self.link.observe(Requested(id=ask.request_id, need=need))
+                content = permissions.with_choices_of(look.dialog, ask.content)
+                if content != ask.content:
+                    self.link.observe(AskRequested(id=ask.request_id, content=content))
         return look
 
-    def on_hook(self, payload: bytes) -> Requested | None:
+    def on_hook(self, payload: bytes) -> AskRequested | None:
         hook = parse(payload)
         if isinstance(hook, Status):
             self._take_status(hook)
             return None
         event = hook.hook_event_name
         if event == "PermissionRequest":
-            need, cue = permissions.need_of(hook), permissions.cue_of(hook)
-            return Requested(id="", need=need, cue=cue, shown=not self._is_in_background(hook))
+            content, cue = permissions.content_of(hook), permissions.cue_of(hook)
+            return AskRequested(id="", content=content, cue=cue, shown=not self._is_in_background(hook))
         if event.startswith("PostToolUse"):
             self._after_tool(hook)
         if hook.agent_id is None:
@@ -196,11 +203,11 @@ class Claude(Driver):
     def windows(self) -> list[Window]:
         return msgspec.json.decode(self.link.record.memo.get("windows", "[]"), type=list[Window])
 
-    def hook_reply(self, need: Need, answer: Answer) -> bytes:
-        for ask in self.link.record.tracker.asks.of("request"):
-            if ask.answering and ask.need.memo is need.memo:
+    def hook_reply(self, content: AskContent, answer: Answer) -> bytes:
+        for ask in self.link.record.state.asks.of("request"):
+            if ask.answering and ask.content.memo is content.memo:
                 self._watch_for_repeat(ask, answer, time.time())
-        if (decision := permissions.decision(need, answer)) is None:
+        if (decision := permissions.decision(content, answer)) is None:
             return b"{}"
         output = {"hookEventName": "PermissionRequest", "decision": decision}
         return json.dumps({"hookSpecificOutput": output}).encode()
@@ -208,7 +215,7 @@ class Claude(Driver):
     def _is_in_background(self, hook: Payload) -> bool:
         # A teammate's id there is not the one that its hooks give, which starts with its name.
         is_teammate = (hook.agent_id or "").startswith(f"a{hook.agent_type}-")
-        return is_teammate or any(each.id == hook.agent_id for each in self.link.record.tracker.background)
+        return is_teammate or any(each.id == hook.agent_id for each in self.link.record.state.background)
 
     def _learn_basics(self, hook: Payload) -> None:
         memo = self.link.record.memo
@@ -217,7 +224,7 @@ class Claude(Driver):
         if hook.source in ("startup", "clear") and hook.session_id not in (None, memo.get("total_of")):
             # The status line may be drawn first after a reply.
             memo |= {"total": "0", "total_of": str(hook.session_id)}
-        known = self.link.record.tracker.facts.conversation_id
+        known = self.link.record.state.facts.conversation_id
         if hook.session_id and hook.session_id != known:
             self.link.observe(
                 Learned(conversation_id=hook.session_id, resumable=hook.source not in ("startup", "clear"))
@@ -249,7 +256,7 @@ class Claude(Driver):
                 if request := prompts.typed_part(hook.prompt).strip():
                     observe(Learned(request=request))
             case "Stop":
-                records = self.link.record.tracker.records
+                records = self.link.record.state.records
                 background = [
                     Background(
                         id=task.id,
@@ -265,20 +272,22 @@ class Claude(Driver):
             case "StopFailure":
                 text = words or f"The turn failed: {hook.error}"
                 if hook.error == "rate_limit" or "hit your" in text:
-                    observe(Failed(need=resets.limit(text)))
+                    observe(Failed(content=resets.limit(text)))
                 else:
-                    observe(Failed(need=Need(kind="failure", text=text)))
+                    observe(Failed(content=AskContent(kind="failure", text=text)))
                 observe(Signalled(source="hooks", phase="error"))
 
     def _after_tool(self, hook: Payload) -> None:
-        tracker = self.link.record.tracker
+        state = self.link.record.state
         # An approval in the terminal leaves its hook hanging.
         call = permissions.call_of(hook)
-        same = [ask for ask in tracker.asks.of("request") if ask.need.memo and ask.need.memo["call"] == call]
-        if len(same) == 1 and not tracker.asks.waits:
-            self.link.observe(Withdrawn(id=same[0].request_id))
+        same = [
+            ask for ask in state.asks.of("request") if ask.content.memo and ask.content.memo["call"] == call
+        ]
+        if len(same) == 1 and not state.asks.waits:
+            self.link.observe(AskWithdrawn(id=same[0].request_id))
         if hook.hook_event_name == "PostToolUse" and hook.tool_name in checklist.TOOLS:
-            tasks = checklist.after(tracker.facts.checklist, hook.tool_input, hook.tool_response)
+            tasks = checklist.after(state.facts.checklist, hook.tool_input, hook.tool_response)
             self.link.observe(Learned(checklist=tasks))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from callboard.core.answers import Answer, words_by_question
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
 from callboard.harnesses import diffs
 from callboard.harnesses.claude.payload import Payload
@@ -22,32 +22,38 @@ _MODE_NAMES = {"acceptEdits": "accept edits", "bypassPermissions": "bypass permi
 _REVEAL = Choice(id="terminal", label="Show in the terminal")
 
 
-def need_of(payload: Payload) -> Need:
-    need = {"AskUserQuestion": _questions, "ExitPlanMode": _plan}.get(payload.tool_name, _permission)(payload)
-    need.memo = {
+def content_of(payload: Payload) -> AskContent:
+    content = {"AskUserQuestion": _questions, "ExitPlanMode": _plan}.get(payload.tool_name, _permission)(
+        payload
+    )
+    content.memo = {
         "call": call_of(payload),
-        "input": payload.tool_input if need.kind != "permission" else None,
+        "input": payload.tool_input if content.kind != "permission" else None,
         "suggestions": payload.permission_suggestions,
     }
     if payload.agent_id:
         # A background subagent's dialog stays hidden for as long as its hook is held.
-        need.text += f" ({payload.agent_type or 'a'} subagent)"
-        need.choices += [_REVEAL] if need.kind == "permission" else []
-    return need
+        content.text += f" ({payload.agent_type or 'a'} subagent)"
+        content.choices += [_REVEAL] if content.kind == "permission" else []
+    return content
 
 
-def with_choices_of(dialog: Need, need: Need) -> Need:
+def with_choices_of(dialog: AskContent, content: AskContent) -> AskContent:
     """In the dialog's order, if it has nothing that a hook can't answer."""
-    own = {choice.id: choice for choice in need.choices}
+    own = {choice.id: choice for choice in content.choices}
     shown = [choice.id for choice in dialog.choices]
-    if dialog.kind != need.kind or need.kind == "question" or not set(shown) <= own.keys() | _MODES.keys():
-        return need
-    if not {need.choices[0].id, need.choices[-1].id} <= set(shown):
-        return need
+    if (
+        dialog.kind != content.kind
+        or content.kind == "question"
+        or not set(shown) <= own.keys() | _MODES.keys()
+    ):
+        return content
+    if not {content.choices[0].id, content.choices[-1].id} <= set(shown):
+        return content
     added = {
         choice.id: Choice(id=choice.id, label=choice.label.partition(" · ")[0]) for choice in dialog.choices
     }
-    return msgspec.structs.replace(need, choices=[(added | own)[each] for each in shown])
+    return msgspec.structs.replace(content, choices=[(added | own)[each] for each in shown])
 
 
 def call_of(payload: Payload) -> list[Any]:
@@ -65,12 +71,12 @@ def _subject(payload: Payload) -> str:
     return str(next((given[key] for key in ("command", "file_path", "url", "query") if key in given), ""))
 
 
-def _questions(payload: Payload) -> Need:
-    return Need.asking(numbered(msgspec.convert(payload.tool_input.get("questions"), list[Asked])))
+def _questions(payload: Payload) -> AskContent:
+    return AskContent.asking(numbered(msgspec.convert(payload.tool_input.get("questions"), list[Asked])))
 
 
-def _plan(payload: Payload) -> Need:
-    return Need(
+def _plan(payload: Payload) -> AskContent:
+    return AskContent(
         kind="plan",
         text="Approve this plan?",
         detail=str(payload.tool_input.get("plan", "")),
@@ -83,27 +89,31 @@ def _plan(payload: Payload) -> Need:
     )
 
 
-def _permission(payload: Payload) -> Need:
+def _permission(payload: Payload) -> AskContent:
     tool, given = payload.tool_name, payload.tool_input
-    need = Need(kind="permission", text=f"Use {tool}", detail=json.dumps(given, indent=2, ensure_ascii=False))
+    content = AskContent(
+        kind="permission", text=f"Use {tool}", detail=json.dumps(given, indent=2, ensure_ascii=False)
+    )
     path = str(given.get("file_path", ""))
     if tool in SHELLS:
-        need.text, need.detail, need.detail_format = "Run", _subject(payload), "command"
+        content.text, content.detail, content.detail_format = "Run", _subject(payload), "command"
         if given.get("dangerouslyDisableSandbox"):
-            need.text = "Run outside the sandbox"
+            content.text = "Run outside the sandbox"
     elif tool == "Read":
-        need.text, need.detail, need.detail_format = "Read", path, "command"
+        content.text, content.detail, content.detail_format = "Read", path, "command"
     elif tool in ("Write", "Edit") and path:
-        file, need.detail_format = diffs.in_folder(payload.cwd, path), "diff"
+        file, content.detail_format = diffs.in_folder(payload.cwd, path), "diff"
         if tool == "Write":
-            need.text, need.detail = diffs.written(file, str(given.get("content", "")))
+            content.text, content.detail = diffs.written(file, str(given.get("content", "")))
         else:
-            need.text, need.detail = diffs.replaced(file, given, everywhere=bool(given.get("replace_all")))
-    need.choices = [Choice(id="allow", label="Yes")]
+            content.text, content.detail = diffs.replaced(
+                file, given, everywhere=bool(given.get("replace_all"))
+            )
+    content.choices = [Choice(id="allow", label="Yes")]
     if grants := [_grant(each) for each in payload.permission_suggestions or []]:
-        need.choices.append(Choice(id="allow-always", label=f"Yes, and {' and '.join(grants)}"))
-    need.choices.append(Choice(id="deny", label="No", takes_text=True))
-    return need
+        content.choices.append(Choice(id="allow-always", label=f"Yes, and {' and '.join(grants)}"))
+    content.choices.append(Choice(id="deny", label="No", takes_text=True))
+    return content
 
 
 def _grant(suggestion: dict[str, Any]) -> str:
@@ -120,7 +130,7 @@ def _grant(suggestion: dict[str, Any]) -> str:
     return f"apply {json.dumps(suggestion)}"
 
 
-def decision(need: Need, answer: Answer) -> dict[str, Any] | None:
+def decision(content: AskContent, answer: Answer) -> dict[str, Any] | None:
     """None leaves it to the dialog."""
     if answer.picked == _REVEAL.id:
         return None
@@ -132,14 +142,14 @@ def decision(need: Need, answer: Answer) -> dict[str, Any] | None:
         }
     allow: dict[str, Any] = {"behavior": "allow"}
     # A question or a plan ignores an allow that does not give its input back.
-    if need.kind == "question":
-        asked = (each["question"] for each in need.memo["input"]["questions"])
-        chosen = dict(zip(asked, map(", ".join, words_by_question(need, answer)), strict=True))
-        allow["updatedInput"] = need.memo["input"] | {"answers": chosen}
-    elif need.kind == "plan":
-        allow["updatedInput"] = need.memo["input"]
+    if content.kind == "question":
+        asked = (each["question"] for each in content.memo["input"]["questions"])
+        chosen = dict(zip(asked, map(", ".join, words_by_question(content, answer)), strict=True))
+        allow["updatedInput"] = content.memo["input"] | {"answers": chosen}
+    elif content.kind == "plan":
+        allow["updatedInput"] = content.memo["input"]
     elif answer.picked == "allow-always":
-        allow["updatedPermissions"] = need.memo["suggestions"]
+        allow["updatedPermissions"] = content.memo["suggestions"]
     if mode := _MODES.get(answer.picked or ""):
         allow["updatedPermissions"] = [{"type": "setMode", "mode": mode, "destination": "session"}]
     return allow

@@ -22,7 +22,7 @@ def keymap(spec: Spec, link: Link) -> Keymap:
 
 
 def uses_vim(spec: Spec, link: Link) -> bool:
-    if "-- INSERT --" in link.record.tracker.look.last_lines:
+    if "-- INSERT --" in link.record.state.look.last_lines:
         return True
     # A status line can hide that mark.
     cwd = Path(link.record.cwd)
@@ -35,7 +35,7 @@ def transcript(spec: Spec, link: Link) -> Path | None:
     if named := link.record.memo.get("transcript"):
         return Path(named)
     folder = spec.account_folder(_surroundings(link)[0], link.record.cwd)
-    conversation = link.record.tracker.facts.conversation_id
+    conversation = link.record.state.facts.conversation_id
     return next(folder.glob(f"projects/*/{conversation}.jsonl"), None) if folder and conversation else None
 
 

@@ -21,7 +21,7 @@ async def confirm_if_repeated(link: Link, key: str, since: float, locate: Callab
     """For as long as the ask that was answered at that time stays open."""
     tail: Tail | None = None
     rows: list[Row] = []
-    while not await link.until(lambda: key not in link.record.tracker.asks.open, LAG):
+    while not await link.until(lambda: key not in link.record.state.asks.open, LAG):
         if tail is None and (path := await asyncio.to_thread(locate)):
             tail = Tail(path)
         rows += await asyncio.to_thread(tail.read) if tail else []

@@ -35,18 +35,18 @@ class SilenceWatcher:
             self._waiting.cancel()
 
     async def _expect_hook(self, at: float, words: str) -> None:
-        link, tracker = self._link, self._link.record.tracker
+        link, state = self._link, self._link.record.state
 
         def is_settled() -> bool:
-            return not tracker.heard or at <= float(link.record.memo.get(_TOLD_AT, at))
+            return not state.heard or at <= float(link.record.memo.get(_TOLD_AT, at))
 
-        turn = tracker.turn
-        await link.until(lambda: is_settled() or not tracker.in_turn, None)
+        turn = state.turn
+        await link.until(lambda: is_settled() or not state.in_turn, None)
         if not await link.until(is_settled, STOP_HOOK_TIMEOUT):
             link.observe(Signalled(source="hooks", phase=None))
             link.observe(Learned(background=[]))
             # From here on, history passes on what the transcript says.
-            if tracker.turn == turn:
+            if state.turn == turn:
                 link.observe(Learned(last_words=words))
 
 

@@ -12,7 +12,7 @@ from msgspec import UNSET, structs
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import Failed, Learned, Looked, Need, Reported
+from callboard.core.evidence import AT_DIALOG, AskContent, Failed, Learned, Looked, Reported
 from callboard.core.model import Background
 from callboard.core.status_report import Report
 from callboard.harnesses import resets, rules
@@ -88,7 +88,7 @@ class Codex(Transcribed):
                     background=self._background(),
                 )
             )
-        if not self.link.record.tracker.exited:
+        if not self.link.record.state.exited:
             self._async_asks.update(thread.questions if thread else [])
 
     def _read_rollouts(self) -> tuple[dict[Path, Thread], list[tuple[Thread, list[Row]]]]:
@@ -128,7 +128,7 @@ class Codex(Transcribed):
     def conclude(self) -> None:
         if "ending" not in self.link.record.memo or self.read_at < self._ended_at:
             return
-        thread, dialog = self._thread, self.link.record.tracker.look.dialog
+        thread, dialog = self._thread, self.link.record.state.look.dialog
         if dialog and dialog.kind == "plan":
             # The turn goes on in this menu. Codex reports what follows it.
             del self.link.record.memo["ending"]
@@ -142,33 +142,33 @@ class Codex(Transcribed):
         thread, observe = self._thread, self.link.observe
         failed = self.link.record.memo.pop("ending") == "error"
         # Codex skips this report when the turn is very short.
-        if not self.link.record.tracker.in_turn:
+        if not self.link.record.state.in_turn:
             observe(Reported(report=Report(state="working")))
         if not failed:
             observe(Learned(last_words=thread.last_words if thread else self._on_screen(_REPLY)))
         elif text := (thread and thread.error) or " ".join(self._on_screen(_ERROR).split()):
-            observe(Failed(need=_failure(text)))
+            observe(Failed(content=_failure(text)))
         observe(Reported(report=Report(state="error" if failed else "done")))
 
     # Dialogs
 
     def read(self, view: rules.View) -> Looked:
         shown = screen.conversation_in(view)
-        look, tracker = super().read(shown), self.link.record.tracker
+        look, state = super().read(shown), self.link.record.state
         is_unknown = not self._shown or self._shown.kind == "dialog"
         if is_unknown and (opened := screen.open_page(view) or pickers.read(shown) or screen.open_view(view)):
-            look.dialog, look.screen, look.draft = opened, "blocked", None
+            look.dialog, look.screen, look.draft = opened, AT_DIALOG, None
             look.rules.append("a picker or a view")
         # Its input box is drawn before any start-up dialog, which a prompt typed there would answer.
         # Once past those it reports, or in older versions at least sets the title.
-        self._titles = self._titles | {view.title} if tracker.starting else set()
-        if len(self._titles) == 1 and "report" not in tracker.phases and not look.dialog:
+        self._titles = self._titles | {view.title} if state.starting else set()
+        if len(self._titles) == 1 and "report" not in state.phases and not look.dialog:
             look.screen = look.draft = None
         self._dialog = self._dialog if self._shown else ""
         self._async_asks.read(look)
         return look
 
-    def complete(self, shown: Need) -> Need | None:
+    def complete(self, shown: AskContent) -> AskContent | None:
         scripts = [script for thread in self._threads.values() for script in thread.scripts.values()]
         calls = [call for script in scripts for call in script.calls]
         if shown.kind == "permission":
@@ -187,14 +187,14 @@ class Codex(Transcribed):
             )
         return forms.complete(shown, calls) if shown.free_text else shown
 
-    def _is_ahead_of_rollouts(self, shown: Need) -> bool:
+    def _is_ahead_of_rollouts(self, shown: AskContent) -> bool:
         """The calls that we know of may be earlier ones that look the same on screen."""
         if shown.identity != self._dialog:
             self._dialog, self._dialog_at = shown.identity, time.time()
-        is_new = self.read_at < self._dialog_at and not self.link.record.tracker.look.dialog
+        is_new = self.read_at < self._dialog_at and not self.link.record.state.look.dialog
         return is_new and any(thread.tail.has_changed() for thread in self._threads.values())
 
-    def make_do(self, shown: Need) -> Need:
+    def make_do(self, shown: AskContent) -> AskContent:
         if shown.kind == "plan":
             return structs.replace(shown, detail=self._on_screen(_PLAN) or NOT_WHOLE)
         return approvals.make_do(shown, self.lines) if shown.kind == "permission" else forms.make_do(shown)
@@ -202,15 +202,15 @@ class Codex(Transcribed):
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
         if self._async_asks.owns(ask):
             await self._async_asks.deliver(ask, answer)
-        elif ask.need.kind == "question" and (form := forms.Form(self)).page:
-            await form.fill(ask.need, answer)
+        elif ask.content.kind == "question" and (form := forms.Form(self)).page:
+            await form.fill(ask.content, answer)
         else:
             return await self._pick(ask, answer)
         return None
 
     async def _pick(self, ask: OpenAsk, answer: Answer) -> str | None:
-        need = self.link.record.tracker.look.dialog or ask.need
-        keys = need.keys.get(answer.picked or "", "")
+        content = self.link.record.state.look.dialog or ask.content
+        keys = content.keys.get(answer.picked or "", "")
         if not (keys[:1].isdigit() and self._keymap.takes(keys[0])):
             return await super().deliver(ask, answer)
         await forms.point_at(self, int(keys[0]))
@@ -226,7 +226,7 @@ class Codex(Transcribed):
     def as_bound(self, keys: str) -> str:
         action = _LIST_ACTIONS.get(keys)
         # In the input box and in a question's notes, Enter is the key that submits.
-        is_list = self.link.record.tracker.look.dialog and not forms.Form(self).is_taking_notes
+        is_list = self.link.record.state.look.dialog and not forms.Form(self).is_taking_notes
         return self._keymap.keys("list", action, keys) if action and is_list else keys
 
     def prompt_keys(self, text: str) -> PromptKeys:
@@ -252,10 +252,10 @@ class Codex(Transcribed):
         return plain(f" {found[1]}") if found else ""
 
 
-def _failure(text: str) -> Need:
+def _failure(text: str) -> AskContent:
     if re.search(r"hit your .*limit", text):
         return resets.limit(text)
-    return Need(kind="failure", text=text)
+    return AskContent(kind="failure", text=text)
 
 
 DRIVER = Codex

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from msgspec import structs
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
 from callboard.core.text import squeezed
 from callboard.harnesses.codex import patches
@@ -30,7 +30,9 @@ _OFF_SCREEN_DENY = Choice(
 _TITLES = ("Would you like to", "Do you want to")
 
 
-def complete(shown: Need, calls: list[Call], lines: list[str], cwd: str, shown_at: float) -> Need | None:
+def complete(
+    shown: AskContent, calls: list[Call], lines: list[str], cwd: str, shown_at: float
+) -> AskContent | None:
     """`calls` are all that may be waiting. None if it is not known which one this is."""
     if not shown.text.startswith(_TITLES):
         return _from_a_server(shown)
@@ -50,7 +52,7 @@ def complete(shown: Need, calls: list[Call], lines: list[str], cwd: str, shown_a
     return _tidied(shown, title[:1].upper() + title[1:], detail, "text")
 
 
-def make_do(shown: Need, lines: list[str]) -> Need:
+def make_do(shown: AskContent, lines: list[str]) -> AskContent:
     if _is_edit(shown):
         files = "\n".join(f"Destination: {path}" for path in _destinations(shown))
         parts = filter(None, [plain(_preview(shown, lines)), files, NOT_WHOLE])
@@ -61,7 +63,7 @@ def make_do(shown: Need, lines: list[str]) -> Need:
     return _tidied(shown, "Run", f"{_CUT.sub('', found[1] if found else shown.detail)}\n{NOT_WHOLE}", "text")
 
 
-def _is_edit(shown: Need) -> bool:
+def _is_edit(shown: AskContent) -> bool:
     return shown.text.endswith("the following edits?")
 
 
@@ -76,7 +78,7 @@ def _command(shown: str, calls: list[Call]) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _patch(shown: Need, calls: list[Call], lines: list[str]) -> str | None:
+def _patch(shown: AskContent, calls: list[Call], lines: list[str]) -> str | None:
     patches = {found[1] for call in calls if (found := _PATCH.search(call.command))}
     fitting = [patch for patch in patches if _has_these_files(shown, patch)]
     if len(fitting) > 1:
@@ -85,31 +87,31 @@ def _patch(shown: Need, calls: list[Call], lines: list[str]) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _has_these_files(shown: Need, patch: str) -> bool:
+def _has_these_files(shown: AskContent, patch: str) -> bool:
     """Of a long list of files, the screen has only the first, and the last of those may be cut short."""
     names = {squeezed(PurePath(path).name) for path in _PATCHED_FILE.findall(patch)}
     listed = [squeezed(PurePath(path).name) for path in _destinations(shown)]
     return names.issuperset(listed[:-1]) if _CUT.search(shown.detail) else names == set(listed)
 
 
-def _destinations(shown: Need) -> list[str]:
+def _destinations(shown: AskContent) -> list[str]:
     paths = re.split(r"(?m)^Destination:\s", _CUT.sub("", shown.detail))[1:]
     return [path.replace("\n", "").strip() for path in paths]
 
 
-def _preview(shown: Need, lines: list[str]) -> str:
+def _preview(shown: AskContent, lines: list[str]) -> str:
     """The first lines of an edit, above its dialog. A subagent's edit has none."""
     found = None if "Thread" in _fields(shown) else _PREVIEW.match("\n".join(lines))
     rows = f"  {found[1]}".split("\n") if found else []
     return "\n".join(row for row in rows if row.strip() != "+ Show details")
 
 
-def _fields(shown: Need) -> dict[str, str]:
+def _fields(shown: AskContent) -> dict[str, str]:
     above = re.split(r"(?m)^(?:\$|Input:)\s", shown.detail)[0]
     return {name: " ".join(value.split()) for name, value in _FIELD.findall(above)}
 
 
-def _tidied(shown: Need, text: str, detail: str, detail_format: str) -> Need:
+def _tidied(shown: AskContent, text: str, detail: str, detail_format: str) -> AskContent:
     fields = _fields(shown)
     if fields.get("Environment", "local") != "local":
         text += f" in {fields['Environment']}"
@@ -129,7 +131,7 @@ def _tidied(shown: Need, text: str, detail: str, detail_format: str) -> Need:
     )
 
 
-def _from_a_server(shown: Need) -> Need:
+def _from_a_server(shown: AskContent) -> AskContent:
     """An MCP server's choices have their descriptions beside them."""
     labels = (_SHORTCUT.sub("", choice.label).partition("  ")[0] for choice in shown.choices)
     choices = [structs.replace(each, label=label) for each, label in zip(shown.choices, labels, strict=True)]

@@ -9,7 +9,7 @@ import time
 
 from callboard.core.answers import Answer, words_by_question
 from callboard.core.asks import OpenAsk, stale_ask
-from callboard.core.evidence import Looked, Requested, Withdrawn
+from callboard.core.evidence import AskRequested, AskWithdrawn, Looked
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.harnesses.codex import async_questions
@@ -36,7 +36,7 @@ class AsyncAsks:
         return ask.request_id.startswith(_PREFIX)
 
     def update(self, unanswered: list[AsyncQuestion]) -> None:
-        memo, asks = self._link.record.memo, self._link.record.tracker.asks
+        memo, asks = self._link.record.memo, self._link.record.state.asks
         marks = {_SETTLED + question.id: question for question in unanswered}
         for mark in [key for key in memo if key.startswith(_SETTLED) and key not in marks]:
             del memo[mark]
@@ -47,15 +47,15 @@ class AsyncAsks:
         self._open = {_PREFIX + "".join(each.id for each in group): group for group in by_call.values()}
         for request, questions in self._open.items():
             if not asks.for_request(request):
-                need = async_questions.need_of(questions)
-                self._link.observe(Requested(id=request, need=need, shown=False))
+                content = async_questions.content_of(questions)
+                self._link.observe(AskRequested(id=request, content=content, shown=False))
         for ask in asks.of("request"):
             if self.owns(ask) and ask.request_id not in self._open:
-                self._link.observe(Withdrawn(id=ask.request_id))
+                self._link.observe(AskWithdrawn(id=ask.request_id))
 
     def read(self, look: Looked) -> None:
         """Codex's editor is these same asks, and no other dialog."""
-        screen, tracker = "\n".join(self._driver.lines), self._link.record.tracker
+        screen, state = "\n".join(self._driver.lines), self._link.record.state
         was_editing, self._is_editing = self._is_editing, False
         if not self._open:
             return
@@ -63,8 +63,8 @@ class AsyncAsks:
             self._is_editing, look.dialog, look.screen = True, None, "working"
         elif look.draft is not None and look.screen == "working" and not _PENDING.search(screen):
             # They have gone at the person's keys, answered or skipped. A skip is written nowhere.
-            asks = [ask for ask in tracker.asks.of("request") if self.owns(ask)]
-            has_typed = all(tracker.cut_at > max(ask.opened_at, time.time() - _KEY_EFFECT) for ask in asks)
+            asks = [ask for ask in state.asks.of("request") if self.owns(ask)]
+            has_typed = all(state.cut_at > max(ask.opened_at, time.time() - _KEY_EFFECT) for ask in asks)
             if was_editing or (asks and has_typed):
                 for questions in self._open.values():
                     self._settle(questions)
@@ -73,23 +73,23 @@ class AsyncAsks:
         driver, link = self._driver, self._link
         if not (questions := self._open.get(ask.request_id)):
             raise stale_ask(ask.key)
-        answers = [words[0] for words in words_by_question(ask.need, answer)]
+        answers = [words[0] for words in words_by_question(ask.content, answer)]
         keys = driver.prompt_keys(async_questions.reply(questions, answers))
         await link.require_reaction()
         if not self._is_in_box(keys.paste):
             self._require_empty_box()
             link.paste(keys.paste)
-        await driver.expect(lambda: link.record.tracker.look.draft)
+        await driver.expect(lambda: link.record.state.look.draft)
         await asyncio.sleep(driver.spec.paste_pause)
         if self._shows_dialog(link.look()):
             raise TimeoutError("A dialog opened, which Enter would answer.")
         await driver.press(keys.submit)
-        tracker = link.record.tracker
+        state = link.record.state
         await driver.expect(
-            lambda: ask.key not in tracker.asks.open or (tracker.in_turn and not tracker.look.draft)
+            lambda: ask.key not in state.asks.open or (state.in_turn and not state.look.draft)
         )
         self._settle(questions)
-        link.observe(Withdrawn(id=ask.request_id))
+        link.observe(AskWithdrawn(id=ask.request_id))
 
     def _is_in_box(self, reply: str) -> bool:
         """A stall or a restart may have cut an earlier try short, after its paste."""
@@ -106,7 +106,7 @@ class AsyncAsks:
             raise Refusal("draft", "There is a draft where this answer would go. Send or clear that first.")
 
     def _shows_dialog(self, look: Looked) -> bool:
-        return look.draft is None or bool(self._link.record.tracker.asks.waits)
+        return look.draft is None or bool(self._link.record.state.asks.waits)
 
     def _settle(self, questions: list[AsyncQuestion]) -> None:
         self._link.record.memo |= {_SETTLED + question.id: "" for question in questions}

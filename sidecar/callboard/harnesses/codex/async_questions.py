@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.questions import Asked, Option, numbered
 
@@ -49,8 +49,8 @@ def asked_in(message: Row) -> list[AsyncQuestion]:
     return [AsyncQuestion(str(message.get("id")), index, each) for index, each in enumerate(asked)]
 
 
-def need_of(questions: Sequence[AsyncQuestion]) -> Need:
-    return Need.asking(numbered([each.asked for each in questions]))
+def content_of(questions: Sequence[AsyncQuestion]) -> AskContent:
+    return AskContent.asking(numbered([each.asked for each in questions]))
 
 
 def reply(questions: Sequence[AsyncQuestion], answers: Sequence[str]) -> str:

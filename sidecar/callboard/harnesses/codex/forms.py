@@ -7,7 +7,7 @@ import msgspec
 from msgspec import structs
 
 from callboard.core.answers import Answer, Reply
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice, Question
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
@@ -21,15 +21,15 @@ _PAGE = re.compile(r"(?s:.*)^  Question (?P<number>\d+)/\d+(?P<body>(?s:.*))", r
 _NOTES_OPEN = "to clear notes"
 
 
-def complete(shown: Need, calls: list[Call]) -> Need | None:
+def complete(shown: AskContent, calls: list[Call]) -> AskContent | None:
     for call in calls:
         questions = _questions(call) if call.tool == "request_user_input" else []
         if any(squeezed(shown.text) in squeezed(question.text) for question in questions):
-            return Need.asking(questions)
+            return AskContent.asking(questions)
     return None
 
 
-def make_do(shown: Need) -> Need:
+def make_do(shown: AskContent) -> AskContent:
     """The page alone, with each description parted from the label beside it."""
     choices = []
     for choice in shown.choices:
@@ -78,16 +78,16 @@ class Form:
     def is_taking_notes(self) -> bool:
         return _NOTES_OPEN in self._body
 
-    async def fill(self, need: Need, answer: Answer) -> None:
-        if self.is_taking_notes or (need.questions and self.page != 1):
+    async def fill(self, content: AskContent, answer: Answer) -> None:
+        if self.is_taking_notes or (content.questions and self.page != 1):
             raise Refusal("form_begun", "Someone has begun to answer this in the terminal. Finish it there.")
-        if not need.questions:
-            await self._reply(need, answer)
-        for number, question in enumerate(need.questions, 1):
+        if not content.questions:
+            await self._reply(content, answer)
+        for number, question in enumerate(content.questions, 1):
             await self._driver.expect_page(lambda: self.page == number)  # noqa: B023  (awaited here)
             await self._reply(question, answer.answers[question.id])
 
-    async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:
+    async def _reply(self, asked: AskContent | Question, reply: Reply | Answer) -> None:
         driver = self._driver
         if reply.choice:
             await driver.press(reply.choice[0])

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
 from callboard.harnesses.menus import plain
 from callboard.harnesses.rules import View
@@ -24,7 +24,7 @@ _SEARCH = re.compile(r" *Type to (?:search|filter)")
 _FOOTER_ROWS = 2
 
 
-def read(view: View) -> Need | None:
+def read(view: View) -> AskContent | None:
     lines = view.lines
     filled = [row for row, line in enumerate(lines) if line]
     if filled and _SESSIONS.match(lines[filled[0]]):
@@ -43,7 +43,7 @@ def read(view: View) -> Need | None:
     return _picker(view, [*lines, ""], 0) if pointer and _NUMBERED.match(lines[pointer]) else None
 
 
-def _picker(view: View, lines: list[str], left: int) -> Need | None:
+def _picker(view: View, lines: list[str], left: int) -> AskContent | None:
     """`lines` start at the column `left`, and end with the footer."""
 
     def is_bold(row: int) -> bool:
@@ -106,8 +106,8 @@ def _place(lines: list[str], pointer: int) -> int:
     return len(_items([*lines[: pointer + 1], ""], pointer)[1])
 
 
-def _need(title: str, detail: str, items: list[str], place: int | None) -> Need:
-    need = Need(kind="dialog", text=title.strip(), detail=detail)
+def _need(title: str, detail: str, items: list[str], place: int | None) -> AskContent:
+    content = AskContent(kind="dialog", text=title.strip(), detail=detail)
     parts = [found for item in items if (found := _ITEM.fullmatch(item))]
     columns = [re.split("  +", found["text"]) for found in parts]
     # Some tables have a group's name first.
@@ -118,8 +118,8 @@ def _need(title: str, detail: str, items: list[str], place: int | None) -> Need:
         choice = Choice(
             id=found["number"] or str(number), label=" ".join(cells[:width]), description=description
         )
-        need.choices.append(choice)
-        need.pointer = choice.id if number == place else need.pointer
-        need.ticked += [choice.id] * (found["tick"] == "x")
-    need.multi_select = bool(parts) and all(found["tick"] for found in parts)
-    return need
+        content.choices.append(choice)
+        content.pointer = choice.id if number == place else content.pointer
+        content.ticked += [choice.id] * (found["tick"] == "x")
+    content.multi_select = bool(parts) and all(found["tick"] for found in parts)
+    return content

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.harnesses.rules import View
 
 # With some models these twinkle all over the empty input box.
@@ -25,18 +25,18 @@ def conversation_in(view: View) -> View:
     return _without_stars(_without_side_pane(view))
 
 
-def open_page(view: View) -> Need | None:
+def open_page(view: View) -> AskContent | None:
     """One that takes the place of the input box, and has no list."""
     found = next(filter(None, map(_PAGE.match, reversed(view.lines))), None)
-    return Need(kind="dialog", text=found[1] or found[2]) if found and _has_other_focus(view) else None
+    return AskContent(kind="dialog", text=found[1] or found[2]) if found and _has_other_focus(view) else None
 
 
-def open_view(view: View) -> Need | None:
+def open_view(view: View) -> AskContent | None:
     if not _has_other_focus(view):
         return None
     text = "\n".join(view.lines).strip("\n")
     titles = (title for sign, title in _VIEWS.items() if re.search(sign, text, re.MULTILINE))
-    return Need(kind="dialog", text=next(titles, "A view is open in its terminal"))
+    return AskContent(kind="dialog", text=next(titles, "A view is open in its terminal"))
 
 
 def _has_other_focus(view: View) -> bool:

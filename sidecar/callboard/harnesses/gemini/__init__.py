@@ -15,7 +15,7 @@ from msgspec import UNSET, structs
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import Failed, Learned, Looked, Need, Phase, Typed
+from callboard.core.evidence import AT_DIALOG, AskContent, Failed, Learned, Looked, Phase, Typed
 from callboard.core.model import Background
 from callboard.harnesses import resets, rules
 from callboard.harnesses.base import Launch, PromptKeys
@@ -128,11 +128,11 @@ class Gemini(Transcribed):
         shown = shown_turn.read(self.lines, is_over=self._ready_since is not None, asks=bool(self._shown))
         if not self._home and (home := await asyncio.to_thread(files.home_folder, pid)):
             self._home, self._keys = home, await asyncio.to_thread(keys.Keys, home / "keybindings.json")
-        if self._home and (not self._project or self.link.record.tracker.starting):
+        if self._home and (not self._project or self.link.record.state.starting):
             self._project = await asyncio.to_thread(files.project_folder, self._home, pid)
         if not self._project:
             return
-        if self.link.record.tracker.starting:
+        if self.link.record.state.starting:
             self._has_started = await asyncio.to_thread(
                 files.has_started, self._project, self._conversation, pid
             )
@@ -146,7 +146,7 @@ class Gemini(Transcribed):
 
     async def _find_chat(self, project: Path, shown: shown_turn.ShownTurn) -> None:
         """By its id, or by the prompt that it got: /clear, /resume and a start by hand tell us no id."""
-        is_sought = self.link.record.tracker.in_turn or time.time() < self._sent_at + SEARCH_TIMEOUT
+        is_sought = self.link.record.state.in_turn or time.time() < self._sent_at + SEARCH_TIMEOUT
         if self._conversation and (is_sought or not self._chat):
             path = await asyncio.to_thread(files.by_id, project, self._conversation)
             if path and not (self._chat and self._chat.tail.path == path):
@@ -164,7 +164,7 @@ class Gemini(Transcribed):
         self._searched = (time.time(), progress)
         since = max(self._settled_to, self._sent_at - SEARCH_TIMEOUT)
         # A session that has had no prompt since may have left its conversation for this one to resume.
-        busy = (other for other in _all if other._sent_at > since and not other.link.record.tracker.exited)
+        busy = (other for other in _all if other._sent_at > since and not other.link.record.state.exited)
         taken = {other._conversation or "" for other in busy}
         fitting = await asyncio.to_thread(files.by_prompt, project, [self._draft, shown.prompt], since, taken)
         if len(fitting) > 1 and shown.is_over:
@@ -213,35 +213,33 @@ class Gemini(Transcribed):
     # Turns. The title says "Ready" however one ends, and can skip a short one.
 
     def read(self, view: rules.View) -> Looked:
-        look, tracker = super().read(_without_hint(view)), self.link.record.tracker
+        look, state = super().read(_without_hint(view)), self.link.record.state
         if look.dialog and look.dialog.kind == "dialog" and self._is_passing(look.dialog):
             look.dialog = look.screen = None
         if self._is_premature(look):
             look.draft = None
-        was_sent = (tracker.look.draft and not look.draft) or (
-            look.title == "working" and not tracker.in_turn
-        )
+        was_sent = (state.look.draft and not look.draft) or (look.title == "working" and not state.in_turn)
         self._draft, self._sent_at = look.draft or self._draft, time.time() if was_sent else self._sent_at
         if look.dialog and look.dialog.kind in ("limit", "failure"):
             self.link.record.memo["failure_shown"] = "yes"
-        if look.title == "blocked" and self._turn and not tracker.in_turn:
+        if look.title == AT_DIALOG and self._turn and not state.in_turn:
             # It got to its dialog between two looks.
             self.link.observe(structs.replace(look, title="working"))
         ending, self._ending = self._ending, None
-        if look.title != "idle" or (look.dialog and tracker.in_turn):
+        if look.title != "idle" or (look.dialog and state.in_turn):
             self._ready_since = None
             look.title = "working" if look.title == "idle" else look.title
         elif ending:
             look.title = ending
-        elif tracker.in_turn or self._turn:
+        elif state.in_turn or self._turn:
             look.title, self._ready_since = "working", self._ready_since or time.time()
-        elif tracker.look.title in ("done", "error"):
-            look.title = tracker.look.title
+        elif state.look.title in ("done", "error"):
+            look.title = state.look.title
         return look
 
-    def _is_passing(self, dialog: Need) -> bool:
+    def _is_passing(self, dialog: AskContent) -> bool:
         """Whether this is only the check of its sign-in at a start, or a box that a resize has rewrapped."""
-        if self.link.record.tracker.starting and _SIGNING_IN in dialog.detail:
+        if self.link.record.state.starting and _SIGNING_IN in dialog.detail:
             return True
         return bool(_REWRAPPED.search("\n".join(self.lines).rstrip()))
 
@@ -253,13 +251,13 @@ class Gemini(Transcribed):
         memo = self.link.record.memo
         if "loads" in memo and _LOADED.search("\n".join(self.lines)):
             del memo["loads"]
-        has_first_box = self.link.record.tracker.starting and look.draft is not None
+        has_first_box = self.link.record.state.starting and look.draft is not None
         self._boxed_since = (self._boxed_since or time.time()) if has_first_box else None
         wait = START_PAUSE if self._has_started and "loads" not in memo else START_TIMEOUT
         return self._boxed_since is not None and time.time() < self._boxed_since + wait
 
     def expects_more(self) -> bool:
-        missed_a_turn = self._turn and not self.link.record.tracker.in_turn
+        missed_a_turn = self._turn and not self.link.record.state.in_turn
         return bool(self._ready_since or self._boxed_since or missed_a_turn)
 
     def conclude(self) -> None:
@@ -275,7 +273,7 @@ class Gemini(Transcribed):
         if outcome == "cancelled":
             self.link.observe(Typed(cancels=True))
         elif turn and outcome == "error":
-            self.link.observe(Failed(need=_failure(turn.error)))
+            self.link.observe(Failed(content=_failure(turn.error)))
         elif turn:
             self.link.observe(Learned(last_words=turn.last_words))
         memo["settled_to"] = str(turn.requested_at if turn else self._ready_since)
@@ -284,7 +282,7 @@ class Gemini(Transcribed):
 
     # Dialogs
 
-    def complete(self, shown: Need) -> Need | None:
+    def complete(self, shown: AskContent) -> AskContent | None:
         if shown.kind == "plan":
             return structs.replace(shown, detail=self._plan) if self._plan else None
         if shown.kind == "question":
@@ -295,17 +293,17 @@ class Gemini(Transcribed):
             return approvals.permission(shown, self._calls, self.link.record.cwd)
         return pickers.corrected(shown, self.lines) if shown.kind == "dialog" else shown
 
-    def make_do(self, shown: Need) -> Need:
+    def make_do(self, shown: AskContent) -> AskContent:
         if shown.kind == "permission":
             return approvals.from_the_screen(shown)
         if shown.kind == "plan":
             return structs.replace(shown, detail=f"{shown.detail}\n\n{NOT_WHOLE}")
-        return Need(kind="dialog", text=shown.text, detail=shown.detail.replace("●", " "))
+        return AskContent(kind="dialog", text=shown.text, detail=shown.detail.replace("●", " "))
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
-        if ask.need.kind != "question":
+        if ask.content.kind != "question":
             return await super().deliver(ask, answer)
-        await forms.Form(self, self._keys).fill(ask.need, answer)
+        await forms.Form(self, self._keys).fill(ask.content, answer)
         return None
 
     # Keys
@@ -334,10 +332,10 @@ def _without_hint(view: rules.View) -> rules.View:
     return replace(view, lines=kept + [""] * (len(view.lines) - len(kept)))
 
 
-def _failure(text: str) -> Need:
+def _failure(text: str) -> AskContent:
     if re.search(r"(?i)quota|usage limit", text):
         return resets.limit(text)
-    return Need(kind="failure", text=text)
+    return AskContent(kind="failure", text=text)
 
 
 DRIVER = Gemini

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import structs
 
 from callboard.core.api_errors import in_words
-from callboard.core.evidence import Need
-from callboard.core.needs import AT_RESET
+from callboard.core.evidence import AskContent
+from callboard.core.standard_asks import AT_RESET
 from callboard.core.text import squeezed
 from callboard.harnesses import diffs
 from callboard.harnesses.gemini.chat import Call
@@ -35,7 +35,7 @@ _WARNINGS = {
 }
 
 
-def permission(shown: Need, calls: list[Call], cwd: str) -> Need | None:
+def permission(shown: AskContent, calls: list[Call], cwd: str) -> AskContent | None:
     inside = _HIDDEN.sub("", _inside(shown))
     if mcp := _MCP.search(squeezed(shown.detail)):
         return _of_a_server(shown, mcp["server"], mcp["tool"], calls)
@@ -60,7 +60,7 @@ def permission(shown: Need, calls: list[Call], cwd: str) -> Need | None:
     return structs.replace(shown, text=_with_warnings(text, shown), detail=diff, detail_format="diff")
 
 
-def from_the_screen(shown: Need) -> Need:
+def from_the_screen(shown: AskContent) -> AskContent:
     heading, inside = _HEADING.search(shown.detail), _inside(shown)
     detail = inside or _HEADING.sub("", shown.detail).strip("\n")
     is_whole = heading and not _HIDDEN.search(detail) and not _MCP.search(squeezed(shown.detail))
@@ -71,7 +71,7 @@ def from_the_screen(shown: Need) -> Need:
     return structs.replace(shown, text=_with_warnings(text, shown), detail=detail)
 
 
-def _to_run(shown: Need, command: str) -> Need:
+def _to_run(shown: AskContent, command: str) -> AskContent:
     text = "Run"
     if access := _ACCESS.search(shown.detail):
         # A path wraps anywhere.
@@ -82,7 +82,7 @@ def _to_run(shown: Need, command: str) -> Need:
     return structs.replace(shown, text=_with_warnings(text, shown), detail=command, detail_format="command")
 
 
-def _of_a_server(shown: Need, server: str, tool: str, calls: list[Call]) -> Need | None:
+def _of_a_server(shown: AskContent, server: str, tool: str, calls: list[Call]) -> AskContent | None:
     """The dialog hides the arguments."""
     fitting = [call for call in calls if _word(call.tool) == _word(f"mcp_{server}_{tool}")]
     if len(fitting) > 1 and (place := _PLACE.match(shown.detail)):
@@ -98,22 +98,22 @@ def _word(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "", name)
 
 
-def _with_warnings(text: str, shown: Need) -> str:
+def _with_warnings(text: str, shown: AskContent) -> str:
     outside = squeezed(_INNER_BOX.sub("", shown.detail))
     warnings = [meaning for title, meaning in _WARNINGS.items() if squeezed(title) in outside]
     return f"{text} · Warning: {', and '.join(warnings)}" if warnings else text
 
 
-def _is_command(shown: Need) -> bool:
+def _is_command(shown: AskContent) -> bool:
     return "Allowexecutionof[" in squeezed(shown.detail) or bool(_ACCESS.search(shown.detail))
 
 
-def _inside(shown: Need) -> str:
+def _inside(shown: AskContent) -> str:
     found = _INNER_BOX.search(shown.detail)
     return plain(found[0]) if found else ""
 
 
-def _may_name(shown: Need, edit: Call, cwd: str) -> bool:
+def _may_name(shown: AskContent, edit: Call, cwd: str) -> bool:
     heading = _HEADING.search(shown.detail)
     if not heading or heading[1].endswith("…"):
         return True
@@ -123,7 +123,7 @@ def _may_name(shown: Need, edit: Call, cwd: str) -> bool:
     return any(re.search(rf"[ /]{re.escape(name)}(?![\w.])", heading[1]) for name in names)
 
 
-def _has_last_line(shown: Need, edit: Call) -> bool:
+def _has_last_line(shown: AskContent, edit: Call) -> bool:
     written = str(edit.given.get("content") or edit.given.get("new_string") or "").strip()
     return squeezed(written.rpartition("\n")[2]) in squeezed(_LINE_NUMBER.sub("", _inside(shown)))
 
@@ -141,12 +141,15 @@ def read_plan(calls: list[Call], folder: Path) -> str:
     return ""
 
 
-def refusal_of_the_model(shown: Need) -> Need:
+def refusal_of_the_model(shown: AskContent) -> AskContent:
     """The dialog that offers to keep trying."""
     text = in_words(re.split(r" /(?:stats|model)\b", shown.text)[0])
     if "limit" not in text.lower():
         return structs.replace(shown, kind="failure", text=text)
-    need = structs.replace(shown, kind="limit", text=text, resets_at=reset_time(text))
-    if need.resets_at and "stop" in need.keys:
-        need.choices, need.keys = [AT_RESET, *need.choices], need.keys | {AT_RESET.id: need.keys["stop"]}
-    return need
+    content = structs.replace(shown, kind="limit", text=text, resets_at=reset_time(text))
+    if content.resets_at and "stop" in content.keys:
+        content.choices, content.keys = (
+            [AT_RESET, *content.choices],
+            content.keys | {AT_RESET.id: content.keys["stop"]},
+        )
+    return content

@@ -11,7 +11,7 @@ from functools import partial
 import msgspec
 
 from callboard.core.answers import Answer, Reply, words
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Question
 from callboard.core.text import cells, squeezed
 from callboard.errors import Refusal
@@ -42,12 +42,12 @@ class AskedOfType(Asked):
         self.multi_select &= self.type == "choice"
 
 
-def complete(calls: list[Call]) -> Need | None:
+def complete(calls: list[Call]) -> AskContent | None:
     """Calls are asked in their order."""
     call = next((call for call in calls if call.tool == "ask_user"), None)
     try:
         asked = msgspec.convert(call.given.get("questions") if call else None, list[AskedOfType])
-        return Need.asking(numbered(asked))
+        return AskContent.asking(numbered(asked))
     except (ValueError, msgspec.ValidationError):
         return None
 
@@ -56,9 +56,9 @@ class Form:
     def __init__(self, driver: Transcribed, keys: Keys) -> None:
         self._driver, self._keys = driver, keys
 
-    async def fill(self, need: Need, answer: Answer) -> None:
+    async def fill(self, content: AskContent, answer: Answer) -> None:
         driver = self._driver
-        questions: list[Need | Question] = [*need.questions] or [need]
+        questions: list[AskContent | Question] = [*content.questions] or [content]
         if _BEGUN.search(self._page) or not self._asks(questions[0]):
             raise Refusal("form_begun", "This form is partly filled in. Finish it in the terminal.")
         for question in questions:
@@ -66,8 +66,8 @@ class Form:
             await self._reply(
                 question, answer.answers[question.id] if isinstance(question, Question) else answer
             )
-        if need.questions:
-            await driver.expect_page(partial(self._reviews, need, answer))
+        if content.questions:
+            await driver.expect_page(partial(self._reviews, content, answer))
             await driver.press(self._keys.for_command(CONFIRM))
 
     async def enter(self, text: str) -> None:
@@ -86,7 +86,7 @@ class Form:
         await driver.expect(shows_text)
         await driver.press(submit)
 
-    async def _reply(self, asked: Need | Question, reply: Reply | Answer) -> None:
+    async def _reply(self, asked: AskContent | Question, reply: Reply | Answer) -> None:
         count = len(asked.choices)
         if not asked.multi_select and reply.choice:
             await self._driver.press(reply.choice[0])
@@ -134,16 +134,16 @@ class Form:
         """Blind to wrapping, and to the Markdown that is drawn as style."""
         return _letters(text) in _letters(self._page)
 
-    def _asks(self, question: Need | Question) -> bool:
+    def _asks(self, question: AskContent | Question) -> bool:
         # A long question is cut short.
         return self._says(squeezed(question.text)[:60]) and not self._says(_REVIEW)
 
-    def _reviews(self, need: Need, answer: Answer) -> bool:
+    def _reviews(self, content: AskContent, answer: Answer) -> bool:
         """Whether the last page lists just these answers."""
         if not (found := _REVIEWED.search(self._page)):
             return False
         rows = [row.strip("│") for row in found[1].split("\n") if _bare(row)]
-        for question in need.questions:
+        for question in content.questions:
             reply = answer.answers[question.id]
             in_order = Reply(choice=sorted(set(reply.choice)), text=reply.text)
             if not (count := _rows_of("".join(words(question, in_order)), question.header, rows)):

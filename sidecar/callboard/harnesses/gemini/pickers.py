@@ -2,7 +2,7 @@
 
 import re
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
 from callboard.harnesses.menus import plain
 
@@ -16,7 +16,7 @@ _MISSING = re.compile(r"\(Not|…")
 _BLOCK = re.compile(r"^ ?([● ]) (\S.*)((?:\n +\S.*)*)", re.MULTILINE)
 
 
-def corrected(shown: Need, lines: list[str]) -> Need:
+def corrected(shown: AskContent, lines: list[str]) -> AskContent:
     screen = "\n".join(lines)
     whole = plain(screen[screen.rfind("\n╭") + 1 :])
     items: list[_Item] = []
@@ -39,7 +39,7 @@ def corrected(shown: Need, lines: list[str]) -> Need:
         Choice(id=str(number), label=label, description=description)
         for number, (_, label, description) in enumerate(items, 1)
     ]
-    return Need(kind="dialog", text=shown.text, choices=choices, pointer=pointed[0])
+    return AskContent(kind="dialog", text=shown.text, choices=choices, pointer=pointed[0])
 
 
 def _blocks(text: str) -> list[_Item]:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import Closed, Learned, Looked, Need
+from callboard.core.evidence import AskContent, Closed, Learned, Looked
 from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.base import Driver, Launch, PromptKeys
 from callboard.harnesses.link import Link
@@ -54,10 +54,10 @@ class OpenCode(Driver):
         self._mirror = Mirror(link, self._plugin)
         self._awaits_plugin = True
         # The dialog that is being answered with keys, and its second page once that shows.
-        self._first_page: Need | None = None
-        self._second_page: Need | None = None
+        self._first_page: AskContent | None = None
+        self._second_page: AskContent | None = None
         # The list that is being answered, as its card has it.
-        self._list: Need | None = None
+        self._list: AskContent | None = None
 
     def launch(self, launch: Launch) -> None:
         launching.give_role(self.spec, launch)
@@ -86,27 +86,27 @@ class OpenCode(Driver):
 
     async def _await_plugin(self) -> None:
         """It loads before the input box shows, or else not at all."""
-        tracker = self.link.record.tracker
-        await self.link.until(lambda: tracker.look.screen, None)
-        if not await self.link.until(lambda: tracker.heard, CONNECT_TIMEOUT):
+        state = self.link.record.state
+        await self.link.until(lambda: state.look.screen, None)
+        if not await self.link.until(lambda: state.heard, CONNECT_TIMEOUT):
             self._awaits_plugin = False
             self.link.look()
 
     @property
     def _forks(self) -> bool:
         record = self.link.record
-        return not record.tracker.turn and flags.has([*record.opening, *record.args], "--fork")
+        return not record.state.turn and flags.has([*record.opening, *record.args], "--fork")
 
     def read(self, view: rules.View) -> Looked:
         look = screen.read(self.spec, view)
-        tracker = self.link.record.tracker
-        if self.has_plugin and self._awaits_plugin and tracker.starting and not tracker.heard:
+        state = self.link.record.state
+        if self.has_plugin and self._awaits_plugin and state.starting and not state.heard:
             # It isn't ready for a prompt before we listen, or its first turn could pass unheard.
             look.draft = look.draft or None
-        if tracker.starting and self._forks and any(_NEW_CONVERSATION in line for line in view.lines):
+        if state.starting and self._forks and any(_NEW_CONVERSATION in line for line in view.lines):
             # It offers a new conversation until the fork is made, and a prompt would begin that.
             look.draft = None
-        if "events" in tracker.phases:
+        if "events" in state.phases:
             # The screen has these only cut short.
             look.topic, look.failure = "", None
         if self._first_page and look.dialog and screen.is_second_page(look.dialog):
@@ -127,7 +127,7 @@ class OpenCode(Driver):
         return replace(usual, submit=self._keys.for_action(action))
 
     def as_bound(self, usual: str, /) -> str:
-        dialog = self.link.record.tracker.look.dialog
+        dialog = self.link.record.state.look.dialog
         if usual == _TWO_ESCAPES:
             return self._keys.for_action(keys.INTERRUPT) * 2
         if dialog and dialog.memo == popups.LIST and usual in _IN_A_LIST:
@@ -136,45 +136,45 @@ class OpenCode(Driver):
         return _ON_BUTTONS.get(usual, usual) if dialog and dialog.memo == popups.BUTTONS else usual
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
-        if ask.need.memo == popups.LIST:
+        if ask.content.memo == popups.LIST:
             return await self._pick_from_list(ask, answer)
         if ask.origin != "request":
             return await self._deliver_on_screen(ask, answer)
-        method, reply = asks.reply(ask.need, answer)
+        method, reply = asks.reply(ask.content, answer)
         try:
             await self._plugin.call(
-                method, requestID=ask.request_id, directory=ask.need.memo["folder"], **reply
+                method, requestID=ask.request_id, directory=ask.content.memo["folder"], **reply
             )
         except Unreachable as error:
             log.warning("Session %s: OpenCode did not confirm an answer: %s.", self.link.record.id, error)
             self.link.observe(Closed(key=ask.key, resolution="unconfirmed"))
             return None
         self._mirror.withdraw(ask.request_id)
-        return answer.text if ask.need.kind == "plan" else None
+        return answer.text if ask.content.kind == "plan" else None
 
     async def interrupt(self) -> None:
         """Through the plugin where that is heard, because a pop-up would take the keys."""
-        if "events" in self.link.record.tracker.phases and (own := self._mirror.conversation):
+        if "events" in self.link.record.state.phases and (own := self._mirror.conversation):
             with contextlib.suppress(Unreachable):
                 await self._plugin.call("session.abort", sessionID=own.id, directory=own.directory)
                 return
         await super().interrupt()
 
     async def _pick_from_list(self, ask: OpenAsk, answer: Answer) -> str | None:
-        self._list = ask.need
+        self._list = ask.content
         try:
             afterwards = await super().deliver(ask, answer)
-            await self.link.until(lambda: ask.key not in self.link.record.tracker.asks.open, PAGE_TIMEOUT)
+            await self.link.until(lambda: ask.key not in self.link.record.state.asks.open, PAGE_TIMEOUT)
             return afterwards
         finally:
             self._list = None
 
     async def _deliver_on_screen(self, ask: OpenAsk, answer: Answer) -> str | None:
         """Both pages of a permission are one ask."""
-        if ask.need.kind != "permission" or answer.picked == "allow" or screen.is_second_page(ask.need):
+        if ask.content.kind != "permission" or answer.picked == "allow" or screen.is_second_page(ask.content):
             return await super().deliver(ask, answer)
-        still_open = self.link.record.tracker.asks.open
-        self._first_page = ask.need
+        still_open = self.link.record.state.asks.open
+        self._first_page = ask.content
         try:
             afterwards = await super().deliver(ask, answer)
             await self.link.until(lambda: self._second_page or ask.key not in still_open, PAGE_TIMEOUT)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from callboard.core.answers import Answer, words_by_question
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
-from callboard.core.needs import INTERRUPT, KEEP_WAITING
+from callboard.core.standard_asks import INTERRUPT, KEEP_WAITING
 from callboard.harnesses import diffs, resets
 from callboard.harnesses.opencode import wire
 from callboard.harnesses.questions import Option, numbered
@@ -33,27 +33,27 @@ _DEEDS = {
 }
 
 
-def permission(request: wire.Permission) -> Need:
-    need = Need(kind="permission", text=_DEEDS.get(request.permission, f"Use {request.permission}"))
+def permission(request: wire.Permission) -> AskContent:
+    content = AskContent(kind="permission", text=_DEEDS.get(request.permission, f"Use {request.permission}"))
     match request.permission, request.metadata:
         case "bash", {"command": str(command)}:
-            need.text, need.detail, need.detail_format = "Run", command, "command"
+            content.text, content.detail, content.detail_format = "Run", command, "command"
         case "edit", {"filepath": str(path), "diff": str(diff)}:
-            need.text, need.detail, need.detail_format = (
+            content.text, content.detail, content.detail_format = (
                 _edits(path, request.metadata),
                 diffs.with_endings_shown(diff),
                 "diff",
             )
         case _, more:
             facts = [json.dumps(more, indent=2, ensure_ascii=False)] if more else []
-            need.detail = "\n".join([*(each for each in request.patterns if each != "*"), *facts])
+            content.detail = "\n".join([*(each for each in request.patterns if each != "*"), *facts])
     granted = f"every {request.permission}" if request.always == ["*"] else ", ".join(request.always)
-    need.choices = [
+    content.choices = [
         Choice(id="allow", label="Allow once"),
         Choice(id="allow-always", label="Allow always", description=f"{granted}, until OpenCode restarts"),
         Choice(id="deny", label="Reject", takes_text=True),
     ]
-    return need
+    return content
 
 
 def _edits(path: str, metadata: dict[str, Any]) -> str:
@@ -68,8 +68,8 @@ def _edits(path: str, metadata: dict[str, Any]) -> str:
     return " · ".join(deeds) or diffs.of_patched("update", Path(path))
 
 
-def questions(request: wire.Questions) -> Need:
-    return Need.asking(numbered(request.questions))
+def questions(request: wire.Questions) -> AskContent:
+    return AskContent.asking(numbered(request.questions))
 
 
 def is_plan(request: wire.Questions) -> bool:
@@ -80,7 +80,7 @@ def is_plan(request: wire.Questions) -> bool:
     return False
 
 
-def plan(request: wire.Questions, worktree: str) -> Need:
+def plan(request: wire.Questions, worktree: str) -> AskContent:
     """Reads the plan's file, so it blocks."""
     [asked] = request.questions
     yes, no = asked.options
@@ -91,7 +91,7 @@ def plan(request: wire.Questions, worktree: str) -> Need:
             text += f"\n\n[This is not all of it. The rest is in {path}.]" if file.read(1) else ""
     except OSError as error:
         text = f"The plan at {path} can't be read: {error.strerror}."
-    return Need(
+    return AskContent(
         kind="plan",
         text=_PLAN.sub(r"\g<text>", asked.question),
         detail=text,
@@ -103,33 +103,33 @@ def plan(request: wire.Questions, worktree: str) -> Need:
     )
 
 
-def reply(need: Need, answer: Answer) -> tuple[str, dict[str, Any]]:
+def reply(content: AskContent, answer: Answer) -> tuple[str, dict[str, Any]]:
     """The method that takes this answer, and its parameters."""
-    if need.kind == "permission":
+    if content.kind == "permission":
         reason = {"message": answer.text} if answer.text else {}
         return "permission.reply", {"reply": _REPLIES[answer.picked or ""], **reason}
-    if need.kind == "plan":
+    if content.kind == "plan":
         # Any answer but "No" approves it, so a reason has to follow as a prompt.
         return "question.reply", {"answers": [["Yes" if answer.picked == "approve" else "No"]]}
-    return "question.reply", {"answers": words_by_question(need, answer)}
+    return "question.reply", {"answers": words_by_question(content, answer)}
 
 
-def failure(error: wire.Error) -> Need | None:
+def failure(error: wire.Error) -> AskContent | None:
     """None for an interruption."""
     if error.name == "MessageAbortedError":
         return None
     text = str(error.data.get("message") or error.name)
     if error.data.get("statusCode") == 429:
         return resets.limit(text)
-    return Need(kind="failure", text=text)
+    return AskContent(kind="failure", text=text)
 
 
-def setback(status: wire.Status) -> Need | None:
+def setback(status: wire.Status) -> AskContent | None:
     """A retry that is worth a person's notice. It is still in its turn, so it can't be told to go on."""
     is_long = status.next / 1000 > time.time() + LONG_PAUSE
     if status.type != "retry" or not (is_long or status.attempt >= MANY_ATTEMPTS):
         return None
-    need = Need(kind="failure", text=status.message, choices=[KEEP_WAITING, INTERRUPT])
+    content = AskContent(kind="failure", text=status.message, choices=[KEEP_WAITING, INTERRUPT])
     if is_long and _LIMIT.search(status.message):
-        need.kind, need.resets_at = "limit", datetime.fromtimestamp(status.next // 1000, UTC)
-    return need
+        content.kind, content.resets_at = "limit", datetime.fromtimestamp(status.next // 1000, UTC)
+    return content

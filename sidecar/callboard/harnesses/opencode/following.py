@@ -29,7 +29,7 @@ async def follow(link: Link, plugin: Plugin, mirror: Mirror) -> None:
 
 
 def fall_back(link: Link, mirror: Mirror, cause: str) -> None:
-    if "events" in link.record.tracker.phases:
+    if "events" in link.record.state.phases:
         mirror.forget()
         cure = "If that lasts, restart the session."
         link.warn("events", f"Its events are lost, so only its screen is read: {cause}. {cure}")

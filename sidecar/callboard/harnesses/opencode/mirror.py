@@ -13,7 +13,16 @@ from typing import Any
 
 from msgspec import convert
 
-from callboard.core.evidence import Failed, Learned, Need, Phase, Requested, Signalled, Withdrawn
+from callboard.core.evidence import (
+    AT_DIALOG,
+    AskContent,
+    AskRequested,
+    AskWithdrawn,
+    Failed,
+    Learned,
+    Phase,
+    Signalled,
+)
 from callboard.core.model import Background, Task
 from callboard.harnesses.link import Link
 from callboard.harnesses.opencode import asks, wire
@@ -45,12 +54,12 @@ class Mirror:
         # Of the session's own conversation: its newest reply, and how its turn fares or how it ended.
         self._reply: wire.Message | None = None
         self._error: wire.Error | None = None
-        self._setback: Need | None = None
+        self._setback: AskContent | None = None
         self._outcome: Phase = "idle"
 
     @property
     def _own(self) -> str | None:
-        return self._link.record.tracker.facts.conversation_id
+        return self._link.record.state.facts.conversation_id
 
     @property
     def conversation(self) -> wire.Conversation | None:
@@ -58,13 +67,13 @@ class Mirror:
 
     def has_lost_an_ask(self) -> bool:
         """As after an answer that went unconfirmed: OpenCode may well be waiting still."""
-        return any(self._link.record.tracker.asks.for_request(each) is None for each in self._pending)
+        return any(self._link.record.state.asks.for_request(each) is None for each in self._pending)
 
     def withdraw(self, request_id: str) -> None:
         self._pending.discard(request_id)
-        if self._has_caught_up and "events" in self._link.record.tracker.phases:
+        if self._has_caught_up and "events" in self._link.record.state.phases:
             self._signal()
-        self._link.observe(Withdrawn(id=request_id))
+        self._link.observe(AskWithdrawn(id=request_id))
 
     def forget(self) -> None:
         """Nothing more is heard. Its requests stay open, because OpenCode may only be stalled."""
@@ -74,13 +83,13 @@ class Mirror:
 
     def withdraw_stale(self) -> None:
         """Close the asks of the requests that are not known to be pending."""
-        for ask in self._link.record.tracker.asks.of("request"):
-            if not (ask.need.kind == "declared" or ask.need.ours or ask.request_id in self._pending):
-                self._link.observe(Withdrawn(id=ask.request_id))
+        for ask in self._link.record.state.asks.of("request"):
+            if not (ask.content.kind == "declared" or ask.content.ours or ask.request_id in self._pending):
+                self._link.observe(AskWithdrawn(id=ask.request_id))
 
     async def catch_up(self) -> None:
         """Read the present state, after a time in which events may have been missed."""
-        tracker = self._link.record.tracker
+        state = self._link.record.state
         self._has_caught_up = False
         own = await self._conversation(self._own) if self._own else None
         folder = own.directory if own else ""
@@ -100,11 +109,11 @@ class Mirror:
                     await self._ask(route, request, folder)
         self.withdraw_stale()
 
-        last_said = tracker.phases.get("events")
+        last_said = state.phases.get("events")
         self._outcome, self._setback = last_said if last_said in ("done", "error") else "idle", None
         if self._own in self._busy:
             self._take_retry(statuses[self._own or ""])
-        elif tracker.in_turn:
+        elif state.in_turn:
             self._error = self._reply.error if self._reply else None
             self._end_turn()
         self._has_caught_up = True
@@ -151,7 +160,7 @@ class Mirror:
         if self._pending:
             # A finish is told of once, not again after each ask of a subagent that works on.
             self._outcome = "idle" if phase == "done" else phase
-            phase = "blocked"
+            phase = AT_DIALOG
         elif self._own in self._busy:
             phase = "error" if self._setback else "working"
         self._link.observe(Signalled(source="events", phase=phase))
@@ -174,25 +183,25 @@ class Mirror:
 
     def _take_retry(self, status: wire.Status) -> None:
         """A setback stands through further attempts until one succeeds, or each would be a new ask."""
-        if (need := asks.setback(status)) and (self._setback is None or need.kind == "limit"):
-            self._setback = need
+        if (content := asks.setback(status)) and (self._setback is None or content.kind == "limit"):
+            self._setback = content
             # A new sidecar finds the same retry, which someone may have dismissed.
             if self._link.record.memo.get("retry") != str(status.next):
                 self._link.record.memo["retry"] = str(status.next)
-                self._link.observe(Failed(need=need))
+                self._link.observe(Failed(content=content))
 
     def _end_turn(self) -> None:
-        if need := self._error and asks.failure(self._error):
-            self._link.observe(Failed(need=need))
+        if content := self._error and asks.failure(self._error):
+            self._link.observe(Failed(content=content))
         # After a denial or Esc, the last reply is unfinished or still wants its tools.
         finished = not self._error and self._reply and self._reply.finish not in (None, "tool-calls")
-        self._outcome = "error" if need else "done" if finished else "idle"
+        self._outcome = "error" if content else "done" if finished else "idle"
         self._reply = self._error = self._setback = None
 
     def _show_background(self) -> None:
         others = [self._conversations[each] for each in sorted(self._busy) if each != self._own]
         background = [Background(id=each.id, kind="subagent", text=each.title) for each in others]
-        if background != self._link.record.tracker.facts.background:
+        if background != self._link.record.state.facts.background:
             self._link.observe(Learned(background=background))
 
     # Requests
@@ -200,22 +209,22 @@ class Mirror:
     async def _ask(self, route: str, given: dict[str, Any], folder: str) -> None:
         request: wire.Permission | wire.Questions
         if route == "permission":
-            if self._link.record.tracker.facts.skips_approvals:
+            if self._link.record.state.facts.skips_approvals:
                 # Its interface approves this in a moment. If it doesn't, the dialog is read off the screen.
                 return
             request = convert(given, wire.Permission)
             if request.patterns == ["*"] and not request.metadata:
                 request.metadata = await self._arguments(request, folder)
-            need = asks.permission(request)
+            content = asks.permission(request)
         elif asks.is_plan(request := convert(given, wire.Questions)):
             folders = convert(await self._call("path.get", directory=folder), wire.Folders)
-            need = await asyncio.to_thread(asks.plan, request, folders.worktree)
+            content = await asyncio.to_thread(asks.plan, request, folders.worktree)
         else:
-            need = asks.questions(request)
+            content = asks.questions(request)
         if request.session_id != self._own and (asker := self._conversations.get(request.session_id)):
-            need.text += f" · {asker.title}"
-        need.memo = {"folder": folder}
-        self._link.observe(Requested(id=request.id, need=need))
+            content.text += f" · {asker.title}"
+        content.memo = {"folder": folder}
+        self._link.observe(AskRequested(id=request.id, content=content))
         self._pending.add(request.id)
 
     async def _arguments(self, request: wire.Permission, folder: str) -> dict[str, Any]:

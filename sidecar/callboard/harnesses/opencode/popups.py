@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from msgspec import structs
 
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
 from callboard.harnesses.menus import plain
 from callboard.harnesses.rules import View
@@ -23,34 +23,36 @@ _TITLE = re.compile(r" {2,4}(\S.*?) {2,}esc(?:/enter)? {2,4}")
 _GUTTER = 4
 
 
-def read(view: View) -> Need | None:
+def read(view: View) -> AskContent | None:
     for top, line in enumerate(view.lines):
         if not _HEAD.search(line):
             continue
         if found := _panel(view, top):
             title, rows, colour = found
-            need = Need(kind="dialog", text=title)
-            if not _add_list(need, rows, colour):
-                need.detail = plain("\n".join(map(_text, rows[:-1] if _add_buttons(need, rows) else rows)))
-            return need
+            content = AskContent(kind="dialog", text=title)
+            if not _add_list(content, rows, colour):
+                content.detail = plain(
+                    "\n".join(map(_text, rows[:-1] if _add_buttons(content, rows) else rows))
+                )
+            return content
         if title := _bold_title(view.styled(top)):
             # In a transparent theme what is behind it shows through, so its items can't be read.
-            return Need(kind="dialog", text=title)
+            return AskContent(kind="dialog", text=title)
     return None
 
 
-def point_at_button(need: Need, view: View) -> None:
+def point_at_button(content: AskContent, view: View) -> None:
     """For a dialog whose choices are buttons, side by side in its lowest row that has them all."""
-    labels = [choice.label for choice in need.choices]
+    labels = [choice.label for choice in content.choices]
     for row in reversed(range(len(view.lines))):
         if re.search(" +".join(map(re.escape, labels)), view.lines[row]):
-            _point(need, view.styled(row))
+            _point(content, view.styled(row))
             return
 
 
-def as_first_seen(first: Need, now: Need) -> Need:
+def as_first_seen(first: AskContent, now: AskContent) -> AskContent:
     """A list scrolls as its pointer moves. This gives the items that it had, with the pointer among them."""
-    old, new = ([(each.label, each.description) for each in need.choices] for need in (first, now))
+    old, new = ([(each.label, each.description) for each in content.choices] for content in (first, now))
     if first.text != now.text or not now.pointer or old == new:
         return now
     at = int(now.pointer) - 1
@@ -88,7 +90,7 @@ def _bold_title(row: _Cells) -> str:
     return next(titles, "").strip()
 
 
-def _add_list(need: Need, rows: list[_Cells], colour: str) -> bool:
+def _add_list(content: AskContent, rows: list[_Cells], colour: str) -> bool:
     def is_selected(row: _Cells) -> bool:
         return row[1][2] != colour != row[-2][2]
 
@@ -104,34 +106,34 @@ def _add_list(need: Need, rows: list[_Cells], colour: str) -> bool:
     listed = [*first, *(row for group in others if is_heading(group[0]) for row in group)]
     for number, row in enumerate((row for row in listed if not is_heading(row)), 1):
         label, _, beside = _text(row[_GUTTER:]).strip().partition("  ")
-        need.choices.append(Choice(id=str(number), label=label, description=beside.strip()))
-        need.pointer = str(number) if is_selected(row) else need.pointer
-    need.choices, need.memo = (need.choices, LIST) if need.pointer else ([], None)
-    return bool(need.pointer)
+        content.choices.append(Choice(id=str(number), label=label, description=beside.strip()))
+        content.pointer = str(number) if is_selected(row) else content.pointer
+    content.choices, content.memo = (content.choices, LIST) if content.pointer else ([], None)
+    return bool(content.pointer)
 
 
-def _add_buttons(need: Need, rows: list[_Cells]) -> bool:
+def _add_buttons(content: AskContent, rows: list[_Cells]) -> bool:
     """They are at the right of its last row."""
     if not rows or not _text(rows[-1]).startswith(" " * (len(rows[-1]) // 3)):
         return False
     labels = re.split("  +", _text(rows[-1]).strip())
-    need.choices = [Choice(id=str(number), label=label) for number, label in enumerate(labels, 1)]
-    _point(need, rows[-1])
-    need.choices = need.choices if need.pointer else []
-    return bool(need.pointer)
+    content.choices = [Choice(id=str(number), label=label) for number, label in enumerate(labels, 1)]
+    _point(content, rows[-1])
+    content.choices = content.choices if content.pointer else []
+    return bool(content.pointer)
 
 
-def _point(need: Need, row: _Cells) -> None:
+def _point(content: AskContent, row: _Cells) -> None:
     """At the one button whose background is not that of the others and of the row."""
     text = "".join(cell[0][:1] or "\0" for cell in row)
-    places = [text.find(choice.label) for choice in need.choices]
+    places = [text.find(choice.label) for choice in content.choices]
     if min(places) < 0:
         return
     colours = [row[place][2] for place in places]
     usual = _commonest([_commonest([cell[2] for cell in row]), *colours])
-    marked = [choice.id for choice, colour in zip(need.choices, colours, strict=True) if colour != usual]
+    marked = [choice.id for choice, colour in zip(content.choices, colours, strict=True) if colour != usual]
     if len(marked) == 1:
-        need.pointer, need.memo = marked[0], BUTTONS
+        content.pointer, content.memo = marked[0], BUTTONS
 
 
 def _commonest(colours: list[str]) -> str:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from callboard.core.evidence import Looked, Need
-from callboard.core.needs import KEEP_WAITING
+from callboard.core.evidence import AT_DIALOG, AskContent, Looked
+from callboard.core.standard_asks import KEEP_WAITING
 from callboard.core.text import cells
 from callboard.harnesses import rules
 from callboard.harnesses.opencode import popups
@@ -32,7 +32,7 @@ def read(spec: Spec, view: rules.View) -> Looked:
     if popup:
         # It takes the keys, though the input box or a dialog shows behind it.
         look.rules.append("a pop-up")
-        look.screen, look.dialog, look.draft = "blocked", popup, None
+        look.screen, look.dialog, look.draft = AT_DIALOG, popup, None
     elif look.dialog and look.dialog.kind == "permission":
         popups.point_at_button(look.dialog, view)
     if look.failure:
@@ -41,7 +41,7 @@ def read(spec: Spec, view: rules.View) -> Looked:
     return look
 
 
-def is_second_page(dialog: Need) -> bool:
+def is_second_page(dialog: AskContent) -> bool:
     """It asks to confirm what was chosen on the page before."""
     return dialog.kind == "permission" and dialog.text in _SECOND_PAGES
 

@@ -72,15 +72,15 @@ class AgentsCli(Source):
     # Its asks on sessions of our own
 
     def asked(self, session: LiveSession, key: str) -> bool:
-        return is_relayed(session.tracker.asks.open[key])
+        return is_relayed(session.state.asks.open[key])
 
     async def answer_here(self, session: LiveSession, params: Any) -> Delivery:
         """The stream must run meanwhile, since the answer comes back on it for us to type."""
-        need = session.tracker.asks.open[params.key].need
+        content = session.state.asks.open[params.key].content
         with self._following.held():
             await self.ready()
             self.board.find_ask(params.key)
-            return await self._calls.deliver(self._mirror.shared_sessions.agent_of(session), need, params)
+            return await self._calls.deliver(self._mirror.shared_sessions.agent_of(session), content, params)
 
     # The hosts list
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from callboard.core.answers import Answer
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Delivery, Resolution
 from callboard.core.text import one_line
 from callboard.errors import Refusal
@@ -51,8 +51,8 @@ class Answers:
             return "answered"
         return "unconfirmed" if outcome == "unconfirmed" else "cleared"
 
-    async def give(self, need: Need, given: Answer, changed: Callable[[], None]) -> Delivery:
-        key, words = launches.word(need.memo["key"], "a key"), asks.answer_words(need, given)
+    async def give(self, content: AskContent, given: Answer, changed: Callable[[], None]) -> Delivery:
+        key, words = launches.word(content.memo["key"], "a key"), asks.answer_words(content, given)
         if key in self.under_way or self.is_closed(key):
             raise Refusal("stale_ask", "That ask has an answer already.", hint="See `callboard asks`.")
         self.under_way.add(key)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from callboard.core.answers import Answer
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import AskKind, Choice, Urgency
 from callboard.errors import Refusal
 from callboard.sources.agents_cli.wire import Attention, Option, Row
@@ -28,7 +28,7 @@ _IDS: dict[AskKind, dict[str, str]] = {
 }
 
 
-def need_of(item: Attention, row: Row) -> Need:
+def content_of(item: Attention, row: Row) -> AskContent:
     """Its memo has all that an answer needs, because the ask of a terminal of ours outlives the stream."""
     kind, text = _KINDS.get(item.kind, ("dialog", "It may be waiting. Look at its terminal"))
     options = [each for each in item.choices or [] if each.id]
@@ -48,7 +48,7 @@ def need_of(item: Attention, row: Row) -> Need:
         "" if is_answerable else "\n".join(f"- {each.label or each.id}" for each in options),
         f"Its default: {item.safe_default}" if item.safe_default else "",
     ]
-    return Need(
+    return AskContent(
         kind=kind,
         text=(question and question.text) or text,
         detail="\n\n".join(note for note in notes if note),
@@ -72,15 +72,15 @@ def _pick(options: list[Option], at: int) -> list[str]:
     return ["--choice", option.id or ""]
 
 
-def in_our_ids(need: Need, choice: list[str]) -> list[str]:
+def in_our_ids(content: AskContent, choice: list[str]) -> list[str]:
     """agents-cli's own ids are taken as well."""
-    picks: dict[str, Any] = need.memo["picks"]
+    picks: dict[str, Any] = content.memo["picks"]
     theirs = {value: ours for ours, (flag, value) in picks.items() if flag == "--choice"}
     return [each if each in picks else theirs.get(each, each) for each in choice]
 
 
-def answer_words(need: Need, given: Answer) -> list[str]:
-    flag, value = need.memo["picks"][given.picked] if given.picked else ("--text", given.text)
+def answer_words(content: AskContent, given: Answer) -> list[str]:
+    flag, value = content.memo["picks"][given.picked] if given.picked else ("--text", given.text)
     if "\0" in value:
         raise Refusal("bad_answer", "agents-cli can't take an answer with a NUL character.")
     return [f"{flag}={value}"] if value.startswith("-") else [flag, value]

@@ -10,7 +10,7 @@ from msgspec import convert
 
 from callboard.core.answers import fitted
 from callboard.core.checks import require_no_nul, require_session_name
-from callboard.core.evidence import Need
+from callboard.core.evidence import AskContent
 from callboard.core.model import Delivery, Session
 from callboard.core.param_roles import ParamRole, value_in
 from callboard.core.record import HEIGHT, WIDTH, Record
@@ -40,14 +40,14 @@ class Calls:
         self._resuming = asyncio.Lock()
 
     async def answer(self, call: RemoteCall) -> Wire:
-        return call.reply(delivery=await self.deliver(self.agent(call), self.need(call), call.params))
+        return call.reply(delivery=await self.deliver(self.agent(call), self.content(call), call.params))
 
-    async def deliver(self, agent: Agent | None, need: Need, params: Any) -> Delivery:
+    async def deliver(self, agent: Agent | None, content: AskContent, params: Any) -> Delivery:
         agent = _in_reach(agent)
-        given = fitted(need, asks.in_our_ids(need, params.choice), params.text, params.answers)
-        return await to_its_end(self._answers.give(need, given, lambda: self._mirror.refresh(agent.id)))
+        given = fitted(content, asks.in_our_ids(content, params.choice), params.text, params.answers)
+        return await to_its_end(self._answers.give(content, given, lambda: self._mirror.refresh(agent.id)))
 
-    def need(self, call: RemoteCall) -> Need:
+    def content(self, call: RemoteCall) -> AskContent:
         """That of the very ask that the call names: the feed may be a moment behind the stream."""
         agent = self.agent(call)
         heard = self._answers.waiting(agent)
@@ -55,10 +55,10 @@ class Calls:
             raise Refusal(
                 "stale_ask", "That ask is no longer open.", hint="See `callboard asks` for those that are."
             )
-        return asks.need_of(heard.item, agent.row)
+        return asks.content_of(heard.item, agent.row)
 
     async def detail(self, call: RemoteCall) -> Wire:
-        return call.reply(detail=readable(self.need(call).detail))
+        return call.reply(detail=readable(self.content(call).detail))
 
     def agent(self, call: RemoteCall) -> Agent:
         if agent := self._mirror.fleet.find(call.session.id if call.session else ""):
@@ -158,7 +158,7 @@ class Calls:
             args=args,
             parent_id=parent.id if parent else None,
             started_at=time.time(),
-            tracker=launch.new_tracker(session_id),
+            state=launch.new_state(session_id),
             **terminal,
         )
         return board.row(await to_its_end(launch.start(board, record, env)))

@@ -42,7 +42,7 @@ class Deliveries:
 
 async def _type(session: LiveSession, store: Store, delivery: TabDelivery, sent_at: float) -> None:
     try:
-        if session.tracker.has_rules:
+        if session.state.has_rules:
             await _type_at_harness(session, store, delivery, sent_at)
         else:
             await _type_blind(session, delivery)
@@ -72,14 +72,14 @@ async def _type_at_harness(session: LiveSession, store: Store, delivery: TabDeli
             return
     if ask is None:
         await prompt_queue.submit(session, text)
-    elif ask.need.free_text:
+    elif ask.content.free_text:
         await answering.answer(session, store, ask.key, Answer(text=text))
     else:
         raise Refusal("dialog_open", "A dialog is open, and Enter would approve it.")
 
 
 def _dialog_meant(session: LiveSession, sent_at: float) -> OpenAsk:
-    asks = list(session.tracker.asks.open.values())
+    asks = list(session.state.asks.open.values())
     if not asks or any(ask.opened_at > sent_at or ask.answering or ask.touched_at for ask in asks):
         raise Refusal("stale_ask", "The dialog has changed since it was sent.")
     return asks[0]

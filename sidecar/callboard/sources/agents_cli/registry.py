@@ -47,7 +47,7 @@ class Registry:
         """All four are set, since the starter may have had those of its own terminal."""
         if self._program.may_be_installed:
             env["AGENT_TERMINAL_ID"] = TERMINAL_PREFIX + session.id
-            env["AGENT_SESSION_ID"] = session.tracker.facts.conversation_id or ""
+            env["AGENT_SESSION_ID"] = session.state.facts.conversation_id or ""
             env["AGENT_WORKSPACE_DIR"] = session.record.cwd
             env["AGENT_VERSION"] = ""
 
@@ -82,11 +82,11 @@ class Registry:
 def _entry(session: LiveSession) -> dict[str, object] | None:
     """agents-cli makes no row of a `shell`, unless it finds an agent running under it."""
     record = session.record
-    if session.tracker.exited or record.process is None:
+    if session.state.exited or record.process is None:
         return None
     return {
         "terminalId": TERMINAL_PREFIX + session.id,
-        "sessionId": session.tracker.facts.conversation_id or "",
+        "sessionId": session.state.facts.conversation_id or "",
         "pid": record.process.pid,
         "kind": record.guest or record.harness or "shell",
         "cwd": record.cwd,

@@ -13,7 +13,7 @@ from callboard.core.rows import ask_row, prose, without_terminal
 from callboard.core.state import ASKING, BLOCKING
 from callboard.core.text import one_line, readable, shortened
 from callboard.core.work import Made, Work
-from callboard.sources.agents_cli.asks import need_of, seconds_of
+from callboard.sources.agents_cli.asks import content_of, seconds_of
 from callboard.sources.agents_cli.fleet import Agent, Heard
 from callboard.sources.agents_cli.wire import Job, Millis, Pending, Row, Text
 
@@ -51,7 +51,7 @@ def ask_of(agent: Agent, heard: Heard, *, answering: bool) -> Ask:
     ask = OpenAsk(
         key=agent.key_of(heard),
         origin="request",
-        need=need_of(heard.item, agent.row),
+        content=content_of(heard.item, agent.row),
         opened_at=agent.device.our_time(seconds_of(heard.item.opened_at), heard.at),
         answering=answering,
     )

@@ -18,7 +18,7 @@ from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sources.agents_cli import launches, rows
 from callboard.sources.agents_cli.answering import Answers
-from callboard.sources.agents_cli.asks import need_of
+from callboard.sources.agents_cli.asks import content_of
 from callboard.sources.agents_cli.deliveries import Deliveries
 from callboard.sources.agents_cli.fleet import Agent, Fleet, device_name
 from callboard.sources.agents_cli.registry import TERMINAL_PREFIX
@@ -52,7 +52,7 @@ class SharedSessions:
 
     def recall(self) -> None:
         for session in self._board.sessions.values():
-            if session.tracker.exited and _WAY_BACK in session.record.memo:
+            if session.state.exited and _WAY_BACK in session.record.memo:
                 session.changed()
         for session in self._board.live():
             if agent_id := session.record.memo.get(_ITS_ID):
@@ -66,7 +66,7 @@ class SharedSessions:
 
     def session_of(self, agent_id: str) -> LiveSession | None:
         session = self._board.sessions.get(self._bound.get(agent_id, ""))
-        return session if session and not session.tracker.exited else None
+        return session if session and not session.state.exited else None
 
     def agent_of(self, session: LiveSession) -> Agent | None:
         return self._fleet.find(session.record.memo.get(_ITS_ID, ""))
@@ -99,7 +99,7 @@ class SharedSessions:
     def take(self, agent: Agent) -> bool:
         """Whether Callboard has a card for it already. That card gets what the row adds."""
         terminal = self._terminal_of(agent)
-        if terminal and not terminal.tracker.exited and not agent.has_ended:
+        if terminal and not terminal.state.exited and not agent.has_ended:
             self._tell(terminal, agent)
             return True
         self.release(agent.id)
@@ -127,7 +127,7 @@ class SharedSessions:
         if session and session.record.memo.get(_ITS_ID) == agent_id:
             del session.record.memo[_ITS_ID]
             self._withdraw(session, but=None)
-            if not session.tracker.has_rules:
+            if not session.state.has_rules:
                 session.observe(ev.Learned(background=[], checklist=[]))
                 _signal(session, "idle")
                 _signal(session, None)
@@ -154,8 +154,8 @@ class SharedSessions:
         row, process = agent.row, session.record.process
         if process and row.pid == process.pid and agent.owner == self._here:
             return False
-        if session.tracker.has_rules:
-            conversation = session.tracker.facts.conversation_id
+        if session.state.has_rules:
+            conversation = session.state.facts.conversation_id
             return bool(conversation and row.session_id and conversation != row.session_id)
         known = self.agent_of(session)
         has_another = known is not None and known.id != agent.id and not known.has_ended
@@ -170,19 +170,19 @@ class SharedSessions:
             session.changed()
         # Its ask comes first, so that a turn which ends at a question is not announced as finished.
         self._relay(session, agent)
-        if not session.tracker.has_rules:
+        if not session.state.has_rules:
             self._describe(session, agent)
             self._note_way_back(session, agent)
         if (
             agent.device.lost is None
             and self._deliveries.consider(session, agent)
-            and session.tracker.has_rules
+            and session.state.has_rules
         ):
             # This is the reply to it, and no prompt is typed at an open ask.
             self._withdraw(session, but=None)
 
     def _describe(self, session: LiveSession, agent: Agent) -> None:
-        row, tracker = agent.row, session.tracker
+        row, state = agent.row, session.state
         facts = {
             "title": rows.title(row),
             "request": rows.request(row),
@@ -191,13 +191,13 @@ class SharedSessions:
             "checklist": rows.checklist(row),
             "background": rows.background(row),
         }
-        if any(getattr(tracker.facts, name) != value for name, value in facts.items()):
+        if any(getattr(state.facts, name) != value for name, value in facts.items()):
             session.observe(ev.Learned(**facts))  # type: ignore[arg-type]
-        state = "unknown" if agent.device.lost else rows.own_state(agent, answered=True)
-        if state in ("idle", "waiting"):
-            _signal(session, "done" if tracker.in_turn or tracker.phases.get("events") == "done" else "idle")
+        said = "unknown" if agent.device.lost else rows.own_state(agent, answered=True)
+        if said in ("idle", "waiting"):
+            _signal(session, "done" if state.in_turn or state.phases.get("events") == "done" else "idle")
         else:
-            _signal(session, "working" if state == "working" else None)
+            _signal(session, "working" if said == "working" else None)
 
     def _note_way_back(self, session: LiveSession, agent: Agent) -> None:
         record, command = session.record, self._board.settings.config.agents_cli.command
@@ -211,21 +211,21 @@ class SharedSessions:
     def _relay(self, session: LiveSession, agent: Agent) -> None:
         """Of a harness that we read ourselves, only what was declared to agents-cli is news."""
         heard = self._answers.waiting(agent)
-        if heard is None or (session.tracker.has_rules and heard.item.kind != "declared"):
+        if heard is None or (session.state.has_rules and heard.item.kind != "declared"):
             self._withdraw(session, but=None)
             return
-        key, need = heard.item.key, need_of(heard.item, agent.row)
+        key, content = heard.item.key, content_of(heard.item, agent.row)
         self._withdraw(session, but=key)
-        if ask := session.tracker.asks.for_request(_REQUEST + key):
-            ask.need, ask.answering = need, key in self._answers.under_way
+        if ask := session.state.asks.for_request(_REQUEST + key):
+            ask.content, ask.answering = content, key in self._answers.under_way
             session.changed()
         elif self._told.get(agent.id) != key:
-            shown = need.kind in ASKING and need.kind != "declared"
-            session.observe(ev.Requested(id=_REQUEST + key, need=need, shown=shown))
+            shown = content.kind in ASKING and content.kind != "declared"
+            session.observe(ev.AskRequested(id=_REQUEST + key, content=content, shown=shown))
         self._told[agent.id] = key
 
     def _withdraw(self, session: LiveSession, *, but: str | None) -> None:
-        for ask in list(filter(is_relayed, session.tracker.asks.open.values())):
+        for ask in list(filter(is_relayed, session.state.asks.open.values())):
             if (key := ask.request_id.removeprefix(_REQUEST)) != but:
                 session.observe(ev.Closed(key=ask.key, resolution=self._answers.resolution(key)))
 
@@ -233,7 +233,7 @@ class SharedSessions:
 def _turn_to_resuming(session: LiveSession) -> None:
     """Its ended card is the conversation's too, so to run it again must not start a new one."""
     record = session.record
-    if session.tracker.exited and (words := record.memo.pop(_WAY_BACK, None)):
+    if session.state.exited and (words := record.memo.pop(_WAY_BACK, None)):
         resuming = [record.args[0], *json.loads(words)]
         if launches.resumed_by(record.args) != launches.resumed_by(resuming):
             record.args = resuming
@@ -247,5 +247,5 @@ def _is_running(pid: int | None) -> bool:
 
 
 def _signal(session: LiveSession, phase: ev.Phase | None) -> None:
-    if not session.tracker.has_rules and session.tracker.phases.get("events") != phase:
+    if not session.state.has_rules and session.state.phases.get("events") != phase:
         session.observe(ev.Signalled(source="events", phase=phase))

@@ -25,7 +25,7 @@ class Claims:
     def is_open(self, conversation: str) -> bool:
         """Also one that a session has left for another, since its harness may keep that open."""
         session, _ = self._held.get(conversation, (None, 0))
-        return session is not None and not session.tracker.exited and session.harness.is_agent
+        return session is not None and not session.state.exited and session.harness.is_agent
 
     def wrote(self, conversation: str, at: float) -> bool:
         _, until = self._held.get(conversation, (None, 0))
@@ -50,11 +50,11 @@ class Claims:
         if conversation := launch.conversation_of(session):
             holder, _ = self._held.get(conversation, (session, 0))
             # An ended session still names the conversation that another has resumed.
-            if session.tracker.exited and not holder.tracker.exited:
+            if session.state.exited and not holder.state.exited:
                 return
             self._held[conversation] = (
                 session,
-                session.tracker.since if session.tracker.exited else time.time(),
+                session.state.since if session.state.exited else time.time(),
             )
 
     def _forget_old(self, _: LiveSession) -> None:
@@ -62,5 +62,5 @@ class Claims:
         self._held = {
             conversation: (session, until)
             for conversation, (session, until) in self._held.items()
-            if until > old or not session.tracker.exited
+            if until > old or not session.state.exited
         }

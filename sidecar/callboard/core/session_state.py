@@ -5,10 +5,10 @@ from typing import assert_never
 from msgspec import UNSET, field, structs
 
 from callboard.core import evidence as ev
-from callboard.core import needs, status_report
+from callboard.core import standard_asks, status_report
 from callboard.core import state as table
 from callboard.core.asks import Asks, Showing
-from callboard.core.evidence import Evidence, Looked, Need, Phase, Source
+from callboard.core.evidence import AT_DIALOG, AskContent, Evidence, Looked, Phase, Source
 from callboard.core.facts import Facts
 from callboard.core.model import Background, State
 from callboard.core.status_report import Report
@@ -23,7 +23,7 @@ AFTERMATH = 2  # the end of background work usually starts one more turn
 _AT_REST = ("idle", "done", "error")
 
 
-class Tracker(Wire, kw_only=True):
+class SessionState(Wire, kw_only=True):
     asks: Asks
     stall_after: float = 600
     has_rules: bool = False
@@ -52,7 +52,7 @@ class Tracker(Wire, kw_only=True):
     finish_owed: bool = False
     finishes: int = 0
     unseen: bool = False
-    state: State = "unknown"
+    name: State = field(name="state", default="unknown")
     reason: str = ""
     since: float = 0
     active_at: float = 0
@@ -71,7 +71,7 @@ class Tracker(Wire, kw_only=True):
         self._take(evidence, now)
         self._follow_phase(now)
         timers = [] if self.exited else [self._settle_asks(now), self._watch_for_stall(now)]
-        lingering = now < self.background_at + AFTERMATH and self.state == "waiting"
+        lingering = now < self.background_at + AFTERMATH and self.name == "waiting"
         if lingering and not self.background:
             timers.append(self.background_at + AFTERMATH)
         if self.starting and now < self._start_deadline:
@@ -110,7 +110,7 @@ class Tracker(Wire, kw_only=True):
                 status_report.apply(self.records, report)
                 own = self.records.get("")
                 self._set_phase("report", own.state if own and own.state != "clear" else None)
-                self.resting &= self.phases.get("report") in ("working", "blocked")
+                self.resting &= self.phases.get("report") in ("working", AT_DIALOG)
                 if report.state == "clear":
                     self.facts.background = [each for each in self.facts.background if each.id != report.id]
             case ev.Signalled():
@@ -121,19 +121,19 @@ class Tracker(Wire, kw_only=True):
                 self._set_phase(evidence.source, evidence.phase)
             case ev.Looked():
                 self._take_look(evidence, now)
-            case ev.Requested():
+            case ev.AskRequested():
                 self.asks.add_request(evidence, now)
-            case ev.Withdrawn():
+            case ev.AskWithdrawn():
                 if ask := self.asks.for_request(evidence.id):
                     self.asks.end(ask, now)
             case ev.Failed():
-                self._fail(evidence.need, now)
+                self._fail(evidence.content, now)
             case ev.Learned():
                 self.facts.add(evidence)
                 if evidence.last_words is not UNSET:
                     self.words_turn = self.turn
             case ev.Typed():
-                if evidence.cancels or self.state == "asks":
+                if evidence.cancels or self.name == "asks":
                     self.cut_at = now
                 self.typed_since_failure |= not evidence.is_click
                 self.asks.touch(now)
@@ -141,7 +141,7 @@ class Tracker(Wire, kw_only=True):
                 self.asks.open[evidence.key].answering = True
                 self.cut_at = now if evidence.ends_turn else 0
             case ev.Confirming():
-                self.asks.open[evidence.key].need = structs.replace(evidence.need, pointer="")
+                self.asks.open[evidence.key].content = structs.replace(evidence.content, pointer="")
             case ev.Closed():
                 self.active_at = now
                 if ask := self.asks.open.get(evidence.key):
@@ -176,7 +176,7 @@ class Tracker(Wire, kw_only=True):
     def _take_repeat(self, report: Report, now: float, *, is_news: bool) -> None:
         """A script that is run twice ends twice, with nothing said in between."""
         if report.state == "error":
-            self._fail(needs.failure(report), now)
+            self._fail(standard_asks.failure(report), now)
         self.finish_owed |= report.state == "done" and is_news
 
     def _start_over(self, now: float) -> None:
@@ -218,7 +218,7 @@ class Tracker(Wire, kw_only=True):
         if self.resting and self.phase == "working":
             self.phase = "done"
         if self.starting:
-            ready = self.phase not in (None, "blocked") and (
+            ready = self.phase not in (None, AT_DIALOG) and (
                 self.look.draft is not None or not self.has_input_box
             )
             given_up = now >= self._start_deadline and not self._is_stuck_starting(now)
@@ -232,7 +232,7 @@ class Tracker(Wire, kw_only=True):
         if self.phase == "error":
             own = self.records.get("")
             if not self.asks.of("failure"):
-                self._fail(needs.failure(own), now)
+                self._fail(standard_asks.failure(own), now)
             self.in_turn = False
         elif self.phase in ("idle", "done"):
             # A title or a screen can't tell a finished turn from an interrupted one. The keys can.
@@ -241,12 +241,12 @@ class Tracker(Wire, kw_only=True):
             self.in_turn = False
         # A harness may take back its report at a click or a scroll, and looking must change nothing.
         only_looked = self.has_rules and source == "report" and not self.typed_since_failure
-        if before == "error" and self.phase != "blocked" and not (only_looked and self.phase == "idle"):
+        if before == "error" and self.phase != AT_DIALOG and not (only_looked and self.phase == "idle"):
             self.asks.close_all("cleared", "failure")
 
     def _implies_a_turn(self) -> bool:
         ready = not self.starting and not any(record.id for record in self.records.values())
-        return ready and self.phase in ("blocked", "done", "error")
+        return ready and self.phase in (AT_DIALOG, "done", "error")
 
     def _begin_turn(self, now: float) -> None:
         self.in_turn = self.facts.resumable = True
@@ -255,19 +255,19 @@ class Tracker(Wire, kw_only=True):
         self.active_at = now
         self.asks.close_all("cleared", "failure")
 
-    def _fail(self, need: Need, now: float) -> None:
-        need = needs.of_failure(need, takes_prompts=self.has_rules)
+    def _fail(self, content: AskContent, now: float) -> None:
+        content = standard_asks.of_failure(content, takes_prompts=self.has_rules)
         # Several sources tell of one failure, and the one that knows it for a limit knows most.
         for ask in self.asks.of("failure"):
-            if ask.need.kind != "limit" or need.resets_at:
-                ask.need = need
+            if ask.content.kind != "limit" or content.resets_at:
+                ask.content = content
             return
         self.typed_since_failure = False
-        self.asks.add("failure", need, now)
+        self.asks.add("failure", content, now)
 
     def _is_stuck_starting(self, now: float) -> bool:
         still = self.starting and now >= self._start_deadline
-        return still and self.phase in (None, "blocked") and bool(self.look.last_lines)
+        return still and self.phase in (None, AT_DIALOG) and bool(self.look.last_lines)
 
     def _settle_asks(self, now: float) -> float | None:
         # An event stream can be ahead of the screen, which may show an answered dialog after the turn.
@@ -278,7 +278,7 @@ class Tracker(Wire, kw_only=True):
         screen = Showing(
             dialog=self.look.dialog,
             awaits_dialog=self.look.holds_dialog
-            or (self.look.draft is not None and self.look.screen != "blocked"),
+            or (self.look.draft is not None and self.look.screen != AT_DIALOG),
             has_rules=self.has_rules,
             expects_requests=detailed,
             reports_waits=reports_waits,
@@ -286,19 +286,19 @@ class Tracker(Wire, kw_only=True):
         )
         return self.asks.settle(self._blocked(now), screen, now)
 
-    def _blocked(self, now: float) -> dict[str, Need]:
+    def _blocked(self, now: float) -> dict[str, AskContent]:
         """Who says that the program waits, with the ask to open if nobody says more."""
         records = [record for record in self.records.values() if record.state == "blocked"]
         if not self.has_rules:
-            return {record.id: needs.reported(record, alone=len(records) == 1) for record in records}
+            return {record.id: standard_asks.reported(record, alone=len(records) == 1) for record in records}
         # A harness shows one dialog at a time, however many of its records tell of it.
         if records:
             name, text = f"report:{records[0].id}", records[0].msg
-        elif self.phase == "blocked" or self._is_stuck_starting(now):
+        elif self.phase == AT_DIALOG or self._is_stuck_starting(now):
             name, text = "phase", ""
         else:
             return {}
-        return {name: needs.unread_dialog(text, self.look.last_lines)}
+        return {name: standard_asks.unread_dialog(text, self.look.last_lines)}
 
     def _watch_for_stall(self, now: float) -> float | None:
         if not self.in_turn or self.phase is None:
@@ -310,21 +310,21 @@ class Tracker(Wire, kw_only=True):
             return None
         if now < self.active_at + self.stall_after:
             return self.active_at + self.stall_after
-        self.asks.add("stall", needs.stall(self.look.last_lines), now)
+        self.asks.add("stall", standard_asks.stall(self.look.last_lines), now)
         return None
 
     def _decide(self, now: float, *, background: bool) -> None:
         situation = table.Situation(
             exited=self.exited,
-            open_kinds={ask.need.kind for ask in self.asks.open.values()},
+            open_kinds={ask.content.kind for ask in self.asks.open.values()},
             starting=self.starting or (self.awaits_prompt and (self.phase is not None or not self.has_rules)),
             phase=self.phase,
             in_turn=self.in_turn,
             background=background,
         )
         state, self.reason = table.decide(situation)
-        if state != self.state or not self.since:
-            self.state, self.since = state, now
+        if state != self.name or not self.since:
+            self.name, self.since = state, now
         if state == "idle" and self.finish_owed and not self.asks.candidates:
             self.finish_owed, self.unseen = False, True
             self.finishes += 1

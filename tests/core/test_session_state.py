@@ -6,10 +6,10 @@ import pytest
 from callboard.core import evidence as ev
 from callboard.core.asks import Asks
 from callboard.core.model import Background
+from callboard.core.session_state import SessionState
 from callboard.core.status_report import Report
-from callboard.core.tracker import Tracker
 
-DIALOG = ev.Need(kind="permission", text="Run it?")
+DIALOG = ev.AskContent(kind="permission", text="Run it?")
 HARNESS = ev.Replaced(has_rules=True, has_input_box=True)
 READY = ev.Looked(screen="idle", draft="", last_lines=">")
 SHOWS_DIALOG = ev.Looked(screen="blocked", dialog=DIALOG, last_lines="Run it?", fingerprint=1)
@@ -28,7 +28,7 @@ def title(phase):
 
 
 def request(name, **options):
-    return ev.Requested(id=name, need=ev.Need(kind="permission", text=name), cue=name, **options)
+    return ev.AskRequested(id=name, content=ev.AskContent(kind="permission", text=name), cue=name, **options)
 
 
 def running(*names):
@@ -94,7 +94,7 @@ CASES = {
         "starting, idle, working, asks(B), asks(B A), asks(B), idle!",
     ),
     "a hidden request outranks working": (
-        [*IN_TURN, request("A", shown=False), says("blocked"), says("working"), ev.Withdrawn(id="A")],
+        [*IN_TURN, request("A", shown=False), says("blocked"), says("working"), ev.AskWithdrawn(id="A")],
         "starting, idle, working, asks(A), working",
     ),
     "a menu outranks done": (
@@ -104,7 +104,7 @@ CASES = {
     "a screen that lags behind its event stream": (
         [
             *[HARNESS, READY, ev.Signalled(source="events", phase="working"), request("A"), SHOWS_DIALOG],
-            *[ev.Withdrawn(id="A"), ev.Signalled(source="events", phase="done"), 2, READY],
+            *[ev.AskWithdrawn(id="A"), ev.Signalled(source="events", phase="done"), 2, READY],
         ],
         "starting, idle, working, asks(A), working, idle, idle!",
     ),
@@ -134,7 +134,7 @@ CASES = {
     "a limit is no finish": (
         [
             *IN_TURN,
-            ev.Failed(need=ev.Need(kind="limit", text="Limit")),
+            ev.Failed(content=ev.AskContent(kind="limit", text="Limit")),
             says("error", msg="Oh"),
             hook("error"),
         ],
@@ -171,16 +171,16 @@ CASES = {
 
 
 def timeline(steps):
-    tracker, now, moments = Tracker(asks=Asks(key_prefix="k")), 1000.0, []
+    state, now, moments = SessionState(asks=Asks(key_prefix="k")), 1000.0, []
 
     def observe(evidence):
-        nonlocal tracker, now
+        nonlocal state, now
         now += evidence.by if isinstance(evidence, ev.ClockJumped) else 0
-        tracker.observe(evidence, now)
+        state.observe(evidence, now)
         # A crash may come at any point, and must change nothing.
-        tracker = msgspec.json.decode(msgspec.json.encode(tracker), type=Tracker)
-        asks = " ".join(ask.need.text for ask in tracker.asks.open.values())
-        moment = tracker.state + (f"({asks})" if asks else "") + "!" * tracker.unseen
+        state = msgspec.json.decode(msgspec.json.encode(state), type=SessionState)
+        asks = " ".join(ask.content.text for ask in state.asks.open.values())
+        moment = state.name + (f"({asks})" if asks else "") + "!" * state.unseen
         if moments[-1:] != [moment]:
             moments.append(moment)
 
@@ -189,8 +189,8 @@ def timeline(steps):
             observe(step)
             continue
         end = now + step
-        while tracker.due is not None and tracker.due <= end:
-            now = tracker.due
+        while state.due is not None and state.due <= end:
+            now = state.due
             observe(ev.Tick())
         now = end
     return ", ".join(moments)
@@ -203,7 +203,7 @@ def test_timeline(name):
 
 
 def test_an_ended_session_keeps_its_age_when_the_clock_is_set_back():
-    tracker = Tracker(asks=Asks(key_prefix="k"))
-    tracker.observe(ev.Exited(code=0), 5000)
-    tracker.observe(ev.ClockJumped(by=-3600), 1410)
-    assert (tracker.state, tracker.since) == ("ended", 1400)
+    state = SessionState(asks=Asks(key_prefix="k"))
+    state.observe(ev.Exited(code=0), 5000)
+    state.observe(ev.ClockJumped(by=-3600), 1410)
+    assert (state.name, state.since) == ("ended", 1400)
