@@ -20,7 +20,12 @@ BOX = ["─" * 40, " Shift+Tab to accept edits", "▄" * 40, " >   Type your mes
 def test_the_box_takes_no_prompt_until_the_conversation_is_loaded(monkeypatch, flag, sign):
     monkeypatch.setattr(gemini, "START_PAUSE", 0)
     record = Record(id="a", harness="gemini", cwd="/", cols=80, rows=24, started_at=0, state=new_state("a"))
-    harness = Catalogue({}).get("gemini").drive(SimpleNamespace(record=record, observe=lambda _: None))
+
+    def remember(key, value):
+        record.memo.pop(key, None) if value is None else record.memo.update({key: value})
+
+    link = SimpleNamespace(record=record, observe=lambda _: None, remember=remember)
+    harness = Catalogue({}).get("gemini").drive(link)
     harness.launch(Launch(None, [flag, "saved"], {}, None, Role()))
     record.state.starting = harness._has_started = True
 

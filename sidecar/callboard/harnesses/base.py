@@ -73,7 +73,7 @@ def role_file(home: Home, text: str, suffix: str) -> Path:
 
 
 class Driver:
-    """One for each session. It may be made anew at any time, so what must last goes in `link.record.memo`."""
+    """One for each session. It may be made anew at any time, so what must last goes to `link.remember`."""
 
     # It reports through hooks or events when we launch it, so their silence is worth a warning.
     reports_details: ClassVar[bool] = False
@@ -186,4 +186,4 @@ class Driver:
         await self.link.press(keys)
 
     async def submit(self, text: str) -> None:
-        await self.link.enter(text)
+        await self.link.keyboard.enter(text)

@@ -40,11 +40,6 @@ class Transcribed(Driver):
         self._completed = ""
         self._incomplete_since: float | None = None
 
-    @property
-    def pid(self) -> int | None:
-        process = self.link.record.process
-        return self.link.job or (process.pid if process else None)
-
     async def catch_up(self) -> None:
         """Take in what is new in the transcript, reading it in a thread."""
         raise NotImplementedError
@@ -112,10 +107,10 @@ class Transcribed(Driver):
         record, identity = self.link.record, shown.identity if shown else ""
         was_complete, self._completed = self._completed == identity, identity if is_complete else ""
         if not shown or is_complete:
-            record.memo.pop("left_over", None)
+            self.link.remember("left_over", None)
             return False
         if was_complete and any(ask.answering or ask.touched_at for ask in record.state.asks.of("screen")):
-            record.memo["left_over"] = f"{time.time()} {identity}"
+            self.link.remember("left_over", f"{time.time()} {identity}")
         since, _, left_over = record.memo.get("left_over", "0 ").partition(" ")
         return left_over == identity and time.time() < float(since) + ERASE_TIMEOUT
 

@@ -125,15 +125,13 @@ class Following:
         followed = self._followed.setdefault(session.id, Followed(unseen=state.unseen, turn=state.turn))
         if followed.unseen and not state.unseen:
             looks = [*record.work.looks[-1:], datetime.now(UTC)]
-            record.work = structs.replace(record.work, looks=looks)
-            session.changed()
+            session.set_work(structs.replace(record.work, looks=looks))
         conversation = state.facts.conversation_id
         run = (record.started_at, record.guest, state.in_turn, state.heard)
         if state.heard:
-            record.memo.pop(FOUND, None)
+            session.remember(FOUND, None)
         if followed.conversation not in (None, conversation):
-            record.work = Work()
-            session.changed()
+            session.set_work(Work())
         if followed.turn != state.turn:
             followed.turn, followed.turn_began_at = state.turn, time.time() - LAG if state.in_turn else 0
         if (followed.conversation, followed.run) != (conversation, run):
@@ -168,15 +166,13 @@ class Following:
         if not (read and followed and conversation == session.state.facts.conversation_id):
             return
         found, work, cost = read
-        if _is_untold(session):
-            session.record.memo.setdefault(FOUND, _told_until(session, found))
+        if _is_untold(session) and FOUND not in session.record.memo:
+            session.remember(FOUND, _told_until(session, found))
         if cost and session.record.budget:
-            session.record.memo[COST_IN + conversation] = str(cost)
-            session.changed()
+            session.remember(COST_IN + conversation, str(cost))
         work.looks = session.record.work.looks
         if work != session.record.work:
-            session.record.work = work
-            session.changed()
+            session.set_work(work)
         _fill_in(session, found)
         followed.refreshed.set()
         followed.refreshed.clear()
@@ -184,9 +180,7 @@ class Following:
     async def _open_conversation(self, session: LiveSession) -> str | None:
         """As the harness lists it. A shell can give it any folder, which history then takes in."""
         accounts, harness = self._board.accounts, session.harness
-        if session.state.exited or not (
-            pid := session.job or (session.record.process and session.record.process.pid)
-        ):
+        if session.state.exited or not (pid := session.pid):
             return None
         try:
             env = await asyncio.to_thread(lambda: trees.environment(psutil.Process(pid)))
@@ -235,7 +229,7 @@ def assign(session: LiveSession, conversation: str) -> None:
     """One that was found for it. If its harness tells it nothing, the transcript then speaks for it."""
     if conversation != session.state.facts.conversation_id:
         if _is_untold(session):
-            session.record.memo[FOUND] = ""
+            session.remember(FOUND, "")
             if session.state.facts.conversation_id:
                 session.observe(
                     Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
@@ -266,6 +260,7 @@ def _fill_in(session: LiveSession, found: Indexed) -> None:
     }
     if is_only_source and "last_words" in known and session.record.memo[FOUND] != str(notes.updated_at):
         # A new turn can end in the same words, and `send --wait` waits for them.
-        session.record.memo[FOUND], news["last_words"] = str(notes.updated_at), notes.last_words
+        session.remember(FOUND, str(notes.updated_at))
+        news["last_words"] = notes.last_words
     if news:
         session.observe(Learned(**news))

@@ -16,7 +16,7 @@ from callboard.core.text import one_line
 from callboard.harnesses.headless import Headless, Order, Over, Said
 from callboard.lead import briefing
 from callboard.lead.conversation_log import ConversationLog
-from callboard.sessions.launch import token_hash
+from callboard.sessions.lifetime import token_hash
 from callboard.sessions.provenance import LEAD_TURNS, NO_SESSION, LeadTurn
 from callboard.sessions.tasks import in_background
 from callboard.system import marks, scripts

@@ -78,7 +78,7 @@ class ChangeTracking:
             duty=_duty(session),
             step=(state.name, state.turn),
             edits=(work.counts.files, work.added, work.removed),
-            has_job=session.job is not None,
+            has_job=session.foreground.job is not None,
         )
         if now == (before := self._progress.get(session.id)):
             return
@@ -134,7 +134,7 @@ class ChangeTracking:
         if watched := self._watched_checkout_of.pop(session.id, None):
             del watched.sessions[session.id]
             watched.set_duty(session.id, None, time.time())
-            session.record.place = structs.replace(session.record.place, changes=None, unreviewed=None)
+            session.set_place(structs.replace(session.record.place, changes=None, unreviewed=None))
             self._warn(session, {})
             in_background(watched.forget_those_gone())
 
@@ -162,9 +162,8 @@ class ChangeTracking:
             for other, paths in sorted(shared.items())[:CLASHES_NAMED]
         ]
         if clashes != session.record.place.clashes:
-            session.record.place = structs.replace(session.record.place, clashes=clashes)
+            session.set_place(structs.replace(session.record.place, clashes=clashes))
             session.warn("clash", self._warning(clashes, len(shared)) if clashes else None)
-            session.changed()
 
     def _warning(self, clashes: list[Clash], count: int) -> str:
         first = clashes[0]

@@ -96,7 +96,7 @@ class Projects(Part):
         saved = self.directory.save(project)
         for session in self.board.sessions.values():
             if session.record.place.project == project.id:
-                session.record.place = structs.replace(session.record.place, project=saved.id)
+                session.set_place(structs.replace(session.record.place, project=saved.id))
         self._regroup()
         return saved
 
@@ -109,9 +109,7 @@ class Projects(Part):
     def _regroup(self) -> None:
         # Parents come before their children.
         for session in sorted(self.board.sessions.values(), key=lambda each: each.record.started_at):
-            record = session.record
-            record.place = self._in_project(record.cwd, self._with_its_parent(session))
-            session.changed()
+            session.set_place(self._in_project(session.record.cwd, self._with_its_parent(session)))
 
     def _notice(self, session: LiveSession) -> None:
         record, state = session.record, session.state
@@ -131,8 +129,7 @@ class Projects(Part):
     def _place_again(self, session: LiveSession) -> None:
         place = self.place_of(session.record.cwd, self._with_its_parent(session))
         if place != session.record.place:
-            session.record.place = place
-            session.changed()
+            session.set_place(place)
         if (checkout := checkout_of(session.record.cwd)) and checkout.head() is None:
             in_background(_ask_for_branch(session, checkout))
 
@@ -178,5 +175,4 @@ async def _ask_for_branch(session: LiveSession, checkout: Checkout) -> None:
         head = await few_at_once(checkout.common_dir, head_of, checkout)
         place = session.record.place
         if Head(place.branch, place.detached) != head:
-            session.record.place = structs.replace(place, branch=head.branch, detached=head.detached)
-            session.changed()
+            session.set_place(structs.replace(place, branch=head.branch, detached=head.detached))

@@ -232,10 +232,9 @@ class WatchedCheckout:
                 self._counted[session_id] = ledger
                 # It may have been resumed meanwhile.
                 session = self.sessions.get(session_id, session)
-                session.record.place = structs.replace(
-                    session.record.place, changes=changes, unreviewed=unreviewed
+                session.set_place(
+                    structs.replace(session.record.place, changes=changes, unreviewed=unreviewed)
                 )
-                session.changed()
         self._on_change()
 
 

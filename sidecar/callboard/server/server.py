@@ -23,7 +23,7 @@ from callboard.server.collector import Collector
 from callboard.server.connection import Connection
 from callboard.server.own_files import OwnFiles
 from callboard.server.protocol import notification
-from callboard.sessions.board import Board, mark_interrupted
+from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background
 from callboard.system import serving
 from callboard.system.home import Home
@@ -126,7 +126,7 @@ class Server:
         for session in self._board.sessions.values():
             just_ended = session.state.exited and session.state.since > time.time() - GOING_DOWN
             if just_ended and not session.record.stopped:
-                mark_interrupted(session)
+                session.lifetime.note_interrupted()
                 session.publish()
         self._leave("restart")
 

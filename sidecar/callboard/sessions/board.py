@@ -30,7 +30,6 @@ from callboard.sessions.windows import Windows
 from callboard.store import preferences
 from callboard.store.database import Store, StoreError
 from callboard.system.home import Home
-from callboard.terminal import processes
 from callboard.terminal.keeper_link import Held, KeeperLink
 from callboard.terminal.kept import DISK_RETRY
 from callboard.terminal.screen import Theme, default_engine
@@ -121,7 +120,7 @@ class Board:
             argv=[record.harness, *record.args] if record.harness else record.args,
             busy=session.is_busy,
             muted=record.muted_until > time.time(),
-            stops_at=session.stops_at,
+            stops_at=session.lifetime.stops_at,
             warnings=[SILENT] if silent and not state.exited else [],
             windows=self.windows.showing(record.id),
         )
@@ -209,10 +208,9 @@ class Board:
     def add(self, session: LiveSession, held: Held) -> None:
         if earlier := self.sessions.get(session.id):
             earlier.discard()
-        session.record.process = session.record.process or processes.identify(held.pid)
         self.sessions[session.id] = session
         self.notices.skip_the_past(session)
-        session.run(held.pty)
+        session.run(held)
         if held.exit_code is not None:
             self._on_exit(session.id, held.exit_code)
         session.publish()
@@ -281,7 +279,7 @@ class Board:
             self.sessions[record.id] = session
             self.notices.skip_the_past(session)
             if not record.state.exited:
-                mark_interrupted(session)
+                session.lifetime.note_interrupted()
                 session.end(None)
             session.publish()
             return
@@ -312,13 +310,6 @@ class Board:
 def new_key_prefix(session_id: str) -> str:
     """New for each run, so that no key comes twice even if its counter was never stored."""
     return f"{session_id}-{secrets.token_hex(3)}"
-
-
-def mark_interrupted(session: LiveSession) -> None:
-    """A plain program is not run again unless it is pinned: it may not be safe to run twice."""
-    record = session.record
-    record.restorable = record.harness is not None or record.pinned is not None
-    session.changed()
 
 
 def _drop_if_abandoned(session: LiveSession, request_id: str) -> None:

@@ -4,14 +4,16 @@ import asyncio
 import re
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from callboard.core.asks import dialog_moved
-from callboard.core.evidence import AskContent
+from callboard.core.evidence import AskContent, Looked
+from callboard.core.record import Record
+from callboard.core.text import defused
 from callboard.errors import Refusal
-
-if TYPE_CHECKING:
-    from callboard.sessions.session import LiveSession
+from callboard.harnesses.base import Driver
+from callboard.sessions.screen_watcher import BRACKETED_PASTE
+from callboard.terminal.terminal import Terminal
 
 # In seconds. Nothing tells us when a program reads, so we ask, and only while keys are on their way.
 POLL = 0.01
@@ -30,9 +32,23 @@ _ARROW = re.compile(r"\x1b\[[A-D]")
 _KEY = re.compile(r"\x1b\[<?[\d;:]*[A-Za-z~]|.", re.DOTALL)
 
 
+class Session(Protocol):
+    driver: Driver
+
+    @property
+    def terminal(self) -> Terminal: ...
+    @property
+    def title(self) -> str: ...
+    def require_running(self) -> None: ...
+    def changed(self) -> None: ...
+    def publish(self) -> None: ...
+    def look(self) -> Looked: ...
+    async def look_before_typing(self) -> None: ...
+
+
 class Keyboard:
-    def __init__(self, session: "LiveSession") -> None:
-        self._session = session
+    def __init__(self, record: Record, session: Session) -> None:
+        self._record, self._state, self._session = record, record.state, session
         self._lock = asyncio.Lock()
         self._written_at = self._recovers_at = 0.0
         # How much input the terminal had had, just after our last key.
@@ -52,19 +68,12 @@ class Keyboard:
         session = self._session
         session.terminal.catch_up()
         self._written_to = session.terminal.written
-        self._written_at, session.record.typed_to = time.monotonic(), session.terminal.kept.received
+        self._written_at, self._record.typed_to = time.monotonic(), session.terminal.kept.received
         session.changed()
         session.publish()
 
-    def write(self, keys: str) -> bool:
-        """False if the program has ended, or has left too much unread."""
-        self.expect_reaction()
-        is_written = self._session.terminal.write(keys.encode())
-        self._written_to = self._session.terminal.written
-        return is_written
-
     def on_output(self) -> None:
-        record, terminal = self._session.record, self._session.terminal
+        record, terminal = self._record, self._session.terminal
         if record.typed_to in (None, terminal.kept.received) or not terminal.pty:
             return
         # Replies to its queries may wait behind our keys, and need no reaction.
@@ -83,7 +92,7 @@ class Keyboard:
         """Whether it has read all keys, and drawn something since ours."""
         self._session.terminal.catch_up()
         self.on_output()
-        is_behind = self.has_unread() or self._session.record.typed_to is not None
+        is_behind = self.has_unread() or self._record.typed_to is not None
         return not is_behind and time.monotonic() >= self._recovers_at
 
     async def wait_until_read(self, timeout: float | None = READ_TIMEOUT) -> bool:
@@ -121,13 +130,30 @@ class Keyboard:
 
     # Typing
 
+    @property
+    def takes_pastes(self) -> bool:
+        return self._session.terminal.screen.mode(BRACKETED_PASTE)
+
+    def write(self, keys: str) -> None:
+        session = self._session
+        self.expect_reaction()
+        is_written = session.terminal.write(keys.encode())
+        self._written_to = session.terminal.written
+        if not is_written:
+            session.require_running()
+            raise Refusal("not_reading", f"“{session.title}” has left too much input unread.")
+
+    def paste(self, text: str, *, then: str = "") -> None:
+        text = defused(text)
+        self.write((f"\x1b[200~{text}\x1b[201~" if self.takes_pastes else text) + then)
+
     async def press(self, keys: str) -> None:
         """One key at a time. Raises a Refusal, and types no more, if the program stalls or moves on."""
-        session, pty = self._session, self._session.terminal.pty
+        pty = self._session.terminal.pty
         if pty and pty.is_read_by_line():
-            session.write(keys)
+            self.write(keys)
             return
-        dialog = session.state.look.dialog
+        dialog = self._state.look.dialog
         for number, key in enumerate(_KEY.findall(keys)):
             if not await self.wait_until_read():
                 raise self.not_reacting()
@@ -139,37 +165,35 @@ class Keyboard:
     async def enter(self, text: str) -> None:
         """Paste a text into a dialog's field, and press Enter."""
         session, pty = self._session, self._session.terminal.pty
-        if pty and pty.is_read_by_line() and not session.takes_pastes:
+        if pty and pty.is_read_by_line() and not self.takes_pastes:
             # In one write. After a crash, half a line would wait unseen for the next answer.
-            session.paste(text, then="\r")
+            self.paste(text, then="\r")
             return
         await self.require_reaction()
         dialog = session.look().dialog
-        session.paste(text)
+        self.paste(text)
         # A program that we know nothing about may not show what it is given.
-        if not await (self.wait_for_reaction() if session.state.has_rules else self.wait_until_read()):
+        if not await (self.wait_for_reaction() if self._state.has_rules else self.wait_until_read()):
             raise self.not_reacting()
         await asyncio.sleep(session.driver.spec.paste_pause)
         await session.look_before_typing()
-        if (now := session.state.look.dialog) and now.kind == "permission" and not _is_same(now, dialog):
+        if (now := self._state.look.dialog) and now.kind == "permission" and not _is_same(now, dialog):
             raise dialog_moved()
         await self._press_one("\r")
 
     async def _press_one(self, key: str) -> None:
         session = self._session
-        dialog = session.state.look.dialog
+        dialog = self._state.look.dialog
         if _ARROW.fullmatch(key) and session.terminal.screen.mode(APPLICATION_ARROWS):
             key = key.replace("[", "O")
-        session.write(key)
+        self.write(key)
 
         def is_over() -> bool:
-            return (
-                session.state.exited or not self.has_unread() or not _is_same(session.look().dialog, dialog)
-            )
+            return self._state.exited or not self.has_unread() or not _is_same(session.look().dialog, dialog)
 
         await self._poll(is_over, READ_TIMEOUT)
-        if not session.state.exited and self.has_unread():
-            refusal = self.not_reacting() if _is_same(session.state.look.dialog, dialog) else dialog_moved()
+        if not self._state.exited and self.has_unread():
+            refusal = self.not_reacting() if _is_same(self._state.look.dialog, dialog) else dialog_moved()
             if self.take_back(key):
                 raise refusal
 
@@ -178,14 +202,14 @@ class Keyboard:
         session = self._session
         if not (session.terminal.pty and session.terminal.pty.take_back(key.encode())):
             return False
-        session.record.typed_to = None
+        self._record.typed_to = None
         session.changed()
         return True
 
     async def _has_moved_on(self, dialog: AskContent | None) -> bool:
         """An echo can hide a dialog from its rule, so only another dialog or the input box counts."""
         await self._session.look_before_typing()
-        look = self._session.state.look
+        look = self._state.look
         if look.dialog and look.dialog.choices:
             return not _is_same(look.dialog, dialog)
         return dialog is not None and look.dialog is None and look.draft is not None

@@ -1,7 +1,6 @@
 """Starting a session, and starting it again."""
 
 import asyncio
-import hashlib
 import os
 import secrets
 import shutil
@@ -36,10 +35,6 @@ BLIND_START = 1.5
 Size = tuple[int | None, int | None]
 
 _resuming: WeakKeyDictionary[Board, asyncio.Lock] = WeakKeyDictionary()
-
-
-def token_hash(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def new_id(board: Board) -> str:
@@ -249,9 +244,8 @@ async def prepare(
     only = [*record.keep_env, *record.account] if record.clean_env else None
     env = environment.inherited(given, board.settings.catalogue.markers, only=only)
     command = await _command_line(harness, record, env)
-    _note_account(board, record, harness, env)
-    token = f"{record.id}.{board.home.tag}.{secrets.token_urlsafe(24)}"
-    record.token_hash = token_hash(token)
+    _note_account(board, session, env)
+    token = session.lifetime.issue_token(board.home.tag)
     env |= {"CALLBOARD_SESSION_ID": record.id, "CALLBOARD_TOKEN": token, "PWD": record.cwd}
     environment.offer_the_command(board.home, env)
     if board.home.root:
@@ -274,12 +268,13 @@ async def prepare(
     return [*command, *launch.ours, *launch.args], launch.env
 
 
-def _note_account(board: Board, record: Record, harness: Harness, env: dict[str, str]) -> None:
+def _note_account(board: Board, session: LiveSession, env: dict[str, str]) -> None:
+    record, harness = session.record, session.harness
     record.account = {name: env[name] for name in harness.spec.account if name in env}
     if garbled := [name for name, value in record.account.items() if not is_unicode(value)]:
         raise Refusal("bad_text", f"{garbled[0]} is not UTF-8, so it can't be stored. Rename that folder.")
     account = board.accounts.chosen_by(harness, env, record.cwd)
-    record.account_name = account.name if account else None
+    session.labels.set(account_name=account.name if account else None)
     if account and is_unicode(account.folder):
         board.accounts.meet(account)
 

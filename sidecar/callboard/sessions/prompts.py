@@ -62,7 +62,7 @@ def shows_dialog(session: LiveSession) -> bool:
 
 
 def require_one_piece(session: LiveSession, text: str) -> None:
-    if "\n" in text and not session.takes_pastes:
+    if "\n" in text and not session.keyboard.takes_pastes:
         cause = "takes no pastes, so a second line could answer whatever it asks next"
         raise Refusal("bad_text", f"“{session.title}” {cause}. Give it one line.")
 
@@ -127,7 +127,7 @@ class Sending:
                 prompt.stage, prompt.turn, prompt.echo = "typed", state.turn, ""
                 prompt.repeats = squeezed(prompt.text) in squeezed(state.facts.request)
                 self._pastes, self._enters = self._pastes + 1, 0
-                session.paste(keys.paste)
+                session.keyboard.paste(keys.paste)
                 # Other people's keys wait only so long. If the paste is slower, the next step goes on.
                 if self._sees_drafts:
                     await session.until(lambda: self._shows_text() or shows_dialog(session), ECHO_TIMEOUT)
@@ -213,7 +213,7 @@ class Sending:
         self._enters, self._notice_is_old = self._enters + 1, state.look.prompt_lost
         if stored.is_command(prompt):
             session.note_keys()
-        session.write(submit)
+        session.keyboard.write(submit)
 
     def _set_stage_back(self) -> None:
         self._prompt.stage = "queued"

@@ -10,7 +10,7 @@ from itertools import pairwise
 import psutil
 
 from callboard.sessions.board import Board
-from callboard.sessions.launch import token_hash
+from callboard.sessions.lifetime import token_hash
 from callboard.sessions.session import LiveSession
 from callboard.system import lineage, marks, trees
 from callboard.system.lineage import Ancestor

@@ -14,7 +14,7 @@ from callboard.core.evidence import AskContent
 from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.board import Board
-from callboard.sessions.launch import token_hash
+from callboard.sessions.lifetime import token_hash
 from callboard.sessions.provenance import LEAD_TURNS, Provenance, harnesses_in, session_named
 from callboard.sessions.session import LiveSession
 from callboard.terminal import processes

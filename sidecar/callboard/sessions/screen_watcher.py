@@ -3,16 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from msgspec import structs
 
-from callboard.core.evidence import Looked
+from callboard.core.evidence import Evidence, Looked
+from callboard.core.session_state import SessionState
 from callboard.harnesses import rules
+from callboard.harnesses.base import Driver
+from callboard.terminal.terminal import Terminal
 from callboard.terminal.ticks import call_on_tick
-
-if TYPE_CHECKING:
-    from callboard.sessions.session import LiveSession
 
 # The screen is read this soon after output starts, and then this often while it goes on.
 FIRST_LOOK = 0.03
@@ -38,8 +38,18 @@ class _Box(NamedTuple):
     state: str
 
 
+class Session(Protocol):
+    driver: Driver
+
+    @property
+    def state(self) -> SessionState: ...
+    @property
+    def terminal(self) -> Terminal: ...
+    def observe(self, evidence: Evidence) -> None: ...
+
+
 class ScreenWatcher:
-    def __init__(self, session: "LiveSession", before_looking: Callable[[], None]) -> None:
+    def __init__(self, session: Session, before_looking: Callable[[], None]) -> None:
         self._session, self._before_looking = session, before_looking
         # Those who wait for a text, which may differ from a spinner's last frame only in digits.
         self.waiters: set[asyncio.Future[None]] = set()

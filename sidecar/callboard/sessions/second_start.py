@@ -8,7 +8,6 @@ from callboard.errors import Refusal
 from callboard.sessions import stopping
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
-from callboard.terminal import processes
 from callboard.terminal.keeper_link import KeeperLink
 
 
@@ -48,7 +47,6 @@ class SecondStart:
             return
         session.terminal.switch_to(held.pty)
         first.close()
-        record.process = processes.identify(held.pid)
-        session.changed()
+        session.lifetime.note_process(held.pid)
         if record.stopped:
             await stopping.stop(session)

@@ -13,23 +13,26 @@ from callboard.core import evidence as ev
 from callboard.core import rows, status_report
 from callboard.core.answers import Answer
 from callboard.core.evidence import Evidence, Looked
+from callboard.core.place import Place
 from callboard.core.record import Record
 from callboard.core.replay import Trail
 from callboard.core.session_state import SessionState
-from callboard.core.text import defused
+from callboard.core.work import Work
 from callboard.errors import Refusal
 from callboard.harnesses import rules
 from callboard.harnesses.catalogue import Harness
 from callboard.sessions.clock import Clock
-from callboard.sessions.foreground import notice_job
+from callboard.sessions.foreground import Foreground
 from callboard.sessions.keyboard import Keyboard
-from callboard.sessions.screen_watcher import BRACKETED_PASTE, ScreenWatcher
+from callboard.sessions.labels import Labels
+from callboard.sessions.lifetime import Lifetime
+from callboard.sessions.screen_watcher import ScreenWatcher
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.system import marks
 from callboard.system.home import Home
 from callboard.terminal import keys
-from callboard.terminal.pty import Pty
+from callboard.terminal.keeper_link import Held
 from callboard.terminal.settings import Settings
 from callboard.terminal.terminal import Terminal
 
@@ -55,23 +58,20 @@ class LiveSession:
     def __init__(self, owner: Owner, record: Record) -> None:
         self.record = record
         self.trail = Trail(record.state)
-        self.keyboard = Keyboard(self)
+        self.labels = Labels(record, self.changed)
+        self.lifetime = Lifetime(record, self.changed)
+        self.foreground = Foreground(record, self)
+        self.keyboard = Keyboard(record, self)
         # The callers that wait for the answer to a request, by its id.
         self.holders: dict[str, asyncio.Future[Answer]] = {}
         # What types the queued prompts, and who waits to hear how one fared.
         self.sender: Sender | None = None
         self.receipts: list[Receipt] = []
-        self.stop_timer: asyncio.TimerHandle | None = None
-        self.stops_at: float | None = None
-        # The job that has the terminal, and the one that last reported. None is the program itself.
-        self.job: int | None = None
-        self.reporter: int | None = None
         self._owner, self._loop = owner, asyncio.get_running_loop()
         self._terminal: Terminal | None = None
         self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
         self._screen_watcher = ScreenWatcher(self, self._before_looking)
         self._tick_timer: asyncio.TimerHandle | None = None
-        self._mute_timer: asyncio.TimerHandle | None = None
         self._ticks_at: float | None = None
         self._publishing: asyncio.Handle | None = None
         self._following: asyncio.Task[None] | None = None
@@ -79,7 +79,7 @@ class LiveSession:
         self._unstored = False
         self.driver = self.harness.drive(self)
         if record.muted_until > time.time():
-            self._watch_mute()
+            self.labels.watch_mute()
 
     @property
     def id(self) -> str:
@@ -109,6 +109,11 @@ class LiveSession:
         return marks.number(self._owner.home.tag, self.id)
 
     @property
+    def pid(self) -> int | None:
+        """The process that has the terminal now."""
+        return self.foreground.job or (self.record.process.pid if self.record.process else None)
+
+    @property
     def label(self) -> str:
         return self.harness.label or shlex.join(self.record.args)
 
@@ -125,7 +130,9 @@ class LiveSession:
     @property
     def is_busy(self) -> bool:
         state = self.state
-        has_job = self.job is not None and not self.record.guest and self.launched_as.driver.is_shell
+        has_job = (
+            self.foreground.job is not None and not self.record.guest and self.launched_as.driver.is_shell
+        )
         return not state.exited and (has_job or state.in_turn or state.name in ("asks", "waiting"))
 
     @property
@@ -155,12 +162,15 @@ class LiveSession:
     def hand_over(self, argv: list[str]) -> None:
         """To the harness that the record now names as its guest, or back."""
         self._stop_following()
+        self.record.memo = {}
         self.driver = self.harness.drive(self)
         self.begin_as(argv)
         self._following = in_background(self.driver.follow())
 
-    def run(self, pty: Pty) -> None:
-        self._terminal = Terminal(self.record, pty, self._owner.terminal_settings, self)
+    def run(self, held: Held) -> None:
+        if self.record.process is None:
+            self.lifetime.note_process(held.pid)
+        self._terminal = Terminal(self.record, held.pty, self._owner.terminal_settings, self)
         self._following = in_background(self.driver.follow())
         self.observe(ev.Tick())
 
@@ -172,37 +182,18 @@ class LiveSession:
         if failed or (self.terminal.pty and not self.state.has_rules and not has_replied):
             self.observe(ev.Learned(last_words=rules.last_lines(self.terminal.screen.lines())))
         self.terminal.end(exit_code)
-        self.record.token_hash = ""
-        self.cancel_stop()
+        self.lifetime.note_exit()
         self._stop_following()
         self.observe(ev.Exited(code=exit_code))
 
     def discard(self) -> None:
         self._screen_watcher.cancel()
-        for timer in (self._tick_timer, self._mute_timer, self._publishing):
+        self.labels.discard()
+        for timer in (self._tick_timer, self._publishing):
             if timer:
                 timer.cancel()
         if self._terminal:
             self._terminal.discard()
-
-    def cancel_stop(self) -> None:
-        if self.stop_timer:
-            self.stop_timer.cancel()
-            self.stop_timer = self.stops_at = None
-            self.changed()
-
-    def mute(self, until: float) -> None:
-        self.record.muted_until = until
-        self.changed()
-        self._watch_mute()
-
-    def _watch_mute(self) -> None:
-        """The row says whether it is muted, so it is published again when that ends."""
-        if self._mute_timer:
-            self._mute_timer.cancel()
-        left = self.record.muted_until - time.time()
-        self._mute_timer = self._loop.call_later(left, self._watch_mute) if left > 0 else None
-        self.publish_soon()
 
     def apply_settings(self) -> None:
         spec = self.driver.spec = self.harness.spec
@@ -212,6 +203,36 @@ class LiveSession:
     def _stop_following(self) -> None:
         if self._following:
             self._following.cancel()
+
+    # What others find out about it
+
+    def warn(self, topic: str, message: str | None) -> None:
+        if self.record.warnings.get(topic) == message:
+            return
+        if message is None:
+            del self.record.warnings[topic]
+        else:
+            log.warning("Session %s: %s", self.id, message)
+            self.record.warnings[topic] = message
+        self.changed()
+
+    def remember(self, key: str, value: str | None) -> None:
+        """Keep a note in the record's memo. None removes it."""
+        if self.record.memo.get(key) == value:
+            return
+        if value is None:
+            del self.record.memo[key]
+        else:
+            self.record.memo[key] = value
+        self.changed()
+
+    def set_place(self, place: Place) -> None:
+        self.record.place = place
+        self.changed()
+
+    def set_work(self, work: Work) -> None:
+        self.record.work = work
+        self.changed()
 
     # Evidence
 
@@ -235,7 +256,7 @@ class LiveSession:
             # A limit lifts at a time of day. Any other pause is a matter of seconds.
             prompt.not_before += 0 if prompt.after_limit or not prompt.not_before else by
         self.observe(ev.ClockJumped(by=by))
-        self._watch_mute()
+        self.labels.watch_mute()
 
     def changed(self) -> None:
         """Something in the record changed that is not evidence."""
@@ -280,16 +301,6 @@ class LiveSession:
         await self._printed.wait()
         self._printed.clear()
 
-    def warn(self, topic: str, message: str | None) -> None:
-        if self.record.warnings.get(topic) == message:
-            return
-        if message is None:
-            del self.record.warnings[topic]
-        else:
-            log.warning("Session %s: %s", self.id, message)
-            self.record.warnings[topic] = message
-        self.changed()
-
     def look(self) -> Looked:
         """Read the screen as it is this instant."""
         if self.terminal.pty:
@@ -322,14 +333,14 @@ class LiveSession:
     def _before_looking(self) -> None:
         self._printed.set()
         self._wake(self._screen_watcher.waiters)
-        notice_job(self, self._owner.settings.catalogue)
+        self.foreground.update(self.terminal.pty, self._owner.settings.catalogue)
 
     # What the terminal tells us
 
     def on_output(self, reports: list[bytes]) -> None:
         if reports:
-            notice_job(self, self._owner.settings.catalogue)
-            self.reporter = self.job
+            self.foreground.update(self.terminal.pty, self._owner.settings.catalogue)
+            self.foreground.note_report()
             self.changed()
         for body in reports[:-1]:
             self._take_report(body)
@@ -349,8 +360,8 @@ class LiveSession:
             self.driver.on_report(report)
 
     def take_report(self, report: status_report.Report, pid: int | None) -> None:
-        """One that came by a verb. A command typed at the shell speaks for the shell, and not for itself."""
-        self.reporter = None if self.job == pid else self.job
+        """The report came by a verb, from this process."""
+        self.foreground.note_report(pid)
         self.driver.on_report(report)
 
     def on_keys(self, data: bytes) -> None:
@@ -378,26 +389,6 @@ class LiveSession:
         self.record.cols, self.record.rows = cols, rows
         self.changed()
 
-    # Our own keys
-
-    @property
-    def takes_pastes(self) -> bool:
-        return self.terminal.screen.mode(BRACKETED_PASTE)
-
-    def write(self, keys: str) -> None:
-        if not self.keyboard.write(keys):
-            self.require_running()
-            raise Refusal("not_reading", f"“{self.title}” has left too much input unread.")
-
-    def paste(self, text: str, *, then: str = "") -> None:
-        text = defused(text)
-        self.write((f"\x1b[200~{text}\x1b[201~" if self.takes_pastes else text) + then)
-
     async def press(self, keys: str) -> None:
+        """Press these usual keys, or those that the user's key settings put in their place."""
         await self.keyboard.press(self.driver.as_bound(keys))
-
-    async def require_reaction(self) -> None:
-        await self.keyboard.require_reaction()
-
-    async def enter(self, text: str) -> None:
-        await self.keyboard.enter(text)

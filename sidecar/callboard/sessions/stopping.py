@@ -1,7 +1,6 @@
 """Ending sessions: now, or after a moment in which the person can change their mind."""
 
 import asyncio
-import time
 from pathlib import Path
 
 from callboard.errors import Refusal
@@ -16,7 +15,7 @@ _SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish", "nu", "csh", "tcsh", "pws
 async def stop(*sessions: LiveSession) -> None:
     """Returns once their whole process trees are gone."""
     for session in sessions:
-        session.record.stopped |= not session.state.exited
+        session.lifetime.note_stop()
     roots = {session.id: session.record.process for session in sessions}
     if survivors := await asyncio.to_thread(processes.end_trees, roots):
         pids = ", ".join(map(str, survivors))
@@ -30,17 +29,13 @@ async def _wait_for_exit(session: LiveSession) -> None:
 
 
 def stop_later(session: LiveSession, seconds: float, *, only_at_rest: bool = False) -> None:
-    """Not stored: if the sidecar dies meanwhile, the session lives."""
-
     def stop_now() -> None:
         if only_at_rest and _has_work(session):
-            session.cancel_stop()
+            session.lifetime.cancel_stop()
         else:
             in_background(stop(session))
 
-    session.cancel_stop()
-    session.stops_at = time.time() + seconds
-    session.stop_timer = asyncio.get_running_loop().call_later(seconds, stop_now)
+    session.lifetime.schedule_stop(seconds, stop_now)
     session.publish()
 
 
@@ -51,7 +46,7 @@ async def is_at_rest(session: LiveSession) -> bool:
     others = await asyncio.to_thread(processes.beside, session.id, root)
     if not session.harness.driver.is_shell:
         # An agent's own helpers, such as MCP servers, come back with it. What it left behind doesn't.
-        agent = session.job or root.pid
+        agent = session.foreground.job or root.pid
         others -= {agent, *await asyncio.to_thread(processes.descendants, agent)}
     elif not _is_at_its_prompt(session, processes.command_line(root.pid)):
         return False

@@ -95,8 +95,7 @@ def link(session: LiveSession, pulls: list[PullRequest], *, stale: bool) -> None
         )
     latest = sorted(links.values(), key=lambda each: (not each.is_open, -each.number))[:MOST_LINKS]
     if latest != place.pull_requests:
-        session.record.place = structs.replace(place, pull_requests=latest)
-        session.changed()
+        session.set_place(structs.replace(place, pull_requests=latest))
 
 
 def withdraw_reviews(session: LiveSession) -> None:
@@ -132,8 +131,7 @@ def _is_its_own(session: LiveSession, repository: Repository, pull: PullRequest)
 def _mark(session: LiveSession, url: str, *, asked: bool) -> None:
     place = session.record.place
     links = [structs.replace(each, asked=asked) if each.url == url else each for each in place.pull_requests]
-    session.record.place = structs.replace(place, pull_requests=links)
-    session.changed()
+    session.set_place(structs.replace(place, pull_requests=links))
 
 
 def _urls(links: list[PullLink]) -> list[str]:

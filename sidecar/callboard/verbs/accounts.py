@@ -147,8 +147,7 @@ def _keep(call: Call, account: Account) -> AccountInfo:
 
 def _label_sessions(call: Call, account: Account, name: str | None) -> None:
     for session in _sessions_in(call, account):
-        session.record.account_name = name
-        session.changed()
+        session.labels.set(account_name=name)
 
 
 def _sessions_in(call: Call, account: Account) -> list[LiveSession]:

@@ -38,7 +38,7 @@ async def attach(call: Call, params: AttachParams) -> OneSession:
     session = call.session(params.session)
     # A screen that can't be loaded is refused while a reply can still say so.
     session.terminal.kept.draw()
-    session.cancel_stop()
+    session.lifetime.cancel_stop()
     call.client.switch_to_frames(lambda reader, writer: _serve(call.board, session, params, reader, writer))
     return OneSession(session=call.board.row(session))
 

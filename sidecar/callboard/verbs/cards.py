@@ -26,8 +26,7 @@ class FavouriteParams(OnSession, kw_only=True):
 async def favourite(call: Call, params: FavouriteParams) -> OneSession:
     """Star a session, which puts it first in its group on the Board."""
     session = call.session(params.session)
-    session.record.favourite = not params.off
-    session.changed()
+    session.labels.set(favourite=not params.off)
     return OneSession(session=call.board.row(session))
 
 
@@ -39,8 +38,7 @@ class HideParams(OnSession, kw_only=True):
 async def hide(call: Call, params: HideParams) -> OneSession:
     """Take a session's card off the Board. It keeps running, and its card is back whenever it asks."""
     session = call.session(params.session)
-    session.record.hidden = not params.off
-    session.changed()
+    session.labels.set(hidden=not params.off)
     return OneSession(session=call.board.row(session))
 
 
@@ -73,8 +71,7 @@ async def rename(call: Call, params: RenameParams) -> OneSession:
             raise Refusal("name_taken", f"A running session is already named {name!r}. Choose another name.")
         if name != session.id and name in board.sessions:
             raise Refusal("name_taken", f"{name!r} is another session's id. Choose another name.")
-    session.record.name, session.record.inherited_title = name, ""
-    session.changed()
+    session.labels.set(name=name, inherited_title="")
     session.publish()
     return OneSession(session=board.row(session))
 
@@ -88,8 +85,7 @@ async def context(call: Call, params: ContextParams) -> OneSession:
     """Say in one line what a session is for. Its card shows it."""
     session, text = call.session(params.session), params.text
     require_line("A context note", text)
-    session.record.context = readable(text.strip())
-    session.changed()
+    session.labels.set(context=readable(text.strip()))
     session.publish()
     return OneSession(session=call.board.row(session))
 
@@ -107,8 +103,7 @@ async def notify(call: Call, params: NotifyParams) -> OneSession:
     # Another machine's sidecar shows the card in windows of its own.
     if line and not (call.board.windows.by_client or call.client.is_peer):
         raise no_window("To say what a session is for, use `callboard context`.")
-    session.record.status_line = readable(line)
-    session.changed()
+    session.labels.set(status_line=readable(line))
     return OneSession(session=call.board.row(session))
 
 
@@ -141,7 +136,7 @@ async def mute(call: Call, params: MuteParams) -> MuteResult:
         for window in call.board.windows.by_client.values():
             window.notify("mute/changed", muted_until(until))
     else:
-        call.session(params.session).mute(until)
+        call.session(params.session).labels.mute(until)
     return muted_until(until)
 
 

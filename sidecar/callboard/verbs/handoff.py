@@ -86,9 +86,7 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
         ),
     )
     if taker := call.board.sessions.get(started.session.id):
-        taker.record.ancestor = ancestor
-        taker.record.inherited_title = inherited_title(call, origin, "hand-off")
-        taker.changed()
+        taker.labels.set(ancestor=ancestor, inherited_title=inherited_title(call, origin, "hand-off"))
     return HandedOff(session=call.board.row(taker) if taker else started.session, recap=recap)
 
 

@@ -69,8 +69,7 @@ async def plugin(call: Call, params: Nothing) -> Done:
     session, pid = call.caller.session, call.client.pid
     if not (session and pid and session.driver.has_plugin and _is_harness(session, pid)):
         raise Refusal("not_harness", "Only the process of a harness that was given a plugin may connect it.")
-    session.record.memo[_PLUGIN_PID] = str(pid)
-    session.changed()
+    session.remember(_PLUGIN_PID, str(pid))
     call.client.switch_to_frames(session.driver.serve_plugin)
     return Done()
 

@@ -48,8 +48,7 @@ async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
     starting = in_background(start_session(call, command))
     try:
         session = board.sessions[(await asyncio.shield(starting)).session.id]
-        session.record.temporary = True
-        session.changed()
+        session.lifetime.make_temporary()
         await board.windows.open_tab(
             window, board.row(session), params.split, focus=is_expected, temporary=True
         )

@@ -14,7 +14,6 @@ from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
-from callboard.terminal import processes
 
 AT_A_TIME = 3
 START_TIMEOUT = 15
@@ -89,14 +88,13 @@ async def pin(call: Call, params: PinParams) -> PinResult:
     session = call.session(params.session)
     record = session.record
     if params.off:
-        record.pinned = None
+        session.lifetime.pin(None)
     elif session.launched_as.driver.is_shell and params.command:
-        record.pinned = shlex.join(params.command)
+        session.lifetime.pin(shlex.join(params.command))
         if record.process and not session.state.exited:
-            record.cwd = processes.folder(record.process.pid) or record.cwd
+            session.foreground.take_folder_of(record.process.pid)
     elif record.harness is None and not params.command:
-        record.pinned = shlex.join(record.args)
+        session.lifetime.pin(shlex.join(record.args))
     else:
         raise Refusal("bad_params", "Pin a shell with a command after `--`, or a plain program without one.")
-    session.changed()
     return PinResult(pinned=record.pinned)

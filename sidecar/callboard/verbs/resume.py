@@ -51,7 +51,7 @@ async def go_on(call: Call, origin: Origin, params: starting.Launching, *, force
             origin = Origin(board.find(origin.session.id), origin.conversation)
         if (row := running(call, origin)) and (row.id in board.sessions or not force):
             if own := board.sessions.get(row.id):
-                own.cancel_stop()
+                own.lifetime.cancel_stop()
             return Resumed(session=board.row(own) if own else row, started=False)
         if origin.session and origin.record:
             session = await launch.restore(board, origin.session, params.env, size=(params.cols, params.rows))
@@ -108,14 +108,14 @@ async def reopen(call: Call, params: ReopenParams) -> Resumed:
 
 
 def _closed_at(session: LiveSession) -> float:
-    return session.stops_at or session.state.since
+    return session.lifetime.stops_at or session.state.since
 
 
 def _is_closed(call: Call, session: LiveSession) -> bool:
     """A plain program may not be safe to run twice, and an agent's child was not the person's to close."""
     record = session.record
     if not session.state.exited:
-        return session.stops_at is not None
+        return session.lifetime.stops_at is not None
     may_run_again = record.harness is not None or record.pinned is not None
     return may_run_again and record.by_person and not running(call, Origin(session, None))
 

@@ -12,7 +12,6 @@ from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import stopping
-from callboard.sessions.board import mark_interrupted
 from callboard.sessions.tasks import to_its_end
 from callboard.upkeep.autostart.holder import shutdown_mark
 
@@ -104,7 +103,7 @@ async def shutdown(call: Call, params: ShutdownParams) -> Done:
 async def _stop_all_and_leave(call: Call) -> Done:
     while live := call.board.live():
         for session in live:
-            mark_interrupted(session)
+            session.lifetime.note_interrupted()
         await stopping.stop(*live)
     with contextlib.suppress(OSError):
         shutdown_mark(call.board.home).touch()

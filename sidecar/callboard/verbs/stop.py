@@ -35,7 +35,7 @@ async def keep(call: Call, params: OnSession) -> OneSession:
     session = call.session(params.session)
     if session.record.stopped or session.state.exited:
         raise Refusal("ended", f"It is too late: “{session.title}” has been stopped.")
-    session.cancel_stop()
+    session.lifetime.cancel_stop()
     return OneSession(session=call.board.row(session))
 
 

@@ -132,8 +132,7 @@ async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
             base, warning = await _start_of(call, params, work)
             session = await shared.start_agent(call, params, params.harness, work, base)
         session.warn("base", warning)
-        session.record.place = structs.replace(session.record.place, ticket=work.ticket)
-        session.changed()
+        session.set_place(structs.replace(session.record.place, ticket=work.ticket))
         call.parts.trackers.tell()
         return OneSession(session=call.board.row(session))
 

@@ -180,17 +180,22 @@ class Claude(Driver):
             self._follow_turn(hook)
         return None
 
+    def _note_total(self, total: str, conversation: str) -> None:
+        self.link.remember("total", total)
+        self.link.remember("total_of", conversation)
+
     def _take_status(self, status: Status) -> None:
         """It gives a conversation's total, which need not start at nothing."""
         memo, total = self.link.record.memo, status.cost.total_cost_usd
         if windows := status.windows:
-            memo["windows"] = msgspec.json.encode(windows).decode()
+            self.link.remember("windows", msgspec.json.encode(windows).decode())
         if total is None:
             return
         self.link.warn("cost", None)
         before = float(memo["total"]) if memo.get("total_of") == status.session_id else total
         spent = (self.cost or 0) + max(total - before, 0)
-        memo |= {"spent": str(spent), "total": str(total), "total_of": status.session_id}
+        self.link.remember("spent", str(spent))
+        self._note_total(str(total), status.session_id)
         self.link.observe(Tick())
 
     @property
@@ -220,10 +225,10 @@ class Claude(Driver):
     def _learn_basics(self, hook: Payload) -> None:
         memo = self.link.record.memo
         if hook.transcript_path:
-            memo["transcript"] = hook.transcript_path
+            self.link.remember("transcript", hook.transcript_path)
         if hook.source in ("startup", "clear") and hook.session_id not in (None, memo.get("total_of")):
             # The status line may be drawn first after a reply.
-            memo |= {"total": "0", "total_of": str(hook.session_id)}
+            self._note_total("0", str(hook.session_id))
         known = self.link.record.state.facts.conversation_id
         if hook.session_id and hook.session_id != known:
             self.link.observe(

@@ -43,7 +43,7 @@ def _surroundings(link: Link) -> tuple[dict[str, str], list[str]]:
     """The environment and the command line that it really has, also where a shell started it."""
     record = link.record
     with contextlib.suppress(psutil.Error):
-        if pid := link.job or (record.process and record.process.pid):
+        if pid := link.pid:
             process = psutil.Process(pid)
             return trees.environment(process), trees.command_line(process)
     return record.account, record.args

@@ -23,7 +23,7 @@ class SilenceWatcher:
         self._waiting: asyncio.Task[None] | None = None
 
     def note_told(self) -> None:
-        self._link.record.memo[_TOLD_AT] = str(time.time())
+        self._link.remember(_TOLD_AT, str(time.time()))
 
     def take(self, rows: list[Row]) -> None:
         if replies := [reply for row in rows if (reply := _closing_reply(row))]:

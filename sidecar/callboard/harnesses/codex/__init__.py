@@ -92,7 +92,7 @@ class Codex(Transcribed):
             self._async_asks.update(thread.questions if thread else [])
 
     def _read_rollouts(self) -> tuple[dict[Path, Thread], list[tuple[Thread, list[Row]]]]:
-        threads = written_threads(pid, self._threads) if (pid := self.pid) else {}
+        threads = written_threads(pid, self._threads) if (pid := self.link.pid) else {}
         return threads, [(thread, thread.tail.read()) for thread in threads.values()]
 
     def _background(self) -> list[Background]:
@@ -114,14 +114,14 @@ class Codex(Transcribed):
     # The end of a turn. It is reported before we can know whether a plan, a subagent or a limit goes with it.
 
     def on_report(self, report: Report) -> None:
-        memo = self.link.record.memo
         if not report.id and report.state in ("done", "error"):
-            memo["ending"], self._ended_at = report.state, time.time()
+            self.link.remember("ending", report.state)
+            self._ended_at = time.time()
             return
         if not report.id and report.state == "blocked":
             # A subagent asks. Codex reports the end again afterwards.
-            memo.pop("ending", None)
-        elif "ending" in memo:
+            self.link.remember("ending", None)
+        elif "ending" in self.link.record.memo:
             self._end_turn()
         super().on_report(report)
 
@@ -131,7 +131,7 @@ class Codex(Transcribed):
         thread, dialog = self._thread, self.link.record.state.look.dialog
         if dialog and dialog.kind == "plan":
             # The turn goes on in this menu. Codex reports what follows it.
-            del self.link.record.memo["ending"]
+            self.link.remember("ending", None)
             super().on_report(Report(state="working"))
         elif (
             not (thread and (thread.in_turn or thread.plan)) or self.read_at > self._ended_at + ENDING_TIMEOUT
@@ -140,7 +140,8 @@ class Codex(Transcribed):
 
     def _end_turn(self) -> None:
         thread, observe = self._thread, self.link.observe
-        failed = self.link.record.memo.pop("ending") == "error"
+        failed = self.link.record.memo["ending"] == "error"
+        self.link.remember("ending", None)
         # Codex skips this report when the turn is very short.
         if not self.link.record.state.in_turn:
             observe(Reported(report=Report(state="working")))
@@ -221,7 +222,7 @@ class Codex(Transcribed):
 
     @property
     def _keymap(self) -> Keymap:
-        return Keymap.of(self.pid, self.spec)
+        return Keymap.of(self.link.pid, self.spec)
 
     def as_bound(self, keys: str) -> str:
         action = _LIST_ACTIONS.get(keys)

@@ -39,7 +39,7 @@ class AsyncAsks:
         memo, asks = self._link.record.memo, self._link.record.state.asks
         marks = {_SETTLED + question.id: question for question in unanswered}
         for mark in [key for key in memo if key.startswith(_SETTLED) and key not in marks]:
-            del memo[mark]
+            self._link.remember(mark, None)
         by_call: dict[str, list[AsyncQuestion]] = {}
         for mark, question in marks.items():
             if mark not in memo:
@@ -75,10 +75,10 @@ class AsyncAsks:
             raise stale_ask(ask.key)
         answers = [words[0] for words in words_by_question(ask.content, answer)]
         keys = driver.prompt_keys(async_questions.reply(questions, answers))
-        await link.require_reaction()
+        await link.keyboard.require_reaction()
         if not self._is_in_box(keys.paste):
             self._require_empty_box()
-            link.paste(keys.paste)
+            link.keyboard.paste(keys.paste)
         await driver.expect(lambda: link.record.state.look.draft)
         await asyncio.sleep(driver.spec.paste_pause)
         if self._shows_dialog(link.look()):
@@ -109,4 +109,5 @@ class AsyncAsks:
         return look.draft is None or bool(self._link.record.state.asks.waits)
 
     def _settle(self, questions: list[AsyncQuestion]) -> None:
-        self._link.record.memo |= {_SETTLED + question.id: "" for question in questions}
+        for question in questions:
+            self._link.remember(_SETTLED + question.id, "")

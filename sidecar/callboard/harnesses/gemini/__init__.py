@@ -85,20 +85,21 @@ class Gemini(Transcribed):
         self._ending: Phase | None = None
         self._has_started = False
         self._boxed_since: float | None = None
-        link.record.memo.setdefault("settled_to", str(time.time()))
+        if "settled_to" not in link.record.memo:
+            link.remember("settled_to", str(time.time()))
         _all.add(self)
 
     def launch(self, launch: Launch) -> None:
         if denied := self.spec.tools_denied(launch.role):
             launch.ours.append(policy.denying(launch.home, denied))
         if launch.has_flag("--resume", "-r", "--session-file"):
-            self.link.record.memo["loads"] = "yes"
+            self.link.remember("loads", "yes")
         conversation = launch.resuming
         if not launch.has_flag("--resume", "-r", "--session-id", "--session-file"):
             conversation = str(uuid.uuid4())
             launch.ours.append(f"--session-id={conversation}")
         if conversation:
-            self.link.record.memo["conversation"] = conversation
+            self.link.remember("conversation", conversation)
             self.link.observe(Learned(conversation_id=conversation))
 
     # The transcript
@@ -122,7 +123,7 @@ class Gemini(Transcribed):
         return [call for chat in chats for call in chat.calls.values()]
 
     async def catch_up(self) -> None:
-        if not (pid := self.pid):
+        if not (pid := self.link.pid):
             return
         # Taken before any file is read, so the files have all that it shows.
         shown = shown_turn.read(self.lines, is_over=self._ready_since is not None, asks=bool(self._shown))
@@ -170,7 +171,8 @@ class Gemini(Transcribed):
         if len(fitting) > 1 and shown.is_over:
             fitting = [chat for chat in fitting if shown.may_end_with(chat.last_words, chat.outcome)]
         if len(fitting) == 1:
-            self._chat, self.link.record.memo["conversation"] = fitting[0], fitting[0].id
+            self._chat = fitting[0]
+            self.link.remember("conversation", self._chat.id)
             self.link.observe(Learned(title=""))
 
     async def _read_beside(self, project: Path, chat: Chat, pid: int) -> None:
@@ -221,7 +223,7 @@ class Gemini(Transcribed):
         was_sent = (state.look.draft and not look.draft) or (look.title == "working" and not state.in_turn)
         self._draft, self._sent_at = look.draft or self._draft, time.time() if was_sent else self._sent_at
         if look.dialog and look.dialog.kind in ("limit", "failure"):
-            self.link.record.memo["failure_shown"] = "yes"
+            self.link.remember("failure_shown", "yes")
         if look.title == AT_DIALOG and self._turn and not state.in_turn:
             # It got to its dialog between two looks.
             self.link.observe(structs.replace(look, title="working"))
@@ -250,7 +252,7 @@ class Gemini(Transcribed):
         """
         memo = self.link.record.memo
         if "loads" in memo and _LOADED.search("\n".join(self.lines)):
-            del memo["loads"]
+            self.link.remember("loads", None)
         has_first_box = self.link.record.state.starting and look.draft is not None
         self._boxed_since = (self._boxed_since or time.time()) if has_first_box else None
         wait = START_PAUSE if self._has_started and "loads" not in memo else START_TIMEOUT
@@ -268,15 +270,16 @@ class Gemini(Transcribed):
         if not outcome and self.read_at < self._ready_since + ENDING_TIMEOUT:
             return
         # The person has had it as an ask, and chose to stop.
-        if memo.pop("failure_shown", None) and outcome == "error":
+        if "failure_shown" in memo and outcome == "error":
             outcome = "cancelled"
+        self.link.remember("failure_shown", None)
         if outcome == "cancelled":
             self.link.observe(Typed(cancels=True))
         elif turn and outcome == "error":
             self.link.observe(Failed(content=_failure(turn.error)))
         elif turn:
             self.link.observe(Learned(last_words=turn.last_words))
-        memo["settled_to"] = str(turn.requested_at if turn else self._ready_since)
+        self.link.remember("settled_to", str(turn.requested_at if turn else self._ready_since))
         self._ready_since, self._ending = None, outcome if outcome in ("done", "error") else "idle"
         self.link.look()
 

@@ -62,7 +62,7 @@ class OpenCode(Driver):
     def launch(self, launch: Launch) -> None:
         launching.give_role(self.spec, launch)
         if installing.add_plugin(launch, self.link.record.cwd):
-            self.link.record.memo[_HAS_PLUGIN] = "yes"
+            self.link.remember(_HAS_PLUGIN, "yes")
         if (chosen := flags.value(launch.args, "--session", "-s")) and not launch.has_flag("--fork"):
             self.link.observe(Learned(conversation_id=chosen, resumable=True))
 
@@ -118,8 +118,7 @@ class OpenCode(Driver):
     @cached_property
     def _keys(self) -> keys.Keys:
         """Not read at launch, because its start moves key settings from their older place."""
-        process = self.link.record.process
-        return keys.Keys.of_process(self.link.job or (process.pid if process else None))
+        return keys.Keys.of_process(self.link.pid)
 
     def prompt_keys(self, text: str) -> PromptKeys:
         usual = super().prompt_keys(text)

@@ -187,7 +187,7 @@ class Mirror:
             self._setback = content
             # A new sidecar finds the same retry, which someone may have dismissed.
             if self._link.record.memo.get("retry") != str(status.next):
-                self._link.record.memo["retry"] = str(status.next)
+                self._link.remember("retry", str(status.next))
                 self._link.observe(Failed(content=content))
 
     def _end_turn(self) -> None:

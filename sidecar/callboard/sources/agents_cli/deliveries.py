@@ -68,7 +68,7 @@ async def _type_at_harness(session: LiveSession, store: Store, delivery: TabDeli
             return
         if not (ask or delivery.enter):
             prompts.require_one_piece(session, text)
-            session.paste(text)
+            session.keyboard.paste(text)
             return
     if ask is None:
         await prompt_queue.submit(session, text)
@@ -91,14 +91,14 @@ async def _type_blind(session: LiveSession, delivery: TabDelivery) -> None:
     async with session.keyboard:
         if session.launched_as.driver.is_shell:
             session.look()
-            if session.job is None:
+            if session.foreground.job is None:
                 raise Refusal("not_ready", "The agent has left this shell, which would run the text.")
         with session.terminal.holding_keys(at_dialog=False):
             prompts.require_one_piece(session, text)
             if text == ESCAPE or (len(text) == 1 and text.isprintable()):
-                session.write(text)
+                session.keyboard.write(text)
             else:
-                session.paste(text)
+                session.keyboard.paste(text)
             if delivery.enter:
                 await asyncio.sleep(ENTER_PAUSE)
-                session.write("\r")
+                session.keyboard.write("\r")

@@ -125,7 +125,7 @@ class SharedSessions:
         self._bound.pop(agent_id, None)
         self._told.pop(agent_id, None)
         if session and session.record.memo.get(_ITS_ID) == agent_id:
-            del session.record.memo[_ITS_ID]
+            session.remember(_ITS_ID, None)
             self._withdraw(session, but=None)
             if not session.state.has_rules:
                 session.observe(ev.Learned(background=[], checklist=[]))
@@ -165,9 +165,7 @@ class SharedSessions:
         if self._bound.get(agent.id) != session.id:
             self.release(agent.id)
         self._bound[agent.id] = session.id
-        if session.record.memo.get(_ITS_ID) != agent.id:
-            session.record.memo[_ITS_ID] = agent.id
-            session.changed()
+        session.remember(_ITS_ID, agent.id)
         # Its ask comes first, so that a turn which ends at a question is not announced as finished.
         self._relay(session, agent)
         if not session.state.has_rules:
@@ -204,9 +202,7 @@ class SharedSessions:
         is_agents = record.harness is None and PurePath(record.args[0]).name == PurePath(command).name
         if is_agents and agent.row.resumable is not False:
             with contextlib.suppress(Refusal):
-                if (words := json.dumps(launches.resume(agent))) != record.memo.get(_WAY_BACK):
-                    record.memo[_WAY_BACK] = words
-                    session.changed()
+                session.remember(_WAY_BACK, json.dumps(launches.resume(agent)))
 
     def _relay(self, session: LiveSession, agent: Agent) -> None:
         """Of a harness that we read ourselves, only what was declared to agents-cli is news."""
@@ -233,10 +229,11 @@ class SharedSessions:
 def _turn_to_resuming(session: LiveSession) -> None:
     """Its ended card is the conversation's too, so to run it again must not start a new one."""
     record = session.record
-    if session.state.exited and (words := record.memo.pop(_WAY_BACK, None)):
+    if session.state.exited and (words := record.memo.get(_WAY_BACK)):
+        session.remember(_WAY_BACK, None)
         resuming = [record.args[0], *json.loads(words)]
         if launches.resumed_by(record.args) != launches.resumed_by(resuming):
-            record.args = resuming
+            session.lifetime.run_again_with(resuming)
 
 
 def _is_running(pid: int | None) -> bool:

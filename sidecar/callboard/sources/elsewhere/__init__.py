@@ -134,7 +134,7 @@ class Elsewhere(Source):
         session = (self.board.sessions | self.board.launching).get(seen.inside or "")
         if session is None:
             return not seen.sighting.pid and self._claims.is_open(conversation)
-        if session.record.guest and seen.sighting.pid == session.job:
+        if session.record.guest and seen.sighting.pid == session.foreground.job:
             following.assign(session, conversation)
         return True
 
