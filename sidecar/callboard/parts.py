@@ -1,16 +1,20 @@
 """All that works beside the board."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from callboard.activity.timeline import Timeline
 from callboard.history.history import History
 from callboard.lead.leads import Leads
 from callboard.personas.library import Personas
 from callboard.projects.projects import Projects
+from callboard.sessions import answering, prompt_queue
 from callboard.sessions.board import Board
 from callboard.sessions.limits import Limits
 from callboard.sessions.part import Part
+from callboard.sessions.session_list import Published
 from callboard.sources.agents_cli import AgentsCli
+from callboard.sources.agents_cli.shared_sessions import turn_to_resuming
 from callboard.sources.attention import Attention
 from callboard.sources.elsewhere import Elsewhere
 from callboard.sources.hosts import Hosts
@@ -19,17 +23,28 @@ from callboard.trackers.trackers import Trackers
 
 class Parts:
     def __init__(self, board: Board) -> None:
-        self.timeline = Timeline(board)
+        board.sessions.listen(Published, lambda event: prompt_queue.send_queued(event.session))
+        board.sessions.listen(Published, partial(_continue_at_reset, board))
+        self.timeline = Timeline(board.sessions, board.feed, board.store, board.host)
         self.history = History(board)
         self.projects = Projects(board, self.history)
-        self.trackers = Trackers(board, self.timeline)
-        self.limits = Limits(board)
-        self.personas = Personas(board)
+        self.trackers = Trackers(board.sessions, board.windows, board.store, board.home, self.timeline)
+        self.limits = Limits(board.sessions, board.store)
+        self.personas = Personas(board.settings, board.home)
         self.hosts = Hosts(board)
         self.agents_cli = AgentsCli(board, self.projects)
         self.elsewhere = Elsewhere(board, self.history, self.projects.place_of)
         self.leads = Leads(board)
-        self.attention = Attention(board, [self.hosts, self.agents_cli, self.elsewhere])
+        self.attention = Attention(
+            board.windows, board.notices, board.feed, [self.hosts, self.agents_cli, self.elsewhere]
+        )
+        board.record_steps += [self.projects.place, turn_to_resuming]
+        board.environment_steps += [self.agents_cli.registry.introduce]
 
     def __iter__(self) -> Iterator[Part]:
         return iter(vars(self).values())
+
+
+def _continue_at_reset(board: Board, event: Published) -> None:
+    if board.settings.config.sessions.continue_at_reset:
+        answering.continue_at_reset(event.session, board.store)

@@ -6,7 +6,9 @@ from callboard.core.asks import Asks
 from callboard.core.listeners import Listeners
 from callboard.core.record import Record
 from callboard.core.session_state import SessionState
+from callboard.sessions import loading
 from callboard.sessions.board import Board
+from callboard.sessions.session_list import Added, Published, Removed
 from callboard.system.home import Home
 
 
@@ -28,18 +30,26 @@ def test_a_listener_that_removes_itself_skips_no_other():
 def test_a_session_is_published_and_removed_past_listeners_that_raise(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("CALLBOARD_HOME", str(tmp_path))
     (home := Home()).create()
-    heard = {name: [] for name in ("before_publish", "on_publish", "on_remove", "feed")}
+    heard = {"step": [], "feed": [], "events": []}
 
     async def run():
         board = Board(home)
-        for name, news in heard.items():
-            (board.feed.listeners if name == "feed" else getattr(board, name)).extend([fail, news.append])
+        board.record_steps += [fail, heard["step"].append]
+        board.feed.listeners += [fail, heard["feed"].append]
+
+        def note(event):
+            heard["events"].append((type(event), board.feed.row("one") is not None))
+
+        for kind in (Added, Published, Removed):
+            board.sessions.listen(kind, fail)
+            board.sessions.listen(kind, note)
         state = SessionState(asks=Asks(key_prefix="one-"), exited=True)
         board.store.save(Record(id="one", cwd="/", started_at=1, cols=80, rows=24, state=state))
         # It ended in 1970, so it is pruned as soon as it is loaded.
-        board.load()
+        loading.load(board)
         board.store.close()
 
     asyncio.run(run())
-    assert all(heard.values()), heard
+    assert heard["step"] and heard["feed"]
+    assert heard["events"] == [(Added, False), (Published, True), (Removed, False)]
     assert "RuntimeError: broken" in caplog.text

@@ -14,7 +14,7 @@ from callboard.store.activity import Query
 
 async def tallies(timeline: Timeline, since: datetime, now: datetime) -> list[SessionTally]:
     """Of every session that did something since then, or is on the board. The last to be active is first."""
-    feed, events = timeline.board.feed, await _events(timeline, since)
+    feed, events = timeline.feed, await _events(timeline, since)
     found = []
     for session_id in dict.fromkeys([*events, *(row.id for row in feed.sessions())]):
         own, row = events.get(session_id, [])[::-1], feed.row(session_id)
@@ -26,7 +26,7 @@ async def tallies(timeline: Timeline, since: datetime, now: datetime) -> list[Se
             tally.listed, tally.title, tally.last_words = True, row.title, one_line(row.last_words, 300)
             tally.harness, tally.persona = row.harness or tally.harness, row.persona
             tally.project, tally.project_name = row.place.project, row.place.project_name
-            tally.cost_is_partial = row.host != timeline.board.host
+            tally.cost_is_partial = row.host != timeline.host
             tally.branch, tally.changes = row.place.branch, row.place.changes
             if row.conversation_id and row.conversation_id not in tally.conversation_ids:
                 tally.conversation_ids.append(row.conversation_id)

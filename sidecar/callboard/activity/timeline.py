@@ -6,14 +6,14 @@ import time
 
 from callboard.core import feed
 from callboard.core.activity import Activity, Detail, Kind
+from callboard.core.feed import Feed
 from callboard.core.model import Ask, Session
 from callboard.core.order import moment
 from callboard.core.text import one_line
-from callboard.sessions.board import Board
 from callboard.sessions.part import Part
-from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Removed, SessionList
 from callboard.store.activity import ActivityLog, Query
-from callboard.store.database import StoreError
+from callboard.store.database import Store, StoreError
 
 log = logging.getLogger(__name__)
 
@@ -21,16 +21,16 @@ TEXT_LIMIT = 300
 
 
 class Timeline(Part):
-    def __init__(self, board: Board) -> None:
-        super().__init__(board)
-        self.events = ActivityLog(board.store)
+    def __init__(self, sessions: SessionList, feed: Feed, store: Store, host: str) -> None:
+        self.feed, self.host = feed, host
+        self.events = ActivityLog(store)
         self._awake_since = moment(time.time())
         # As last heard, by scope: each session, and each open ask.
         self._rows: dict[str, dict[str, Session]] = {}
         self._asks: dict[str, dict[str, Ask]] = {}
         self._failing = False
-        board.feed.listeners.append(self._hear)
-        board.on_remove.append(self._forget)
+        feed.listeners.append(self._hear)
+        sessions.listen(Removed, self._forget)
 
     def note(self, kind: Kind, text: str, *, session: str | None = None, **details: Detail) -> None:
         """Record something that happened with no call behind it."""
@@ -48,7 +48,7 @@ class Timeline(Part):
     def point_at(self, event: Activity, session: str | None) -> None:
         """Its name, and not its title, which can be a prompt or a command line."""
         event.session_id = session
-        if row := self.board.feed.row(session):
+        if row := self.feed.row(session):
             event.session_name, event.project = row.name, row.place.project
 
     def record(self, event: Activity) -> None:
@@ -66,7 +66,7 @@ class Timeline(Part):
             asyncio.get_running_loop().call_soon(self._tell, event)
 
     def _tell(self, event: Activity) -> None:
-        stream = self.board.feed
+        stream = self.feed
         stream.emit([feed.Happened(**stream.envelope(feed.LOCAL), activity=event)])
 
     def _hear(self, event: feed.FeedEvent) -> None:
@@ -120,8 +120,8 @@ class Timeline(Part):
             event.at = min(event.at, row.state_since)
         self.record(event)
 
-    def _forget(self, session: LiveSession) -> None:
+    def _forget(self, event: Removed) -> None:
         try:
-            self.events.forget_words(session.id)
+            self.events.forget_words(event.session.id)
         except StoreError as error:
-            log.warning("What session %s asked is still in the timeline: %s", session.id, error)
+            log.warning("What session %s asked is still in the timeline: %s", event.session.id, error)

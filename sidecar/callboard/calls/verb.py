@@ -70,7 +70,7 @@ class Call:
     def session(self, reference: str) -> LiveSession:
         """The target of the call, if the caller may have it."""
         if reference != "self":
-            return self.permitted(self.board.find(reference))
+            return self.permitted(self.board.sessions.find(reference))
         if self.caller.session is None:
             raise Refusal("no_self", "`self` works only inside a Callboard session. Name the session.")
         return self.caller.session

@@ -22,8 +22,9 @@ from callboard.harnesses.reading import readers
 from callboard.history import finding, summing
 from callboard.history.finding import Indexed
 from callboard.history.scope import Scope
-from callboard.sessions.board import Board
+from callboard.sessions.accounts import Accounts
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Published, Removed, SessionList
 from callboard.sessions.tasks import in_background
 from callboard.system import trees
 
@@ -49,17 +50,19 @@ class Followed:
 
 
 class Following:
-    def __init__(self, board: Board, query: Callable[..., Awaitable[Any]]) -> None:
-        self._board, self._query = board, query
+    def __init__(
+        self, sessions: SessionList, accounts: Accounts, query: Callable[..., Awaitable[Any]]
+    ) -> None:
+        self._sessions, self._accounts, self._query = sessions, accounts, query
         self._followed: dict[str, Followed] = {}
         # Sessions are refreshed one at a time, so that hundreds of them don't take every thread.
         self._stale: dict[str, None] = {}
         self._refreshing: asyncio.Task[None] | None = None
 
     def start(self) -> None:
-        self._board.on_publish.append(self._on_publish)
-        self._board.on_remove.append(self._on_remove)
-        for session in self._board.sessions.values():
+        self._sessions.listen(Published, lambda event: self._on_publish(event.session))
+        self._sessions.listen(Removed, self._on_remove)
+        for session in self._sessions.values():
             self._on_publish(session)
 
     def refresh_those_of(self, conversations: list[str]) -> None:
@@ -87,7 +90,7 @@ class Following:
         conversation = found.conversation
         strangers = [
             session
-            for session in self._board.live()
+            for session in self._sessions.live()
             if session.harness.id == conversation.harness
             and not conversation.session_id
             and _is_untold(session)
@@ -111,7 +114,7 @@ class Following:
         """The conversations that could be its own. A title is no proof while another has it too."""
         since = max(self._followed[session.id].turn_began_at, session.record.started_at)
         recent, _ = await self._query(finding.matching, [], Scope(cwd=session.record.cwd, since=since), 1000)
-        taken = {each.state.facts.conversation_id for each in self._board.live() if each is not session}
+        taken = {each.state.facts.conversation_id for each in self._sessions.live() if each is not session}
         return [
             each.conversation.id
             for each in recent
@@ -138,11 +141,11 @@ class Following:
             self._refresh_soon(session.id)
         followed.conversation, followed.run, followed.unseen = conversation, run, state.unseen
 
-    def _on_remove(self, session: LiveSession) -> None:
-        self._followed.pop(session.id, None)
+    def _on_remove(self, event: Removed) -> None:
+        self._followed.pop(event.session.id, None)
 
     def _refresh_soon(self, session_id: str) -> None:
-        if (session := self._board.sessions.get(session_id)) and session.harness.id in readers():
+        if (session := self._sessions.get(session_id)) and session.harness.id in readers():
             self._stale[session_id] = None
             if self._refreshing is None or self._refreshing.done():
                 self._refreshing = in_background(self._refresh_all())
@@ -150,7 +153,7 @@ class Following:
     async def _refresh_all(self) -> None:
         while self._stale:
             del self._stale[session_id := next(iter(self._stale))]
-            if session := self._board.sessions.get(session_id):
+            if session := self._sessions.get(session_id):
                 with contextlib.suppress(Refusal):
                     await self._refresh(session)
 
@@ -179,7 +182,7 @@ class Following:
 
     async def _open_conversation(self, session: LiveSession) -> str | None:
         """As the harness lists it. A shell can give it any folder, which history then takes in."""
-        accounts, harness = self._board.accounts, session.harness
+        accounts, harness = self._accounts, session.harness
         if session.state.exited or not (pid := session.pid):
             return None
         try:

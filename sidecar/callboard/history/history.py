@@ -40,12 +40,12 @@ RECENT = 3600
 
 class History(Part):
     def __init__(self, board: Board) -> None:
-        super().__init__(board)
+        self.board = board
         # Told of a conversation whose transcript has just been written to.
         self.on_change: Listeners[[Conversation]] = Listeners()
         self._path = board.home.state / "history.db"
         self._indexer = IndexerLink(self._path, lambda changed: in_background(self._tell(changed)))
-        self._following = Following(board, self.query)
+        self._following = Following(board.sessions, board.accounts, self.query)
         self._accounts: dict[tuple[str, str], Account] = {}
         board.accounts.on_change.append(self._follow_accounts)
 
@@ -162,7 +162,7 @@ class History(Part):
 
     def placed(self, found: list[Indexed]) -> list[Indexed]:
         """With their accounts' names, and the sessions that have them open."""
-        running = {session.state.facts.conversation_id: session.id for session in self.board.live()}
+        running = {session.state.facts.conversation_id: session.id for session in self.board.sessions.live()}
         for each in found:
             each.conversation.account = self.account_name(each.conversation.harness, each.account)
             each.conversation.session_id = running.get(each.conversation.id)

@@ -21,7 +21,8 @@ from callboard.sources.source import Handlers, RemoteCall, Source
 
 class Leads(Source):
     def __init__(self, board: Board) -> None:
-        super().__init__(board)
+        super().__init__(board.feed)
+        self._board = board
         self.waiting = Waiting(board.feed, board.host)
         # By client.
         self.watchers: dict[object, Callable[[LeadConversation], None]] = {}
@@ -33,7 +34,7 @@ class Leads(Source):
 
     def conversation_log(self, project: str) -> ConversationLog:
         if project not in self._conversation_logs:
-            self._conversation_logs[project] = ConversationLog(self.board.store, project, self._tell)
+            self._conversation_logs[project] = ConversationLog(self._board.store, project, self._tell)
         return self._conversation_logs[project]
 
     def turn(self, project: str) -> Turn:
@@ -49,7 +50,7 @@ class Leads(Source):
         if (conversation_log := self.conversation_log(project.id)).now.running:
             cure = "Wait for it, or end it with `callboard lead interrupt`."
             raise Refusal("busy", f"The Lead of {project.name} is in a turn.", hint=cure)
-        self._turns[project.id] = Turn(self.board.home, conversation_log, setting, text)
+        self._turns[project.id] = Turn(self._board.home, conversation_log, setting, text)
 
     async def interrupt(self, project: str) -> None:
         """Returns once its process has gone."""
@@ -60,11 +61,11 @@ class Leads(Source):
     async def _setting(
         self, project: Project, given: dict[str, str], usual_args: dict[str, list[str]]
     ) -> Setting:
-        settings, cwd = self.board.settings, project.repositories[0]
+        settings, cwd = self._board.settings, project.repositories[0]
         harness = self._kind()
         launch.require_folder(cwd)
         env = environment.inherited(given, settings.catalogue.markers, only=None) | {"PWD": cwd}
-        if self.board.home.root is None:
+        if self._board.home.root is None:
             env.pop("CALLBOARD_HOME", None)
         name, *rest = harness.command(env)
         if (program := await environment.find_program(name, cwd, env)) is None:
@@ -82,7 +83,7 @@ class Leads(Source):
         )
 
     def _kind(self) -> Harness:
-        settings = self.board.settings
+        settings = self._board.settings
         settings.refresh()
         name = settings.config.lead.harness or next(iter(self._drivers))
         cure = f"Set lead.harness to {' or '.join(self._drivers)}."
@@ -100,7 +101,7 @@ class Leads(Source):
 
     async def run(self) -> None:
         # What a sidecar that was killed in a turn has left.
-        for folder in [] if self._turns else (self.board.home.state / "lead").glob("*/"):
+        for folder in [] if self._turns else (self._board.home.state / "lead").glob("*/"):
             shutil.rmtree(folder, ignore_errors=True)
 
     def is_needed(self) -> bool:

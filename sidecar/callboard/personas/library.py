@@ -17,8 +17,9 @@ from callboard.harnesses.instructions import up_to_root
 from callboard.harnesses.spec import expanded
 from callboard.personas import file
 from callboard.personas.file import Persona, Source
-from callboard.sessions.board import Board
 from callboard.sessions.part import Part
+from callboard.sessions.settings import LiveSettings
+from callboard.system.home import Home
 from callboard.system.scripts import is_path
 
 PACK = Path(__file__).with_name("pack")
@@ -37,8 +38,8 @@ class Entry:
 class Personas(Part):
     """Files are read at each use, so there is nothing to watch."""
 
-    def __init__(self, board: Board) -> None:
-        super().__init__(board)
+    def __init__(self, settings: LiveSettings, home: Home) -> None:
+        self._settings, self._home = settings, home
         # Read at start: an update may delete these files.
         self._pack = {path: path.read_text("utf-8") for path in sorted(PACK.glob("*.md"))}
 
@@ -70,7 +71,7 @@ class Personas(Part):
 
     async def _entries(self, cwd: str, env: Mapping[str, str]) -> list[Entry]:
         """Each over those before it."""
-        self.board.settings.refresh()
+        self._settings.refresh()
         return await asyncio.to_thread(lambda: list(self._read_all(cwd, env)))
 
     def _read_all(self, cwd: str, env: Mapping[str, str]) -> Iterator[Entry]:
@@ -84,22 +85,20 @@ class Personas(Part):
                 yield from filter(None, (self._read(path, source) for path in _files_in(folder)))
         for folder in self._packs(env):
             if not os.path.isdir(folder):  # noqa: PTH112  (never raises)
-                yield Entry(
-                    "", None, f"{self.board.home.config}: personas.packs: there is no folder {folder}."
-                )
+                yield Entry("", None, f"{self._home.config}: personas.packs: there is no folder {folder}.")
 
     def _folders(self, cwd: str, env: Mapping[str, str]) -> Iterator[tuple[Path, Source]]:
-        for harness in self.board.settings.catalogue.harnesses.values():
+        for harness in self._settings.catalogue.harnesses.values():
             if harness.spec.agent_folders and (account := harness.spec.account_folder(env, cwd)):
                 in_account, in_project = harness.spec.agent_folders
                 yield account / in_account, "harness"
                 yield from ((each / in_project, "project") for each in up_to_root(Path(cwd), [".git"]))
         yield from ((folder, "user") for folder in self._packs(env))
-        yield self.board.home.config.with_name("personas"), "user"
+        yield self._home.config.with_name("personas"), "user"
 
     def _packs(self, env: Mapping[str, str]) -> list[Path]:
-        beside = self.board.home.config.parent
-        return [beside / expanded(pack, env) for pack in self.board.settings.config.personas.packs]
+        beside = self._home.config.parent
+        return [beside / expanded(pack, env) for pack in self._settings.config.personas.packs]
 
     def _read(self, path: Path, source: Source) -> Entry | None:
         text = ""
@@ -118,9 +117,7 @@ class Personas(Part):
 
     def _parse(self, path: Path, text: str, source: Source) -> Persona:
         """One that names no harness is for the one whose own files have this form."""
-        harnesses = [
-            harness for harness in self.board.settings.catalogue.harnesses.values() if harness.is_agent
-        ]
+        harnesses = [harness for harness in self._settings.catalogue.harnesses.values() if harness.is_agent]
         persona = file.parse(path, text, source, [harness.id for harness in harnesses])
         usual = next((harness.id for harness in harnesses if harness.spec.agent_folders), None)
         return structs.replace(persona, harness=persona.harness or usual)

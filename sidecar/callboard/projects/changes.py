@@ -17,9 +17,10 @@ from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.checkout_store import folder_name
 from callboard.projects.ledger import IN_TURN, Duty, Shift
 from callboard.projects.watched_checkout import Edits, WatchedCheckout
-from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Published, Removed, SessionList
 from callboard.sessions.tasks import in_background
+from callboard.system.home import Home
 
 FILES_NAMED = 3
 CLASHES_NAMED = 10
@@ -36,16 +37,16 @@ class Progress(NamedTuple):
 
 
 class ChangeTracking:
-    def __init__(self, board: Board, edits: Edits) -> None:
-        self._board, self._edits = board, edits
-        self._folder = board.home.state / "changes"
+    def __init__(self, sessions: SessionList, home: Home, edits: Edits) -> None:
+        self._sessions, self._edits = sessions, edits
+        self._folder = home.state / "changes"
         self._awake_since = time.time()
         self._watched: dict[str, WatchedCheckout] = {}
         # By session: where it is, and what was last seen of its progress.
         self._watched_checkout_of: dict[str, WatchedCheckout] = {}
         self._progress: dict[str, Progress] = {}
-        board.on_publish.append(self._notice)
-        board.on_remove.append(self._leave)
+        sessions.listen(Published, self._notice)
+        sessions.listen(Removed, lambda event: self._leave(event.session))
 
     def watched_checkout_of(self, session: LiveSession) -> WatchedCheckout:
         if watched := self._watched_checkout_of.get(session.id):
@@ -71,7 +72,8 @@ class ChangeTracking:
             if folder.name not in self._watched:
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
-    def _notice(self, session: LiveSession) -> None:
+    def _notice(self, event: Published) -> None:
+        session = event.session
         record, state, work = session.record, session.state, session.record.work
         now = Progress(
             run=(record.place.worktree or record.place.repository, record.started_at),
@@ -129,7 +131,7 @@ class ChangeTracking:
         return watched
 
     def _leave(self, session: LiveSession) -> None:
-        if session.id not in self._board.sessions:
+        if session.id not in self._sessions:
             self._progress.pop(session.id, None)
         if watched := self._watched_checkout_of.pop(session.id, None):
             del watched.sessions[session.id]
@@ -168,7 +170,7 @@ class ChangeTracking:
     def _warning(self, clashes: list[Clash], count: int) -> str:
         first = clashes[0]
         more_files = f" and {first.count - len(first.files)} more" * (first.count > len(first.files))
-        other = self._board.row(self._board.sessions[first.session_id]).title
+        other = self._sessions[first.session_id].title
         more_sessions = f" It shares files with {count} sessions." * (count > 1)
         return f"“{other}” has also changed {', '.join(first.files)}{more_files}.{more_sessions}"
 

@@ -46,7 +46,7 @@ def lock(*key: object) -> asyncio.Lock:
 
 
 def sessions_in(board: Board, top: Path) -> list[LiveSession]:
-    running = [*board.live(), *board.launching.values()]
+    running = [*board.sessions.live(), *board.sessions.launching.values()]
     return [session for session in running if real(session.record.cwd).is_relative_to(top)]
 
 
@@ -190,8 +190,8 @@ async def _choose_branch(
         else await off_loop(branches.fetch_upstream, checkout.top, named, env)
     )
     async with lock(checkout.common_dir):
-        at_work = [each for each in board.live() if each.is_busy or each.state.name == "starting"]
-        busy = [real(each.record.cwd) for each in (*at_work, *board.launching.values())]
+        at_work = [each for each in board.sessions.live() if each.is_busy or each.state.name == "starting"]
+        busy = [real(each.record.cwd) for each in (*at_work, *board.sessions.launching.values())]
         choice = await off_loop(branches.Chooser(checkout, upstream, request.pull, busy, env).choose, named)
     return replace(choice, warning=" ".join(filter(None, [choice.warning, warning])))
 
@@ -223,7 +223,7 @@ async def _set_up(
     if not project.setup.strip():
         return
     session_id = launch.new_id(board)
-    taken = {each.record.name for each in (*board.live(), *board.launching.values())}
+    taken = {each.record.name for each in (*board.sessions.live(), *board.sessions.launching.values())}
     names = worktrees.numbered(one_line(f"Set up {branch}", 69))
     record = Record(
         id=session_id,

@@ -23,6 +23,7 @@ from callboard.projects.threads import few_at_once
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Prepared, Removed
 from callboard.sessions.tasks import in_background
 
 EDITS_READ = 200
@@ -37,16 +38,15 @@ class Transcripts(Protocol):
 
 class Projects(Part):
     def __init__(self, board: Board, transcripts: Transcripts) -> None:
-        super().__init__(board)
+        self.board = board
         self.directory = Directory(board.store)
-        self.changes = ChangeTracking(board, self._edits)
+        self.changes = ChangeTracking(board.sessions, board.home, self._edits)
         self._transcripts = transcripts
         self._heads = Heads(lambda session_id: self._place_again(board.sessions[session_id]))
         # How each session stood when it was last placed.
         self._placed: dict[str, object] = {}
-        board.before_publish.append(self._notice)
-        board.on_launch.append(_take_path)
-        board.on_remove.append(self._forget)
+        board.sessions.listen(Prepared, _take_path)
+        board.sessions.listen(Removed, self._forget)
 
     async def run(self) -> None:
         await self.changes.load()
@@ -111,7 +111,8 @@ class Projects(Part):
         for session in sorted(self.board.sessions.values(), key=lambda each: each.record.started_at):
             session.set_place(self._in_project(session.record.cwd, self._with_its_parent(session)))
 
-    def _notice(self, session: LiveSession) -> None:
+    def place(self, session: LiveSession) -> None:
+        """This runs before each publication, so that no row lacks its project."""
         record, state = session.record, session.state
         # A turn may have made a repository of its folder.
         standing = (record.cwd, record.started_at, state.in_turn, state.exited)
@@ -149,9 +150,9 @@ class Projects(Part):
             place, project=project.id, project_name=project.name, goal=project.goal, assigned=bool(assigned)
         )
 
-    def _forget(self, session: LiveSession) -> None:
-        self._placed.pop(session.id, None)
-        self._heads.follow(session.id, None)
+    def _forget(self, event: Removed) -> None:
+        self._placed.pop(event.session.id, None)
+        self._heads.follow(event.session.id, None)
 
     async def _edits(self, session: LiveSession) -> dict[str, float]:
         try:
@@ -164,9 +165,9 @@ class Projects(Part):
         return {e.path: e.at.timestamp() for e in page.entries if e.path and e.at and e.status == "done"}
 
 
-def _take_path(session: LiveSession, env: dict[str, str]) -> None:
-    if session.record.by_person:
-        PROGRAM.add_path_of(env)
+def _take_path(event: Prepared) -> None:
+    if event.session.record.by_person:
+        PROGRAM.add_path_of(event.env)
 
 
 async def _ask_for_branch(session: LiveSession, checkout: Checkout) -> None:

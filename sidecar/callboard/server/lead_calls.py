@@ -89,12 +89,12 @@ async def _proposal(call: Call, setting: Setting, params: Any) -> Proposal:
 
 def _target(call: Call, params: Any) -> LiveSession | None:
     if (key := value_in(params, ParamRole.ASK_KEY)) is not None:
-        return call.board.find_ask(key)
+        return call.board.sessions.find_ask(key)
     if (reference := value_in(params, ParamRole.SESSION)) is None:
         return None
     if find_row(call.board, reference).scope != LOCAL:
         raise Refusal("forbidden", "The Lead may act only on sessions that this Callboard runs.")
-    call.caller.require_owner(session := call.board.find(reference))
+    call.caller.require_owner(session := call.board.sessions.find(reference))
     return session
 
 

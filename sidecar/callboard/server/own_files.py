@@ -73,7 +73,7 @@ class OwnFiles:
         command.folder(home)
         board.store.restore()
         board.keeper.restore_socket()
-        for session in board.live():
+        for session in board.sessions.live():
             session.terminal.kept.restore_journal()
         return was_emptied
 

@@ -23,7 +23,9 @@ from callboard.server.collector import Collector
 from callboard.server.connection import Connection
 from callboard.server.own_files import OwnFiles
 from callboard.server.protocol import notification
+from callboard.sessions import loading
 from callboard.sessions.board import Board
+from callboard.sessions.session_list import Prepared
 from callboard.sessions.tasks import in_background
 from callboard.system import serving
 from callboard.system.home import Home
@@ -56,18 +58,18 @@ class Server:
         self._connections: set[Connection] = set()
         self._parts = Parts(self._board)
         self._needed_at = time.monotonic()
-        self._board.on_launch.append(lambda *_: files.note_present())
+        self._board.sessions.listen(Prepared, lambda _: files.note_present())
 
     async def run(self) -> None:
         collector = Collector()
         serving.on_request_to_end(self._on_signal)
-        self._board.load()
+        loading.load(self._board)
         await self._listener.start(self._serve)
         self._files.note_present()
         watchdog.note_serving()
         self._tick(was_missing=False)
         in_background(self._board.keeper.watch())
-        in_background(self._board.rebuild_screens())
+        in_background(loading.rebuild_screens(self._board.sessions))
         in_background(self._board.settings.watch())
         in_background(asyncio.to_thread(versions.sweep, self._board.home))
         for part in self._parts:
@@ -77,7 +79,7 @@ class Server:
             await asyncio.sleep(min(HEARTBEAT, timeout))
             self._board.feed.heartbeat(moment(time.time()))
             collector.collect_if_due(is_typing=self._board.terminal_settings.is_typing)
-            in_use = self._connections or self._board.live() or self._board.launching
+            in_use = self._connections or self._board.sessions.live() or self._board.sessions.launching
             if in_use or any(part.is_needed() for part in self._parts):
                 self._needed_at = time.monotonic()
             elif time.monotonic() >= self._needed_at + timeout:
@@ -93,7 +95,7 @@ class Server:
 
     def _outlive_deletion(self) -> None:
         board = self._board
-        if not (board.keeper.held or board.launching or board.home.database.exists()):
+        if not (board.keeper.held or board.sessions.launching or board.home.database.exists()):
             # No session depends on the folder, so it stays deleted.
             self._leave("restart")
         # The next sidecar makes the index and the watches anew. With the install gone there would be none.

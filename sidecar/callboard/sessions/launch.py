@@ -22,9 +22,10 @@ from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.versions import version_of
 from callboard.install.launcher import is_newer
 from callboard.sessions import environment, limits, prompt_queue, roles, stopping
-from callboard.sessions.board import Board, new_key_prefix
+from callboard.sessions.board import Board
 from callboard.sessions.second_start import SecondStart
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Prepared
 from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
 
@@ -43,6 +44,11 @@ def new_id(board: Board) -> str:
     return session_id
 
 
+def new_key_prefix(session_id: str) -> str:
+    """New for each run, so that no key comes twice even if its counter was never stored."""
+    return f"{session_id}-{secrets.token_hex(3)}"
+
+
 def new_state(session_id: str) -> SessionState:
     return SessionState(asks=Asks(key_prefix=new_key_prefix(session_id)))
 
@@ -58,7 +64,7 @@ async def start(
     """`opening` are the arguments that choose its conversation, in place of any among the user's."""
     board.settings.refresh()
     check(board, record)
-    session = board.launching[record.id] = LiveSession(board, record)
+    session = board.sessions.launching[record.id] = LiveSession(board, record)
     try:
         argv, env = await prepare(board, session, env, opening)
         spec = session.harness.spec
@@ -75,7 +81,7 @@ async def start(
         session.discard()
         raise
     finally:
-        del board.launching[record.id]
+        del board.sessions.launching[record.id]
     if record.id in board.sessions:
         shutil.rmtree(board.home.journals / record.id, ignore_errors=True)
     board.second_starts[record.id] = SecondStart(board.keeper, session, argv, env)
@@ -96,7 +102,7 @@ def conversation_of(session: LiveSession) -> str | None:
 
 def session_of(board: Board, conversation: str) -> LiveSession | None:
     """The one that runs it, or else the one that did last."""
-    every = (board.sessions | board.launching).values()
+    every = (board.sessions | board.sessions.launching).values()
     holders = (session for session in every if conversation_of(session) == conversation)
     return max(holders, key=lambda session: (not session.state.exited, session.state.since), default=None)
 
@@ -106,7 +112,11 @@ async def restore(
 ) -> LiveSession:
     """Run an ended session again under the same id, in its conversation if it has one."""
     old = ended.record
-    if not ended.state.exited or board.sessions.get(old.id) is not ended or old.id in board.launching:
+    if (
+        not ended.state.exited
+        or board.sessions.get(old.id) is not ended
+        or old.id in board.sessions.launching
+    ):
         raise Refusal("running", f"“{ended.title}” is already running.")
     holder = session_of(board, conversation_of(ended) or "") if not old.guest else None
     if holder and not holder.state.exited:
@@ -118,11 +128,11 @@ async def restore(
     require_folder_of(ended.name, old.cwd)
     if old.process and processes.is_running(old.process):
         # It outlived its terminal, and two of it must not run.
-        board.launching[old.id] = ended
+        board.sessions.launching[old.id] = ended
         try:
             await asyncio.to_thread(processes.end_trees, {old.id: old.process})
         finally:
-            del board.launching[old.id]
+            del board.sessions.launching[old.id]
     board.keeper.release(old.id)
     state = new_state(old.id)
     if not old.guest:
@@ -208,7 +218,7 @@ def check(board: Board, record: Record) -> None:
     if record.harness is not None:
         harness_named(board, record.harness)
     require_folder(record.cwd)
-    others = [*board.live(), *board.launching.values()]
+    others = [*board.sessions.live(), *board.sessions.launching.values()]
     caps = board.settings.config.sessions
     if len(others) >= caps.max_live:
         message = (
@@ -264,7 +274,8 @@ async def prepare(
         session.driver.launch(launch)
     except OSError as error:
         raise roles.not_set_up(error) from None
-    board.on_launch.tell(session, launch.env)
+    board.environment_steps.tell(session, launch.env)
+    board.sessions.tell(Prepared(session, launch.env))
     return [*command, *launch.ours, *launch.args], launch.env
 
 

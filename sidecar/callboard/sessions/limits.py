@@ -14,10 +14,11 @@ from callboard.core.role import Budget, Limit
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue, prompts, stopping
-from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Published, SessionList
 from callboard.sessions.tasks import in_background
+from callboard.store.database import Store
 
 # Seconds before the keys that end a turn are pressed again.
 INTERRUPT_TIMEOUT = 5
@@ -40,13 +41,14 @@ def for_next_run(budget: Budget | None) -> Budget | None:
 
 
 class Limits(Part):
-    def __init__(self, board: Board) -> None:
-        super().__init__(board)
+    def __init__(self, sessions: SessionList, store: Store) -> None:
+        self._store = store
         self._alarms: dict[str, asyncio.TimerHandle] = {}
         self._interrupts: dict[str, asyncio.Task[None]] = {}
-        board.on_publish.append(self._watch)
+        sessions.listen(Published, self._watch)
 
-    def _watch(self, session: LiveSession) -> None:
+    def _watch(self, event: Published) -> None:
+        session = event.session
         record, state = session.record, session.state
         if not (budget := record.budget):
             return
@@ -103,7 +105,7 @@ class Limits(Part):
 
     def _take_answer(self, session: LiveSession, budget: Budget, request_id: str) -> None:
         """An ask that closed without one is raised again."""
-        stored = self.board.store.answer_to(session.id, request_id)
+        stored = self._store.answer_to(session.id, request_id)
         picked, budget.asked = stored[1].picked if stored else None, None
         session.changed()
         if picked == STOP.id:

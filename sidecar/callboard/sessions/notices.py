@@ -16,7 +16,7 @@ from callboard.core import evidence as ev
 from callboard.core.model import Ask, Notice, Session
 from callboard.core.text import one_line, without_markup
 from callboard.sessions.environment import find_program
-from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Added, Published, Removed, SessionEvent, SessionList
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
@@ -40,26 +40,30 @@ class Told:
 
 
 class Notices:
-    def __init__(self, settings: LiveSettings, windows: Windows, muted_until: float) -> None:
+    def __init__(
+        self, sessions: SessionList, settings: LiveSettings, windows: Windows, muted_until: float
+    ) -> None:
         self._windows = windows
         self.muted_until = muted_until
         self._settings = settings
         self._commands: set[asyncio.Task[None]] = set()
         self._told: dict[str, Told] = {}
+        sessions.listen(Added, self._skip_the_past)
+        sessions.listen(Published, self._consider)
+        sessions.listen(Removed, lambda event: self._told.pop(event.session.id, None))
 
-    def skip_the_past(self, session: LiveSession) -> None:
+    def _skip_the_past(self, event: SessionEvent) -> None:
+        session = event.session
         self._told[session.id] = Told(session.state.finishes, set(session.state.asks.open))
 
-    def forget(self, session: LiveSession) -> None:
-        del self._told[session.id]
-
-    def consider(self, session: LiveSession, row: Session, asks: list[Ask]) -> None:
+    def _consider(self, event: Published) -> None:
+        session, row, asks = event.session, event.row, event.asks
         state, told = session.state, self._told[session.id]
         news = [of_ask(row, ask) for ask in asks if ask.key not in told.keys and not ask.quiet]
         # With a prompt queued, the agent goes straight on.
         if state.finishes > told.finishes and not row.queued:
             news.append(of_finish(row, row.last_words if state.words_turn == state.turn else ""))
-        self.skip_the_past(session)
+        self._skip_the_past(event)
         if self._windows.is_watching(row.id):
             if state.unseen:
                 session.observe(ev.Seen())

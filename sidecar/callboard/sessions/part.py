@@ -1,13 +1,8 @@
 """Something that works beside the board for as long as the sidecar runs."""
 
-from callboard.sessions.board import Board
-
 
 class Part:
-    """It is made before the stored sessions are loaded, so it can listen to the board from the start."""
-
-    def __init__(self, board: Board) -> None:
-        self.board = board
+    """It is made before the stored sessions are loaded, so it can listen from the start."""
 
     async def run(self) -> None:
         """Started once clients are served. No client waits for it."""

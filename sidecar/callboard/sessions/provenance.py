@@ -87,7 +87,7 @@ def trace(board: Board, pid: int | None) -> Provenance:
 
 
 def session_named(board: Board, session_id: str) -> LiveSession | None:
-    return board.launching.get(session_id) or board.sessions.get(session_id)
+    return board.sessions.launching.get(session_id) or board.sessions.get(session_id)
 
 
 def harnesses_in(board: Board, session: LiveSession) -> list[int]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from callboard.core import feed
+from callboard.core.feed import Feed
 from callboard.core.model import Ask, Session
 from callboard.core.order import moment
 from callboard.sessions import notices
-from callboard.sessions.board import Board
+from callboard.sessions.notices import Notices
 from callboard.sessions.part import Part
 from callboard.sessions.tasks import in_background
+from callboard.sessions.windows import Windows
 from callboard.sources.source import Source
 
 
@@ -31,15 +33,15 @@ class _Followed:
 
 
 class Attention(Part):
-    def __init__(self, board: Board, sources: list[Source]) -> None:
-        super().__init__(board)
+    def __init__(self, windows: Windows, notices: Notices, feed: Feed, sources: list[Source]) -> None:
+        self._windows, self._notices, self._feed = windows, notices, feed
         self._sources = sources
         self._scopes: dict[str, _Followed] = {}
-        for name in board.feed.scopes:
+        for name in feed.scopes:
             self._follow(name)
-        board.feed.showing = board.windows.showing
-        board.feed.listeners.append(self._hear)
-        board.windows.on_change.append(self._windows_changed)
+        feed.showing = windows.showing
+        feed.listeners.append(self._hear)
+        windows.on_change.append(self._windows_changed)
 
     def _follow(self, scope: str) -> _Followed:
         if scope not in self._scopes:
@@ -49,7 +51,7 @@ class Attention(Part):
     def _hear(self, event: feed.FeedEvent) -> None:
         if event.scope == feed.LOCAL:
             return
-        if (scope := self.board.feed.scopes.get(event.scope)) is None:
+        if (scope := self._feed.scopes.get(event.scope)) is None:
             self._scopes.pop(event.scope, None)
             return
         followed = self._follow(scope.name)
@@ -88,16 +90,16 @@ class Attention(Part):
             news.append(notices.of_finish(row, row.last_words))
         told.asks = {key: ask.opened_at for key, ask in asks.items()}
         told.finished_turn = row.turn if row.unseen else None
-        if self.board.windows.is_watching(row.id):
+        if self._windows.is_watching(row.id):
             self._mark_seen(row)
         else:
-            self.board.notices.tell(row, news)
+            self._notices.tell(row, news)
 
     def _windows_changed(self, session_ids: set[str]) -> None:
-        for scope in list(self.board.feed.scopes.values()):
+        for scope in list(self._feed.scopes.values()):
             for session_id in session_ids & scope.sessions.keys() if scope.name != feed.LOCAL else ():
                 row = scope.put_again(scope.sessions[session_id])
-                if self.board.windows.is_watching(session_id):
+                if self._windows.is_watching(session_id):
                     self._mark_seen(row)
 
     def _mark_seen(self, row: Session) -> None:

@@ -119,7 +119,7 @@ def find_row(board: Board, reference: str) -> Session:
 
 
 def _to_session(board: Board, sources: list[Source], reference: str) -> Route | None:
-    if reference == "self" or reference in board.sessions or reference in board.launching:
+    if reference == "self" or reference in board.sessions or reference in board.sessions.launching:
         return None
     try:
         row = find_row(board, reference)

@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from callboard.core.feed import Feed
 from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.rights import Caller
 from callboard.sources.host import Host
@@ -55,10 +55,9 @@ class Source(Part):
     # Whether its sessions write their transcripts on this machine.
     has_transcripts_here = False
 
-    def __init__(self, board: Board) -> None:
-        super().__init__(board)
+    def __init__(self, feed: Feed) -> None:
         self.on_hosts_changed: Listeners[[]] = Listeners()
-        board.feed.on_wanted.append(self.feed_wanted)
+        feed.on_wanted.append(self.feed_wanted)
 
     def owns(self, scope: str) -> bool:
         return False

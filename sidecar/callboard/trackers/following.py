@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Published, Removed, SessionList
 from callboard.sessions.tasks import in_background
+from callboard.sessions.windows import Windows
 from callboard.trackers import linking
 from callboard.trackers.cached_list import READ_EVERY
 
@@ -14,19 +15,20 @@ Read = Callable[[LiveSession], Awaitable[float]]
 
 
 class Following:
-    def __init__(self, board: Board, read: Read) -> None:
-        self._board, self._read = board, read
+    def __init__(self, sessions: SessionList, windows: Windows, read: Read) -> None:
+        self._sessions, self._windows, self._read = sessions, windows, read
         self._standings: dict[str, object] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         # Those that have finished a turn, or made a pull request, since the last reading.
         self._owed: set[str] = set()
-        board.on_publish.append(self._notice)
-        board.on_remove.append(self._forget)
+        sessions.listen(Published, self._notice)
+        sessions.listen(Removed, self._forget)
 
-    def _forget(self, session: LiveSession) -> None:
-        self._standings.pop(session.id, None)
+    def _forget(self, event: Removed) -> None:
+        self._standings.pop(event.session.id, None)
 
-    def _notice(self, session: LiveSession) -> None:
+    def _notice(self, event: Published) -> None:
+        session = event.session
         linking.withdraw_reviews(session)
         place, made = session.record.place, linking.made_by(session)
         standing = (session.state.turn, session.state.name == "idle", made)
@@ -43,13 +45,13 @@ class Following:
 
     async def _follow(self, session_id: str) -> None:
         try:
-            while (session := self._board.sessions.get(session_id)) and not session.state.exited:
+            while (session := self._sessions.get(session_id)) and not session.state.exited:
                 links = [each for each in session.record.place.pull_requests if each.is_open]
                 if not links and session_id not in self._owed:
                     return
                 is_undecided = any(each.verdict == "checks-running" and not each.stale for each in links)
                 pause: float = READ_EVERY
-                if session_id in self._owed or is_undecided or self._board.windows.last_used():
+                if session_id in self._owed or is_undecided or self._windows.last_used():
                     was_owed = session_id in self._owed
                     self._owed.discard(session_id)
                     if (due_in := await self._read(session)) > 0:

@@ -8,8 +8,9 @@ from msgspec import structs
 from callboard.core import evidence as ev
 from callboard.core.pulls import PullLink, PullRequest
 from callboard.core.standard_asks import DISMISS
-from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import SessionList
+from callboard.store.database import Store
 from callboard.store.preferences import recall, remember
 from callboard.trackers.remotes import Repository
 
@@ -23,15 +24,13 @@ class Timeline(Protocol):
 
 
 class Links:
-    def __init__(self, board: Board, timeline: Timeline) -> None:
-        self._board, self._timeline = board, timeline
+    def __init__(self, sessions: SessionList, store: Store, timeline: Timeline) -> None:
+        self._sessions, self._store, self._timeline = sessions, store, timeline
         # By URL, the session that made it, which may be gone by the merge. Empty once that is counted.
-        self._makers = recall(board.store, "pulls", dict[str, str], {})
+        self._makers = recall(store, "pulls", dict[str, str], {})
 
     def sessions_on(self, url: str) -> list[LiveSession]:
-        found = [
-            each for each in self._board.sessions.values() if url in _urls(each.record.place.pull_requests)
-        ]
+        found = [each for each in self._sessions.values() if url in _urls(each.record.place.pull_requests)]
         maker = self._makers.get(url)
         return sorted(found, key=lambda each: (each.id != maker, each.record.started_at))
 
@@ -59,7 +58,7 @@ class Links:
                 makers[pull.url] = ""
         if makers != self._makers:
             self._makers = dict(list(makers.items())[-MOST_MAKERS:])
-            remember(self._board.store, "pulls", self._makers)
+            remember(self._store, "pulls", self._makers)
 
     def ask_for_reviews(self, pulls: list[PullRequest], read_at: float) -> None:
         """One session asks for each. A verdict from before its last turn may be about an older commit."""

@@ -14,9 +14,12 @@ from callboard.core.tickets import Ticket, WholeTicket
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.threads import off_loop
-from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Prepared, Removed, SessionList
+from callboard.sessions.windows import Windows
+from callboard.store.database import Store
+from callboard.system.home import Home
 from callboard.trackers import github_issues, github_pulls, github_runs, remotes
 from callboard.trackers.cached_list import CachedList
 from callboard.trackers.following import Following
@@ -42,10 +45,12 @@ Source = Repository | Team
 
 
 class Trackers(Part):
-    def __init__(self, board: Board, timeline: Timeline) -> None:
-        super().__init__(board)
-        self.linear = Linear(board.home.state)
-        self.links = Links(board, timeline)
+    def __init__(
+        self, sessions: SessionList, windows: Windows, store: Store, home: Home, timeline: Timeline
+    ) -> None:
+        self._sessions = sessions
+        self.linear = Linear(home.state)
+        self.links = Links(sessions, store, timeline)
         self.merges = Merges(self.learn, self.tell)
         self.listeners: dict[object, Callable[[], None]] = {}
         self._caches: dict[tuple[str, Source], CachedList[Any]] = {}
@@ -55,9 +60,9 @@ class Trackers(Part):
         # Of the sessions that people started. They are never stored, so a restart forgets them.
         self._environments: dict[str, Env] = {}
         self._telling: asyncio.Handle | None = None
-        Following(board, self._read_for)
-        board.on_launch.append(self._keep_environment)
-        board.on_remove.append(self._forget_environment)
+        Following(sessions, windows, self._read_for)
+        sessions.listen(Prepared, self._keep_environment)
+        sessions.listen(Removed, self._forget_environment)
 
     def is_needed(self) -> bool:
         return bool(self.merges.waiting)
@@ -67,7 +72,7 @@ class Trackers(Part):
     def environment_for(self, session: LiveSession) -> Env:
         """The one that a person gave it or its ancestor, or else the sidecar's. Never an agent's choice."""
         record = session.record
-        while not record.by_person and (parent := self.board.sessions.get(record.parent_id or "")):
+        while not record.by_person and (parent := self._sessions.get(record.parent_id or "")):
             record = parent.record
         return self._environments.get(record.id) or dict(os.environ)
 
@@ -184,7 +189,7 @@ class Trackers(Part):
             return
         for top, found in self._repositories.items():
             if isinstance(found, Repository) and found == repository:
-                there = [each for each in self.board.sessions.values() if each.record.place.repository == top]
+                there = [each for each in self._sessions.values() if each.record.place.repository == top]
                 self.links.take(found, there, cache.items, stale=cache.problem is not None)
         if cache.read_at and not cache.problem:
             self.links.ask_for_reviews(cache.items, cache.read_at)
@@ -198,9 +203,10 @@ class Trackers(Part):
             await self.read_pulls(repository, env)
         return due_in
 
-    def _keep_environment(self, session: LiveSession, env: Env) -> None:
-        if session.record.by_person and not session.record.clean_env:
-            self._environments[session.id] = env
+    def _keep_environment(self, event: Prepared) -> None:
+        record = event.session.record
+        if record.by_person and not record.clean_env:
+            self._environments[record.id] = event.env
 
-    def _forget_environment(self, session: LiveSession) -> None:
-        self._environments.pop(session.id, None)
+    def _forget_environment(self, event: Removed) -> None:
+        self._environments.pop(event.session.id, None)

@@ -51,7 +51,7 @@ def _reaches_input_box(call: Call, params: AnswerParams) -> bool:
 
 async def _preview(call: Call, params: AnswerParams, preview: Preview) -> None:
     """Ids say nothing without their ask."""
-    session = call.board.find_ask(params.key)
+    session = call.board.sessions.find_ask(params.key)
     content = session.state.asks.open[params.key].content
     call.caller.require_may_answer(session, content)
     given = fitted(content, params.choice, params.text, params.answers)
@@ -65,7 +65,7 @@ async def _preview(call: Call, params: AnswerParams, preview: Preview) -> None:
 )
 async def answer(call: Call, params: AnswerParams) -> AnswerResult:
     """Answer an ask, once. One that is no longer open is refused as `stale_ask`."""
-    session = call.board.find_ask(params.key)
+    session = call.board.sessions.find_ask(params.key)
     content = session.state.asks.open[params.key].content
     call.caller.require_may_answer(session, content)
     if call.parts.agents_cli.asked(session, params.key):

@@ -40,5 +40,5 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
 @Verb("detail", "anyone", Group.ASKS, repeatable=True, changes=False, for_views=True, remotely=_remotely)
 async def detail(call: Call, params: DetailParams) -> DetailResult:
     """Print an ask's whole command, diff or plan."""
-    ask = call.board.find_ask(params.key).state.asks.open[params.key]
+    ask = call.board.sessions.find_ask(params.key).state.asks.open[params.key]
     return DetailResult(detail=readable(ask.content.detail))

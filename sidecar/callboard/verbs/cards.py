@@ -66,7 +66,11 @@ async def rename(call: Call, params: RenameParams) -> OneSession:
         raise Refusal("bad_params", "Give either a name or --clear.")
     require_session_name(name)
     if name is not None:
-        others = [each for each in (*board.live(), *board.launching.values()) if each.id != session.id]
+        others = [
+            each
+            for each in (*board.sessions.live(), *board.sessions.launching.values())
+            if each.id != session.id
+        ]
         if any(other.record.name == name for other in others):
             raise Refusal("name_taken", f"A running session is already named {name!r}. Choose another name.")
         if name != session.id and name in board.sessions:

@@ -14,6 +14,7 @@ from callboard.projects.checkout import shown
 from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Removed
 from callboard.sessions.tasks import to_its_end
 from callboard.terminal import processes
 
@@ -87,4 +88,4 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
         await asyncio.to_thread(processes.end_trees, {record.id: record.process})
         board.keeper.release(record.id)
         shutil.rmtree(board.home.journals / record.id, ignore_errors=True)
-        board.on_remove.tell(session)
+        board.sessions.tell(Removed(session))

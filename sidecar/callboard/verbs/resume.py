@@ -48,7 +48,7 @@ async def go_on(call: Call, origin: Origin, params: starting.Launching, *, force
     async with launch.resuming(board):
         if origin.session:
             # It may have been restored meanwhile, under the same id.
-            origin = Origin(board.find(origin.session.id), origin.conversation)
+            origin = Origin(board.sessions.find(origin.session.id), origin.conversation)
         if (row := running(call, origin)) and (row.id in board.sessions or not force):
             if own := board.sessions.get(row.id):
                 own.lifetime.cancel_stop()

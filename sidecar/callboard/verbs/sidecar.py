@@ -94,14 +94,14 @@ class ShutdownParams(Params, kw_only=True):
 @Verb("shutdown", "person", Group.CALLBOARD)
 async def shutdown(call: Call, params: ShutdownParams) -> Done:
     """End the sidecar and the keeper."""
-    if (live := call.board.live()) and not params.force:
+    if (live := call.board.sessions.live()) and not params.force:
         count = f"{len(live)} session{'s are' if len(live) > 1 else ' is'}"
         raise Refusal("sessions_running", f"{count} still running. Stop them first, or use --force.")
     return await to_its_end(_stop_all_and_leave(call))
 
 
 async def _stop_all_and_leave(call: Call) -> Done:
-    while live := call.board.live():
+    while live := call.board.sessions.live():
         for session in live:
             session.lifetime.note_interrupted()
         await stopping.stop(*live)

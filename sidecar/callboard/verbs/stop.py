@@ -77,7 +77,7 @@ class RmResult(Wire, kw_only=True):
 async def rm(call: Call, params: RmParams) -> RmResult:
     """Forget an ended session, and delete its journal."""
     session = call.session(params.session)
-    if not session.state.exited or session.id in call.board.launching:
+    if not session.state.exited or session.id in call.board.sessions.launching:
         raise Refusal(
             "running", f"“{session.title}” is running.", hint=f"Stop it first: `callboard stop {session.id}`."
         )

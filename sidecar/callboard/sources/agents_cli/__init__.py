@@ -22,21 +22,22 @@ from callboard.sources.source import Handlers, RemoteCall, Source
 
 class AgentsCli(Source):
     def __init__(self, board: Board, projects: Projects) -> None:
-        super().__init__(board)
-        program = Program(board)
+        super().__init__(board.feed)
+        self._board = board
+        program = Program(board.settings, board.home, board.host)
         answers = Answers(program, board.store)
         self._mirror = Mirror(board, projects, answers, program.device)
-        self._following = Following(board, program, self._mirror, self.hosts_changed)
+        self._following = Following(board.feed, board.home, program, self._mirror, self.hosts_changed)
         self._calls = Calls(board, program, self._mirror, answers)
         self._devices = Devices(program, self._mirror.fleet)
-        self._registry = Registry(board, program)
+        self.registry = Registry(board.sessions, board.home, program)
 
     async def run(self) -> None:
         self._mirror.shared_sessions.recall()
-        await self._registry.keep()
+        await self.registry.keep()
 
     def leave(self) -> None:
-        self._registry.flush()
+        self.registry.flush()
 
     def owns(self, scope: str) -> bool:
         return is_ours(scope)
@@ -79,7 +80,7 @@ class AgentsCli(Source):
         content = session.state.asks.open[params.key].content
         with self._following.held():
             await self.ready()
-            self.board.find_ask(params.key)
+            self._board.sessions.find_ask(params.key)
             return await self._calls.deliver(self._mirror.shared_sessions.agent_of(session), content, params)
 
     # The hosts list

@@ -104,7 +104,7 @@ class Calls:
         words = launches.resume(agent)
         async with self._resuming:
             # The stream may not have noticed an earlier one yet.
-            for session in self._board.live():
+            for session in self._board.sessions.live():
                 if launches.resumed_by(session.record.args) == agent.row.session_id:
                     return call.reply(session=self._board.row(session), started=False)
             return call.reply(session=await self._launch(call, words, self._folder_of(agent)), started=True)

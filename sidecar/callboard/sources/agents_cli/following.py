@@ -4,12 +4,13 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
 
-from callboard.sessions.board import Board
+from callboard.core.feed import Feed
 from callboard.sessions.tasks import in_background
 from callboard.sources.agents_cli import watcher
 from callboard.sources.agents_cli.mirror import Mirror
 from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.wire import Envelope
+from callboard.system.home import Home
 
 # In seconds. A window that reloads keeps its child.
 LINGER = 3
@@ -19,8 +20,10 @@ LULL = 0.2
 
 
 class Following:
-    def __init__(self, board: Board, program: Program, mirror: Mirror, on_news: Callable[[], None]) -> None:
-        self._board, self._program, self._mirror = board, program, mirror
+    def __init__(
+        self, feed: Feed, home: Home, program: Program, mirror: Mirror, on_news: Callable[[], None]
+    ) -> None:
+        self._feed, self._home, self._program, self._mirror = feed, home, program, mirror
         # Told when a device has come or gone.
         self._on_news = on_news
         self._calls = 0
@@ -32,7 +35,7 @@ class Following:
     def reconsider(self) -> None:
         if self._ending:
             self._ending.cancel()
-        if not (self._calls or self._board.feed.is_wanted):
+        if not (self._calls or self._feed.is_wanted):
             self._ending = asyncio.get_running_loop().call_later(LINGER, self._end)
         elif self._task is None or self._task.done():
             self._settled.clear()
@@ -59,7 +62,7 @@ class Following:
 
     async def _follow(self) -> None:
         if await self._program.find():
-            lock = self._board.home.state / "agents-cli.lock"
+            lock = self._home.state / "agents-cli.lock"
             await watcher.watch(self._program, lock, self._take, self._lose)
         self._settled.set()
 

@@ -35,7 +35,9 @@ def is_ours(scope: str) -> bool:
 class Mirror:
     def __init__(self, board: Board, projects: Projects, answers: Answers, here: str) -> None:
         self.fleet = Fleet()
-        self.shared_sessions = SharedSessions(board, self.fleet, answers, here)
+        self.shared_sessions = SharedSessions(
+            board.sessions, board.settings, board.feed, board.store, self.fleet, answers, here
+        )
         # By verb and session id, since agents-cli has no place for them.
         self.flags = Ledger(board.store, "flags")
         # Why the stream has ended.

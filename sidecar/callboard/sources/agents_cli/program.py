@@ -13,10 +13,11 @@ from pathlib import Path
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.install.launcher import daemon_environment
-from callboard.sessions.board import Board
 from callboard.sessions.environment import find_program
+from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli.fleet import device_name
 from callboard.system import limits, programs, trees
+from callboard.system.home import Home
 
 _LACKS_VERB = re.compile(r"too many arguments|unknown (?:command|option)", re.IGNORECASE)
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
@@ -55,24 +56,24 @@ class Outcome:
 
 
 class Program:
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self.env = daemon_environment(board.home)
+    def __init__(self, settings: LiveSettings, home: Home, host: str) -> None:
+        self._settings = settings
+        self.env = daemon_environment(home)
         # What agents-cli calls this machine.
-        self.device = device_name(self.env.get("AGENTS_SYNC_MACHINE_ID") or board.host)
+        self.device = device_name(self.env.get("AGENTS_SYNC_MACHINE_ID") or host)
 
     @property
     def may_be_installed(self) -> bool:
         """Only where agents-cli has been at work is it worth asking a login shell for it."""
-        settings = self._board.settings.config.agents_cli
+        settings = self._settings.config.agents_cli
         command = os.path.expanduser(settings.command)  # noqa: PTH111  (never raises)
         return settings.enabled and bool(shutil.which(command) or os.path.isdir(cache_folder()))  # noqa: PTH112
 
     async def find(self, env: dict[str, str] | None = None) -> str | None:
-        self._board.settings.refresh()
+        self._settings.refresh()
         if not self.may_be_installed:
             return None
-        return await find_program(self._board.settings.config.agents_cli.command, "/", env or self.env)
+        return await find_program(self._settings.config.agents_cli.command, "/", env or self.env)
 
     async def require(self, env: dict[str, str] | None = None) -> str:
         if executable := await self.find(env):

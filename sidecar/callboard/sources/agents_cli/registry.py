@@ -8,10 +8,11 @@ import time
 from typing import Any
 
 from callboard.core.order import moment
-from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Published, SessionList
 from callboard.sources.agents_cli.program import Program, cache_folder
 from callboard.system.files import write_whole
+from callboard.system.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +23,12 @@ TERMINAL_PREFIX = "callboard-"
 
 
 class Registry:
-    def __init__(self, board: Board, program: Program) -> None:
-        self._board, self._program = board, program
-        self._window = f"{TERMINAL_PREFIX}{board.home.tag}"
+    def __init__(self, sessions: SessionList, home: Home, program: Program) -> None:
+        self._program = program
+        self._window = f"{TERMINAL_PREFIX}{home.tag}"
         self._entries: dict[str, dict[str, object]] = {}
         self._changed = asyncio.Event()
-        board.on_launch.append(self._introduce)
-        board.on_publish.append(self._note)
+        sessions.listen(Published, self._note)
 
     async def keep(self) -> None:
         while True:
@@ -43,7 +43,7 @@ class Registry:
         if self._changed.is_set():
             self._write(list(self._entries.values()))
 
-    def _introduce(self, session: LiveSession, env: dict[str, str]) -> None:
+    def introduce(self, session: LiveSession, env: dict[str, str]) -> None:
         """All four are set, since the starter may have had those of its own terminal."""
         if self._program.may_be_installed:
             env["AGENT_TERMINAL_ID"] = TERMINAL_PREFIX + session.id
@@ -51,7 +51,8 @@ class Registry:
             env["AGENT_WORKSPACE_DIR"] = session.record.cwd
             env["AGENT_VERSION"] = ""
 
-    def _note(self, session: LiveSession) -> None:
+    def _note(self, event: Published) -> None:
+        session = event.session
         if (entry := _entry(session)) != self._entries.get(session.id):
             if entry:
                 self._entries[session.id] = entry

@@ -11,17 +11,20 @@ import psutil
 
 from callboard.core import evidence as ev
 from callboard.core.asks import OpenAsk
+from callboard.core.feed import Feed
 from callboard.core.model import Session
 from callboard.core.state import ASKING
 from callboard.errors import Refusal
-from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import SessionList
+from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli import launches, rows
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.asks import content_of
 from callboard.sources.agents_cli.deliveries import Deliveries
 from callboard.sources.agents_cli.fleet import Agent, Fleet, device_name
 from callboard.sources.agents_cli.registry import TERMINAL_PREFIX
+from callboard.store.database import Store
 from callboard.system import trees
 
 # In the session's memo, the id that agents-cli has for it, which a later sidecar must know too.
@@ -40,21 +43,30 @@ def conversation_of(row: Session) -> str | None:
 
 
 class SharedSessions:
-    def __init__(self, board: Board, fleet: Fleet, answers: Answers, here: str) -> None:
-        self._board, self._fleet, self._answers, self._here = board, fleet, answers, here
-        self._deliveries = Deliveries(board.store)
+    def __init__(
+        self,
+        sessions: SessionList,
+        settings: LiveSettings,
+        feed: Feed,
+        store: Store,
+        fleet: Fleet,
+        answers: Answers,
+        here: str,
+    ) -> None:
+        self._sessions, self._settings, self._feed = sessions, settings, feed
+        self._fleet, self._answers, self._here = fleet, answers, here
+        self._deliveries = Deliveries(store)
         # The rows that have a terminal of this Callboard or of a host's, by conversation.
         self._conversations: dict[str, Session] = {}
         # By agent: our session's id, and the key of the last item that it was told of.
         self._bound: dict[str, str] = {}
         self._told: dict[str, str] = {}
-        board.before_publish.append(_turn_to_resuming)
 
     def recall(self) -> None:
-        for session in self._board.sessions.values():
+        for session in self._sessions.values():
             if session.state.exited and _WAY_BACK in session.record.memo:
                 session.changed()
-        for session in self._board.live():
+        for session in self._sessions.live():
             if agent_id := session.record.memo.get(_ITS_ID):
                 self._bound[agent_id] = session.id
         self.lose_sight()
@@ -65,7 +77,7 @@ class SharedSessions:
             _signal(session, None)
 
     def session_of(self, agent_id: str) -> LiveSession | None:
-        session = self._board.sessions.get(self._bound.get(agent_id, ""))
+        session = self._sessions.get(self._bound.get(agent_id, ""))
         return session if session and not session.state.exited else None
 
     def agent_of(self, session: LiveSession) -> Agent | None:
@@ -75,7 +87,7 @@ class SharedSessions:
         """Callboard's own rows have changed. Marks the agents that this may concern."""
         ours = [
             row
-            for scope in self._board.feed.scopes.values()
+            for scope in self._feed.scopes.values()
             for row in scope.sessions.values()
             if conversation_of(row) and "attach" in row.actions
         ]
@@ -109,7 +121,7 @@ class SharedSessions:
         ours = self._conversations.get(agent.row.session_id or "")
         if ours is None or agent.has_ended:
             return ours is not None
-        return ours.id not in self._board.sessions and self._is_shown_by_host(agent, ours)
+        return ours.id not in self._sessions and self._is_shown_by_host(agent, ours)
 
     def _is_shown_by_host(self, agent: Agent, ours: Session) -> bool:
         """An ask that the host's card can't have is worth a second card for as long as it is open."""
@@ -133,7 +145,7 @@ class SharedSessions:
                 _signal(session, None)
 
     def _terminal_of(self, agent: Agent) -> LiveSession | None:
-        row, sessions = agent.row, self._board.sessions
+        row, sessions = agent.row, self._sessions
         is_here = agent.owner == self._here
         ours = self._conversations.get(row.session_id or "")
         if is_here and ours and ours.state != "ended" and ours.id in sessions:
@@ -198,7 +210,7 @@ class SharedSessions:
             _signal(session, "working" if said == "working" else None)
 
     def _note_way_back(self, session: LiveSession, agent: Agent) -> None:
-        record, command = session.record, self._board.settings.config.agents_cli.command
+        record, command = session.record, self._settings.config.agents_cli.command
         is_agents = record.harness is None and PurePath(record.args[0]).name == PurePath(command).name
         if is_agents and agent.row.resumable is not False:
             with contextlib.suppress(Refusal):
@@ -226,7 +238,7 @@ class SharedSessions:
                 session.observe(ev.Closed(key=ask.key, resolution=self._answers.resolution(key)))
 
 
-def _turn_to_resuming(session: LiveSession) -> None:
+def turn_to_resuming(session: LiveSession) -> None:
     """Its ended card is the conversation's too, so to run it again must not start a new one."""
     record = session.record
     if session.state.exited and (words := record.memo.get(_WAY_BACK)):

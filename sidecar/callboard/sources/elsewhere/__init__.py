@@ -21,7 +21,7 @@ from callboard.history import following
 from callboard.history.history import History
 from callboard.sessions import launch
 from callboard.sessions.board import Board
-from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Published
 from callboard.sessions.tasks import in_background
 from callboard.sources.elsewhere.claims import Claims
 from callboard.sources.elsewhere.outsider import Outsider
@@ -42,16 +42,17 @@ class Elsewhere(Source):
     has_transcripts_here = True
 
     def __init__(self, board: Board, history: History, place_of: Callable[[str], Place]) -> None:
-        super().__init__(board)
+        super().__init__(board.feed)
+        self._board = board
         self._history, self._place_of = history, place_of
-        self._registries = Registries(board, self._look_soon)
+        self._registries = Registries(board.settings, board.accounts, board.feed, self._look_soon)
         self._agents: dict[str, Outsider] = {}
-        self._claims = Claims(board)
+        self._claims = Claims(board.sessions)
         self._looking, self._is_due = asyncio.Lock(), False
         self._alarm: asyncio.TimerHandle | None = None
         history.on_change.append(self._written)
         board.accounts.on_change.append(self._look_soon)
-        board.on_publish.append(self._give_way)
+        board.sessions.listen(Published, self._give_way)
         board.feed.listeners.append(self._hear)
 
     async def run(self) -> None:
@@ -100,12 +101,12 @@ class Elsewhere(Source):
 
     def _changed(self, call: RemoteCall, agent: Outsider) -> Wire:
         self._show(agent)
-        return call.reply(session=self.board.feed.scope(SCOPE).sessions[agent.id])
+        return call.reply(session=self._board.feed.scope(SCOPE).sessions[agent.id])
 
     # What we hear
 
     def _look_soon(self) -> None:
-        if self.board.feed.is_wanted and not self._is_due:
+        if self._board.feed.is_wanted and not self._is_due:
             self._is_due = True
             in_background(self._look())
 
@@ -113,7 +114,7 @@ class Elsewhere(Source):
         async with self._looking:
             self._is_due = False
             sighted = (
-                await self._registries.look() if self.board.settings.config.sessions.show_elsewhere else {}
+                await self._registries.look() if self._board.settings.config.sessions.show_elsewhere else {}
             )
             sighted = {each: seen for each, seen in sighted.items() if not self._runs_inside(seen)}
             new = [
@@ -131,7 +132,7 @@ class Elsewhere(Source):
         if (seen.inside or "").startswith(LEAD_PREFIX):
             return True
         conversation = seen.sighting.conversation
-        session = (self.board.sessions | self.board.launching).get(seen.inside or "")
+        session = (self._board.sessions | self._board.sessions.launching).get(seen.inside or "")
         if session is None:
             return not seen.sighting.pid and self._claims.is_open(conversation)
         if session.record.guest and seen.sighting.pid == session.foreground.job:
@@ -139,7 +140,7 @@ class Elsewhere(Source):
         return True
 
     def _written(self, conversation: Conversation) -> None:
-        harness = self.board.settings.catalogue.get(conversation.harness)
+        harness = self._board.settings.catalogue.get(conversation.harness)
         agent = self._agents.get(conversation.id)
         if agent is None:
             is_news = conversation.request and time.time() < conversation.updated_at.timestamp() + KEEP_QUIET
@@ -154,7 +155,7 @@ class Elsewhere(Source):
         in_background(self._take(agent, conversation))
 
     def _add(self, conversation_id: str, harness: str) -> Outsider:
-        agent = Outsider(conversation_id, self.board.settings.catalogue.get(harness), time.time())
+        agent = Outsider(conversation_id, self._board.settings.catalogue.get(harness), time.time())
         self._agents[agent.id] = agent
         return agent
 
@@ -173,8 +174,8 @@ class Elsewhere(Source):
             agent.work = await self._history.work(conversation)
             self._settle()
 
-    def _give_way(self, session: LiveSession) -> None:
-        if launch.conversation_of(session) in self._agents:
+    def _give_way(self, event: Published) -> None:
+        if launch.conversation_of(event.session) in self._agents:
             self._settle()
 
     def _hear(self, event: FeedEvent) -> None:
@@ -212,9 +213,9 @@ class Elsewhere(Source):
         )
 
     def _known_better(self) -> set[str | None]:
-        scopes = (scope for scope in self.board.feed.scopes.values() if scope.name not in (LOCAL, SCOPE))
+        scopes = (scope for scope in self._board.feed.scopes.values() if scope.name not in (LOCAL, SCOPE))
         rows = (row for scope in scopes for row in scope.sessions.values())
-        return {row.conversation_id for row in rows if row.state != "ended" and row.host == self.board.host}
+        return {row.conversation_id for row in rows if row.state != "ended" and row.host == self._board.host}
 
     def _shows_at(self, agent: Outsider) -> float:
         """Without a pid, it could be a session of ours in the same folder that has yet to say so."""
@@ -229,25 +230,25 @@ class Elsewhere(Source):
     def _leaves_at(self, agent: Outsider) -> float:
         claims = self._claims
         is_ours = claims.is_open(agent.id) if agent.seen else claims.wrote(agent.id, agent.written_at)
-        if not self.board.settings.config.sessions.show_elsewhere or (is_ours and not agent.pid):
+        if not self._board.settings.config.sessions.show_elsewhere or (is_ours and not agent.pid):
             return 0
         if agent.state == "ended":
             return agent.since + KEEP_ENDED if agent.conversation and self._is_shown(agent) else 0
         return math.inf if agent.seen else agent.written_at + KEEP_QUIET
 
     def _is_shown(self, agent: Outsider) -> bool:
-        scope = self.board.feed.scopes.get(SCOPE)
+        scope = self._board.feed.scopes.get(SCOPE)
         return scope is not None and agent.id in scope.sessions
 
     def _show(self, agent: Outsider) -> None:
         agent.place = self._place_of(agent.cwd)
-        self.board.feed.scope(SCOPE).put(agent.row(self.board.host), agent.asks(), {})
+        self._board.feed.scope(SCOPE).put(agent.row(self._board.host), agent.asks(), {})
         if agent.seen:
             self._registries.await_end(agent.seen)
 
     def _take_off(self, agent: Outsider) -> None:
         if self._is_shown(agent):
-            self.board.feed.scope(SCOPE).remove(agent.id)
+            self._board.feed.scope(SCOPE).remove(agent.id)
 
     def _forget(self, agent: Outsider) -> None:
         self._take_off(agent)

@@ -5,8 +5,8 @@ import os
 import time
 
 from callboard.sessions import launch
-from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Published, Removed, SessionList
 
 # Seconds that a session may take to tell which conversation it has, or go on writing to one that it left.
 LEARNING = 3
@@ -15,12 +15,12 @@ MEMORY = 600
 
 
 class Claims:
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, sessions: SessionList) -> None:
+        self._sessions = sessions
         # Each with the session that had it, and when it last did.
         self._held: dict[str, tuple[LiveSession, float]] = {}
-        board.on_publish.append(self._note)
-        board.on_remove.append(self._forget_old)
+        sessions.listen(Published, self._note)
+        sessions.listen(Removed, self._forget_old)
 
     def is_open(self, conversation: str) -> bool:
         """Also one that a session has left for another, since its harness may keep that open."""
@@ -35,7 +35,7 @@ class Claims:
         """The seconds in which a session of ours may yet turn out to have a new conversation there."""
         shared_sessions = [
             session
-            for session in self._board.live()
+            for session in self._sessions.live()
             if session.harness.id == harness and os.path.realpath(session.record.cwd) == cwd
         ]
         # One that was typed into a shell may never say, and a fork only at its first prompt.
@@ -46,7 +46,8 @@ class Claims:
             return math.inf
         return LEARNING if shared_sessions else 0
 
-    def _note(self, session: LiveSession) -> None:
+    def _note(self, event: Published) -> None:
+        session = event.session
         if conversation := launch.conversation_of(session):
             holder, _ = self._held.get(conversation, (session, 0))
             # An ended session still names the conversation that another has resumed.
@@ -57,7 +58,7 @@ class Claims:
                 session.state.since if session.state.exited else time.time(),
             )
 
-    def _forget_old(self, _: LiveSession) -> None:
+    def _forget_old(self, _: Removed) -> None:
         old = time.time() - MEMORY
         self._held = {
             conversation: (session, until)

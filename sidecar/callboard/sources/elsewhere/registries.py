@@ -10,9 +10,10 @@ from pathlib import Path
 
 import watchfiles
 
+from callboard.core.feed import Feed
 from callboard.harnesses.presence import Registry, Sighting
-from callboard.sessions.accounts import Account
-from callboard.sessions.board import Board
+from callboard.sessions.accounts import Account, Accounts
+from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
 
@@ -31,8 +32,10 @@ class Seen:
 
 
 class Registries:
-    def __init__(self, board: Board, on_change: Callable[[], None]) -> None:
-        self._board, self._on_change = board, on_change
+    def __init__(
+        self, settings: LiveSettings, accounts: Accounts, feed: Feed, on_change: Callable[[], None]
+    ) -> None:
+        self._settings, self._accounts, self._feed, self._on_change = settings, accounts, feed, on_change
         self._folders: set[Path] = set()
         self._watched: set[Path] = set()
         self._watching: asyncio.Task[None] | None = None
@@ -40,7 +43,7 @@ class Registries:
 
     async def look(self) -> dict[str, Seen]:
         """By conversation."""
-        catalogue, accounts = self._board.settings.catalogue, self._board.accounts
+        catalogue, accounts = self._settings.catalogue, self._accounts
         places = [
             (account, accounts.files_of(account) / registry.folder, registry)
             for account in accounts.all()
@@ -52,7 +55,7 @@ class Registries:
 
     def follow(self) -> None:
         """Folders are watched only while a client follows the feed. Any other call looks for itself."""
-        wanted = self._folders if self._board.feed.is_wanted else set()
+        wanted = self._folders if self._feed.is_wanted else set()
         if wanted != self._watched:
             if self._watching:
                 self._watching.cancel()
@@ -70,7 +73,7 @@ class Registries:
     def await_end(self, seen: Seen) -> None:
         """One that is killed changes no file."""
         sighting, loop = seen.sighting, asyncio.get_running_loop()
-        registry = self._board.settings.catalogue.get(seen.account.harness).driver.registry
+        registry = self._settings.catalogue.get(seen.account.harness).driver.registry
         if (key := (sighting.file, sighting.pid)) in self._awaited:
             return
         self._awaited.add(key)

@@ -43,7 +43,8 @@ class Stored(Wire, kw_only=True):
 
 class Hosts(Source):
     def __init__(self, board: Board) -> None:
-        super().__init__(board)
+        super().__init__(board.feed)
+        self._board = board
         self._stored = recall(board.store, "hosts", Stored, Stored())
         self._remotes: dict[str, Remote] = {}
         # Where the person's agent listens now, which may not be where it did when the sidecar started.
@@ -84,7 +85,7 @@ class Hosts(Source):
     async def _fetch(self, call: RemoteCall) -> Wire:
         if call.session is None:
             return await self.otherwise(call)
-        copies = self.board.home.state / "fetched"
+        copies = self._board.home.state / "fetched"
         copy = await artifacts.copy(self._remote_for(call), call.session, call.params.path, copies)
         return call.reply(path=str(copy))
 
@@ -102,13 +103,13 @@ class Hosts(Source):
     async def candidates(self) -> list[choice.Candidate]:
         """For `--host auto`, best first."""
         await self.measure_hosts()
-        machines = [(LOCAL, vitals.measure(self.board), self.board.feed.local)]
+        machines = [(LOCAL, vitals.measure(self._board), self._board.feed.local)]
         machines += [(r.name, r.peer.vitals, r.scope) for r in self._remotes.values() if r.is_live and r.peer]
         young = moment(time.time() - FRESH)
         return choice.ranked(
             [
                 choice.Candidate(
-                    name=self.board.host if name == LOCAL else name,
+                    name=self._board.host if name == LOCAL else name,
                     preferred=name in self._stored.preferred,
                     load=measured.load,
                     free_memory=measured.free_memory,
@@ -133,7 +134,7 @@ class Hosts(Source):
     def hosts(self) -> list[Host]:
         preferred = self._stored.preferred
         return [
-            listing.this_machine(self.board, preferred=LOCAL in preferred),
+            listing.this_machine(self._board, preferred=LOCAL in preferred),
             *(
                 listing.ssh_host(name, self._remotes.get(name), preferred=name in preferred)
                 for name in sorted(self._stored.hosts, key=by_name)
@@ -199,7 +200,7 @@ class Hosts(Source):
         await remote.until_settled(ADD_TIMEOUT)
 
     def _save(self) -> None:
-        remember(self.board.store, "hosts", self._stored)
+        remember(self._board.store, "hosts", self._stored)
         self.hosts_changed()
 
     def _check_name(self, name: str) -> None:
@@ -207,7 +208,7 @@ class Hosts(Source):
             rule = "has letters, digits and `_.@+-`, and starts with a letter or a digit"
             cure = "Give the host such a name in your SSH config."
             raise Refusal("bad_host", f"{name[:80]!r} is no host's name, which {rule}. {cure}")
-        if name in (LOCAL, AUTO, self.board.host):
+        if name in (LOCAL, AUTO, self._board.host):
             meaning = "any host" if name == AUTO else "this machine"
             raise Refusal(
                 "bad_host", f"{name!r} means {meaning}. Give the host another name in your SSH config."
@@ -216,7 +217,7 @@ class Hosts(Source):
     # The links
 
     def _ssh(self, name: str) -> Ssh:
-        return Ssh(name, self.board.home.socket.parent, self._ssh_env)
+        return Ssh(name, self._board.home.socket.parent, self._ssh_env)
 
     async def _try(self, ssh: Ssh) -> str:
         """Returns the version there."""
@@ -225,7 +226,9 @@ class Hosts(Source):
             return peer.version
 
     def _link(self, name: str) -> Remote:
-        self._remotes[name] = Remote(self.board, self._ssh(name), self._require_new, self.hosts_changed)
+        self._remotes[name] = Remote(
+            self._board.feed, self._board.home, self._ssh(name), self._require_new, self.hosts_changed
+        )
         return self._remotes[name]
 
     def _unlink(self, name: str) -> None:
@@ -234,7 +237,7 @@ class Hosts(Source):
 
     def _require_new(self, peer: Peer) -> None:
         """Or its sessions would show twice."""
-        known = {vitals.machine(self.board): "this machine"}
+        known = {vitals.machine(self._board): "this machine"}
         known |= {
             r.peer.vitals.machine: r.name for r in self._remotes.values() if r.peer and r.name != peer.host
         }
@@ -249,7 +252,9 @@ class Hosts(Source):
             self._stirred.add(event.scope)
 
     def _count_again(self) -> None:
-        machines = {self.board.feed.local: None} | {remote.scope: remote for remote in self._remotes.values()}
+        machines = {self._board.feed.local: None} | {
+            remote.scope: remote for remote in self._remotes.values()
+        }
         for scope, remote in machines.items():
             if scope.name in self._stirred and len(running(scope)) != self._counts.get(scope.name):
                 self._counts[scope.name] = len(running(scope))

@@ -11,9 +11,9 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Raw
 
+from callboard.core.feed import Feed
 from callboard.core.model import Ask, Session
 from callboard.errors import Refusal
-from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background
 from callboard.sources.hosts.mirror import Mirror, mark_stale
 from callboard.sources.hosts.peer import Lost, Peer, connected
@@ -21,6 +21,7 @@ from callboard.sources.hosts.ssh import Ssh
 from callboard.sources.hosts.translation import Translation
 from callboard.system.back_off import BackOff
 from callboard.system.files import write_whole
+from callboard.system.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -36,11 +37,17 @@ CLOCK_DRIFT = 2
 
 class Remote:
     def __init__(
-        self, board: Board, ssh: Ssh, require_new: Callable[[Peer], None], on_change: Callable[[], None]
+        self,
+        feed: Feed,
+        home: Home,
+        ssh: Ssh,
+        require_new: Callable[[Peer], None],
+        on_change: Callable[[], None],
     ) -> None:
+        self._feed = feed
         self.name, self.ssh = ssh.host, ssh
-        self._board, self._require_new, self._on_change = board, require_new, on_change
-        self.scope = board.feed.scope(SCOPE_PREFIX + self.name)
+        self._require_new, self._on_change = require_new, on_change
+        self.scope = feed.scope(SCOPE_PREFIX + self.name)
         # The latest link, also once it is lost.
         self.peer: Peer | None = None
         self.trouble: Refusal | None = None
@@ -50,7 +57,7 @@ class Remote:
         # For the rows. It changes only with a reset, so that they all go by one clock.
         self.translation = Translation(self.name, 0)
         self._is_shut_down = False
-        self._memory = board.home.state / "hosts" / hashlib.sha256(self.name.encode()).hexdigest()[:16]
+        self._memory = home.state / "hosts" / hashlib.sha256(self.name.encode()).hexdigest()[:16]
         self._recall_rows()
         self._keeping = in_background(self._keep_linked())
 
@@ -94,7 +101,7 @@ class Remote:
         self._keeping.cancel()
         if self.peer:
             self.peer.close()
-        self._board.feed.drop(self.scope.name)
+        self._feed.drop(self.scope.name)
         self._memory.unlink(missing_ok=True)
         self._become(Refusal("host_disabled", f"{self.name} was disabled or removed."))
 

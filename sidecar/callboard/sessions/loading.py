@@ -1,0 +1,72 @@
+"""After a restart, the sessions come back from the database and from the keeper."""
+
+import asyncio
+import time
+
+import msgspec
+
+from callboard.core import evidence as ev
+from callboard.core.record import Record
+from callboard.sessions import answering, prompt_queue
+from callboard.sessions.board import Board
+from callboard.sessions.launch import new_key_prefix
+from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Added, SessionList
+from callboard.sessions.tasks import in_background
+
+# Seconds that a held hook has to come back after a restart.
+HOLDER_TIMEOUT = 10
+
+
+def load(board: Board) -> None:
+    board.keeper.adopt()
+    records = {record.id: record for record in board.store.sessions()}
+    for held in board.keeper.held.values():
+        # The keeper's copy stands in for a record that was never stored, or was lost with the database.
+        launched = msgspec.convert(held.note["record"], Record)
+        if held.id not in records or records[held.id].started_at != launched.started_at:
+            records[held.id] = launched
+    for record in records.values():
+        _load_session(board, record)
+    board.prune()
+    for session in board.sessions.values():
+        if session.record.temporary:
+            in_background(board.clear_away(session))
+
+
+def _load_session(board: Board, record: Record) -> None:
+    record.state.asks.key_prefix = new_key_prefix(record.id)
+    # The clock may have been set back while there was no sidecar.
+    record.state.since = min(record.state.since, time.time())
+    session = LiveSession(board, record)
+    for key in list(record.answer_texts):
+        answering.keep_text(session, key)
+    prompt_queue.lose_callers(record)
+    held = board.keeper.held.get(record.id)
+    if held is None or record.state.exited:
+        board.sessions[record.id] = session
+        board.sessions.tell(Added(session))
+        if not record.state.exited:
+            session.lifetime.note_interrupted()
+            session.end(None)
+        session.publish()
+        return
+    session.apply_settings()
+    for ask in list(record.state.asks.open.values()):
+        if ask.answering or board.store.was_attempted(ask.key):
+            session.observe(ev.Closed(key=ask.key, resolution="unconfirmed"))
+        elif ask.held:
+            asyncio.get_running_loop().call_later(HOLDER_TIMEOUT, _drop_if_abandoned, session, ask.request_id)
+    board.add(session, held)
+
+
+async def rebuild_screens(sessions: SessionList) -> None:
+    """What a program said while there was no sidecar is in its journal. Clients needn't wait for it."""
+    for session in sessions.live():
+        session.look()
+        await asyncio.sleep(0)
+
+
+def _drop_if_abandoned(session: LiveSession, request_id: str) -> None:
+    if request_id not in session.holders:
+        session.observe(ev.AskWithdrawn(id=request_id))

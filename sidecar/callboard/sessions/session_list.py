@@ -1,0 +1,89 @@
+"""The sessions of this machine, and the events that tell of them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from callboard.core.asks import stale_ask
+from callboard.core.listeners import Listeners
+from callboard.core.model import Ask, Session
+from callboard.errors import Refusal, unknown_session
+from callboard.sessions.session import LiveSession
+
+
+@dataclass(slots=True)
+class SessionEvent:
+    session: LiveSession
+
+
+@dataclass(slots=True)
+class Prepared(SessionEvent):
+    """Its program is about to start, with this environment."""
+
+    env: dict[str, str]
+
+
+class Added(SessionEvent):
+    """It is on the list, new or loaded, and is published next."""
+
+
+@dataclass(slots=True)
+class Published(SessionEvent):
+    """It is stored and on the feed. Its row may be the same as before."""
+
+    row: Session
+    asks: list[Ask]
+
+
+class Removed(SessionEvent):
+    """It is gone from the list, the database and the feed."""
+
+
+E = TypeVar("E", bound=SessionEvent)
+
+
+class SessionList(dict[str, LiveSession]):
+    """They are listed by id. Only the board and its loading add or remove any."""
+
+    def __init__(self, host: str) -> None:
+        self._host = host
+        # Those that are being launched, and so are not on the feed yet.
+        self.launching: dict[str, LiveSession] = {}
+        self._listeners: defaultdict[type, Listeners[[Any]]] = defaultdict(Listeners)
+
+    def listen(self, kind: type[E], listener: Callable[[E], object]) -> None:
+        """Listeners are told in the order in which they came. A fault in one keeps no other from hearing."""
+        self._listeners[kind].append(listener)
+
+    def tell(self, event: SessionEvent) -> None:
+        self._listeners[type(event)].tell(event)
+
+    def live(self) -> list[LiveSession]:
+        return [session for session in self.values() if not session.state.exited]
+
+    def find(self, reference: str) -> LiveSession:
+        """By id, name or the start of an id. What could mean two sessions means none."""
+        name = reference.removeprefix(f"{self._host}:")
+        if name in self:
+            return self[name]
+        named = [each for each in self.values() if each.record.name in (name, reference)]
+        found = (
+            [each for each in named if not each.state.exited]
+            or named
+            or [each for each in self.values() if name and each.id.startswith(name)]
+        )
+        if not found:
+            raise unknown_session(f"There is no session {reference!r}.")
+        if len(found) > 1:
+            ids = ", ".join(session.id for session in found[:5])
+            raise Refusal(
+                "ambiguous_session", f"{reference!r} fits several sessions ({ids}). Give a whole id."
+            )
+        return found[0]
+
+    def find_ask(self, key: str) -> LiveSession:
+        session = self.get(key.partition("-")[0])
+        if session is None or key not in session.state.asks.open:
+            raise stale_ask(key)
+        return session
