@@ -8,6 +8,7 @@ from callboard.core.session_state import SessionState
 from callboard.harnesses.rules import View
 from callboard.harnesses.spec import DialogRule, Spec
 from callboard.harnesses.transcribed import Transcribed
+from support.link import Link
 
 SPEC = Spec(command="agent", dialog=[DialogRule(match=r"^(?P<text>Run it\?)")])
 
@@ -26,7 +27,7 @@ class Agent(Transcribed):
 
 def test_one_that_has_left_the_transcript_after_its_answer_is_no_new_ask_even_to_the_next_sidecar():
     state = SessionState(asks=Asks(key_prefix="k"))
-    link = SimpleNamespace(record=SimpleNamespace(state=state, memo={}))
+    link = Link(SimpleNamespace(state=state, memo={}))
     agent = Agent(SPEC, link)
     state.observe(agent.look_at("Run it?"), 1)
     state.observe(ev.Tick(), 2)

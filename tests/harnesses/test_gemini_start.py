@@ -1,7 +1,5 @@
 """Gemini draws its input box before it loads a conversation, and loses what is typed then."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from callboard.core.record import Record
@@ -11,6 +9,7 @@ from callboard.harnesses.base import Launch
 from callboard.harnesses.catalogue import Catalogue
 from callboard.harnesses.rules import View
 from callboard.sessions.launch import new_state
+from support.link import Link
 
 BOX = ["─" * 40, " Shift+Tab to accept edits", "▄" * 40, " >   Type your message or @path/to/file", "▀" * 40]
 
@@ -20,12 +19,7 @@ BOX = ["─" * 40, " Shift+Tab to accept edits", "▄" * 40, " >   Type your mes
 def test_the_box_takes_no_prompt_until_the_conversation_is_loaded(monkeypatch, flag, sign):
     monkeypatch.setattr(gemini, "START_PAUSE", 0)
     record = Record(id="a", harness="gemini", cwd="/", cols=80, rows=24, started_at=0, state=new_state("a"))
-
-    def remember(key, value):
-        record.memo.pop(key, None) if value is None else record.memo.update({key: value})
-
-    link = SimpleNamespace(record=record, observe=lambda _: None, remember=remember)
-    harness = Catalogue({}).get("gemini").drive(link)
+    harness = Catalogue({}).get("gemini").drive(Link(record))
     harness.launch(Launch(None, [flag, "saved"], {}, None, Role()))
     record.state.starting = harness._has_started = True
 

@@ -20,6 +20,7 @@ from callboard.harnesses.catalogue import Catalogue
 from callboard.rpc import connection
 from callboard.sessions import environment
 from callboard.sessions.notices import Notices
+from callboard.sessions.session_list import SessionList
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.windows import Window, Windows
 from callboard.system.home import Home
@@ -142,7 +143,8 @@ def test_a_notice_goes_to_the_window_too_since_its_banner_may_be_hidden(monkeypa
     async def run():
         windows, shown = Windows(), asyncio.Future()
         windows.by_client["behind"] = Window(lambda _, told: shown.set_result(told))
-        notices = Notices(LiveSettings(tmp_path / "config.toml", lambda: None), windows, 0)
+        settings = LiveSettings(tmp_path / "config.toml", lambda: None)
+        notices = Notices(SessionList("here"), settings, windows, 0)
         monkeypatch.setattr(sys, "platform", "darwin")
         notices.tell(SimpleNamespace(muted=False), [notice])
         return await asyncio.wait_for(shown, 60)

@@ -49,57 +49,76 @@ class Queued(Wire, kw_only=True):
 
 
 class Record(Wire, kw_only=True):
+    """A verb fills it in before the launch. After that only the owner that heads a group writes its fields.
+
+    It is flat because a running keeper of any version holds a copy.
+    """
+
+    # -- Fixed by its launch
     id: str
-    name: str | None = None
-    # The harness that it was started as, and the one that someone has since run in its shell.
+    # The harness that it was started as.
     harness: str | None = None
-    guest: str | None = None
-    cwd: str
-    # As the user gave them: a harness's own arguments, or a plain program's whole command line.
-    args: list[str] = []
     # The variables that name the harness's account folder. No other part of the environment is stored.
     account: dict[str, str] = {}
     clean_env: bool = False
     keep_env: list[str] = []
-    pinned: str | None = None
     parent_id: str | None = None
     by_person: bool = True
-    token_hash: str = ""
-    process: ProcessId | None = None
     started_at: float
-    cols: int
-    rows: int
-    queue: list[Queued] = []
-    muted_until: float = 0
-    stopped: bool = False
-    restorable: bool = False
-    # Things that went wrong, by topic, for the card.
-    warnings: dict[str, str] = {}
-    # Its output crashed the default screen engine.
-    portable_screen: bool = False
-    # The harness's own notes.
-    memo: dict[str, str] = {}
-    # The state has been told of all output before this point in the journal.
-    tracked_to: int = 0
-    # Where the journal stood at our last key, until the program has drawn something more.
-    typed_to: int | None = None
-    # By ask: the words of an answer that is on its way, so that a crash can't drop them.
-    answer_texts: dict[str, str] = {}
-    account_name: str | None = None
     persona: str | None = None
     # The arguments that forked its conversation from another.
     opening: list[str] = []
-    ancestor: Ancestor | None = None
+    role: Role = field(default_factory=Role)
+
+    # -- Labels
+    name: str | None = None
     # Its title, if it came of a session that a person named. Unlike a name, it is no way to call it.
     inherited_title: str = ""
-    role: Role = field(default_factory=Role)
-    budget: Budget | None = None
+    ancestor: Ancestor | None = None
+    account_name: str | None = None
     context: str = ""
     status_line: str = ""
     favourite: bool = False
     hidden: bool = False
+    muted_until: float = 0
+
+    # -- Lifetime
+    process: ProcessId | None = None
+    token_hash: str = ""
+    # As the user gave them: a harness's own arguments, or a plain program's whole command line.
+    args: list[str] = []
+    pinned: str | None = None
     # It lasts only as long as the call that started it.
     temporary: bool = False
+    stopped: bool = False
+    restorable: bool = False
+
+    # -- Foreground
+    # The harness that someone has since run in its shell.
+    guest: str | None = None
+    cwd: str
+
+    # -- LiveSession
+    cols: int
+    rows: int
+    # The state has been told of all output before this point in the journal.
+    tracked_to: int = 0
+    # Things that went wrong, by topic, for the card.
+    warnings: dict[str, str] = {}
+    # The notes of its driver, and of parts that follow it.
+    memo: dict[str, str] = {}
     place: Place = field(default_factory=Place)
     work: Work = field(default_factory=Work)
+
+    # -- Keyboard, KeptScreen and Limits: one each
+    # Where the journal stood at our last key, until the program has drawn something more.
+    typed_to: int | None = None
+    # Its output crashed the default screen engine.
+    portable_screen: bool = False
+    budget: Budget | None = None
+
+    # -- The prompt queue, and the state itself
+    queue: list[Queued] = []
+    # By ask: the words of an answer that is on its way, so that a crash can't drop them.
+    answer_texts: dict[str, str] = {}
     state: SessionState = field(name="tracker")

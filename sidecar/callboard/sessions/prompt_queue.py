@@ -2,8 +2,6 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
-from typing import Literal
 
 from msgspec import structs
 
@@ -13,32 +11,13 @@ from callboard.core.record import Queued, Record
 from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.prompts import NotSent, Sending, obstacle
-from callboard.sessions.session import LiveSession
+from callboard.sessions.session import LiveSession, Outcome, Receipt, Sender
 from callboard.sessions.tasks import in_background
-
-Outcome = tuple[Literal["confirmed", "unconfirmed", "queued"], int]
 
 # Seconds before a prompt is tried again, when something got in its way at the last moment.
 RETRY_PAUSE = 0.5
 # The refusals that waiting will cure.
 _PASSING = ("dialog_open", "draft", "busy", "not_ready", "not_reading", "dialog_moved", "ended")
-
-
-@dataclass(slots=True)
-class Sender:
-    """The task that sends one prompt."""
-
-    prompt: Queued
-    task: asyncio.Task[None]
-
-
-@dataclass(slots=True, eq=False)
-class Receipt:
-    """A caller that waits to hear how a prompt fared."""
-
-    prompt: Queued
-    future: asyncio.Future[Outcome]
-    outwaits_stalls: bool
 
 
 def enqueue(session: LiveSession, prompt: Queued, *, first: bool = False) -> None:

@@ -5,7 +5,8 @@ import logging
 import shlex
 import time
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import dataclass
+from typing import Literal, Protocol
 
 import msgspec
 
@@ -14,7 +15,7 @@ from callboard.core import rows, status_report
 from callboard.core.answers import Answer
 from callboard.core.evidence import Evidence, Looked
 from callboard.core.place import Place
-from callboard.core.record import Record
+from callboard.core.record import Queued, Record
 from callboard.core.replay import Trail
 from callboard.core.session_state import SessionState
 from callboard.core.work import Work
@@ -36,13 +37,30 @@ from callboard.terminal.keeper_link import Held
 from callboard.terminal.settings import Settings
 from callboard.terminal.terminal import Terminal
 
-if TYPE_CHECKING:
-    from callboard.sessions.prompt_queue import Receipt, Sender
-
 log = logging.getLogger(__name__)
 
 # In seconds of drawing. What a program leaves unread at its exit can't be read later.
 LAST_WORDS_TIMEOUT = 3
+
+
+Outcome = tuple[Literal["confirmed", "unconfirmed", "queued"], int]
+
+
+@dataclass(slots=True)
+class Sender:
+    """The task that sends one prompt."""
+
+    prompt: Queued
+    task: asyncio.Task[None]
+
+
+@dataclass(slots=True, eq=False)
+class Receipt:
+    """A caller that waits to hear how a prompt fared."""
+
+    prompt: Queued
+    future: asyncio.Future[Outcome]
+    outwaits_stalls: bool
 
 
 class Owner(Protocol):

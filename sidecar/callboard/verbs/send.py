@@ -15,7 +15,7 @@ from callboard.core.text import counted
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, in_seconds
 from callboard.sessions import prompt_queue, prompts
-from callboard.sessions.session import LiveSession
+from callboard.sessions.session import LiveSession, Outcome
 from callboard.sessions.tasks import to_its_end
 
 MOST_QUEUED = 100
@@ -76,7 +76,7 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
     )
 
 
-async def _deliver(session: LiveSession, params: SendParams, guest: str | None) -> prompt_queue.Outcome:
+async def _deliver(session: LiveSession, params: SendParams, guest: str | None) -> Outcome:
     record, state = session.record, session.state
     if prompt := prompt_queue.revive(session, params.text):
         if not prompt_queue.is_stalled(session):
@@ -94,7 +94,7 @@ async def _deliver(session: LiveSession, params: SendParams, guest: str | None) 
     return "queued", state.turn + len(stored.pending(record))
 
 
-async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> prompt_queue.Outcome:
+async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> Outcome:
     try:
         return await prompt_queue.receipt(session, prompt, wait=wait)
     except asyncio.CancelledError:
