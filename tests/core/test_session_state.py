@@ -62,6 +62,23 @@ CASES = {
         "starting, idle, working, idle",
     ),
     "a title's turn finishes": ([HARNESS, title("working"), title("idle")], "starting, working, idle!"),
+    "a turn that the transcript calls cancelled is no finish": (
+        [HARNESS, title("working"), 9, ev.Interrupted(), title("idle")],
+        "starting, working, idle",
+    ),
+    "a turn that the title skipped still finishes": (
+        [HARNESS, title("idle"), ev.TurnUnderWay(missed_by="title"), title("idle")],
+        "starting, idle, working, idle!",
+    ),
+    "so does one between two reports of done": (
+        [*IN_TURN, says("done"), ev.Seen(), ev.TurnUnderWay(missed_by="report"), says("done")],
+        "starting, idle, working, idle!, idle, working, idle!",
+    ),
+    "a finish before the input box counts once that shows": (
+        [HARNESS, says("done"), READY],
+        "starting, idle!",
+    ),
+    "a job's ask goes with the job": ([says("blocked", msg="A"), ev.ReporterGone()], "asks(A), unknown"),
     "three sources make one ask": (
         [*IN_TURN, says("blocked", msg="approve A"), SHOWS_DIALOG, 0.5, request("A"), 9, says("working")],
         "starting, idle, working, asks(A), working",
@@ -200,6 +217,14 @@ def timeline(steps):
 def test_timeline(name):
     steps, expected = CASES[name]
     assert timeline(steps) == expected
+
+
+@pytest.mark.parametrize(("by_us", "stage"), [(False, "open"), (True, "touched")])
+def test_only_our_own_interrupt_may_have_pressed_keys_at_a_dialog(by_us, stage):
+    state = SessionState(asks=Asks(key_prefix="k"))
+    for now, evidence in enumerate([HARNESS, SHOWS_DIALOG, ev.Tick(), ev.Interrupted(by_us=by_us)], 1000):
+        state.observe(evidence, now)
+    assert [ask.stage for ask in state.asks.open.values()] == [stage]
 
 
 def test_an_ended_session_keeps_its_age_when_the_clock_is_set_back():

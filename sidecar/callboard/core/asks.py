@@ -3,10 +3,18 @@
 One dialog is often known three ways at once: a held request, a `blocked` report and the screen. It must be
 one ask, from the source that knows most. So a request covers the screen, the screen covers a bare report,
 and the lesser source waits a moment for the greater. A key never passes from one to another.
+
+An ask goes through these stages, and only `Asks` moves it:
+
+    expected   a source says that the program waits      -> candidate, unless another ask explains that
+    candidate  it waits for a source that knows more     -> open, after its delay
+    open       it has a key. A request begins here       -> touched, answering or closed
+    touched    someone has typed at its dialog           -> closed, or open under a new key
+    answering  an answer is on its way                   -> closed
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import field, structs
 
@@ -23,6 +31,18 @@ REQUEST_DUE = 3.0  # hooks or events are heard, so a request is probably on its 
 DIALOG_DUE = 20.0  # the screen is at odds with what the program says, as when that is stalled
 
 Origin = Literal["request", "screen", "report", "failure", "stall"]
+AskEvent = Literal["activity", "no_turn", "recovery", "dialog_shown", "request_shown", "program_gone"]
+
+# The origins of the asks that each event closes, and how they end. An ask also closes with its own cause:
+# its request is withdrawn, its answer is over, or its dialog is gone.
+CLOSED_BY: dict[AskEvent, tuple[tuple[Origin, ...], Resolution]] = {
+    "activity": (("stall",), "cleared"),
+    "no_turn": (("stall",), "cleared"),
+    "recovery": (("failure",), "cleared"),
+    "dialog_shown": (("report",), "superseded"),
+    "request_shown": (("screen", "report"), "superseded"),
+    "program_gone": (get_args(Origin), "ended"),
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,7 +62,7 @@ class Showing:
 
 
 class ExpectedAsk(Wire, kw_only=True):
-    """One unbroken stretch in which a source says `blocked`."""
+    """One unbroken stretch in which a source says that the program waits."""
 
     serial: int
     content: AskContent = field(name="need")
@@ -68,6 +88,10 @@ class OpenAsk(Wire, kw_only=True):
     quiet: bool = False
     # The person opened it themselves.
     is_picker: bool = False
+
+    @property
+    def stage(self) -> Literal["open", "touched", "answering"]:
+        return "answering" if self.answering else "open" if self.touched_at is None else "touched"
 
 
 def stale_ask(key: str) -> Refusal:
@@ -110,9 +134,9 @@ class Asks(Wire, kw_only=True):
     def answerable(self, key: str) -> OpenAsk:
         """The ask, if an answer given now is sure to reach it and nothing else."""
         ask = self.open.get(key)
-        if ask is None or ask.answering:
+        if ask is None or ask.stage == "answering":
             raise stale_ask(key)
-        if ask.touched_at is not None:
+        if ask.stage == "touched":
             raise Refusal(
                 "stale_ask",
                 "Someone has just typed at that dialog.",
@@ -126,10 +150,11 @@ class Asks(Wire, kw_only=True):
         self.open[ask.key] = ask
         return ask
 
-    def add_request(self, request: AskRequested, now: float) -> None:
-        if known := self.for_request(request.id):
-            known.content = request.content
-        else:
+    def use_prefix(self, key_prefix: str) -> None:
+        self.key_prefix = key_prefix
+
+    def request(self, request: AskRequested, now: float) -> None:
+        if (ask := self.for_request(request.id)) is None:
             ask = self.add("request", request.content, now)
             ask.request_id, ask.shown, ask.held, ask.cue = (
                 request.id,
@@ -137,24 +162,54 @@ class Asks(Wire, kw_only=True):
                 request.held,
                 request.cue,
             )
+        ask.content = request.content
+        if request.answering is not None:
+            ask.answering = request.answering
 
-    def close(self, ask: OpenAsk, resolution: Resolution = "cleared") -> None:
-        del self.open[ask.key]
+    def withdraw(self, request_id: str, now: float) -> None:
+        if ask := self.for_request(request_id):
+            self._end(ask, now)
+
+    def fail(self, content: AskContent, now: float) -> bool:
+        """Returns whether it is new. Of several sources, the one that calls it a limit knows most."""
+        for ask in self.of("failure"):
+            if ask.content.kind != "limit" or content.resets_at:
+                ask.content = content
+            return False
+        self.add("failure", content, now)
+        return True
+
+    def begin_turn(self) -> None:
+        self.last_was_picker = False
+        self.close_on("recovery")
+
+    def begin_answer(self, key: str) -> None:
+        self.open[key].answering = True
+
+    def confirm_choice(self, key: str, content: AskContent) -> None:
+        self.open[key].content = structs.replace(content, pointer="")
+
+    def close(self, key: str, resolution: Resolution = "cleared") -> None:
+        if (ask := self.open.pop(key, None)) is None:
+            return
         was_answered = ask.answering and not ask.content.pointer
-        self.resolutions[ask.key] = "answered" if was_answered and resolution == "cleared" else resolution
+        self.resolutions[key] = "answered" if was_answered and resolution == "cleared" else resolution
         self.last_was_picker = ask.is_picker
         while len(self.resolutions) > 32:
             del self.resolutions[next(iter(self.resolutions))]
 
-    def end(self, ask: OpenAsk, now: float) -> None:
+    def close_on(self, event: AskEvent) -> None:
+        origins, resolution = CLOSED_BY[event]
+        for ask in self.of(*origins):
+            # An answer that is on its way keeps its ask, whoever knows more.
+            if not (ask.answering and resolution == "superseded"):
+                self.close(ask.key, resolution)
+
+    def _end(self, ask: OpenAsk, now: float) -> None:
         """The program says that it no longer waits for this."""
         if ask.origin == "request" and ask.shown and ask.answering:
             self.answered_at = now
-        self.close(ask)
-
-    def close_all(self, resolution: Resolution, *origins: Origin) -> None:
-        for ask in self.of(*origins) if origins else list(self.open.values()):
-            self.close(ask, resolution)
+        self.close(ask.key)
 
     def move_times(self, by: float) -> None:
         self.candidates = {name: since + by for name, since in self.candidates.items()}
@@ -168,21 +223,21 @@ class Asks(Wire, kw_only=True):
         for ask in self.of("screen", "report"):
             ask.touched_at = now
 
-    def settle(self, blocked: dict[str, AskContent], screen: Showing, now: float) -> float | None:
-        """Bring the asks in line with who says `blocked` and what the screen shows.
+    def settle(self, waiting: dict[str, AskContent], screen: Showing, now: float) -> float | None:
+        """Bring the asks in line with who says that the program waits, and with what the screen shows.
 
         Returns the time at which to settle again if nothing happens before.
         """
         dialog = screen.dialog
-        self._follow_waits(blocked)
+        self._follow_waits(waiting)
         self._close_what_is_gone(dialog, now)
         self._claim_waits()
         if any(ask.shown for ask in self.of("request")):
-            self._give_way("screen", "report")
+            self.close_on("request_shown")
             self.candidates = {}
             return None
         if dialog:
-            self._give_way("report")
+            self.close_on("dialog_shown")
         wanted = self._wanted(screen, now)
         self.candidates = {name: self.candidates.get(name, now) for name in wanted}
         due = []
@@ -193,18 +248,16 @@ class Asks(Wire, kw_only=True):
                 ask = self.add("screen" if serial is None else "report", content, now)
                 # One picker leads to the next.
                 succeeds_one = self.last_was_picker and self.candidates[name] < self.last_closed_at + REDRAW
-                ask.claim, ask.is_picker = (
-                    serial,
-                    content.kind == "dialog" and (screen.by_person or succeeds_one),
-                )
+                ask.claim = serial
+                ask.is_picker = content.kind == "dialog" and (screen.by_person or succeeds_one)
                 del self.candidates[name]
         self._claim_waits()
         return min(due + self._renew_touched(now), default=None)
 
-    def _follow_waits(self, blocked: dict[str, AskContent]) -> None:
-        for name in self.waits.keys() - blocked.keys():
+    def _follow_waits(self, waiting: dict[str, AskContent]) -> None:
+        for name in self.waits.keys() - waiting.keys():
             del self.waits[name]
-        for name, content in blocked.items():
+        for name, content in waiting.items():
             if name not in self.waits or self.waits[name].content.text != content.text:
                 self.counter += 1
                 self.waits[name] = ExpectedAsk(serial=self.counter, content=content)
@@ -215,12 +268,12 @@ class Asks(Wire, kw_only=True):
         showing = dialog.identity if dialog else ""
         for ask in list(self.open.values()):
             if (ask.claim is not None and ask.claim not in waits) or (ask.overlapped and not waits):
-                self.end(ask, now)
+                self._end(ask, now)
                 self.last_dialog, self.last_closed_at = showing, now
             elif ask.origin == "screen" and ask.content.identity != showing:
                 # A form turns its pages as it is filled in, and a list scrolls as its pointer is moved.
                 if not (ask.answering and (ask.content.questions or ask.content.pointer) and dialog):
-                    self.close(ask)
+                    self.close(ask.key)
                     self.last_dialog, self.last_closed_at = ask.content.identity, now
             elif ask.origin == "report" and ask.claim is not None:
                 ask.content = waits[ask.claim].content
@@ -237,11 +290,6 @@ class Asks(Wire, kw_only=True):
                     best.claim = wait.serial
             for ask in self.of("screen"):
                 ask.claim = wait.serial if ask.claim is None else ask.claim
-
-    def _give_way(self, *origins: Origin) -> None:
-        for ask in self.of(*origins):
-            if not ask.answering:
-                self.close(ask, "superseded")
 
     def _wanted(self, screen: Showing, now: float) -> dict[str, tuple[AskContent, int | None, float]]:
         """The asks that should open, by a name that lasts as long as their cause, each with its delay."""
@@ -277,7 +325,7 @@ class Asks(Wire, kw_only=True):
             if now < ask.touched_at + REDRAW:
                 due.append(ask.touched_at + REDRAW)
                 continue
-            self.close(ask, "superseded")
+            self.close(ask.key, "superseded")
             key = self.add(ask.origin, ask.content, now).key
             self.open[key] = structs.replace(ask, key=key, touched_at=None, quiet=True)
         return due

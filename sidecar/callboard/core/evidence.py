@@ -131,6 +131,8 @@ class AskRequested(Event, kw_only=True, tag="Requested"):
     cue: str = ""
     # It lasts only while its caller stays connected.
     held: bool = False
+    # Whether an answer is on its way, where that goes by a route of the source's own.
+    answering: bool | None = None
 
 
 class AskWithdrawn(Event, kw_only=True, tag="Withdrawn"):
@@ -168,6 +170,22 @@ class Typed(Event, kw_only=True):
 
     cancels: bool = False
     is_click: bool = False
+
+
+class TurnUnderWay(Event, kw_only=True):
+    """A driver knows of a turn that the report or the title skipped, or ended too soon."""
+
+    missed_by: Literal["report", "title"]
+
+
+class ReporterGone(Event, kw_only=True):
+    """The job that sent the reports has left the terminal."""
+
+
+class Interrupted(Event, kw_only=True):
+    """The transcript says that the turn was cancelled or, `by_us`, Callboard ends it, perhaps with keys."""
+
+    by_us: bool = False
 
 
 class Answering(Event, kw_only=True):
@@ -231,6 +249,9 @@ Evidence = (
     | Failed
     | Learned
     | Typed
+    | TurnUnderWay
+    | ReporterGone
+    | Interrupted
     | Answering
     | Confirming
     | Closed

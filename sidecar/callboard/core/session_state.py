@@ -1,4 +1,7 @@
-"""Evidence in, state and asks out. All that it knows is plain data, so it can be stored and replayed."""
+"""A session's state follows from its evidence alone. It is plain data, so it can be stored and replayed.
+
+This file weighs what the sources say, and tells the turns and the asks what happened.
+"""
 
 from typing import assert_never
 
@@ -12,18 +15,15 @@ from callboard.core.evidence import AT_DIALOG, AskContent, Evidence, Looked, Pha
 from callboard.core.facts import Facts
 from callboard.core.model import Background, State
 from callboard.core.status_report import Report
-from callboard.core.wire import Wire
+from callboard.core.turn import Turns, TurnStage
 
 # In seconds.
 START_TIMEOUT = 20  # a starting program whose screen is still for this long is waiting for something
 BLANK_TIMEOUT = 90  # one that has drawn nothing yet may just be slow
-CUT_SHORT = 3  # a turn that ends this soon after Esc or a denial did not finish
 AFTERMATH = 2  # the end of background work usually starts one more turn
 
-_AT_REST = ("idle", "done", "error")
 
-
-class SessionState(Wire, kw_only=True):
+class SessionState(Turns, kw_only=True):
     asks: Asks
     stall_after: float = 600
     has_rules: bool = False
@@ -39,24 +39,15 @@ class SessionState(Wire, kw_only=True):
     fell_silent: bool = False
     exited: bool = False
     exit_code: int | None = None
+    # A hook said that the turn is over. A report of `working` is about its background work, then.
+    signalled_done: bool = field(name="resting", default=False)
 
     # What follows from it.
     phase: Phase | None = None
-    starting: bool = False
-    awaits_prompt: bool = False
-    in_turn: bool = False
-    # A hook said that the turn is over. A report of `working` is about its background work, then.
-    resting: bool = False
-    turn: int = 0
-    words_turn: int = 0
-    finish_owed: bool = False
-    finishes: int = 0
-    unseen: bool = False
     name: State = field(name="state", default="unknown")
     reason: str = ""
     since: float = 0
     active_at: float = 0
-    cut_at: float = 0
     # Someone has pressed a key since the last failure.
     typed_since_failure: bool = False
     background_at: float = 0
@@ -78,6 +69,14 @@ class SessionState(Wire, kw_only=True):
             timers.append(self._start_deadline)
         self.due = min((timer for timer in timers if timer is not None), default=None)
         self._decide(now, background=lingering or bool(self.background))
+
+    def configure(self, *, stall_after: float, has_rules: bool, has_input_box: bool) -> None:
+        self.stall_after, self.has_rules, self.has_input_box = stall_after, has_rules, has_input_box
+
+    def reopen(self, key_prefix: str, now: float) -> None:
+        """A new sidecar has loaded this. The clock may have been set back while there was none."""
+        self.asks.use_prefix(key_prefix)
+        self.since = min(self.since, now)
 
     @property
     def background(self) -> list[Background]:
@@ -102,62 +101,58 @@ class SessionState(Wire, kw_only=True):
     def _take(self, evidence: Evidence, now: float) -> None:
         match evidence:
             case ev.Reported(report=report):
-                is_news = self.records.get(report.id) != report
-                if is_news:
-                    self._stir(now)
-                if not (self.has_rules or report.id) and report.state == self.phase:
-                    self._take_repeat(report, now, is_news=is_news)
-                status_report.apply(self.records, report)
-                own = self.records.get("")
-                self._set_phase("report", own.state if own and own.state != "clear" else None)
-                self.resting &= self.phases.get("report") in ("working", AT_DIALOG)
-                if report.state == "clear":
-                    self.facts.background = [each for each in self.facts.background if each.id != report.id]
-            case ev.Signalled():
-                self._stir(now)
-                self.fell_silent = evidence.phase is None and (self.heard or self.fell_silent)
-                self.heard = evidence.phase is not None
-                self.resting = evidence.phase == "done" and bool(self.background)
-                self._set_phase(evidence.source, evidence.phase)
+                self._take_report(report, now)
+            case ev.Signalled(source=source, phase=phase):
+                self._note_activity(now)
+                self.fell_silent = phase is None and (self.heard or self.fell_silent)
+                self.heard = phase is not None
+                self.signalled_done = phase == "done" and bool(self.background)
+                self._set_phase(source, phase)
             case ev.Looked():
                 self._take_look(evidence, now)
             case ev.AskRequested():
-                self.asks.add_request(evidence, now)
+                self.asks.request(evidence, now)
             case ev.AskWithdrawn():
-                if ask := self.asks.for_request(evidence.id):
-                    self.asks.end(ask, now)
+                self.asks.withdraw(evidence.id, now)
             case ev.Failed():
                 self._fail(evidence.content, now)
             case ev.Learned():
                 self.facts.add(evidence)
                 if evidence.last_words is not UNSET:
-                    self.words_turn = self.turn
+                    self.note_words()
             case ev.Typed():
                 if evidence.cancels or self.name == "asks":
-                    self.cut_at = now
-                self.typed_since_failure |= not evidence.is_click
-                self.asks.touch(now)
+                    self.note_cut(now)
+                self._take_keys(now, is_click=evidence.is_click)
+            case ev.TurnUnderWay() if evidence.missed_by == "title":
+                # It counts for as much as the source that missed it, and until that speaks again.
+                self._take_look(structs.replace(self.look, title="working"), now)
+            case ev.TurnUnderWay():
+                self._take_report(Report(state="working"), now)
+            case ev.ReporterGone():
+                self._take_report(Report(state="clear"), now)
+            case ev.Interrupted():
+                self.note_cut(now)
+                if evidence.by_us:
+                    self._take_keys(now, is_click=False)
             case ev.Answering():
-                self.asks.open[evidence.key].answering = True
-                self.cut_at = now if evidence.ends_turn else 0
+                self.asks.begin_answer(evidence.key)
+                self.note_cut(now if evidence.ends_turn else 0)
             case ev.Confirming():
-                self.asks.open[evidence.key].content = structs.replace(evidence.content, pointer="")
+                self.asks.confirm_choice(evidence.key, evidence.content)
             case ev.Closed():
                 self.active_at = now
-                if ask := self.asks.open.get(evidence.key):
-                    self.asks.close(ask, evidence.resolution)
+                self.asks.close(evidence.key, evidence.resolution)
             case ev.FirstPrompt():
-                self.awaits_prompt = evidence.pending
+                self.note_first_prompt(pending=evidence.pending)
             case ev.Seen():
-                self.unseen = False
+                self.note_seen()
             case ev.Replaced():
-                self._start_over(now)
                 self.has_rules, self.has_input_box = evidence.has_rules, evidence.has_input_box
-                self.starting = evidence.has_rules
+                self._start_over("starting" if self.has_rules else "at_rest", now)
             case ev.Exited():
-                self.asks.close_all("ended")
-                self._start_over(now)
                 self.exited, self.exit_code = True, evidence.code
+                self._start_over("at_rest", now)
             case ev.ClockJumped(by=by):
                 self._move_times(by)
             case ev.Tick():
@@ -167,32 +162,46 @@ class SessionState(Wire, kw_only=True):
 
     def _move_times(self, by: float) -> None:
         """A night's sleep is no stall, but it is a night's wait. So ages move only when time goes back."""
-        self.active_at, self.cut_at, self.background_at = (
-            at and at + by for at in (self.active_at, self.cut_at, self.background_at)
-        )
+        self.active_at, self.background_at = (at and at + by for at in (self.active_at, self.background_at))
         self.since += min(by, 0)
+        self.note_cut(self.cut_at and self.cut_at + by)
         self.asks.move_times(by)
 
-    def _take_repeat(self, report: Report, now: float, *, is_news: bool) -> None:
-        """A script that is run twice ends twice, with nothing said in between."""
-        if report.state == "error":
-            self._fail(standard_asks.failure(report), now)
-        self.finish_owed |= report.state == "done" and is_news
-
-    def _start_over(self, now: float) -> None:
-        self.asks.close_all("ended")
+    def _start_over(self, stage: TurnStage, now: float) -> None:
+        self.asks.close_on("program_gone")
+        self.enter(stage)
         self.records, self.phases, self.look, self.facts.background = {}, {}, Looked(), []
-        self.heard = self.resting = self.in_turn = self.finish_owed = self.starting = False
-        self.active_at, self.background_at, self.fell_silent = now, 0, False
+        self.heard = self.fell_silent = self.signalled_done = False
+        self.active_at, self.background_at = now, 0
 
-    def _stir(self, now: float) -> None:
+    def _note_activity(self, now: float) -> None:
         self.active_at = now
-        self.asks.close_all("cleared", "stall")
+        self.asks.close_on("activity")
+
+    def _take_keys(self, now: float, *, is_click: bool) -> None:
+        self.typed_since_failure |= not is_click
+        self.asks.touch(now)
+
+    def _take_report(self, report: Report, now: float) -> None:
+        if is_news := self.records.get(report.id) != report:
+            self._note_activity(now)
+        # A script that is run twice ends twice, with nothing said in between.
+        if not (self.has_rules or report.id) and report.state == self.phase:
+            if report.state == "error":
+                self._fail(standard_asks.failure(report), now)
+            elif report.state == "done" and is_news:
+                self.advance("finished")
+        status_report.apply(self.records, report)
+        own = self.records.get("")
+        self._set_phase("report", own.state if own and own.state != "clear" else None)
+        self.signalled_done &= self.phases.get("report") in ("working", AT_DIALOG)
+        if report.state == "clear":
+            self.facts.background = [each for each in self.facts.background if each.id != report.id]
 
     def _take_look(self, look: Looked, now: float) -> None:
         before, self.look = self.look, look
         if look.fingerprint != before.fingerprint:
-            self._stir(now)
+            self._note_activity(now)
         seen: dict[Source, Phase | None] = {"title": look.title, "screen": look.screen}
         for source, phase in seen.items():
             # Hooks tell of moments, and none fires on Esc: a later change that can be seen outdates them.
@@ -215,55 +224,50 @@ class SessionState(Wire, kw_only=True):
         """Turns begin and end as the strongest source changes its word."""
         source = table.strongest(self.phases)
         before, self.phase = self.phase, self.phases[source] if source else None
-        if self.resting and self.phase == "working":
+        if self.signalled_done and self.phase == "working":
             self.phase = "done"
-        if self.starting:
-            ready = self.phase not in (None, AT_DIALOG) and (
-                self.look.draft is not None or not self.has_input_box
-            )
-            given_up = now >= self._start_deadline and not self._is_stuck_starting(now)
-            self.starting = not (ready or given_up or self.phase == "working")
+        if self.starting and self._has_started(now):
+            self.advance("ready")
         if self.phase == before:
             return
-        # A busy program reports only its latest state, so a quick turn may never say `working`.
-        skipped = self.has_rules and source == "report" and before in _AT_REST and not self.resting
-        if not self.in_turn and (self.phase == "working" or (skipped and self._implies_a_turn())):
-            self._begin_turn(now)
-        if self.phase == "error":
-            own = self.records.get("")
-            if not self.asks.of("failure"):
-                self._fail(standard_asks.failure(own), now)
-            self.in_turn = False
-        elif self.phase in ("idle", "done"):
-            # A title or a screen can't tell a finished turn from an interrupted one. The keys can.
-            presumed = source in ("title", "screen") and self.in_turn and now > self.cut_at + CUT_SHORT
-            self.finish_owed |= self.phase == "done" or presumed
-            self.in_turn = False
+        is_reported = self.has_rules and source == "report"
+        begins = self.phase == "working" or (is_reported and self._has_skipped_working(before))
+        if begins and self.advance("began"):
+            self.facts.resumable, self.active_at = True, now
+            self.asks.begin_turn()
+        match self.phase:
+            case "done":
+                self.advance("finished")
+            case "idle" if source in ("title", "screen"):
+                self.end_on_screen(now)
+            case "idle":
+                self.advance("stopped")
+            case "error":
+                self.advance("stopped")
+                if not self.asks.of("failure"):
+                    self._fail(standard_asks.failure(self.records.get("")), now)
         # A harness may take back its report at a click or a scroll, and looking must change nothing.
-        only_looked = self.has_rules and source == "report" and not self.typed_since_failure
-        if before == "error" and self.phase != AT_DIALOG and not (only_looked and self.phase == "idle"):
-            self.asks.close_all("cleared", "failure")
+        only_looked = is_reported and self.phase == "idle" and not self.typed_since_failure
+        if before == "error" and self.phase != AT_DIALOG and not only_looked:
+            self.asks.close_on("recovery")
 
-    def _implies_a_turn(self) -> bool:
-        ready = not self.starting and not any(record.id for record in self.records.values())
-        return ready and self.phase in (AT_DIALOG, "done", "error")
+    def _has_started(self, now: float) -> bool:
+        has_box = self.look.draft is not None or not self.has_input_box
+        if self.phase == "working" or (has_box and self.phase not in (None, AT_DIALOG)):
+            return True
+        return now >= self._start_deadline and not self._is_stuck_starting(now)
 
-    def _begin_turn(self, now: float) -> None:
-        self.in_turn = self.facts.resumable = True
-        self.turn += 1
-        self.unseen = self.finish_owed = self.awaits_prompt = self.asks.last_was_picker = False
-        self.active_at = now
-        self.asks.close_all("cleared", "failure")
+    def _has_skipped_working(self, before: Phase | None) -> bool:
+        """A busy program reports only its latest state, so a quick turn may never say `working`."""
+        return (
+            before in ("idle", "done", "error")
+            and self.phase in (AT_DIALOG, "done", "error")
+            and not (self.starting or self.signalled_done or any(each.id for each in self.records.values()))
+        )
 
     def _fail(self, content: AskContent, now: float) -> None:
-        content = standard_asks.of_failure(content, takes_prompts=self.has_rules)
-        # Several sources tell of one failure, and the one that knows it for a limit knows most.
-        for ask in self.asks.of("failure"):
-            if ask.content.kind != "limit" or content.resets_at:
-                ask.content = content
-            return
-        self.typed_since_failure = False
-        self.asks.add("failure", content, now)
+        if self.asks.fail(standard_asks.of_failure(content, takes_prompts=self.has_rules), now):
+            self.typed_since_failure = False
 
     def _is_stuck_starting(self, now: float) -> bool:
         still = self.starting and now >= self._start_deadline
@@ -284,9 +288,9 @@ class SessionState(Wire, kw_only=True):
             reports_waits=reports_waits,
             by_person=self.look.follows_keys and (works_on or not self.in_turn),
         )
-        return self.asks.settle(self._blocked(now), screen, now)
+        return self.asks.settle(self._waiting(now), screen, now)
 
-    def _blocked(self, now: float) -> dict[str, AskContent]:
+    def _waiting(self, now: float) -> dict[str, AskContent]:
         """Who says that the program waits, with the ask to open if nobody says more."""
         records = [record for record in self.records.values() if record.state == "blocked"]
         if not self.has_rules:
@@ -302,7 +306,7 @@ class SessionState(Wire, kw_only=True):
 
     def _watch_for_stall(self, now: float) -> float | None:
         if not self.in_turn or self.phase is None:
-            self.asks.close_all("cleared", "stall")
+            self.asks.close_on("no_turn")
             return None
         if self.asks.open:
             # Time spent waiting for a person doesn't count.
@@ -325,8 +329,7 @@ class SessionState(Wire, kw_only=True):
         state, self.reason = table.decide(situation)
         if state != self.name or not self.since:
             self.name, self.since = state, now
-        if state == "idle" and self.finish_owed and not self.asks.candidates:
-            self.finish_owed, self.unseen = False, True
-            self.finishes += 1
-        elif state == "blocked":
-            self.finish_owed = False
+        if self.finish_owed and state == "blocked":
+            self.advance("failed")
+        elif self.finish_owed and state == "idle" and not self.asks.candidates:
+            self.advance("settled")

@@ -109,7 +109,7 @@ class Transcribed(Driver):
         if not shown or is_complete:
             self.link.remember("left_over", None)
             return False
-        if was_complete and any(ask.answering or ask.touched_at for ask in record.state.asks.of("screen")):
+        if was_complete and any(ask.stage != "open" for ask in record.state.asks.of("screen")):
             self.link.remember("left_over", f"{time.time()} {identity}")
         since, _, left_over = record.memo.get("left_over", "0 ").partition(" ")
         return left_over == identity and time.time() < float(since) + ERASE_TIMEOUT

@@ -2,9 +2,8 @@
 
 from typing import Protocol
 
-from callboard.core.evidence import Evidence, Reported
+from callboard.core.evidence import Evidence, ReporterGone
 from callboard.core.record import Record
-from callboard.core.status_report import Report
 from callboard.harnesses.catalogue import Catalogue
 from callboard.system import marks
 from callboard.terminal import processes
@@ -56,4 +55,4 @@ class Foreground:
         elif self._reporter not in (None, self.job) and record.state.name in ("working", "asks"):
             # The job that said so is gone, and an answer would be typed at the shell.
             self._reporter = None
-            session.observe(Reported(report=Report(state="clear")))
+            session.observe(ReporterGone())

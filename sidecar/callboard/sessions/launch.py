@@ -136,7 +136,8 @@ async def restore(
     board.keeper.release(old.id)
     state = new_state(old.id)
     if not old.guest:
-        state.facts, state.turn = msgspec.structs.replace(old.state.facts), old.state.turn
+        facts = msgspec.structs.replace(old.state.facts)
+        state = SessionState(asks=state.asks, facts=facts, turn=old.state.turn)
     record = msgspec.structs.replace(
         old,
         guest=None,

@@ -156,7 +156,7 @@ async def _interrupt(session: LiveSession, budget: Budget) -> None:
         async with session.keyboard:
             await session.look_before_typing()
             if state.in_turn and budget.asked:
-                session.observe(ev.Typed(cancels=True))
+                session.observe(ev.Interrupted(by_us=True))
                 with contextlib.suppress(Refusal):
                     await session.driver.interrupt()
         if await session.until(lambda: not state.in_turn, INTERRUPT_TIMEOUT):

@@ -35,9 +35,7 @@ def load(board: Board) -> None:
 
 
 def _load_session(board: Board, record: Record) -> None:
-    record.state.asks.key_prefix = new_key_prefix(record.id)
-    # The clock may have been set back while there was no sidecar.
-    record.state.since = min(record.state.since, time.time())
+    record.state.reopen(new_key_prefix(record.id), time.time())
     session = LiveSession(board, record)
     for key in list(record.answer_texts):
         answering.keep_text(session, key)

@@ -165,8 +165,10 @@ class Caller:
     def require_may_report(self, target: LiveSession) -> None:
         """A state replaces the last, so another's permission would become a question, or let keys in."""
         asks = target.state.asks
-        needs = [each.content for each in asks.open.values()] + [each.content for each in asks.waits.values()]
-        kind = next((content.kind for content in needs if content.kind in FOR_PEOPLE), None)
+        contents = [each.content for each in asks.open.values()] + [
+            each.content for each in asks.waits.values()
+        ]
+        kind = next((content.kind for content in contents if content.kind in FOR_PEOPLE), None)
         if kind and target is not self.session and not self.is_person:
             raise Refusal(
                 "forbidden", f"Session {target.name} is at a {kind}, which only a person can settle."

@@ -215,8 +215,11 @@ class LiveSession:
 
     def apply_settings(self) -> None:
         spec = self.driver.spec = self.harness.spec
-        self.state.stall_after = self._owner.settings.config.sessions.stall_minutes * 60
-        self.state.has_rules, self.state.has_input_box = spec.has_rules, spec.input_box is not None
+        stall_after, has_box = (
+            self._owner.settings.config.sessions.stall_minutes * 60,
+            spec.input_box is not None,
+        )
+        self.state.configure(stall_after=stall_after, has_rules=spec.has_rules, has_input_box=has_box)
 
     def _stop_following(self) -> None:
         if self._following:

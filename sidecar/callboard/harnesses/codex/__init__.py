@@ -12,7 +12,7 @@ from msgspec import UNSET, structs
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import AT_DIALOG, AskContent, Failed, Learned, Looked, Reported
+from callboard.core.evidence import AT_DIALOG, AskContent, Failed, Learned, Looked, Reported, TurnUnderWay
 from callboard.core.model import Background
 from callboard.core.status_report import Report
 from callboard.harnesses import resets, rules
@@ -132,7 +132,7 @@ class Codex(Transcribed):
         if dialog and dialog.kind == "plan":
             # The turn goes on in this menu. Codex reports what follows it.
             self.link.remember("ending", None)
-            super().on_report(Report(state="working"))
+            self.link.observe(TurnUnderWay(missed_by="report"))
         elif (
             not (thread and (thread.in_turn or thread.plan)) or self.read_at > self._ended_at + ENDING_TIMEOUT
         ):
@@ -144,7 +144,7 @@ class Codex(Transcribed):
         self.link.remember("ending", None)
         # Codex skips this report when the turn is very short.
         if not self.link.record.state.in_turn:
-            observe(Reported(report=Report(state="working")))
+            observe(TurnUnderWay(missed_by="report"))
         if not failed:
             observe(Learned(last_words=thread.last_words if thread else self._on_screen(_REPLY)))
         elif text := (thread and thread.error) or " ".join(self._on_screen(_ERROR).split()):

@@ -15,7 +15,16 @@ from msgspec import UNSET, structs
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import AT_DIALOG, AskContent, Failed, Learned, Looked, Phase, Typed
+from callboard.core.evidence import (
+    AT_DIALOG,
+    AskContent,
+    Failed,
+    Interrupted,
+    Learned,
+    Looked,
+    Phase,
+    TurnUnderWay,
+)
 from callboard.core.model import Background
 from callboard.harnesses import resets, rules
 from callboard.harnesses.base import Launch, PromptKeys
@@ -226,7 +235,7 @@ class Gemini(Transcribed):
             self.link.remember("failure_shown", "yes")
         if look.title == AT_DIALOG and self._turn and not state.in_turn:
             # It got to its dialog between two looks.
-            self.link.observe(structs.replace(look, title="working"))
+            self.link.observe(TurnUnderWay(missed_by="title"))
         ending, self._ending = self._ending, None
         if look.title != "idle" or (look.dialog and state.in_turn):
             self._ready_since = None
@@ -274,7 +283,7 @@ class Gemini(Transcribed):
             outcome = "cancelled"
         self.link.remember("failure_shown", None)
         if outcome == "cancelled":
-            self.link.observe(Typed(cancels=True))
+            self.link.observe(Interrupted())
         elif turn and outcome == "error":
             self.link.observe(Failed(content=_failure(turn.error)))
         elif turn:

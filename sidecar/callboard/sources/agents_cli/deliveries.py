@@ -80,7 +80,7 @@ async def _type_at_harness(session: LiveSession, store: Store, delivery: TabDeli
 
 def _dialog_meant(session: LiveSession, sent_at: float) -> OpenAsk:
     asks = list(session.state.asks.open.values())
-    if not asks or any(ask.opened_at > sent_at or ask.answering or ask.touched_at for ask in asks):
+    if not asks or any(ask.opened_at > sent_at or ask.stage != "open" for ask in asks):
         raise Refusal("stale_ask", "The dialog has changed since it was sent.")
     return asks[0]
 

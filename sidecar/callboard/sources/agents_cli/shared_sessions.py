@@ -225,8 +225,9 @@ class SharedSessions:
         key, content = heard.item.key, content_of(heard.item, agent.row)
         self._withdraw(session, but=key)
         if ask := session.state.asks.for_request(_REQUEST + key):
-            ask.content, ask.answering = content, key in self._answers.under_way
-            session.changed()
+            answering = key in self._answers.under_way
+            if (ask.content, ask.answering) != (content, answering):
+                session.observe(ev.AskRequested(id=ask.request_id, content=content, answering=answering))
         elif self._told.get(agent.id) != key:
             shown = content.kind in ASKING and content.kind != "declared"
             session.observe(ev.AskRequested(id=_REQUEST + key, content=content, shown=shown))
