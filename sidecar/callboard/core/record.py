@@ -1,10 +1,11 @@
 """What is stored of a session. Old records must still load: add fields with defaults, and change none."""
 
-from typing import Literal
+from itertools import dropwhile, takewhile
 
 from msgspec import field
 
 from callboard.core.place import Place
+from callboard.core.prompts import QueuedPrompt
 from callboard.core.role import Budget, Role
 from callboard.core.session_state import SessionState
 from callboard.core.wire import Wire
@@ -20,32 +21,6 @@ class ProcessId(Wire, kw_only=True):
     boot: str
     pid: int
     started: float
-
-
-class Queued(Wire, kw_only=True):
-    """A prompt that the agent has not taken yet."""
-
-    text: str
-    not_before: float = 0
-    after_limit: bool = False
-    # The harness, run in a shell, that it is meant for.
-    guest: str | None = None
-    # It is being sent at once, and its caller waits.
-    direct: bool = False
-    # That caller left without hearing that it was taken, and so may send it again.
-    in_doubt: bool = False
-    # `typed` once it has been pasted, and `entered` once the key that submits it has been pressed.
-    stage: Literal["queued", "typed", "entered"] = "queued"
-    # As it was typed: the session's turn, what the input box showed, and whether it repeats the last one.
-    turn: int = 0
-    echo: str = ""
-    repeats: bool = False
-    # Someone has typed something else since.
-    touched: bool = False
-    # Why it waits for a person to take it back or send it again.
-    unsent: str = ""
-    # It went with an answer that is slow to arrive. If nothing else ends that dialog, its end is the proof.
-    awaits_dialog: bool = False
 
 
 class Record(Wire, kw_only=True):
@@ -118,7 +93,22 @@ class Record(Wire, kw_only=True):
     budget: Budget | None = None
 
     # -- The prompt queue, and the state itself
-    queue: list[Queued] = []
+    queue: list[QueuedPrompt] = []
     # By ask: the words of an answer that is on its way, so that a crash can't drop them.
     answer_texts: dict[str, str] = {}
     state: SessionState = field(name="tracker")
+
+    @property
+    def pending_prompts(self) -> list[QueuedPrompt]:
+        """Those that will go by themselves. One that could not be sent holds back those behind it."""
+        going = takewhile(lambda prompt: not prompt.unsent, self.queue)
+        return [each for each in going if not (each.stage == "entered" and self.state.turn > each.turn)]
+
+    @property
+    def queued_prompts(self) -> list[QueuedPrompt]:
+        """As people count them: a prompt that is simply being sent is not among them."""
+        return [prompt for prompt in self.pending_prompts if not prompt.direct]
+
+    @property
+    def unsent_prompts(self) -> list[QueuedPrompt]:
+        return list(dropwhile(lambda prompt: not prompt.unsent, self.queue))

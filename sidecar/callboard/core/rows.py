@@ -6,7 +6,6 @@ from datetime import datetime
 
 from msgspec import structs
 
-from callboard.core import prompts
 from callboard.core.api_errors import in_words
 from callboard.core.asks import OpenAsk
 from callboard.core.card import Card
@@ -101,8 +100,8 @@ def session_row(record: Record, context: Context) -> Session:
         context_window=facts.context_window,
         checklist=[structs.replace(each, text=one_line(each.text, 200)) for each in facts.checklist],
         background=[structs.replace(each, text=one_line(each.text, 200)) for each in state.background],
-        queued=[one_line(prompt.text, 200) for prompt in prompts.queued(record)],
-        unsent=[one_line(prompt.text, 200) for prompt in prompts.unsent(record)],
+        queued=[one_line(prompt.text, 200) for prompt in record.queued_prompts],
+        unsent=[one_line(prompt.text, 200) for prompt in record.unsent_prompts],
         skips_approvals=facts.skips_approvals,
         busy=context.busy,
         muted=context.muted,
@@ -178,7 +177,7 @@ def _unsent_warnings(record: Record) -> list[str]:
     return [
         f"A prompt is kept unsent: “{one_line(prompt.text, 60)}”. {prompt.unsent} "
         "Send it again, or take it back from the queue."
-        for prompt in prompts.unsent(record)[:1]
+        for prompt in record.unsent_prompts[:1]
     ]
 
 
@@ -203,7 +202,7 @@ def _chips(record: Record) -> list[str]:
     own = record.state.records.get("")
     reports_progress = own and own.progress is not None and not record.state.facts.checklist
     chips = [f"{own.progress}%"] if own and reports_progress else []
-    queued, unsent = prompts.queued(record), prompts.unsent(record)
+    queued, unsent = record.queued_prompts, record.unsent_prompts
     if any(prompt.after_limit for prompt in queued):
         chips.append("Continues at reset")
     elif queued:

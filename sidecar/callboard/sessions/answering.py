@@ -8,7 +8,7 @@ from callboard.core import evidence as ev
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk, dialog_moved
 from callboard.core.model import Delivery
-from callboard.core.record import Queued
+from callboard.core.prompts import QueuedPrompt
 from callboard.core.standard_asks import AT_RESET
 from callboard.errors import Refusal
 from callboard.sessions import prompt_queue, prompts
@@ -45,7 +45,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
                 raise refusal from None
         if afterwards:
             session.record.answer_texts.pop(key, None)
-            prompt_queue.enqueue(session, Queued(text=afterwards), first=True)
+            prompt_queue.enqueue(session, QueuedPrompt(text=afterwards), first=True)
     if not await session.until(lambda: key not in asks.open, CONFIRM_TIMEOUT):
         session.observe(ev.Closed(key=key, resolution="unconfirmed"))
     # Some answers end the program: "No, exit".
@@ -57,14 +57,16 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     if given.picked == AT_RESET.id and ask.content.resets_at:
         await session.until(lambda: not session.state.in_turn, CONFIRM_TIMEOUT)
         due = ask.content.resets_at.timestamp() + RESET_MARGIN
-        prompt_queue.enqueue(session, Queued(text="continue", not_before=due, after_limit=True), first=True)
+        prompt_queue.enqueue(
+            session, QueuedPrompt(text="continue", not_before=due, after_limit=True), first=True
+        )
     return "confirmed" if is_confirmed else "unconfirmed"
 
 
 def keep_text(session: LiveSession, key: str, *, was_sent: bool = False) -> None:
     """The words of an answer that may not have arrived stay where they can be sent again."""
     if text := session.record.answer_texts.pop(key, None):
-        session.record.queue.append(Queued(text=text, unsent=_IN_DOUBT, awaits_dialog=was_sent))
+        session.record.queue.append(QueuedPrompt(text=text, unsent=_IN_DOUBT, awaits_dialog=was_sent))
         session.changed()
 
 
@@ -80,7 +82,7 @@ def _note_answer(session: LiveSession, store: Store, ask: OpenAsk, given: Answer
         tries = [each for each in session.record.queue if (each.text, each.unsent) == (text, _IN_DOUBT)]
         prompt_queue.withdraw(session, tries)
     for prompt in session.record.queue:
-        prompt.awaits_dialog = False
+        prompt.forget_dialog()
     session.warn("answer", None)
     session.observe(ev.Answering(key=ask.key, ends_turn=given.ends_turn))
     if ask.origin == "request" and ask.shown and session.state.look.dialog:

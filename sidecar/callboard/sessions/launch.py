@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from callboard.core import evidence as ev
-from callboard.core import prompts
 from callboard.core.asks import Asks
-from callboard.core.record import Queued, Record
+from callboard.core.prompts import QueuedPrompt
+from callboard.core.record import Record
 from callboard.core.session_state import SessionState
 from callboard.core.text import is_unicode
 from callboard.errors import Refusal
@@ -72,8 +72,8 @@ async def start(
         has_role = opening or (record.queue and not record.state.turn)
         if prompt := prompt if has_role else roles.first_prompt(session.harness, record.role, prompt):
             not_before = 0 if spec.has_rules else time.time() + BLIND_START
-            record.queue.insert(0, Queued(text=prompt, not_before=not_before))
-        if any(not each.after_limit for each in prompts.pending(record)[:1]):
+            record.queue.insert(0, QueuedPrompt(text=prompt, not_before=not_before))
+        if any(not each.after_limit for each in record.pending_prompts[:1]):
             session.observe(ev.FirstPrompt(pending=True))
         note = session.keeper_note(record)
         held = await board.keeper.spawn(record.id, argv, env, record.cwd, (record.cols, record.rows), note)

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from callboard.core import evidence as ev
 from callboard.core.model import Choice
-from callboard.core.record import Queued
+from callboard.core.prompts import QueuedPrompt
 from callboard.core.role import Budget, Limit
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
@@ -175,7 +175,7 @@ async def _go_on(session: LiveSession, interrupt: asyncio.Task[None] | None) -> 
         draft, request = session.state.look.draft, session.state.facts.request
         # A turn that is ended before its reply begins may put its prompt back in the input box.
         if draft and squeezed(draft) == squeezed(request) and not prompts.shows_dialog(session):
-            prompt = Queued(text=request, stage="typed", turn=session.state.turn)
+            prompt = QueuedPrompt(text=request, stage="typed", turn=session.state.turn)
             prompt_queue.enqueue(session, prompt, first=True)
         else:
-            prompt_queue.enqueue(session, Queued(text="continue"), first=True)
+            prompt_queue.enqueue(session, QueuedPrompt(text="continue"), first=True)

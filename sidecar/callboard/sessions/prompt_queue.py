@@ -3,11 +3,9 @@
 import asyncio
 import time
 
-from msgspec import structs
-
 from callboard.core import evidence as ev
-from callboard.core import prompts as stored
-from callboard.core.record import Queued, Record
+from callboard.core.prompts import QueuedPrompt
+from callboard.core.record import Record
 from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.prompts import NotSent, Sending, obstacle
@@ -20,18 +18,18 @@ RETRY_PAUSE = 0.5
 _PASSING = ("dialog_open", "draft", "busy", "not_ready", "not_reading", "dialog_moved", "ended")
 
 
-def enqueue(session: LiveSession, prompt: Queued, *, first: bool = False) -> None:
+def enqueue(session: LiveSession, prompt: QueuedPrompt, *, first: bool = False) -> None:
     """It goes before any that could not be sent, since those wait for a person."""
     queue = session.record.queue
-    prompt.guest = prompt.guest or session.record.guest
-    end = len(queue) - len(stored.unsent(session.record))
-    under_way = sum(each.direct or each.stage != "queued" for each in queue[:end])
+    prompt.address_to(session.record.guest)
+    end = len(queue) - len(session.record.unsent_prompts)
+    under_way = sum(each.is_under_way for each in queue[:end])
     queue.insert(under_way if first else end, prompt)
     session.changed()
     session.publish()
 
 
-def withdraw(session: LiveSession, unwanted: list[Queued]) -> None:
+def withdraw(session: LiveSession, unwanted: list[QueuedPrompt]) -> None:
     for prompt in unwanted:
         _tell(session, prompt, Refusal("withdrawn", "The prompt was taken out of the queue."))
         _remove(session, prompt)
@@ -39,21 +37,20 @@ def withdraw(session: LiveSession, unwanted: list[Queued]) -> None:
             session.sender.task.cancel()
 
 
-def can_withdraw(session: LiveSession, prompt: Queued) -> bool:
+def can_withdraw(session: LiveSession, prompt: QueuedPrompt) -> bool:
     return prompt.stage != "entered" or bool(prompt.unsent) or session.state.exited
 
 
-def revive(session: LiveSession, text: str) -> Queued | None:
+def revive(session: LiveSession, text: str) -> QueuedPrompt | None:
     """To send a prompt again that is stuck or was not sent is to ask for that one, not for a second."""
     record, state = session.record, session.state
     for index, prompt in enumerate(record.queue):
-        is_stuck = prompt.in_doubt and not stored.is_taken(prompt, state)
+        is_stuck = prompt.in_doubt and not prompt.is_taken(state)
         if prompt.text != text or not (prompt.unsent or is_stuck):
             continue
         if prompt.unsent:
             del record.queue[index]
-            prompt.stage = "typed" if stored.is_in_box(prompt, state) else "queued"
-            prompt.unsent, prompt.guest = "", None
+            prompt.send_again(state)
             enqueue(session, prompt, first=True)
         return prompt
     return None
@@ -64,12 +61,12 @@ async def submit(session: LiveSession, text: str, guest: str | None = None, *, w
     await session.until(lambda: not _under_way(session) or is_stalled(session), None)
     if _under_way(session):
         raise obstacle(session) or session.keyboard.not_reacting()
-    prompt = Queued(text=text, guest=guest, direct=True)
+    prompt = QueuedPrompt(text=text, guest=guest, direct=True)
     enqueue(session, prompt, first=True)
     return await receipt(session, prompt, wait=wait)
 
 
-async def receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> Outcome:
+async def receipt(session: LiveSession, prompt: QueuedPrompt, *, wait: bool) -> Outcome:
     """How a prompt fared, with the turn that it is. Without `wait`, a stall is an outcome too."""
     future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
     session.receipts.append(mine := Receipt(prompt, future, wait))
@@ -83,22 +80,16 @@ def lose_callers(record: Record) -> None:
     """After a restart. The prompts go on without them."""
     record.warnings.pop("queue", None)
     for prompt in record.queue:
-        prompt.direct, prompt.in_doubt = False, prompt.direct or prompt.in_doubt
+        prompt.lose_caller()
 
 
-def for_next_run(record: Record, *, takes_prompts: bool) -> list[Queued]:
+def for_next_run(record: Record, *, takes_prompts: bool) -> list[QueuedPrompt]:
     """What was not taken by a program that has ended, for the one that takes its place."""
-    left = []
-    for prompt in record.queue:
-        if stored.is_taken(prompt, record.state) or stored.is_on_record(prompt, record.state):
-            continue
-        cause = prompt.unsent
-        if prompt.stage == "entered":
-            cause = cause or "The session ended just as it was submitted. Check whether it arrived."
-        elif prompt.guest or not takes_prompts:
-            cause = cause or "The program that it was meant for has ended."
-        left.append(structs.replace(prompt, stage="queued", direct=False, awaits_dialog=False, unsent=cause))
-    return left
+    return [
+        prompt.for_next_run(takes_prompts=takes_prompts)
+        for prompt in record.queue
+        if not (prompt.is_taken(record.state) or prompt.is_on_record(record.state))
+    ]
 
 
 def send_queued(session: LiveSession) -> None:
@@ -107,7 +98,7 @@ def send_queued(session: LiveSession) -> None:
     if not queue:
         return
     for prompt in list(queue):
-        if (prompt.unsent or state.exited) and stored.is_taken(prompt, state):
+        if (prompt.unsent or state.exited) and prompt.is_taken(state):
             _tell(session, prompt, ("confirmed", state.turn))
             _remove(session, prompt)
         elif prompt.awaits_dialog and not (state.exited or prompts.shows_dialog(session)):
@@ -134,17 +125,17 @@ def _on_sender_done(session: LiveSession) -> None:
     session.changed()
 
 
-async def _send(session: LiveSession, prompt: Queued) -> None:
+async def _send(session: LiveSession, prompt: QueuedPrompt) -> None:
     state = session.state
 
     def on_stall(reason: str | None) -> None:
-        prompt.direct, prompt.in_doubt = False, prompt.direct or prompt.in_doubt
+        prompt.lose_caller()
         _tell(session, prompt, ("queued", state.turn + 1))
         session.changed()
         session.warn("queue", reason and f"A prompt waits, because {reason}")
 
     sending = Sending(session, prompt, on_stall)
-    if prompt.stage == "queued" and not prompt.direct:
+    if not prompt.is_under_way:
         await _wait_for_its_turn(session, prompt)
     try:
         is_taken = await sending.run()
@@ -160,30 +151,30 @@ async def _send(session: LiveSession, prompt: Queued) -> None:
         _remove(session, prompt)
         if state.turn > prompt.turn:
             session.observe(ev.Learned(request=prompt.text))
-        if is_taken and stored.is_command(prompt):
+        if is_taken and prompt.is_command:
             await sending.let_command_run()
         _tell(session, prompt, ("confirmed" if is_taken else "unconfirmed", state.turn))
 
 
-def _handle_refusal(session: LiveSession, prompt: Queued, refusal: Refusal) -> None:
+def _handle_refusal(session: LiveSession, prompt: QueuedPrompt, refusal: Refusal) -> None:
     if prompt.direct and prompt.stage == "queued" and _tell(session, prompt, refusal):
         # Its caller has the text, and hears why.
         _remove(session, prompt)
     elif refusal.code in _PASSING:
-        prompt.direct, prompt.not_before = False, time.time() + RETRY_PAUSE
+        prompt.put_off(time.time() + RETRY_PAUSE)
     else:
         _set_aside(session, prompt, refusal.plain)
 
 
-def _set_aside(session: LiveSession, prompt: Queued, cause: str) -> None:
-    prompt.unsent, prompt.direct = cause, False
+def _set_aside(session: LiveSession, prompt: QueuedPrompt, cause: str) -> None:
+    prompt.set_aside(cause)
     _tell(session, prompt, ("unconfirmed", session.state.turn))
-    for behind in stored.unsent(session.record):
+    for behind in session.record.unsent_prompts:
         _tell(session, behind, Refusal("not_sent", f"An earlier prompt was not sent. {cause}"))
     session.observe(ev.FirstPrompt(pending=False))
 
 
-async def _wait_for_its_turn(session: LiveSession, prompt: Queued) -> None:
+async def _wait_for_its_turn(session: LiveSession, prompt: QueuedPrompt) -> None:
     state = session.state
 
     def is_due() -> bool:
@@ -218,23 +209,22 @@ def _stall_reason(session: LiveSession) -> str | None:
 
 
 def _under_way(session: LiveSession) -> bool:
-    sender = session.sender
-    return sender is not None and (sender.prompt.direct or sender.prompt.stage != "queued")
+    return session.sender is not None and session.sender.prompt.is_under_way
 
 
 def is_stalled(session: LiveSession) -> bool:
     return "queue" in session.record.warnings or prompts.shows_dialog(session) or session.state.in_turn
 
 
-def _remove(session: LiveSession, prompt: Queued) -> None:
+def _remove(session: LiveSession, prompt: QueuedPrompt) -> None:
     record = session.record
     record.queue[:] = [each for each in record.queue if each is not prompt]
     session.changed()
-    if session.state.awaits_prompt and not stored.pending(record):
+    if session.state.awaits_prompt and not record.pending_prompts:
         session.observe(ev.FirstPrompt(pending=False))
 
 
-def _tell(session: LiveSession, prompt: Queued, outcome: Outcome | Refusal) -> bool:
+def _tell(session: LiveSession, prompt: QueuedPrompt, outcome: Outcome | Refusal) -> bool:
     """Whether anyone was waiting to hear."""
     waiting = [each for each in session.receipts if each.prompt is prompt and not each.future.done()]
     for each in waiting:

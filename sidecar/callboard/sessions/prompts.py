@@ -8,9 +8,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from callboard.core import prompts as stored
-from callboard.core.record import Queued
-from callboard.core.text import squeezed
+from callboard.core.prompts import QueuedPrompt
 from callboard.errors import Refusal
 from callboard.sessions.session import LiveSession
 
@@ -76,7 +74,9 @@ async def let_typing_land(session: LiveSession) -> None:
 class Sending:
     """One prompt on its way. `on_stall` is told of a stall, and what the card should say of it."""
 
-    def __init__(self, session: LiveSession, prompt: Queued, on_stall: Callable[[str | None], None]) -> None:
+    def __init__(
+        self, session: LiveSession, prompt: QueuedPrompt, on_stall: Callable[[str | None], None]
+    ) -> None:
         self._session, self._state, self._prompt = session, session.state, prompt
         self._on_stall = on_stall
         self._pastes = self._enters = 0
@@ -122,10 +122,9 @@ class Sending:
                     await self._look()
                     self._require_room()
                 keys = session.driver.prompt_keys(prompt.text)
-                for other in session.record.queue:
-                    other.touched = other is not prompt
-                prompt.stage, prompt.turn, prompt.echo = "typed", state.turn, ""
-                prompt.repeats = squeezed(prompt.text) in squeezed(state.facts.request)
+                for each in session.record.queue:
+                    each.touch()
+                prompt.advance("pasted", state)
                 self._pastes, self._enters = self._pastes + 1, 0
                 session.keyboard.paste(keys.paste)
                 # Other people's keys wait only so long. If the paste is slower, the next step goes on.
@@ -143,11 +142,11 @@ class Sending:
         if self._sees_drafts and not await self._until(self._shows_text, TURN_TIMEOUT):
             # It was never submitted, so it can't arrive twice.
             if not prompt.touched and self._pastes < TRIES:
-                self._set_stage_back()
+                self._queue_again()
                 return False
             cause = "was taken out of" if prompt.touched else "never showed in"
             raise NotSent(f"It {cause} the input box.")
-        if state.look.draft and self._sees_drafts and not stored.is_in_box(prompt, state):
+        if state.look.draft and self._sees_drafts and not prompt.is_in_box(state):
             raise NotSent("Someone typed into the input box before it was submitted.")
         async with session.keyboard:
             with session.terminal.holding_keys(at_dialog=False):
@@ -161,24 +160,24 @@ class Sending:
             return False
         if self._is_lost():
             await self._retry_lost()
-        elif stored.is_in_box(prompt, state):
+        elif prompt.is_in_box(state):
             await self._retry_enter()
         # A stream misses no turn, so this one may just be slow to begin.
         elif not await self._until(self._is_lost, SLOW_TURN_TIMEOUT if state.heard else TURN_TIMEOUT):
-            if stored.is_on_record(prompt, state):
+            if prompt.is_on_record(state):
                 return True
-            if not stored.is_in_box(prompt, state):
+            if not prompt.is_in_box(state):
                 raise NotSent("It was submitted, but no turn began. Check whether it arrived.")
         return False
 
     async def _retry_enter(self) -> None:
         await self._wait_for_reaction(SLOW_TURN_TIMEOUT)
         await self._look()
-        if not stored.is_in_box(self._prompt, self._state):
+        if not self._prompt.is_in_box(self._state):
             return
         if self._enters >= TRIES or not self._session.keyboard.has_reacted():
             raise NotSent("It is still in the input box after Enter. Its terminal may say why.")
-        self._prompt.stage = "typed"
+        self._prompt.advance("still_in_box", self._state)
 
     async def _retry_lost(self) -> None:
         """The harness itself says that the prompt never reached it."""
@@ -189,10 +188,10 @@ class Sending:
             return
         if not has_cleared or max(self._pastes, self._enters) >= TRIES:
             raise NotSent("The agent says that it never arrived.")
-        if stored.is_in_box(self._prompt, state):
-            self._prompt.stage = "typed"
+        if self._prompt.is_in_box(state):
+            self._prompt.advance("still_in_box", self._state)
         else:
-            self._set_stage_back()
+            self._queue_again()
 
     async def _press_enter(self) -> None:
         """Unless the screen says otherwise by now. The caller has the keyboard."""
@@ -206,17 +205,17 @@ class Sending:
             return
         if state.has_rules and session.keyboard.has_unread():
             return
-        if self._sees_drafts and not stored.is_in_box(prompt, state):
+        if self._sees_drafts and not prompt.is_in_box(state):
             return
         submit = session.driver.prompt_keys(prompt.text).submit
-        prompt.stage, prompt.turn, prompt.echo = "entered", state.turn, squeezed(state.look.draft or "")
+        prompt.advance("submitted", state)
         self._enters, self._notice_is_old = self._enters + 1, state.look.prompt_lost
-        if stored.is_command(prompt):
+        if prompt.is_command:
             session.note_keys()
         session.keyboard.write(submit)
 
-    def _set_stage_back(self) -> None:
-        self._prompt.stage = "queued"
+    def _queue_again(self) -> None:
+        self._prompt.advance("lost", self._state)
         self._session.changed()
 
     # Waiting
@@ -237,7 +236,7 @@ class Sending:
         began, submit = time.monotonic(), session.driver.prompt_keys(self._prompt.text).submit
         while not await session.keyboard.wait_until_read(0.05):
             if session.look().dialog and session.keyboard.take_back(submit):
-                self._prompt.stage = "typed"
+                self._prompt.advance("still_in_box", self._state)
             if time.monotonic() > began + NOT_READING_AFTER:
                 self._on_stall(_NOT_READING)
                 await session.until(lambda: state.look.dialog, 0.5)
@@ -273,11 +272,11 @@ class Sending:
         return box is not None and "(?P<draft>" in box.match
 
     def _shows_text(self) -> bool:
-        return bool(self._state.look.draft) or stored.is_in_box(self._prompt, self._state)
+        return bool(self._state.look.draft) or self._prompt.is_in_box(self._state)
 
     def _is_taken(self) -> bool:
         session, prompt = self._session, self._prompt
-        if not stored.is_taken(prompt, self._state):
+        if not prompt.is_taken(self._state):
             return False
         # A dialog that came before the program read our Enter is no sign that it took the prompt.
         return not self._state.look.dialog or not session.keyboard.has_unread()

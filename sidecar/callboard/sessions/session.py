@@ -15,7 +15,8 @@ from callboard.core import rows, status_report
 from callboard.core.answers import Answer
 from callboard.core.evidence import Evidence, Looked
 from callboard.core.place import Place
-from callboard.core.record import Queued, Record
+from callboard.core.prompts import QueuedPrompt
+from callboard.core.record import Record
 from callboard.core.replay import Trail
 from callboard.core.session_state import SessionState
 from callboard.core.work import Work
@@ -50,7 +51,7 @@ Outcome = tuple[Literal["confirmed", "unconfirmed", "queued"], int]
 class Sender:
     """The task that sends one prompt."""
 
-    prompt: Queued
+    prompt: QueuedPrompt
     task: asyncio.Task[None]
 
 
@@ -58,7 +59,7 @@ class Sender:
 class Receipt:
     """A caller that waits to hear how a prompt fared."""
 
-    prompt: Queued
+    prompt: QueuedPrompt
     future: asyncio.Future[Outcome]
     outwaits_stalls: bool
 
@@ -274,8 +275,7 @@ class LiveSession:
     def on_clock_jump(self, by: float) -> None:
         self._ticks_at = None
         for prompt in self.record.queue:
-            # A limit lifts at a time of day. Any other pause is a matter of seconds.
-            prompt.not_before += 0 if prompt.after_limit or not prompt.not_before else by
+            prompt.move_times(by)
         self.observe(ev.ClockJumped(by=by))
         self.labels.watch_mute()
 
@@ -393,8 +393,9 @@ class LiveSession:
             return
         is_click = keys.is_mouse(data)
         for prompt in self.record.queue:
-            prompt.touched |= not (is_click or state.look.dialog)
-            prompt.awaits_dialog = False
+            prompt.forget_dialog()
+            if not (is_click or state.look.dialog):
+                prompt.touch()
         if not is_click:
             self.warn("answer", None)
         if state.name != "asks":

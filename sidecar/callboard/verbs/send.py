@@ -8,9 +8,8 @@ from msgspec import UNSET, Meta, UnsetType
 from callboard.calls.params import OnSession, Timeout, about
 from callboard.calls.prompting import is_for_a_harness, preview_prompt
 from callboard.calls.verb import Call, Group, Verb
-from callboard.core import prompts as stored
 from callboard.core.param_roles import ParamRole
-from callboard.core.record import Queued
+from callboard.core.prompts import QueuedPrompt
 from callboard.core.text import counted
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, in_seconds
@@ -82,19 +81,19 @@ async def _deliver(session: LiveSession, params: SendParams, guest: str | None) 
         if not prompt_queue.is_stalled(session):
             return await _receipt(session, prompt, wait=params.wait)
     else:
-        if not (params.queue and (state.in_turn or stored.pending(record))):
+        if not (params.queue and (state.in_turn or record.pending_prompts)):
             try:
                 return await to_its_end(prompt_queue.submit(session, params.text, guest, wait=params.wait))
             except Refusal as refusal:
                 if not (params.queue and refusal.code in ("busy", "dialog_open", "not_reading")):
                     raise
-        prompt = _enqueue(session, Queued(text=params.text, guest=guest))
+        prompt = _enqueue(session, QueuedPrompt(text=params.text, guest=guest))
     if params.wait:
         return await _receipt(session, prompt, wait=True)
-    return "queued", state.turn + len(stored.pending(record))
+    return "queued", state.turn + len(record.pending_prompts)
 
 
-async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> Outcome:
+async def _receipt(session: LiveSession, prompt: QueuedPrompt, *, wait: bool) -> Outcome:
     try:
         return await prompt_queue.receipt(session, prompt, wait=wait)
     except asyncio.CancelledError:
@@ -104,7 +103,7 @@ async def _receipt(session: LiveSession, prompt: Queued, *, wait: bool) -> Outco
         raise
 
 
-def _enqueue(session: LiveSession, prompt: Queued) -> Queued:
+def _enqueue(session: LiveSession, prompt: QueuedPrompt) -> QueuedPrompt:
     if len(session.record.queue) >= MOST_QUEUED:
         message = f"A session may have {MOST_QUEUED} queued prompts."
         raise Refusal("queue_full", message, hint="See `callboard unqueue`.")
@@ -145,7 +144,7 @@ class UnqueueResult(Wire, kw_only=True):
 async def unqueue(call: Call, params: UnqueueParams) -> UnqueueResult:
     """Take back a session's queued and unsent prompts, or one of them, and print them whole."""
     session = call.session(params.session)
-    listed = [*stored.queued(session.record), *stored.unsent(session.record)]
+    listed = [*session.record.queued_prompts, *session.record.unsent_prompts]
     if params.index and params.index > len(listed):
         count = counted(len(listed), "waiting prompt")
         raise Refusal("no_such_prompt", f"“{session.title}” has {count}.", hint="See `callboard show`.")

@@ -8,7 +8,6 @@ from msgspec import UNSET, Meta, UnsetType, structs
 
 from callboard.calls.params import OnSession, Timeout, about
 from callboard.calls.verb import Call, Group, Verb
-from callboard.core import prompts
 from callboard.core.feed import FeedEvent
 from callboard.core.model import Session, State
 from callboard.core.param_roles import ParamRole
@@ -105,7 +104,7 @@ async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitRes
         except Refusal as refusal:
             outcomes.append(refusal)
         else:
-            if found is not None or _is_in(params.state, state.name, prompts.pending(session.record)):
+            if found is not None or _is_in(params.state, state.name, session.record.pending_prompts):
                 outcomes.append(
                     WaitResult(session=call.board.row(session), match=UNSET if found is None else found)
                 )
