@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import callboard
+from callboard.core.turn import Turns
 from callboard.sessions.labels import LabelFields
 
 PACKAGE = Path(callboard.__file__).parent
@@ -41,3 +42,17 @@ def test_no_field_of_a_record_has_two_writers():
     assert {field: names for field, names in writers.items() if len(names) > 1} == {}
     # Labels sets its fields by name, so any other writer is a second one.
     assert not writers.keys() & LabelFields.__annotations__.keys()
+
+
+def test_a_turn_an_ask_and_a_prompt_are_written_only_by_their_own_modules():
+    writers = defaultdict(set)
+    for path in PACKAGE.rglob("*.py"):
+        name = path.relative_to(PACKAGE).as_posix()
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                holder = ast.unparse(node.value).rpartition(".")[2].lstrip("_")
+                if holder in ("state", "asks", "ask", "prompt") and name not in BEFORE_LAUNCH:
+                    writers[holder].add(name)
+                elif name == "core/session_state.py" and node.attr in Turns.__struct_fields__:
+                    writers["turn"].add(name)
+    assert writers == {"ask": {"core/asks.py"}}

@@ -19,7 +19,7 @@ from typing import Literal, get_args
 from msgspec import field, structs
 
 from callboard.core.evidence import AskContent, AskRequested
-from callboard.core.model import Resolution
+from callboard.core.model import AskKind, Resolution
 from callboard.core.text import squeezed
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -29,6 +29,9 @@ STEADY = 0.12  # a dialog may be half drawn
 REDRAW = 1.0  # one that was just answered may linger, and one that was just reported may not be drawn yet
 REQUEST_DUE = 3.0  # hooks or events are heard, so a request is probably on its way
 DIALOG_DUE = 20.0  # the screen is at odds with what the program says, as when that is stalled
+
+ASKING: frozenset[AskKind] = frozenset({"question", "permission", "plan", "declared", "dialog"})
+BLOCKING: frozenset[AskKind] = frozenset({"failure", "limit", "stall"})
 
 Origin = Literal["request", "screen", "report", "failure", "stall"]
 AskEvent = Literal["activity", "no_turn", "recovery", "dialog_shown", "request_shown", "program_gone"]
@@ -77,9 +80,9 @@ class OpenAsk(Wire, kw_only=True):
     shown: bool = True
     held: bool = False
     cue: str = ""
-    # It was open during some wait, so its dialog is gone at the latest when nothing waits any more.
+    # It was open while some ask was expected, so its dialog is gone at the latest when none is any more.
     overlapped: bool = False
-    # The wait that this ask explains. When that ends, the dialog is gone.
+    # The expected ask that this one explains. When that ends, the dialog is gone.
     claim: int | None = None
     # When someone last pressed a key at its dialog. What shows after that may be an identical one.
     touched_at: float | None = None
@@ -113,7 +116,7 @@ class Asks(Wire, kw_only=True):
     key_prefix: str
     counter: int = 0
     open: dict[str, OpenAsk] = {}
-    waits: dict[str, ExpectedAsk] = {}
+    expected: dict[str, ExpectedAsk] = field(name="waits", default_factory=dict)
     # Since when each would-be ask has stood uncovered.
     candidates: dict[str, float] = {}
     # The dialog of the ask that closed last, and when. It may stay on screen a little longer.
@@ -229,9 +232,9 @@ class Asks(Wire, kw_only=True):
         Returns the time at which to settle again if nothing happens before.
         """
         dialog = screen.dialog
-        self._follow_waits(waiting)
+        self._follow_expected(waiting)
         self._close_what_is_gone(dialog, now)
-        self._claim_waits()
+        self._claim_expected()
         if any(ask.shown for ask in self.of("request")):
             self.close_on("request_shown")
             self.candidates = {}
@@ -251,23 +254,23 @@ class Asks(Wire, kw_only=True):
                 ask.claim = serial
                 ask.is_picker = content.kind == "dialog" and (screen.by_person or succeeds_one)
                 del self.candidates[name]
-        self._claim_waits()
+        self._claim_expected()
         return min(due + self._renew_touched(now), default=None)
 
-    def _follow_waits(self, waiting: dict[str, AskContent]) -> None:
-        for name in self.waits.keys() - waiting.keys():
-            del self.waits[name]
+    def _follow_expected(self, waiting: dict[str, AskContent]) -> None:
+        for name in self.expected.keys() - waiting.keys():
+            del self.expected[name]
         for name, content in waiting.items():
-            if name not in self.waits or self.waits[name].content.text != content.text:
+            if name not in self.expected or self.expected[name].content.text != content.text:
                 self.counter += 1
-                self.waits[name] = ExpectedAsk(serial=self.counter, content=content)
-            self.waits[name].content = content
+                self.expected[name] = ExpectedAsk(serial=self.counter, content=content)
+            self.expected[name].content = content
 
     def _close_what_is_gone(self, dialog: AskContent | None, now: float) -> None:
-        waits = {wait.serial: wait for wait in self.waits.values()}
+        by_serial = {each.serial: each for each in self.expected.values()}
         showing = dialog.identity if dialog else ""
         for ask in list(self.open.values()):
-            if (ask.claim is not None and ask.claim not in waits) or (ask.overlapped and not waits):
+            if (ask.claim is not None and ask.claim not in by_serial) or (ask.overlapped and not by_serial):
                 self._end(ask, now)
                 self.last_dialog, self.last_closed_at = showing, now
             elif ask.origin == "screen" and ask.content.identity != showing:
@@ -276,20 +279,20 @@ class Asks(Wire, kw_only=True):
                     self.close(ask.key)
                     self.last_dialog, self.last_closed_at = ask.content.identity, now
             elif ask.origin == "report" and ask.claim is not None:
-                ask.content = waits[ask.claim].content
+                ask.content = by_serial[ask.claim].content
 
-    def _claim_waits(self) -> None:
-        for wait in self.waits.values():
+    def _claim_expected(self) -> None:
+        for each in self.expected.values():
             shown = [ask for ask in self.of("request") if ask.shown]
             for ask in shown:
                 ask.overlapped = True
-            if not any(ask.claim == wait.serial for ask in shown):
-                told = squeezed(wait.content.text)
+            if not any(ask.claim == each.serial for ask in shown):
+                told = squeezed(each.content.text)
                 fitting = (ask for ask in shown if ask.claim is None and squeezed(ask.cue) in told)
                 if best := max(fitting, key=lambda ask: len(ask.cue), default=None):
-                    best.claim = wait.serial
+                    best.claim = each.serial
             for ask in self.of("screen"):
-                ask.claim = wait.serial if ask.claim is None else ask.claim
+                ask.claim = each.serial if ask.claim is None else ask.claim
 
     def _wanted(self, screen: Showing, now: float) -> dict[str, tuple[AskContent, int | None, float]]:
         """The asks that should open, by a name that lasts as long as their cause, each with its delay."""
@@ -301,18 +304,18 @@ class Asks(Wire, kw_only=True):
         delay = DIALOG_DUE if screen.awaits_dialog else delay
         claimed = {ask.claim for ask in self.of("report")}
         return {
-            str(wait.serial): (wait.content, wait.serial, delay)
-            for wait in self.waits.values()
-            if wait.serial not in claimed
+            str(each.serial): (each.content, each.serial, delay)
+            for each in self.expected.values()
+            if each.serial not in claimed
         }
 
     def _delay_of(self, dialog: AskContent, screen: Showing, now: float) -> float:
         since = self.candidates.get(dialog.identity, now)
         lingers = dialog.identity == self.last_dialog and since < self.last_closed_at + REDRAW
-        if dialog.kind == "dialog" and not self.waits:
+        if dialog.kind == "dialog" and not self.expected:
             return REDRAW if lingers else STEADY
         # The program would report a new dialog, so this is the one that was answered, and not erased yet.
-        if screen.reports_waits and not self.waits and (lingers or since < self.answered_at + REDRAW):
+        if screen.reports_waits and not self.expected and (lingers or since < self.answered_at + REDRAW):
             return DIALOG_DUE
         return REQUEST_DUE if screen.expects_requests else REDRAW if lingers else STEADY
 

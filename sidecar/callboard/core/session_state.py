@@ -9,8 +9,7 @@ from msgspec import UNSET, field, structs
 
 from callboard.core import evidence as ev
 from callboard.core import standard_asks, status_report
-from callboard.core import state as table
-from callboard.core.asks import Asks, Showing
+from callboard.core.asks import ASKING, BLOCKING, Asks, Showing
 from callboard.core.evidence import AT_DIALOG, AskContent, Evidence, Looked, Phase, Source
 from callboard.core.facts import Facts
 from callboard.core.model import Background, State
@@ -21,6 +20,8 @@ from callboard.core.turn import Turns, TurnStage
 START_TIMEOUT = 20  # a starting program whose screen is still for this long is waiting for something
 BLANK_TIMEOUT = 90  # one that has drawn nothing yet may just be slow
 AFTERMATH = 2  # the end of background work usually starts one more turn
+
+STRONGEST_FIRST: tuple[Source, ...] = ("report", "events", "hooks", "title", "screen")
 
 
 class SessionState(Turns, kw_only=True):
@@ -88,6 +89,10 @@ class SessionState(Turns, kw_only=True):
             for record in self.records.values()
             if record.id and record.state == "working"
         ]
+
+    @property
+    def strongest(self) -> Source | None:
+        return next((source for source in STRONGEST_FIRST if source in self.phases), None)
 
     @property
     def is_unheard(self) -> bool:
@@ -222,7 +227,7 @@ class SessionState(Turns, kw_only=True):
 
     def _follow_phase(self, now: float) -> None:
         """Turns begin and end as the strongest source changes its word."""
-        source = table.strongest(self.phases)
+        source = self.strongest
         before, self.phase = self.phase, self.phases[source] if source else None
         if self.signalled_done and self.phase == "working":
             self.phase = "done"
@@ -277,7 +282,7 @@ class SessionState(Turns, kw_only=True):
         # An event stream can be ahead of the screen, which may show an answered dialog after the turn.
         detailed = self.heard and (self.in_turn or "events" in self.phases)
         # In a turn, only a program that says when it asks can show that a dialog is none of its own.
-        reports_waits = table.strongest(self.phases) in ("report", "events")
+        reports_waits = self.strongest in ("report", "events")
         works_on = self.phase == "working" and reports_waits
         screen = Showing(
             dialog=self.look.dialog,
@@ -318,15 +323,20 @@ class SessionState(Turns, kw_only=True):
         return None
 
     def _decide(self, now: float, *, background: bool) -> None:
-        situation = table.Situation(
-            exited=self.exited,
-            open_kinds={ask.content.kind for ask in self.asks.open.values()},
-            starting=self.starting or (self.awaits_prompt and (self.phase is not None or not self.has_rules)),
-            phase=self.phase,
-            in_turn=self.in_turn,
-            background=background,
+        """The first row that applies gives the state."""
+        kinds = {ask.content.kind for ask in self.asks.open.values()}
+        awaits_prompt = self.awaits_prompt and (self.phase is not None or not self.has_rules)
+        rows: tuple[tuple[object, State, str], ...] = (
+            (self.exited, "ended", "the process has exited"),
+            (kinds & ASKING, "asks", "an ask is open"),
+            (kinds & BLOCKING, "blocked", "a failure, limit or stall is open"),
+            (self.starting or awaits_prompt, "starting", "it has not been ready yet"),
+            (self.phase is None, "unknown", "no source says anything"),
+            (self.in_turn, "working", "the strongest source says that it is in a turn"),
+            (background, "waiting", "its turn is over, but work of its own still runs"),
+            (True, "idle", "the strongest source says that it is at rest"),
         )
-        state, self.reason = table.decide(situation)
+        _, state, self.reason = next(row for row in rows if row[0])
         if state != self.name or not self.since:
             self.name, self.since = state, now
         if self.finish_owed and state == "blocked":

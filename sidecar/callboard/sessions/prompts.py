@@ -56,7 +56,7 @@ def obstacle(session: LiveSession) -> Refusal | None:
 def shows_dialog(session: LiveSession) -> bool:
     """Also one that is not an ask yet."""
     state = session.state
-    return bool(state.name == "asks" or state.look.dialog or state.asks.waits)
+    return bool(state.name == "asks" or state.look.dialog or state.asks.expected)
 
 
 def require_one_piece(session: LiveSession, text: str) -> None:

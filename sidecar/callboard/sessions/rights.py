@@ -166,7 +166,7 @@ class Caller:
         """A state replaces the last, so another's permission would become a question, or let keys in."""
         asks = target.state.asks
         contents = [each.content for each in asks.open.values()] + [
-            each.content for each in asks.waits.values()
+            each.content for each in asks.expected.values()
         ]
         kind = next((content.kind for content in contents if content.kind in FOR_PEOPLE), None)
         if kind and target is not self.session and not self.is_person:

@@ -4,10 +4,10 @@ import msgspec
 
 from callboard.calls.params import SESSION_HELP, Params, about
 from callboard.calls.verb import Call, Group, Verb
-from callboard.core import state as table
 from callboard.core.model import State
 from callboard.core.param_roles import ParamRole
 from callboard.core.replay import Fixture, Step, replay
+from callboard.core.session_state import STRONGEST_FIRST
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses import rules
@@ -43,8 +43,8 @@ async def explain(call: Call, params: ExplainParams) -> ExplainResult:
     return ExplainResult(
         state=state.name,
         reason=state.reason,
-        source=table.strongest(state.phases),
-        phases={source: state.phases[source] for source in table.STRONGEST_FIRST if source in state.phases},
+        source=state.strongest,
+        phases={source: state.phases[source] for source in STRONGEST_FIRST if source in state.phases},
         rules=look.rules,
         steps=steps,
         fixture=msgspec.to_builtins(fixture),

@@ -289,7 +289,7 @@ class Claude(Driver):
         same = [
             ask for ask in state.asks.of("request") if ask.content.memo and ask.content.memo["call"] == call
         ]
-        if len(same) == 1 and not state.asks.waits:
+        if len(same) == 1 and not state.asks.expected:
             self.link.observe(AskWithdrawn(id=same[0].request_id))
         if hook.hook_event_name == "PostToolUse" and hook.tool_name in checklist.TOOLS:
             tasks = checklist.after(state.facts.checklist, hook.tool_input, hook.tool_response)

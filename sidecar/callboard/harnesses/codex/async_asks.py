@@ -106,7 +106,7 @@ class AsyncAsks:
             raise Refusal("draft", "There is a draft where this answer would go. Send or clear that first.")
 
     def _shows_dialog(self, look: Looked) -> bool:
-        return look.draft is None or bool(self._link.record.state.asks.waits)
+        return look.draft is None or bool(self._link.record.state.asks.expected)
 
     def _settle(self, questions: list[AsyncQuestion]) -> None:
         for question in questions:

@@ -4,13 +4,12 @@ from typing import Literal
 
 from msgspec import structs
 
-from callboard.core.asks import OpenAsk
+from callboard.core.asks import ASKING, BLOCKING, OpenAsk
 from callboard.core.card import Card
 from callboard.core.model import Ask, Background, Session, State, Task
 from callboard.core.order import moment
 from callboard.core.place import Place
 from callboard.core.rows import ask_row, prose, without_terminal
-from callboard.core.state import ASKING, BLOCKING
 from callboard.core.text import one_line, readable, shortened
 from callboard.core.work import Made, Work
 from callboard.sources.agents_cli.asks import content_of, seconds_of

@@ -10,10 +10,9 @@ from pathlib import PurePath
 import psutil
 
 from callboard.core import evidence as ev
-from callboard.core.asks import OpenAsk
+from callboard.core.asks import ASKING, OpenAsk
 from callboard.core.feed import Feed
 from callboard.core.model import Session
-from callboard.core.state import ASKING
 from callboard.errors import Refusal
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import SessionList
