@@ -96,5 +96,5 @@ def test_one_window_notifies_and_its_button_answers(window, second, board, claud
     for each in (window, second):
         expect(each.status).to_contain_text("1 needs you")
     assert len(toasts("notified.txt")) == 1
-    toast.get_by_role("button", name="Yes", exact=True).click()
+    toast.get_by_role("button", name="Allow", exact=True).click()
     eventually((window.folder / "notified.txt").exists, "the approved command")
