@@ -128,7 +128,8 @@ class Gemini(Transcribed):
         if not self._home and (home := await asyncio.to_thread(files.home_folder, pid)):
             self._home, self._keys = home, await asyncio.to_thread(keys.Keys, home / "keybindings.json")
         if self._home and (not self._project or self.link.record.tracker.starting):
-            self._project = await asyncio.to_thread(files.project_folder, self._home, pid)
+            # A child that exits meanwhile spoils one look, which must not undo an earlier one.
+            self._project = await asyncio.to_thread(files.project_folder, self._home, pid) or self._project
         if not self._project:
             return
         if self.link.record.tracker.starting:
