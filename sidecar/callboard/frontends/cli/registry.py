@@ -1,7 +1,7 @@
 """The modules of `commands` register their functions here, and each is loaded when its verb is run."""
 
+import functools
 import importlib
-import importlib.util
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
@@ -41,6 +41,15 @@ def shows(*verbs: str) -> Callable[[F], F]:
 
 
 def part_of(verb: str, name: Literal["add_options", "run", "show"]) -> Callable[..., Any] | None:
-    module = f"{_PACKAGE}.{_ELSEWHERE.get(verb) or verb.partition('/')[0]}"
-    importlib.import_module(module if importlib.util.find_spec(module) else f"{_PACKAGE}.results")
+    _load(f"{_PACKAGE}.{_ELSEWHERE.get(verb) or verb.partition('/')[0]}")
     return _PARTS.get((verb, name))
+
+
+@functools.cache
+def _load(module: str) -> None:
+    try:
+        importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name != module:
+            raise
+        importlib.import_module(f"{_PACKAGE}.results")

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from datetime import datetime
 from pathlib import Path
 
 from callboard.frontends.cli.output import paint, safe
@@ -12,6 +11,9 @@ from callboard.rpc.schema import Json
 def when(time: str | None) -> str:
     if time is None:
         return ""
+    # Most commands that load this module print no time.
+    from datetime import datetime
+
     at = datetime.fromisoformat(time).astimezone()
     return f"{at:%b %d %H:%M}" if at.year == datetime.now().year else f"{at:%Y-%m-%d}"
 
