@@ -15,8 +15,8 @@ from callboard.core.role import Role
 from callboard.core.status_report import Report
 from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.instructions import Listing
-from callboard.harnesses.link import Link
 from callboard.harnesses.presence import Registry
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.steps import Window
 from callboard.system import scripts, shells
@@ -73,7 +73,7 @@ def role_file(home: Home, text: str, suffix: str) -> Path:
 
 
 class Driver:
-    """One for each session. It may be made anew at any time, so what must last goes to `link.remember`."""
+    """One for each session. It may be made anew at any time, so what must last goes to `session.remember`."""
 
     # It reports through hooks or events when we launch it, so their silence is worth a warning.
     reports_details: ClassVar[bool] = False
@@ -86,8 +86,8 @@ class Driver:
     # Adds the instruction files that it loads, in their order, and those that it passes over.
     instructions: ClassVar[Callable[[Listing], None] | None] = None
 
-    def __init__(self, spec: Spec, link: Link) -> None:
-        self.spec, self.link = spec, link
+    def __init__(self, spec: Spec, session: SessionHandle) -> None:
+        self.spec, self.session = spec, session
 
     @classmethod
     def command(cls, spec: Spec, env: dict[str, str]) -> list[str]:
@@ -106,7 +106,7 @@ class Driver:
     @property
     def cost(self) -> float | None:
         """The dollars that this run has spent, so none that a resumed or forked conversation came with."""
-        costs = [float(value) for key, value in self.link.record.memo.items() if key.startswith(COST_IN)]
+        costs = [float(value) for key, value in self.session.record.memo.items() if key.startswith(COST_IN)]
         return sum(costs) if costs else None
 
     @property
@@ -122,7 +122,7 @@ class Driver:
 
     def on_report(self, report: Report) -> None:
         """The program sent OSC 7501."""
-        self.link.observe(Reported(report=report))
+        self.session.observe(Reported(report=report))
 
     def on_hook(self, payload: bytes) -> AskRequested | None:
         """Report what a hook says. A request that is returned holds the hook until it is answered.
@@ -149,10 +149,10 @@ class Driver:
         For a dialog, the caller has just checked that it is on screen, and holds everyone else's keys. The
         answer is confirmed when the ask closes. Returns any text that must follow as a prompt.
         """
-        content = self.link.record.state.look.dialog if ask.origin == "screen" else None
+        content = self.session.record.state.look.dialog if ask.origin == "screen" else None
         content = content or ask.content
         if content.pointer:
-            await pointing.pick(self.link, ask, answer.choice)
+            await pointing.pick(self.session, ask, answer.choice)
             return answer.text or None
         picked = answer.picked or FREE_TEXT
         if answer.text and picked in content.text_keys:
@@ -183,7 +183,7 @@ class Driver:
         await self.press(self.spec.interrupt)
 
     async def press(self, keys: str) -> None:
-        await self.link.press(keys)
+        await self.session.press(keys)
 
     async def submit(self, text: str) -> None:
-        await self.link.keyboard.enter(text)
+        await self.session.keyboard.enter(text)

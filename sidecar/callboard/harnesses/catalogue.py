@@ -15,7 +15,7 @@ from callboard.core.role import MODES, Mode
 from callboard.errors import Refusal
 from callboard.harnesses import flags
 from callboard.harnesses.base import Driver
-from callboard.harnesses.link import Link
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 
 _INTERPRETER = re.compile(r"node|nodejs|bun|deno|python[\d.]*|ruby|perl|(?:ba|da|z)?sh")
@@ -33,8 +33,8 @@ class Harness:
     def label(self) -> str:
         return self.spec.label or self.id
 
-    def drive(self, link: Link) -> Driver:
-        return self.driver(self.spec, link)
+    def drive(self, session: SessionHandle) -> Driver:
+        return self.driver(self.spec, session)
 
     def command(self, env: dict[str, str]) -> list[str]:
         return self.driver.command(self.spec, env)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from callboard.core.asks import OpenAsk, dialog_moved
 from callboard.core.evidence import AskContent, Confirming
-from callboard.harnesses.link import Link
+from callboard.harnesses.session_handle import SessionHandle
 
 UP, DOWN = "\x1b[A", "\x1b[B"
 # In seconds.
@@ -14,30 +14,30 @@ STEP_TIMEOUT = 8
 SETTLE = 0.2
 
 
-async def pick(link: Link, ask: OpenAsk, chosen: list[str]) -> None:
+async def pick(session: SessionHandle, ask: OpenAsk, chosen: list[str]) -> None:
     """Raises a Refusal, and types no further key, if the list does anything but follow our keys."""
-    shown = _shown(link, ask)
+    shown = _shown(session, ask)
     wanted = {choice.id for choice in shown.choices if choice.id in chosen}
     if len(wanted) != len(chosen):
         raise dialog_moved()
     if not shown.multi_select:
-        shown = await _move_to(link, ask, shown, _index(shown, chosen[0]))
+        shown = await _move_to(session, ask, shown, _index(shown, chosen[0]))
     for index, choice in enumerate(shown.choices if shown.multi_select else []):
         if (choice.id in wanted) != (choice.id in shown.ticked):
-            shown = await _tick(link, ask, await _move_to(link, ask, shown, index))
+            shown = await _tick(session, ask, await _move_to(session, ask, shown, index))
     await asyncio.sleep(SETTLE)
-    last = _shown(link, ask)
+    last = _shown(session, ask)
     is_as_wanted = not last.multi_select or set(last.ticked) == wanted
     if (last.identity, last.pointer) != (shown.identity, shown.pointer) or not is_as_wanted:
         raise dialog_moved()
-    link.observe(Confirming(key=ask.key, content=last))
-    await link.press("\r")
+    session.observe(Confirming(key=ask.key, content=last))
+    await session.press("\r")
 
 
-async def _move_to(link: Link, ask: OpenAsk, shown: AskContent, goal: int) -> AskContent:
+async def _move_to(session: SessionHandle, ask: OpenAsk, shown: AskContent, goal: int) -> AskContent:
     while (at := _index(shown, shown.pointer)) != goal:
         step, before = 1 if goal > at else -1, shown
-        shown = await _press(link, ask, before, DOWN if step > 0 else UP)
+        shown = await _press(session, ask, before, DOWN if step > 0 else UP)
         scrolled = _scrolled_by(before, shown, step)
         at, goal = at - scrolled, goal - scrolled
         # The pointer may pass over a heading that we took for an item, but never over the goal.
@@ -48,31 +48,31 @@ async def _move_to(link: Link, ask: OpenAsk, shown: AskContent, goal: int) -> As
     return shown
 
 
-async def _tick(link: Link, ask: OpenAsk, before: AskContent) -> AskContent:
-    shown = await _press(link, ask, before, " ")
+async def _tick(session: SessionHandle, ask: OpenAsk, before: AskContent) -> AskContent:
+    shown = await _press(session, ask, before, " ")
     if shown.identity != before.identity or set(shown.ticked) ^ set(before.ticked) != {before.pointer}:
         raise dialog_moved()
     return shown
 
 
-async def _press(link: Link, ask: OpenAsk, before: AskContent, key: str) -> AskContent:
+async def _press(session: SessionHandle, ask: OpenAsk, before: AskContent, key: str) -> AskContent:
     def state(content: AskContent | None) -> object:
         return content and (content.identity, content.pointer, content.ticked)
 
-    await link.press(key)
-    await _wait(link, lambda: state(link.record.state.look.dialog) != state(before))
-    return _shown(link, ask)
+    await session.press(key)
+    await _wait(session, lambda: state(session.record.state.look.dialog) != state(before))
+    return _shown(session, ask)
 
 
-async def _wait(link: Link, has_changed: Callable[[], bool]) -> None:
-    link.look()
-    if not await link.until(has_changed, STEP_TIMEOUT):
+async def _wait(session: SessionHandle, has_changed: Callable[[], bool]) -> None:
+    session.look()
+    if not await session.until(has_changed, STEP_TIMEOUT):
         raise dialog_moved()
 
 
-def _shown(link: Link, ask: OpenAsk) -> AskContent:
-    dialog = link.look().dialog
-    if not (dialog and dialog.pointer and ask.key in link.record.state.asks.open):
+def _shown(session: SessionHandle, ask: OpenAsk) -> AskContent:
+    dialog = session.look().dialog
+    if not (dialog and dialog.pointer and ask.key in session.record.state.asks.open):
         raise dialog_moved()
     if dialog.heading != ask.content.heading:
         raise dialog_moved()

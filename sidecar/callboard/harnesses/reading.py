@@ -25,7 +25,7 @@ MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, 
 NO_BASE = "files with its earlier turns that are missing or cut short"
 
 
-class Source(NamedTuple):
+class Transcript(NamedTuple):
     """One transcript: a file, or a member of a file that holds many."""
 
     path: str
@@ -45,9 +45,9 @@ class Reader(StepWriter):
     # `open_in` is the whole truth, so a title that fits proves nothing.
     lists_open: ClassVar[bool] = False
 
-    def __init__(self, source: Source, notes: Notes) -> None:
+    def __init__(self, transcript: Transcript, notes: Notes) -> None:
         super().__init__(notes)
-        self.source = source
+        self.transcript = transcript
 
     @classmethod
     def roots(cls, folder: Path) -> list[Path]:
@@ -60,11 +60,15 @@ class Reader(StepWriter):
         return path
 
     @classmethod
-    def sources(cls, path: str) -> list[Source]:
+    def transcripts_in(cls, path: str) -> list[Transcript]:
         """Raises OSError."""
         found = os.stat(path)  # noqa: PTH116  (a Path costs more than the call, for each of thousands)
         stamp = f"{found.st_ino} {found.st_size} {found.st_ctime_ns}"
-        return [Source(path, "", stamp, found.st_size, found.st_mtime)] if stat.S_ISREG(found.st_mode) else []
+        return (
+            [Transcript(path, "", stamp, found.st_size, found.st_mtime)]
+            if stat.S_ISREG(found.st_mode)
+            else []
+        )
 
     @classmethod
     def open_in(cls, folder: Path, pid: int) -> str | None:
@@ -73,7 +77,7 @@ class Reader(StepWriter):
 
     def read(self) -> News:
         """The next slice. Raises OSError."""
-        with opened(self.source.path) as descriptor:
+        with opened(self.transcript.path) as descriptor:
             lines = Lines(descriptor, self.notes.bookmark, self.skip)
             # A small file that changed and did not grow is cheap to read again, and may be another.
             is_small = lines.size <= SLICE and not self.notes.bases

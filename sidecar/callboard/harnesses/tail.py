@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from callboard.harnesses.js_json import Row, object_in
-from callboard.harnesses.link import Link
+from callboard.harnesses.session_handle import SessionHandle
 
 # Only the latest is wanted: of more than this, the start is skipped.
 MOST_BYTES = 4 << 20
@@ -41,14 +41,14 @@ class Tail:
         return [row for row in map(object_in, whole[0].split(b"\n")) if row is not None]
 
 
-async def new_rows(link: Link, locate: Callable[[], Path | None]) -> AsyncIterator[list[Row]]:
+async def new_rows(session: SessionHandle, locate: Callable[[], Path | None]) -> AsyncIterator[list[Row]]:
     """The file's rows as they are written, first those that it already has."""
     tail: Tail | None = None
     timeout = None
     while True:
         try:
             async with asyncio.timeout(timeout):
-                await link.next_output()
+                await session.next_output()
             timeout = LAG
         except TimeoutError:
             timeout = None

@@ -13,7 +13,7 @@ from callboard.core.text import squeezed
 from callboard.harnesses import rules
 from callboard.harnesses.base import Driver
 from callboard.harnesses.js_json import Row
-from callboard.harnesses.link import Link
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import LAG
 
@@ -28,8 +28,8 @@ NOT_WHOLE = "[This is not all of it. See the rest in the terminal.]"
 
 
 class Transcribed(Driver):
-    def __init__(self, spec: Spec, link: Link) -> None:
-        super().__init__(spec, link)
+    def __init__(self, spec: Spec, session: SessionHandle) -> None:
+        super().__init__(spec, session)
         # The screen at the last look.
         self.lines: list[str] = []
         # All that was written to the transcript before this time has been taken in.
@@ -60,16 +60,16 @@ class Transcribed(Driver):
         """Act on a transcript and a screen that have both just been read."""
 
     async def follow(self) -> None:
-        self.link.look()
+        self.session.look()
         printed = True
         while True:
             began = time.time()
             await self.catch_up()
             first, self.read_at = not self.read_at, began
-            if not self.link.record.state.exited and (first or self._awaits_transcript() or self._shown):
-                self.link.look()
+            if not self.session.record.state.exited and (first or self._awaits_transcript() or self._shown):
+                self.session.look()
                 # A look counts as output, and ours must not wake us.
-                await self.link.next_output()
+                await self.session.next_output()
                 # The look may have found that the program has left its shell, which cancels us here.
                 await asyncio.sleep(0)
             self.conclude()
@@ -77,11 +77,11 @@ class Transcribed(Driver):
             printed = False
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(LAG / 2 if waits else None):
-                    await self.link.next_output()
+                    await self.session.next_output()
                 printed = True
 
     def _awaits_transcript(self) -> bool:
-        held_back = self._shown is not None and self.link.record.state.look.dialog is None
+        held_back = self._shown is not None and self.session.record.state.look.dialog is None
         return held_back or self.expects_more()
 
     def read(self, view: rules.View) -> Looked:
@@ -98,19 +98,19 @@ class Transcribed(Driver):
             if self.read_at > since + LAG:
                 look.dialog = self.make_do(shown)
             elif not self.read_at:
-                look.dialog = self.link.record.state.look.dialog
+                look.dialog = self.session.record.state.look.dialog
             look.holds_dialog = look.dialog is None
         return look
 
     def _is_left_over(self, shown: AskContent | None, *, is_complete: bool) -> bool:
         """Whether this dialog was answered, and has left the transcript but not yet the screen."""
-        record, identity = self.link.record, shown.identity if shown else ""
+        record, identity = self.session.record, shown.identity if shown else ""
         was_complete, self._completed = self._completed == identity, identity if is_complete else ""
         if not shown or is_complete:
-            self.link.remember("left_over", None)
+            self.session.remember("left_over", None)
             return False
         if was_complete and any(ask.stage != "open" for ask in record.state.asks.of("screen")):
-            self.link.remember("left_over", f"{time.time()} {identity}")
+            self.session.remember("left_over", f"{time.time()} {identity}")
         since, _, left_over = record.memo.get("left_over", "0 ").partition(" ")
         return left_over == identity and time.time() < float(since) + ERASE_TIMEOUT
 
@@ -119,12 +119,12 @@ class Transcribed(Driver):
         known, self._learned = self._learned, facts
         given = structs.asdict(facts).items()
         if news := {name: value for name, value in given if value not in (UNSET, getattr(known, name))}:
-            self.link.observe(Learned(**news))
+            self.session.observe(Learned(**news))
 
     async def expect(self, shows: Callable[[], object]) -> None:
         """Between the steps of an answer: go on only once the screen shows what the next step needs."""
         give_up_at = time.monotonic() + STEP_TIMEOUT
-        while self.link.look() and not shows():
+        while self.session.look() and not shows():
             if time.monotonic() > give_up_at:
                 raise TimeoutError("The dialog did not follow the answer.")
             await asyncio.sleep(LOOK_PAUSE)

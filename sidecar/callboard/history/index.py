@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from callboard.harnesses.reading import MISSHAPEN, Source, readers
+from callboard.harnesses.reading import MISSHAPEN, Transcript, readers
 from callboard.harnesses.steps import Notes
 from callboard.history.messages import Report, Root
 from callboard.history.watcher import Watcher
@@ -30,7 +30,7 @@ class Index:
         self._writer, self._watcher = writer, Watcher(roots)
         self._known = writer.known(roots)
         # By path and member, with the bytes still to read. The last is read first.
-        self._waiting: dict[Key, tuple[Source, Root, int]] = {}
+        self._waiting: dict[Key, tuple[Transcript, Root, int]] = {}
         self._unreadable: dict[str, str] = {}
         self._read_bytes = self.unread_bytes = 0
 
@@ -94,10 +94,10 @@ class Index:
             read = self._writer.notes_of(known.id).bookmark.searched if known else 0
             self._wait(source, root, source.size - read if read <= source.size else source.size)
 
-    def _changed_in(self, path: str, root: Root) -> list[Source]:
+    def _changed_in(self, path: str, root: Root) -> list[Transcript]:
         self._unreadable.pop(path, None)
         try:
-            sources = readers()[root.harness].sources(path)
+            sources = readers()[root.harness].transcripts_in(path)
         except (FileNotFoundError, NotADirectoryError):
             sources = []
         except OSError as error:
@@ -113,7 +113,7 @@ class Index:
             each for each in sources if each.member not in known or known[each.member].stamp != each.stamp
         ]
 
-    def _wait(self, source: Source, root: Root, unread: int) -> None:
+    def _wait(self, source: Transcript, root: Root, unread: int) -> None:
         self._stop_waiting(source[:2])
         self._waiting[source[:2]] = (source, root, unread)
         self.unread_bytes += unread

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from callboard.harnesses.reading import Source
+from callboard.harnesses.reading import Transcript
 from callboard.harnesses.steps import News, Notes, Step
 from callboard.history import words
 from callboard.history.messages import Root
@@ -66,7 +66,7 @@ class Writer:
                 self._run("DELETE FROM windows WHERE harness = ? AND account = ?", harness, account)
         return found
 
-    def add(self, root: Root, source: Source) -> Known:
+    def add(self, root: Root, source: Transcript) -> Known:
         values = (root.harness, root.account, os.fsencode(source.path), source.member)
         added = self._run("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, '', 0)", *values)
         return Known(added.lastrowid or 0, "")
@@ -75,7 +75,7 @@ class Writer:
         row = self._database.execute("SELECT notes FROM notes WHERE id = ?", [transcript]).fetchone()
         return msgspec.json.decode(row[0], type=Notes) if row else Notes()
 
-    def save(self, known: Known, root: Root, source: Source, notes: Notes, news: News) -> None:
+    def save(self, known: Known, root: Root, source: Transcript, notes: Notes, news: News) -> None:
         transcript = known.id
         self._begin()
         if news.starts_over:

@@ -41,8 +41,8 @@ from callboard.harnesses.claude import (
 from callboard.harnesses.claude.payload import Payload, Status, parse
 from callboard.harnesses.claude.silence import SilenceWatcher
 from callboard.harnesses.js_json import Row
-from callboard.harnesses.link import Link
 from callboard.harnesses.rules import View
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.steps import Window
 from callboard.harnesses.tail import new_rows
@@ -60,65 +60,67 @@ class Claude(Driver):
     instructions = instructions.add_all
     registry = presence.REGISTRY
 
-    def __init__(self, spec: Spec, link: Link) -> None:
-        super().__init__(spec, link)
-        self._silence = SilenceWatcher(link)
+    def __init__(self, spec: Spec, session: SessionHandle) -> None:
+        super().__init__(spec, session)
+        self._silence = SilenceWatcher(session)
         self._repeat_watches: set[asyncio.Task[None]] = set()
 
     def launch(self, launch: Launch) -> None:
         launch.ours += launching.role_flags(launch)
-        if (budget := self.link.record.budget) and budget.limit.cost_usd:
-            launch.ours.append(launching.cost_flag(self.spec, launch, Path(self.link.record.cwd)))
+        if (budget := self.session.record.budget) and budget.limit.cost_usd:
+            launch.ours.append(launching.cost_flag(self.spec, launch, Path(self.session.record.cwd)))
         try:
             # A plugin, because the user's own --settings would replace ours.
             launch.ours.append(f"--plugin-dir={launching.write_plugin(launch.home)}")
         except OSError as error:
-            self.link.warn(
+            self.session.warn(
                 "launch", f"It runs without its hooks, which could not be set up: {error.strerror}."
             )
 
     def without_refused(self, argv: list[str], said: str) -> list[str]:
         if refused := launching.refused(argv, said):
-            self.link.warn("launch", launching.refusal_warning(refused, said))
+            self.session.warn("launch", launching.refusal_warning(refused, said))
         return [arg for arg in argv if arg not in refused]
 
     async def follow(self) -> None:
-        memo = self.link.record.memo
+        memo = self.session.record.memo
         try:
             async for rows in new_rows(
-                self.link, lambda: Path(memo["transcript"]) if "transcript" in memo else None
+                self.session, lambda: Path(memo["transcript"]) if "transcript" in memo else None
             ):
                 if used := [tokens for row in rows if (tokens := _context_tokens(row))]:
-                    self.link.observe(Learned(context_tokens=used[-1]))
+                    self.session.observe(Learned(context_tokens=used[-1]))
                 self._silence.take(rows)
         finally:
             self._silence.cancel()
 
     def on_report(self, report: Report) -> None:
         super().on_report(report)
-        record = self.link.record
+        record = self.session.record
         if record.budget and record.budget.limit.cost_usd and record.state.is_unheard and self.cost is None:
             # What turns its hooks off can turn its status line off too.
-            self.link.warn("cost", "It reports no cost, so its limit on cost does not hold.")
+            self.session.warn("cost", "It reports no cost, so its limit on cost does not hold.")
 
     def prompt_keys(self, text: str) -> PromptKeys:
         """A paste is text in each of its vim modes, so those need no key."""
         return PromptKeys(
-            paste=super().prompt_keys(text).paste, submit=preferences.keymap(self.spec, self.link).submit
+            paste=super().prompt_keys(text).paste, submit=preferences.keymap(self.spec, self.session).submit
         )
 
     def as_bound(self, keys: str) -> str:
         return (
-            preferences.keymap(self.spec, self.link).at_dialog(keys)
-            if self.link.record.state.look.dialog
+            preferences.keymap(self.spec, self.session).at_dialog(keys)
+            if self.session.record.state.look.dialog
             else keys
         )
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
-        state = self.link.record.state
+        state = self.session.record.state
         if ask.content.pointer and _IGNORES_ENTER in state.look.last_lines:
             await self.press(pointing.DOWN)
-            await self.link.until(lambda: _IGNORES_ENTER not in state.look.last_lines, pointing.STEP_TIMEOUT)
+            await self.session.until(
+                lambda: _IGNORES_ENTER not in state.look.last_lines, pointing.STEP_TIMEOUT
+            )
         began = time.time()
         afterwards = await super().deliver(ask, answer)
         self._watch_for_repeat(ask, answer, began)
@@ -127,25 +129,25 @@ class Claude(Driver):
     def _watch_for_repeat(self, ask: OpenAsk, answer: Answer, since: float) -> None:
         """After an answer that lasts, a repeat asks nothing, and the screen is only out of date."""
         if answer.picked in ("allow", "deny"):
-            locate = partial(preferences.transcript, self.spec, self.link)
-            watch = asyncio.create_task(repeats.confirm_if_repeated(self.link, ask.key, since, locate))
+            locate = partial(preferences.transcript, self.spec, self.session)
+            watch = asyncio.create_task(repeats.confirm_if_repeated(self.session, ask.key, since, locate))
             self._repeat_watches.add(watch)
             watch.add_done_callback(self._repeat_watches.discard)
 
     async def interrupt(self) -> None:
-        state, key = self.link.record.state, self.spec.interrupt
-        if key == "\x1b" and not self.link.look().dialog:
+        state, key = self.session.record.state, self.spec.interrupt
+        if key == "\x1b" and not self.session.look().dialog:
             # Ctrl+C can't be rebound, but it clears a draft.
-            key = preferences.keymap(self.spec, self.link).key_for("Chat", "chat:cancel") or "\x03"
+            key = preferences.keymap(self.spec, self.session).key_for("Chat", "chat:cancel") or "\x03"
             if (
                 key == "\x1b"
                 and state.look.screen != "working"
-                and preferences.uses_vim(self.spec, self.link)
+                and preferences.uses_vim(self.spec, self.session)
             ):
                 # In insert mode it shows no hint at interrupting, and the first Esc only leaves that mode.
                 await self.press(key)
-                await self.link.until(lambda: state.look.screen == "working", MODE_TIMEOUT)
-                if not state.in_turn or self.link.look().dialog:
+                await self.session.until(lambda: state.look.screen == "working", MODE_TIMEOUT)
+                if not state.in_turn or self.session.look().dialog:
                     return
         await self.press(key)
 
@@ -157,11 +159,11 @@ class Claude(Driver):
         elif is_unknown and (lines := menus.redrawn(view.lines)) != view.lines:
             look.dialog = lists.read(lines) or look.dialog
         # The hook doesn't list the dialog's choices. The screen gives those that it lacks.
-        for ask in self.link.record.state.asks.of("request"):
+        for ask in self.session.record.state.asks.of("request"):
             if look.dialog and ask.claim is not None and not ask.answering:
                 content = permissions.with_choices_of(look.dialog, ask.content)
                 if content != ask.content:
-                    self.link.observe(AskRequested(id=ask.request_id, content=content))
+                    self.session.observe(AskRequested(id=ask.request_id, content=content))
         return look
 
     def on_hook(self, payload: bytes) -> AskRequested | None:
@@ -181,35 +183,35 @@ class Claude(Driver):
         return None
 
     def _note_total(self, total: str, conversation: str) -> None:
-        self.link.remember("total", total)
-        self.link.remember("total_of", conversation)
+        self.session.remember("total", total)
+        self.session.remember("total_of", conversation)
 
     def _take_status(self, status: Status) -> None:
         """It gives a conversation's total, which need not start at nothing."""
-        memo, total = self.link.record.memo, status.cost.total_cost_usd
+        memo, total = self.session.record.memo, status.cost.total_cost_usd
         if windows := status.windows:
-            self.link.remember("windows", msgspec.json.encode(windows).decode())
+            self.session.remember("windows", msgspec.json.encode(windows).decode())
         if total is None:
             return
-        self.link.warn("cost", None)
+        self.session.warn("cost", None)
         before = float(memo["total"]) if memo.get("total_of") == status.session_id else total
         spent = (self.cost or 0) + max(total - before, 0)
-        self.link.remember("spent", str(spent))
+        self.session.remember("spent", str(spent))
         self._note_total(str(total), status.session_id)
-        self.link.observe(Tick())
+        self.session.observe(Tick())
 
     @property
     def cost(self) -> float | None:
         """Its transcript has that only once it has exited."""
-        spent = self.link.record.memo.get("spent")
+        spent = self.session.record.memo.get("spent")
         return float(spent) if spent else None
 
     @property
     def windows(self) -> list[Window]:
-        return msgspec.json.decode(self.link.record.memo.get("windows", "[]"), type=list[Window])
+        return msgspec.json.decode(self.session.record.memo.get("windows", "[]"), type=list[Window])
 
     def hook_reply(self, content: AskContent, answer: Answer) -> bytes:
-        for ask in self.link.record.state.asks.of("request"):
+        for ask in self.session.record.state.asks.of("request"):
             if ask.answering and ask.content.memo is content.memo:
                 self._watch_for_repeat(ask, answer, time.time())
         if (decision := permissions.decision(content, answer)) is None:
@@ -220,25 +222,25 @@ class Claude(Driver):
     def _is_in_background(self, hook: Payload) -> bool:
         # A teammate's id there is not the one that its hooks give, which starts with its name.
         is_teammate = (hook.agent_id or "").startswith(f"a{hook.agent_type}-")
-        return is_teammate or any(each.id == hook.agent_id for each in self.link.record.state.background)
+        return is_teammate or any(each.id == hook.agent_id for each in self.session.record.state.background)
 
     def _learn_basics(self, hook: Payload) -> None:
-        memo = self.link.record.memo
+        memo = self.session.record.memo
         if hook.transcript_path:
-            self.link.remember("transcript", hook.transcript_path)
+            self.session.remember("transcript", hook.transcript_path)
         if hook.source in ("startup", "clear") and hook.session_id not in (None, memo.get("total_of")):
             # The status line may be drawn first after a reply.
             self._note_total("0", str(hook.session_id))
-        known = self.link.record.state.facts.conversation_id
+        known = self.session.record.state.facts.conversation_id
         if hook.session_id and hook.session_id != known:
-            self.link.observe(
+            self.session.observe(
                 Learned(conversation_id=hook.session_id, resumable=hook.source not in ("startup", "clear"))
             )
             if known:
-                self.link.observe(
+                self.session.observe(
                     Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
                 )
-        self.link.observe(
+        self.session.observe(
             Learned(
                 model=hook.model or UNSET,
                 context_window=hook.context_window.context_window_size if hook.context_window else UNSET,
@@ -250,7 +252,7 @@ class Claude(Driver):
         )
 
     def _follow_turn(self, hook: Payload) -> None:
-        observe, words = self.link.observe, hook.last_assistant_message or ""
+        observe, words = self.session.observe, hook.last_assistant_message or ""
         if hook.hook_event_name in ("SessionStart", "Stop"):
             self._silence.note_told()
         match hook.hook_event_name:
@@ -261,7 +263,7 @@ class Claude(Driver):
                 if request := prompts.typed_part(hook.prompt).strip():
                     observe(Learned(request=request))
             case "Stop":
-                records = self.link.record.state.records
+                records = self.session.record.state.records
                 background = [
                     Background(
                         id=task.id,
@@ -283,17 +285,17 @@ class Claude(Driver):
                 observe(Signalled(source="hooks", phase="error"))
 
     def _after_tool(self, hook: Payload) -> None:
-        state = self.link.record.state
+        state = self.session.record.state
         # An approval in the terminal leaves its hook hanging.
         call = permissions.call_of(hook)
         same = [
             ask for ask in state.asks.of("request") if ask.content.memo and ask.content.memo["call"] == call
         ]
         if len(same) == 1 and not state.asks.expected:
-            self.link.observe(AskWithdrawn(id=same[0].request_id))
+            self.session.observe(AskWithdrawn(id=same[0].request_id))
         if hook.hook_event_name == "PostToolUse" and hook.tool_name in checklist.TOOLS:
             tasks = checklist.after(state.facts.checklist, hook.tool_input, hook.tool_response)
-            self.link.observe(Learned(checklist=tasks))
+            self.session.observe(Learned(checklist=tasks))
 
 
 def _context_tokens(row: Row) -> int:

@@ -61,7 +61,7 @@ class ClaudeReader(Reader):
 
     def begin(self) -> None:
         # It resumes by the file's name. The records of a fork can have the id of its origin.
-        folder, _, name = self.source.path.rpartition("/")
+        folder, _, name = self.transcript.path.rpartition("/")
         parent = folder.rpartition("/subagents")[0].rpartition("/")[2] if name.startswith("agent-") else ""
         self.identify(name.removesuffix(".jsonl"), parent)
 

@@ -11,22 +11,24 @@ from typing import Any
 
 from callboard.core.evidence import Closed
 from callboard.harnesses.js_json import Row
-from callboard.harnesses.link import Link
 from callboard.harnesses.reading import MISSHAPEN
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.tail import LAG, Tail
 from callboard.harnesses.transcribed import time_of
 
 
-async def confirm_if_repeated(link: Link, key: str, since: float, locate: Callable[[], Path | None]) -> None:
+async def confirm_if_repeated(
+    session: SessionHandle, key: str, since: float, locate: Callable[[], Path | None]
+) -> None:
     """For as long as the ask that was answered at that time stays open."""
     tail: Tail | None = None
     rows: list[Row] = []
-    while not await link.until(lambda: key not in link.record.state.asks.open, LAG):
+    while not await session.until(lambda: key not in session.record.state.asks.open, LAG):
         if tail is None and (path := await asyncio.to_thread(locate)):
             tail = Tail(path)
         rows += await asyncio.to_thread(tail.read) if tail else []
         if was_repeated(rows, since):
-            link.observe(Closed(key=key, resolution="answered"))
+            session.observe(Closed(key=key, resolution="answered"))
 
 
 def was_repeated(rows: list[Row], since: float) -> bool:

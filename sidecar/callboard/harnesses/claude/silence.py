@@ -7,8 +7,8 @@ from datetime import datetime
 
 from callboard.core.evidence import Learned, Signalled
 from callboard.harnesses.js_json import Row
-from callboard.harnesses.link import Link
 from callboard.harnesses.reading import MISSHAPEN
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.step_writer import text_of
 
 # Seconds after the end of the turn. The hook runs before that is reported.
@@ -18,12 +18,12 @@ _TOLD_AT = "told_at"
 
 
 class SilenceWatcher:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, session: SessionHandle) -> None:
+        self._session = session
         self._waiting: asyncio.Task[None] | None = None
 
     def note_told(self) -> None:
-        self._link.remember(_TOLD_AT, str(time.time()))
+        self._session.remember(_TOLD_AT, str(time.time()))
 
     def take(self, rows: list[Row]) -> None:
         if replies := [reply for row in rows if (reply := _closing_reply(row))]:
@@ -35,19 +35,19 @@ class SilenceWatcher:
             self._waiting.cancel()
 
     async def _expect_hook(self, at: float, words: str) -> None:
-        link, state = self._link, self._link.record.state
+        session, state = self._session, self._session.record.state
 
         def is_settled() -> bool:
-            return not state.heard or at <= float(link.record.memo.get(_TOLD_AT, at))
+            return not state.heard or at <= float(session.record.memo.get(_TOLD_AT, at))
 
         turn = state.turn
-        await link.until(lambda: is_settled() or not state.in_turn, None)
-        if not await link.until(is_settled, STOP_HOOK_TIMEOUT):
-            link.observe(Signalled(source="hooks", phase=None))
-            link.observe(Learned(background=[]))
+        await session.until(lambda: is_settled() or not state.in_turn, None)
+        if not await session.until(is_settled, STOP_HOOK_TIMEOUT):
+            session.observe(Signalled(source="hooks", phase=None))
+            session.observe(Learned(background=[]))
             # From here on, history passes on what the transcript says.
             if state.turn == turn:
-                link.observe(Learned(last_words=words))
+                session.observe(Learned(last_words=words))
 
 
 def _closing_reply(row: Row) -> tuple[float, str] | None:

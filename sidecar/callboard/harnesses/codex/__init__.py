@@ -23,9 +23,9 @@ from callboard.harnesses.codex.keymap import Keymap
 from callboard.harnesses.codex.open_files import written_threads
 from callboard.harnesses.codex.rollout import Thread
 from callboard.harnesses.js_json import Row
-from callboard.harnesses.link import Link
 from callboard.harnesses.menus import plain
 from callboard.harnesses.pointing import DOWN, UP
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
 
@@ -46,8 +46,8 @@ class Codex(Transcribed):
     instructions = instructions.add_all
     registry = presence.REGISTRY
 
-    def __init__(self, spec: Spec, link: Link) -> None:
-        super().__init__(spec, link)
+    def __init__(self, spec: Spec, session: SessionHandle) -> None:
+        super().__init__(spec, session)
         self._threads: dict[Path, Thread] = {}
         self._ended_at = time.time()
         self._titles: set[str] = set()
@@ -88,11 +88,11 @@ class Codex(Transcribed):
                     background=self._background(),
                 )
             )
-        if not self.link.record.state.exited:
+        if not self.session.record.state.exited:
             self._async_asks.update(thread.questions if thread else [])
 
     def _read_rollouts(self) -> tuple[dict[Path, Thread], list[tuple[Thread, list[Row]]]]:
-        threads = written_threads(pid, self._threads) if (pid := self.link.pid) else {}
+        threads = written_threads(pid, self._threads) if (pid := self.session.pid) else {}
         return threads, [(thread, thread.tail.read()) for thread in threads.values()]
 
     def _background(self) -> list[Background]:
@@ -109,41 +109,41 @@ class Codex(Transcribed):
     def expects_more(self) -> bool:
         # A subagent's end draws nothing.
         has_subagents = any(thread.nickname and thread.in_turn for thread in self._threads.values())
-        return has_subagents or "ending" in self.link.record.memo
+        return has_subagents or "ending" in self.session.record.memo
 
     # The end of a turn. It is reported before we can know whether a plan, a subagent or a limit goes with it.
 
     def on_report(self, report: Report) -> None:
         if not report.id and report.state in ("done", "error"):
-            self.link.remember("ending", report.state)
+            self.session.remember("ending", report.state)
             self._ended_at = time.time()
             return
         if not report.id and report.state == "blocked":
             # A subagent asks. Codex reports the end again afterwards.
-            self.link.remember("ending", None)
-        elif "ending" in self.link.record.memo:
+            self.session.remember("ending", None)
+        elif "ending" in self.session.record.memo:
             self._end_turn()
         super().on_report(report)
 
     def conclude(self) -> None:
-        if "ending" not in self.link.record.memo or self.read_at < self._ended_at:
+        if "ending" not in self.session.record.memo or self.read_at < self._ended_at:
             return
-        thread, dialog = self._thread, self.link.record.state.look.dialog
+        thread, dialog = self._thread, self.session.record.state.look.dialog
         if dialog and dialog.kind == "plan":
             # The turn goes on in this menu. Codex reports what follows it.
-            self.link.remember("ending", None)
-            self.link.observe(TurnUnderWay(missed_by="report"))
+            self.session.remember("ending", None)
+            self.session.observe(TurnUnderWay(missed_by="report"))
         elif (
             not (thread and (thread.in_turn or thread.plan)) or self.read_at > self._ended_at + ENDING_TIMEOUT
         ):
             self._end_turn()
 
     def _end_turn(self) -> None:
-        thread, observe = self._thread, self.link.observe
-        failed = self.link.record.memo["ending"] == "error"
-        self.link.remember("ending", None)
+        thread, observe = self._thread, self.session.observe
+        failed = self.session.record.memo["ending"] == "error"
+        self.session.remember("ending", None)
         # Codex skips this report when the turn is very short.
-        if not self.link.record.state.in_turn:
+        if not self.session.record.state.in_turn:
             observe(TurnUnderWay(missed_by="report"))
         if not failed:
             observe(Learned(last_words=thread.last_words if thread else self._on_screen(_REPLY)))
@@ -155,7 +155,7 @@ class Codex(Transcribed):
 
     def read(self, view: rules.View) -> Looked:
         shown = screen.conversation_in(view)
-        look, state = super().read(shown), self.link.record.state
+        look, state = super().read(shown), self.session.record.state
         is_unknown = not self._shown or self._shown.kind == "dialog"
         if is_unknown and (opened := screen.open_page(view) or pickers.read(shown) or screen.open_view(view)):
             look.dialog, look.screen, look.draft = opened, AT_DIALOG, None
@@ -178,7 +178,7 @@ class Codex(Transcribed):
             # If a script computes one command or patch, any that it writes out may be another.
             is_known = all(script.is_written_out for script in scripts)
             return approvals.complete(
-                shown, calls if is_known else [], self.lines, self.link.record.cwd, self._dialog_at
+                shown, calls if is_known else [], self.lines, self.session.record.cwd, self._dialog_at
             )
         if shown.kind == "plan":
             return (
@@ -192,7 +192,7 @@ class Codex(Transcribed):
         """The calls that we know of may be earlier ones that look the same on screen."""
         if shown.identity != self._dialog:
             self._dialog, self._dialog_at = shown.identity, time.time()
-        is_new = self.read_at < self._dialog_at and not self.link.record.state.look.dialog
+        is_new = self.read_at < self._dialog_at and not self.session.record.state.look.dialog
         return is_new and any(thread.tail.has_changed() for thread in self._threads.values())
 
     def make_do(self, shown: AskContent) -> AskContent:
@@ -210,7 +210,7 @@ class Codex(Transcribed):
         return None
 
     async def _pick(self, ask: OpenAsk, answer: Answer) -> str | None:
-        content = self.link.record.state.look.dialog or ask.content
+        content = self.session.record.state.look.dialog or ask.content
         keys = content.keys.get(answer.picked or "", "")
         if not (keys[:1].isdigit() and self._keymap.takes(keys[0])):
             return await super().deliver(ask, answer)
@@ -222,12 +222,12 @@ class Codex(Transcribed):
 
     @property
     def _keymap(self) -> Keymap:
-        return Keymap.of(self.link.pid, self.spec)
+        return Keymap.of(self.session.pid, self.spec)
 
     def as_bound(self, keys: str) -> str:
         action = _LIST_ACTIONS.get(keys)
         # In the input box and in a question's notes, Enter is the key that submits.
-        is_list = self.link.record.state.look.dialog and not forms.Form(self).is_taking_notes
+        is_list = self.session.record.state.look.dialog and not forms.Form(self).is_taking_notes
         return self._keymap.keys("list", action, keys) if action and is_list else keys
 
     def prompt_keys(self, text: str) -> PromptKeys:
@@ -239,7 +239,7 @@ class Codex(Transcribed):
 
     async def interrupt(self) -> None:
         keys = self._keymap.keys("chat", "interrupt_turn", self.spec.interrupt)
-        if keys == "\x1b" and self.link.look() and self._is_inserting():
+        if keys == "\x1b" and self.session.look() and self._is_inserting():
             await self.press(keys)
             await self.expect(lambda: not self._is_inserting())
         await self.press(keys)

@@ -27,7 +27,7 @@ _EDITOR = re.compile(r"(?m)^• Queued follow-up inputs\n(?:(?:  .*)?\n)+?  \S+ 
 
 class AsyncAsks:
     def __init__(self, driver: Transcribed) -> None:
-        self._driver, self._link = driver, driver.link
+        self._driver, self._session = driver, driver.session
         # By the id of their request. Those of one call are one ask.
         self._open: dict[str, list[AsyncQuestion]] = {}
         self._is_editing = False
@@ -36,10 +36,10 @@ class AsyncAsks:
         return ask.request_id.startswith(_PREFIX)
 
     def update(self, unanswered: list[AsyncQuestion]) -> None:
-        memo, asks = self._link.record.memo, self._link.record.state.asks
+        memo, asks = self._session.record.memo, self._session.record.state.asks
         marks = {_SETTLED + question.id: question for question in unanswered}
         for mark in [key for key in memo if key.startswith(_SETTLED) and key not in marks]:
-            self._link.remember(mark, None)
+            self._session.remember(mark, None)
         by_call: dict[str, list[AsyncQuestion]] = {}
         for mark, question in marks.items():
             if mark not in memo:
@@ -48,14 +48,14 @@ class AsyncAsks:
         for request, questions in self._open.items():
             if not asks.for_request(request):
                 content = async_questions.content_of(questions)
-                self._link.observe(AskRequested(id=request, content=content, shown=False))
+                self._session.observe(AskRequested(id=request, content=content, shown=False))
         for ask in asks.of("request"):
             if self.owns(ask) and ask.request_id not in self._open:
-                self._link.observe(AskWithdrawn(id=ask.request_id))
+                self._session.observe(AskWithdrawn(id=ask.request_id))
 
     def read(self, look: Looked) -> None:
         """Codex's editor is these same asks, and no other dialog."""
-        screen, state = "\n".join(self._driver.lines), self._link.record.state
+        screen, state = "\n".join(self._driver.lines), self._session.record.state
         was_editing, self._is_editing = self._is_editing, False
         if not self._open:
             return
@@ -70,34 +70,34 @@ class AsyncAsks:
                     self._settle(questions)
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> None:
-        driver, link = self._driver, self._link
+        driver, session = self._driver, self._session
         if not (questions := self._open.get(ask.request_id)):
             raise stale_ask(ask.key)
         answers = [words[0] for words in words_by_question(ask.content, answer)]
         keys = driver.prompt_keys(async_questions.reply(questions, answers))
-        await link.keyboard.require_reaction()
+        await session.keyboard.require_reaction()
         if not self._is_in_box(keys.paste):
             self._require_empty_box()
-            link.keyboard.paste(keys.paste)
-        await driver.expect(lambda: link.record.state.look.draft)
+            session.keyboard.paste(keys.paste)
+        await driver.expect(lambda: session.record.state.look.draft)
         await asyncio.sleep(driver.spec.paste_pause)
-        if self._shows_dialog(link.look()):
+        if self._shows_dialog(session.look()):
             raise TimeoutError("A dialog opened, which Enter would answer.")
         await driver.press(keys.submit)
-        state = link.record.state
+        state = session.record.state
         await driver.expect(
             lambda: ask.key not in state.asks.open or (state.in_turn and not state.look.draft)
         )
         self._settle(questions)
-        link.observe(AskWithdrawn(id=ask.request_id))
+        session.observe(AskWithdrawn(id=ask.request_id))
 
     def _is_in_box(self, reply: str) -> bool:
         """A stall or a restart may have cut an earlier try short, after its paste."""
-        draft = squeezed(self._link.look().draft or "")
+        draft = squeezed(self._session.look().draft or "")
         return draft in (squeezed(reply), f"[PastedContent{len(reply)}chars]")
 
     def _require_empty_box(self) -> None:
-        look = self._link.look()
+        look = self._session.look()
         if self._is_editing:
             raise Refusal("form_begun", "Someone has begun to answer this in the terminal. Finish it there.")
         if self._shows_dialog(look):
@@ -106,8 +106,8 @@ class AsyncAsks:
             raise Refusal("draft", "There is a draft where this answer would go. Send or clear that first.")
 
     def _shows_dialog(self, look: Looked) -> bool:
-        return look.draft is None or bool(self._link.record.state.asks.expected)
+        return look.draft is None or bool(self._session.record.state.asks.expected)
 
     def _settle(self, questions: list[AsyncQuestion]) -> None:
         for question in questions:
-            self._link.remember(_SETTLED + question.id, "")
+            self._session.remember(_SETTLED + question.id, "")

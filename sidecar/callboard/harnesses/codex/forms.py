@@ -97,6 +97,6 @@ class Form:
         await point_at(driver, len(asked.choices) + 1)
         await driver.press("\t")
         await driver.expect(lambda: self.is_taking_notes)
-        driver.link.keyboard.paste(reply.text)
+        driver.session.keyboard.paste(reply.text)
         await asyncio.sleep(driver.spec.paste_pause)
         await driver.press(keys.submit)

@@ -69,7 +69,7 @@ class CodexReader(Reader):
     )
 
     def begin(self) -> None:
-        if (path := self.source.path).endswith(_TITLES) or self.notes.cwd:
+        if (path := self.transcript.path).endswith(_TITLES) or self.notes.cwd:
             return
         self.identify(re.split(r"_|\.jsonl", PurePath(path).name.removeprefix("rollout-"))[0][-36:])
         if "history_base" in (header := lineage.header_of(path)):

@@ -39,7 +39,7 @@ from callboard.harnesses.gemini import (
     shown_turn,
 )
 from callboard.harnesses.gemini.chat import Call, Chat
-from callboard.harnesses.link import Link
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import Tail
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
@@ -79,8 +79,8 @@ class Gemini(Transcribed):
     takes = frozenset({"tools"})
     instructions = instructions.add_all
 
-    def __init__(self, spec: Spec, link: Link) -> None:
-        super().__init__(spec, link)
+    def __init__(self, spec: Spec, session: SessionHandle) -> None:
+        super().__init__(spec, session)
         self._home: Path | None = None
         self._keys = keys.Keys()
         self._project: Path | None = None
@@ -94,32 +94,32 @@ class Gemini(Transcribed):
         self._ending: Phase | None = None
         self._has_started = False
         self._boxed_since: float | None = None
-        if "settled_to" not in link.record.memo:
-            link.remember("settled_to", str(time.time()))
+        if "settled_to" not in session.record.memo:
+            session.remember("settled_to", str(time.time()))
         _all.add(self)
 
     def launch(self, launch: Launch) -> None:
         if denied := self.spec.tools_denied(launch.role):
             launch.ours.append(policy.denying(launch.home, denied))
         if launch.has_flag("--resume", "-r", "--session-file"):
-            self.link.remember("loads", "yes")
+            self.session.remember("loads", "yes")
         conversation = launch.resuming
         if not launch.has_flag("--resume", "-r", "--session-id", "--session-file"):
             conversation = str(uuid.uuid4())
             launch.ours.append(f"--session-id={conversation}")
         if conversation:
-            self.link.remember("conversation", conversation)
-            self.link.observe(Learned(conversation_id=conversation))
+            self.session.remember("conversation", conversation)
+            self.session.observe(Learned(conversation_id=conversation))
 
     # The transcript
 
     @property
     def _conversation(self) -> str | None:
-        return self.link.record.memo.get("conversation")
+        return self.session.record.memo.get("conversation")
 
     @property
     def _settled_to(self) -> float:
-        return float(self.link.record.memo["settled_to"])
+        return float(self.session.record.memo["settled_to"])
 
     @property
     def _turn(self) -> Chat | None:
@@ -132,18 +132,18 @@ class Gemini(Transcribed):
         return [call for chat in chats for call in chat.calls.values()]
 
     async def catch_up(self) -> None:
-        if not (pid := self.link.pid):
+        if not (pid := self.session.pid):
             return
         # Taken before any file is read, so the files have all that it shows.
         shown = shown_turn.read(self.lines, is_over=self._ready_since is not None, asks=bool(self._shown))
         if not self._home and (home := await asyncio.to_thread(files.home_folder, pid)):
             self._home, self._keys = home, await asyncio.to_thread(keys.Keys, home / "keybindings.json")
-        if self._home and (not self._project or self.link.record.state.starting):
+        if self._home and (not self._project or self.session.record.state.starting):
             # A child that exits meanwhile spoils one look, which must not undo an earlier one.
             self._project = await asyncio.to_thread(files.project_folder, self._home, pid) or self._project
         if not self._project:
             return
-        if self.link.record.state.starting:
+        if self.session.record.state.starting:
             self._has_started = await asyncio.to_thread(
                 files.has_started, self._project, self._conversation, pid
             )
@@ -157,7 +157,7 @@ class Gemini(Transcribed):
 
     async def _find_chat(self, project: Path, shown: shown_turn.ShownTurn) -> None:
         """By its id, or by the prompt that it got: /clear, /resume and a start by hand tell us no id."""
-        is_sought = self.link.record.state.in_turn or time.time() < self._sent_at + SEARCH_TIMEOUT
+        is_sought = self.session.record.state.in_turn or time.time() < self._sent_at + SEARCH_TIMEOUT
         if self._conversation and (is_sought or not self._chat):
             path = await asyncio.to_thread(files.by_id, project, self._conversation)
             if path and not (self._chat and self._chat.tail.path == path):
@@ -175,15 +175,15 @@ class Gemini(Transcribed):
         self._searched = (time.time(), progress)
         since = max(self._settled_to, self._sent_at - SEARCH_TIMEOUT)
         # A session that has had no prompt since may have left its conversation for this one to resume.
-        busy = (other for other in _all if other._sent_at > since and not other.link.record.state.exited)
+        busy = (other for other in _all if other._sent_at > since and not other.session.record.state.exited)
         taken = {other._conversation or "" for other in busy}
         fitting = await asyncio.to_thread(files.by_prompt, project, [self._draft, shown.prompt], since, taken)
         if len(fitting) > 1 and shown.is_over:
             fitting = [chat for chat in fitting if shown.may_end_with(chat.last_words, chat.outcome)]
         if len(fitting) == 1:
             self._chat = fitting[0]
-            self.link.remember("conversation", self._chat.id)
-            self.link.observe(Learned(title=""))
+            self.session.remember("conversation", self._chat.id)
+            self.session.observe(Learned(title=""))
 
     async def _read_beside(self, project: Path, chat: Chat, pid: int) -> None:
         """What the transcript only points to: subagents, the plan, and commands in the background."""
@@ -225,7 +225,7 @@ class Gemini(Transcribed):
     # Turns. The title says "Ready" however one ends, and can skip a short one.
 
     def read(self, view: rules.View) -> Looked:
-        look, state = super().read(_without_hint(view)), self.link.record.state
+        look, state = super().read(_without_hint(view)), self.session.record.state
         if look.dialog and look.dialog.kind == "dialog" and self._is_passing(look.dialog):
             look.dialog = look.screen = None
         if self._is_premature(look):
@@ -233,10 +233,10 @@ class Gemini(Transcribed):
         was_sent = (state.look.draft and not look.draft) or (look.title == "working" and not state.in_turn)
         self._draft, self._sent_at = look.draft or self._draft, time.time() if was_sent else self._sent_at
         if look.dialog and look.dialog.kind in ("limit", "failure"):
-            self.link.remember("failure_shown", "yes")
+            self.session.remember("failure_shown", "yes")
         if look.title == AT_DIALOG and self._turn and not state.in_turn:
             # It got to its dialog between two looks.
-            self.link.observe(TurnUnderWay(missed_by="title"))
+            self.session.observe(TurnUnderWay(missed_by="title"))
         ending, self._ending = self._ending, None
         if look.title != "idle" or (look.dialog and state.in_turn):
             self._ready_since = None
@@ -251,7 +251,7 @@ class Gemini(Transcribed):
 
     def _is_passing(self, dialog: AskContent) -> bool:
         """Whether this is only the check of its sign-in at a start, or a box that a resize has rewrapped."""
-        if self.link.record.state.starting and _SIGNING_IN in dialog.detail:
+        if self.session.record.state.starting and _SIGNING_IN in dialog.detail:
             return True
         return bool(_REWRAPPED.search("\n".join(self.lines).rstrip()))
 
@@ -260,38 +260,38 @@ class Gemini(Transcribed):
 
         It is also drawn before a conversation is loaded, and what is typed then is lost.
         """
-        memo = self.link.record.memo
+        memo = self.session.record.memo
         if "loads" in memo and _LOADED.search("\n".join(self.lines)):
-            self.link.remember("loads", None)
-        has_first_box = self.link.record.state.starting and look.draft is not None
+            self.session.remember("loads", None)
+        has_first_box = self.session.record.state.starting and look.draft is not None
         self._boxed_since = (self._boxed_since or time.time()) if has_first_box else None
         wait = START_PAUSE if self._has_started and "loads" not in memo else START_TIMEOUT
         return self._boxed_since is not None and time.time() < self._boxed_since + wait
 
     def expects_more(self) -> bool:
-        missed_a_turn = self._turn and not self.link.record.state.in_turn
+        missed_a_turn = self._turn and not self.session.record.state.in_turn
         return bool(self._ready_since or self._boxed_since or missed_a_turn)
 
     def conclude(self) -> None:
         if self._ready_since is None or self.read_at < self._ready_since:
             return
-        turn, memo = self._turn, self.link.record.memo
+        turn, memo = self._turn, self.session.record.memo
         outcome = turn.outcome if turn else None
         if not outcome and self.read_at < self._ready_since + ENDING_TIMEOUT:
             return
         # The person has had it as an ask, and chose to stop.
         if "failure_shown" in memo and outcome == "error":
             outcome = "cancelled"
-        self.link.remember("failure_shown", None)
+        self.session.remember("failure_shown", None)
         if outcome == "cancelled":
-            self.link.observe(Interrupted())
+            self.session.observe(Interrupted())
         elif turn and outcome == "error":
-            self.link.observe(Failed(content=_failure(turn.error)))
+            self.session.observe(Failed(content=_failure(turn.error)))
         elif turn:
-            self.link.observe(Learned(last_words=turn.last_words))
-        self.link.remember("settled_to", str(turn.requested_at if turn else self._ready_since))
+            self.session.observe(Learned(last_words=turn.last_words))
+        self.session.remember("settled_to", str(turn.requested_at if turn else self._ready_since))
         self._ready_since, self._ending = None, outcome if outcome in ("done", "error") else "idle"
-        self.link.look()
+        self.session.look()
 
     # Dialogs
 
@@ -303,7 +303,7 @@ class Gemini(Transcribed):
                 approvals.refusal_of_the_model(shown) if "stop" in shown.keys else forms.complete(self._calls)
             )
         if shown.kind == "permission" and "allow-parent" not in shown.keys:
-            return approvals.permission(shown, self._calls, self.link.record.cwd)
+            return approvals.permission(shown, self._calls, self.session.record.cwd)
         return pickers.corrected(shown, self.lines) if shown.kind == "dialog" else shown
 
     def make_do(self, shown: AskContent) -> AskContent:

@@ -75,7 +75,7 @@ class Form:
         driver, submit = self._driver, self._keys.for_command(SUBMIT)
         await driver.expect_page(lambda: _FIELD.search(self._page))
         empty, tail = self._field, _bare(text)[-_TAIL:]
-        driver.link.keyboard.paste(text)
+        driver.session.keyboard.paste(text)
 
         def shows_text() -> bool:
             return self._field != empty and (self._field.endswith(tail) or _LONG_PASTE in self._field)

@@ -36,21 +36,21 @@ class GeminiReader(Reader):
 
     def read(self) -> News:
         """Older versions kept a chat as one JSON document, and wrote all of it each time."""
-        if self.source.path.endswith(".jsonl"):
+        if self.transcript.path.endswith(".jsonl"):
             return super().read()
         self.start_over()
         self.begin()
         try:
-            if self.source.size > LONGEST_LINE:
+            if self.transcript.size > LONGEST_LINE:
                 self.skip("documents longer than 64 MiB")
             else:
-                self.attempt(self._take_header, loads(Path(self.source.path).read_bytes()))
+                self.attempt(self._take_header, loads(Path(self.transcript.path).read_bytes()))
         except (ValueError, RecursionError):
             self.skip("documents that are torn or no JSON")
         return self.news
 
     def begin(self) -> None:
-        path = Path(self.source.path)
+        path = Path(self.transcript.path)
         is_subagent = path.parent.name != "chats"
         # A file can lose its header. Its name has the start of the id.
         self.identify(path.stem if is_subagent else path.stem[-8:], is_subagent and path.parent.name)

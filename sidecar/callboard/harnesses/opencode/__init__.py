@@ -12,7 +12,6 @@ from callboard.core.asks import OpenAsk
 from callboard.core.evidence import AskContent, Closed, Learned, Looked
 from callboard.harnesses import flags, pointing, rules
 from callboard.harnesses.base import Driver, Launch, PromptKeys
-from callboard.harnesses.link import Link
 from callboard.harnesses.opencode import (
     asks,
     following,
@@ -25,6 +24,7 @@ from callboard.harnesses.opencode import (
 )
 from callboard.harnesses.opencode.mirror import Mirror, skipping_nonsense
 from callboard.harnesses.opencode.plugin import CONNECT_TIMEOUT, Plugin, Unreachable
+from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 
 log = logging.getLogger(__name__)
@@ -48,10 +48,10 @@ class OpenCode(Driver):
     takes = frozenset({"prompt", "tools", "mcp"})
     instructions = instructions.add_all
 
-    def __init__(self, spec: Spec, link: Link) -> None:
-        super().__init__(spec, link)
+    def __init__(self, spec: Spec, session: SessionHandle) -> None:
+        super().__init__(spec, session)
         self._plugin = Plugin()
-        self._mirror = Mirror(link, self._plugin)
+        self._mirror = Mirror(session, self._plugin)
         self._awaits_plugin = True
         # The dialog that is being answered with keys, and its second page once that shows.
         self._first_page: AskContent | None = None
@@ -61,45 +61,45 @@ class OpenCode(Driver):
 
     def launch(self, launch: Launch) -> None:
         launching.give_role(self.spec, launch)
-        if installing.add_plugin(launch, self.link.record.cwd):
-            self.link.remember(_HAS_PLUGIN, "yes")
+        if installing.add_plugin(launch, self.session.record.cwd):
+            self.session.remember(_HAS_PLUGIN, "yes")
         if (chosen := flags.value(launch.args, "--session", "-s")) and not launch.has_flag("--fork"):
-            self.link.observe(Learned(conversation_id=chosen, resumable=True))
+            self.session.observe(Learned(conversation_id=chosen, resumable=True))
 
     @property
     def has_plugin(self) -> bool:
-        return _HAS_PLUGIN in self.link.record.memo
+        return _HAS_PLUGIN in self.session.record.memo
 
     async def serve_plugin(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with skipping_nonsense(self.link, "a connection"):
+        with skipping_nonsense(self.session, "a connection"):
             await self._plugin.serve(reader, writer)
 
     async def follow(self) -> None:
         if self.has_plugin:
             await asyncio.gather(
-                following.follow(self.link, self._plugin, self._mirror), self._await_plugin()
+                following.follow(self.session, self._plugin, self._mirror), self._await_plugin()
             )
         else:
-            following.fall_back(self.link, self._mirror, "it was started without our plugin")
+            following.fall_back(self.session, self._mirror, "it was started without our plugin")
             # A request that an earlier release heard can't be answered, and would hide its dialog.
             self._mirror.withdraw_stale()
 
     async def _await_plugin(self) -> None:
         """It loads before the input box shows, or else not at all."""
-        state = self.link.record.state
-        await self.link.until(lambda: state.look.screen, None)
-        if not await self.link.until(lambda: state.heard, CONNECT_TIMEOUT):
+        state = self.session.record.state
+        await self.session.until(lambda: state.look.screen, None)
+        if not await self.session.until(lambda: state.heard, CONNECT_TIMEOUT):
             self._awaits_plugin = False
-            self.link.look()
+            self.session.look()
 
     @property
     def _forks(self) -> bool:
-        record = self.link.record
+        record = self.session.record
         return not record.state.turn and flags.has([*record.opening, *record.args], "--fork")
 
     def read(self, view: rules.View) -> Looked:
         look = screen.read(self.spec, view)
-        state = self.link.record.state
+        state = self.session.record.state
         if self.has_plugin and self._awaits_plugin and state.starting and not state.heard:
             # It isn't ready for a prompt before we listen, or its first turn could pass unheard.
             look.draft = look.draft or None
@@ -118,7 +118,7 @@ class OpenCode(Driver):
     @cached_property
     def _keys(self) -> keys.Keys:
         """Not read at launch, because its start moves key settings from their older place."""
-        return keys.Keys.of_process(self.link.pid)
+        return keys.Keys.of_process(self.session.pid)
 
     def prompt_keys(self, text: str) -> PromptKeys:
         usual = super().prompt_keys(text)
@@ -126,7 +126,7 @@ class OpenCode(Driver):
         return replace(usual, submit=self._keys.for_action(action))
 
     def as_bound(self, usual: str, /) -> str:
-        dialog = self.link.record.state.look.dialog
+        dialog = self.session.record.state.look.dialog
         if usual == _TWO_ESCAPES:
             return self._keys.for_action(keys.INTERRUPT) * 2
         if dialog and dialog.memo == popups.LIST and usual in _IN_A_LIST:
@@ -145,15 +145,15 @@ class OpenCode(Driver):
                 method, requestID=ask.request_id, directory=ask.content.memo["folder"], **reply
             )
         except Unreachable as error:
-            log.warning("Session %s: OpenCode did not confirm an answer: %s.", self.link.record.id, error)
-            self.link.observe(Closed(key=ask.key, resolution="unconfirmed"))
+            log.warning("Session %s: OpenCode did not confirm an answer: %s.", self.session.record.id, error)
+            self.session.observe(Closed(key=ask.key, resolution="unconfirmed"))
             return None
         self._mirror.withdraw(ask.request_id)
         return answer.text if ask.content.kind == "plan" else None
 
     async def interrupt(self) -> None:
         """Through the plugin where that is heard, because a pop-up would take the keys."""
-        if "events" in self.link.record.state.phases and (own := self._mirror.conversation):
+        if "events" in self.session.record.state.phases and (own := self._mirror.conversation):
             with contextlib.suppress(Unreachable):
                 await self._plugin.call("session.abort", sessionID=own.id, directory=own.directory)
                 return
@@ -163,7 +163,7 @@ class OpenCode(Driver):
         self._list = ask.content
         try:
             afterwards = await super().deliver(ask, answer)
-            await self.link.until(lambda: ask.key not in self.link.record.state.asks.open, PAGE_TIMEOUT)
+            await self.session.until(lambda: ask.key not in self.session.record.state.asks.open, PAGE_TIMEOUT)
             return afterwards
         finally:
             self._list = None
@@ -172,18 +172,18 @@ class OpenCode(Driver):
         """Both pages of a permission are one ask."""
         if ask.content.kind != "permission" or answer.picked == "allow" or screen.is_second_page(ask.content):
             return await super().deliver(ask, answer)
-        still_open = self.link.record.state.asks.open
+        still_open = self.session.record.state.asks.open
         self._first_page = ask.content
         try:
             afterwards = await super().deliver(ask, answer)
-            await self.link.until(lambda: self._second_page or ask.key not in still_open, PAGE_TIMEOUT)
+            await self.session.until(lambda: self._second_page or ask.key not in still_open, PAGE_TIMEOUT)
             if (
                 (page := self._second_page)
                 and answer.picked in page.keys
                 and page.pointer in ("", answer.picked)
             ):
                 await self.press("\r")
-                await self.link.until(lambda: ask.key not in still_open, PAGE_TIMEOUT)
+                await self.session.until(lambda: ask.key not in still_open, PAGE_TIMEOUT)
             return afterwards
         finally:
             self._first_page = self._second_page = None

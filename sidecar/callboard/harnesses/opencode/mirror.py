@@ -24,9 +24,9 @@ from callboard.core.evidence import (
     Signalled,
 )
 from callboard.core.model import Background, Task
-from callboard.harnesses.link import Link
 from callboard.harnesses.opencode import asks, wire
 from callboard.harnesses.opencode.plugin import NotFound, Plugin
+from callboard.harnesses.session_handle import SessionHandle
 
 log = logging.getLogger(__name__)
 
@@ -35,16 +35,16 @@ _UNTITLED = re.compile(r"New session - \d{4}-.*")
 
 
 @contextlib.contextmanager
-def skipping_nonsense(link: Link, what: str) -> Iterator[None]:
+def skipping_nonsense(session: SessionHandle, what: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, OverflowError, RecursionError, NotFound) as error:
-        log.warning("Session %s: skipped %s from OpenCode: %s", link.record.id, what, error)
+        log.warning("Session %s: skipped %s from OpenCode: %s", session.record.id, what, error)
 
 
 class Mirror:
-    def __init__(self, link: Link, plugin: Plugin) -> None:
-        self._link, self._call = link, plugin.call
+    def __init__(self, session: SessionHandle, plugin: Plugin) -> None:
+        self._session, self._call = session, plugin.call
         self._conversations: dict[str, wire.Conversation] = {}
         # Until then it knows of no turn or request, and would call a busy OpenCode idle.
         self._has_caught_up = False
@@ -59,7 +59,7 @@ class Mirror:
 
     @property
     def _own(self) -> str | None:
-        return self._link.record.state.facts.conversation_id
+        return self._session.record.state.facts.conversation_id
 
     @property
     def conversation(self) -> wire.Conversation | None:
@@ -67,29 +67,29 @@ class Mirror:
 
     def has_lost_an_ask(self) -> bool:
         """As after an answer that went unconfirmed: OpenCode may well be waiting still."""
-        return any(self._link.record.state.asks.for_request(each) is None for each in self._pending)
+        return any(self._session.record.state.asks.for_request(each) is None for each in self._pending)
 
     def withdraw(self, request_id: str) -> None:
         self._pending.discard(request_id)
-        if self._has_caught_up and "events" in self._link.record.state.phases:
+        if self._has_caught_up and "events" in self._session.record.state.phases:
             self._signal()
-        self._link.observe(AskWithdrawn(id=request_id))
+        self._session.observe(AskWithdrawn(id=request_id))
 
     def forget(self) -> None:
         """Nothing more is heard. Its requests stay open, because OpenCode may only be stalled."""
         self._has_caught_up, self._pending, self._busy = False, set(), set()
-        self._link.observe(Signalled(source="events", phase=None))
+        self._session.observe(Signalled(source="events", phase=None))
         self._show_background()
 
     def withdraw_stale(self) -> None:
         """Close the asks of the requests that are not known to be pending."""
-        for ask in self._link.record.state.asks.of("request"):
+        for ask in self._session.record.state.asks.of("request"):
             if not (ask.content.kind == "declared" or ask.content.ours or ask.request_id in self._pending):
-                self._link.observe(AskWithdrawn(id=ask.request_id))
+                self._session.observe(AskWithdrawn(id=ask.request_id))
 
     async def catch_up(self) -> None:
         """Read the present state, after a time in which events may have been missed."""
-        state = self._link.record.state
+        state = self._session.record.state
         self._has_caught_up = False
         own = await self._conversation(self._own) if self._own else None
         folder = own.directory if own else ""
@@ -99,13 +99,13 @@ class Mirror:
             await self._conversation(each)
             if self._own not in self._busy:
                 await self._adopt(each)
-        with skipping_nonsense(self._link, "a conversation"):
+        with skipping_nonsense(self._session, "a conversation"):
             await self._read_conversation()
 
         self._pending = set()
         for route in ("permission", "question"):
             for request in convert(await self._call(f"{route}.list", directory=folder), list[dict[str, Any]]):
-                with skipping_nonsense(self._link, f"a {route}"):
+                with skipping_nonsense(self._session, f"a {route}"):
                     await self._ask(route, request, folder)
         self.withdraw_stale()
 
@@ -163,7 +163,7 @@ class Mirror:
             phase = AT_DIALOG
         elif self._own in self._busy:
             phase = "error" if self._setback else "working"
-        self._link.observe(Signalled(source="events", phase=phase))
+        self._session.observe(Signalled(source="events", phase=phase))
 
     async def _take_status(self, conversation: str, status: wire.Status) -> None:
         if status.type == "idle":
@@ -186,13 +186,13 @@ class Mirror:
         if (content := asks.setback(status)) and (self._setback is None or content.kind == "limit"):
             self._setback = content
             # A new sidecar finds the same retry, which someone may have dismissed.
-            if self._link.record.memo.get("retry") != str(status.next):
-                self._link.remember("retry", str(status.next))
-                self._link.observe(Failed(content=content))
+            if self._session.record.memo.get("retry") != str(status.next):
+                self._session.remember("retry", str(status.next))
+                self._session.observe(Failed(content=content))
 
     def _end_turn(self) -> None:
         if content := self._error and asks.failure(self._error):
-            self._link.observe(Failed(content=content))
+            self._session.observe(Failed(content=content))
         # After a denial or Esc, the last reply is unfinished or still wants its tools.
         finished = not self._error and self._reply and self._reply.finish not in (None, "tool-calls")
         self._outcome = "error" if content else "done" if finished else "idle"
@@ -201,15 +201,15 @@ class Mirror:
     def _show_background(self) -> None:
         others = [self._conversations[each] for each in sorted(self._busy) if each != self._own]
         background = [Background(id=each.id, kind="subagent", text=each.title) for each in others]
-        if background != self._link.record.state.facts.background:
-            self._link.observe(Learned(background=background))
+        if background != self._session.record.state.facts.background:
+            self._session.observe(Learned(background=background))
 
     # Requests
 
     async def _ask(self, route: str, given: dict[str, Any], folder: str) -> None:
         request: wire.Permission | wire.Questions
         if route == "permission":
-            if self._link.record.state.facts.skips_approvals:
+            if self._session.record.state.facts.skips_approvals:
                 # Its interface approves this in a moment. If it doesn't, the dialog is read off the screen.
                 return
             request = convert(given, wire.Permission)
@@ -224,13 +224,13 @@ class Mirror:
         if request.session_id != self._own and (asker := self._conversations.get(request.session_id)):
             content.text += f" · {asker.title}"
         content.memo = {"folder": folder}
-        self._link.observe(AskRequested(id=request.id, content=content))
+        self._session.observe(AskRequested(id=request.id, content=content))
         self._pending.add(request.id)
 
     async def _arguments(self, request: wire.Permission, folder: str) -> dict[str, Any]:
         """The request for a tool of an MCP server has none of them."""
         if call := request.tool:
-            with skipping_nonsense(self._link, "a tool's call"):
+            with skipping_nonsense(self._session, "a tool's call"):
                 found = await self._call(
                     "session.message",
                     sessionID=request.session_id,
@@ -264,8 +264,8 @@ class Mirror:
     def _start_afresh(self, conversation: str | None) -> None:
         self._reply = self._error = self._setback = None
         self._outcome = "idle"
-        self._link.observe(Learned(conversation_id=conversation, resumable=conversation is not None))
-        self._link.observe(Learned(title="", request="", last_words="", checklist=[], context_tokens=None))
+        self._session.observe(Learned(conversation_id=conversation, resumable=conversation is not None))
+        self._session.observe(Learned(title="", request="", last_words="", checklist=[], context_tokens=None))
 
     async def _read_conversation(self) -> None:
         if own := self._own:
@@ -280,15 +280,15 @@ class Mirror:
     def _take_conversation(self, conversation: wire.Conversation) -> None:
         self._conversations[conversation.id] = conversation
         if conversation.id == self._own and not _UNTITLED.fullmatch(conversation.title):
-            self._link.observe(Learned(title=conversation.title))
+            self._session.observe(Learned(title=conversation.title))
 
     async def _take_message(self, message: wire.Message) -> None:
         if message.role != "assistant":
             return
         self._reply = message
-        self._link.observe(Learned(model=message.model_id))
+        self._session.observe(Learned(model=message.model_id))
         if used := message.tokens.in_context:
-            self._link.observe(Learned(context_tokens=used, context_window=await self._window(message)))
+            self._session.observe(Learned(context_tokens=used, context_window=await self._window(message)))
 
     async def _window(self, message: wire.Message) -> int | None:
         model = (message.provider_id, message.model_id)
@@ -307,13 +307,13 @@ class Mirror:
 
     def _take_text(self, part: wire.Part) -> None:
         if _is_prompt(part):
-            self._link.observe(Learned(request=part.text.strip()))
+            self._session.observe(Learned(request=part.text.strip()))
         elif part.type == "text" and part.time and part.text and not (self._reply and self._reply.summary):
-            self._link.observe(Learned(last_words=part.text.strip()))
+            self._session.observe(Learned(last_words=part.text.strip()))
 
     def _take_todos(self, todos: object) -> None:
         numbered = enumerate(convert(todos, list[wire.Todo]), 1)
-        self._link.observe(
+        self._session.observe(
             Learned(checklist=[Task.of(at, todo.content, todo.status) for at, todo in numbered])
         )
 

@@ -14,7 +14,7 @@ from callboard.core.work import EntryKind, Status
 from callboard.harnesses import settings
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.lines import LONGEST_LINE, SLICE, record
-from callboard.harnesses.reading import Reader, Source
+from callboard.harnesses.reading import Reader, Transcript
 from callboard.harnesses.step_writer import count, string, subject, whole_file
 from callboard.harnesses.steps import News
 
@@ -54,27 +54,27 @@ class OpenCodeReader(Reader):
         return path.removesuffix("-wal")
 
     @classmethod
-    def sources(cls, path: str) -> list[Source]:
+    def transcripts_in(cls, path: str) -> list[Transcript]:
         if path.endswith(".json"):
             # It copied these files into its first database, and leaves them as they were from then on.
-            return [] if (Path(path).parents[3] / "opencode.db").exists() else super().sources(path)
-        if not super().sources(path):
+            return [] if (Path(path).parents[3] / "opencode.db").exists() else super().transcripts_in(path)
+        if not super().transcripts_in(path):
             return []
         with _opened(path) as database:
             return [
-                Source(path, str(member), repr([at, *rest]), rest[2] * _MESSAGE_BYTES, count(at) / 1000)
+                Transcript(path, str(member), repr([at, *rest]), rest[2] * _MESSAGE_BYTES, count(at) / 1000)
                 for member, at, *rest in database.execute(_SESSIONS)
             ]
 
     def read(self) -> News:
-        if self.source.path.endswith(".json"):
+        if self.transcript.path.endswith(".json"):
             self.start_over()
-            self.attempt(self._read_files, Path(self.source.path))
+            self.attempt(self._read_files, Path(self.transcript.path))
             return self.news
-        with _opened(self.source.path) as database:
+        with _opened(self.transcript.path) as database:
             query = "SELECT parent_id, directory, title FROM session WHERE id = ?"
-            for parent, folder, title in database.execute(query, [self.source.member]):
-                self._take_session(self.source.member, parent, folder, title)
+            for parent, folder, title in database.execute(query, [self.transcript.member]):
+                self._take_session(self.transcript.member, parent, folder, title)
             self._read_messages(database)
         return self.news
 
@@ -99,7 +99,7 @@ class OpenCodeReader(Reader):
         notes, read, is_settled = self.notes, 0, True
         *after, skipped = notes.memo.get("settled", (-1, "", {}))
         notes.skipped = dict(skipped)
-        rows = database.execute(_MESSAGES, [self.source.member, *after])
+        rows = database.execute(_MESSAGES, [self.transcript.member, *after])
         following = rows.fetchone()
         while following:
             (created, key, content), following = following, rows.fetchone()
@@ -109,11 +109,13 @@ class OpenCodeReader(Reader):
             read += sum(len(part or b"") for _, part in parts)
             # Prompts can be queued behind a reply that is still being written.
             is_open = message.get("role") == "assistant" and "completed" not in str(message.get("time"))
-            is_settled &= bool(following) and not (is_open and self.at > self.source.changed_at - ABANDONED)
+            is_settled &= bool(following) and not (
+                is_open and self.at > self.transcript.changed_at - ABANDONED
+            )
             if is_settled:
                 notes.memo["settled"] = (created, key, dict(notes.skipped))
                 if read > SLICE:
-                    self.news.unread_bytes = max(1, self.source.size - read)
+                    self.news.unread_bytes = max(1, self.transcript.size - read)
                     return
 
     def _take_message(self, key: str, message: Row, parts: list[tuple[str, bytes | None]]) -> None:

@@ -1,7 +1,7 @@
 """Stands in for a driver's session, in tests that give the driver its screens themselves."""
 
 
-class Link:
+class SessionHandle:
     def __init__(self, record):
         self.record = record
 

@@ -35,7 +35,7 @@ class Keys(Protocol):
     async def require_reaction(self) -> None: ...
 
 
-class Link(Protocol):
+class SessionHandle(Protocol):
     @property
     def record(self) -> RecordView: ...
     @property
