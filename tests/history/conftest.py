@@ -2,10 +2,10 @@
 
 import pytest
 
-from callboard.history import finding, paging, schema, spending, summing, words
+from callboard.history import finding, paging, schema, summary, usage, words
 from callboard.history.index import Index
 from callboard.history.messages import Root
-from callboard.history.scope import Scope
+from callboard.history.selection import Selection
 from callboard.history.writer import Writer
 from support.transcripts import FOLDERS
 
@@ -31,7 +31,7 @@ class Library:
         return self.ask(lambda db: question(db, finding.by_id(db, conversation, None, is_whole=False), *args))
 
     def find(self, query="", **scope):
-        found, _ = self.ask(finding.matching, words.terms_of(query), Scope(**scope), 100)
+        found, _ = self.ask(finding.matching, words.terms_of(query), Selection(**scope), 100)
         return [each.conversation for each in found]
 
     def ids(self, query="", **scope):
@@ -44,13 +44,13 @@ class Library:
         return [entry.text for entry in self.entries(conversation, **wanted)]
 
     def work(self, conversation):
-        return self.of(conversation, summing.work)
+        return self.of(conversation, summary.work)
 
     def skipped(self, conversation):
-        return self.of(conversation, summing.skipped)
+        return self.of(conversation, summary.skipped)
 
     def spent(self, **scope):
-        return spending.summed("", self.ask(spending.shares, Scope(**scope)))
+        return usage.summed("", self.ask(usage.shares, Selection(**scope)))
 
     def close(self):
         self._writer.close()

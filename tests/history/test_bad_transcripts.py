@@ -8,7 +8,7 @@ import pytest
 
 from callboard.errors import Refusal
 from callboard.harnesses import lines
-from callboard.history import finding, paging, summing
+from callboard.history import finding, paging, summary
 from support import transcripts
 from support.transcripts import Transcript, line
 
@@ -152,5 +152,5 @@ def test_no_value_of_the_wrong_type_costs_more_than_its_record(library):
         assert len(found) >= 3 and not library.warnings, seed
         for conversation in found:
             assert library.entries(conversation) and library.work(conversation).tokens.total
-            library.of(conversation, summing.attachments)
+            library.of(conversation, summary.attachments)
         assert library.spent().tokens.total

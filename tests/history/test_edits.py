@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from callboard.history import summing
+from callboard.history import summary
 from support.transcripts import Transcript
 
 
@@ -15,7 +15,7 @@ def test_the_harnesss_own_plan_is_something_made_and_no_changed_file(library):
     )
     work = library.work(talk.id)
     assert (work.files_changed, work.added) == (1, 1)
-    assert [file.path for file in library.of(talk.id, summing.files)] == [f"{talk.cwd}/docs/plans/shared.md"]
+    assert [file.path for file in library.of(talk.id, summary.files)] == [f"{talk.cwd}/docs/plans/shared.md"]
     assert [made.title for made in work.made] == ["shared.md", "own.md"]
 
 

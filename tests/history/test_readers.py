@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from callboard.harnesses import signs
-from callboard.history import finding, spending, summing
+from callboard.history import finding, summary, usage
 from support import transcripts
 from support.transcripts import PROJECT, Transcript, line
 
@@ -119,9 +119,9 @@ def test_the_cost_of_a_run_leaves_out_what_its_conversation_came_with(library):
     talk = Transcript(library.home, at=datetime(2026, 3, 1, 12, tzinfo=UTC))
     talk.write(talk.prompt("one"), talk.reply("a", costUSD=5))
     started_at = talk.at.timestamp() + 0.5
-    assert library.of(talk.id, summing.cost_since, started_at) is None
+    assert library.of(talk.id, summary.cost_since, started_at) is None
     talk.write(talk.reply("b", costUSD=1), talk.reply("c"), talk.reply("d", costUSD=2))
-    assert library.of(talk.id, summing.cost_since, started_at) == 3
+    assert library.of(talk.id, summary.cost_since, started_at) == 3
 
 
 def test_what_a_total_leaves_out_is_unknown(library):
@@ -253,9 +253,7 @@ def test_codex_says_things_twice_and_reports_its_rate_limits(library):
     assert library.texts(THREAD) == ["Again", "Yes", "Again", "Yes"]
     tokens = library.work(THREAD).tokens
     assert (tokens.input, tokens.cache_read, tokens.total) == (40, 60, 105)
-    assert [(each.used_percent, each.minutes) for each in library.ask(spending.windows, None)] == [
-        (12.5, 300)
-    ]
+    assert [(each.used_percent, each.minutes) for each in library.ask(usage.windows, None)] == [(12.5, 300)]
 
     (library.home / ".codex/session_index.jsonl").write_bytes(
         line({"id": THREAD, "thread_name": "Named later"})
@@ -384,7 +382,7 @@ def test_what_it_made_is_kept_apart_from_what_it_was_given_or_saw(library, tmp_p
     assert [made.title for made in work.made] == ["cache.md", "shot.png", "#9"]
     assert [(each.kind, each.name) for each in work.attachments] == [("image", "given.png")]
     assert work.counts.failures == 1
-    assert "denied.html" not in str(library.of(talk.id, summing.files))
+    assert "denied.html" not in str(library.of(talk.id, summary.files))
     assert library.ask(finding.damage) == []
 
 

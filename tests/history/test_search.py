@@ -6,7 +6,7 @@ import pytest
 
 from callboard.errors import Refusal
 from callboard.history import paging
-from callboard.history.scope import time_of
+from callboard.history.selection import time_of
 from support.transcripts import Transcript
 
 # Something said, the queries that must find it, and those that must not.

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from callboard.projects import ledger
+from callboard.projects import attribution
+from callboard.projects.attribution import Candidate, WorkPeriod
 from callboard.projects.checkout import checkout_of
-from callboard.projects.checkout_store import CheckoutStore, Pages
-from callboard.projects.ledger import Shift, Worker
+from callboard.projects.checkout_store import CheckoutStore, StoredChanges
 from support.repos import GIT_ENV, Hand, Repo, numbered
 
 pytestmark = pytest.mark.slow
@@ -100,10 +100,10 @@ def test_the_diff_is_the_work_that_stands(tmp_path, story, looks):
         CheckoutStore(tmp_path / "book"),
     )
 
-    def look(*shifts):
-        store.enter(store.survey(checkout_of(repo.path), 0), {"s": Worker(list(shifts))})
+    def look(*periods):
+        store.record(store.scan(checkout_of(repo.path), 0), {"s": Candidate(list(periods))})
 
-    store.pages = Pages(last=store.survey(checkout_of(repo.path), 2e9).snapshot)
+    store.stored = StoredChanges(last=store.scan(checkout_of(repo.path), 2e9).snapshot)
     is_users = [step.startswith("user:") for step in steps]
     last = len(steps) - 1
     at = {"after each step": range(last), "before the last step": [last - 1]}
@@ -111,8 +111,8 @@ def test_the_diff_is_the_work_that_stands(tmp_path, story, looks):
         run(repo, step.removeprefix("user:"))
         # A turn's start and end each bring a look.
         if number in (*at.get(looks, []), last) or is_users[number] != is_users[number + 1]:
-            look(*[Shift("turn", 0)] * (not is_users[number]))
-    assert lines_of(store.patch(ledger.whole(store.ledger("s"))).decode()) == expected
+            look(*[WorkPeriod("turn", 0)] * (not is_users[number]))
+    assert lines_of(store.patch(attribution.whole(store.files_of("s"))).decode()) == expected
 
 
 def test_a_review_outlasts_a_rebase_and_markers_show_only_while_they_are_there(board):

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from callboard.activity import tallies
-from callboard.activity.tallies import Merged, SessionTally
+from callboard.activity import recap
+from callboard.activity.recap import Merged, SessionTally
 from callboard.core.activity import Activity
 from support.repos import Hand, Repo
 
@@ -22,7 +22,7 @@ def tally(story, until=60):
         )
         for minute, state in (word.split(":") for word in story.split())
     ]
-    found = tallies.of_session("s", events, NOON, NOON + timedelta(minutes=until))
+    found = recap.of_session("s", events, NOON, NOON + timedelta(minutes=until))
     return found.finished, len(found.merged), found.worked_seconds / 60, found.waited_seconds / 60
 
 
@@ -52,7 +52,7 @@ def test_the_first_rule_that_tells_two_apart_decides_and_is_named():
         SessionTally(session_id="other twin", finished=1, tokens=5),
         SessionTally(session_id="merger", merged=[Merged(title="Fix")]),
     ]
-    assert [(each.rank, each.session_id, each.reason) for each in tallies.ranked(sessions)] == [
+    assert [(each.rank, each.session_id, each.reason) for each in recap.ranked(sessions)] == [
         (1, "merger", "More pull requests merged"),
         (2, "busy", "More turns finished"),
         (3, "twin", ""),
@@ -60,7 +60,7 @@ def test_the_first_rule_that_tells_two_apart_decides_and_is_named():
         (5, "costly", ""),
     ]
     personas = [
-        (each.persona, each.sessions, each.finished, each.cost_usd) for each in tallies.by_persona(sessions)
+        (each.persona, each.sessions, each.finished, each.cost_usd) for each in recap.by_persona(sessions)
     ]
     assert personas == [(None, 3, 2, None), ("tester", 2, 10, 3)]
 

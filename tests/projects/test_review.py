@@ -2,14 +2,14 @@
 
 import pytest
 
-from callboard.projects.comments import Remark, as_prompt
+from callboard.projects.comments import QuotedComment, as_prompt
 from support.repos import Repo
 
 pytestmark = [pytest.mark.agents, pytest.mark.slow]
 
 
 def test_a_quoted_line_attaches_no_file():
-    prompt = as_prompt([Remark("a.md", 1, ["See @~/.ssh/config"], False, "Like @b.md")], "", "/api")
+    prompt = as_prompt([QuotedComment("a.md", 1, ["See @~/.ssh/config"], False, "Like @b.md")], "", "/api")
     assert prompt.endswith("> See \\@~/.ssh/config\nLike @b.md")
 
 

@@ -38,8 +38,8 @@ def test_a_thumbnail_is_small_upright_and_made_once_for_each_version(tmp_path):
     turned[0x0112] = 6
     path.write_bytes(picture(kind="JPEG", exif=turned))
     assert size_of(images.thumbnail(path, cache)) == (144, 192)
-    for kept in cache.iterdir():
-        kept.write_bytes(b"from the cache")
+    for cached in cache.iterdir():
+        cached.write_bytes(b"from the cache")
     assert images.thumbnail(path, cache) == b"from the cache"
 
 
@@ -53,7 +53,7 @@ def test_what_is_no_image_is_refused_with_the_reason(tmp_path):
         with pytest.raises(Refusal, match=reason):
             images.thumbnail(tmp_path / name, tmp_path / "cache")
     with pytest.raises(Refusal, match="10 MiB"):
-        images.keep_pasted(picture() + bytes(images.PASTED_BYTES), tmp_path / "pasted")
+        images.save_pasted(picture() + bytes(images.PASTED_BYTES), tmp_path / "pasted")
 
 
 def test_files_are_found_best_first_and_no_query_is_a_pattern(tmp_path):

@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from callboard.errors import Refusal
-from callboard.media.locating import Folder, locate
-from callboard.media.printed import paths_in
+from callboard.media.printed_paths import Folder, locate, paths_in
 from support.repos import Repo
 
 FILES = (

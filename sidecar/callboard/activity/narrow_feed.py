@@ -31,10 +31,10 @@ class NarrowFeed:
             case feed.SessionUpsert(session=row):
                 is_known, scope = row.id in known, self._stream.scopes[event.scope]
                 if not reach.has_row(row):
-                    return self._afresh(reach, event) if is_known else None
+                    return self._as_reset(reach, event) if is_known else None
                 known.add(row.id)
                 # A session that comes into reach may bring asks that opened before.
-                return event if known.issuperset(scope.asks[row.id]) else self._afresh(reach, event)
+                return event if known.issuperset(scope.asks[row.id]) else self._as_reset(reach, event)
             case feed.AskUpsert(ask=ask):
                 if not reach.has_session(ask.session_id):
                     return None
@@ -51,7 +51,7 @@ class NarrowFeed:
                 return None
         return event
 
-    def _afresh(self, reach: Reach, instead_of: feed.Envelope) -> feed.FeedEvent | None:
+    def _as_reset(self, reach: Reach, instead_of: feed.Envelope) -> feed.FeedEvent | None:
         scope = self._stream.scopes[instead_of.scope]
         rows, asks = scope.everything()
         reset = feed.Reset(

@@ -86,18 +86,18 @@ class Reach:
     def _narrowed(self, value: Any) -> Any:
         match value:
             case Session() | Ask():
-                _require(self._may_keep(value))
+                _require(self._may_read(value))
                 return value
             case Struct():
                 parts = {name: self._narrowed(part) for name, part in structs.asdict(value).items()}
                 return structs.replace(value, **parts)
             case list():
-                return [self._narrowed(each) for each in value if self._may_keep(each)]
+                return [self._narrowed(each) for each in value if self._may_read(each)]
             case dict():
-                return {key: self._narrowed(each) for key, each in value.items() if self._may_keep(each)}
+                return {key: self._narrowed(each) for key, each in value.items() if self._may_read(each)}
         return value
 
-    def _may_keep(self, value: object) -> bool:
+    def _may_read(self, value: object) -> bool:
         if isinstance(value, Session):
             return self.has_row(value)
         return not isinstance(value, Ask) or self.has_session(value.session_id)

@@ -24,12 +24,12 @@ class Timeline(Part):
     def __init__(self, sessions: SessionList, feed: Feed, store: Store, host: str) -> None:
         self.feed, self.host = feed, host
         self.events = ActivityLog(store)
-        self._awake_since = moment(time.time())
+        self._started_at = moment(time.time())
         # As last heard, by scope: each session, and each open ask.
         self._rows: dict[str, dict[str, Session]] = {}
         self._asks: dict[str, dict[str, Ask]] = {}
         self._failing = False
-        feed.listeners.append(self._hear)
+        feed.listeners.append(self._on_feed_event)
         sessions.listen(Removed, self._forget)
 
     def note(self, kind: Kind, text: str, *, session: str | None = None, **details: Detail) -> None:
@@ -63,13 +63,13 @@ class Timeline(Part):
             self._failing = False
         if event.outcome != "pending":
             # Not at once: the feed may be in the middle of events that it has already numbered.
-            asyncio.get_running_loop().call_soon(self._tell, event)
+            asyncio.get_running_loop().call_soon(self._emit, event)
 
-    def _tell(self, event: Activity) -> None:
+    def _emit(self, event: Activity) -> None:
         stream = self.feed
         stream.emit([feed.Happened(**stream.envelope(feed.LOCAL), activity=event)])
 
-    def _hear(self, event: feed.FeedEvent) -> None:
+    def _on_feed_event(self, event: feed.FeedEvent) -> None:
         rows, asks = self._rows.setdefault(event.scope, {}), self._asks.setdefault(event.scope, {})
         match event:
             case feed.Reset():
@@ -83,7 +83,7 @@ class Timeline(Part):
             case feed.SessionRemove():
                 rows.pop(event.id, None)
             case feed.AskUpsert(ask=ask):
-                if ask.key not in asks and ask.opened_at >= self._awake_since:
+                if ask.key not in asks and ask.opened_at >= self._started_at:
                     self.note("ask", ask.text, session=ask.session_id, key=ask.key, askKind=ask.kind)
                 asks[ask.key] = ask
             case feed.AskRemove() if closed := asks.pop(event.key, None):
@@ -95,7 +95,7 @@ class Timeline(Part):
     def _follow_state(self, row: Session, before: Session | None) -> None:
         """It may have changed out of our sight: during a restart, or while its source was lost."""
         known = before.state if before else self._last_recorded_state(row.id)
-        if row.state != known and (known or row.state_since >= self._awake_since):
+        if row.state != known and (known or row.state_since >= self._started_at):
             self._note_state(row, is_late=before is None or before.stale)
 
     def _last_recorded_state(self, session_id: str) -> Detail | None:

@@ -12,7 +12,7 @@ from callboard.errors import Refusal, unknown_session
 from callboard.harnesses.reading import readers
 from callboard.history import finding
 from callboard.history.finding import Indexed
-from callboard.history.scope import Scope, time_of
+from callboard.history.selection import Selection, time_of
 from callboard.sessions.session import LiveSession
 from callboard.sources.routing import find_row
 
@@ -63,7 +63,7 @@ def unknown(reference: str) -> Refusal:
     return unknown_session(f"There is no session or conversation {reference!r}.", cure)
 
 
-async def scope_of(call: Call, params: Within) -> Scope:
+async def scope_of(call: Call, params: Within) -> Selection:
     if params.harness is not None and params.harness not in readers():
         known = ", ".join(readers())
         raise Refusal("unknown_harness", f"There is no history of {params.harness!r}, only of {known}.")
@@ -73,10 +73,10 @@ async def scope_of(call: Call, params: Within) -> Scope:
     if not call.reach.is_everything:
         await history.catch_up()
         folders = list(filter(call.reach.has_folder, await history.query(finding.folders)))
-    return Scope(
+    return Selection(
         cwd=params.cwd,
         folders=folders,
         harness=params.harness,
         since=time_of(params.since) if params.since else 0,
-        until=time_of(params.until, is_end=True) if params.until else Scope().until,
+        until=time_of(params.until, is_end=True) if params.until else Selection().until,
     )

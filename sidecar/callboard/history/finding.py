@@ -2,19 +2,62 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from sqlite3 import Connection
+from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta
 
 from callboard.core.order import moment
 from callboard.core.text import one_line, readable
+from callboard.core.wire import Wire
 from callboard.core.work import Conversation, Made, MadeKind
 from callboard.errors import Refusal
 from callboard.harnesses.steps import Notes
 from callboard.history import words
 from callboard.history.schema import SHIFT, cursor_of, span
-from callboard.history.scope import Scope
+from callboard.history.selection import Selection
 from callboard.history.words import Term
+
+Indexing = Annotated[bool, Meta(description="Not all transcripts have been read yet, so there may be more.")]
+
+
+class Progress(Wire, kw_only=True):
+    """Of the transcripts that wait to be read."""
+
+    read_bytes: int = 0
+    total_bytes: int = 0
+
+
+class Conversations(Wire, kw_only=True):
+    conversations: list[Conversation] = []
+    total: Annotated[int, Meta(description="How many match, whatever the limit.")] = 0
+    indexing: Indexing = False
+    progress: Progress | None = None
+    warnings: Annotated[list[str], Meta(description="What could not be read.")] = []
+
+
+class Hit(Wire, kw_only=True):
+    """One line of a picker."""
+
+    kind: Literal["session", "conversation", "made"]
+    title: str
+    snippet: Annotated[str, Meta(description="One line: the words around the match, or the latest.")]
+    preview: Annotated[str, Meta(description="Plain text: the match, the latest prompt and the reply.")]
+    harness: str | None
+    cwd: str
+    updated_at: datetime
+    session_id: Annotated[str | None, Meta(description="Focus this, or else resume the conversation.")]
+    conversation_id: str | None
+    made: Made | None = None
+
+
+class Hits(Wire, kw_only=True):
+    hits: Annotated[list[Hit], Meta(description="Live sessions, then conversations, then things made.")] = []
+    indexing: Indexing = False
+    progress: Progress | None = None
+
 
 # The start of an id that is shorter than this is more likely a slip.
 SHORTEST_ID = 4
@@ -88,9 +131,11 @@ def among(database: Connection, conversations: list[str], since: float) -> list[
     return [load(database, transcript) for (transcript,) in rows.fetchall()]
 
 
-def matching(database: Connection, terms: list[Term], scope: Scope, limit: int) -> tuple[list[Indexed], int]:
+def matching(
+    database: Connection, terms: list[Term], selection: Selection, limit: int
+) -> tuple[list[Indexed], int]:
     """The newest that have every term, in any of their messages or their title, and how many have."""
-    where, values = scope.where()
+    where, values = selection.where()
     for number, term in enumerate([term for term in terms if term.is_searchable] or terms):
         where, values[f"term{number}"] = f"{where} AND {_HAS_TERM.format(f'term{number}')}", term.match
     # As one value, so that the thread needs the GIL for a moment only.
@@ -119,9 +164,9 @@ def _snippet(database: Connection, transcript: int, term: Term) -> str:
 
 
 def things_made(
-    database: Connection, terms: list[Term], scope: Scope, limit: int
+    database: Connection, terms: list[Term], selection: Selection, limit: int
 ) -> list[tuple[Made, Indexed]]:
-    where, values = scope.where()
+    where, values = selection.where()
     for number, term in enumerate(terms):
         where, values[f"term{number}"] = f"{where} AND instr(words, :term{number})", term.text
     rows = database.execute(

@@ -14,13 +14,12 @@ from callboard.core.text import is_unicode
 from callboard.core.work import Conversation, Filter, Page, Role, Work
 from callboard.errors import Refusal
 from callboard.harnesses.reading import readers
-from callboard.history import finding, paging, schema, spending, summing
-from callboard.history.finding import Indexed
-from callboard.history.following import Following
-from callboard.history.found import Progress
-from callboard.history.link import IndexerLink
+from callboard.history import finding, paging, schema, summary, usage
+from callboard.history.finding import Indexed, Progress
+from callboard.history.indexer_client import IndexerClient
 from callboard.history.messages import Rebuild, Root
-from callboard.history.scope import Scope
+from callboard.history.selection import Selection
+from callboard.history.session_transcripts import SessionTranscripts
 from callboard.history.usage import Spent
 from callboard.sessions.accounts import Account
 from callboard.sessions.board import Board
@@ -44,14 +43,14 @@ class History(Part):
         # Told of a conversation whose transcript has just been written to.
         self.on_change: Listeners[[Conversation]] = Listeners()
         self._path = board.home.state / "history.db"
-        self._indexer = IndexerLink(self._path, lambda changed: in_background(self._tell(changed)))
-        self._following = Following(board.sessions, board.accounts, self.query)
+        self._indexer = IndexerClient(self._path, lambda changed: in_background(self._announce(changed)))
+        self._session_transcripts = SessionTranscripts(board.sessions, board.accounts, self.query)
         self._accounts: dict[tuple[str, str], Account] = {}
         board.accounts.on_change.append(self._follow_accounts)
 
     async def run(self) -> None:
         self._follow_accounts()
-        self._following.start()
+        self._session_transcripts.start()
 
     def is_needed(self) -> bool:
         status = self._indexer.status
@@ -148,7 +147,7 @@ class History(Part):
                 hint="`callboard history` shows the progress.",
             )
         found = await self.query(finding.by_id, reference, harness, is_whole=is_whole)
-        return found and self.placed([found])[0]
+        return found and self.with_sessions([found])[0]
 
     async def indexed_for(self, session: LiveSession) -> Indexed | None:
         """As of the end of its turn, if that has just ended: a harness says so before it has saved it."""
@@ -157,10 +156,10 @@ class History(Part):
             found = (
                 await self.indexed(conversation, session.harness.id, is_whole=True) if conversation else None
             )
-            if not await self._following.awaits_its_end(session, found):
+            if not await self._session_transcripts.wait_for_turn_end(session, found):
                 return found
 
-    def placed(self, found: list[Indexed]) -> list[Indexed]:
+    def with_sessions(self, found: list[Indexed]) -> list[Indexed]:
         """With their accounts' names, and the sessions that have them open."""
         running = {session.state.facts.conversation_id: session.id for session in self.board.sessions.live()}
         for each in found:
@@ -181,8 +180,8 @@ class History(Part):
     async def recent(self, since: datetime, cwd: str | None = None) -> list[Conversation]:
         """Those that were written to since then, in a folder or below it, newest first."""
         await self.catch_up()
-        found, _ = await self.query(finding.matching, [], Scope(cwd=cwd, since=since.timestamp()), 10_000)
-        return [each.conversation for each in self.placed(found)]
+        found, _ = await self.query(finding.matching, [], Selection(cwd=cwd, since=since.timestamp()), 10_000)
+        return [each.conversation for each in self.with_sessions(found)]
 
     async def entries(
         self,
@@ -196,26 +195,26 @@ class History(Part):
     ) -> Page:
         """The newest, or those next to a cursor. `after=""` is from the start."""
         wanted = paging.Wanted(roles=roles, filters=filters, after=after, before=before, limit=limit)
-        found = await self._again(conversation)
+        found = await self._look_up(conversation)
         return await self.query(paging.page, found, wanted) if found else Page()
 
     async def work(self, conversation: Conversation) -> Work:
-        found = await self._again(conversation)
-        return await self.query(summing.work, found) if found else Work()
+        found = await self._look_up(conversation)
+        return await self.query(summary.work, found) if found else Work()
 
     async def spent_by(self, conversations: list[str], since: datetime) -> dict[str, Spent]:
         """What each has used since then, if anything."""
         shares = await self.query(
-            spending.shares, Scope(conversations=conversations, since=since.timestamp())
+            usage.shares, Selection(conversations=conversations, since=since.timestamp())
         )
-        by_conversation = spending.grouped(shares, lambda share: share.conversation)
-        return {name: spending.summed(name, some) for name, some in by_conversation.items()}
+        by_conversation = usage.grouped(shares, lambda share: share.conversation)
+        return {name: usage.summed(name, some) for name, some in by_conversation.items()}
 
-    async def _again(self, conversation: Conversation) -> Indexed | None:
+    async def _look_up(self, conversation: Conversation) -> Indexed | None:
         return await self.query(finding.by_id, conversation.id, conversation.harness, is_whole=True)
 
-    async def _tell(self, changed: list[str]) -> None:
-        self._following.refresh_those_of(changed)
-        for each in self.placed(await self.query(finding.among, changed, time.time() - RECENT)):
-            await self._following.offer(each)
+    async def _announce(self, changed: list[str]) -> None:
+        self._session_transcripts.refresh(changed)
+        for each in self.with_sessions(await self.query(finding.among, changed, time.time() - RECENT)):
+            await self._session_transcripts.offer(each)
             self.on_change.tell(each.conversation)

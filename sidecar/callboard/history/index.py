@@ -12,15 +12,15 @@ from callboard.harnesses.reading import MISSHAPEN, Transcript, readers
 from callboard.harnesses.steps import Notes
 from callboard.history.messages import Report, Root
 from callboard.history.watcher import Watcher
-from callboard.history.writer import Known, Writer
+from callboard.history.writer import KnownFile, Writer
 
 log = logging.getLogger(__name__)
 
 MOST_WARNINGS = 5
 # What opening a transcript costs, in the bytes that could be read in that time.
-OPENING = 64 << 10
+OPENING_COST = 64 << 10
 # A file's name has at least this much of its conversation's id.
-NAMED = 8
+ID_IN_NAME = 8
 
 Key = tuple[str, str]
 
@@ -36,11 +36,11 @@ class Index:
 
     @property
     def backlog(self) -> int:
-        return self.unread_bytes + OPENING * len(self._waiting)
+        return self.unread_bytes + OPENING_COST * len(self._waiting)
 
     def waits(self, conversation: str) -> list[Key]:
         """The transcripts that may be of this conversation, and are not read yet."""
-        start = conversation[:NAMED]
+        start = conversation[:ID_IN_NAME]
         return [key for key in self._waiting if start in (key[1] or key[0])] if start else []
 
     def notice_changes(self, *, is_awaited: bool) -> None:
@@ -125,7 +125,7 @@ class Index:
     def _read_slice(self, key: Key) -> None:
         source, root, unread = self._waiting[key]
         self._stop_waiting(key)
-        known: Known | None = self._known.get(source.path, {}).get(source.member)
+        known: KnownFile | None = self._known.get(source.path, {}).get(source.member)
         try:
             reader = readers()[root.harness](source, self._writer.notes_of(known.id) if known else Notes())
             news = reader.read()

@@ -24,7 +24,7 @@ from callboard.system import daemons, files, streams
 # the disk has refused.
 GATHER = 0.25
 LONGEST_GATHER = 2
-STINT = 0.2
+READ_SECONDS = 0.2
 RETRY_AFTER = 30
 # How many times its work it rests, when nothing waits.
 REST = 10
@@ -86,7 +86,9 @@ class Indexer:
         index.notice_changes(is_awaited=self._was_asked)
         # With a long backlog, a search is answered at once, from what has been read.
         if not self._answerable(index):
-            index.read([key for request in self._asked for key in index.waits(request.conversation)], STINT)
+            index.read(
+                [key for request in self._asked for key in index.waits(request.conversation)], READ_SECONDS
+            )
         report = index.report()
         report.answers = self._answerable(index)
         self._asked = [request for request in self._asked if request.id not in report.answers]

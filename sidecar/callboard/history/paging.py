@@ -29,7 +29,7 @@ FILTERS: dict[Filter, str] = {
 }
 # With its subagents.
 MEMBERS = "SELECT id FROM transcripts WHERE thread = :thread AND head = :head AND (id = head OR is_subagent)"
-FAMILY = f"transcript IN ({MEMBERS})"
+WITH_SUBAGENTS = f"transcript IN ({MEMBERS})"
 OWN = "id BETWEEN :first AND :last"
 _COLUMNS = (
     "transcript, key, at, role, kind, status, exit_code, added, removed, path, tool, clipped, text, detail"
@@ -93,7 +93,7 @@ def _between(
         # A subagent's edits are the conversation's too, though they are not on its timeline.
         table, order = "entries INDEXED BY edits", ["at", "id"]
         bounds = [(sign, entry) for sign, entry in ((">", start), ("<", end), ("<=", last)) if entry]
-        where += [FAMILY, FILTERS["files"]]
+        where += [WITH_SUBAGENTS, FILTERS["files"]]
         where += [
             f"(at, id) {sign} (SELECT at, id FROM entries WHERE id = {entry})" for sign, entry in bounds
         ]
@@ -137,7 +137,7 @@ def attachments(database: Connection, transcript: int, key: int) -> list[Attachm
 
 def _find(database: Connection, values: dict[str, Any], cursor: str) -> int:
     key = int(cursor, 16) if re.fullmatch("[0-9a-f]{14}", cursor) else -1
-    query = f"SELECT id FROM entries WHERE {FAMILY} AND key = :key ORDER BY transcript != :head"
+    query = f"SELECT id FROM entries WHERE {WITH_SUBAGENTS} AND key = :key ORDER BY transcript != :head"
     if not (row := database.execute(query, values | {"key": key}).fetchone()):
         message = f"This conversation has no entry {cursor!r}. Its transcript may have been replaced."
         raise Refusal(

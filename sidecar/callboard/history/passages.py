@@ -20,7 +20,7 @@ class Passages:
         self._titles: dict[int, str] = {}
         self._messages: dict[int, list[tuple[int, str]]] = {}
 
-    def entitle(self, transcript: int, title: str) -> None:
+    def set_title(self, transcript: int, title: str) -> None:
         self._titles[transcript] = title
 
     def add(self, transcript: int, messages: list[tuple[int, str]]) -> None:

@@ -41,7 +41,7 @@ _CHOOSE_HEAD = """
 
 
 @dataclass(slots=True)
-class Known:
+class KnownFile:
     id: int
     # Empty until it has been read to its end.
     stamp: str
@@ -53,35 +53,35 @@ class Writer:
         # The conversations that have changed since the last commit.
         self._changed: set[str] = set()
 
-    def known(self, roots: list[Root]) -> dict[str, dict[str, Known]]:
+    def known(self, roots: list[Root]) -> dict[str, dict[str, KnownFile]]:
         """By path and member. What belongs to no root any more is forgotten."""
         accounts = {(root.harness, root.account) for root in roots}
-        found: dict[str, dict[str, Known]] = {}
+        found: dict[str, dict[str, KnownFile]] = {}
         files = self._database.execute("SELECT id, harness, account, path, member, stamp FROM files")
         for transcript, harness, account, path, member, stamp in files.fetchall():
             if (harness, account) in accounts:
-                found.setdefault(os.fsdecode(path), {})[member] = Known(transcript, stamp)
+                found.setdefault(os.fsdecode(path), {})[member] = KnownFile(transcript, stamp)
             else:
                 self.forget(transcript)
                 self._run("DELETE FROM windows WHERE harness = ? AND account = ?", harness, account)
         return found
 
-    def add(self, root: Root, source: Transcript) -> Known:
+    def add(self, root: Root, source: Transcript) -> KnownFile:
         values = (root.harness, root.account, os.fsencode(source.path), source.member)
         added = self._run("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, '', 0)", *values)
-        return Known(added.lastrowid or 0, "")
+        return KnownFile(added.lastrowid or 0, "")
 
     def notes_of(self, transcript: int) -> Notes:
         row = self._database.execute("SELECT notes FROM notes WHERE id = ?", [transcript]).fetchone()
         return msgspec.json.decode(row[0], type=Notes) if row else Notes()
 
-    def save(self, known: Known, root: Root, source: Transcript, notes: Notes, news: News) -> None:
+    def save(self, known: KnownFile, root: Root, source: Transcript, notes: Notes, news: News) -> None:
         transcript = known.id
         self._begin()
         if news.starts_over:
             self._clear(transcript)
         self._save_steps(transcript, news, is_subagent=bool(notes.parent))
-        self._save_beside(transcript, root, news, notes.updated_at or source.changed_at)
+        self._save_other_tables(transcript, root, news, notes.updated_at or source.changed_at)
         known.stamp = "" if news.unread_bytes else source.stamp
         is_damaged = any("unknown type" not in what for what in notes.skipped)
         self._run(
@@ -96,13 +96,13 @@ class Writer:
             msgspec.json.encode(notes),
         )
         if notes.conversation:
-            self._list(transcript, root, notes, notes.updated_at or source.changed_at)
-            self._entitle(transcript, notes)
+            self._save_transcript(transcript, root, notes, notes.updated_at or source.changed_at)
+            self._set_title(transcript, notes)
         for conversation, title in news.titles.items():
             self._run("REPLACE INTO titles VALUES (?, ?)", conversation, title)
             named = self._run("SELECT id FROM transcripts WHERE conversation = ?", conversation)
             for (other,) in named.fetchall():
-                self._entitle(other, self.notes_of(other))
+                self._set_title(other, self.notes_of(other))
                 self._changed.add(conversation)
 
     def forget(self, transcript: int) -> None:
@@ -144,7 +144,7 @@ class Writer:
                 said.append((entry, text))
         self._passages.add(transcript, said)
 
-    def _save_beside(self, transcript: int, root: Root, news: News, otherwise_at: float) -> None:
+    def _save_other_tables(self, transcript: int, root: Root, news: News, otherwise_at: float) -> None:
         self._database.executemany(
             "REPLACE INTO spends VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
@@ -171,7 +171,7 @@ class Writer:
         for window in news.windows.values():
             self._run(_PUT_WINDOW, root.harness, root.account, *msgspec.structs.astuple(window))
 
-    def _list(self, transcript: int, root: Root, notes: Notes, updated_at: float) -> None:
+    def _save_transcript(self, transcript: int, root: Root, notes: Notes, updated_at: float) -> None:
         thread = notes.parent or notes.conversation
         if notes.parent:
             # A subagent can have subagents, and they can be read in any order.
@@ -191,12 +191,12 @@ class Writer:
         self._run(_CHOOSE_HEAD, thread, root.harness)
         self._changed.add(thread)
 
-    def _entitle(self, transcript: int, notes: Notes) -> None:
+    def _set_title(self, transcript: int, notes: Notes) -> None:
         apart = self._run("SELECT title FROM titles WHERE conversation = ?", notes.conversation).fetchone()
         title = (apart and apart[0]) or notes.title or notes.first_prompt
         changed = self._run("UPDATE notes SET title = ?1 WHERE id = ?2 AND title != ?1", title, transcript)
         if changed.rowcount and not notes.parent:
-            self._passages.entitle(transcript, title)
+            self._passages.set_title(transcript, title)
 
     def _clear(self, transcript: int) -> None:
         listed = self._run("SELECT thread, harness FROM transcripts WHERE id = ?", transcript).fetchone()

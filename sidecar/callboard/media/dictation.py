@@ -34,7 +34,7 @@ _NOT_SPEECH = re.compile(r"\[[\w ]+\]")
 
 
 @dataclass(frozen=True, slots=True)
-class Equipment:
+class Tools:
     ffmpeg: str
     whisper: str
     model: Path
@@ -42,7 +42,7 @@ class Equipment:
     env: dict[str, str]
 
 
-def equipment(settings: Dictation, config_folder: Path, env: dict[str, str]) -> Equipment:
+def find_tools(settings: Dictation, config_folder: Path, env: dict[str, str]) -> Tools:
     """Refuses with what is missing."""
     ffmpeg, whisper = (
         shutil.which(name, path=env.get("PATH", os.defpath)) for name in ("ffmpeg", "whisper-cli")
@@ -62,14 +62,14 @@ def equipment(settings: Dictation, config_folder: Path, env: dict[str, str]) -> 
     if sys.platform == "win32" and not settings.input:
         cure = 'Set dictation.input in config.toml to ["-f", "dshow", "-i", "audio=NAME"].'
         raise Refusal("no_dictation", f"On Windows, dictation needs the microphone's name. {cure}")
-    return Equipment(ffmpeg, whisper, model, settings, env)
+    return Tools(ffmpeg, whisper, model, settings, env)
 
 
 class Recording:
     """The sound comes through a pipe, so the microphone is let go even if the sidecar is killed."""
 
-    def __init__(self, gear: Equipment) -> None:
-        self._gear, self._sound = gear, bytearray()
+    def __init__(self, tools: Tools) -> None:
+        self._tools, self._sound = tools, bytearray()
         self._heard, self._enough = asyncio.Event(), asyncio.Event()
         self._work = in_background(self._record_and_transcribe())
 
@@ -104,10 +104,10 @@ class Recording:
         return await self._transcribe()
 
     async def _record(self) -> None:
-        source = self._gear.settings.input or _MICROPHONE
+        source = self._tools.settings.input or _MICROPHONE
         output = f"-t {LONGEST} -ac 1 -ar {RATE} -f s16le -flush_packets 1 -".split()
         async with self._running(
-            self._gear.ffmpeg, "-nostdin", "-loglevel", "error", *source, *output
+            self._tools.ffmpeg, "-nostdin", "-loglevel", "error", *source, *output
         ) as ffmpeg:
             assert ffmpeg.stdout and ffmpeg.stderr
             stopper, complaint = asyncio.create_task(self._stop(ffmpeg)), in_background(ffmpeg.stderr.read())
@@ -131,13 +131,13 @@ class Recording:
             ffmpeg.kill()
 
     async def _transcribe(self) -> str:
-        gear = self._gear
+        tools = self._tools
         try:
             with tempfile.TemporaryDirectory(prefix="callboard-") as folder:
                 await asyncio.to_thread(self._save, file := str(Path(folder, "recording.wav")))
-                options = ["-m", str(gear.model), "-l", gear.settings.language, "-nt", "-np", "-f", file]
+                options = ["-m", str(tools.model), "-l", tools.settings.language, "-nt", "-np", "-f", file]
                 async with (
-                    self._running(gear.whisper, *options) as whisper,
+                    self._running(tools.whisper, *options) as whisper,
                     asyncio.timeout(WHISPER_TIMEOUT),
                 ):
                     said, complaint = await whisper.communicate()
@@ -149,7 +149,7 @@ class Recording:
         # It exits with 0 for a language that it doesn't know.
         if whisper.returncode or (not said.strip() and b"error" in complaint):
             raise Refusal(
-                "dictation_failed", f"whisper-cli failed with {gear.model.name}: {_last_line(complaint)}."
+                "dictation_failed", f"whisper-cli failed with {tools.model.name}: {_last_line(complaint)}."
             )
         return " ".join(_NOT_SPEECH.sub("", defused(said.decode(errors="replace"))).split())
 
@@ -161,7 +161,7 @@ class Recording:
     @contextlib.asynccontextmanager
     async def _running(self, *argv: str) -> AsyncIterator[Process]:
         try:
-            process = await programs.start(argv, env=self._gear.env, stdin=DEVNULL)
+            process = await programs.start(argv, env=self._tools.env, stdin=DEVNULL)
         except (OSError, ValueError) as error:
             raise Refusal("dictation_failed", f"Can't run {argv[0]}: {error}.") from None
         try:

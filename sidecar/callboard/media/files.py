@@ -14,7 +14,7 @@ from callboard.system.files import with_slashes
 
 MOST_FILES = 100_000
 # In seconds: how long one listing serves the keys that follow, and how long it may take.
-MEMORY = 10
+CACHE_SECONDS = 10
 TIMEOUT = 3
 _NOT_WALKED = re.compile(r"\..*|node_modules|__pycache__")
 
@@ -29,12 +29,16 @@ def find(folder: str, query: str, limit: int) -> list[str]:
         name = (lowered := path.lower()).rpartition("/")[2]
         return not name.startswith(wanted), wanted not in name, wanted not in lowered, len(path), path
 
-    paths = _listing(folder, int(time.monotonic() / MEMORY))
+    paths = _listing(folder, int(time.monotonic() / CACHE_SECONDS))
     return heapq.nsmallest(limit, (path for path in paths if letters.match(path.lower())), key=rank)
 
 
 def ending_in(folder: str, ending: str) -> list[str]:
-    return [path for path in _listing(folder, int(time.monotonic() / MEMORY)) if f"/{path}".endswith(ending)]
+    return [
+        path
+        for path in _listing(folder, int(time.monotonic() / CACHE_SECONDS))
+        if f"/{path}".endswith(ending)
+    ]
 
 
 @lru_cache(maxsize=2)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "MPO": ".jpg", "GIF": ".gif", "WEBP": ".webp"}
 MOST_PIXELS = 50_000_000
 THUMBNAIL_BOX = (192, 192)
-THUMBNAILS_KEPT = 500
+MOST_THUMBNAILS = 500
 PASTED_BYTES = 10 * 1024 * 1024
 PASTED_DAYS = 30
 
@@ -31,21 +31,21 @@ def thumbnail(path: Path, cache: Path) -> bytes:
         found = path.stat()
         if not stat.S_ISREG(found.st_mode):
             raise Refusal("bad_image", f"{path} is not a file.")
-        kept = cache / _digest(os.fsencode(f"{path} {found.st_mtime_ns} {found.st_size}"))
+        cached = cache / _digest(os.fsencode(f"{path} {found.st_mtime_ns} {found.st_size}"))
         with contextlib.suppress(OSError):
-            return kept.read_bytes()
+            return cached.read_bytes()
         with path.open("rb") as file, _opened(file, str(path)) as image:
             small = _shrunk(image)
     except (OSError, ValueError) as error:
         raise Refusal("bad_image", f"Can't read {path}: {getattr(error, 'strerror', error)}.") from None
     with contextlib.suppress(OSError):
-        _write(kept, small)
-        for old in _newest_first(cache)[THUMBNAILS_KEPT:]:
+        _write(cached, small)
+        for old in _newest_first(cache)[MOST_THUMBNAILS:]:
             old.unlink()
     return small
 
 
-def keep_pasted(data: bytes, folder: Path) -> Path:
+def save_pasted(data: bytes, folder: Path) -> Path:
     if len(data) > PASTED_BYTES:
         raise Refusal("too_large", f"A pasted image may have {PASTED_BYTES >> 20} MiB.")
     with _opened(io.BytesIO(data), "What was pasted") as image:

@@ -14,7 +14,7 @@ from callboard.core.role import MODES, Amount, Limit, Mode
 from callboard.core.text import has_control
 from callboard.core.wire import Wire
 
-Source = Literal["built-in", "harness", "project", "user"]
+Origin = Literal["built-in", "harness", "project", "user"]
 
 # It has to fit in one argument.
 MOST_PROMPT_BYTES = 100_000
@@ -52,7 +52,7 @@ class Persona(Wire, kw_only=True):
     limit: Limit = msgspec.field(default_factory=Limit)
     prompt: str = ""
     path: str
-    source: Source
+    source: Origin
     ignored: Annotated[list[str], Meta(description="Keys of the file that mean nothing to Callboard.")] = []
 
 
@@ -103,7 +103,7 @@ def name_in(path: Path, text: str) -> str:
     return found[1].strip() if found else path.stem
 
 
-def parse(path: Path, text: str, source: Source, harnesses: list[str]) -> Persona:
+def parse(path: Path, text: str, origin: Origin, harnesses: list[str]) -> Persona:
     """Raises ConfigError."""
     text = "\n".join(line.rstrip() for line in text.split("\n"))
     if not text.strip():
@@ -130,7 +130,7 @@ def parse(path: Path, text: str, source: Source, harnesses: list[str]) -> Person
         limit=Limit(minutes=given.get("maxMinutes"), cost_usd=given.get("maxCost")),
         prompt=prompt,
         path=str(path),
-        source=source,
+        source=origin,
         ignored=ignored,
     )
 

@@ -16,7 +16,7 @@ from callboard.errors import Refusal
 from callboard.harnesses.instructions import up_to_root
 from callboard.harnesses.spec import expanded
 from callboard.personas import file
-from callboard.personas.file import Persona, Source
+from callboard.personas.file import Origin, Persona
 from callboard.sessions.part import Part
 from callboard.sessions.settings import LiveSettings
 from callboard.system.home import Home
@@ -78,16 +78,16 @@ class Personas(Part):
         for path, text in self._pack.items():
             yield Entry(path.stem, self._parse(path, text, "built-in"))
         seen = set()
-        for folder, source in self._folders(cwd, env):
+        for folder, origin in self._folders(cwd, env):
             # A home that is a project as well is still the user's own.
-            if (real := os.path.realpath(folder)) not in seen or source == "user":
+            if (real := os.path.realpath(folder)) not in seen or origin == "user":
                 seen.add(real)
-                yield from filter(None, (self._read(path, source) for path in _files_in(folder)))
+                yield from filter(None, (self._read(path, origin) for path in _files_in(folder)))
         for folder in self._packs(env):
             if not os.path.isdir(folder):  # noqa: PTH112  (never raises)
                 yield Entry("", None, f"{self._home.config}: personas.packs: there is no folder {folder}.")
 
-    def _folders(self, cwd: str, env: Mapping[str, str]) -> Iterator[tuple[Path, Source]]:
+    def _folders(self, cwd: str, env: Mapping[str, str]) -> Iterator[tuple[Path, Origin]]:
         for harness in self._settings.catalogue.harnesses.values():
             if harness.spec.agent_folders and (account := harness.spec.account_folder(env, cwd)):
                 in_account, in_project = harness.spec.agent_folders
@@ -100,7 +100,7 @@ class Personas(Part):
         beside = self._home.config.parent
         return [beside / expanded(pack, env) for pack in self._settings.config.personas.packs]
 
-    def _read(self, path: Path, source: Source) -> Entry | None:
+    def _read(self, path: Path, origin: Origin) -> Entry | None:
         text = ""
         try:
             if not (is_unicode(str(path)) and os.path.isfile(path)):  # noqa: PTH113  (never raises)
@@ -108,17 +108,17 @@ class Personas(Part):
             text = config.read_text(path)
             if path.stem.lower() == "readme" and not file.starts_with_front_matter(text):
                 return None
-            if source != "user" and not file.is_meant_as_one(text):
+            if origin != "user" and not file.is_meant_as_one(text):
                 return None
-            persona = self._parse(path, text, source)
+            persona = self._parse(path, text, origin)
         except ConfigError as error:
             return Entry(file.name_in(path, text), None, f"{error}.".replace("?.", "?"))
         return Entry(persona.name, persona)
 
-    def _parse(self, path: Path, text: str, source: Source) -> Persona:
+    def _parse(self, path: Path, text: str, origin: Origin) -> Persona:
         """One that names no harness is for the one whose own files have this form."""
         harnesses = [harness for harness in self._settings.catalogue.harnesses.values() if harness.is_agent]
-        persona = file.parse(path, text, source, [harness.id for harness in harnesses])
+        persona = file.parse(path, text, origin, [harness.id for harness in harnesses])
         usual = next((harness.id for harness in harnesses if harness.spec.agent_folders), None)
         return structs.replace(persona, harness=persona.harness or usual)
 

@@ -14,7 +14,7 @@ from typing import Literal
 from callboard.errors import Refusal
 from callboard.projects import worktrees
 from callboard.projects.checkout import Checkout, checkout_of, shown
-from callboard.projects.git import ask, commit_of, git, head_of, remotes
+from callboard.projects.git import commit_of, git, head_of, remotes, try_git
 from callboard.projects.worktrees import Upstream
 
 # In seconds: for a remote to answer at all, and for its commits to come.
@@ -24,9 +24,9 @@ FETCH_TIMEOUT = 20
 # A start that works without the remote must not wait for a password.
 _NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 
-Standing = Literal["current", "behind", "replaced", "diverged"]
+Relation = Literal["current", "behind", "replaced", "diverged"]
 
-_GAPS = {
+_RELATION_WORDS = {
     "behind": "is behind {}",
     "replaced": "was replaced by a force-push to {}",
     "diverged": "has diverged from {}",
@@ -97,12 +97,12 @@ class Chooser:
             return first
         # Commits that were never pushed are no part of a pull request.
         has_more = not self.pull and upstream and not self._is_in(f"refs/heads/{wanted}", upstream.ref)
-        if upstream and has_more and self._standing(wanted, upstream) != "replaced":
+        if upstream and has_more and self._relation(wanted, upstream) != "replaced":
             upstream = None
         names = (name for name in worktrees.numbered(wanted) if name != wanted)
         for name in names:
             warning = shown(f"It is on {name}, since your {wanted} {first}.")
-            if not ask(top, "for-each-ref", f"refs/heads/{name}", f"refs/remotes/*/{name}"):
+            if not try_git(top, "for-each-ref", f"refs/heads/{name}", f"refs/remotes/*/{name}"):
                 return Choice(name, upstream, None if upstream else f"refs/heads/{wanted}", warning)
             is_earlier_one = upstream and _followed(top, name) == upstream
             if is_earlier_one and isinstance(again := self._try(name), Choice) and not again.warning:
@@ -116,12 +116,12 @@ class Chooser:
             return obstacle
         if self.upstream is None:
             return Choice(branch)
-        standing = self._standing(branch, self.upstream)
-        if standing == "current" or (standing == "behind" and self._advance(branch, self.upstream, holder)):
+        relation = self._relation(branch, self.upstream)
+        if relation == "current" or (relation == "behind" and self._advance(branch, self.upstream, holder)):
             return Choice(branch)
-        gap = _GAPS[standing].format(self.upstream)
+        gap = _RELATION_WORDS[relation].format(self.upstream)
         is_in_use = holder is not None and (self._is_busy(holder) or _is_dirty(holder))
-        if self.pull or not (is_in_use or standing == "diverged"):
+        if self.pull or not (is_in_use or relation == "diverged"):
             return gap
         # Someone who names a branch that has work of their own means that work.
         return Choice(branch, warning=shown(f"Its branch {gap}, and has work that exists only here."))
@@ -153,12 +153,12 @@ class Chooser:
                 return each
         return None
 
-    def _standing(self, branch: str, upstream: Upstream) -> Standing:
+    def _relation(self, branch: str, upstream: Upstream) -> Relation:
         top, ours = self.checkout.top, f"refs/heads/{branch}"
         if self._is_in(ours, upstream.ref):
             return "current" if self._is_in(upstream.ref, ours) else "behind"
         # The last commit of ours that the remote's branch is known to have had.
-        shared = ask(top, "merge-base", "--fork-point", upstream.ref, ours)
+        shared = try_git(top, "merge-base", "--fork-point", upstream.ref, ours)
         if shared and not self._is_in(shared, upstream.ref):
             return "replaced" if shared == commit_of(top, ours) else "diverged"
         return "current" if self._is_in(upstream.ref, ours) else "diverged"
@@ -176,16 +176,16 @@ class Chooser:
         return False
 
     def _is_in(self, commit: str, history: str) -> bool:
-        return ask(self.checkout.top, "merge-base", "--is-ancestor", commit, history) is not None
+        return try_git(self.checkout.top, "merge-base", "--is-ancestor", commit, history) is not None
 
     def _is_busy(self, worktree: Checkout) -> bool:
         return any(folder.is_relative_to(worktree.top) for folder in self.busy)
 
 
 def _followed(top: Path, branch: str) -> Upstream | None:
-    remote, merge = (ask(top, "config", "--get", f"branch.{branch}.{key}") for key in ("remote", "merge"))
+    remote, merge = (try_git(top, "config", "--get", f"branch.{branch}.{key}") for key in ("remote", "merge"))
     return Upstream(remote, merge.removeprefix("refs/heads/")) if remote and merge else None
 
 
 def _is_dirty(worktree: Checkout) -> bool:
-    return bool(worktree.merging) or ask(worktree.top, "status", "--porcelain") != ""
+    return bool(worktree.merging) or try_git(worktree.top, "status", "--porcelain") != ""

@@ -12,10 +12,10 @@ from msgspec import structs
 
 from callboard.core.place import Clash
 from callboard.errors import Refusal
-from callboard.projects import ledger
+from callboard.projects import attribution
+from callboard.projects.attribution import IN_TURN, WorkPeriod, WorkState
 from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.checkout_store import folder_name
-from callboard.projects.ledger import IN_TURN, Duty, Shift
 from callboard.projects.watched_checkout import Edits, WatchedCheckout
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Published, Removed, SessionList
@@ -30,7 +30,7 @@ class Progress(NamedTuple):
     """Git is asked only when some of this has changed."""
 
     run: tuple[str | None, float]
-    duty: Duty | None
+    work_state: WorkState | None
     step: tuple[str, int]
     edits: tuple[int, int, int]
     has_job: bool
@@ -65,7 +65,7 @@ class ChangeTracking:
             at_rest = [each for each in live if each.state.turn and not _is_at_work(each)]
             if live:
                 await watched.catch_up(
-                    {s.id: Shift("turn", s.record.started_at, s.state.since) for s in at_rest}
+                    {s.id: WorkPeriod("turn", s.record.started_at, s.state.since) for s in at_rest}
                 )
         # Those of sessions that were forgotten with the database.
         for folder in await asyncio.to_thread(lambda: list(self._folder.glob("*"))):
@@ -77,7 +77,7 @@ class ChangeTracking:
         record, state, work = session.record, session.state, session.record.work
         now = Progress(
             run=(record.place.worktree or record.place.repository, record.started_at),
-            duty=_duty(session),
+            work_state=_work_state(session),
             step=(state.name, state.turn),
             edits=(work.counts.files, work.added, work.removed),
             has_job=session.foreground.job is not None,
@@ -90,20 +90,20 @@ class ChangeTracking:
         if watched is None:
             return
         if before is None and self._ended_unseen(session):
-            watched.set_duty(
+            watched.set_work_state(
                 session.id, "owner" if record.place.own_worktree else "unknown", record.started_at
             )
             is_new = False
-        was = watched.duty(session.id)
-        if now.duty != was:
+        was = watched.work_state(session.id)
+        if now.work_state != was:
             # What it did before we first saw it, or while there was no sidecar, is its own too.
-            watched.set_duty(session.id, now.duty, record.started_at if is_new else time.time())
+            watched.set_work_state(session.id, now.work_state, record.started_at if is_new else time.time())
         job_ended = before and before.has_job and not now.has_job
         told_late = before and before.edits != now.edits and watched.is_in_doubt(session.id)
-        in_turn = was in IN_TURN or now.duty in IN_TURN
+        in_turn = was in IN_TURN or now.work_state in IN_TURN
         if in_turn or (was and (job_ended or state.exited)) or told_late:
             watched.scan_soon()
-        if (state.exited and record.place.clashes) or (is_new and watched.ledger(session.id)):
+        if (state.exited and record.place.clashes) or (is_new and watched.files_of(session.id)):
             self._warn_of_clashes(record.place.repository)
 
     def _ended_unseen(self, session: LiveSession) -> bool:
@@ -135,10 +135,10 @@ class ChangeTracking:
             self._progress.pop(session.id, None)
         if watched := self._watched_checkout_of.pop(session.id, None):
             del watched.sessions[session.id]
-            watched.set_duty(session.id, None, time.time())
+            watched.set_work_state(session.id, None, time.time())
             session.set_place(structs.replace(session.record.place, changes=None, unreviewed=None))
             self._warn(session, {})
-            in_background(watched.forget_those_gone())
+            in_background(watched.forget_removed_sessions())
 
     def _warn_of_clashes(self, repository: str | None) -> None:
         near = [
@@ -148,9 +148,11 @@ class ChangeTracking:
             if session.record.place.repository == repository
         ]
         live = {
-            each.id: (name, watched.ledger(each.id)) for name, watched, each in near if not each.state.exited
+            each.id: (name, watched.files_of(each.id))
+            for name, watched, each in near
+            if not each.state.exited
         }
-        found = ledger.clashing(live)
+        found = attribution.clashing(live)
         for _, _, session in near:
             self._warn(session, found.get(session.id, {}))
 
@@ -179,7 +181,7 @@ def _is_at_work(session: LiveSession) -> bool:
     return session.state.in_turn or session.state.name == "waiting"
 
 
-def _duty(session: LiveSession) -> Duty | None:
+def _work_state(session: LiveSession) -> WorkState | None:
     if session.state.exited:
         return None
     if _is_at_work(session):

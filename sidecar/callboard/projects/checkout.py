@@ -11,7 +11,7 @@ from callboard.core.text import readable
 
 _BRANCH = b"ref: refs/heads/"
 # What HEAD says in a repository that keeps its references in tables.
-_ELSEWHERE = _BRANCH + b".invalid"
+_IN_TABLES = _BRANCH + b".invalid"
 # After `--separate-git-dir`, git keeps no way back to the main checkout. So we note those that we have seen,
 # by their git folders, and write the path in this file among git's own on each worktree that we make.
 MAIN_NOTE = "callboard-main"
@@ -87,7 +87,7 @@ class Checkout:
     def head(self) -> Head | None:
         """None where only git can tell."""
         content = _read(self.git_dir / "HEAD")
-        if content.startswith(_BRANCH) and content != _ELSEWHERE:
+        if content.startswith(_BRANCH) and content != _IN_TABLES:
             return Head(branch=shown(content.removeprefix(_BRANCH)))
         return Head(detached=content[:7].decode()) if re.fullmatch(rb"[0-9a-f]{40,64}", content) else None
 

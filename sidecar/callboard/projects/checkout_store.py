@@ -15,13 +15,12 @@ from msgspec import Struct, structs
 
 from callboard.core.place import Changes
 from callboard.errors import Refusal
-from callboard.projects import comparing, ledger, snapshot
+from callboard.projects import attribution, comparing, snapshot
+from callboard.projects.attribution import Attribution, Candidate
 from callboard.projects.checkout import Checkout, shown
 from callboard.projects.comparing import Change
-from callboard.projects.diff import FileDiff
-from callboard.projects.ledger import Ledger, Worker
 from callboard.projects.snapshot import Snapshot
-from callboard.projects.versions import Pairs, Version, Versions
+from callboard.projects.versions import FileDiff, Pairs, Version, Versions
 from callboard.system.files import write_whole
 
 log = logging.getLogger(__name__)
@@ -29,15 +28,15 @@ log = logging.getLogger(__name__)
 SWEEP_EVERY = 3600
 
 
-class Pages(Struct, frozen=True):
+class StoredChanges(Struct, frozen=True):
     """Replaced whole and never changed, so the event loop may read one while a thread makes the next."""
 
     common_dir: bytes = b""
     last: Snapshot | None = None
-    ledgers: dict[str, Ledger] = {}
+    attributions: dict[str, Attribution] = msgspec.field(name="ledgers", default_factory=dict)
 
 
-class Survey(NamedTuple):
+class Scan(NamedTuple):
     common_dir: Path
     since: float
     snapshot: Snapshot
@@ -53,38 +52,36 @@ class CheckoutStore:
         self._folder, self._file = folder, folder / "book"
         self._swept_at = 0.0
         try:
-            self.pages = msgspec.msgpack.decode(self._file.read_bytes(), type=Pages)
+            self.stored = msgspec.msgpack.decode(self._file.read_bytes(), type=StoredChanges)
         except (OSError, msgspec.DecodeError) as error:
             if not isinstance(error, FileNotFoundError):
                 log.warning("%s can't be read, so its sessions' diffs start afresh: %s", self._file, error)
-            self.pages = Pages()
+            self.stored = StoredChanges()
 
     @property
     def common_dir(self) -> Path:
-        return Path(os.fsdecode(self.pages.common_dir))
+        return Path(os.fsdecode(self.stored.common_dir))
 
     @property
     def versions(self) -> Versions:
         return Versions(self._folder, self.common_dir)
 
-    def ledger(self, session_id: str) -> Ledger:
-        return self.pages.ledgers.get(session_id, {})
+    def files_of(self, session_id: str) -> Attribution:
+        return self.stored.attributions.get(session_id, {})
 
-    def survey(self, checkout: Checkout, earliest: float) -> Survey:
+    def scan(self, checkout: Checkout, earliest: float) -> Scan:
         """What has changed since the last one, or else since the `earliest` that anyone was at work."""
         with self._on_disk():
-            last = self.pages.last or snapshot.as_committed_at(checkout, earliest)
+            last = self.stored.last or snapshot.as_committed_at(checkout, earliest)
             now = snapshot.take(checkout, Versions(self._folder, checkout.common_dir), last)
-            return Survey(
-                checkout.common_dir, last.taken_at, now, list(comparing.changes(checkout, last, now))
-            )
+            return Scan(checkout.common_dir, last.taken_at, now, list(comparing.changes(checkout, last, now)))
 
-    def enter(self, survey: Survey, workers: Mapping[str, Worker]) -> None:
-        carry = Versions(self._folder, survey.common_dir).carry
-        ledgers = {session_id: dict(each) for session_id, each in self.pages.ledgers.items()}
+    def record(self, scan: Scan, candidates: Mapping[str, Candidate]) -> None:
+        apply_change = Versions(self._folder, scan.common_dir).apply_change
+        attributions = {session_id: dict(each) for session_id, each in self.stored.attributions.items()}
         with self._on_disk():
-            ledger.enter(ledgers, survey.changes, workers, survey.since, carry)
-        self._keep(Pages(os.fsencode(survey.common_dir), survey.snapshot, ledgers))
+            attribution.record(attributions, scan.changes, candidates, scan.since, apply_change)
+        self._save(StoredChanges(os.fsencode(scan.common_dir), scan.snapshot, attributions))
 
     def compare(self, pairs: Pairs) -> list[FileDiff]:
         with self._on_disk():
@@ -96,7 +93,10 @@ class CheckoutStore:
 
     def sizes(self, session_id: str) -> tuple[Changes | None, Changes | None]:
         """Of all its work, and of what is not reviewed."""
-        whole, fresh = ledger.whole(self.ledger(session_id)), ledger.unreviewed(self.ledger(session_id))
+        whole, fresh = (
+            attribution.whole(self.files_of(session_id)),
+            attribution.unreviewed(self.files_of(session_id)),
+        )
         size = size_of(self.compare(whole))
         return size, size if fresh == whole else size_of(self.compare(fresh))
 
@@ -104,34 +104,34 @@ class CheckoutStore:
         """`seen` has the versions that were shown, by path. Without it, the latest are taken as seen."""
         marked = {
             path: structs.replace(
-                touch, reviewed=touch.after if seen is None else seen.get(shown(path), touch.reviewed)
+                edit, reviewed=edit.after if seen is None else seen.get(shown(path), edit.reviewed)
             )
-            for path, touch in self.ledger(session_id).items()
+            for path, edit in self.files_of(session_id).items()
         }
         if seen is not None:
             # A version that git doesn't have would spoil every later diff.
-            self.compare(ledger.unreviewed(marked))
-        self._keep(structs.replace(self.pages, ledgers=self.pages.ledgers | {session_id: marked}))
+            self.compare(attribution.unreviewed(marked))
+        self._save(structs.replace(self.stored, attributions=self.stored.attributions | {session_id: marked}))
 
-    def keep_only(self, session_ids: set[str]) -> None:
+    def retain_only(self, session_ids: set[str]) -> None:
         if not session_ids:
-            self.pages = Pages()
+            self.stored = StoredChanges()
             shutil.rmtree(self._folder, ignore_errors=True)
-        elif self.pages.ledgers.keys() - session_ids:
-            kept = {name: each for name, each in self.pages.ledgers.items() if name in session_ids}
-            self._keep(structs.replace(self.pages, ledgers=kept))
+        elif self.stored.attributions.keys() - session_ids:
+            remaining = {name: each for name, each in self.stored.attributions.items() if name in session_ids}
+            self._save(structs.replace(self.stored, attributions=remaining))
 
-    def _keep(self, pages: Pages) -> None:
+    def _save(self, stored: StoredChanges) -> None:
         with self._on_disk():
             self._folder.mkdir(parents=True, exist_ok=True)
-            write_whole(self._file, msgspec.msgpack.encode(pages))
-        self.pages = pages
+            write_whole(self._file, msgspec.msgpack.encode(stored))
+        self.stored = stored
         if time.time() > self._swept_at + SWEEP_EVERY:
             self._swept_at = time.time()
-            touches = [touch for each in pages.ledgers.values() for touch in each.values()]
-            needed = {side or "" for touch in touches for side in (touch.before, touch.after, touch.reviewed)}
+            file_edits = [edit for each in stored.attributions.values() for edit in each.values()]
+            needed = {side or "" for edit in file_edits for side in (edit.before, edit.after, edit.reviewed)}
             self.versions.sweep(
-                needed | {each.now for each in (pages.last.dirty if pages.last else {}).values()}
+                needed | {each.now for each in (stored.last.dirty if stored.last else {}).values()}
             )
 
     @contextlib.contextmanager

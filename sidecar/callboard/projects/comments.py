@@ -9,7 +9,7 @@ LINE_LIMIT = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class QuotedComment:
     path: str
     # 0 for the whole file.
     first: int
@@ -18,19 +18,19 @@ class Remark:
     text: str
 
 
-def as_prompt(remarks: list[Remark], note: str, root: str) -> str:
+def as_prompt(comments: list[QuotedComment], note: str, root: str) -> str:
     """It starts with our own words, so that no comment can be taken for a slash command."""
-    count = f"{len(remarks)} comments" if len(remarks) > 1 else "a comment"
+    count = f"{len(comments)} comments" if len(comments) > 1 else "a comment"
     opening = f"I have reviewed your changes in {root} and have {count}. Please act on what follows."
-    ordered = sorted(remarks, key=lambda remark: (remark.path, remark.first))
+    ordered = sorted(comments, key=lambda comment: (comment.path, comment.first))
     return "\n\n".join(filter(None, [opening, note.strip(), *map(_paragraph, ordered)]))
 
 
-def _paragraph(remark: Remark) -> str:
+def _paragraph(comment: QuotedComment) -> str:
     """The lines are quoted, because their numbers may have moved by the time that the agent reads this."""
-    last = remark.first + len(remark.lines) - 1
-    span = f"{remark.first}-{last}" if last > remark.first else f"{remark.first}"
-    where = remark.path + f":{span}" * bool(remark.first) + " (before your change)" * remark.is_on_old_side
-    lines = (shortened(line.rstrip(), LINE_LIMIT) for line in remark.lines[:LINES_QUOTED])
+    last = comment.first + len(comment.lines) - 1
+    span = f"{comment.first}-{last}" if last > comment.first else f"{comment.first}"
+    where = comment.path + f":{span}" * bool(comment.first) + " (before your change)" * comment.is_on_old_side
+    lines = (shortened(line.rstrip(), LINE_LIMIT) for line in comment.lines[:LINES_QUOTED])
     quoted = [f"> {without_mentions(line)}" for line in lines]
-    return "\n".join([where, *quoted, *["> …"] * (len(remark.lines) > LINES_QUOTED), remark.text.strip()])
+    return "\n".join([where, *quoted, *["> …"] * (len(comment.lines) > LINES_QUOTED), comment.text.strip()])

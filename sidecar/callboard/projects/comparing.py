@@ -8,7 +8,7 @@ from pathlib import Path
 from callboard.errors import Refusal
 from callboard.projects import reflog
 from callboard.projects.checkout import Checkout, checkout_of
-from callboard.projects.git import ask, commit_of, fields, git
+from callboard.projects.git import commit_of, fields, git, try_git
 from callboard.projects.reflog import Move
 from callboard.projects.snapshot import Dirty, Snapshot, is_file, last_change, status_of
 from callboard.projects.versions import ABSENT, Version, version
@@ -101,7 +101,7 @@ class _History:
         heads, own = new.heads, [*recent, *reflog.on_branch(moves, old.branch)]
         if old.branch != new.branch:
             tip = (old.branch and commit_of(top, f"refs/heads/{old.branch}")) or old.commit
-            if ask(top, "merge-base", "--is-ancestor", tip, new.commit) is None:
+            if try_git(top, "merge-base", "--is-ancestor", tip, new.commit) is None:
                 self.has_left, self.on_branch, heads = True, _between(top, old.commit, tip), [tip]
         for start, end in reflog.brought(top, own, old.heads, heads):
             for path, sides in _between(top, start, end).items():

@@ -6,14 +6,59 @@ import functools
 import os
 import re
 import threading
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.projects.checkout import Checkout, Head, shown
-from callboard.projects.git_program import OLDEST_GIT, PROGRAM
-from callboard.system import daemons, programs
+from callboard.sessions.environment import login_environment
+from callboard.system import daemons, programs, scripts
+
+# The first with `rev-parse --end-of-options`.
+OLDEST_GIT = (2, 30)
+MOST_FOLDERS = 200
+# All that launchd, systemd or cron put on the PATH of what they start.
+_SYSTEM = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+
+
+class GitProgram:
+    """Only the sidecar's own PATH and the login shell's say which git it is. An agent sets neither."""
+
+    def __init__(self) -> None:
+        self._login: asyncio.Future[dict[str, str]] | None = None
+        self._trusted = _folders(os.environ)
+        # An agent may write in some of these, such as a project's .venv/bin, so they serve only for helpers.
+        self._of_sessions: list[str] = []
+
+    async def ask_login_shell(self) -> None:
+        """The shell runs once, when git is first needed."""
+        self._login = self._login or asyncio.ensure_future(login_environment(dict(os.environ)))
+        chosen = [folder for folder in _folders(os.environ) if folder not in _SYSTEM]
+        self._trusted = [*chosen, *_folders(await asyncio.shield(self._login))]
+
+    def add_path_of(self, env: Mapping[str, str]) -> None:
+        """Takes the environment in which a person has started a session."""
+        self._of_sessions = list(dict.fromkeys([*_folders(env), *self._of_sessions]))[:MOST_FOLDERS]
+
+    def find(self) -> str | None:
+        return scripts.on_path("git", {"PATH": os.pathsep.join(self._trusted)})
+
+    def path(self, caller: Mapping[str, str] | None) -> str:
+        first = _folders(caller) if caller else []
+        return os.pathsep.join(dict.fromkeys([*first, *self._trusted, *self._of_sessions]))
+
+
+def _folders(env: Mapping[str, str]) -> list[str]:
+    """Git runs in a checkout, where a relative folder would hold whatever an agent has put there."""
+    return list(filter(os.path.isabs, scripts.variables(env).get("PATH", os.defpath).split(os.pathsep)))
+
+
+PROGRAM = GitProgram()
+
 
 # In seconds: for git to go through a whole checkout, and for an answer that someone waits for.
 WORK_TIMEOUT = 300
@@ -26,7 +71,7 @@ _OF_ANOTHER_REPOSITORY = re.compile(
 )
 _ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 # Looking must start none of the repository's hooks or daemons, and leave no file in it.
-_UNSEEN = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.splitIndex=false")
+_NO_SIDE_EFFECTS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.splitIndex=false")
 _PLAIN = ("core.safecrlf=false", "core.quotePath=false", "log.showSignature=false")
 
 # The folder and the command of each git that is running, by thread.
@@ -45,7 +90,7 @@ def git(
     given = os.environ if env is None else env
     variables = {name: value for name, value in given.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(name)}
     variables |= {"PATH": PROGRAM.path(env), **_ALWAYS, **(extra or {})}
-    settings = [word for each in (*_UNSEEN, *_PLAIN) for word in ("-c", each)] if env is None else []
+    settings = [word for each in (*_NO_SIDE_EFFECTS, *_PLAIN) for word in ("-c", each)] if env is None else []
     command = next(word for word in args if not word.startswith("-"))
     _running[threading.get_ident()] = folder, command
     try:
@@ -108,7 +153,7 @@ def _stuck(folder: Path, command: str, seconds: float) -> Refusal:
     return Refusal("git_timeout", f"{what} did not finish in {seconds} seconds, in {shown(folder)}. {cure}")
 
 
-def ask(folder: Path, *args: str) -> str | None:
+def try_git(folder: Path, *args: str) -> str | None:
     """The text of a quick answer, or None where git fails to say no."""
     try:
         return os.fsdecode(git(folder, *args, timeout=ANSWER_TIMEOUT).removesuffix(b"\n"))
@@ -119,15 +164,15 @@ def ask(folder: Path, *args: str) -> str | None:
 
 
 def commit_of(folder: Path, name: str) -> str | None:
-    return ask(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    return try_git(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
 
 def head_of(checkout: Checkout) -> Head:
     if head := checkout.head():
         return head
-    if name := ask(checkout.git_dir, "--git-dir=.", "symbolic-ref", "--quiet", "HEAD"):
+    if name := try_git(checkout.git_dir, "--git-dir=.", "symbolic-ref", "--quiet", "HEAD"):
         return Head(branch=shown(name.removeprefix("refs/heads/")))
-    return Head(detached=ask(checkout.git_dir, "--git-dir=.", "rev-parse", "--short=7", "HEAD"))
+    return Head(detached=try_git(checkout.git_dir, "--git-dir=.", "rev-parse", "--short=7", "HEAD"))
 
 
 def remotes(folder: Path) -> dict[str, str]:
@@ -148,3 +193,31 @@ def fields(output: bytes) -> list[bytes]:
 def quoted(path: bytes) -> bytes:
     """For the places where git takes a path on a line or in a list."""
     return b'"' + re.sub(rb"[^\w/.-]", lambda odd: b"\\%03o" % ord(odd[0]), path) + b'"'
+
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+AT_ONCE = 3
+# In seconds. Work that takes longer no longer counts towards AT_ONCE.
+SLOT_TIMEOUT = 2
+
+# A thread is made only when none is free. They are not asyncio's few, which the rest of the sidecar needs.
+_threads = ThreadPoolExecutor(4096, "git")
+_slots: WeakValueDictionary[Path, asyncio.Semaphore] = WeakValueDictionary()
+
+
+async def off_loop(work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
+    await PROGRAM.ask_login_shell()
+    return await asyncio.wrap_future(_threads.submit(work, *args, **options))
+
+
+async def few_at_once(common_dir: Path, work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
+    """A hundred worktrees of a repository that finish together must not take the whole machine."""
+    await PROGRAM.ask_login_shell()
+    async with _slots.setdefault(common_dir, asyncio.Semaphore(AT_ONCE)):
+        running = asyncio.wrap_future(_threads.submit(work, *args, **options))
+        # Its caller may leave, and asyncio would log an error that nobody has read.
+        running.add_done_callback(lambda done: done.cancelled() or done.exception())
+        await asyncio.wait([running], timeout=SLOT_TIMEOUT)
+    return await running

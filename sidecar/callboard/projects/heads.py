@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 # In seconds. Sessions often start together, and each new folder means a new watch.
 GATHER = 0.2
-_HOLD_HEAD = ("HEAD", "tables.list")
+_HEAD_FILES = ("HEAD", "tables.list")
 
 
 class Heads:
@@ -44,7 +44,7 @@ class Heads:
         try:
             async for events in watchfiles.awatch(
                 *folders,
-                watch_filter=lambda _, path: Path(path).name in _HOLD_HEAD,
+                watch_filter=lambda _, path: Path(path).name in _HEAD_FILES,
                 recursive=False,
                 step=300,
             ):

@@ -17,10 +17,10 @@ from callboard.core.record import Record
 from callboard.core.text import is_unicode, one_line
 from callboard.errors import Refusal
 from callboard.projects import branches, removal, worktrees
+from callboard.projects.attribution import SLACK
 from callboard.projects.checkout import Checkout, checkout_of, real, shown
-from callboard.projects.ledger import SLACK
+from callboard.projects.git import off_loop
 from callboard.projects.projects import Projects
-from callboard.projects.threads import off_loop
 from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession

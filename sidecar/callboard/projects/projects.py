@@ -15,11 +15,9 @@ from callboard.core.work import Conversation, Filter, Page
 from callboard.errors import Refusal
 from callboard.projects.changes import ChangeTracking
 from callboard.projects.checkout import Checkout, Head, checkout_of, shown
-from callboard.projects.directory import Directory
-from callboard.projects.git import head_of
-from callboard.projects.git_program import PROGRAM
+from callboard.projects.git import PROGRAM, few_at_once, head_of
 from callboard.projects.heads import Heads
-from callboard.projects.threads import few_at_once
+from callboard.projects.saved_projects import SavedProjects
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
@@ -39,7 +37,7 @@ class Transcripts(Protocol):
 class Projects(Part):
     def __init__(self, board: Board, transcripts: Transcripts) -> None:
         self.board = board
-        self.directory = Directory(board.store)
+        self.saved_projects = SavedProjects(board.store)
         self.changes = ChangeTracking(board.sessions, board.home, self._edits)
         self._transcripts = transcripts
         self._heads = Heads(lambda session_id: self._place_again(board.sessions[session_id]))
@@ -55,15 +53,18 @@ class Projects(Part):
 
     def of_folder(self, folder: str) -> Project:
         """Any thread may call this."""
-        return self.directory.of_folder(folder)
+        return self.saved_projects.of_folder(folder)
 
     def id_of(self, folder: str) -> str:
         return self.of_folder(folder).id
 
     def all(self) -> list[Project]:
         """Those that are saved, and those that a session is in."""
-        ids = {*self.directory.saved, *(each.record.place.project for each in self.board.sessions.values())}
-        found = {project.id: project for project in map(self.directory.of_id, ids) if project}
+        ids = {
+            *self.saved_projects.saved,
+            *(each.record.place.project for each in self.board.sessions.values()),
+        }
+        found = {project.id: project for project in map(self.saved_projects.of_id, ids) if project}
         return sorted(found.values(), key=lambda project: (by_name(project.name), project.id))
 
     def find(self, reference: str | None, cwd: str = "") -> Project:
@@ -72,7 +73,9 @@ class Projects(Part):
             raise Refusal("bad_params", "A project or folder can't hold a NUL character.")
         if reference is None and not os.path.isabs(cwd):  # noqa: PTH117
             raise Refusal("bad_params", "Name a project, or give the whole path of a folder in it.")
-        return self.of_folder(cwd) if reference is None else self.directory.find(reference, self.all(), cwd)
+        return (
+            self.of_folder(cwd) if reference is None else self.saved_projects.find(reference, self.all(), cwd)
+        )
 
     def place_of(self, folder: str, known: Place | None = None) -> Place:
         """Where something that runs in this folder is."""
@@ -93,7 +96,7 @@ class Projects(Part):
     # Changing
 
     def save(self, project: Project) -> Project:
-        saved = self.directory.save(project)
+        saved = self.saved_projects.save(project)
         for session in self.board.sessions.values():
             if session.record.place.project == project.id:
                 session.set_place(structs.replace(session.record.place, project=saved.id))
@@ -101,7 +104,7 @@ class Projects(Part):
         return saved
 
     def forget(self, project: Project) -> None:
-        self.directory.forget(project)
+        self.saved_projects.forget(project)
         self._regroup()
 
     # Sessions
@@ -143,7 +146,7 @@ class Projects(Part):
         return structs.replace(record.place, project=parent.record.place.project, assigned=True)
 
     def _in_project(self, folder: str, place: Place) -> Place:
-        assigned = self.directory.of_id(place.project) if place.assigned else None
+        assigned = self.saved_projects.of_id(place.project) if place.assigned else None
         is_there = os.path.isdir(folder)  # noqa: PTH112  (never raises)
         project = assigned or self.of_folder(folder if is_there else place.repository or folder)
         return structs.replace(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from callboard.projects.git import ask
+from callboard.projects.git import try_git
 from callboard.projects.snapshot import Snapshot
 
 MOST_ENTRIES = 1000
@@ -45,7 +45,9 @@ class Move(NamedTuple):
 def read(top: Path, branch: str | None) -> list[Move]:
     """Newest first. HEAD is on `branch` now."""
     how = ("--walk-reflogs", f"--max-count={MOST_ENTRIES}", "--date=unix", "--format=%H %P %gd %gs")
-    entries = re.findall(r"(?m)^(\w+) ([\w ]*) \S*@\{(\d+)\} (.*)", ask(top, "log", *how, "HEAD", "--") or "")
+    entries = re.findall(
+        r"(?m)^(\w+) ([\w ]*) \S*@\{(\d+)\} (.*)", try_git(top, "log", *how, "HEAD", "--") or ""
+    )
     moves = []
     for (commit, parents, at, why), earlier in zip(entries, [*entries[1:], *entries[-1:]], strict=True):
         moves.append(Move(earlier[0], commit, parents.split(), int(at), why, branch))
@@ -79,10 +81,10 @@ def brought(top: Path, own: list[Move], old: list[str], new: list[str]) -> Itera
     parents = {move.commit: move.parents for move in own if move.made_its_commit}
     had, has = _others_tips(old, parents), _others_tips(new, parents)
     for tip in sorted(had - has):
-        if (base := ask(top, "merge-base", tip, *new)) and base != tip:
+        if (base := try_git(top, "merge-base", tip, *new)) and base != tip:
             yield tip, base
     for tip in sorted(has - had):
-        if (base := ask(top, "merge-base", tip, *old)) and base != tip:
+        if (base := try_git(top, "merge-base", tip, *old)) and base != tip:
             yield base, tip
 
 

@@ -6,7 +6,7 @@ import shlex
 from callboard.errors import Refusal
 from callboard.projects import unsaved, worktrees
 from callboard.projects.checkout import Checkout, shown
-from callboard.projects.git import ask, commit_of, git
+from callboard.projects.git import commit_of, git, try_git
 
 # Among git's files on a worktree: the mark of what the last refusal named. A force means that work, no more.
 _REFUSED = "callboard-refused"
@@ -46,7 +46,7 @@ def undo(checkout: Checkout, plan: worktrees.Plan) -> str | None:
         branch, commit = plan.new_branch
         # A branch that has moved since has someone's work, and stays.
         if commit_of(checkout.top, f"refs/heads/{branch}") == commit:
-            ask(checkout.top, "branch", "--delete", "--force", "--", branch)
+            try_git(checkout.top, "branch", "--delete", "--force", "--", branch)
     with contextlib.suppress(OSError):
         plan.top.parent.rmdir()
     return None

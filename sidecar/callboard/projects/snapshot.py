@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from callboard.errors import Refusal
 from callboard.projects.checkout import Checkout, checkout_of, is_home, shown
-from callboard.projects.git import ask, commit_of, fields, git
+from callboard.projects.git import commit_of, fields, git, try_git
 from callboard.projects.versions import (
     ABSENT,
     PLAIN_FILE,
@@ -25,7 +25,7 @@ from callboard.system.files import changed_at
 LARGEST_FILE = 4 * 1024 * 1024
 MOST_UNTRACKED = 2000
 # A file that changed this few seconds ago could change again without a new time stamp.
-UNSETTLED = 2
+RECENT_WRITE = 2
 _LINK = b"120000"
 
 
@@ -76,7 +76,7 @@ def as_committed_at(checkout: Checkout, moment: float) -> Snapshot:
 def _take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
     top, snapshot = checkout.top, Snapshot(taken_at=time.time(), commit=None, merging=checkout.merging)
     # Where a repository of dotfiles is told to hide them, they are all else that is in the home folder.
-    skips_untracked = is_home(top) and ask(top, "config", "--get", "status.showUntrackedFiles") == "no"
+    skips_untracked = is_home(top) and try_git(top, "config", "--get", "status.showUntrackedFiles") == "no"
     how = (
         "--branch",
         "--no-ahead-behind",
@@ -107,7 +107,7 @@ def _take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
     snapshot.recent_moves = _moves_since(checkout, int(snapshot.taken_at) - 1)
     if skips_untracked:
         snapshot.notes.append("Untracked files are left out, as status.showUntrackedFiles says.")
-    for path in _few_enough(untracked, snapshot.notes):
+    for path in _without_crowded_folders(untracked, snapshot.notes):
         snapshot.dirty.setdefault(path, Dirty(ABSENT))
     _read(top, versions, snapshot, last, modes)
     for path, mode in modes.items():
@@ -122,7 +122,7 @@ def _read_submodule(folder: Path, versions: Versions, dirty: Dirty, staged: str)
     if (inner := checkout_of(folder)) and inner.top == folder:
         inside = _take(inner, versions, Snapshot(taken_at=0, commit=None))
         # One that is only behind has not been updated since a pull, which is nobody's work.
-        if inside.commit and ask(folder, "rev-list", "--max-count=1", f"{staged}..{inside.commit}", "--"):
+        if inside.commit and try_git(folder, "rev-list", "--max-count=1", f"{staged}..{inside.commit}", "--"):
             commit = inside.commit
         for path, each in sorted(inside.dirty.items()):
             how = "deleted" if not each.now else "changed" if each.committed else "added"
@@ -131,7 +131,7 @@ def _read_submodule(folder: Path, versions: Versions, dirty: Dirty, staged: str)
             dirty.written_at = max(dirty.written_at, each.written_at, last_change(folder / os.fsdecode(path)))
         lines += [f"{note}\n".encode() for note in inside.notes]
     if lines:
-        dirty.now = version(PLAIN_FILE, versions.keep([b"".join([submodule_text(commit), *lines])])[0])
+        dirty.now = version(PLAIN_FILE, versions.store([b"".join([submodule_text(commit), *lines])])[0])
     else:
         dirty.now = version(SUBMODULE, commit.encode())
 
@@ -139,11 +139,11 @@ def _read_submodule(folder: Path, versions: Versions, dirty: Dirty, staged: str)
 def _moves_since(checkout: Checkout, second: int) -> int:
     if not checkout.may_have_moved(second):
         return 0
-    listed = ask(checkout.top, "log", "--walk-reflogs", f"--since=@{second}", "--format=%H", "HEAD", "--")
+    listed = try_git(checkout.top, "log", "--walk-reflogs", f"--since=@{second}", "--format=%H", "HEAD", "--")
     return len((listed or "").split())
 
 
-def _few_enough(untracked: list[bytes], notes: list[str]) -> list[bytes]:
+def _without_crowded_folders(untracked: list[bytes], notes: list[str]) -> list[bytes]:
     """A folder that should have been ignored is left out, and hides nothing else."""
     by_folder = Counter(map(_first_folder, untracked))
     while by_folder.total() > MOST_UNTRACKED:
@@ -168,7 +168,7 @@ def _read(
         if (found := status_of(file)) is None or not is_file(found):
             continue
         stamp = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
-        dirty.stamp = stamp if changed_at(found) < snapshot.taken_at - UNSETTLED else ""
+        dirty.stamp = stamp if changed_at(found) < snapshot.taken_at - RECENT_WRITE else ""
         if (known := last.dirty.get(path)) and known.stamp == stamp:
             dirty.now = known.now
         elif stat.S_ISLNK(found.st_mode):
@@ -181,7 +181,7 @@ def _read(
             else:
                 # The NUL makes it binary to git, and the rest makes it differ when the file does.
                 others[path] = b"\0%d bytes, written at %d" % (found.st_size, found.st_mtime_ns)
-    names = versions.keep_files(top, files) + versions.keep(list(others.values()))
+    names = versions.store_files(top, files) + versions.store(list(others.values()))
     for path, name in zip([*files, *others], names, strict=True):
         snapshot.dirty[path].now = version(modes[path], name)
 

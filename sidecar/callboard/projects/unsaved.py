@@ -14,7 +14,7 @@ from callboard.core.text import counted
 from callboard.errors import Refusal
 from callboard.projects import worktrees
 from callboard.projects.checkout import Checkout, checkout_of, is_git_dir, real, shown
-from callboard.projects.git import ask, fields, git
+from callboard.projects.git import fields, git, try_git
 from callboard.projects.rebuildable import Rebuildable
 from callboard.system.files import changed_at
 
@@ -75,7 +75,7 @@ def _in_checkout(checkout: Checkout) -> Iterator[Loss]:
         tracked.append(path)
         if mode == "160000":
             inner.append(path)
-        elif flag not in "HM" and (top / path).is_file() and ask(top, "hash-object", "--", path) != name:
+        elif flag not in "HM" and (top / path).is_file() and try_git(top, "hash-object", "--", path) != name:
             # Git doesn't look at a file that is marked assume-unchanged or skip-worktree.
             changed.append(path)
     if changed:
@@ -148,13 +148,15 @@ def _is_same(file: Path, other: Path) -> bool:
 
 def _in_history(worktree: Checkout, *, with_branch: bool) -> Iterator[Loss]:
     folder = worktree.git_dir
-    if ask(folder, *_HERE, "rev-parse", "--quiet", "--verify", "HEAD"):
-        own = with_branch and ask(folder, *_HERE, "symbolic-ref", "--quiet", "HEAD")
+    if try_git(folder, *_HERE, "rev-parse", "--quiet", "--verify", "HEAD"):
+        own = with_branch and try_git(folder, *_HERE, "symbolic-ref", "--quiet", "HEAD")
         # A branch's name can't hold what a glob would take for a wildcard.
         others = [f"--exclude={own.removeprefix('refs/heads/')}"] if own else []
         if commits := _commits(folder, "HEAD", "--not", *others, "--branches", "--remotes"):
-            kept = " (the branch stays)" if own else ""
-            yield Loss(f"{counted(len(commits), 'commit')} that no remote or other branch has{kept}", commits)
+            remaining = " (the branch stays)" if own else ""
+            yield Loss(
+                f"{counted(len(commits), 'commit')} that no remote or other branch has{remaining}", commits
+            )
     # A worktree has its own clone of each submodule, and keeps it even after `git submodule deinit`.
     for module in _modules(folder / "modules"):
         if commits := _unpushed(module):

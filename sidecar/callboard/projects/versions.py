@@ -6,12 +6,30 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects.checkout import shown
-from callboard.projects.diff import FileDiff
 from callboard.projects.git import fields, git, quoted
+
+VersionName = Annotated[str, Meta(pattern="^1[02]0[0-7]{3}:[0-9a-f]{40,64}$")]
+
+
+class FileDiff(Wire, kw_only=True):
+    """One file's change."""
+
+    path: Annotated[str, Meta(description="From the top of the repository, with odd bytes spelt out.")]
+    status: Literal["added", "changed", "deleted", "renamed"]
+    old_path: Annotated[str | None, Meta(description="Where a renamed file was.")] = None
+    before: Annotated[str | None, Meta(description="A version for `diff/text`. Null if it is new.")]
+    after: Annotated[str | None, Meta(description="A version for `diff/text`. Null if it is gone.")]
+    added: int
+    removed: int
+    binary: Annotated[bool, Meta(description="Or too large: its lines are not compared.")]
+
 
 # `MODE:OBJECT`, or ABSENT.
 Version = str
@@ -19,7 +37,7 @@ ABSENT: Version = ""
 Pairs = Mapping[bytes, tuple[Version, Version]]
 
 # An editor may still show a version that nothing else needs.
-KEEP_UNUSED = 86400
+UNUSED_SECONDS = 86400
 
 SUBMODULE = b"160000"
 PLAIN_FILE = b"100644"
@@ -56,7 +74,7 @@ class Versions:
         # So that they can be read after their worktree has gone.
         self._anywhere = self._ours | {"GIT_DIR": str(common_dir)}
 
-    def keep_files(self, top: Path, paths: list[bytes]) -> list[bytes]:
+    def store_files(self, top: Path, paths: list[bytes]) -> list[bytes]:
         """As `git add` would store them, line endings and all."""
         if not paths:
             return []
@@ -64,7 +82,7 @@ class Versions:
         listed = b"".join(quoted(path) + b"\n" for path in paths)
         return git(top, "hash-object", "-w", "--stdin-paths", stdin=listed, extra=self._ours).split()
 
-    def keep(self, contents: list[bytes]) -> list[bytes]:
+    def store(self, contents: list[bytes]) -> list[bytes]:
         if not contents:
             return []
         with self._written(contents) as files:
@@ -75,7 +93,9 @@ class Versions:
         name = wanted.partition(":")[2]
         return submodule_text(name) if is_submodule(wanted) else self._git("cat-file", "blob", name)
 
-    def carry(self, target: Version, old: Version, new: Version, *, force: bool = False) -> Version | None:
+    def apply_change(
+        self, target: Version, old: Version, new: Version, *, force: bool = False
+    ) -> Version | None:
         """`target` with the change from `old` to `new` made in it, if that fits or `force` lets it win."""
         if target in (old, new):
             return new
@@ -92,7 +112,7 @@ class Versions:
             if refusal.code != "git_failed":
                 raise
             return None
-        return f"{target.partition(':')[0]}:{self.keep([merged])[0].decode()}"
+        return f"{target.partition(':')[0]}:{self.store([merged])[0].decode()}"
 
     def compare(self, pairs: Pairs) -> list[FileDiff]:
         if not pairs:
@@ -129,7 +149,7 @@ class Versions:
         return self._diff(pairs, "--patch") if pairs else b""
 
     def sweep(self, needed: set[Version]) -> None:
-        names, too_old = {each.partition(":")[2] for each in needed}, time.time() - KEEP_UNUSED
+        names, too_old = {each.partition(":")[2] for each in needed}, time.time() - UNUSED_SECONDS
         for file in self._objects.glob("??/*"):
             with contextlib.suppress(OSError):
                 if file.parent.name + file.name not in names and file.stat().st_mtime < too_old:
@@ -137,7 +157,7 @@ class Versions:
 
     def _diff(self, pairs: Pairs, *how: str) -> bytes:
         modules = list({side for pair in pairs.values() for side in pair if is_submodule(side)})
-        texts = self.keep([self.read(each) for each in modules])
+        texts = self.store([self.read(each) for each in modules])
         as_file = {each: version(PLAIN_FILE, text) for each, text in zip(modules, texts, strict=True)}
         with self._scratch() as scratch:
             before, after = str(scratch / "before"), str(scratch / "after")

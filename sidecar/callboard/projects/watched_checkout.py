@@ -13,12 +13,11 @@ from typing import TypeVar
 from msgspec import structs
 
 from callboard.errors import Refusal
+from callboard.projects.attribution import IN_TURN, Attribution, Candidate, WorkPeriod, WorkState
 from callboard.projects.checkout import Checkout, checkout_of, real
 from callboard.projects.checkout_store import CheckoutStore
 from callboard.projects.comparing import Change
-from callboard.projects.git import in_time
-from callboard.projects.ledger import IN_TURN, Duty, Ledger, Shift, Worker
-from callboard.projects.threads import few_at_once, off_loop
+from callboard.projects.git import few_at_once, in_time, off_loop
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background, to_its_end
 
@@ -41,47 +40,47 @@ class WatchedCheckout:
         self.checkout: Checkout | None = None
         self._top, self._folder, self._edits, self._on_change = top, folder, edits, on_change
         self._store: CheckoutStore | None = None
-        self._shifts: dict[str, list[Shift]] = {}
+        self._periods: dict[str, list[WorkPeriod]] = {}
         # The ledger that each session's figures were counted from.
-        self._counted: dict[str, Ledger] = {}
-        self._turn = asyncio.Lock()
+        self._counted: dict[str, Attribution] = {}
+        self._lock = asyncio.Lock()
         self._is_due = self._is_being_made = False
         self._scanning: asyncio.Task[None] | None = None
         # The scan that has not begun yet. All who ask for one meanwhile share it.
         self._next_scan: asyncio.Task[str | None] | None = None
 
-    def ledger(self, session_id: str) -> Ledger:
-        return self._store.ledger(session_id) if self._store else {}
+    def files_of(self, session_id: str) -> Attribution:
+        return self._store.files_of(session_id) if self._store else {}
 
     def is_in_doubt(self, session_id: str) -> bool:
-        return any(touch.doubted_since is not None for touch in self.ledger(session_id).values())
+        return any(edit.doubted_since is not None for edit in self.files_of(session_id).values())
 
     def has_news_of(self, session_id: str) -> bool:
         """Whether it has been at work since the last scan."""
-        return bool(self._shifts.get(session_id))
+        return bool(self._periods.get(session_id))
 
     # Who is at work
 
-    def duty(self, session_id: str) -> Duty | None:
-        shifts = self._shifts.get(session_id)
-        return shifts[-1].duty if shifts and shifts[-1].end == math.inf else None
+    def work_state(self, session_id: str) -> WorkState | None:
+        periods = self._periods.get(session_id)
+        return periods[-1].work_state if periods and periods[-1].end == math.inf else None
 
-    def set_duty(self, session_id: str, duty: Duty | None, at: float) -> None:
-        shifts = self._shifts.setdefault(session_id, [])
-        if was := self.duty(session_id):
-            shifts[-1] = dataclasses.replace(shifts[-1], end=at)
+    def set_work_state(self, session_id: str, work_state: WorkState | None, at: float) -> None:
+        periods = self._periods.setdefault(session_id, [])
+        if was := self.work_state(session_id):
+            periods[-1] = dataclasses.replace(periods[-1], end=at)
         if was == "asking":
-            shifts.append(Shift("turn", max(shifts[-1].start, at - ANSWER_TIMEOUT), at))
-        if duty:
-            shifts.append(Shift(duty, at))
+            periods.append(WorkPeriod("turn", max(periods[-1].start, at - ANSWER_TIMEOUT), at))
+        if work_state:
+            periods.append(WorkPeriod(work_state, at))
 
-    async def catch_up(self, turns: dict[str, Shift]) -> None:
+    async def catch_up(self, turns: dict[str, WorkPeriod]) -> None:
         """After a restart. A turn may have ended with no time left for its scan."""
-        async with self._opened() as store:
-            scanned_at = store.pages.last.taken_at if store.pages.last else 0
+        async with self._locked_store() as store:
+            scanned_at = store.stored.last.taken_at if store.stored.last else 0
         for session_id, turn in turns.items():
             if turn.end > scanned_at:
-                self._shifts.setdefault(session_id, []).insert(0, turn)
+                self._periods.setdefault(session_id, []).insert(0, turn)
                 self.scan_soon()
         self._on_change()
 
@@ -103,7 +102,7 @@ class WatchedCheckout:
         if self._store is None:
             store = await asyncio.to_thread(CheckoutStore, self._folder)
             if self._store is None:
-                self._store, self._counted = store, dict(store.pages.ledgers)
+                self._store, self._counted = store, dict(store.stored.attributions)
         return self._store
 
     async def read(self, work: Callable[..., T], *args: object) -> T:
@@ -126,17 +125,17 @@ class WatchedCheckout:
         """While a scan is stuck it is refused."""
         async with AsyncExitStack() as stack:
             async with in_time(self._top, self._folder):
-                store = await stack.enter_async_context(self._opened())
+                store = await stack.enter_async_context(self._locked_store())
             yield store
 
-    async def forget_those_gone(self) -> None:
-        async with self._opened() as store:
-            await asyncio.to_thread(store.keep_only, set(self.sessions))
+    async def forget_removed_sessions(self) -> None:
+        async with self._locked_store() as store:
+            await asyncio.to_thread(store.retain_only, set(self.sessions))
             await self._count(store)
 
     @asynccontextmanager
-    async def _opened(self) -> AsyncIterator[CheckoutStore]:
-        async with self._turn:
+    async def _locked_store(self) -> AsyncIterator[CheckoutStore]:
+        async with self._lock:
             yield await self.store()
 
     # Scanning
@@ -167,7 +166,7 @@ class WatchedCheckout:
         return await asyncio.shield(self._next_scan)
 
     async def _scan(self) -> str | None:
-        async with self._opened() as store:
+        async with self._locked_store() as store:
             self._is_due, self._next_scan = False, None
             checkout = self.checkout
             if checkout is None or checkout != checkout_of(checkout.top):
@@ -185,51 +184,49 @@ class WatchedCheckout:
     def _warn(self, refusal: Refusal) -> str:
         trouble = f"Its changes may be out of date. {refusal.plain}"
         for session in self.sessions.values():
-            if session.id in self._shifts:
+            if session.id in self._periods:
                 session.warn("changes", trouble)
         return trouble
 
     async def _store_changes(self, store: CheckoutStore, checkout: Checkout) -> None:
-        starts = [shift.start for shifts in self._shifts.values() for shift in shifts]
-        survey = await few_at_once(
-            checkout.common_dir, store.survey, checkout, min(starts, default=time.time())
-        )
+        starts = [period.start for periods in self._periods.values() for period in periods]
+        scan = await few_at_once(checkout.common_dir, store.scan, checkout, min(starts, default=time.time()))
         if self._is_being_made:
-            by_git = [
-                dataclasses.replace(each, is_written=False, replaces_old=True) for each in survey.changes
-            ]
-            survey = survey._replace(changes=by_git)
-        await self._wait_for_answers(survey.changes)
+            by_git = [dataclasses.replace(each, is_written=False, replaces_old=True) for each in scan.changes]
+            scan = scan._replace(changes=by_git)
+        await self._wait_for_answers(scan.changes)
         # Only now, because a turn may have begun while git was looking.
-        workers = {session_id: Worker(list(shifts)) for session_id, shifts in self._shifts.items()}
-        for session_id, worker in list(workers.items()):
+        candidates = {session_id: Candidate(list(periods)) for session_id, periods in self._periods.items()}
+        for session_id, candidate in list(candidates.items()):
             session = self.sessions.get(session_id)
-            was_busy = survey.changes and any(worker.was_on(each, survey.since, math.inf) for each in IN_TURN)
+            was_busy = scan.changes and any(candidate.was_in(each, scan.since, math.inf) for each in IN_TURN)
             if session and (was_busy or self.is_in_doubt(session_id)):
                 edits = await off_loop(_within, checkout.top, session.record.cwd, await self._edits(session))
-                workers[session_id] = Worker(worker.shifts, edits)
-        await few_at_once(checkout.common_dir, store.enter, survey, workers)
-        self._drop_shifts_before(survey.snapshot.taken_at)
+                candidates[session_id] = Candidate(candidate.periods, edits)
+        await few_at_once(checkout.common_dir, store.record, scan, candidates)
+        self._drop_periods_before(scan.snapshot.taken_at)
 
     async def _wait_for_answers(self, changes: list[Change]) -> None:
         """One who still seems to ask may have made the latest changes, which would go to another."""
-        asked_at = [shifts[-1].start for name, shifts in self._shifts.items() if self.duty(name) == "asking"]
+        asked_at = [
+            periods[-1].start for name, periods in self._periods.items() if self.work_state(name) == "asking"
+        ]
         latest = max((change.at for change in changes), default=0)
-        if asked_at and sum(map(bool, self._shifts.values())) > 1 and latest > min(asked_at):
+        if asked_at and sum(map(bool, self._periods.values())) > 1 and latest > min(asked_at):
             await asyncio.sleep(min(ANSWER_TIMEOUT, latest + ANSWER_TIMEOUT - time.time()))
 
-    def _drop_shifts_before(self, moment: float) -> None:
-        for session_id, shifts in list(self._shifts.items()):
-            shifts[:] = [shift for shift in shifts if shift.end > moment]
+    def _drop_periods_before(self, moment: float) -> None:
+        for session_id, periods in list(self._periods.items()):
+            periods[:] = [period for period in periods if period.end > moment]
             session = self.sessions.get(session_id)
-            if session is None or (session.state.exited and not shifts):
-                del self._shifts[session_id]
+            if session is None or (session.state.exited and not periods):
+                del self._periods[session_id]
 
     async def _count(self, store: CheckoutStore) -> None:
         for session_id, session in list(self.sessions.items()):
-            if (ledger := store.ledger(session_id)) != self._counted.get(session_id, {}):
+            if (files := store.files_of(session_id)) != self._counted.get(session_id, {}):
                 changes, unreviewed = await few_at_once(store.common_dir, store.sizes, session_id)
-                self._counted[session_id] = ledger
+                self._counted[session_id] = files
                 # It may have been resumed meanwhile.
                 session = self.sessions.get(session_id, session)
                 session.set_place(

@@ -18,7 +18,7 @@ from callboard.core.text import has_control
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects.checkout import MAIN_NOTE, Checkout, checkout_of, real, shown
-from callboard.projects.git import ask, commit_of, fields, git, head_of
+from callboard.projects.git import commit_of, fields, git, head_of, try_git
 
 
 class Note(Wire, kw_only=True):
@@ -103,7 +103,7 @@ def check_branch(checkout: Checkout, branch: str) -> None:
     is_plain = (
         not branch.startswith(("-", "refs/")) and branch not in ("HEAD", "@") and not has_control(branch)
     )
-    if not is_plain or ask(checkout.top, "check-ref-format", f"refs/heads/{branch}") is None:
+    if not is_plain or try_git(checkout.top, "check-ref-format", f"refs/heads/{branch}") is None:
         rule = "It can't start with `-`, or hold spaces, `..` or any of ~^:?*[\\"
         raise Refusal("bad_branch", f"{branch[:200]!r} can't be a branch's name. {rule}.")
 

@@ -23,7 +23,7 @@ class Start(NamedTuple):
 def start_of(folder: Path, branch: str, remote: str | None, env: dict[str, str]) -> Start:
     """The newest copy of the default branch. `remote` is the tracker's own, if it has one."""
     refs = (
-        git.ask(folder, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes") or ""
+        git.try_git(folder, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes") or ""
     ).split()
     if not refs or any(re.fullmatch(rf"refs/(heads|remotes/[^/]+)/{re.escape(branch)}", ref) for ref in refs):
         return Start()
@@ -34,7 +34,7 @@ def start_of(folder: Path, branch: str, remote: str | None, env: dict[str, str])
         return Start()
     name = name or _last_known(folder, remote, refs)
     ours, theirs = f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
-    is_ours_newer = git.ask(folder, "merge-base", "--is-ancestor", theirs, ours) is not None
+    is_ours_newer = git.try_git(folder, "merge-base", "--is-ancestor", theirs, ours) is not None
     base = ours if is_ours_newer or not git.commit_of(folder, theirs) else theirs
     warning = f"Its branch starts from your last copy of {name}, as {remote} could not be fetched. {failure}"
     return Start(base, shown(warning) if failure else None)
@@ -59,7 +59,7 @@ def _fetch(folder: Path, remote: str, branch: str, env: dict[str, str]) -> tuple
 def _last_known(folder: Path, remote: str | None, refs: list[str]) -> str:
     """As the clone has it on record, else by its usual names, else the only branch."""
     theirs = f"refs/remotes/{remote}/"
-    recorded = (git.ask(folder, "symbolic-ref", "--quiet", f"{theirs}HEAD") or "").removeprefix(theirs)
+    recorded = (git.try_git(folder, "symbolic-ref", "--quiet", f"{theirs}HEAD") or "").removeprefix(theirs)
     names = {
         ref.removeprefix(prefix)
         for ref in refs
@@ -68,7 +68,7 @@ def _last_known(folder: Path, remote: str | None, refs: list[str]) -> str:
     }
     likely = [
         recorded,
-        git.ask(folder, "config", "init.defaultBranch"),
+        git.try_git(folder, "config", "init.defaultBranch"),
         *_USUAL,
         *(names if len(names) == 1 else []),
     ]

@@ -12,7 +12,7 @@ from callboard.errors import Refusal
 from callboard.sessions.environment import find_program
 from callboard.system import programs
 from callboard.trackers.cached_list import READ_EVERY, rate_limited
-from callboard.trackers.replies import Envelope, Fault, decoded
+from callboard.trackers.replies import ApiError, Envelope, decoded
 
 GITHUB = "GitHub"
 # In seconds.
@@ -36,13 +36,13 @@ class Gh:
         """The `repository` that every query of ours asks about, and what was missing from it."""
         content, headers = await self._call("POST", "graphql", {"query": query, "variables": variables})
         reply = decoded(GITHUB, content, Envelope)
-        if any(fault.type.startswith("RATE_LIMIT") for fault in reply.errors):
+        if any(error.type.startswith("RATE_LIMIT") for error in reply.errors):
             raise _rate_limited(headers)
         if isinstance(repository := (reply.data or {}).get("repository"), dict):
             return repository, reply.problem(GITHUB)
-        fault = reply.errors[0] if reply.errors else Fault(message="nothing")
-        code = "not_found" if fault.type == "NOT_FOUND" else "tracker_failed"
-        raise Refusal(code, f"GitHub answered: {one_line(fault.message, 300)}")
+        error = reply.errors[0] if reply.errors else ApiError(message="nothing")
+        code = "not_found" if error.type == "NOT_FOUND" else "tracker_failed"
+        raise Refusal(code, f"GitHub answered: {one_line(error.message, 300)}")
 
     async def rest(self, method: str, path: str, body: object = None) -> bytes:
         return (await self._call(method, path, body))[0]
@@ -77,7 +77,7 @@ class Gh:
     def _refusal(self, status: int, headers: dict[str, str], content: bytes) -> Refusal:
         said = ""
         with contextlib.suppress(Refusal):
-            said = one_line(decoded(GITHUB, content, Fault).message, 300)
+            said = one_line(decoded(GITHUB, content, ApiError).message, 300)
         is_used_up = headers.get("x-ratelimit-remaining") == "0" or "rate limit" in said.lower()
         if status == 429 or (status == 403 and is_used_up):
             return _rate_limited(headers)

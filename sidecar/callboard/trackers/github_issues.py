@@ -19,9 +19,9 @@ from callboard.trackers.replies import (
     Nodes,
     WebAddress,
     batch_of,
+    body_text,
+    converted,
     present,
-    prose,
-    shaped,
 )
 
 _FRAGMENT = """
@@ -82,17 +82,19 @@ async def read_ticket(gh: Gh, repository: Repository, number: int) -> Batch[Whol
     found, problem = await gh.graphql(ISSUE, repository.variables | {"number": number, "comments": COMMENTS})
     if found.get("issue") is None:
         raise Refusal("not_found", f"{repository.slug} has no issue #{number}.")
-    issue = shaped(GITHUB, found["issue"], _Issue)
+    issue = converted(GITHUB, found["issue"], _Issue)
     comments = [
-        TicketComment(author=_login(each.author), at=each.created_at, text=prose(each.body))
+        TicketComment(author=_login(each.author), at=each.created_at, text=body_text(each.body))
         for each in present(issue.comments)
     ]
-    whole = WholeTicket(**structs.asdict(_ticket(found["issue"])), body=prose(issue.body), comments=comments)
+    whole = WholeTicket(
+        **structs.asdict(_ticket(found["issue"])), body=body_text(issue.body), comments=comments
+    )
     return Batch([whole], problem=problem)
 
 
 def _ticket(node: Any) -> Ticket:
-    issue = shaped(GITHUB, node, _Issue)
+    issue = converted(GITHUB, node, _Issue)
     return Ticket(
         id=f"#{issue.number}",
         title=one_line(issue.title, 300),

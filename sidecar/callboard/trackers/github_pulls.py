@@ -14,7 +14,7 @@ from callboard.errors import Refusal
 from callboard.trackers.cached_list import Batch, paged
 from callboard.trackers.gh import GITHUB, Gh
 from callboard.trackers.remotes import Repository
-from callboard.trackers.replies import Author, Node, Nodes, WebAddress, batch_of, decoded, present, shaped
+from callboard.trackers.replies import Author, Node, Nodes, WebAddress, batch_of, converted, decoded, present
 
 _FRAGMENTS = """
 fragment Rules on Repository {
@@ -60,7 +60,7 @@ _PROTECTIONS = {
 }
 
 
-class _Source(Node):
+class _HeadRepository(Node):
     name_with_owner: str
 
 
@@ -80,7 +80,7 @@ class _Commit(Node):
     status_check_rollup: _Rollup | None = None
 
 
-class _Last(Node):
+class _LastCommit(Node):
     commit: _Commit
 
 
@@ -98,13 +98,13 @@ class _Pull(Node, kw_only=True):
     head_ref_name: str
     head_ref_oid: Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
     base_ref_name: str
-    head_repository: _Source | None = None
+    head_repository: _HeadRepository | None = None
     mergeable: str = "UNKNOWN"
     merge_state_status: str = "UNKNOWN"
     review_decision: str | None = None
     viewer_can_merge_as_admin: bool = False
     is_merge_queue_enabled: bool = False
-    commits: Nodes[_Last] | None = None
+    commits: Nodes[_LastCommit] | None = None
 
 
 class _Rules(Node):
@@ -149,7 +149,7 @@ async def read_pulls(gh: Gh, repository: Repository) -> Batch[PullRequest]:
         found, problem = await gh.graphql(
             PULLS, repository.variables | {"after": after, "isFirst": not after}
         )
-        convert = functools.partial(_pull_request, shaped(GITHUB, found, _Rules))
+        convert = functools.partial(_pull_request, converted(GITHUB, found, _Rules))
         if not after:
             ended = batch_of(GITHUB, found.get("ended") or {}, convert, problem)
         return batch_of(GITHUB, found.get("open") or {}, convert, problem)
@@ -166,7 +166,7 @@ async def read_pull(gh: Gh, repository: Repository, number: int) -> PullRequest:
         raise Refusal("not_found", f"{repository.slug} has no pull request #{number}.")
     if problem:
         raise problem
-    pull = _pull_request(shaped(GITHUB, found, _Rules), found["pullRequest"])
+    pull = _pull_request(converted(GITHUB, found, _Rules), found["pullRequest"])
     return (await _with_stacks(gh, [pull], f"pull_request={number}"))[0]
 
 
@@ -214,7 +214,7 @@ def head_moved(number: int, shown: str) -> Refusal:
 
 
 def _pull_request(rules: _Rules, node: Any) -> PullRequest:
-    pull = shaped(GITHUB, node, _Pull)
+    pull = converted(GITHUB, node, _Pull)
     rollup = next((each.commit.status_check_rollup for each in present(pull.commits)), None)
     verdict, reason = pulls.judge(
         state=pull.state,
@@ -273,6 +273,6 @@ def _actions(
 
 def _web_address(url: str | None) -> str | None:
     try:
-        return str(shaped(GITHUB, url, WebAddress))
+        return str(converted(GITHUB, url, WebAddress))
     except Refusal:
         return None

@@ -17,7 +17,7 @@ from callboard.errors import Refusal
 from callboard.system.files import write_whole
 from callboard.trackers import replies
 from callboard.trackers.cached_list import READ_EVERY, Batch, paged, rate_limited
-from callboard.trackers.replies import Envelope, Named, Node, Nodes, WebAddress, present, prose, shaped
+from callboard.trackers.replies import Envelope, Named, Node, Nodes, WebAddress, body_text, converted, present
 
 LINEAR = "Linear"
 API = "https://api.linear.app/graphql"
@@ -97,7 +97,7 @@ class Linear:
         if not re.fullmatch(r"(https://[\w.-]+|http://127\.0\.0\.1)(:\d{1,5})?(/[!-~]*)?", url, re.ASCII):
             raise Refusal("bad_params", "A key is sent only over https, or to 127.0.0.1.")
         login = _Login(key, url)
-        who = shaped(LINEAR, (await _call(login, VIEWER, {})).data, _Viewer)
+        who = converted(LINEAR, (await _call(login, VIEWER, {})).data, _Viewer)
         try:
             write_whole(self._file, msgspec.json.encode(login))
         except OSError as error:
@@ -125,12 +125,14 @@ class Linear:
     async def read_ticket(self, identifier: str) -> Batch[WholeTicket]:
         reply = await _call(self._login(), TICKET, {"id": identifier, "comments": replies.COMMENTS})
         node = (reply.data or {}).get("issue")
-        issue = shaped(LINEAR, node, _Issue)
+        issue = converted(LINEAR, node, _Issue)
         comments = [
-            TicketComment(author=_name(each.user), at=each.created_at, text=prose(each.body))
+            TicketComment(author=_name(each.user), at=each.created_at, text=body_text(each.body))
             for each in sorted(present(issue.comments), key=lambda each: each.created_at.timestamp())
         ]
-        whole = WholeTicket(**structs.asdict(_ticket(node)), body=prose(issue.description), comments=comments)
+        whole = WholeTicket(
+            **structs.asdict(_ticket(node)), body=body_text(issue.description), comments=comments
+        )
         return Batch([whole], problem=reply.problem(LINEAR))
 
     def _login(self) -> _Login:
@@ -151,7 +153,7 @@ async def _call(login: _Login, query: str, variables: dict[str, object]) -> Enve
     except Refusal:
         if status == 200:
             raise
-    kinds = {str(fault.extensions.get(name)).upper() for fault in reply.errors for name in ("code", "type")}
+    kinds = {str(error.extensions.get(name)).upper() for error in reply.errors for name in ("code", "type")}
     if status == 429 or "RATELIMITED" in kinds:
         raise rate_limited(LINEAR, resets_at - time.time() if resets_at else READ_EVERY)
     if status == 401 or kinds & {"AUTHENTICATION_ERROR", "AUTHENTICATION ERROR"}:
@@ -193,7 +195,7 @@ def _post(login: _Login, body: object) -> tuple[int, float, bytes]:
 
 
 def _ticket(node: Any) -> Ticket:
-    issue = shaped(LINEAR, node, _Issue)
+    issue = converted(LINEAR, node, _Issue)
     # Linear links a pull request to the ticket by this name.
     is_plain = re.fullmatch(r"\w[\w-]*([./]\w[\w-]*)*", issue.branch_name)
     return Ticket(

@@ -21,7 +21,7 @@ Key = tuple[Repository, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class MergeOptions:
     head: str
     base: str | None
     verdict: Verdict | None
@@ -30,7 +30,7 @@ class Order:
 
 
 @dataclass
-class _Waiting:
+class _Pending:
     shown: PendingMerge
     undone: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -38,37 +38,41 @@ class _Waiting:
 class Merges:
     """They are in memory alone: one that a restart interrupts is dropped, and never made late."""
 
-    def __init__(self, learn: Callable[[Repository, PullRequest], Awaitable[None]], tell: Callable[[], None]):
-        self.waiting: dict[Key, _Waiting] = {}
+    def __init__(
+        self, update_pull: Callable[[Repository, PullRequest], Awaitable[None]], tell: Callable[[], None]
+    ):
+        self.waiting: dict[Key, _Pending] = {}
         self._failures: dict[Key, str] = {}
-        self._learn, self._tell = learn, tell
+        self._update_pull, self._announce = update_pull, tell
 
     def shown_on(self, repository: Repository, pull: PullRequest) -> PullRequest:
         waiting = self.waiting.get(key := (repository, pull.number))
         failure = self._failures.get(key, "")
         return structs.replace(pull, merging=waiting.shown if waiting else None, merge_failure=failure)
 
-    async def merge(self, repository: Repository, number: int, order: Order, gh: Gh) -> PullRequest | None:
+    async def merge(
+        self, repository: Repository, number: int, options: MergeOptions, gh: Gh
+    ) -> PullRequest | None:
         """None if it was undone."""
         if (key := (repository, number)) in self.waiting:
             raise Refusal("merging", f"#{number} is about to be merged already.")
-        waiting = self.waiting[key] = _Waiting(PendingMerge(at=moment(time.time() + UNDO_SECONDS)))
+        waiting = self.waiting[key] = _Pending(PendingMerge(at=moment(time.time() + UNDO_SECONDS)))
         self._failures.pop(key, None)
-        self._tell()
+        self._announce()
         try:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(waiting.undone.wait(), UNDO_SECONDS)
             if waiting.undone.is_set():
                 return None
             waiting.shown = structs.replace(waiting.shown, undoable=False)
-            self._tell()
-            return await self._carry_out(repository, number, order, gh)
+            self._announce()
+            return await self._send(repository, number, options, gh)
         except Refusal as refusal:
             self._failures[key] = refusal.plain
             raise
         finally:
             del self.waiting[key]
-            self._tell()
+            self._announce()
 
     def undo(self, repository: Repository, number: int) -> None:
         waiting = self.waiting.get((repository, number))
@@ -76,11 +80,11 @@ class Merges:
             raise Refusal("too_late", f"No merge of #{number} is waiting: it has been sent, or never was.")
         waiting.undone.set()
 
-    async def _carry_out(self, repository: Repository, number: int, order: Order, gh: Gh) -> PullRequest:
+    async def _send(self, repository: Repository, number: int, options: MergeOptions, gh: Gh) -> PullRequest:
         pull = await github_pulls.read_pull(gh, repository, number)
         try:
-            _check(pull, order)
-            await github_pulls.merge(gh, pull, order.method or pull.methods[0])
+            _check(pull, options)
+            await github_pulls.merge(gh, pull, options.method or pull.methods[0])
             pull = structs.replace(
                 pull,
                 verdict="merged",
@@ -92,15 +96,15 @@ class Merges:
             )
             return pull
         finally:
-            await self._learn(repository, pull)
+            await self._update_pull(repository, pull)
 
 
-def _check(pull: PullRequest, order: Order) -> None:
+def _check(pull: PullRequest, options: MergeOptions) -> None:
     """GitHub lets an administrator's merge pass every rule without a word, so the word is ours."""
     no = f"#{pull.number} was not merged"
-    if pull.is_open and not pull.head.startswith(order.head.lower()):
-        raise github_pulls.head_moved(pull.number, order.head)
-    if order.base not in (None, pull.base):
+    if pull.is_open and not pull.head.startswith(options.head.lower()):
+        raise github_pulls.head_moved(pull.number, options.head)
+    if options.base not in (None, pull.base):
         raise Refusal("base_changed", f"{no}: it would now go into {pull.base}. Look at it again.")
     if pull.verdict in UNMERGEABLE:
         why = {"draft": "is a draft", "conflicts": "has conflicts"}.get(
@@ -110,9 +114,9 @@ def _check(pull: PullRequest, order: Order) -> None:
     if pull.stacked:
         raise Refusal("stacked", f"{no}. {github_pulls.STACKED}")
     # To ask for a bypass is to name a rule that is not met, and nothing else.
-    named = order.verdict or ("needs-review" if order.bypass else "ready")
-    if "bypass" in pull.actions and not order.bypass:
-        cure = f"To merge it regardless, as an administrator, run `{_forcing(pull, order, bypass=True)}`."
+    named = options.verdict or ("needs-review" if options.bypass else "ready")
+    if "bypass" in pull.actions and not options.bypass:
+        cure = f"To merge it regardless, as an administrator, run `{_command(pull, options, bypass=True)}`."
         raise Refusal("protected", f"{no}: {pull.base} is protected, and {pull.protection}.", hint=cure)
     if not {"merge", "bypass"} & set(pull.actions):
         if pull.protection:
@@ -120,22 +124,22 @@ def _check(pull: PullRequest, order: Order) -> None:
         cause = "you may not merge there, or GitHub has yet to say whether it can be merged"
         raise Refusal("not_mergeable", f"{no}: {cause}.")
     if pull.concern and pull.verdict != named:
-        raise _not_ready(pull, order)
-    if order.method and order.method not in pull.methods:
+        raise _not_ready(pull, options)
+    if options.method and options.method not in pull.methods:
         raise Refusal("bad_method", f"{no}: its repository allows only {' and '.join(pull.methods)}.")
 
 
-def _forcing(pull: PullRequest, order: Order, *, bypass: bool) -> str:
+def _command(pull: PullRequest, options: MergeOptions, *, bypass: bool) -> str:
     flags = f"--head {pull.head[:10]} --verdict {pull.verdict}"
-    flags += " --bypass" * bypass + (f" --method {order.method}" if order.method else "")
+    flags += " --bypass" * bypass + (f" --method {options.method}" if options.method else "")
     # In double quotes, which every shell takes. To zsh with extended globs, a bare # is a wildcard.
     return f'callboard prs merge "{pull.repository}#{pull.number}" {flags}'
 
 
-def _not_ready(pull: PullRequest, order: Order) -> Refusal:
-    hint = f"To merge it regardless, run `{_forcing(pull, order, bypass=order.bypass)}`."
-    if order.verdict:
-        change = f"it was {words_for(order.verdict)} when you looked, and now"
+def _not_ready(pull: PullRequest, options: MergeOptions) -> Refusal:
+    hint = f"To merge it regardless, run `{_command(pull, options, bypass=options.bypass)}`."
+    if options.verdict:
+        change = f"it was {words_for(options.verdict)} when you looked, and now"
         return Refusal(
             "verdict_changed", f"#{pull.number} was not merged: {change} {pull.concern}.", hint=hint
         )

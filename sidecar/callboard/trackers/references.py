@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from callboard.errors import Refusal
 from callboard.trackers.remotes import Repository
-from callboard.trackers.trackers import Source, Team
+from callboard.trackers.trackers import Team, TicketOrigin
 
 _SLUG = r"[\w.-]+/[\w.-]+"
 _NUMBER = r"(?P<number>[1-9]\d{0,8})"
@@ -15,7 +15,7 @@ _LINEAR = re.compile(r"(?a)(?:https://linear\.app/[^/]+/issue/)?(?P<team>[A-Za-z
 
 
 def on_github(
-    reference: str, known: Iterable[Source | Refusal], names: Mapping[Source, str]
+    reference: str, known: Iterable[TicketOrigin | Refusal], names: Mapping[TicketOrigin, str]
 ) -> tuple[Repository, int]:
     """`names` has what GitHub calls each now, which after a rename is not what its remote says."""
     found = _SHORT.fullmatch(reference) or _URL.fullmatch(reference)
@@ -40,8 +40,8 @@ def on_github(
 
 
 def ticket(
-    reference: str, known: Iterable[Source | Refusal], names: Mapping[Source, str]
-) -> tuple[Source, str]:
+    reference: str, known: Iterable[TicketOrigin | Refusal], names: Mapping[TicketOrigin, str]
+) -> tuple[TicketOrigin, str]:
     known = list(known)
     if not isinstance(team := known[0], Team):
         repository, number = on_github(reference, known, names)

@@ -86,7 +86,7 @@ def of_folder(folder: str, env: dict[str, str]) -> Repository:
         where = one_line(", ".join(git.without_login(url) for url in remotes.values()), 200)
         cure = "For GitHub Enterprise, run `gh auth login --hostname HOST`."
         raise Refusal("not_github", f"No remote of {shown(folder)} is on GitHub: {where}. {cure}")
-    chosen = git.ask(Path(folder), "config", "--get-regexp", r"^remote\..*\.gh-resolved$") or ""
+    chosen = git.try_git(Path(folder), "config", "--get-regexp", r"^remote\..*\.gh-resolved$") or ""
     order = [*re.findall(r"(?m)^remote\.(.+)\.gh-resolved base$", chosen), *PREFERRED, *known]
     host, slug = known[next(name for name in order if name in known)]
     return Repository(host, slug, {each.lower(): name for name, (at, each) in known.items() if at == host})

@@ -8,13 +8,13 @@ from msgspec import Meta, Struct, field
 
 from callboard.core.text import one_line, readable, shortened
 from callboard.errors import Refusal
-from callboard.trackers.cached_list import Batch, Linked
+from callboard.trackers.cached_list import Batch, HasUrl
 
 BODY_LIMIT = 70_000
 COMMENTS = 20
 
 T = TypeVar("T")
-Item = TypeVar("Item", bound=Linked)
+Item = TypeVar("Item", bound=HasUrl)
 # It is opened on a click, and printed.
 WebAddress = Annotated[str, Meta(pattern=r"^https?://[^\s\x00-\x1f\x7f-\x9f]+\Z", max_length=2000)]
 
@@ -41,7 +41,7 @@ class Nodes(Node, Generic[T]):
     page_info: PageInfo = field(default_factory=PageInfo)
 
 
-class Fault(Node):
+class ApiError(Node):
     message: str = ""
     type: str = ""
     extensions: dict[str, Any] = {}
@@ -49,7 +49,7 @@ class Fault(Node):
 
 class Envelope(Node):
     data: dict[str, Any] | None = None
-    errors: list[Fault] = []
+    errors: list[ApiError] = []
 
     def problem(self, tracker: str) -> Refusal | None:
         if not self.errors:
@@ -68,7 +68,7 @@ def decoded(tracker: str, content: bytes, shape: type[T]) -> T:
         raise _unreadable(tracker, error) from None
 
 
-def shaped(tracker: str, value: object, shape: type[T]) -> T:
+def converted(tracker: str, value: object, shape: type[T]) -> T:
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
@@ -79,7 +79,7 @@ def batch_of(
     tracker: str, connection: object, convert: Callable[[Any], Item], problem: Refusal | None
 ) -> Batch[Item]:
     """One entry that can't be read leaves the others standing."""
-    page = shaped(tracker, connection, Nodes[Any])
+    page = converted(tracker, connection, Nodes[Any])
     batch: Batch[Item] = Batch(
         [], page.page_info.end_cursor if page.page_info.has_next_page else None, problem
     )
@@ -91,7 +91,7 @@ def batch_of(
     return batch
 
 
-def prose(text: str | None) -> str:
+def body_text(text: str | None) -> str:
     return readable(shortened(text or "", BODY_LIMIT))
 
 

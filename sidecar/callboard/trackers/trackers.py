@@ -13,7 +13,7 @@ from callboard.core.pulls import PullRequest, WorkflowRun
 from callboard.core.tickets import Ticket, WholeTicket
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, shown
-from callboard.projects.threads import off_loop
+from callboard.projects.git import off_loop
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Prepared, Removed, SessionList
@@ -22,14 +22,14 @@ from callboard.store.database import Store
 from callboard.system.home import Home
 from callboard.trackers import github_issues, github_pulls, github_runs, remotes
 from callboard.trackers.cached_list import CachedList
-from callboard.trackers.following import Following
 from callboard.trackers.gh import Gh
 from callboard.trackers.linear import Linear
-from callboard.trackers.linking import Links, Timeline
 from callboard.trackers.merging import Merges
+from callboard.trackers.polling import Polling
 from callboard.trackers.remotes import Repository
+from callboard.trackers.session_pulls import SessionPulls, Timeline
 
-MOST_PEEKS = 50
+MOST_WHOLE_TICKETS = 50
 
 Env = dict[str, str]
 
@@ -41,7 +41,7 @@ class Team:
     key: str
 
 
-Source = Repository | Team
+TicketOrigin = Repository | Team
 
 
 class Trackers(Part):
@@ -50,18 +50,18 @@ class Trackers(Part):
     ) -> None:
         self._sessions = sessions
         self.linear = Linear(home.state)
-        self.links = Links(sessions, store, timeline)
-        self.merges = Merges(self.learn, self.tell)
+        self.session_pulls = SessionPulls(sessions, store, timeline)
+        self.merges = Merges(self.update_pull, self.tell)
         self.listeners: dict[object, Callable[[], None]] = {}
-        self._caches: dict[tuple[str, Source], CachedList[Any]] = {}
-        self._peeks: dict[tuple[Source, str], CachedList[WholeTicket]] = {}
+        self._caches: dict[tuple[str, TicketOrigin], CachedList[Any]] = {}
+        self._whole_tickets: dict[tuple[TicketOrigin, str], CachedList[WholeTicket]] = {}
         # By main checkout, as last looked up.
         self._repositories: dict[str, Repository | Refusal] = {}
         # Of the sessions that people started. They are never stored, so a restart forgets them.
         self._environments: dict[str, Env] = {}
-        self._telling: asyncio.Handle | None = None
-        Following(sessions, windows, self._read_for)
-        sessions.listen(Prepared, self._keep_environment)
+        self._announcing: asyncio.Handle | None = None
+        Polling(sessions, windows, self._read_for)
+        sessions.listen(Prepared, self._save_environment)
         sessions.listen(Removed, self._forget_environment)
 
     def is_needed(self) -> bool:
@@ -95,9 +95,9 @@ class Trackers(Part):
             found.setdefault(await self.repository(folder, env, cached=cached), folder)
         return found
 
-    async def sources(
+    async def ticket_origins(
         self, project: Project, env: Env, *, cached: bool = False
-    ) -> dict[Source | Refusal, str]:
+    ) -> dict[TicketOrigin | Refusal, str]:
         """Of its tickets, each with the folder to work on them in."""
         tracker, first = project.tracker, project.repositories[0]
         if tracker and tracker.kind == "linear":
@@ -112,20 +112,20 @@ class Trackers(Part):
     # What is known
 
     def pulls(self, repository: Repository) -> CachedList[PullRequest]:
-        return self._cache("pulls", repository, functools.partial(self._link, repository))
+        return self._cache("pulls", repository, functools.partial(self._update_sessions, repository))
 
     def runs(self, repository: Repository) -> CachedList[WorkflowRun]:
         return self._cache("runs", repository, self.tell)
 
-    def tickets(self, source: Source) -> CachedList[Ticket]:
-        return self._cache("tickets", source, self.tell)
+    def tickets(self, origin: TicketOrigin) -> CachedList[Ticket]:
+        return self._cache("tickets", origin, self.tell)
 
-    def current_names(self) -> dict[Source, str]:
+    def current_names(self) -> dict[TicketOrigin, str]:
         """Each repository's `owner/repo`, as the addresses of its pull requests and tickets have it."""
         return {
-            source: "/".join(cache.items[0].url.lower().split("/")[3:5])
-            for (_, source), cache in self._caches.items()
-            if cache.items and isinstance(source, Repository)
+            origin: "/".join(cache.items[0].url.lower().split("/")[3:5])
+            for (_, origin), cache in self._caches.items()
+            if cache.items and isinstance(origin, Repository)
         }
 
     # Reading
@@ -138,51 +138,55 @@ class Trackers(Part):
         read = functools.partial(github_runs.read_runs, Gh(repository.host, env), repository)
         await self.runs(repository).refresh(read, early=early)
 
-    async def read_tickets(self, source: Source, env: Env, *, early: bool = False) -> None:
-        if isinstance(source, Team):
-            read = functools.partial(self.linear.read_tickets, source.key)
+    async def read_tickets(self, origin: TicketOrigin, env: Env, *, early: bool = False) -> None:
+        if isinstance(origin, Team):
+            read = functools.partial(self.linear.read_tickets, origin.key)
         else:
-            read = functools.partial(github_issues.read_tickets, Gh(source.host, env), source)
-        await self.tickets(source).refresh(read, early=early)
+            read = functools.partial(github_issues.read_tickets, Gh(origin.host, env), origin)
+        await self.tickets(origin).refresh(read, early=early)
 
-    async def peek(self, source: Source, ticket: str, env: Env) -> CachedList[WholeTicket]:
+    async def whole_ticket(self, origin: TicketOrigin, ticket: str, env: Env) -> CachedList[WholeTicket]:
         """It holds the ticket, or this is refused."""
-        cache = self._peeks[source, ticket] = self._peeks.pop((source, ticket), CachedList(lambda: None))
-        if len(self._peeks) > MOST_PEEKS:
-            del self._peeks[next(iter(self._peeks))]
-        if isinstance(source, Team):
+        cache = self._whole_tickets[origin, ticket] = self._whole_tickets.pop(
+            (origin, ticket), CachedList(lambda: None)
+        )
+        if len(self._whole_tickets) > MOST_WHOLE_TICKETS:
+            del self._whole_tickets[next(iter(self._whole_tickets))]
+        if isinstance(origin, Team):
             read = functools.partial(self.linear.read_ticket, ticket)
         else:
-            read = functools.partial(github_issues.read_ticket, Gh(source.host, env), source, int(ticket))
+            read = functools.partial(github_issues.read_ticket, Gh(origin.host, env), origin, int(ticket))
         await cache.refresh(read, early=not cache.items)
         if cache.problem and not cache.items:
             raise Refusal(cache.problem.code, str(cache.problem))
         return cache
 
-    async def learn(self, repository: Repository, pull: PullRequest) -> None:
+    async def update_pull(self, repository: Repository, pull: PullRequest) -> None:
         await self.pulls(repository).put(pull)
 
     def forget_linear(self) -> None:
         """What one key could read, another may not."""
         self._caches = {key: each for key, each in self._caches.items() if not isinstance(key[1], Team)}
-        self._peeks = {key: each for key, each in self._peeks.items() if not isinstance(key[0], Team)}
+        self._whole_tickets = {
+            key: each for key, each in self._whole_tickets.items() if not isinstance(key[0], Team)
+        }
         self.tell()
 
     def tell(self) -> None:
         """Changes that come together are told once."""
-        self._telling = self._telling or asyncio.get_running_loop().call_soon(self._tell)
+        self._announcing = self._announcing or asyncio.get_running_loop().call_soon(self._announce)
 
-    def _tell(self) -> None:
-        self._telling = None
+    def _announce(self) -> None:
+        self._announcing = None
         for listener in list(self.listeners.values()):
             guarded(listener)
 
-    def _cache(self, kind: str, source: Source, on_change: Callable[[], None]) -> CachedList[Any]:
-        return self._caches.setdefault((kind, source), CachedList(on_change))
+    def _cache(self, kind: str, origin: TicketOrigin, on_change: Callable[[], None]) -> CachedList[Any]:
+        return self._caches.setdefault((kind, origin), CachedList(on_change))
 
     # Sessions
 
-    def _link(self, repository: Repository) -> None:
+    def _update_sessions(self, repository: Repository) -> None:
         cache = self.pulls(repository)
         self.tell()
         if cache.freshness.reading:
@@ -190,9 +194,9 @@ class Trackers(Part):
         for top, found in self._repositories.items():
             if isinstance(found, Repository) and found == repository:
                 there = [each for each in self._sessions.values() if each.record.place.repository == top]
-                self.links.take(found, there, cache.items, stale=cache.problem is not None)
+                self.session_pulls.take(found, there, cache.items, stale=cache.problem is not None)
         if cache.read_at and not cache.problem:
-            self.links.ask_for_reviews(cache.items, cache.read_at)
+            self.session_pulls.ask_for_reviews(cache.items, cache.read_at)
 
     async def _read_for(self, session: LiveSession) -> float:
         env = self.environment_for(session)
@@ -203,7 +207,7 @@ class Trackers(Part):
             await self.read_pulls(repository, env)
         return due_in
 
-    def _keep_environment(self, event: Prepared) -> None:
+    def _save_environment(self, event: Prepared) -> None:
         record = event.session.record
         if record.by_person and not record.clean_env:
             self._environments[record.id] = event.env

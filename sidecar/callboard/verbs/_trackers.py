@@ -24,7 +24,7 @@ from callboard.lead.waiting import no_longer_as_shown
 from callboard.projects.branches import PullHead
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
-from callboard.trackers.freshness import Freshness, TrackerProblem
+from callboard.trackers.cached_list import Freshness, TrackerProblem
 from callboard.verbs.start import StartParams, preview_start, start_session
 
 

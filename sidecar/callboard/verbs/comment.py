@@ -7,10 +7,10 @@ from callboard.calls.params import OnSession, Params, about
 from callboard.calls.prompting import preview_prompt
 from callboard.calls.verb import Call, Group, Verb
 from callboard.errors import Refusal
-from callboard.projects import ledger
+from callboard.projects import attribution
 from callboard.projects.checkout_store import CheckoutStore
-from callboard.projects.comments import Remark, as_prompt
-from callboard.projects.diff import FileDiff, VersionName
+from callboard.projects.comments import QuotedComment, as_prompt
+from callboard.projects.versions import FileDiff, VersionName
 from callboard.verbs.send import SendParams, SendResult, send
 
 Line = Annotated[int, Meta(ge=1, le=10**9)]
@@ -73,15 +73,17 @@ def _parsed(text: str) -> LineComment:
     raise Refusal("bad_params", f"{text[:80]!r} is not FILE:LINE:TEXT. Lines are counted from 1.")
 
 
-def _remarks(store: CheckoutStore, session_id: str, comments: list[LineComment]) -> list[Remark]:
-    files = store.compare(ledger.whole(store.ledger(session_id)))
+def _remarks(store: CheckoutStore, session_id: str, comments: list[LineComment]) -> list[QuotedComment]:
+    files = store.compare(attribution.whole(store.files_of(session_id)))
     return [_remark(store, files, each) for each in comments]
 
 
-def _remark(store: CheckoutStore, files: list[FileDiff], comment: LineComment) -> Remark:
+def _remark(store: CheckoutStore, files: list[FileDiff], comment: LineComment) -> QuotedComment:
     side, version = comment.side, comment.version
     if comment.line is None or comment.quoted is not None:
-        return Remark(comment.path, comment.line or 0, comment.quoted or [], side == "before", comment.text)
+        return QuotedComment(
+            comment.path, comment.line or 0, comment.quoted or [], side == "before", comment.text
+        )
     if version is None:
         file = next((each for each in files if comment.path in (each.path, each.old_path)), None)
         if file is None:
@@ -96,4 +98,4 @@ def _remark(store: CheckoutStore, files: list[FileDiff], comment: LineComment) -
     first, last = sorted((comment.line, comment.end_line or comment.line))
     if last > len(lines):
         raise Refusal("no_such_line", f"{comment.path} ends before line {last}.")
-    return Remark(comment.path, first, lines[first - 1 : last], side == "before", comment.text)
+    return QuotedComment(comment.path, first, lines[first - 1 : last], side == "before", comment.text)

@@ -6,7 +6,7 @@ from callboard.calls.params import Done, Environment, Nothing, Params, about
 from callboard.calls.verb import Call, Client, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.media.dictation import Equipment, Recording, equipment
+from callboard.media.dictation import Recording, Tools, find_tools
 
 _recordings: dict[Client, Recording | None] = {}
 
@@ -69,10 +69,10 @@ async def dictation_cancel(call: Call, params: Nothing) -> Done:
     return Done()
 
 
-def _equipment(call: Call, params: DictationParams) -> Equipment:
+def _equipment(call: Call, params: DictationParams) -> Tools:
     board = call.board
     board.settings.refresh()
-    return equipment(board.settings.config.dictation, board.home.config.parent, params.env)
+    return find_tools(board.settings.config.dictation, board.home.config.parent, params.env)
 
 
 def _forget(client: Client, recording: Recording) -> None:

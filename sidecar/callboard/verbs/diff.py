@@ -8,10 +8,9 @@ from callboard.calls.params import OneSession, OnSession, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.projects import ledger
-from callboard.projects.diff import FileDiff, VersionName
+from callboard.projects import attribution
 from callboard.projects.snapshot import LARGEST_FILE
-from callboard.projects.versions import ABSENT
+from callboard.projects.versions import ABSENT, FileDiff, VersionName
 
 PATCH_LIMIT = 4 * 1024 * 1024
 
@@ -39,12 +38,12 @@ async def diff(call: Call, params: DiffParams) -> DiffResult:
     watched, place = call.parts.projects.changes.watched_checkout_of(session), session.record.place
     trouble = await watched.scan() if watched.has_news_of(session.id) else None
     store = await watched.store()
-    pairs = (ledger.unreviewed if params.unreviewed else ledger.whole)(store.ledger(session.id))
+    pairs = (attribution.unreviewed if params.unreviewed else attribution.whole)(store.files_of(session.id))
     if trouble and not pairs:
         raise Refusal("git_failed", trouble)
     files = await watched.read(store.compare, pairs)
     patch = None if params.stat else await watched.read(store.patch, pairs)
-    notes = [*filter(None, [trouble]), *(store.pages.last.notes if store.pages.last else [])]
+    notes = [*filter(None, [trouble]), *(store.stored.last.notes if store.stored.last else [])]
     return DiffResult(
         root=place.worktree or place.repository or "",
         files=files,

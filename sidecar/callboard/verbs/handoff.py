@@ -12,7 +12,7 @@ from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
-from callboard.history.handoff import Material, first_prompt
+from callboard.history.handoff import Recap, first_prompt
 from callboard.lead.preview import Preview
 from callboard.sessions import launch
 from callboard.verbs.start import StartParams, preview_start, start_session
@@ -97,7 +97,7 @@ async def _recap(call: Call, origin: Origin, conversation: Conversation, task: s
     edits = await history.entries(conversation, filters=["files"], limit=EDITS)
     saved = await history.indexed(conversation.id, conversation.harness, is_whole=True)
     live = origin.session.state.facts.checklist if origin.session else []
-    facts = Material(
+    facts = Recap(
         label=call.board.settings.catalogue.get(conversation.harness).label,
         conversation=conversation,
         first=first.entries[0] if first.entries else None,

@@ -7,11 +7,11 @@ from callboard.calls.conversations import Limit, Within, scope_of
 from callboard.calls.params import about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.text import shortened
-from callboard.history import finding, picking, spending, words
-from callboard.history.found import Conversations, Hits
-from callboard.history.scope import Scope
-from callboard.history.spending import grouped, summed
-from callboard.history.usage import Spent, Usage
+from callboard.history import finding, picker, words
+from callboard.history import usage as spending
+from callboard.history.finding import Conversations, Hits
+from callboard.history.selection import Selection
+from callboard.history.usage import Spent, Usage, grouped, summed
 from callboard.sessions.accounts import USUAL
 
 # Of each conversation's latest prompt and reply. `log` has them whole.
@@ -34,7 +34,7 @@ async def history(call: Call, params: HistoryParams) -> Conversations:
     history, scope = call.parts.history, await scope_of(call, params)
     progress = await history.catch_up()
     found, total = await history.query(finding.matching, words.terms_of(params.query), scope, params.limit)
-    conversations = [each.conversation for each in history.placed(found)]
+    conversations = [each.conversation for each in history.with_sessions(found)]
     for each in conversations:
         each.request, each.last_words = shortened(each.request, WORDS), shortened(each.last_words, WORDS)
     warnings = [*history.warnings, *await history.query(finding.damage)] if call.reach.is_everything else []
@@ -55,7 +55,7 @@ class SearchParams(Within, kw_only=True):
 @Verb("search", "person", Group.CONVERSATIONS, repeatable=True, changes=False)
 async def search(call: Call, params: SearchParams) -> Hits:
     """Search live sessions, conversations and the things that they made."""
-    return await picking.search(call.parts.history, params.query, await scope_of(call, params), params.limit)
+    return await picker.search(call.parts.history, params.query, await scope_of(call, params), params.limit)
 
 
 class UsageParams(Within, kw_only=True):
@@ -78,7 +78,9 @@ async def usage(call: Call, params: UsageParams) -> Usage:
     return result
 
 
-def _usage(database: Connection, call: Call, scope: Scope, names: dict[tuple[str, str], str | None]) -> Usage:
+def _usage(
+    database: Connection, call: Call, scope: Selection, names: dict[tuple[str, str], str | None]
+) -> Usage:
     shares = spending.shares(database, scope)
     project_of = {cwd: cwd and call.parts.projects.id_of(cwd) for cwd in {share.cwd for share in shares}}
     days = grouped(shares, lambda share: share.day)

@@ -13,7 +13,7 @@ from callboard.core.model import Task
 from callboard.core.text import one_line, readable
 from callboard.core.wire import Wire
 from callboard.core.work import Ancestor, Attachment, ChangedFile, Filter, Made, Page, Role, Since, Work
-from callboard.history import paging, summing
+from callboard.history import paging, summary
 from callboard.history.finding import Indexed
 from callboard.sessions import launch
 
@@ -81,7 +81,7 @@ async def log(call: Call, params: LogParams) -> LogResult:
         )
         page = await history.query(paging.page, found, wanted)
     return structs.replace(
-        result, **structs.asdict(page), skipped=await history.query(summing.skipped, found)
+        result, **structs.asdict(page), skipped=await history.query(summary.skipped, found)
     )
 
 
@@ -148,11 +148,11 @@ async def work(call: Call, params: OnConversation) -> WorkResult:
 def _in_full(database: Connection, found: Indexed, looks: list[datetime]) -> WorkResult:
     return WorkResult(
         conversation_id=found.conversation.id,
-        work=structs.replace(summing.work(database, found), looks=looks),
-        since=summing.since(database, found, looks),
+        work=structs.replace(summary.work(database, found), looks=looks),
+        since=summary.since(database, found, looks),
         checklist=[structs.replace(task, text=one_line(task.text, 200)) for task in found.notes.checklist],
-        files=summing.files(database, found),
-        made=summing.made(database, found),
-        attachments=summing.attachments(database, found),
-        skipped=summing.skipped(database, found),
+        files=summary.files(database, found),
+        made=summary.made(database, found),
+        attachments=summary.attachments(database, found),
+        skipped=summary.skipped(database, found),
     )

@@ -47,7 +47,7 @@ async def prompt_image(call: Call, params: PromptImageParams) -> PromptImage:
         data = base64.b64decode(params.data, validate=True)
     except ValueError:
         raise Refusal("bad_params", "`data` is not base64.") from None
-    path = await asyncio.to_thread(images.keep_pasted, data, folder / "pasted")
+    path = await asyncio.to_thread(images.save_pasted, data, folder / "pasted")
     return PromptImage(path=str(path))
 
 

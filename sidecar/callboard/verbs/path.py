@@ -12,8 +12,7 @@ from callboard.calls.params import OnSession, about
 from callboard.calls.verb import Call, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.media.locating import Folder, locate
-from callboard.media.printed import PrintedPath, paths_in
+from callboard.media.printed_paths import Folder, PrintedPath, locate, paths_in
 from callboard.sources.hosts import artifacts
 from callboard.terminal import processes
 

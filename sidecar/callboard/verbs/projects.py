@@ -14,7 +14,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import editing, git
 from callboard.projects.checkout import checkout_of
-from callboard.projects.threads import off_loop
+from callboard.projects.git import off_loop
 
 
 class Repository(Wire, kw_only=True):
@@ -75,7 +75,7 @@ async def projects_add(call: Call, params: AddProjectParams) -> OneProject:
     projects = call.parts.projects
     given = params.repositories or projects.find(None, params.cwd).repositories
     folders = editing.repositories([], given, [], params.cwd)
-    draft = projects.directory.draft(editing.name(params.name), folders, editing.goal(params.goal))
+    draft = projects.saved_projects.draft(editing.name(params.name), folders, editing.goal(params.goal))
     return OneProject(project=projects.save(draft))
 
 

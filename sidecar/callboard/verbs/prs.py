@@ -15,12 +15,12 @@ from callboard.lead.preview import Preview
 from callboard.projects import branches, git, worktrees
 from callboard.projects.branches import PullHead
 from callboard.projects.checkout import checkout_of
-from callboard.projects.threads import off_loop
+from callboard.projects.git import off_loop
 from callboard.sessions.tasks import to_its_end
-from callboard.trackers import github_pulls, linking, prompts, references
-from callboard.trackers.freshness import Freshness
+from callboard.trackers import github_pulls, prompts, references, session_pulls
+from callboard.trackers.cached_list import Freshness
 from callboard.trackers.gh import Gh
-from callboard.trackers.merging import Order
+from callboard.trackers.merging import MergeOptions
 from callboard.trackers.remotes import Repository
 from callboard.verbs import _trackers as shared
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
@@ -79,7 +79,7 @@ def _listed(call: Call, project: Project, repository: Repository | Refusal, fold
 
 def _shown(call: Call, repository: Repository, pull: PullRequest) -> PullRequest:
     trackers = call.parts.trackers
-    sessions = shared.ids_within_reach(call, trackers.links.sessions_on(pull.url))
+    sessions = shared.ids_within_reach(call, trackers.session_pulls.sessions_on(pull.url))
     return structs.replace(trackers.merges.shown_on(repository, pull), sessions=sessions)
 
 
@@ -108,7 +108,7 @@ async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
     if not 7 <= len(params.head) <= 64 or params.head.lower().strip("0123456789abcdef"):
         raise Refusal("bad_params", "--head takes a commit's id, or at least its first seven digits.")
     _, repository, number, _ = await _find(call, params, params.pull_request)
-    order = Order(params.head, params.base, params.verdict, params.method, params.bypass)
+    order = MergeOptions(params.head, params.base, params.verdict, params.method, params.bypass)
     gh = Gh(repository.host, params.env)
     merged = await to_its_end(call.parts.trackers.merges.merge(repository, number, order, gh))
     return MergeOutcome(merged=merged is not None, number=number)
@@ -145,7 +145,7 @@ async def prs_fix(call: Call, params: FixParams) -> OneSession:
 
     async def begin() -> OneSession:
         session = await shared.start_agent(call, params, params.harness, work)
-        linking.link(session, [work.pull], stale=False)
+        session_pulls.link(session, [work.pull], stale=False)
         call.parts.trackers.tell()
         return OneSession(session=call.board.row(session))
 
@@ -158,7 +158,7 @@ async def _assignment(call: Call, params: FixParams) -> FixAssignment:
     pull = await github_pulls.read_pull(
         Gh(repository.host, shared.environment(call, params)), repository, number
     )
-    await call.parts.trackers.learn(repository, pull)
+    await call.parts.trackers.update_pull(repository, pull)
     if "fix" not in pull.actions:
         raise Refusal(
             "nothing_to_fix", f"#{number} has nothing to fix. Its verdict is: {pull.status.lower()}."

@@ -4,8 +4,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from callboard.activity.recap import add_history, tallies
-from callboard.activity.tallies import RULES, PersonaTally, SessionTally, Tally, by_persona, ranked, total
+from callboard.activity.recap import (
+    RULES,
+    PersonaTally,
+    SessionTally,
+    Tally,
+    add_history,
+    by_persona,
+    ranked,
+    session_tallies,
+    total,
+)
 from callboard.calls.params import Params, about
 from callboard.calls.projects import Here
 from callboard.calls.verb import Call, Group, Verb
@@ -13,7 +22,7 @@ from callboard.core.order import by_name, moment
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.history.scope import time_of
+from callboard.history.selection import time_of
 
 _WHEN = "An age such as 8h or 7d, `today`, `yesterday`, a date, or a time in ISO 8601."
 
@@ -43,7 +52,7 @@ async def recap(call: Call, params: RecapParams) -> Recap:
     project = None if params.project is None else call.project(params.project, params.cwd).id
     found = [
         each
-        for each in await tallies(parts.timeline, since, moment(now))
+        for each in await session_tallies(parts.timeline, since, moment(now))
         if project in (None, each.project)
         and (call.reach.has_session(each.session_id) if each.listed else call.reach.is_everything)
     ]
@@ -59,7 +68,7 @@ async def recap(call: Call, params: RecapParams) -> Recap:
         notes.append(f"Tokens and cost on {', '.join(hosts)} are not counted: the transcripts are there.")
     for each in sessions:
         each.title = each.title or each.session_id
-        if not each.listed and (known := parts.projects.directory.of_id(each.project)):
+        if not each.listed and (known := parts.projects.saved_projects.of_id(each.project)):
             each.project_name = known.name
     return Recap(
         since=since,

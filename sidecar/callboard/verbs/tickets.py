@@ -14,14 +14,14 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.projects import placing
-from callboard.projects.directory import in_main_checkout
-from callboard.projects.threads import off_loop
+from callboard.projects.git import off_loop
+from callboard.projects.saved_projects import in_main_checkout
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import default_branch, prompts, references
-from callboard.trackers.freshness import Freshness
+from callboard.trackers.cached_list import Freshness
 from callboard.trackers.remotes import Repository
-from callboard.trackers.trackers import Source, Team
+from callboard.trackers.trackers import Team, TicketOrigin
 from callboard.verbs import _trackers as shared
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
 
@@ -50,14 +50,14 @@ async def tickets_list(call: Call, params: Listing) -> TicketList:
     found = [
         (project, source, folder)
         for project in shared.begin_listing(call, params)
-        for source, folder in (await trackers.sources(project, env, cached=params.cached)).items()
+        for source, folder in (await trackers.ticket_origins(project, env, cached=params.cached)).items()
     ]
     due = {each for _, each, _ in found if not isinstance(each, Refusal) and not params.cached}
     await asyncio.gather(*(trackers.read_tickets(each, env, early=params.refresh) for each in due))
     return TicketList(sources=[_listed(call, *each) for each in found])
 
 
-def _listed(call: Call, project: Project, source: Source | Refusal, folder: str) -> SourceTickets:
+def _listed(call: Call, project: Project, source: TicketOrigin | Refusal, folder: str) -> SourceTickets:
     if isinstance(source, Refusal):
         name, freshness = shared.unreadable(folder, source)
         return SourceTickets(project=project.id, tracker="github", name=name, freshness=freshness)
@@ -172,13 +172,13 @@ async def _folder_to_work_in(
     is_shared = project.tracker and (project.tracker.kind == "linear" or project.tracker.scope)
     if is_shared and params.cwd and call.parts.projects.id_of(params.cwd) == project.id:
         return str(in_main_checkout(params.cwd)[0])
-    known = await call.parts.trackers.sources(project, env, cached=True)
+    known = await call.parts.trackers.ticket_origins(project, env, cached=True)
     return known[references.ticket(params.ticket, known, call.parts.trackers.current_names())[0]]
 
 
 async def _peek(call: Call, project: Project, reference: str, env: dict[str, str]) -> OneTicket:
     trackers = call.parts.trackers
-    known = await trackers.sources(project, env)
+    known = await trackers.ticket_origins(project, env)
     source, ticket = references.ticket(reference, known, trackers.current_names())
-    cache = await trackers.peek(source, ticket, env)
+    cache = await trackers.whole_ticket(source, ticket, env)
     return OneTicket(ticket=_with_sessions(call, project, cache.items)[0], freshness=cache.freshness)

@@ -15,7 +15,7 @@ from callboard.core.model import Ask, Session
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.history.scope import time_of
+from callboard.history.selection import time_of
 from callboard.sources.routing import find_row
 from callboard.store.activity import Query, Visible
 

@@ -15,9 +15,8 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import removal, unsaved, worktrees
 from callboard.projects.checkout import Checkout, real, shown
-from callboard.projects.git import head_of, in_time
+from callboard.projects.git import few_at_once, head_of, in_time, off_loop
 from callboard.projects.placing import lock, restore_worktree, sessions_in
-from callboard.projects.threads import few_at_once, off_loop
 from callboard.sessions.tasks import to_its_end
 
 

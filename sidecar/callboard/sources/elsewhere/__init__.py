@@ -17,7 +17,7 @@ from callboard.core.place import Place
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal, unknown_session
-from callboard.history import following
+from callboard.history import session_transcripts
 from callboard.history.history import History
 from callboard.sessions import launch
 from callboard.sessions.board import Board
@@ -136,7 +136,7 @@ class Elsewhere(Source):
         if session is None:
             return not seen.sighting.pid and self._claims.is_open(conversation)
         if session.record.guest and seen.sighting.pid == session.foreground.job:
-            following.assign(session, conversation)
+            session_transcripts.assign(session, conversation)
         return True
 
     def _written(self, conversation: Conversation) -> None:

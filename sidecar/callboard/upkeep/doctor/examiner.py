@@ -116,7 +116,7 @@ def _database(home: Home, kept: stored.Stored) -> Check:
 def _dictation(home: Home, settings: LiveSettings, env: dict[str, str]) -> Check:
     """It is optional, so what it lacks is no fault."""
     try:
-        gear = dictation.equipment(settings.config.dictation, home.config.parent, env)
+        gear = dictation.find_tools(settings.config.dictation, home.config.parent, env)
     except Refusal as refusal:
         return ok("dictation", f"Off. {refusal}")
     return ok("dictation", f"{gear.ffmpeg} and {gear.whisper}, with {gear.model}")

@@ -17,7 +17,7 @@ _AS_PATHS = "COLLATE NOCASE" if sys.platform == "win32" else ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Scope:
+class Selection:
     # A folder with all beneath it; and, for a caller who may not read everything, the only folders allowed.
     cwd: str | None = None
     folders: list[str] | None = None

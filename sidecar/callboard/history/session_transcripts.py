@@ -19,9 +19,9 @@ from callboard.core.work import Work
 from callboard.errors import Refusal
 from callboard.harnesses.base import COST_IN
 from callboard.harnesses.reading import readers
-from callboard.history import finding, summing
+from callboard.history import finding, summary
 from callboard.history.finding import Indexed
-from callboard.history.scope import Scope
+from callboard.history.selection import Selection
 from callboard.sessions.accounts import Accounts
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Published, Removed, SessionList
@@ -49,7 +49,7 @@ class Followed:
     refreshed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Following:
+class SessionTranscripts:
     def __init__(
         self, sessions: SessionList, accounts: Accounts, query: Callable[..., Awaitable[Any]]
     ) -> None:
@@ -65,13 +65,13 @@ class Following:
         for session in self._sessions.values():
             self._on_publish(session)
 
-    def refresh_those_of(self, conversations: list[str]) -> None:
+    def refresh(self, conversations: list[str]) -> None:
         changed = set(conversations)
         for session_id, followed in self._followed.items():
             if followed.conversation in changed:
                 self._refresh_soon(session_id)
 
-    async def awaits_its_end(self, session: LiveSession, found: Indexed | None) -> bool:
+    async def wait_for_turn_end(self, session: LiveSession, found: Indexed | None) -> bool:
         """If the transcript lacks the end of a turn that has just ended, wait for more of it."""
         state, followed = session.state, self._followed.get(session.id)
         left = state.since + LAG - time.time()
@@ -88,32 +88,34 @@ class Following:
     async def offer(self, found: Indexed) -> None:
         """Give a conversation to its session, if that is a harness that someone typed into a shell."""
         conversation = found.conversation
-        strangers = [
+        unreported = [
             session
             for session in self._sessions.live()
             if session.harness.id == conversation.harness
             and not conversation.session_id
-            and _is_untold(session)
+            and _has_no_hooks(session)
         ]
         named = [
             s
-            for s in strangers
+            for s in unreported
             if not readers()[s.harness.id].lists_open
             and not (s.state.facts.conversation_id and FOUND not in s.record.memo)
             and normcase(s.record.cwd) == normcase(conversation.cwd)
             and _has_title(s, found.notes.title)
         ]
-        for session in strangers:
+        for session in unreported:
             if await self._open_conversation(session) == conversation.id or (
                 named == [session] and await self._with_its_title(session) == [conversation.id]
             ):
-                _assign_if_untold(session, conversation.id)
+                _assign_if_no_hooks(session, conversation.id)
                 conversation.session_id = session.id
 
     async def _with_its_title(self, session: LiveSession) -> list[str]:
         """The conversations that could be its own. A title is no proof while another has it too."""
         since = max(self._followed[session.id].turn_began_at, session.record.started_at)
-        recent, _ = await self._query(finding.matching, [], Scope(cwd=session.record.cwd, since=since), 1000)
+        recent, _ = await self._query(
+            finding.matching, [], Selection(cwd=session.record.cwd, since=since), 1000
+        )
         taken = {each.state.facts.conversation_id for each in self._sessions.live() if each is not session}
         return [
             each.conversation.id
@@ -158,10 +160,10 @@ class Following:
                     await self._refresh(session)
 
     async def _refresh(self, session: LiveSession) -> None:
-        if (session.record.guest or _is_untold(session)) and (
+        if (session.record.guest or _has_no_hooks(session)) and (
             opened := await self._open_conversation(session)
         ):
-            _assign_if_untold(session, opened)
+            _assign_if_no_hooks(session, opened)
         if not (conversation := session.state.facts.conversation_id):
             return
         read = await self._query(_read, conversation, session.harness.id, session.record.started_at)
@@ -169,8 +171,8 @@ class Following:
         if not (read and followed and conversation == session.state.facts.conversation_id):
             return
         found, work, cost = read
-        if _is_untold(session) and FOUND not in session.record.memo:
-            session.remember(FOUND, _told_until(session, found))
+        if _has_no_hooks(session) and FOUND not in session.record.memo:
+            session.remember(FOUND, _reported_until(session, found))
         if cost and session.record.budget:
             session.remember(COST_IN + conversation, str(cost))
         work.looks = session.record.work.looks
@@ -204,10 +206,10 @@ def _read(
 ) -> tuple[Indexed, Work, float | None] | None:
     if not (found := finding.by_id(database, conversation, harness, is_whole=True)):
         return None
-    return found, summing.work(database, found), summing.cost_since(database, found, started_at)
+    return found, summary.work(database, found), summary.cost_since(database, found, started_at)
 
 
-def _is_untold(session: LiveSession) -> bool:
+def _has_no_hooks(session: LiveSession) -> bool:
     """It would have told us of its conversation by now, if it had working hooks."""
     record, state = session.record, session.state
     if state.exited or state.heard or not session.driver.reports_details or not (record.guest or state.turn):
@@ -215,7 +217,7 @@ def _is_untold(session: LiveSession) -> bool:
     return FOUND in record.memo or state.is_unheard or not state.facts.conversation_id
 
 
-def _told_until(session: LiveSession, found: Indexed) -> str:
+def _reported_until(session: LiveSession, found: Indexed) -> str:
     """A transcript that still ends in the words that we have may lack the turn that went unheard."""
     has_them = readable(session.state.facts.last_words).strip()[:100] == found.notes.last_words[:100]
     return str(found.notes.updated_at) if has_them else ""
@@ -231,7 +233,7 @@ def _has_title(session: LiveSession, title: str) -> bool:
 def assign(session: LiveSession, conversation: str) -> None:
     """One that was found for it. If its harness tells it nothing, the transcript then speaks for it."""
     if conversation != session.state.facts.conversation_id:
-        if _is_untold(session):
+        if _has_no_hooks(session):
             session.remember(FOUND, "")
             if session.state.facts.conversation_id:
                 session.observe(
@@ -240,8 +242,8 @@ def assign(session: LiveSession, conversation: str) -> None:
         session.observe(Learned(conversation_id=conversation))
 
 
-def _assign_if_untold(session: LiveSession, conversation: str) -> None:
-    if _is_untold(session):
+def _assign_if_no_hooks(session: LiveSession, conversation: str) -> None:
+    if _has_no_hooks(session):
         assign(session, conversation)
 
 
@@ -253,15 +255,15 @@ def _fill_in(session: LiveSession, found: Indexed) -> None:
         known["request"] = notes.request
     if not state.in_turn and not notes.in_turn:
         known["last_words"] = notes.last_words
-    is_only_source = FOUND in session.record.memo
-    if is_only_source:
+    is_only_channel = FOUND in session.record.memo
+    if is_only_channel:
         known["resumable"] = True
     news = {
         name: value
         for name, value in known.items()
-        if value and value != (old := getattr(state.facts, name)) and (is_only_source or not old)
+        if value and value != (old := getattr(state.facts, name)) and (is_only_channel or not old)
     }
-    if is_only_source and "last_words" in known and session.record.memo[FOUND] != str(notes.updated_at):
+    if is_only_channel and "last_words" in known and session.record.memo[FOUND] != str(notes.updated_at):
         # A new turn can end in the same words, and `send --wait` waits for them.
         session.remember(FOUND, str(notes.updated_at))
         news["last_words"] = notes.last_words

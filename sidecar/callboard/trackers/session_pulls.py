@@ -14,7 +14,7 @@ from callboard.store.database import Store
 from callboard.store.preferences import recall, remember
 from callboard.trackers.remotes import Repository
 
-MOST_LINKS = 5
+MOST_PULLS = 5
 MOST_MAKERS = 1000
 _REQUEST = "review:"
 
@@ -23,7 +23,7 @@ class Timeline(Protocol):
     def note(self, kind: Literal["merged"], text: str, *, session: str | None = None, url: str) -> None: ...
 
 
-class Links:
+class SessionPulls:
     def __init__(self, sessions: SessionList, store: Store, timeline: Timeline) -> None:
         self._sessions, self._store, self._timeline = sessions, store, timeline
         # By URL, the session that made it, which may be gone by the merge. Empty once that is counted.
@@ -92,7 +92,7 @@ def link(session: LiveSession, pulls: list[PullRequest], *, stale: bool) -> None
             stale=stale and pull.is_open,
             asked=bool(old and old.asked and (old.head, old.verdict) == (pull.head, pull.verdict)),
         )
-    latest = sorted(links.values(), key=lambda each: (not each.is_open, -each.number))[:MOST_LINKS]
+    latest = sorted(links.values(), key=lambda each: (not each.is_open, -each.number))[:MOST_PULLS]
     if latest != place.pull_requests:
         session.set_place(structs.replace(place, pull_requests=latest))
 

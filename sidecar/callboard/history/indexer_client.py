@@ -23,13 +23,13 @@ FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 300
 
 
-class IndexerLink:
+class IndexerClient:
     def __init__(self, path: Path, on_changed: Callable[[list[str]], object]) -> None:
         self._path, self._on_changed = path, on_changed
         self.status = Report()
         self._roots: list[Root] = []
         self._running: asyncio.Task[None] | None = None
-        self._awaiting: asyncio.Task[None] | None = None
+        self._root_watch: asyncio.Task[None] | None = None
         self._input: asyncio.StreamWriter | None = None
         self._asked: dict[int, tuple[CatchUp, asyncio.Future[None]]] = {}
         self._ids = itertools.count()
@@ -39,9 +39,9 @@ class IndexerLink:
             return
         self._roots = roots
         self.send(Follow(roots))
-        if self._awaiting:
-            self._awaiting.cancel()
-        self._awaiting = None if self._start_if_needed() else in_background(self._await_a_root())
+        if self._root_watch:
+            self._root_watch.cancel()
+        self._root_watch = None if self._start_if_needed() else in_background(self._await_a_root())
 
     async def catch_up(self, conversation: str, timeout: float) -> bool:
         """Whether the indexer answered in time."""
@@ -63,7 +63,7 @@ class IndexerLink:
     def _start_if_needed(self) -> bool:
         paths = [str(self._path), *(root.path for root in self._roots)]
         if self._running is None and self._roots and any(map(os.path.exists, paths)):
-            self.status, self._running = Report(is_busy=True), in_background(self._keep_running())
+            self.status, self._running = Report(is_busy=True), in_background(self._run_for_good())
         return self._running is not None
 
     async def _await_a_root(self) -> None:
@@ -84,7 +84,7 @@ class IndexerLink:
         except (OSError, RuntimeError) as error:
             log.warning("A harness's first transcript will be noticed only when history is used: %s", error)
 
-    async def _keep_running(self) -> None:
+    async def _run_for_good(self) -> None:
         back_off = BackOff(FIRST_PAUSE, LONGEST_PAUSE, steady=LONGEST_PAUSE)
         while True:
             back_off.begin()

@@ -14,16 +14,16 @@ from callboard.harnesses.step_writer import SUMMARY
 from callboard.harnesses.steps import FOREVER, Notes
 from callboard.history import paging
 from callboard.history.finding import Indexed, made_of
-from callboard.history.paging import FAMILY, FILTERS, MEMBERS, OWN, values_of
+from callboard.history.paging import FILTERS, MEMBERS, OWN, WITH_SUBAGENTS, values_of
 from callboard.history.schema import cursor_of
-from callboard.history.spending import IN_A_GAP, tokens_of
+from callboard.history.usage import IN_A_GAP, tokens_of
 
 # The row is sent at every change, so it has only a few of each.
 ON_THE_ROW = 8
 MOST_FILES = 1000
 MOST_THINGS = 200
 # A subagent's file may repeat replies of its parent, and a copy may be from before the reply was whole.
-_SPENDS = f"(SELECT max(output), * FROM spends WHERE {FAMILY} GROUP BY key)"
+_SPENDS = f"(SELECT max(output), * FROM spends WHERE {WITH_SUBAGENTS} GROUP BY key)"
 
 
 def work(database: Connection, indexed: Indexed) -> Work:
@@ -34,7 +34,7 @@ def work(database: Connection, indexed: Indexed) -> Work:
     ).fetchone()
     edits, files_changed, added, removed = database.execute(
         "SELECT count(*), count(DISTINCT path), total(added), total(removed) FROM entries INDEXED BY edits"
-        f" WHERE {FAMILY} AND {FILTERS['files']}",
+        f" WHERE {WITH_SUBAGENTS} AND {FILTERS['files']}",
         values,
     ).fetchone()
     *tokens, cost, unpriced = database.execute(
@@ -43,7 +43,7 @@ def work(database: Connection, indexed: Indexed) -> Work:
         values,
     ).fetchone()
     if (bill := indexed.notes.bill) and bill.covers_to == FOREVER:
-        query = f"SELECT 1 FROM spends, (SELECT :gaps AS gaps) WHERE {FAMILY} AND {IN_A_GAP} LIMIT 1"
+        query = f"SELECT 1 FROM spends, (SELECT :gaps AS gaps) WHERE {WITH_SUBAGENTS} AND {IN_A_GAP} LIMIT 1"
         gaps = {"gaps": json.dumps(bill.gaps)}
         cost, unpriced = bill.totals[-1][1], bill.gaps and database.execute(query, values | gaps).fetchone()
     query = f"SELECT key FROM entries WHERE {OWN} AND role = 'user' ORDER BY id DESC LIMIT 1"
@@ -75,7 +75,7 @@ def cost_since(database: Connection, indexed: Indexed, start: float) -> float | 
 def files(database: Connection, indexed: Indexed, since: float = 0) -> list[ChangedFile]:
     rows = database.execute(
         f"SELECT path, sum(added), sum(removed), count(*) FROM entries INDEXED BY edits"
-        f" WHERE {FAMILY} AND {FILTERS['files']} AND at >= :since"
+        f" WHERE {WITH_SUBAGENTS} AND {FILTERS['files']} AND at >= :since"
         f" GROUP BY path ORDER BY max(at) DESC, max(id) DESC LIMIT {MOST_FILES}",
         values_of(indexed) | {"since": since},
     )
@@ -84,7 +84,7 @@ def files(database: Connection, indexed: Indexed, since: float = 0) -> list[Chan
 
 def made(database: Connection, indexed: Indexed, limit: int = MOST_THINGS) -> list[Made]:
     rows = database.execute(
-        f"SELECT kind, title, url, path, entry, max(at) FROM made WHERE {FAMILY}"
+        f"SELECT kind, title, url, path, entry, max(at) FROM made WHERE {WITH_SUBAGENTS}"
         " GROUP BY identity ORDER BY 6 DESC, rowid DESC LIMIT :limit",
         values_of(indexed) | {"limit": limit},
     )
@@ -131,8 +131,9 @@ def skipped(database: Connection, indexed: Indexed) -> list[str]:
 
 def _last_test(database: Connection, indexed: Indexed, start: float) -> TestRun | None:
     row = database.execute(
-        f"SELECT text, status, exit_code, at, key FROM entries INDEXED BY tests WHERE {FAMILY} AND is_test"
-        " AND status != 'declined' AND at >= :since ORDER BY at DESC, id DESC LIMIT 1",
+        f"SELECT text, status, exit_code, at, key FROM entries INDEXED BY tests"
+        f" WHERE {WITH_SUBAGENTS} AND is_test AND status != 'declined' AND at >= :since"
+        " ORDER BY at DESC, id DESC LIMIT 1",
         values_of(indexed) | {"since": start},
     ).fetchone()
     if row is None:

@@ -4,26 +4,26 @@ from callboard.core.model import Session
 from callboard.core.text import one_line, shortened
 from callboard.core.work import Conversation, Made
 from callboard.history import finding, words
-from callboard.history.found import Hit, Hits
+from callboard.history.finding import Hit, Hits
 from callboard.history.history import History
-from callboard.history.scope import Scope
+from callboard.history.selection import Selection
 
 # Seconds that a keystroke waits for the indexer.
 TIMEOUT = 2
 PREVIEW = 600
 
 
-async def search(history: History, query: str, scope: Scope, limit: int) -> Hits:
+async def search(history: History, query: str, selection: Selection, limit: int) -> Hits:
     progress = await history.catch_up(TIMEOUT)
     terms = words.terms_of(query, is_unfinished=True)
     rows = [
         row
         for row in history.board.feed.sessions()
-        if row.state != "ended" and scope.has(row.cwd, row.harness, row.state_since.timestamp())
+        if row.state != "ended" and selection.has(row.cwd, row.harness, row.state_since.timestamp())
     ]
-    found, _ = await history.query(finding.matching, terms, scope, limit + len(rows))
-    made = await history.query(finding.things_made, terms, scope, limit) if terms else []
-    history.placed([*found, *(each for _, each in made)])
+    found, _ = await history.query(finding.matching, terms, selection, limit + len(rows))
+    made = await history.query(finding.things_made, terms, selection, limit) if terms else []
+    history.with_sessions([*found, *(each for _, each in made)])
 
     said = {each.conversation.id: each.conversation for each in found}
     sessions = [

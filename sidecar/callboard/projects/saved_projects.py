@@ -16,7 +16,7 @@ from callboard.store.preferences import recall, remember
 from callboard.system import scripts
 
 
-class Directory:
+class SavedProjects:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.saved = {project.id: project for project in recall(store, "projects", list[Project], [])}
@@ -86,13 +86,13 @@ class Directory:
             # The folder that it has given up needs its id back.
             project = structs.replace(project, id=secrets.token_hex(6))
         project = structs.replace(project, saved=True)
-        self._keep([*others, project])
+        self._save([*others, project])
         return project
 
     def forget(self, project: Project) -> None:
-        self._keep([each for each in self.saved.values() if each.id != project.id])
+        self._save([each for each in self.saved.values() if each.id != project.id])
 
-    def _keep(self, projects: list[Project]) -> None:
+    def _save(self, projects: list[Project]) -> None:
         remember(self._store, "projects", projects)
         if recall(self._store, "projects", list[Project], []) != projects:
             raise Refusal("store_failed", "The project could not be saved. Check that the disk has room.")
