@@ -46,17 +46,23 @@ class Caller:
     def identify(
         cls, board: Board, token: str | None, provenance: Provenance, *, serves_a_model: bool = False
     ) -> "Caller":
-        shown = None if token is None else cls._by_token(board, token)
-        found = cls._by_process(board, provenance)
-        if token and shown and found is None:
-            # The token of a person's shell gives a model only what a harness in that shell has.
-            return replace(shown, was_agent=True) if serves_a_model else shown._inherited(token, provenance)
-        if found is None or (shown and shown.void):
-            return shown or cls(board, None)
-        if shown and not found.void and (shown.session, shown.lead) != (found.session, found.lead):
-            void = "CALLBOARD_TOKEN is not that of the session that this process came from. Unset it."
-            return cls(board, None, void=void)
-        return found
+        by_process = cls._by_process(board, provenance)
+        if token is None:
+            return by_process or cls(board, None)
+        by_token = cls._by_token(board, token)
+        if by_process:
+            return by_process._showing(by_token)
+        # The token of a person's shell gives a model only what a harness in that shell has.
+        return replace(by_token, was_agent=True) if serves_a_model else by_token._inherited(token, provenance)
+
+    def _showing(self, by_token: "Caller") -> "Caller":
+        """An agent's process gains nothing by a token, and loses its rights by a wrong one."""
+        if by_token.void:
+            return by_token
+        if self.void or (by_token.session, by_token.lead) == (self.session, self.lead):
+            return self
+        void = "CALLBOARD_TOKEN is not that of the session that this process came from. Unset it."
+        return Caller(self.board, None, void=void)
 
     def _inherited(self, token: str, provenance: Provenance) -> "Caller":
         """A person's tmux or editor keeps the token of the session that started it, at no cost to them."""
