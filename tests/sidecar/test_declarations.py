@@ -15,6 +15,8 @@ USUAL_NAMES = {
     "cwd": ParamRole.FOLDER,
     "env": ParamRole.ENVIRONMENT,
     "usual_args": ParamRole.USUAL_ARGS,
+    "harness": ParamRole.HARNESS,
+    "persona": ParamRole.PERSONA,
 }
 
 

@@ -32,7 +32,7 @@ class Within(Params, kw_only=True):
     cwd: Annotated[
         str | None, about("Only in this folder and below it.", metavar="FOLDER", path=True), ParamRole.FOLDER
     ] = None
-    harness: Annotated[str | None, about("Only of this harness."), ParamRole.RECORDED] = None
+    harness: Annotated[str | None, about("Only of this harness."), ParamRole.HARNESS] = None
     since: Annotated[str | None, about(f"Only from then on. {_WHEN}", metavar="WHEN")] = None
     until: Annotated[str | None, about("Only up to then; a date counts whole.", metavar="WHEN")] = None
     env: Annotated[

@@ -33,7 +33,7 @@ SESSION_HELP = "An id, the start of one, a name, or `self`."
 SessionRef = Annotated[str, about(SESSION_HELP, positional=True), ParamRole.SESSION]
 AskKey = Annotated[str, about("The ask's key.", positional=True), ParamRole.ASK_KEY]
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
-Timeout = Annotated[Seconds | None, about("Give up after this long.", metavar="SECONDS")]
+Timeout = Annotated[Seconds | None, about("Give up after this long.", metavar="SECONDS"), ParamRole.TIMEOUT]
 Environment = Annotated[
     dict[str, str],
     about("The caller's environment. It is never stored.", fill="environment"),

@@ -24,21 +24,23 @@ Name = Annotated[str | None, about("A name, unique among running sessions."), Pa
 Prompt = Annotated[str | None, about("Sent as soon as it can take one.", metavar="TEXT"), ParamRole.PROMPT]
 AccountName = Annotated[str | None, about("One that `accounts` lists.", metavar="NAME"), ParamRole.RECORDED]
 PersonaName = Annotated[
-    str | None, about("One that `personas` lists, or a persona's file.", metavar="NAME"), ParamRole.RECORDED
+    str | None, about("One that `personas` lists, or a persona's file.", metavar="NAME"), ParamRole.PERSONA
 ]
 UsualArgs = Annotated[
     dict[str, list[str]],
     about("By harness, the arguments of a new session that has none. A role goes over them.", hidden=True),
     ParamRole.USUAL_ARGS,
 ]
-Theme = Annotated[Colours | None, about("The colours that it will be shown in.", hidden=True)]
+Theme = Annotated[
+    Colours | None, about("The colours that it will be shown in.", hidden=True), ParamRole.THEME
+]
 
 
 class Launching(Params, kw_only=True):
     """For a session that comes of another, and has its size unless one is given."""
 
-    cols: Annotated[Cols | None, about("The terminal's width.")] = None
-    rows: Annotated[Rows | None, about("The terminal's height.")] = None
+    cols: Annotated[Cols | None, about("The terminal's width."), ParamRole.TERMINAL] = None
+    rows: Annotated[Rows | None, about("The terminal's height."), ParamRole.TERMINAL] = None
     usual_args: UsualArgs = {}
     env: Environment
     theme: Theme = None

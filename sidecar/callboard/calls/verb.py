@@ -20,7 +20,7 @@ from callboard.sessions.provenance import Provenance
 from callboard.sessions.rights import Caller
 from callboard.sessions.session import LiveSession
 from callboard.sources import routing
-from callboard.sources.source import RemoteCall, Route, Takeover
+from callboard.sources.source import Operation, RemoteCall, Route, Takeover
 
 # Who may call a verb. `owner` is a person, or an agent on its own session or one that it started.
 # With `anyone`, an agent is still held to its reach.
@@ -85,10 +85,14 @@ class Call:
             return None
 
     def permitted(self, session: LiveSession) -> LiveSession:
-        if self.verb.rights == "owner":
-            self.caller.require_owner(session)
-        self.reach.require_session(session.id)
+        self.require_access(session.id)
         return session
+
+    def require_access(self, session_id: str) -> None:
+        if self.verb.rights == "owner":
+            self.caller.require_owner_of(session_id)
+        else:
+            self.reach.require_session(session_id)
 
     def project(self, reference: str | None, cwd: str = "") -> Project:
         """The one that the call names or is made in, if the caller may read it."""
@@ -112,6 +116,7 @@ class Call:
         return RemoteCall(
             **vars(route),
             verb=self.verb.name,
+            operation=self.verb.operation,
             params=params,
             result=self.verb.result,
             caller=self.caller,
@@ -146,11 +151,11 @@ class Verb:
     # With a group, it is a command as well.
     group: Group | None = None
     _: KW_ONLY
-    # Whether a client that lost the sidecar may safely call it again.
-    repeatable: bool = False
     # Whether it changes anything, and whether it does that too often for the timeline.
     changes: bool = True
     quiet: bool = False
+    # Whether a client that lost the sidecar may safely call it again. By default it may if nothing changes.
+    repeatable: bool | None = None
     # A view shows what agents wrote, so it may call only what says so.
     for_views: bool = False
     # Whether it is offered as a tool, if it is a command that an agent may call.
@@ -159,7 +164,11 @@ class Verb:
     needs_identity: bool = True
     # After its reply, the connection carries binary frames.
     takes_connection: bool = False
+    # From this call on, the connection takes `shutdown` and `exit` as LSP means them.
+    begins_lsp: bool = False
     runs: Literal["at its target", "at its transcript", "here"] = "at its target"
+    # A source that has its own way to do this does so. Otherwise a host gets the call, and others refuse it.
+    operation: Operation | None = None
     # What stands in for the handler when the call is not for this sidecar.
     remotely: Callable[[Call, RemoteCall], Awaitable[Wire]] = lambda _, remote: remote.send()
     # Whether a harness could take the call's prompt for a person's command.
@@ -176,6 +185,8 @@ class Verb:
         types = get_type_hints(handler)
         self.handler, self.help = handler, inspect.getdoc(handler) or ""
         self.params, self.result = types["params"], types["return"]
+        if self.repeatable is None:
+            self.repeatable = not self.changes
         VERBS[self.name] = self
         return handler
 

@@ -29,9 +29,7 @@ def no_window(cure: str = "Open one, and try again.") -> Refusal:
 def target_row(call: Call, reference: str) -> Session:
     """Of any machine, if the caller may have it."""
     row = call.board.row(call.session("self")) if reference == "self" else find_row(call.board, reference)
-    if call.verb.rights == "owner":
-        call.caller.require_owner_of(row.id)
-    call.reach.require_session(row.id)
+    call.require_access(row.id)
     return row
 
 

@@ -5,7 +5,7 @@ A parameter declares it in its type, as in `Annotated[str, ParamRole.SESSION]`. 
 
 import functools
 from enum import Enum, auto
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from msgspec import Struct, structs
 
@@ -18,6 +18,10 @@ class ParamRole(Enum):
     ASK_KEY = auto()
     HOST = auto()
     PROJECT = auto()
+    # A session that is not the target.
+    OTHER_SESSION = auto()
+    HARNESS = auto()
+    PERSONA = auto()
     # The folder that the call is made in, or for.
     FOLDER = auto()
     # Text that goes to a harness's input box, where an agent may not give a command.
@@ -29,23 +33,29 @@ class ParamRole(Enum):
     USUAL_ARGS = auto()
     # It is about this machine's windows, so a host is not given it.
     WINDOW = auto()
+    # A new session's terminal: it fills the field of the same name in the session's record.
+    TERMINAL = auto()
+    THEME = auto()
+    # The most seconds that the whole call may take, which the client also holds it to.
+    TIMEOUT = auto()
     # Text that the timeline may keep. Any other may be a prompt, keys or a secret.
     RECORDED = auto()
 
 
-def fields_in(params: Struct, *roles: ParamRole) -> tuple[str, ...]:
-    """The names of the fields that have one of these roles."""
-    return _fields_in(type(params), *roles)
-
-
 @functools.cache
-def _fields_in(params: type[Struct], *roles: ParamRole) -> tuple[str, ...]:
-    hints = get_type_hints(params, include_extras=True)
-    return tuple(
-        name
-        for name in params.__struct_fields__
-        if any(role in getattr(hints[name], "__metadata__", ()) for role in roles)
-    )
+def roles_of(params: type[Struct]) -> dict[str, ParamRole]:
+    """By the field's name, for the fields that have a role."""
+    return {
+        name: note
+        for name, hint in get_type_hints(params, include_extras=True).items()
+        for note in get_args(hint)
+        if isinstance(note, ParamRole)
+    }
+
+
+def fields_in(params: Struct, *roles: ParamRole) -> list[str]:
+    """The names of the fields that have one of these roles."""
+    return [name for name, role in roles_of(type(params)).items() if role in roles]
 
 
 def value_in(params: Struct, role: ParamRole) -> Any:

@@ -16,7 +16,7 @@ from callboard.lead.turn import Setting, Turn
 from callboard.lead.waiting import SCOPE, Waiting
 from callboard.sessions import environment, launch
 from callboard.sessions.board import Board
-from callboard.sources.source import Handlers, RemoteCall, Source
+from callboard.sources.source import Handlers, Operation, RemoteCall, Source
 
 
 class Leads(Source):
@@ -115,7 +115,7 @@ class Leads(Source):
         return scope == SCOPE
 
     def handlers(self) -> Handlers:
-        return {"answer": self._answer}
+        return {Operation.ANSWER: self._answer}
 
     async def _answer(self, call: RemoteCall) -> Wire:
         """Only a person's call gets this far."""

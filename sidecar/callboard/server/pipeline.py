@@ -64,10 +64,8 @@ def _check(call: Call, params: Any) -> None:
         caller.require_person(verb.name)
     if value_in(params, ParamRole.HOST) not in (None, "", LOCAL, call.board.host) and not caller.is_person:
         raise Refusal("forbidden", "An agent may not act on another machine.")
-    if call.target and verb.rights == "owner":
-        caller.require_owner_of(call.target)
-    elif call.target:
-        call.reach.require_session(call.target)
+    if call.target:
+        call.require_access(call.target)
     if (prompt := value_in(params, ParamRole.PROMPT)) and verb.reaches_input_box(call, params):
         caller.require_may_prompt(prompt)
 

@@ -91,8 +91,8 @@ class Protocol(JsonRPCProtocol):
         except (ValueError, RecursionError) as error:
             self.fail(None, JsonRpcParseError(f"That is not JSON: {error}."))
             return None
-        params = request.params or {}
-        self.is_lsp = self.is_lsp or request.method == "stdio"
+        params, verb = request.params or {}, VERBS.get(request.method)
+        self.is_lsp = self.is_lsp or bool(verb and verb.begins_lsp)
         if self.is_lsp and request.method in ("shutdown", "exit"):
             self._end_as_lsp(request)
         elif request.id is None:
@@ -101,7 +101,7 @@ class Protocol(JsonRPCProtocol):
             self.fail(request.id, JsonRpcInvalidRequest("A request with this id is still running."))
         else:
             self._handle_request(request.id, request.method, params)
-            return VERBS.get(request.method)
+            return verb
         return None
 
     def fail(self, message_id: int | str | None, error: JsonRpcException) -> None:

@@ -17,7 +17,7 @@ from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
 
 RECORDED = (
-    *(ParamRole.RECORDED, ParamRole.ASK_KEY, ParamRole.HOST),
+    *(ParamRole.RECORDED, ParamRole.ASK_KEY, ParamRole.HOST, ParamRole.HARNESS, ParamRole.PERSONA),
     *(ParamRole.PROJECT, ParamRole.FOLDER, ParamRole.SESSION_NAME),
 )
 # They come after the change was made, so they don't turn it into a refusal.

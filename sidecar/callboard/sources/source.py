@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 from callboard.core.feed import Feed
@@ -15,6 +16,24 @@ from callboard.sessions.rights import Caller
 from callboard.sources.host import Host
 
 Takeover = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+
+
+class Operation(Enum):
+    """What a source may have its own way to do. A verb declares which of these it is, if any."""
+
+    ANSWER = auto()
+    ATTACH = auto()
+    FAVOURITE = auto()
+    FETCH = auto()
+    FORK = auto()
+    HIDE = auto()
+    LIST_HARNESSES = auto()
+    MARK_SEEN = auto()
+    READ_DETAIL = auto()
+    REMOVE = auto()
+    RESUME = auto()
+    START = auto()
+    STOP = auto()
 
 
 @dataclass(frozen=True)
@@ -30,7 +49,9 @@ class Route:
 class RemoteCall(Route):
     """A person's call whose target is not one of this sidecar's own sessions."""
 
+    # The name is only for messages, and for passing the call on to a host.
     verb: str
+    operation: Operation | None
     # The verb's own type, as the caller gave it.
     params: Any
     result: type[Wire]
@@ -46,7 +67,7 @@ class RemoteCall(Route):
         return self.result(**fields)
 
 
-Handlers = Mapping[str, Callable[[RemoteCall], Awaitable[Wire]]]
+Handlers = Mapping[Operation, Callable[[RemoteCall], Awaitable[Wire]]]
 
 
 class Source(Part):
@@ -63,11 +84,11 @@ class Source(Part):
         return False
 
     def handlers(self) -> Handlers:
-        """The verbs that it has its own way to do."""
         return {}
 
     async def carry_out(self, call: RemoteCall) -> Wire:
-        return await self.handlers().get(call.verb, self.otherwise)(call)
+        handler = call.operation and self.handlers().get(call.operation)
+        return await (handler or self.otherwise)(call)
 
     async def otherwise(self, call: RemoteCall) -> Wire:
         """Takes every verb that has no handler."""

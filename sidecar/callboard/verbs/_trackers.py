@@ -60,7 +60,7 @@ class AgentOptions(InProject, kw_only=True):
     permission_mode: Annotated[Mode | None, about("What it may do without asking.")] = None
 
 
-Harness = Annotated[str, about("An agent that `harnesses` lists.", positional=True), ParamRole.RECORDED]
+Harness = Annotated[str, about("An agent that `harnesses` lists.", positional=True), ParamRole.HARNESS]
 SourceName = Annotated[str, Meta(description="`OWNER/REPO` or a Linear team; else the folder's name.")]
 
 

@@ -16,7 +16,7 @@ from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL, Account
 from callboard.sessions.session import LiveSession
 
-HarnessName = Annotated[str, about("One that `harnesses` lists.", positional=True), ParamRole.RECORDED]
+HarnessName = Annotated[str, about("One that `harnesses` lists.", positional=True), ParamRole.HARNESS]
 
 
 class AccountInfo(Wire, kw_only=True):
@@ -30,7 +30,7 @@ class AccountInfo(Wire, kw_only=True):
 
 
 class AccountsParams(Params, kw_only=True):
-    harness: Annotated[str | None, about("Only this one's.", positional=True), ParamRole.RECORDED] = None
+    harness: Annotated[str | None, about("Only this one's.", positional=True), ParamRole.HARNESS] = None
 
 
 class AccountsResult(Wire, kw_only=True):
@@ -54,7 +54,7 @@ class OneAccount(Wire, kw_only=True):
     account: AccountInfo
 
 
-@Verb("accounts/list", "person", Group.SETUP, repeatable=True, changes=False)
+@Verb("accounts/list", "person", Group.SETUP, changes=False)
 async def list_accounts(call: Call, params: AccountsParams) -> AccountsResult:
     """List each harness's accounts, with their folders."""
     call.board.settings.refresh()

@@ -11,7 +11,7 @@ from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.sessions import answering
 from callboard.sessions.tasks import to_its_end
-from callboard.sources.source import RemoteCall
+from callboard.sources.source import Operation, RemoteCall
 
 _FORM = 'For a form, by question id: {"1": "2", "2": ["1", "3"], "3": {"text": "Free words"}}.'
 
@@ -61,7 +61,13 @@ async def _preview(call: Call, params: AnswerParams, preview: Preview) -> None:
 
 
 @Verb(
-    "answer", "owner", Group.ASKS, remotely=_remotely, reaches_input_box=_reaches_input_box, preview=_preview
+    "answer",
+    "owner",
+    Group.ASKS,
+    remotely=_remotely,
+    reaches_input_box=_reaches_input_box,
+    preview=_preview,
+    operation=Operation.ANSWER,
 )
 async def answer(call: Call, params: AnswerParams) -> AnswerResult:
     """Answer an ask, once. One that is no longer open is refused as `stale_ask`."""

@@ -6,14 +6,14 @@ from callboard.core.model import Ask
 from callboard.core.text import readable
 from callboard.core.wire import Wire
 from callboard.sources import routing
-from callboard.sources.source import RemoteCall
+from callboard.sources.source import Operation, RemoteCall
 
 
 class AsksResult(Wire, kw_only=True):
     asks: list[Ask]
 
 
-@Verb("asks", "anyone", Group.ASKS, repeatable=True, changes=False)
+@Verb("asks", "anyone", Group.ASKS, changes=False)
 async def asks(call: Call, params: Nothing) -> AsksResult:
     """List the open asks, in the order to answer them."""
     await routing.ready(call.parts)
@@ -37,7 +37,15 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
     )
 
 
-@Verb("detail", "anyone", Group.ASKS, repeatable=True, changes=False, for_views=True, remotely=_remotely)
+@Verb(
+    "detail",
+    "anyone",
+    Group.ASKS,
+    changes=False,
+    for_views=True,
+    remotely=_remotely,
+    operation=Operation.READ_DETAIL,
+)
 async def detail(call: Call, params: DetailParams) -> DetailResult:
     """Print an ask's whole command, diff or plan."""
     ask = call.board.sessions.find_ask(params.key).state.asks.open[params.key]

@@ -9,6 +9,7 @@ from callboard.calls.params import Colours, Cols, OneSession, OnSession, Params,
 from callboard.calls.verb import Call, Group, Verb
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sources.source import Operation
 from callboard.system import framing
 from callboard.terminal.inbox import receive_frames
 from callboard.terminal.viewers import Viewer
@@ -29,7 +30,7 @@ class AttachParams(OnSession, kw_only=True):
     theme: Annotated[Colours | None, about("The viewer's colours.", hidden=True)] = None
 
 
-@Verb("attach", "person", Group.SESSIONS, takes_connection=True)
+@Verb("attach", "person", Group.SESSIONS, takes_connection=True, operation=Operation.ATTACH)
 async def attach(call: Call, params: AttachParams) -> OneSession:
     """Show a session's terminal here, and type into it. Ctrl-] detaches.
 

@@ -16,13 +16,14 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.text import readable
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
+from callboard.sources.source import Operation
 
 
 class FavouriteParams(OnSession, kw_only=True):
     off: Annotated[bool, about("Make it an ordinary session again.")] = False
 
 
-@Verb("favourite", "person", Group.WINDOW, repeatable=True)
+@Verb("favourite", "person", Group.WINDOW, repeatable=True, operation=Operation.FAVOURITE)
 async def favourite(call: Call, params: FavouriteParams) -> OneSession:
     """Star a session, which puts it first in its group on the Board."""
     session = call.session(params.session)
@@ -34,7 +35,7 @@ class HideParams(OnSession, kw_only=True):
     off: Annotated[bool, about("Show it again.")] = False
 
 
-@Verb("hide", "person", Group.WINDOW, repeatable=True)
+@Verb("hide", "person", Group.WINDOW, repeatable=True, operation=Operation.HIDE)
 async def hide(call: Call, params: HideParams) -> OneSession:
     """Take a session's card off the Board. It keeps running, and its card is back whenever it asks."""
     session = call.session(params.session)
@@ -42,7 +43,7 @@ async def hide(call: Call, params: HideParams) -> OneSession:
     return OneSession(session=call.board.row(session))
 
 
-@Verb("seen", "person", Group.ASKS, repeatable=True)
+@Verb("seen", "person", Group.ASKS, repeatable=True, operation=Operation.MARK_SEEN)
 async def seen(call: Call, params: OnSession) -> OneSession:
     """Mark a session's finished turn as seen."""
     session = call.session(params.session)

@@ -31,7 +31,7 @@ class InitializeResult(Wire, kw_only=True):
     capabilities: Capabilities
 
 
-@Verb("initialize", "anyone", changes=False, needs_identity=False)
+@Verb("initialize", "anyone", changes=False, repeatable=False, needs_identity=False)
 async def initialize(call: Call, params: InitializeParams) -> InitializeResult:
     """Exchange versions, and say which session the client acts for."""
     # Even a bad one stays, so that calls sent behind this one don't run with a person's rights.
@@ -57,7 +57,7 @@ class Exited(Wire, kw_only=True):
     code: int
 
 
-@Verb("stdio", "anyone", Group.SCRIPTS, changes=False, for_models=False)
+@Verb("stdio", "anyone", Group.SCRIPTS, changes=False, repeatable=False, for_models=False, begins_lsp=True)
 async def stdio(call: Call, params: StdioParams) -> Done:
     """Speak JSON-RPC on standard input and output, as a language server does.
 
@@ -71,7 +71,7 @@ class VouchParams(Params, kw_only=True):
     to: Annotated[str, about("What the client is about to do, for the timeline."), ParamRole.RECORDED]
 
 
-@Verb("vouch", "person", changes=False)
+@Verb("vouch", "person", changes=False, repeatable=False)
 async def vouch(call: Call, params: VouchParams) -> Done:
     """Succeed only for a person. A client asks before it does by itself what an agent may not."""
     return Done()

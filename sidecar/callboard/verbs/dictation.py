@@ -24,7 +24,7 @@ class Dictated(Wire, kw_only=True):
     text: Annotated[str, about("Empty if no words were heard.")]
 
 
-@Verb("dictation/status", "person", repeatable=True, changes=False, for_views=True)
+@Verb("dictation/status", "person", changes=False, for_views=True)
 async def dictation_status(call: Call, params: DictationParams) -> DictationStatus:
     """Say whether this machine has ffmpeg, whisper-cli and a model for it."""
     try:

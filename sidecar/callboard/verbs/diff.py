@@ -31,7 +31,7 @@ class DiffResult(Wire, kw_only=True):
     notes: Annotated[list[str], Meta(description="Why it is stale, and what is left out.")] = []
 
 
-@Verb("diff", "anyone", Group.PROJECTS, repeatable=True, changes=False)
+@Verb("diff", "anyone", Group.PROJECTS, changes=False)
 async def diff(call: Call, params: DiffParams) -> DiffResult:
     """Show what a session has changed in its repository, committed or not."""
     session = call.session(params.session)
@@ -62,7 +62,7 @@ class VersionText(Wire, kw_only=True):
     text: Annotated[str, Meta(description="One line in its place, if it is binary or too large.")]
 
 
-@Verb("diff/text", "anyone", repeatable=True, changes=False)
+@Verb("diff/text", "anyone", changes=False)
 async def diff_text(call: Call, params: VersionParams) -> VersionText:
     """One side of one file in a session's diff."""
     watched = call.parts.projects.changes.watched_checkout_of(call.session(params.session))

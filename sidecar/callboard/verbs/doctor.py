@@ -46,7 +46,7 @@ class DoctorResult(Wire, kw_only=True):
     report: Annotated[str | UnsetType, about("The file that the command line's `--report` wrote.")] = UNSET
 
 
-@Verb("doctor", "anyone", Group.CALLBOARD, changes=False, for_models=False)
+@Verb("doctor", "anyone", Group.CALLBOARD, changes=False, repeatable=False, for_models=False)
 async def doctor(call: Call, params: DoctorParams) -> DoctorResult:
     """Check this machine and the install, and say how to cure what is wrong. It starts no sidecar."""
     # Its PATH and SHELL choose what is run, so an agent's would run programs from outside its session.

@@ -30,7 +30,7 @@ class ExplainResult(Wire, kw_only=True):
     fixture: Annotated[dict[str, Any], about("For a bug report. It holds the screen and recent prompts.")]
 
 
-@Verb("explain", "anyone", Group.CALLBOARD, repeatable=True, changes=False, for_models=False)
+@Verb("explain", "anyone", Group.CALLBOARD, changes=False, for_models=False)
 async def explain(call: Call, params: ExplainParams) -> ExplainResult:
     """Show the evidence for a session's state, and the rule that won."""
     fixture = _fixture(call, params)

@@ -12,7 +12,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
-from callboard.sources.source import RemoteCall
+from callboard.sources.source import Operation, RemoteCall
 
 
 class ForkParams(starting.Launching, kw_only=True):
@@ -26,7 +26,13 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
 
 
 @Verb(
-    "fork", "owner", Group.CONVERSATIONS, runs="at its transcript", remotely=_remotely, preview=preview_prompt
+    "fork",
+    "owner",
+    Group.CONVERSATIONS,
+    runs="at its transcript",
+    remotely=_remotely,
+    preview=preview_prompt,
+    operation=Operation.FORK,
 )
 async def fork(call: Call, params: ForkParams) -> OneSession:
     """Start a new session from a copy of a conversation. The original stays as it is."""

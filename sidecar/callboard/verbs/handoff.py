@@ -25,7 +25,7 @@ EDITS = 500
 class HandoffParams(starting.Launching, kw_only=True):
     session: OriginRef
     harness: Annotated[
-        str, about("The harness that takes over. It may be the same.", positional=True), ParamRole.RECORDED
+        str, about("The harness that takes over. It may be the same.", positional=True), ParamRole.HARNESS
     ]
     name: starting.Name = None
     cwd: Annotated[

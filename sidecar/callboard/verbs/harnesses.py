@@ -8,6 +8,7 @@ from callboard.core.wire import Wire
 from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.versions import version_of
 from callboard.sessions.environment import find_program
+from callboard.sources.source import Operation
 
 
 class HarnessesParams(Params, kw_only=True):
@@ -32,7 +33,7 @@ class HarnessesResult(Wire, kw_only=True):
     warnings: list[str]
 
 
-@Verb("harnesses", "anyone", Group.SETUP, repeatable=True, changes=False)
+@Verb("harnesses", "anyone", Group.SETUP, changes=False, operation=Operation.LIST_HARNESSES)
 async def harnesses(call: Call, params: HarnessesParams) -> HarnessesResult:
     """List the harnesses: which are installed, where, and how to get or update the rest."""
     settings = call.board.settings

@@ -28,7 +28,7 @@ class HistoryParams(Within, kw_only=True):
     limit: Annotated[Limit, about("The most to list.", metavar="N")] = 50
 
 
-@Verb("history", "anyone", Group.CONVERSATIONS, repeatable=True, changes=False)
+@Verb("history", "anyone", Group.CONVERSATIONS, changes=False)
 async def history(call: Call, params: HistoryParams) -> Conversations:
     """List or search every conversation on this machine, newest first."""
     history, scope = call.parts.history, await scope_of(call, params)
@@ -52,7 +52,7 @@ class SearchParams(Within, kw_only=True):
     limit: Annotated[Limit, about("The most of each kind.", metavar="N")] = 20
 
 
-@Verb("search", "person", Group.CONVERSATIONS, repeatable=True, changes=False)
+@Verb("search", "person", Group.CONVERSATIONS, changes=False)
 async def search(call: Call, params: SearchParams) -> Hits:
     """Search live sessions, conversations and the things that they made."""
     return await picker.search(call.parts.history, params.query, await scope_of(call, params), params.limit)
@@ -62,7 +62,7 @@ class UsageParams(Within, kw_only=True):
     pass
 
 
-@Verb("usage", "anyone", Group.CONVERSATIONS, repeatable=True, changes=False)
+@Verb("usage", "anyone", Group.CONVERSATIONS, changes=False)
 async def usage(call: Call, params: UsageParams) -> Usage:
     """Sum tokens and cost by day, project and account, and show the rate limits that harnesses report."""
     history, scope = call.parts.history, await scope_of(call, params)

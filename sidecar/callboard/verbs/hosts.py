@@ -26,7 +26,7 @@ class HostList(Wire, kw_only=True):
 _watching: set[object] = set()
 
 
-@Verb("hosts/ls", "person", Group.SETUP, repeatable=True, changes=False, for_views=True)
+@Verb("hosts/ls", "person", Group.SETUP, changes=False, for_views=True)
 async def hosts_ls(call: Call, params: HostsParams) -> HostList:
     """List the machines, with their state, and their load and free memory as of now."""
     await asyncio.gather(*(source.measure_hosts() for source in sources_among(call.parts)))

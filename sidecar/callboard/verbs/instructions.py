@@ -18,7 +18,7 @@ from callboard.sessions.accounts import USUAL
 
 class InstructionsParams(Params, kw_only=True):
     harness: Annotated[
-        str | None, about("Without one, all are listed.", positional=True), ParamRole.RECORDED
+        str | None, about("Without one, all are listed.", positional=True), ParamRole.HARNESS
     ] = None
     cwd: Annotated[
         str, about("The folder that it would start in.", fill="folder", metavar="FOLDER"), ParamRole.FOLDER
@@ -31,7 +31,7 @@ class InstructionsResult(Wire, kw_only=True):
     files: Annotated[list[InstructionFile], about("For each harness, what it loads in order, then the rest.")]
 
 
-@Verb("instructions", "person", Group.SETUP, repeatable=True, changes=False)
+@Verb("instructions", "person", Group.SETUP, changes=False)
 async def instructions(call: Call, params: InstructionsParams) -> InstructionsResult:
     """List the instruction and memory files that a harness loads in a folder, and why it skips any."""
     require_no_nul(params.cwd, *params.env.values())

@@ -46,7 +46,7 @@ async def lead(call: Call, params: LeadParams) -> LeadConversation:
     return call.parts.leads.conversation_log(project.id).whole()
 
 
-@Verb("lead/show", "person", Group.PROJECTS, repeatable=True, changes=False, runs="here", for_views=True)
+@Verb("lead/show", "person", Group.PROJECTS, changes=False, runs="here", for_views=True)
 async def lead_show(call: Call, params: LeadShowParams) -> LeadConversation:
     """Show the conversation with a project's Lead."""
     leads, client = call.parts.leads, call.client

@@ -22,7 +22,7 @@ class LinkParams(Params, kw_only=True):
     resume: Annotated[str | None, about("Offer to resume this session or conversation.", metavar="ID")] = None
     new: Annotated[bool, about("Offer to start a session.")] = False
     harness: Annotated[
-        str | None, about("With --new. Without it, the reader's default."), ParamRole.RECORDED
+        str | None, about("With --new. Without it, the reader's default."), ParamRole.HARNESS
     ] = None
     prompt: Annotated[str | None, about("With --new, its first prompt.", metavar="TEXT")] = None
     cwd: Annotated[
@@ -38,7 +38,7 @@ class LinkResult(Wire, kw_only=True):
     link: str
 
 
-@Verb("link", "anyone", Group.WINDOW, changes=False, repeatable=True, runs="here")
+@Verb("link", "anyone", Group.WINDOW, changes=False, runs="here")
 async def link(call: Call, params: LinkParams) -> LinkResult:
     """Make a link that shows a session or an ask in the editor, or that offers to resume or start one."""
     new = links.NewSession(harness=params.harness, prompt=params.prompt, cwd=params.cwd, name=params.name)

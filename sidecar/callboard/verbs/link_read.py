@@ -21,7 +21,7 @@ class ReadLinkParams(Params, kw_only=True):
     path: Annotated[str, about("The link's path, percent-decoded.")]
     query: Annotated[str, about("Its query, percent-decoded.")] = ""
     harness: Annotated[
-        str | None, about("For a link that names none; else the first installed."), ParamRole.RECORDED
+        str | None, about("For a link that names none; else the first installed."), ParamRole.HARNESS
     ] = None
     cwd: Annotated[str, about("For a link that names no folder, or a relative one."), ParamRole.FOLDER]
     arguments: Annotated[dict[str, list[str]], about("What the reader gives each harness.")] = {}
@@ -57,7 +57,7 @@ class LinkMeaning(Wire, kw_only=True):
     meaning: ShowSession | ShowAsk | OfferResume | OfferStart
 
 
-@Verb("link/read", "person", changes=False, repeatable=True)
+@Verb("link/read", "person", changes=False)
 async def link_read(call: Call, params: ReadLinkParams) -> LinkMeaning:
     """Say what a link asks for, and do none of it."""
     match links.parse(params.path, params.query):

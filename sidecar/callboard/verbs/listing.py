@@ -18,7 +18,7 @@ class LsResult(Wire, kw_only=True):
     sessions: list[Session]
 
 
-@Verb("ls", "anyone", Group.SESSIONS, repeatable=True, changes=False)
+@Verb("ls", "anyone", Group.SESSIONS, changes=False)
 async def ls(call: Call, params: LsParams) -> LsResult:
     """List the sessions, those that need you first."""
     await routing.ready(call.parts)
@@ -31,13 +31,13 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
     return OneSession(session=remote.session) if remote.session else await remote.send()
 
 
-@Verb("show", "anyone", Group.SESSIONS, repeatable=True, changes=False, remotely=_remotely)
+@Verb("show", "anyone", Group.SESSIONS, changes=False, remotely=_remotely)
 async def show(call: Call, params: OnSession) -> OneSession:
     """Show one session."""
     return OneSession(session=call.board.row(call.session(params.session)))
 
 
-@Verb("feed/watch", "anyone", Group.SCRIPTS, changes=False, for_models=False)
+@Verb("feed/watch", "anyone", Group.SCRIPTS, changes=False, repeatable=False, for_models=False)
 async def feed_watch(call: Call, params: Nothing) -> Done:
     """Follow the feed: a reset with everything, and then each change, as `feed/event` notifications."""
     call.client.after_reply(call.client.watch_feed)

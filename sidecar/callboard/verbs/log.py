@@ -42,15 +42,7 @@ class LogResult(Page, kw_only=True):
     came_from: Annotated[str, about("For a fork or a hand-off, a sentence that names its origin.")] = ""
 
 
-@Verb(
-    "log",
-    "anyone",
-    Group.CONVERSATIONS,
-    repeatable=True,
-    changes=False,
-    for_views=True,
-    runs="at its transcript",
-)
+@Verb("log", "anyone", Group.CONVERSATIONS, changes=False, for_views=True, runs="at its transcript")
 async def log(call: Call, params: LogParams) -> LogResult:
     """Print a conversation's timeline: prompts, replies, tools and failures."""
     history, (session, found) = call.parts.history, await target(call, params.session)
@@ -104,7 +96,7 @@ class ReplyResult(Wire, kw_only=True):
     at: datetime | None = None
 
 
-@Verb("reply", "anyone", Group.DRIVING, repeatable=True, changes=False, runs="at its transcript")
+@Verb("reply", "anyone", Group.DRIVING, changes=False, runs="at its transcript")
 async def reply(call: Call, params: ReplyParams) -> ReplyResult:
     """Print an agent's latest reply, whole."""
     session, found = await target(call, params.session)
@@ -128,15 +120,7 @@ class WorkResult(Wire, kw_only=True):
     skipped: Annotated[list[str], about("What of the transcript could not be read.")] = []
 
 
-@Verb(
-    "work",
-    "anyone",
-    Group.CONVERSATIONS,
-    repeatable=True,
-    changes=False,
-    for_views=True,
-    runs="at its transcript",
-)
+@Verb("work", "anyone", Group.CONVERSATIONS, changes=False, for_views=True, runs="at its transcript")
 async def work(call: Call, params: OnConversation) -> WorkResult:
     """Say what came of a conversation: files changed, the last test, what it made, tokens and cost."""
     session, found = await target(call, params.session)

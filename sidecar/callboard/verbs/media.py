@@ -24,7 +24,7 @@ class PromptFiles(Wire, kw_only=True):
     paths: Annotated[list[str], about("From the session's folder, the best fit first.")]
 
 
-@Verb("prompt/files", "person", repeatable=True, changes=False, for_views=True)
+@Verb("prompt/files", "person", changes=False, for_views=True)
 async def prompt_files(call: Call, params: PromptFilesParams) -> PromptFiles:
     """Find files in a session's folder for an `@` in a prompt. What git ignores is left out."""
     folder = call.session(params.session).record.cwd
@@ -67,7 +67,7 @@ class Thumbnail(Wire, kw_only=True):
     url: Annotated[str, about("A `data:` URL, of at most 192 by 192 pixels.")]
 
 
-@Verb("thumbnail", "person", repeatable=True, changes=False, for_views=True)
+@Verb("thumbnail", "person", changes=False, for_views=True)
 async def thumbnail(call: Call, params: ThumbnailParams) -> Thumbnail:
     """Give a small copy of an image."""
     cache, loop = call.board.home.state / "thumbnails", asyncio.get_running_loop()

@@ -17,7 +17,7 @@ class NotesSetParams(Params, kw_only=True):
     revision: Annotated[int, Meta(ge=0), about("The one that you read.", metavar="N")]
 
 
-@Verb("notes", "person", Group.SCRIPTS, repeatable=True, changes=False)
+@Verb("notes", "person", Group.SCRIPTS, changes=False)
 async def read_notes(call: Call, params: Nothing) -> Notes:
     """Print the notepad that all clients share."""
     return notes.read(call.board.store)

@@ -9,6 +9,7 @@ from callboard.calls.params import Nothing, OnSession, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.sources.hosts import artifacts, vitals
+from callboard.sources.source import Operation
 
 
 class ReadParams(OnSession, kw_only=True):
@@ -16,7 +17,7 @@ class ReadParams(OnSession, kw_only=True):
     offset: Annotated[int, Meta(ge=0, le=2**62), about("Where to begin.")] = 0
 
 
-@Verb("peer/hello", "person", repeatable=True, changes=False)
+@Verb("peer/hello", "person", changes=False)
 async def peer_hello(call: Call, params: Nothing) -> vitals.Vitals:
     """Give this machine's clock, load and memory to another sidecar.
 
@@ -26,7 +27,7 @@ async def peer_hello(call: Call, params: Nothing) -> vitals.Vitals:
     return vitals.measure(call.board)
 
 
-@Verb("peer/read", "person", repeatable=True, changes=False)
+@Verb("peer/read", "person", changes=False)
 async def peer_read(call: Call, params: ReadParams) -> artifacts.FilePiece:
     """Give a piece of a file that a session's row lists, for `fetch`."""
     path = artifacts.listed(call.board.row(call.session(params.session)), params.path)
@@ -41,7 +42,7 @@ class Fetched(Wire, kw_only=True):
     path: Annotated[str, about("On this machine.")]
 
 
-@Verb("fetch", "person", Group.SETUP, repeatable=True)
+@Verb("fetch", "person", Group.SETUP, repeatable=True, operation=Operation.FETCH)
 async def fetch(call: Call, params: FetchParams) -> Fetched:
     """Copy here a file that a session on a host made or was given, and print where it is.
 

@@ -24,7 +24,7 @@ class PersonasResult(Wire, kw_only=True):
     errors: Annotated[list[str], about("Each names a file, a line and a key.")]
 
 
-@Verb("personas", "anyone", Group.SETUP, repeatable=True, changes=False)
+@Verb("personas", "anyone", Group.SETUP, changes=False)
 async def personas(call: Call, params: PersonasParams) -> PersonasResult:
     """List the personas that `start --persona` takes."""
     library = call.parts.personas

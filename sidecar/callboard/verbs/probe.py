@@ -35,7 +35,7 @@ class ProbeResult(Wire, kw_only=True):
     removed: Annotated[list[str], about("They don't reach it.")]
 
 
-@Verb("probe", "person", changes=False)
+@Verb("probe", "person", changes=False, repeatable=False)
 async def probe(call: Call, params: ProbeParams) -> ProbeResult:
     """Run a session that nobody sees, type into it, and say which variables reach it."""
     given = params.env

@@ -28,7 +28,7 @@ class ProjectDetail(OneProject, kw_only=True):
     repositories: list[Repository]
 
 
-@Verb("projects/show", "anyone", Group.PROJECTS, repeatable=True, changes=False)
+@Verb("projects/show", "anyone", Group.PROJECTS, changes=False)
 async def projects_show(call: Call, params: OnProject) -> ProjectDetail:
     """Show a project, with each repository's branch and remotes."""
     project = call.project(params.project, params.cwd)
@@ -53,7 +53,7 @@ class ProjectsResult(Wire, kw_only=True):
     projects: list[Project]
 
 
-@Verb("projects/list", "anyone", Group.PROJECTS, repeatable=True, changes=False, for_views=True)
+@Verb("projects/list", "anyone", Group.PROJECTS, changes=False, for_views=True)
 async def projects_list(call: Call, params: Nothing) -> ProjectsResult:
     """List the projects that are saved, those that a session is in, and those of the caller's window."""
     return ProjectsResult(projects=listed(call))

@@ -44,7 +44,7 @@ class PullList(Wire, kw_only=True):
     repositories: list[RepositoryPulls]
 
 
-@Verb("prs/list", "anyone", Group.TRACKERS, repeatable=True, changes=False, for_views=True)
+@Verb("prs/list", "anyone", Group.TRACKERS, changes=False, for_views=True)
 async def prs_list(call: Call, params: Listing) -> PullList:
     """List open pull requests with their verdicts and sessions, and recent workflow runs."""
     trackers, env = call.parts.trackers, shared.environment(call, params)

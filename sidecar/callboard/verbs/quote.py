@@ -28,7 +28,7 @@ class Quoted(Wire, kw_only=True):
     prompt: str
 
 
-@Verb("quote", "person", changes=False, repeatable=True, runs="here")
+@Verb("quote", "person", changes=False, runs="here")
 async def quote(call: Call, params: QuoteParams) -> Quoted:
     """Make a prompt of a selection, of files or of their problems. Nothing is sent."""
     cwd, host = params.cwd, call.board.host

@@ -42,7 +42,7 @@ class Recap(Wire, kw_only=True):
     notes: Annotated[list[str], Meta(description="What is missing from it, and why.")] = []
 
 
-@Verb("recap", "anyone", Group.PROJECTS, repeatable=True, changes=False, for_views=True)
+@Verb("recap", "anyone", Group.PROJECTS, changes=False, for_views=True)
 async def recap(call: Call, params: RecapParams) -> Recap:
     """Rank what each session and persona finished, merged and cost, and how long it waited for you."""
     parts, now = call.parts, time.time()

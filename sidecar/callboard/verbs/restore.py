@@ -28,7 +28,7 @@ class RestoreParams(Params, kw_only=True):
 
 
 class Failure(Wire, kw_only=True):
-    id: str
+    id: Annotated[str, ParamRole.SESSION]
     message: str
     plain: Annotated[str, about("The message without Callboard's commands and flags.")] = ""
 

@@ -17,7 +17,7 @@ from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
-from callboard.sources.source import RemoteCall
+from callboard.sources.source import Operation, RemoteCall
 
 
 class ResumeParams(starting.Launching, kw_only=True):
@@ -34,7 +34,17 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
     return await starting.with_its_own_args(remote).send()
 
 
-@Verb("resume", "person", Group.CONVERSATIONS, runs="at its transcript", remotely=_remotely)
+RESUME = Verb(
+    "resume",
+    "person",
+    Group.CONVERSATIONS,
+    runs="at its transcript",
+    remotely=_remotely,
+    operation=Operation.RESUME,
+)
+
+
+@RESUME
 async def resume(call: Call, params: ResumeParams) -> Resumed:
     """Go on with a conversation, in its folder, harness and account. One that runs is not started twice."""
     starting.take_surroundings(call, params.env, params.theme)
@@ -98,8 +108,8 @@ async def reopen(call: Call, params: ReopenParams) -> Resumed:
     last = max(closed, key=_closed_at, default=None)
     if on_a_host := call.parts.hosts.closed_since(_closed_at(last) if last else 0):
         there = ResumeParams(session=on_a_host.id, **structs.asdict(params))
-        if remote := await call.remote(there):
-            return cast(Resumed, await replace(starting.with_its_own_args(remote), verb="resume").send())
+        if remote := await replace(call, verb=RESUME).remote(there):
+            return cast(Resumed, await _remotely(call, remote))
     if last is None:
         raise Refusal(
             "nothing_closed", "No closed session is left.", hint="`callboard history` has older ones."

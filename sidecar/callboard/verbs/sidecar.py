@@ -31,7 +31,15 @@ class StatusResult(Wire, kw_only=True):
     warnings: list[str]
 
 
-@Verb("status", "anyone", Group.CALLBOARD, changes=False, needs_identity=False, for_models=False)
+@Verb(
+    "status",
+    "anyone",
+    Group.CALLBOARD,
+    changes=False,
+    repeatable=False,
+    needs_identity=False,
+    for_models=False,
+)
 async def status(call: Call, params: Nothing) -> StatusResult:
     """Say whether the sidecar and the keeper run. It starts neither."""
     board = call.board
@@ -48,7 +56,7 @@ async def status(call: Call, params: Nothing) -> StatusResult:
     )
 
 
-@Verb("up", "anyone", Group.CALLBOARD, repeatable=True, changes=False, for_models=False)
+@Verb("up", "anyone", Group.CALLBOARD, changes=False, for_models=False)
 async def up(call: Call, params: Nothing) -> StatusResult:
     """Start or upgrade the sidecar if need be, and say where it listens. Editors begin with this."""
     return await status(call, params)
@@ -71,7 +79,15 @@ class VersionResult(Wire, kw_only=True):
     sidecar: Annotated[Install | None, about("Null if none runs.")]
 
 
-@Verb("version", "anyone", Group.CALLBOARD, changes=False, needs_identity=False, for_models=False)
+@Verb(
+    "version",
+    "anyone",
+    Group.CALLBOARD,
+    changes=False,
+    repeatable=False,
+    needs_identity=False,
+    for_models=False,
+)
 async def version(call: Call, params: Nothing) -> VersionResult:
     """Name the command line that ran and the sidecar that answered. It starts none."""
     own = Install(version=callboard.__version__, path=PACKAGE, pid=os.getpid())

@@ -22,6 +22,7 @@ from callboard.projects.branches import PullHead
 from callboard.sessions import launch, roles
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.hosts import AUTO
+from callboard.sources.source import Operation
 
 # The most that a persona from a repository gives by itself.
 MOST_FROM_A_PROJECT: Mode = "acceptEdits"
@@ -34,7 +35,7 @@ UNFIT = {
 
 class StartParams(Params, kw_only=True):
     harness: Annotated[
-        str | None, about("One that `harnesses` lists.", positional=True), ParamRole.RECORDED
+        str | None, about("One that `harnesses` lists.", positional=True), ParamRole.HARNESS
     ] = None
     args: Annotated[list[str], about("The harness's own arguments, or any command.", rest=True)] = []
     name: Name = None
@@ -59,10 +60,14 @@ class StartParams(Params, kw_only=True):
     no_tab: Annotated[
         bool, about("From inside a session, don't open its tab in that one's window."), ParamRole.WINDOW
     ] = False
-    cols: Annotated[Cols, about("The terminal's width.")] = WIDTH
-    rows: Annotated[Rows, about("The terminal's height.")] = HEIGHT
-    clean_env: Annotated[bool, about("Pass only HOME, PATH, the user, the shell and the locale.")] = False
-    keep_env: Annotated[list[str], about("With --clean-env, pass this variable too.", metavar="NAME")] = []
+    cols: Annotated[Cols, about("The terminal's width."), ParamRole.TERMINAL] = WIDTH
+    rows: Annotated[Rows, about("The terminal's height."), ParamRole.TERMINAL] = HEIGHT
+    clean_env: Annotated[
+        bool, about("Pass only HOME, PATH, the user, the shell and the locale."), ParamRole.TERMINAL
+    ] = False
+    keep_env: Annotated[
+        list[str], about("With --clean-env, pass this variable too.", metavar="NAME"), ParamRole.TERMINAL
+    ] = []
     usual_args: starting.UsualArgs = {}
     env: Environment
     theme: Theme = None
@@ -103,6 +108,7 @@ async def preview_start(call: Call, params: StartParams, preview: Preview) -> No
     runs="here",
     reaches_input_box=_reaches_input_box,
     preview=preview_start,
+    operation=Operation.START,
 )
 async def start(call: Call, params: StartParams) -> Started:
     """Start a harness, or any program, in a terminal of its own."""

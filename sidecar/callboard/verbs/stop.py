@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 
 from callboard.calls.params import OneSession, OnSession, Seconds, about
 from callboard.calls.verb import Call, Group, Verb
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import counted, one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import stopping
 from callboard.sessions.tasks import to_its_end
+from callboard.sources.source import Operation
 
 
 class StopParams(OnSession, kw_only=True):
@@ -18,7 +20,7 @@ class StopParams(OnSession, kw_only=True):
     )
 
 
-@Verb("stop", "owner", Group.SESSIONS)
+@Verb("stop", "owner", Group.SESSIONS, operation=Operation.STOP)
 async def stop(call: Call, params: StopParams) -> OneSession:
     """End a session and all that it started. It stays listed, with its last screen."""
     session = call.session(params.session)
@@ -70,10 +72,10 @@ class RmParams(OnSession, kw_only=True):
 
 
 class RmResult(Wire, kw_only=True):
-    id: str
+    id: Annotated[str, ParamRole.SESSION]
 
 
-@Verb("rm", "owner", Group.SESSIONS)
+@Verb("rm", "owner", Group.SESSIONS, operation=Operation.REMOVE)
 async def rm(call: Call, params: RmParams) -> RmResult:
     """Forget an ended session, and delete its journal."""
     session = call.session(params.session)

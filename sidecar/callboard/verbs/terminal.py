@@ -25,7 +25,7 @@ class TextResult(Wire, kw_only=True):
     cursor: Cursor
 
 
-@Verb("text", "anyone", Group.DRIVING, repeatable=True, changes=False)
+@Verb("text", "anyone", Group.DRIVING, changes=False)
 async def text(call: Call, params: TextParams) -> TextResult:
     """Print what a session's terminal shows."""
     terminal = call.session(params.session).terminal

@@ -43,7 +43,7 @@ class TicketList(Wire, kw_only=True):
     sources: list[SourceTickets]
 
 
-@Verb("tickets/list", "anyone", Group.TRACKERS, repeatable=True, changes=False, for_views=True)
+@Verb("tickets/list", "anyone", Group.TRACKERS, changes=False, for_views=True)
 async def tickets_list(call: Call, params: Listing) -> TicketList:
     """List a project's open GitHub issues or Linear tickets, and the sessions on each."""
     trackers, env = call.parts.trackers, shared.environment(call, params)
@@ -94,7 +94,7 @@ class OneTicket(Wire, kw_only=True):
     freshness: Freshness
 
 
-@Verb("tickets/show", "anyone", Group.TRACKERS, repeatable=True, changes=False, for_views=True)
+@Verb("tickets/show", "anyone", Group.TRACKERS, changes=False, for_views=True)
 async def tickets_show(call: Call, params: OnTicket) -> OneTicket:
     """Show a ticket's text and its latest comments."""
     project = call.project(params.project, params.cwd)

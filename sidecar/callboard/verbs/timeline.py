@@ -28,7 +28,9 @@ class TimelineParams(Params, kw_only=True):
     session: Annotated[
         str | None, about("Only this one, by its id if it is gone.", positional=True), ParamRole.SESSION
     ] = None
-    actor: Annotated[str | None, about("Only by `person`, `agent`, `callboard` or one session.")] = None
+    actor: Annotated[
+        str | None, about("Only by `person`, `agent`, `callboard` or one session."), ParamRole.OTHER_SESSION
+    ] = None
     kind: Annotated[list[Kind], about(_KINDS, many=True)] = []
     verb: Annotated[list[str], about("Only calls of these.", many=True)] = []
     project: Annotated[str | None, about("Only in this project, by its name or id."), ParamRole.PROJECT] = (
@@ -44,7 +46,7 @@ class TimelineResult(Wire, kw_only=True):
     cursor: Annotated[str | None, about("For the next page, whatever arrives meanwhile. Null on the last.")]
 
 
-@Verb("timeline", "anyone", Group.SCRIPTS, repeatable=True, changes=False, runs="here")
+@Verb("timeline", "anyone", Group.SCRIPTS, changes=False, runs="here")
 async def timeline(call: Call, params: TimelineParams) -> TimelineResult:
     """List what happened in all sessions and who did it, newest first."""
     actor = params.actor
@@ -97,7 +99,7 @@ class ExportResult(Wire, kw_only=True):
     cursor: Annotated[str | None, about("`timeline` has the rest from here. The command fetches it all.")]
 
 
-@Verb("export", "anyone", Group.SCRIPTS, repeatable=True, changes=False, for_models=False)
+@Verb("export", "anyone", Group.SCRIPTS, changes=False, for_models=False)
 async def export(call: Call, params: Nothing) -> ExportResult:
     """Write the whole timeline as JSON, with the sessions, the open asks and the notes."""
     first = await timeline(call, TimelineParams(limit=1000))

@@ -32,7 +32,7 @@ class Tree(Wire, kw_only=True):
     sessions: Annotated[list[Session], about("Those that no window has a tab on.")]
 
 
-@Verb("tree", "anyone", Group.SESSIONS, changes=False, repeatable=True)
+@Verb("tree", "anyone", Group.SESSIONS, changes=False)
 async def tree(call: Call, params: TreeParams) -> Tree:
     """List the editor's windows, their tabs and the sessions, with when each state last changed."""
     rows = {row.id: row for row in call.board.feed.sessions() if call.reach.has_row(row)}

@@ -24,6 +24,7 @@ class WaitParams(OnSession, kw_only=True):
         list[str],
         Meta(max_length=1000),
         about("More sessions: the first to get there ends the wait.", positional=True, metavar="SESSION"),
+        ParamRole.OTHER_SESSION,
     ] = []
     state: Annotated[
         list[State], about("The states to wait for.", metavar="STATE[,STATE]"), ParamRole.RECORDED
@@ -40,7 +41,7 @@ class WaitResult(Wire, kw_only=True):
     match: Annotated[str | UnsetType, about("The text that fitted the pattern.")] = UNSET
 
 
-@Verb("wait", "anyone", Group.DRIVING, repeatable=True, changes=False, runs="here")
+@Verb("wait", "anyone", Group.DRIVING, changes=False, runs="here")
 async def wait(call: Call, params: WaitParams) -> WaitResult:
     """Wait until a session, or any of several, is in a state or shows a pattern."""
     if not params.state and params.match is None:

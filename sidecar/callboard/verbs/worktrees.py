@@ -33,7 +33,7 @@ class WorktreesResult(Wire, kw_only=True):
     worktrees: list[Worktree]
 
 
-@Verb("worktree/list", "anyone", Group.PROJECTS, repeatable=True, changes=False)
+@Verb("worktree/list", "anyone", Group.PROJECTS, changes=False)
 async def worktree_list(call: Call, params: OnProject) -> WorktreesResult:
     """List a project's worktrees, with who runs in each and what work exists only there."""
     project = call.project(params.project, params.cwd)

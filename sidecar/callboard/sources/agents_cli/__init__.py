@@ -17,7 +17,7 @@ from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.registry import Registry
 from callboard.sources.agents_cli.shared_sessions import is_relayed
 from callboard.sources.host import Host
-from callboard.sources.source import Handlers, RemoteCall, Source
+from callboard.sources.source import Handlers, Operation, RemoteCall, Source
 
 
 class AgentsCli(Source):
@@ -54,16 +54,16 @@ class AgentsCli(Source):
     def handlers(self) -> Handlers:
         calls = self._calls
         return {
-            "answer": calls.answer,
-            "detail": calls.detail,
-            "favourite": calls.flag,
-            "fork": calls.fork,
-            "harnesses": calls.harnesses,
-            "hide": calls.flag,
-            "resume": calls.resume,
-            "seen": calls.seen,
-            "start": lambda call: calls.start(call, self._devices.spelling(call.host)),
-            "stop": calls.stop,
+            Operation.ANSWER: calls.answer,
+            Operation.READ_DETAIL: calls.detail,
+            Operation.FAVOURITE: lambda call: calls.flag(call, "favourite"),
+            Operation.FORK: calls.fork,
+            Operation.LIST_HARNESSES: calls.harnesses,
+            Operation.HIDE: lambda call: calls.flag(call, "hide"),
+            Operation.RESUME: calls.resume,
+            Operation.MARK_SEEN: calls.seen,
+            Operation.START: lambda call: calls.start(call, self._devices.spelling(call.host)),
+            Operation.STOP: calls.stop,
         }
 
     async def carry_out(self, call: RemoteCall) -> Wire:

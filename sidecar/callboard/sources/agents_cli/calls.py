@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import convert
 
@@ -12,7 +12,7 @@ from callboard.core.answers import fitted
 from callboard.core.checks import require_no_nul, require_session_name
 from callboard.core.evidence import AskContent
 from callboard.core.model import Delivery, Session
-from callboard.core.param_roles import ParamRole, value_in
+from callboard.core.param_roles import ParamRole, fields_in, value_in
 from callboard.core.record import HEIGHT, WIDTH, Record
 from callboard.core.text import readable
 from callboard.core.wire import Wire, given_fields
@@ -29,9 +29,11 @@ from callboard.sources.source import RemoteCall
 
 # Seconds.
 STOP_TIMEOUT = 30
-# The parameters that describe our terminal, and not what runs in it.
-_OF_THE_TERMINAL = ("name", "cols", "rows", "clean_env", "keep_env")
-_ALWAYS = ("session", "host", "env", "theme", "split", "no_tab", "usual_args", *_OF_THE_TERMINAL)
+# Parameters in these roles are for us, so agents-cli need not take them.
+_OURS = (
+    *(ParamRole.SESSION, ParamRole.HOST, ParamRole.ENVIRONMENT, ParamRole.USUAL_ARGS),
+    *(ParamRole.SESSION_NAME, ParamRole.TERMINAL, ParamRole.THEME, ParamRole.WINDOW),
+)
 
 
 class Calls:
@@ -74,9 +76,9 @@ class Calls:
         merged = None if call.session else self._mirror.fleet.find(call.params.session)
         return _in_reach(merged if merged and merged.has_ended else self.agent(call))
 
-    async def flag(self, call: RemoteCall) -> Wire:
+    async def flag(self, call: RemoteCall, flag: Literal["favourite", "hide"]) -> Wire:
         agent = self.agent(call)
-        self._mirror.flags.set(f"{call.verb} {agent.id}", None if call.params.off else "on")
+        self._mirror.flags.set(f"{flag} {agent.id}", None if call.params.off else "on")
         return self._shown(agent, call)
 
     async def seen(self, call: RemoteCall) -> Wire:
@@ -148,12 +150,14 @@ class Calls:
         env = dict(params.env)
         args = [await self._program.require(env), *words]
         require_no_nul(*args, *env, *env.values())
-        require_session_name(value_in(params, ParamRole.SESSION_NAME))
+        require_session_name(name := value_in(params, ParamRole.SESSION_NAME))
         session_id = launch.new_id(board)
-        given = {field.name: value for field, value in given_fields(params) if field.name in _OF_THE_TERMINAL}
+        of_the_terminal = fields_in(params, ParamRole.TERMINAL)
+        given = {field.name: value for field, value in given_fields(params) if field.name in of_the_terminal}
         terminal: dict[str, Any] = {"cols": WIDTH, "rows": HEIGHT} | given
         record = Record(
             id=session_id,
+            name=name,
             cwd=folder if folder and os.path.isdir(folder) else str(Path.home()),  # noqa: PTH112, ASYNC240
             args=args,
             parent_id=parent.id if parent else None,
@@ -182,6 +186,6 @@ def _in_reach(agent: Agent | None) -> Agent:
 def _take_only(call: RemoteCall, *names: str) -> None:
     """An option that agents-cli would not get is refused, not dropped."""
     for field, _ in given_fields(call.params):
-        if field.name not in (*_ALWAYS, *names):
+        if field.name not in (*fields_in(call.params, *_OURS), *names):
             flag = field.name.replace("_", "-")
             raise Refusal("not_supported", f"`{call.verb} --{flag}` does not work through agents-cli.")

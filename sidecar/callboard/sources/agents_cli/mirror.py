@@ -153,7 +153,7 @@ class Mirror:
         )
         row.card.harness_label = harness.label
         row.favourite, row.hidden = (
-            bool(self.flags.get(f"{verb} {row.id}")) for verb in ("favourite", "hide")
+            bool(self.flags.get(f"{flag} {row.id}")) for flag in ("favourite", "hide")
         )
         if is_here and Path(row.cwd).is_absolute():
             row.place = self._projects.place_of(row.cwd)

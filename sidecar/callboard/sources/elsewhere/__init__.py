@@ -26,7 +26,7 @@ from callboard.sessions.tasks import in_background
 from callboard.sources.elsewhere.claims import Claims
 from callboard.sources.elsewhere.outsider import Outsider
 from callboard.sources.elsewhere.registries import Registries, Seen
-from callboard.sources.source import Handlers, RemoteCall, Source
+from callboard.sources.source import Handlers, Operation, RemoteCall, Source
 
 SCOPE = "elsewhere"
 # In seconds: how long a card stays after its agent has ended, or after its transcript was last written.
@@ -72,7 +72,7 @@ class Elsewhere(Source):
         self._look_soon()
 
     def handlers(self) -> Handlers:
-        return {"rm": self._remove, "seen": self._see, "hide": self._hide}
+        return {Operation.REMOVE: self._remove, Operation.MARK_SEEN: self._see, Operation.HIDE: self._hide}
 
     async def otherwise(self, call: RemoteCall) -> Wire:
         agent = self._target(call)

@@ -21,7 +21,7 @@ from callboard.sources.hosts.listing import running
 from callboard.sources.hosts.peer import Lost, Peer, connected
 from callboard.sources.hosts.remote import SCOPE_PREFIX, Remote
 from callboard.sources.hosts.ssh import SOCKET_PREFIX, Ssh
-from callboard.sources.source import Handlers, RemoteCall, Source
+from callboard.sources.source import Handlers, Operation, RemoteCall, Source
 from callboard.store.preferences import recall, remember
 
 AUTO = "auto"
@@ -77,7 +77,10 @@ class Hosts(Source):
             await remote.until_settled(max(0, self._ready_by - time.monotonic()))
 
     def handlers(self) -> Handlers:
-        return {"attach": lambda call: attach(self._remote_for(call), call), "fetch": self._fetch}
+        return {
+            Operation.ATTACH: lambda call: attach(self._remote_for(call), call),
+            Operation.FETCH: self._fetch,
+        }
 
     async def otherwise(self, call: RemoteCall) -> Wire:
         return await forward(self._remote_for(call), call)

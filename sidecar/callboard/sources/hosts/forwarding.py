@@ -34,7 +34,7 @@ async def forward(remote: Remote, call: RemoteCall) -> Wire:
             result = await _call_once(remote.live_peer(), call, params)
     except Refusal as refusal:
         raise refusal.reworded(lambda words: _with_our_ids(remote, words)) from None
-    return _in_our_terms(remote, result, params)
+    return _in_our_terms(remote, result)
 
 
 async def attach(remote: Remote, call: RemoteCall) -> Wire:
@@ -95,7 +95,8 @@ def _under_its_home(call: RemoteCall, params: dict[str, Any], theirs: str) -> di
 
 
 async def _wait_through_losses(remote: Remote, call: RemoteCall, params: dict[str, Any]) -> Wire:
-    timeout, began, lost = call.params.timeout, time.monotonic(), None
+    timeout, began, lost = value_in(call.params, ParamRole.TIMEOUT), time.monotonic(), None
+    fields = fields_in(call.params, ParamRole.TIMEOUT)
 
     def left() -> float | None:
         return None if timeout is None else max(0, round(began + timeout - time.monotonic(), 1))
@@ -106,7 +107,9 @@ async def _wait_through_losses(remote: Remote, call: RemoteCall, params: dict[st
             raise Refusal("timeout", f"Gave up after {in_seconds(timeout)}. {remote.trouble or ''}".strip())
         lost = remote.live_peer()
         try:
-            return await _call(lost, call, params if timeout is None else params | {"timeout": left()})
+            return await _call(
+                lost, call, params if timeout is None else params | dict.fromkeys(fields, left())
+            )
         except Lost:
             continue
 
@@ -132,20 +135,13 @@ def _with_our_ids(remote: Remote, message: str) -> str:
     return re.sub(r"(?<![\w:/-])\w+", ours, message)
 
 
-def _in_our_terms(remote: Remote, result: Wire, params: dict[str, Any]) -> Wire:
-    translation, scope = remote.translation, remote.scope
+def _in_our_terms(remote: Remote, result: Wire) -> Wire:
+    scope = remote.scope
 
     def finished(value: Any) -> Any:
         if isinstance(value, Session):
             return scope.finished(value, scope.asks_of(value.id))
         return [finished(each) for each in value] if isinstance(value, list) else value
 
-    translation.inward(result)
-    for name in result.__struct_fields__:
-        value = getattr(result, name)
-        if name == "id" and value == params.get("session"):
-            value = translation.ours(value)
-        elif name == "failures":
-            value = [structs.replace(each, id=translation.ours(each.id)) for each in value]
-        setattr(result, name, finished(value))
-    return result
+    fields = structs.asdict(remote.translation.inward(result))
+    return structs.replace(result, **{name: finished(value) for name, value in fields.items()})

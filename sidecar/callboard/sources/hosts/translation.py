@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from callboard.core.card import Card
 from callboard.core.model import Ask, Session
 from callboard.core.order import ask_order, moment
-from callboard.core.param_roles import ParamRole, fields_in
+from callboard.core.param_roles import ParamRole, roles_of
 from callboard.core.project import Project
 from callboard.core.wire import given_fields
 from callboard.core.work import Conversation
@@ -20,7 +20,6 @@ T = TypeVar("T")
 
 # The fields that hold an id, or a list of them.
 _IDS = frozenset({"session_id", "parent_id", "ask_key", "key", "project", "sessions"})
-_IDS_OF: dict[type, frozenset[str]] = dict.fromkeys((Session, Conversation, Project), _IDS | {"id"})
 _TARGETS = (ParamRole.SESSION, ParamRole.ASK_KEY, ParamRole.PROJECT)
 
 
@@ -43,16 +42,16 @@ class Translation:
     def outward(self, params: Struct) -> dict[str, Any]:
         """Only what was given, so that a host of an older version refuses only what it really lacks."""
         given: dict[str, Any] = {}
-        having = functools.partial(fields_in, params)
         for field, value in given_fields(params):
-            if field.name in having(ParamRole.ENVIRONMENT):
+            role = roles_of(type(params)).get(field.name)
+            if role is ParamRole.ENVIRONMENT:
                 # The host fills in its login's.
                 given[field.encode_name] = {}
-            elif field.name in having(*_TARGETS) and isinstance(value, str):
+            elif role in _TARGETS and isinstance(value, str):
                 given[field.encode_name] = self.theirs(value)
             elif isinstance(value, datetime):
                 given[field.encode_name] = value + timedelta(seconds=self.ahead)
-            elif field.name not in having(ParamRole.HOST, ParamRole.WINDOW):
+            elif role not in (ParamRole.HOST, ParamRole.WINDOW):
                 given[field.encode_name] = msgspec.to_builtins(value)
         return given
 
@@ -69,7 +68,7 @@ class Translation:
         return value
 
     def _translate_fields(self, whole: Struct) -> None:
-        ids = _IDS_OF.get(type(whole), _IDS)
+        ids = _id_fields(type(whole))
         for name, value in zip(whole.__struct_fields__, structs.astuple(whole), strict=True):
             if value and (name in ids or not isinstance(value, str | int)):
                 structs.force_setattr(whole, name, self._inward(value, is_id=name in ids))
@@ -77,3 +76,9 @@ class Translation:
             whole.host = self.host
         elif isinstance(whole, Ask):
             whole.order = ask_order(whole.urgency, whole.opened_at.timestamp(), whole.kind, whole.key)
+
+
+@functools.cache
+def _id_fields(kind: type[Struct]) -> frozenset[str]:
+    declared = {name for name, role in roles_of(kind).items() if role in _TARGETS}
+    return _IDS | declared | ({"id"} if kind in (Session, Conversation, Project) else set())
