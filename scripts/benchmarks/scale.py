@@ -21,7 +21,7 @@ from benchmarks._rivals import (
 from benchmarks._timing import show, timed, versus
 from callboard.config import Sessions
 from callboard.server.server import HEARTBEAT
-from callboard.terminal.kept import PACK_EVERY
+from callboard.terminal.journaled_screen import PACK_EVERY
 from support.board import Board
 from support.clients import Feed
 from support.programs import Puppet, report

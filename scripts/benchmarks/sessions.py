@@ -16,7 +16,7 @@ import psutil
 from benchmarks._rivals import write_scrollback
 from benchmarks._timing import compare, show, timed
 from benchmarks.scale import asks
-from callboard.terminal.kept import PACK_EVERY
+from callboard.terminal.journaled_screen import PACK_EVERY
 from support import toy
 from support.board import Board, eventually, kill
 from support.programs import Puppet, report

@@ -19,7 +19,7 @@ from benchmarks._rivals import (
     write_scrollback,
 )
 from benchmarks._timing import timed, versus
-from callboard.terminal.kept import PACK_EVERY
+from callboard.terminal.journaled_screen import PACK_EVERY
 from support.board import Board
 
 BULK_BYTES = 50 * MB

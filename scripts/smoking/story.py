@@ -14,9 +14,8 @@ import psutil
 import callboard
 from callboard.client import Callboard, Refusal
 from callboard.harnesses.gemini import files as gemini
-from callboard.system import framing, sockets
+from callboard.system import children, framing, sockets
 from callboard.system.trees import is_alive
-from callboard.terminal import tethered
 from callboard.trackers import remotes
 from smoking.user import TIMEOUT, TOY, User, eventually
 
@@ -182,7 +181,7 @@ class Story:
         self.board.answer(asks[0], text="gladly")
         self.shows("shell", "^gladly")
 
-    def check_tether(self) -> None:
+    def check_supervisor(self) -> None:
         """What the Lead and agents-cli run on."""
 
         async def run() -> None:
@@ -193,11 +192,13 @@ class Story:
                 "import os, time; print(os.getpid(), input(), flush=True); time.sleep(600)",
             ]
             lock = self.user.home / "lock"
-            tether = await tethered.start(argv, lock, env=self.user.env, limit=1024, stdin=str(given))
-            pid, word = (await tether.stdout.readline()).split()
+            supervisor = await children.start_supervised(
+                argv, lock, env=self.user.env, limit=1024, stdin=str(given)
+            )
+            pid, word = (await supervisor.stdout.readline()).split()
             command = psutil.Process(int(pid))
-            tether.stdin.close()
-            await tether.communicate()
+            supervisor.stdin.close()
+            await supervisor.communicate()
             assert word == b"word" and not is_alive(command)
 
         asyncio.run(asyncio.wait_for(run(), TIMEOUT))

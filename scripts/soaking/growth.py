@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from callboard.terminal.kept import PACK_EVERY
+from callboard.terminal.journaled_screen import PACK_EVERY
 from soaking.run import Soak
 
 SAMPLES = 12

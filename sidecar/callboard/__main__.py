@@ -1,4 +1,4 @@
-"""Every process starts here: `sidecar`, `keeper`, `watchdog`, `indexer`, `examiner`, or the command line."""
+"""Every process starts here: one of those named below, or else the command line."""
 
 import sys
 
@@ -18,7 +18,7 @@ if sys.argv[1:2] in (["sidecar"], ["keeper"]):
     from callboard.system import daemons
 
     # As nobody's child, it is in no session's process tree and no window's.
-    if daemons.leave_to_a_copy():
+    if daemons.detach():
         sys.exit()
 
 if sys.argv[1:2] == ["sidecar"]:
@@ -30,10 +30,12 @@ elif sys.argv[1:2] == ["keeper"]:
         from callboard.terminal.posix.keeper import main
 elif sys.argv[1:2] == ["watchdog"]:
     from callboard.system.watchdog import main
+elif sys.argv[1:2] == ["supervisor"]:
+    from callboard.system.supervisor import main
 elif sys.argv[1:2] == ["indexer"]:
     from callboard.history.indexer import main
-elif sys.argv[1:2] == ["examiner"]:
-    from callboard.upkeep.doctor.examiner import main
+elif sys.argv[1:2] == ["doctor-worker"]:
+    from callboard.upkeep.doctor.worker import main
 else:
     from callboard.frontends.cli.main import main
 

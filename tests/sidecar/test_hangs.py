@@ -12,7 +12,7 @@ import pytest
 
 from callboard.client import Callboard, Refusal
 from callboard.system.watchdog import TICK
-from callboard.system.watched import HUNG_TIMEOUT
+from callboard.system.watchdog_client import HUNG_TIMEOUT
 from support.board import TIMEOUT, eventually, is_running, kill, stalled
 from support.copies import copy_package
 from support.programs import Puppet, report

@@ -15,7 +15,7 @@ import pytest
 from callboard.harnesses.catalogue import Catalogue
 from callboard.system.home import Home
 from callboard.upkeep.autostart.systemd import Systemd
-from callboard.upkeep.doctor import all_checks, cures, examiner, running
+from callboard.upkeep.doctor import all_checks, cures, running, worker
 from callboard.upkeep.doctor.redaction import Redactor
 from support.board import TIMEOUT, eventually, is_running, stalled
 from support.copies import copy_package
@@ -159,8 +159,8 @@ def test_what_breaks_quietly_is_not_called_ok(board, programs, monkeypatch):
     autostart = all_checks._autostart(home, TIMEOUT)
     assert autostart["verdict"] == "warning" and "not running" in autostart["text"]
 
-    monkeypatch.setattr(examiner, "Screen", None)
-    assert examiner._screen()["verdict"] == "failed"
+    monkeypatch.setattr(worker, "Screen", None)
+    assert worker._screen()["verdict"] == "failed"
 
 
 def test_a_limit_of_the_system_has_a_button_that_raises_it(board, programs):

@@ -85,7 +85,7 @@ class Record(Wire, kw_only=True):
     place: Place = field(default_factory=Place)
     work: Work = field(default_factory=Work)
 
-    # -- Keyboard, KeptScreen and Limits: one each
+    # -- Keyboard, JournaledScreen and Limits: one each
     # Where the journal stood at our last key, until the program has drawn something more.
     typed_to: int | None = None
     # Its output crashed the default screen engine.

@@ -37,6 +37,6 @@ def _look_up(executable: str, package: str | None, env: tuple[tuple[str, str], .
 
 @functools.lru_cache(maxsize=64)
 def _ask(executable: str, _changed_at: int, env: tuple[tuple[str, str], ...]) -> str | None:
-    outcome = programs.run_blocking([executable, "--version"], env=dict(env), timeout=20)
+    outcome = programs.run([executable, "--version"], env=dict(env), timeout=20)
     found = re.search(rb"\d+\.\d+\.\d+(-[a-z]+(\.?\w+)*+)?", outcome.output)
     return found[0].decode() if found else None

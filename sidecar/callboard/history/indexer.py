@@ -128,7 +128,7 @@ def main() -> int:
     # That of the last sidecar may not have noticed yet.
     with Path(f"{path}.lock").open("a") as lock, contextlib.suppress(BrokenPipeError):
         files.lock(lock)
-        daemons.give_way()
+        daemons.lower_priority()
         # Parsing makes millions of objects, and no cycles.
         gc.freeze()
         gc.set_threshold(50_000)

@@ -12,8 +12,8 @@ import watchfiles
 
 from callboard.history.messages import CatchUp, Follow, Report, Request, Root
 from callboard.history.watcher import nearest_folder
-from callboard.install import launcher
 from callboard.sessions.tasks import in_background
+from callboard.system import children, scripts
 from callboard.system.back_off import BackOff
 
 log = logging.getLogger(__name__)
@@ -106,10 +106,8 @@ class IndexerClient:
             await asyncio.sleep(back_off.pause())
 
     async def _run(self) -> int:
-        pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
-            *launcher.OWN_COMMAND, "indexer", self._path, stdin=pipe, stdout=pipe, limit=1 << 26
-        )
+        argv = [*scripts.OWN_COMMAND, "indexer", str(self._path)]
+        process = await children.start(argv, env=os.environ, stderr=None, limit=1 << 26)
         assert process.stdout
         self._input = process.stdin
         self.send(Follow(self._roots))

@@ -18,12 +18,6 @@ from callboard.system import files, scripts
 from callboard.system.files import write_whole
 from callboard.system.home import Home
 
-OWN_COMMAND = [
-    sys.executable,
-    *scripts.PYTHON_FLAGS,
-    str(Path(__file__).resolve().parents[1] / "__main__.py"),
-]
-
 # Sidecar and keeper never carry these, or stopping that session would take them along.
 SESSION_VARIABLES = ("CALLBOARD_SESSION_ID", "CALLBOARD_TOKEN")
 
@@ -96,7 +90,7 @@ def offer_this_install(home: Home) -> None:
             return
         if version:
             self_test()
-        point_at(home, OWN_COMMAND)
+        point_at(home, scripts.OWN_COMMAND)
 
 
 def uninstalled_mark(home: Home) -> Path:
@@ -138,19 +132,18 @@ def point_at(home: Home, command: list[str]) -> None:
     write_script(home.launcher, command, f"callboard {__version__}")
 
 
-def self_test(command: list[str] = OWN_COMMAND) -> None:
+def self_test(command: list[str] = scripts.OWN_COMMAND) -> None:
     """Load all of an install in a process of its own."""
-    import subprocess
+    from callboard.system import programs
 
-    argv = [*command, "sidecar", "--self-test"]
     try:
-        test = subprocess.run(argv, capture_output=True, errors="replace", timeout=SELF_TEST_TIMEOUT)
-    except subprocess.TimeoutExpired:
+        test = programs.run([*command, "sidecar", "--self-test"], timeout=SELF_TEST_TIMEOUT)
+    except TimeoutError:
         cause = f"no answer in {SELF_TEST_TIMEOUT} seconds"
     else:
-        if not test.returncode:
+        if not test.code:
             return
-        cause = (test.stderr.strip() or f"exit code {test.returncode}").splitlines()[-1]
+        cause = test.last_error
     raise Refusal("self_test_failed", f"Callboard {__version__} fails its self-test ({cause}). Reinstall it.")
 
 

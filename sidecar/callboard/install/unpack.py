@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 import zipfile
@@ -19,7 +18,7 @@ from pathlib import Path
 from callboard import __version__
 from callboard.errors import Refusal
 from callboard.install import command, launcher, versions
-from callboard.system import scripts, sockets
+from callboard.system import programs, scripts, sockets
 from callboard.system.home import Home
 
 # What the extension tells apart. At the first, it tries another Python.
@@ -146,11 +145,10 @@ def _load_fault(install: list[str]) -> str:
     if not Path(entry).exists():
         return f"{entry} is missing"
     try:
-        test = subprocess.run([python, "-I", "-c", _LOAD, Path(entry).parents[1]], capture_output=True)
+        test = programs.run([python, "-I", "-c", _LOAD, str(Path(entry).parents[1])], timeout=None)
     except OSError as error:
         return str(error)
-    said = test.stderr.decode(errors="replace").strip() or f"exit code {test.returncode}"
-    return said.splitlines()[-1] if test.returncode else ""
+    return test.last_error if test.code else ""
 
 
 @contextlib.contextmanager

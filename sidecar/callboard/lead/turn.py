@@ -19,13 +19,12 @@ from callboard.lead.conversation_log import ConversationLog
 from callboard.sessions.lifetime import token_hash
 from callboard.sessions.provenance import LEAD_TURNS, NO_SESSION, LeadTurn
 from callboard.sessions.tasks import in_background
-from callboard.system import marks, scripts
+from callboard.system import children, marks, scripts, supervisor
 from callboard.system.home import Home
-from callboard.terminal import tether, tethered
 
 LONGEST_LINE = 64 << 20
 # In seconds.
-EXIT_TIMEOUT = tether.FIRM + 2
+EXIT_TIMEOUT = supervisor.FIRM + 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +126,7 @@ class Turn:
         env = setting.env | own
         argv = [*setting.command, *setting.driver.arguments(order, env)]
         lock = folder.with_suffix(".lock")
-        process = await tethered.start(
+        process = await children.start_supervised(
             argv, lock, env=env, limit=LONGEST_LINE, cwd=setting.cwd, stdin=prompt_file
         )
         self._identity.pid = process.pid
@@ -143,7 +142,7 @@ class Turn:
             process.stdin.close()
             await asyncio.wait([listening], timeout=EXIT_TIMEOUT)
             listening.cancel()
-            tethered.end_what_is_left(process)
+            children.kill_supervised(process)
 
     async def _listen(self, process: Process) -> None:
         assert process.stdout and process.stderr

@@ -17,7 +17,7 @@ from callboard.config import Dictation
 from callboard.core.text import defused, one_line
 from callboard.errors import Refusal
 from callboard.sessions.tasks import in_background
-from callboard.system import programs, trees
+from callboard.system import children
 
 RATE = 16_000
 # In seconds.
@@ -161,14 +161,13 @@ class Recording:
     @contextlib.asynccontextmanager
     async def _running(self, *argv: str) -> AsyncIterator[Process]:
         try:
-            process = await programs.start(argv, env=self._tools.env, stdin=DEVNULL)
+            process = await children.start(argv, env=self._tools.env, stdin=DEVNULL)
         except (OSError, ValueError) as error:
             raise Refusal("dictation_failed", f"Can't run {argv[0]}: {error}.") from None
         try:
             yield process
         finally:
-            if process.returncode is None:
-                trees.kill(process.pid)
+            children.kill(process)
 
 
 def _last_line(output: bytes) -> str:

@@ -52,7 +52,7 @@ def _known_to_git(folder: str) -> list[str]:
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "-co", "--exclude-standard"]
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
-        done = programs.run_blocking(command, cwd=folder, env=env, timeout=TIMEOUT)
+        done = programs.run(command, cwd=folder, env=env, timeout=TIMEOUT)
     except OSError:
         return []
     return list(dict.fromkeys(os.fsdecode(done.output).split("\0")[:-1]))

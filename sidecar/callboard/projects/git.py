@@ -95,9 +95,7 @@ def git(
     _running[threading.get_ident()] = folder, command
     try:
         argv = [_new_enough(PROGRAM.find()), *settings, *args]
-        code, output, complaint = programs.run_blocking(
-            argv, env=variables, cwd=folder, stdin=stdin, timeout=timeout
-        )
+        code, output, complaint = programs.run(argv, env=variables, cwd=folder, stdin=stdin, timeout=timeout)
     except TimeoutError:
         raise _stuck(folder, command, timeout) from None
     except OSError as error:
@@ -119,12 +117,12 @@ def _new_enough(program: str | None) -> str:
             "Can't run git. Install it, and restart Callboard.",
             hint="`callboard restart` does that.",
         )
-    said = programs.run_blocking(
-        [program, "version"], env=os.environ, cwd=daemons.NOWHERE, timeout=ANSWER_TIMEOUT
+    said = programs.run(
+        [program, "version"], env=os.environ, cwd=daemons.NEUTRAL_FOLDER, timeout=ANSWER_TIMEOUT
     )
     found = re.search(r"\d+(\.\d+)+", said.output.decode(errors="replace"))
     if found is None:
-        cause = one_line(said.complaint.decode(errors="replace"), 300) or f"status {said.code}"
+        cause = one_line(said.errors.decode(errors="replace"), 300) or f"status {said.code}"
         raise Refusal("no_git", f"Can't run git: `{shown(program)} version` failed: {cause}")
     if problem := too_old(found[0]):
         raise Refusal("old_git", f"{shown(program)} is git {found[0]}. {problem} Update it.")

@@ -275,7 +275,7 @@ def start_candidate(home: Home) -> None:
             start_new_session=True,
             timeout=START_TIMEOUT,
         )
-    except subprocess.TimeoutExpired:
+    except (subprocess.TimeoutExpired, TimeoutError):
         raise NoAnswer("sidecar", START_TIMEOUT) from None
     except (OSError, ValueError) as error:
         raise Refusal("no_sidecar", f"The sidecar can't be started: {error}.") from None

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from callboard.system import memory
+from callboard.system import limits
 
 _NEVER = 2**31 - 1
 # Memory has grown by this factor since the last full pass.
@@ -26,4 +26,4 @@ class Collector:
             gc.collect()
             self._blocks = sys.getallocatedblocks()
         if not is_typing:
-            memory.give_back()
+            limits.release_free_memory()

@@ -8,11 +8,10 @@ import os
 import sys
 
 from callboard.errors import Refusal
-from callboard.install import launcher
-from callboard.system import daemons, limits, marks, serving
+from callboard.system import daemons, limits, marks, scripts, serving
+from callboard.system.files import LockFile
 from callboard.system.home import Home
-from callboard.system.locks import HeldLock
-from callboard.system.watched import watchdog
+from callboard.system.watchdog_client import watchdog
 
 
 def main() -> int:
@@ -32,21 +31,21 @@ def _stand(home: Home) -> int:
     if not home.sidecar_lock.exists() and _is_one_elected(home):
         return 0
     try:
-        lock = HeldLock(home.sidecar_lock)
+        lock = LockFile(home.sidecar_lock)
     except BlockingIOError:
         return 0
-    os.chdir(daemons.NOWHERE)
+    os.chdir(daemons.NEUTRAL_FOLDER)
     limits.raise_file_limit()
     # An agent's command may have started it.
     marks.put(0, None)
     home.create_socket_folder()
     listener = serving.Listener(home.socket)
-    watchdog.start(launcher.OWN_COMMAND, home.fault_log, home.sidecar_lock)
+    watchdog.start(scripts.OWN_COMMAND, home.fault_log, home.sidecar_lock)
     # Clients queue at the socket during this import, which is most of the time that a start takes.
     gc.disable()
     from callboard.server.server import serve
 
-    serve(home, lock, listener, on_ready=lambda: daemons.leave_the_starter(home.fault_log))
+    serve(home, lock, listener, on_ready=lambda: daemons.report_ready(home.fault_log))
     return 0
 
 

@@ -9,9 +9,8 @@ from pathlib import Path
 from callboard.install import command, launcher
 from callboard.sessions.board import Board
 from callboard.system import daemons, scripts, serving
-from callboard.system.files import write_whole
+from callboard.system.files import LockFile, write_whole
 from callboard.system.home import Home
-from callboard.system.locks import HeldLock
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +19,7 @@ _FOR_AGENTS = ("hook*", "*-plugin/**/*", "roles/*")
 
 
 class OwnFiles:
-    def __init__(self, home: Home, lock: HeldLock, listener: serving.Listener) -> None:
+    def __init__(self, home: Home, lock: LockFile, listener: serving.Listener) -> None:
         self._home, self._lock, self._listener = home, lock, listener
         self._socket_folder = home.socket.parent
         self._copies: dict[Path, tuple[bytes, int]] = {}
@@ -74,7 +73,7 @@ class OwnFiles:
         board.store.restore()
         board.keeper.restore_socket()
         for session in board.sessions.live():
-            session.terminal.kept.restore_journal()
+            session.terminal.journaled.restore_journal()
         return was_emptied
 
 

@@ -28,9 +28,9 @@ from callboard.sessions.board import Board
 from callboard.sessions.session_list import Prepared
 from callboard.sessions.tasks import in_background
 from callboard.system import serving
+from callboard.system.files import LockFile
 from callboard.system.home import Home
-from callboard.system.locks import HeldLock
-from callboard.system.watched import watchdog
+from callboard.system.watchdog_client import watchdog
 from callboard.terminal.screen import Screen, Theme, default_engine
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class Server:
 
     def _outlive_deletion(self) -> None:
         board = self._board
-        if not (board.keeper.held or board.sessions.launching or board.home.database.exists()):
+        if not (board.keeper.programs or board.sessions.launching or board.home.database.exists()):
             # No session depends on the folder, so it stays deleted.
             self._leave("restart")
         # The next sidecar makes the index and the watches anew. With the install gone there would be none.
@@ -136,7 +136,7 @@ class Server:
         """Save, and then go as a crash would: unwinding would withdraw the asks that hooks are holding."""
         log.info("Leaving: %s.", reason)
         try:
-            if self._board.keeper.held and self._files.is_any_missing():
+            if self._board.keeper.programs and self._files.is_any_missing():
                 self._restore_files()
             watchdog.report(next_within=SAVE_TIMEOUT)
             for connection in self._connections:
@@ -149,7 +149,7 @@ class Server:
             os._exit(0)
 
 
-def serve(home: Home, lock: HeldLock, listener: serving.Listener, on_ready: Callable[[], None]) -> None:
+def serve(home: Home, lock: LockFile, listener: serving.Listener, on_ready: Callable[[], None]) -> None:
     async def start() -> None:
         server = Server(home, listener, files)
         on_ready()

@@ -30,7 +30,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     asks = session.state.asks
     async with session.keyboard:
         await _let_things_settle(session, key)
-        with session.terminal.holding_keys(at_dialog=True):
+        with session.terminal.pausing_keys(at_dialog=True):
             ask = _still_open(session, key, given)
             _note_answer(session, store, ask, given)
             try:

@@ -29,8 +29,8 @@ from callboard.sessions.windows import Windows
 from callboard.store import preferences
 from callboard.store.database import Store, StoreError
 from callboard.system.home import Home
-from callboard.terminal.keeper_link import Held, KeeperLink
-from callboard.terminal.kept import DISK_RETRY
+from callboard.terminal.journaled_screen import DISK_RETRY
+from callboard.terminal.keeper_client import KeeperClient, KeeperProgram
 from callboard.terminal.screen import Theme, default_engine
 from callboard.terminal.settings import Settings
 
@@ -54,7 +54,7 @@ class Board:
         self._looking = asyncio.Lock()
         self.clock = Clock(self._on_clock_jump)
         self.store = Store(home.database)
-        self.keeper = KeeperLink(home, self._on_exit)
+        self.keeper = KeeperClient(home, self._on_exit)
         last_good = preferences.recall(self.store, "config", LastGood, LastGood())
         self.settings = LiveSettings(home.config, self._apply_settings, last_good)
         self.accounts = Accounts(self.store, self.settings)
@@ -140,7 +140,7 @@ class Board:
     def _apply_settings(self) -> None:
         preferences.remember(self.store, "config", self.settings.last_good)
         self.terminal_settings.scrollback = self.settings.config.sessions.scrollback
-        self.terminal_settings.stow_after = self.settings.config.sessions.stow_minutes * 60
+        self.terminal_settings.unload_after = self.settings.config.sessions.stow_minutes * 60
         self.keeper.console = self.settings.config.sessions.windows_console
         for session in self.sessions.live():
             has_new_rules = session.driver.spec != session.harness.spec
@@ -162,7 +162,7 @@ class Board:
 
     # Coming and going
 
-    def add(self, session: LiveSession, held: Held) -> None:
+    def add(self, session: LiveSession, held: KeeperProgram) -> None:
         if earlier := self.sessions.get(session.id):
             earlier.discard()
         self.sessions[session.id] = session
@@ -209,7 +209,7 @@ class Board:
 
     def save_all(self) -> None:
         for session in self.sessions.live():
-            session.terminal.kept.leave()
+            session.terminal.journaled.leave()
             self._save(session)
         self.keeper.flush()
         self.store.close()

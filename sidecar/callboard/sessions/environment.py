@@ -6,20 +6,20 @@ import logging
 import os
 import re
 import shlex
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from string import Template
+from subprocess import DEVNULL
 
 from callboard import __version__
 from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.spec import expanded
 from callboard.install import command
 from callboard.install.launcher import SESSION_VARIABLES
-from callboard.system import scripts, shells, trees
+from callboard.system import programs, scripts, shells
 from callboard.system.home import Home
 
 log = logging.getLogger(__name__)
@@ -177,20 +177,12 @@ def _ask_login_shell(shell: str, env: dict[str, str]) -> Login:
         script = f'{_LIST_VARIABLES}; alias > "$CALLBOARD_ENV_FILE.aliases"'
         if list_functions := _LIST_FUNCTIONS.get(Path(shell).name):
             script += f'; {list_functions} > "$CALLBOARD_ENV_FILE.functions"'
-        process = subprocess.Popen(
-            [shell, "-l", "-i", "-c", script],
-            env=env | {"CALLBOARD_ENV_FILE": str(answers[0]), "CALLBOARD_PYTHON": sys.executable},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        env = env | {"CALLBOARD_ENV_FILE": str(answers[0]), "CALLBOARD_PYTHON": sys.executable}
         try:
-            process.wait(LOGIN_TIMEOUT)
-        except subprocess.TimeoutExpired:
+            argv = [shell, "-l", "-i", "-c", script]
+            programs.run(argv, env=env, timeout=LOGIN_TIMEOUT, stdout=DEVNULL, stderr=DEVNULL)
+        except TimeoutError:
             log.warning("%s did not finish its start-up files in %d seconds.", shell, LOGIN_TIMEOUT)
-            trees.kill(process.pid)
-            process.wait()
         variables, aliases, functions = (os.fsdecode(answer.read_bytes()) for answer in answers)
         pairs = (each.partition("=") for each in variables.split("\0"))
         return Login(

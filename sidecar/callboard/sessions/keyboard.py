@@ -68,17 +68,17 @@ class Keyboard:
         session = self._session
         session.terminal.catch_up()
         self._written_to = session.terminal.written
-        self._written_at, self._record.typed_to = time.monotonic(), session.terminal.kept.received
+        self._written_at, self._record.typed_to = time.monotonic(), session.terminal.journaled.received
         session.changed()
         session.publish()
 
     def on_output(self) -> None:
         record, terminal = self._record, self._session.terminal
-        if record.typed_to in (None, terminal.kept.received) or not terminal.pty:
+        if record.typed_to in (None, terminal.journaled.received) or not terminal.pty:
             return
         # Replies to its queries may wait behind our keys, and need no reaction.
         if terminal.pty.count_unread() > terminal.written - self._written_to:
-            record.typed_to = terminal.kept.received
+            record.typed_to = terminal.journaled.received
         else:
             record.typed_to = None
             self._note_if_late(self._written_at)

@@ -21,7 +21,7 @@ HOLDER_TIMEOUT = 10
 def load(board: Board) -> None:
     board.keeper.adopt()
     records = {record.id: record for record in board.store.sessions()}
-    for held in board.keeper.held.values():
+    for held in board.keeper.programs.values():
         # The keeper's copy stands in for a record that was never stored, or was lost with the database.
         launched = msgspec.convert(held.note["record"], Record)
         if held.id not in records or records[held.id].started_at != launched.started_at:
@@ -40,7 +40,7 @@ def _load_session(board: Board, record: Record) -> None:
     for key in list(record.answer_texts):
         answering.keep_text(session, key)
     prompt_queue.lose_callers(record)
-    held = board.keeper.held.get(record.id)
+    held = board.keeper.programs.get(record.id)
     if held is None or record.state.exited:
         board.sessions[record.id] = session
         board.sessions.tell(Added(session))

@@ -20,7 +20,7 @@ from callboard.sessions.session_list import Added, Published, Removed, SessionEv
 from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
-from callboard.system import programs
+from callboard.system import children
 
 log = logging.getLogger(__name__)
 
@@ -115,7 +115,7 @@ class Notices:
             # A sidecar that launchd started has a bare PATH.
             program = await find_program(argv[0], "/", env) or argv[0]
             given = msgspec.json.encode(notice) + b"\n"
-            code, _, complaint = await programs.run(
+            code, _, complaint = await children.run(
                 [program, *argv[1:]], env=env, stdin=given, timeout=COMMAND_TIMEOUT
             )
             if code:

@@ -3,7 +3,7 @@
 import re
 
 from callboard.errors import Refusal
-from callboard.system.alarm import alarm
+from callboard.system.signals import alarm
 
 # Seconds of processor time for one search.
 TIMEOUT = 0.1

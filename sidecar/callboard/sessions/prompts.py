@@ -113,7 +113,7 @@ class Sending:
             await session.keyboard.require_reaction()
         await self._wait_for_reaction()
         async with session.keyboard:
-            with session.terminal.holding_keys(at_dialog=False):
+            with session.terminal.pausing_keys(at_dialog=False):
                 await self._look()
                 self._require_room()
                 if before := session.driver.prompt_keys(prompt.text).before:
@@ -149,7 +149,7 @@ class Sending:
         if state.look.draft and self._sees_drafts and not prompt.is_in_box(state):
             raise NotSent("Someone typed into the input box before it was submitted.")
         async with session.keyboard:
-            with session.terminal.holding_keys(at_dialog=False):
+            with session.terminal.pausing_keys(at_dialog=False):
                 await self._press_enter()
         return False
 

@@ -71,7 +71,7 @@ def trace(board: Board, pid: int | None) -> Provenance:
     for hashed, turn in LEAD_TURNS.items():
         if turn.pid in related or hashed in map(token_hash, tokens):
             return Provenance(turn=turn, line=line)
-    programs = {held.pid: held.id for held in board.keeper.held.values() if held.exit_code is None}
+    programs = {held.pid: held.id for held in board.keeper.programs.values() if held.exit_code is None}
     marked = next(filter(None, (marks.session_of(each, tag) for each in pids)), None)
     # A variable is the easiest to forge, so it counts last, and the eldest ancestor's first.
     session_id = (
@@ -123,7 +123,7 @@ if sys.platform == "win32":
         return [leader, *jobs.members(session_id)]
 
     def _in_a_job(board: Board, pid: int) -> str | None:
-        return next((each for each in board.keeper.held if pid in jobs.members(each)), None)
+        return next((each for each in board.keeper.programs if pid in jobs.members(each)), None)
 
 else:
 

@@ -8,14 +8,14 @@ from callboard.errors import Refusal
 from callboard.sessions import stopping
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
-from callboard.terminal.keeper_link import KeeperLink
+from callboard.terminal.keeper_client import KeeperClient
 
 
 @dataclass(slots=True)
 class SecondStart:
     """Kept only in memory, because no environment is stored."""
 
-    keeper: KeeperLink
+    keeper: KeeperClient
     session: LiveSession
     argv: list[str]
     env: dict[str, str]
@@ -34,8 +34,8 @@ class SecondStart:
 
     async def _start(self, exit_code: int) -> None:
         session, record = self.session, self.session.record
-        first = self.keeper.held[record.id].pty
-        self.keeper.release(record.id, keep_open=True)
+        first = self.keeper.programs[record.id].pty
+        self.keeper.release(record.id, leave_open=True)
         note = session.keeper_note(msgspec.structs.replace(record, process=None))
         try:
             size = (record.cols, record.rows)

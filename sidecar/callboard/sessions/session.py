@@ -34,7 +34,7 @@ from callboard.sessions.tasks import in_background
 from callboard.system import marks
 from callboard.system.home import Home
 from callboard.terminal import keys
-from callboard.terminal.keeper_link import Held
+from callboard.terminal.keeper_client import KeeperProgram
 from callboard.terminal.settings import Settings
 from callboard.terminal.terminal import Terminal
 
@@ -186,7 +186,7 @@ class LiveSession:
         self.begin_as(argv)
         self._following = in_background(self.driver.follow())
 
-    def run(self, held: Held) -> None:
+    def run(self, held: KeeperProgram) -> None:
         if self.record.process is None:
             self.lifetime.note_process(held.pid)
         self._terminal = Terminal(self.record, held.pty, self._owner.terminal_settings, self)
@@ -366,7 +366,7 @@ class LiveSession:
         for body in reports[:-1]:
             self._take_report(body)
         # Stored with the last report's effect, so that a replay neither skips nor repeats it.
-        self.record.tracked_to = self.terminal.kept.received
+        self.record.tracked_to = self.terminal.journaled.received
         for body in reports[-1:]:
             self._take_report(body)
         self.keyboard.on_output()

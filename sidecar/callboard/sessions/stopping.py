@@ -43,7 +43,7 @@ async def is_at_rest(session: LiveSession) -> bool:
     """Whether a stop is known to cut nothing short, so that it needs no question."""
     if _has_work(session) or (root := session.record.process) is None:
         return False
-    others = await asyncio.to_thread(processes.beside, session.id, root)
+    others = await asyncio.to_thread(processes.other_pids, session.id, root)
     if not session.harness.driver.is_shell:
         # An agent's own helpers, such as MCP servers, come back with it. What it left behind doesn't.
         agent = session.foreground.job or root.pid

@@ -17,7 +17,7 @@ import msgspec
 from callboard.core.answers import Answer
 from callboard.core.record import Record
 from callboard.store.migrations import migrate
-from callboard.system.watched import watchdog
+from callboard.system.watchdog_client import watchdog
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ if sys.platform == "win32":
     from callboard.system import win32
 
     # A folder that nobody wants to delete or unmount, and that nobody can put a program in.
-    NOWHERE = os.environ["SYSTEMROOT"]
+    NEUTRAL_FOLDER = os.environ["SYSTEMROOT"]
 
     def start(argv: list[str], env: Mapping[str, str], **streams: Any) -> subprocess.Popen[bytes]:
         argv, env = scripts.runnable(argv, env)
@@ -37,7 +37,7 @@ if sys.platform == "win32":
             # Our job lets nobody leave it.
             return subprocess.Popen(argv, env=env, creationflags=hidden, **streams)
 
-    def leave_to_a_copy() -> bool:
+    def detach() -> bool:
         if DETACH not in sys.argv:
             return False
         argv = [sys.executable, *(_IS_THE_COPY if word == DETACH else word for word in sys.orig_argv[1:])]
@@ -50,17 +50,17 @@ if sys.platform == "win32":
             sys.stderr.buffer.write(said)
         return True
 
-    def give_way() -> None:
+    def lower_priority() -> None:
         win32.kernel.SetPriorityClass(HANDLE(-1), subprocess.BELOW_NORMAL_PRIORITY_CLASS)
 
 else:
-    NOWHERE = "/"
+    NEUTRAL_FOLDER = "/"
 
     def start(argv: list[str], env: Mapping[str, str], **streams: Any) -> subprocess.Popen[bytes]:
         argv, env = scripts.runnable(argv, env)
         return subprocess.Popen(argv, env=env, start_new_session=True, **streams)
 
-    def leave_to_a_copy() -> bool:
+    def detach() -> bool:
         """With `--detach`, true in the process that should now exit. Its copy is nobody's child."""
         if DETACH not in sys.argv:
             return False
@@ -70,12 +70,12 @@ else:
         subprocess.Popen(argv)
         return True
 
-    def give_way() -> None:
+    def lower_priority() -> None:
         """Lower this process's priority."""
         os.nice(5)
 
 
-def leave_the_starter(fault_log: Path) -> None:
+def report_ready(fault_log: Path) -> None:
     """Once ready. Whoever started us has been waiting for a complaint, and from now on those go to a file."""
     if _IS_THE_COPY in sys.argv:
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""The limit on open files: raised for sidecar and keeper, and put back for the programs that they start."""
+"""This process's resources: its limit on open files, which its programs don't inherit, and its memory."""
 
 import contextlib
 import errno
@@ -54,3 +54,12 @@ else:
     def with_the_users_limit() -> dict[str, Any]:
         """Options for starting a program that may run agents. They cost a whole fork, so git goes without."""
         return {"preexec_fn": restore_file_limit}
+
+
+def release_free_memory() -> None:
+    """glibc keeps what is freed in the middle of its heap, as stowed screens are. musl has no such call."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ImportError, AttributeError, OSError):
+            import ctypes
+
+            ctypes.CDLL(None).malloc_trim(0)

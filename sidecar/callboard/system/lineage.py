@@ -10,7 +10,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from callboard.system import marks, trees
+from callboard.system import marks
 
 
 class Ancestor(NamedTuple):
@@ -83,6 +83,8 @@ else:
         """With its parent's pid. psutil loads late, since `doctor` has to work without it."""
         with contextlib.suppress(ImportError):
             import psutil
+
+            from callboard.system import trees
 
             with contextlib.suppress(psutil.Error, OSError):
                 process, token = psutil.Process(pid), ""

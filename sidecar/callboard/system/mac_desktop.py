@@ -5,10 +5,11 @@ launchd can start a program in the session of the Mac's own screen instead.
 
 import os
 import plistlib
-import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+
+from callboard.system import programs
 
 LAUNCHCTL_TIMEOUT = 10
 
@@ -37,7 +38,4 @@ def start(label: str, argv: list[str], env: Mapping[str, str], folder: Path) -> 
 
 
 def _launchctl(*words: str) -> bool:
-    done = subprocess.run(
-        ["launchctl", *words], stdin=subprocess.DEVNULL, capture_output=True, timeout=LAUNCHCTL_TIMEOUT
-    )
-    return done.returncode == 0
+    return programs.run(["launchctl", *words], timeout=LAUNCHCTL_TIMEOUT).code == 0

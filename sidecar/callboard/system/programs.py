@@ -1,61 +1,66 @@
-"""Running another program, with no terminal to prompt on. One that is given up on ends with all it started.
+"""Running another program to its end, with no terminal to prompt on.
 
-Each of these raises OSError if it can't be started, and `run` raises TimeoutError after `timeout` seconds.
+This blocks, and loads no library, so that a broken install can use it too. The event loop uses `children`.
 """
 
-import asyncio
+import contextlib
+import os
+import signal
 import subprocess
-from asyncio.subprocess import Process
+import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from subprocess import PIPE
+from subprocess import DEVNULL, PIPE
 from typing import Any, NamedTuple
 
-from callboard.system import scripts, trees
-
-Environment = Mapping[str, str]
-Folder = str | Path | None
+from callboard.system import scripts
 
 
 class Outcome(NamedTuple):
     code: int
     output: bytes
-    complaint: bytes
+    errors: bytes
+
+    @property
+    def last_error(self) -> str:
+        return (self.errors.decode(errors="replace").strip() or f"exit code {self.code}").splitlines()[-1]
 
 
-async def start(argv: Sequence[str], *, env: Environment, cwd: Folder = None, **more: Any) -> Process:
-    """Its three streams are pipes, unless `more` says otherwise."""
-    argv, env = scripts.runnable(list(argv), env)
-    options: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | more
-    return await asyncio.create_subprocess_exec(*argv, env=env, cwd=cwd, start_new_session=True, **options)
-
-
-async def run(
-    argv: Sequence[str], *, env: Environment, cwd: Folder = None, stdin: bytes = b"", timeout: float
+def run(
+    argv: Sequence[str],
+    *,
+    timeout: float | None,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    **options: Any,
 ) -> Outcome:
-    process = await start(argv, env=env, cwd=cwd)
-    try:
-        async with asyncio.timeout(timeout):
-            if not stdin and process.stdin:
-                # Python 3.11 would leave it open.
-                process.stdin.close()
-            output, complaint = await process.communicate(stdin or None)
-            return Outcome(await process.wait(), output, complaint)
-    finally:
-        if process.returncode is None:
-            trees.kill(process.pid)
+    """Raises OSError if it can't start, and TimeoutError once it has been killed with all that it started.
 
-
-def run_blocking(
-    argv: Sequence[str], *, env: Environment, cwd: Folder = None, stdin: bytes = b"", timeout: float
-) -> Outcome:
-    argv, env = scripts.runnable(list(argv), env)
-    with subprocess.Popen(
-        argv, env=env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
-    ) as process:
+    The options are those of `Popen`. A stream that they send elsewhere is empty in the outcome.
+    """
+    argv, env = scripts.runnable(list(argv), os.environ if env is None else env)
+    options = {"stdin": PIPE if stdin else DEVNULL, "stdout": PIPE, "stderr": PIPE} | options
+    with subprocess.Popen(argv, env=env, start_new_session=True, **options) as process:
         try:
-            output, complaint = process.communicate(stdin, timeout)
+            output, errors = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
-            trees.kill(process.pid)
             raise TimeoutError from None
-    return Outcome(process.returncode, output, complaint)
+        finally:
+            if process.returncode is None:
+                kill_tree(process.pid)
+    return Outcome(process.returncode, output or b"", errors or b"")
+
+
+def kill_tree(pid: int) -> None:
+    """Kills a program that was started as the leader of a session, and all that it started."""
+    if sys.platform == "win32":
+        with contextlib.suppress(ImportError):
+            import psutil
+
+            with contextlib.suppress(psutil.Error):
+                root = psutil.Process(pid)
+                for process in (root, *root.children(recursive=True)):
+                    with contextlib.suppress(psutil.Error):
+                        process.kill()
+    else:
+        with contextlib.suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)

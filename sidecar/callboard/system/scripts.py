@@ -9,6 +9,7 @@ from pathlib import Path
 _ROOT = Path(os.sep)
 # Isolated and in UTF-8, so that no variable, folder or locale of the caller's changes what it does.
 PYTHON_FLAGS = ["-I", "-Xutf8"]
+OWN_COMMAND = [sys.executable, *PYTHON_FLAGS, str(Path(__file__).resolve().parents[1] / "__main__.py")]
 
 if sys.platform == "win32":
     from callboard.system import batch

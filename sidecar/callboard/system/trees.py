@@ -1,46 +1,26 @@
-"""Processes with all that they started. psutil loads late, since `doctor` has to work without it."""
+"""Processes with all that they started."""
 
 import contextlib
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+
+import psutil
+from psutil import Process
 
 from callboard.system import shared_servers
 
-if TYPE_CHECKING:
-    from psutil import Process
-
-Test = Callable[["Process"], bool]
+Test = Callable[[Process], bool]
 
 
-def kill(pid: int) -> None:
-    """A program that was started as the leader of a session, and all that it started."""
-    if sys.platform == "win32":
-        with contextlib.suppress(ImportError):
-            import psutil
-
-            with contextlib.suppress(psutil.Error):
-                root = psutil.Process(pid)
-                for process in (root, *root.children(recursive=True)):
-                    with contextlib.suppress(psutil.Error):
-                        process.kill()
-    else:
-        with contextlib.suppress(OSError):
-            os.killpg(pid, signal.SIGKILL)
-
-
-def members(is_root: Test, *, but: Test = lambda _: False) -> set["Process"]:
+def members(is_root: Test, *, but: Test = lambda _: False) -> set[Process]:
     """The living roots and their descendants. The search stops at this process, and at any that is `but`."""
-    import psutil
-
     by_parent: dict[int, list[Process]] = {}
     waiting = []
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
+            process = Process(pid)
             if sys.platform != "win32":
                 by_parent.setdefault(process.ppid(), []).append(process)
             if is_root(process):
@@ -55,10 +35,8 @@ def members(is_root: Test, *, but: Test = lambda _: False) -> set["Process"]:
     return set(filter(is_alive, found))
 
 
-def is_alive(process: "Process") -> bool:
+def is_alive(process: Process) -> bool:
     """Linux calls it a zombie once its first thread has gone, though others run on and hold its files."""
-    import psutil
-
     try:
         return process.is_running() and (
             process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
@@ -67,37 +45,33 @@ def is_alive(process: "Process") -> bool:
         return False
 
 
-def wait_for(processes: set["Process"], until: float) -> None:
+def wait_for(processes: set[Process], until: float) -> None:
     """psutil's own wait raises on Windows for one that is elevated."""
     while any(map(is_alive, processes)) and time.monotonic() < until:
         time.sleep(0.01)
 
 
-def is_shared(process: "Process") -> bool:
+def is_shared(process: Process) -> bool:
     """Whether it serves others too, though one of our programs may have been the first to need it."""
-    import psutil
-
     try:
         return shared_servers.includes(command_line(process))
     except psutil.Error:
         return False
 
 
-def command_line(process: "Process") -> list[str]:
+def command_line(process: Process) -> list[str]:
     with _as_psutil_error(process):
         return process.cmdline()
 
 
-def environment(process: "Process") -> dict[str, str]:
+def environment(process: Process) -> dict[str, str]:
     with _as_psutil_error(process):
         return process.environ()
 
 
 @contextlib.contextmanager
-def _as_psutil_error(process: "Process") -> Iterator[None]:
+def _as_psutil_error(process: Process) -> Iterator[None]:
     """On macOS, psutil 7.2.2 raises SystemError for a process that exits while it is read."""
-    import psutil
-
     try:
         yield
     except SystemError:

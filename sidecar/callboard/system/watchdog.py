@@ -15,7 +15,7 @@ from queue import Empty, SimpleQueue
 import psutil
 
 from callboard.system import trees
-from callboard.system.watched import HUNG_TIMEOUT, REPORT, START_TIMEOUT
+from callboard.system.watchdog_client import HUNG_TIMEOUT, REPORT, START_TIMEOUT
 
 # In seconds. Time is counted in ticks, so the machine's sleep or a freeze of both processes is one tick.
 TICK = 1.5

@@ -161,6 +161,6 @@ def end_trees(roots: dict[str, ProcessId | None]) -> list[int]:
     return ending.end_trees(roots, {root.pid for root in roots.values() if root and is_running(root)})
 
 
-def beside(session_id: str, root: ProcessId) -> set[int]:
+def other_pids(session_id: str, root: ProcessId) -> set[int]:
     """The pids that a stop would end with the session's own program. Blocks."""
     return {each.pid for each in ending.members_of({session_id: root}, {root.pid})} - {root.pid}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from callboard.terminal.animation import Animation
-from callboard.terminal.kept import KeptScreen
+from callboard.terminal.journaled_screen import JournaledScreen
 from callboard.terminal.pty import Pty
 from callboard.terminal.screen import Engine
 from callboard.terminal.ticks import call_on_tick
@@ -35,14 +35,14 @@ class Reader:
     def __init__(
         self,
         pty: Pty,
-        kept: KeptScreen,
+        journaled: JournaledScreen,
         animation: Animation,
         *,
         is_watched: Callable[[], object],
         should_give_way: Callable[[], bool],
         on_news: Callable[[], None],
     ) -> None:
-        self._pty, self._kept, self._animation = pty, kept, animation
+        self._pty, self._journaled, self._animation = pty, journaled, animation
         self._is_watched, self._should_give_way, self._on_news = is_watched, should_give_way, on_news
         self._loop = asyncio.get_running_loop()
         self._slice = FULL_READ
@@ -83,7 +83,7 @@ class Reader:
                 timer.cancel()
 
     def _receive(self, most: int) -> bytes | None:
-        data = self._kept.receive(self._pty.read_into, most)
+        data = self._journaled.receive(self._pty.read_into, most)
         if data:
             self._total += len(data)
         elif data is not None:
@@ -96,8 +96,8 @@ class Reader:
         self._widen_slice(len(frame))
         if not self._settling:
             self._settle_when_still(None, self._loop.time() + ANIMATION_TIMEOUT)
-        if self._is_watched() or len(self._kept.undrawn) > MOST_UNDRAWN[self._kept.engine]:
-            self._kept.draw()
+        if self._is_watched() or len(self._journaled.undrawn) > MOST_UNDRAWN[self._journaled.engine]:
+            self._journaled.draw()
 
     def _settle_when_still(self, total: int | None, at_the_latest: float) -> None:
         """A last frame may be known and still matter, as a dialog that once flashed by."""
@@ -110,9 +110,9 @@ class Reader:
     def _settle(self) -> None:
         """Now and then an animation is looked at like any output, in case its digits matter."""
         self._settling, self._repeated = None, 0
-        self._kept.draw()
+        self._journaled.draw()
         self._on_news()
-        self._kept.checkpoint_if_due()
+        self._journaled.checkpoint_if_due()
 
     def _digest(self, data: bytes) -> None:
         """It, and what follows at once."""
@@ -124,14 +124,14 @@ class Reader:
             if data := self._receive(most - count) or b"":
                 self._animation.repeats(data)
                 count += len(data)
-        self._kept.draw()
+        self._journaled.draw()
         self._on_news()
         if count >= min(FULL_READ, self._slice):
             self.hurry()
         self._share_time(_spent() - started, count)
         if gives_way:
             self._pause(BESIDE_TYPING_PAUSE)
-        self._kept.checkpoint_if_due()
+        self._journaled.checkpoint_if_due()
 
     def _share_time(self, spent: float, count: int) -> None:
         """Costly output is read in slices that fit a turn's time, with a pause after each."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from callboard.system.watched import watchdog
+from callboard.system.watchdog_client import watchdog
 from callboard.terminal.journal import Checkpoint, Journal
 from callboard.terminal.screen import Engine, Screen, Theme
 

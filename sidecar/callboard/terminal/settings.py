@@ -22,7 +22,7 @@ class Settings:
     scrollback: int
     theme: Theme
     # In seconds without use.
-    stow_after: float = 60
+    unload_after: float = 60
     chores: Chores = field(default_factory=Chores)
     # The session in which a person last typed, and when.
     typed_in: str = ""

@@ -10,7 +10,7 @@ from callboard.core.record import Record
 from callboard.system import framing
 from callboard.terminal import keys
 from callboard.terminal.animation import Animation
-from callboard.terminal.kept import KeptScreen
+from callboard.terminal.journaled_screen import JournaledScreen
 from callboard.terminal.pty import Pty
 from callboard.terminal.reader import Reader
 from callboard.terminal.screen import Output, Screen, Theme
@@ -33,7 +33,7 @@ class Terminal:
         # How many bytes of input this sidecar has given the program, replies to its queries included.
         self.written = 0
         self.animation = Animation()
-        self.kept = KeptScreen(
+        self.journaled = JournaledScreen(
             record,
             settings,
             listener,
@@ -50,7 +50,7 @@ class Terminal:
     def _reader_of(self, pty: Pty) -> Reader:
         return Reader(
             pty,
-            self.kept,
+            self.journaled,
             self.animation,
             is_watched=lambda: self.viewers,
             should_give_way=lambda: self._settings.is_typing_beside(self._record.id),
@@ -65,17 +65,17 @@ class Terminal:
 
     @property
     def screen(self) -> Screen:
-        return self.kept.draw()
+        return self.journaled.draw()
 
     def end(self, exit_code: int | None) -> None:
         self._stop_reading()
         self.pty = None
-        self.kept.end()
+        self.journaled.end()
         self._broadcast(ended_frame(exit_code))
 
     def discard(self) -> None:
         self._stop_reading()
-        self.kept.discard()
+        self.journaled.discard()
 
     # Output
 
@@ -135,7 +135,7 @@ class Terminal:
         return written
 
     @contextlib.contextmanager
-    def holding_keys(self, *, at_dialog: bool) -> Iterator[None]:
+    def pausing_keys(self, *, at_dialog: bool) -> Iterator[None]:
         """Nobody else's keys get between our look at the screen and our own keys. They follow afterwards.
 
         But a key that was meant for the dialog that we answered must not reach the next one.
@@ -194,15 +194,15 @@ class Terminal:
     def _resize(self, cols: int, rows: int) -> bool:
         if self.pty is None or (cols, rows) == self.screen.size:
             return False
-        self.kept.resize(cols, rows)
+        self.journaled.resize(cols, rows)
         self.pty.resize(cols, rows)
         self._resized_at = time.monotonic()
         self._listener.on_resize(cols, rows)
-        self.kept.checkpoint_if_due()
+        self.journaled.checkpoint_if_due()
         return True
 
     def _opening(self, rows: int) -> bytes:
         if self.pty:
-            return framing.frame(framing.OUTPUT, self.kept.snapshot())
-        last_screen = framing.frame(framing.OUTPUT, self.kept.snapshot_within(rows))
+            return framing.frame(framing.OUTPUT, self.journaled.snapshot())
+        last_screen = framing.frame(framing.OUTPUT, self.journaled.snapshot_within(rows))
         return last_screen + ended_frame(self._record.state.exit_code)

@@ -10,7 +10,7 @@ import msgspec
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.sessions.environment import find_program
-from callboard.system import programs
+from callboard.system import children, programs
 from callboard.trackers.cached_list import READ_EVERY, rate_limited
 from callboard.trackers.replies import ApiError, Envelope, decoded
 
@@ -90,7 +90,7 @@ class Gh:
         if (program := await find_program("gh", "/", self._env)) is None:
             raise Refusal("no_gh", "GitHub's command line, gh, is not installed. Get it from cli.github.com.")
         try:
-            return await programs.run([program, *args], env=self._env, cwd="/", stdin=stdin, timeout=TIMEOUT)
+            return await children.run([program, *args], env=self._env, cwd="/", stdin=stdin, timeout=TIMEOUT)
         except TimeoutError:
             raise Refusal("offline", f"{self._host} did not answer in {TIMEOUT} seconds.") from None
         except (OSError, ValueError) as error:

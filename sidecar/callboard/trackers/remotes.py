@@ -63,7 +63,7 @@ def _behind_alias(url: str, env: dict[str, str]) -> tuple[str, str] | None:
     try:
         # The alias keeps its case, since ssh matches it exactly.
         argv = [ssh, "-G", found["host"] or found["scp"]]
-        settings = programs.run_blocking(argv, env=env, cwd="/", timeout=SSH_TIMEOUT).output
+        settings = programs.run(argv, env=env, cwd="/", timeout=SSH_TIMEOUT).output
     except OSError:
         return None
     host = re.search(r"(?m)^hostname (\S+)", settings.decode(errors="replace"))

@@ -2,15 +2,13 @@
 
 import contextlib
 import os
-import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import IO, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
+from typing import NamedTuple, TypeVar
 
 from callboard.errors import in_seconds
-from callboard.system import daemons, trees
+from callboard.system import daemons, programs
 
 MOST_OUTPUT = 1 << 20
 # In seconds. A daemon that the program left behind may hold its pipes open for good.
@@ -19,8 +17,8 @@ LAST_OUTPUT = 2
 Result = TypeVar("Result")
 
 
-def aside(work: Callable[[], Result]) -> Future[Result]:
-    """In a thread that, unlike an executor's, does not keep the process from exiting."""
+def in_thread(work: Callable[[], Result]) -> Future[Result]:
+    """Runs it in a thread that, unlike an executor's, does not keep the process from exiting."""
     future = Future[Result]()
 
     def settle() -> None:
@@ -33,66 +31,52 @@ def aside(work: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Attempt(NamedTuple):
     output: str
     # Empty if it succeeded, and otherwise what follows its name in a sentence.
     failure: str
 
 
-def run(
+def attempt(
     argv: Sequence[str], timeout: float, env: Mapping[str, str] | None = None, stdin: bytes = b""
-) -> Outcome:
-    """It never raises, whatever the program does. One that takes too long is ended, with all it started."""
-    pipe = subprocess.PIPE
+) -> Attempt:
+    """Runs a program that may be broken in any way, and never raises."""
+    streams = bytearray(), bytearray()
     try:
-        process = daemons.start(
-            list(argv),
-            env or os.environ,
-            bufsize=0,
-            cwd=daemons.NOWHERE,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-        )
+        with _pipe_into(streams[0]) as stdout, _pipe_into(streams[1]) as stderr:
+            options = {"cwd": daemons.NEUTRAL_FOLDER, "stdout": stdout, "stderr": stderr}
+            code = programs.run(argv, timeout=timeout, env=env, stdin=stdin, **options).code
+    except TimeoutError:
+        return Attempt("", f"gave no answer in {in_seconds(timeout)}")
     except (OSError, ValueError) as error:
-        return Outcome("", f"can't be run ({getattr(error, 'strerror', None) or error})")
-    said, complained = bytearray(), bytearray()
-    aside(lambda: _write(process.stdin, stdin))
-    readers = [aside(lambda: _read(process.stdout, said)), aside(lambda: _read(process.stderr, complained))]
-    try:
-        code = process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        return Outcome("", f"gave no answer in {in_seconds(timeout)}")
-    finally:
-        if process.returncode is None:
-            trees.kill(process.pid)
-    for reader in readers:
-        with contextlib.suppress(TimeoutError):
-            reader.result(LAST_OUTPUT)
-    output, complaint = (each.decode(errors="replace").strip() for each in (said, complained))
+        return Attempt("", f"can't be run ({getattr(error, 'strerror', None) or error})")
+    output, errors = (each.decode(errors="replace").strip() for each in streams)
     if code == 0:
-        return Outcome(output or complaint, "")
+        return Attempt(output or errors, "")
     ending = f"died of signal {-code}" if code < 0 else f"failed with exit code {code}"
-    cause = _cause_in(complaint or output)
-    return Outcome(output, f"{ending} ({cause})" if cause else ending)
+    cause = _cause_in(errors or output)
+    return Attempt(output, f"{ending} ({cause})" if cause else ending)
 
 
-def _cause_in(complaint: str) -> str:
+def _cause_in(errors: str) -> str:
     """The last line that names an error, since a stack or a version may follow it, or else the last."""
-    lines = [line.strip() for line in complaint.splitlines() if line.strip()]
+    lines = [line.strip() for line in errors.splitlines() if line.strip()]
     return ([line for line in lines if "Error" in line.split()[0]] or lines or [""])[-1][:300]
 
 
-def _write(stream: IO[bytes] | None, content: bytes) -> None:
-    assert stream
-    with stream:
-        while content:
-            content = content[stream.write(content) :]
+@contextlib.contextmanager
+def _pipe_into(buffer: bytearray) -> Iterator[int]:
+    """Yields the end to write to. Only the start of an endless output is retained."""
+    reading, writing = os.pipe()
 
+    def read() -> None:
+        while chunk := os.read(reading, 1 << 16):
+            buffer.extend(chunk[: MOST_OUTPUT - len(buffer)])
+        os.close(reading)
 
-def _read(stream: IO[bytes] | None, kept: bytearray) -> None:
-    assert stream
-    with stream:
-        while chunk := stream.read(1 << 16):
-            kept += chunk[: MOST_OUTPUT - len(kept)]
+    reader = in_thread(read)
+    try:
+        yield writing
+    finally:
+        os.close(writing)
+    wait([reader], LAST_OUTPUT)

@@ -11,8 +11,7 @@ from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sources.source import Operation
 from callboard.system import framing
-from callboard.terminal.inbox import receive_frames
-from callboard.terminal.viewers import Viewer
+from callboard.terminal.viewers import Viewer, receive_frames
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ async def attach(call: Call, params: AttachParams) -> OneSession:
     """
     session = call.session(params.session)
     # A screen that can't be loaded is refused while a reply can still say so.
-    session.terminal.kept.draw()
+    session.terminal.journaled.draw()
     session.lifetime.cancel_stop()
     call.client.switch_to_frames(lambda reader, writer: _serve(call.board, session, params, reader, writer))
     return OneSession(session=call.board.row(session))

@@ -13,7 +13,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import stopping
 from callboard.sessions.tasks import to_its_end
-from callboard.upkeep.autostart.holder import shutdown_mark
+from callboard.upkeep.autostart.keepalive import shutdown_mark
 
 
 class Process(Wire, kw_only=True):

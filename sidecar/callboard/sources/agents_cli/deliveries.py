@@ -93,7 +93,7 @@ async def _type_blind(session: LiveSession, delivery: TabDelivery) -> None:
             session.look()
             if session.foreground.job is None:
                 raise Refusal("not_ready", "The agent has left this shell, which would run the text.")
-        with session.terminal.holding_keys(at_dialog=False):
+        with session.terminal.pausing_keys(at_dialog=False):
             prompts.require_one_piece(session, text)
             if text == ESCAPE or (len(text) == 1 and text.isprintable()):
                 session.keyboard.write(text)

@@ -1,14 +1,13 @@
 """Finding the `agents` executable, and running one of its commands."""
 
-import asyncio
 import contextlib
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from callboard.core.text import one_line
 from callboard.errors import Refusal
@@ -16,7 +15,7 @@ from callboard.install.launcher import daemon_environment
 from callboard.sessions.environment import find_program
 from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli.fleet import device_name
-from callboard.system import limits, programs, trees
+from callboard.system import children, limits
 from callboard.system.home import Home
 
 _LACKS_VERB = re.compile(r"too many arguments|unknown (?:command|option)", re.IGNORECASE)
@@ -82,27 +81,16 @@ class Program:
 
     async def run(self, *words: str, timeout: float) -> Outcome:
         """Into files, because a daemon that it starts could hold a pipe open."""
-        executable = await self.require()
+        argv = [await self.require(), *words]
         with contextlib.ExitStack() as files:
             try:
                 output, errors = (files.enter_context(tempfile.TemporaryFile()) for _ in range(2))
-                process = await programs.start(
-                    [executable, *words],
-                    env=self.env,
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=errors,
-                    **limits.with_the_users_limit(),
-                )
-            except OSError as error:
-                raise Refusal("agents_cli_failed", f"Can't run {executable}: {error.strerror}.") from None
-            try:
-                code = await asyncio.wait_for(process.wait(), timeout)
+                options: dict[str, Any] = {"stdout": output, "stderr": errors} | limits.with_the_users_limit()
+                code = (await children.run(argv, env=self.env, timeout=timeout, **options)).code
             except TimeoutError:
                 code = None
-            finally:
-                if process.returncode is None:
-                    trees.kill(process.pid)
+            except OSError as error:
+                raise Refusal("agents_cli_failed", f"Can't run {argv[0]}: {error.strerror}.") from None
             output.seek(0)
             errors.seek(0)
             return Outcome(code, output.read(MOST_OUTPUT), errors.read(MOST_OUTPUT).decode(errors="replace"))

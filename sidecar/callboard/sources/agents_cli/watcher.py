@@ -10,8 +10,8 @@ from callboard.core.text import one_line
 from callboard.sources.agents_cli.program import Program, last_line, upgrade_request
 from callboard.sources.agents_cli.stream import Skipped, Stream
 from callboard.sources.agents_cli.wire import Envelope
+from callboard.system import children
 from callboard.system.back_off import BackOff
-from callboard.terminal import tethered
 
 log = logging.getLogger(__name__)
 
@@ -39,30 +39,30 @@ class Watcher:
         """Returns why it ended, and whether only an upgrade will help."""
         try:
             command = [executable, "feed", "watch", "--json"]
-            tether = await tethered.start(command, lock, env=env, limit=CHUNK)
+            supervisor = await children.start_supervised(command, lock, env=env, limit=CHUNK)
         except OSError as error:
             return f"agents-cli could not be started: {error.strerror}.", False
-        assert tether.stdin and tether.stdout and tether.stderr
-        complaints = asyncio.create_task(self._read_errors(tether.stderr))
+        assert supervisor.stdin and supervisor.stdout and supervisor.stderr
+        complaints = asyncio.create_task(self._read_errors(supervisor.stderr))
         try:
-            await self._read(tether.stdout)
+            await self._read(supervisor.stdout)
         except MemoryError:
             self._trouble = "Callboard ran out of memory for what it sent"
         except Exception as error:
             log.exception("agents-cli's feed could not be followed.")
             self._trouble = f"it met a bug in Callboard ({error!r})"
         finally:
-            tether.stdin.close()
+            supervisor.stdin.close()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(EXIT_TIMEOUT):
-                    while await tether.stdout.read(CHUNK):
+                    while await supervisor.stdout.read(CHUNK):
                         pass
-                    await asyncio.gather(tether.wait(), complaints)
+                    await asyncio.gather(supervisor.wait(), complaints)
             complaints.cancel()
-            tethered.end_what_is_left(tether)
+            children.kill_supervised(supervisor)
         if not self._heard and (request := upgrade_request("feed watch", self._errors)):
             return request, True
-        cause = self._trouble or last_line(self._errors) or f"exit code {tether.returncode}"
+        cause = self._trouble or last_line(self._errors) or f"exit code {supervisor.returncode}"
         return f"`agents feed watch` stopped: {cause}", False
 
     async def _read(self, output: asyncio.StreamReader) -> None:

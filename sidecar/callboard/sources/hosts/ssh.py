@@ -10,7 +10,7 @@ from pathlib import Path
 
 from callboard.core.text import one_line
 from callboard.errors import Refusal
-from callboard.system import programs, trees
+from callboard.system import children
 
 # A command run by sshd has the barest PATH, without the places that pipx and `hosts add` install into.
 STDIO = "sh -c " + shlex.quote(
@@ -103,8 +103,7 @@ class Child:
     def end(self) -> None:
         """With any proxy that it started."""
         self.writer.close()
-        if self._process.returncode is None:
-            trees.kill(self._process.pid)
+        children.kill(self._process)
 
 
 class Ssh:
@@ -159,7 +158,7 @@ class Ssh:
 
     async def _spawn(self, *arguments: str) -> Child:
         try:
-            process = await programs.start(
+            process = await children.start(
                 ["ssh", *arguments],
                 cwd=self._sockets,
                 # A jump host's ssh gets none of our options, but with no terminal and this, it can't ask.

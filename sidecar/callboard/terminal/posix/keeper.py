@@ -21,10 +21,9 @@ assert sys.platform != "win32"
 
 from callboard.errors import Refusal
 from callboard.system import marks
-from callboard.system.files import write_whole
+from callboard.system.files import LockFile, write_whole
 from callboard.system.home import Home
 from callboard.system.limits import raise_file_limit, require_files, restore_file_limit
-from callboard.system.locks import HeldLock
 from callboard.system.signals import as_bytes
 from callboard.terminal.posix.keeper_wire import PROTOCOL, Channel, Message
 from callboard.terminal.restarts import FIRST_CALL, Restarts
@@ -37,7 +36,7 @@ NO_PTY = "the system has no terminal left. Stop some sessions, or raise " + (
 
 
 class Keeper:
-    def __init__(self, address: Path, lock: HeldLock, launcher: str) -> None:
+    def __init__(self, address: Path, lock: LockFile, launcher: str) -> None:
         self._address, self._lock, self._launcher = address, lock, launcher
         self._home, self._listener = Home(), _listen_at(address)
         # A copy of the launcher, without which no sidecar could be started.
@@ -221,7 +220,7 @@ def main() -> int:
     socket_path, lock_path, launcher = sys.argv[2:5]
     raise_file_limit()
     try:
-        lock = HeldLock(Path(lock_path))
+        lock = LockFile(Path(lock_path))
     except BlockingIOError:
         return 0
     keeper = Keeper(Path(socket_path), lock, launcher)

@@ -179,7 +179,7 @@ def main() -> int:
         except BlockingIOError:
             return 0
         listener = pipes.Listener(Path(address))
-        daemons.leave_the_starter(Home().fault_log)
+        daemons.report_ready(Home().fault_log)
         # If our starter ignored Ctrl-C, every agent would.
         win32.kernel.SetConsoleCtrlHandler(None, False)
         Keeper(listener, launcher).run()

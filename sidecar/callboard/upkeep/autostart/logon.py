@@ -48,7 +48,7 @@ class Logon(Service):
             winreg.SetValueEx(key, self.name, 0, winreg.REG_SZ, command)
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         env = launcher.daemon_environment(self.home)
-        daemons.start([str(python), "-I", str(self.file)], env, cwd=daemons.NOWHERE, **streams).wait()
+        daemons.start([str(python), "-I", str(self.file)], env, cwd=daemons.NEUTRAL_FOLDER, **streams).wait()
 
     def turn_off(self) -> None:
         if self._command():

@@ -7,7 +7,7 @@ from pathlib import Path
 from callboard.errors import Refusal
 from callboard.system.files import write_whole
 from callboard.system.home import Home
-from callboard.upkeep.timeouts import Outcome, run
+from callboard.upkeep.timeouts import Attempt, attempt
 
 # What the service runs, after the launcher.
 HOLD = ["autostart", "--hold"]
@@ -53,5 +53,5 @@ class Service(ABC):
         self.file.parent.mkdir(parents=True, exist_ok=True)
         write_whole(self.file, content, 0o644)
 
-    def ask(self, *argv: str) -> Outcome:
-        return run(argv, self._timeout)
+    def ask(self, *argv: str) -> Attempt:
+        return attempt(argv, self._timeout)

@@ -7,9 +7,8 @@ import re
 from pathlib import Path
 
 from callboard.errors import Refusal
-from callboard.system import trees
 from callboard.upkeep.autostart.service import HOLD, SIGNATURE, Service
-from callboard.upkeep.timeouts import Outcome
+from callboard.upkeep.timeouts import Attempt
 
 UNIT = """\
 # {signature} Put changes of your own in `systemctl --user edit {name}`.
@@ -87,7 +86,7 @@ class Systemd(Service):
 
     def adopt(self) -> None:
         """What a window started is in the control group of that app, which ends with the desktop."""
-        from callboard.system import own_processes
+        from callboard.system import own_processes, trees
 
         with contextlib.suppress(OSError):
             group = Path("/proc/self/cgroup").read_text("utf-8").rpartition("0::")[2].strip()
@@ -119,7 +118,7 @@ class Systemd(Service):
             return []
         return ["Your last log-out would end it and its agents. Run `callboard autostart on` again."]
 
-    def _systemctl(self, *words: str) -> Outcome:
+    def _systemctl(self, *words: str) -> Attempt:
         return self.ask("systemctl", "--user", *words)
 
 

@@ -9,10 +9,10 @@ from callboard.install import launcher
 from callboard.system import scripts
 from callboard.system.home import Home
 from callboard.upkeep import autostart
-from callboard.upkeep.autostart.holder import shutdown_mark
+from callboard.upkeep.autostart.keepalive import shutdown_mark
 from callboard.upkeep.doctor import limits, running
 from callboard.upkeep.doctor.check import Check, Examination, failed, ok, runs, side_by_side, warning
-from callboard.upkeep.timeouts import Outcome, aside, run
+from callboard.upkeep.timeouts import Attempt, attempt, in_thread
 
 # In seconds: for one program or one answer, and what loading a whole install may take on top of that.
 TIMEOUT = 15
@@ -23,8 +23,10 @@ REINSTALL = "Install Callboard again, with Python 3.11 or later."
 def examine(home: Home, env: dict[str, str], timeout: float, *, is_person: bool) -> list[Check]:
     """Programs are looked for in `env`. An agent is told nothing of other machines."""
     order = json.dumps({"env": env, "timeout": timeout}).encode()
-    command = [*launcher.OWN_COMMAND, "examiner"]
-    examiner = aside(lambda: run(command, 2 * timeout + LOADING, launcher.daemon_environment(home), order))
+    command = [*scripts.OWN_COMMAND, "doctor-worker"]
+    examiner = in_thread(
+        lambda: attempt(command, 2 * timeout + LOADING, launcher.daemon_environment(home), order)
+    )
     sidecar = running.Sidecar(home, timeout)
     examinations: dict[str, Examination] = {
         "python": lambda: _python(examiner.result()),
@@ -45,7 +47,7 @@ def examine(home: Home, env: dict[str, str], timeout: float, *, is_person: bool)
     return sorted(sidecar.amended(checks), key=lambda check: [*first, check["name"]].index(check["name"]))
 
 
-def _python(examiner: Outcome) -> Check:
+def _python(examiner: Attempt) -> Check:
     text = f"{platform.python_version()} at {sys.executable}"
     if examiner.failure:
         return failed(
@@ -59,9 +61,9 @@ def _launcher(home: Home) -> Check:
     version, script = launcher.current_version(home), scripts.read(home.launcher)
     if not (version and script):
         return ok("launcher", f"The next start makes it name this install, {__version__}.")
-    is_ours = script[0] == launcher.OWN_COMMAND
+    is_ours = script[0] == scripts.OWN_COMMAND
     # Of our own, only whether the script runs is still to be learned.
-    test = run([str(home.launcher), *(["--help"] if is_ours else ["sidecar", "--self-test"])], LOADING)
+    test = attempt([str(home.launcher), *(["--help"] if is_ours else ["sidecar", "--self-test"])], LOADING)
     text = f"{home.launcher} starts Callboard {version}"
     if test.failure:
         cure = f"Delete {home.launcher}, and the next start writes it anew. Its disk must let programs run."

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from callboard.errors import in_seconds
-from callboard.upkeep.timeouts import aside
+from callboard.upkeep.timeouts import in_thread
 
 Verdict = Literal["ok", "warning", "failed"]
 
@@ -95,7 +95,7 @@ def _for_json(text: str) -> str:
 def side_by_side(examinations: dict[str, Examination], timeout: float) -> list[Check]:
     """In their order. One that hangs or raises costs only its own findings."""
     give_up_at, checks = time.monotonic() + timeout, []
-    for name, future in [(name, aside(each)) for name, each in examinations.items()]:
+    for name, future in [(name, in_thread(each)) for name, each in examinations.items()]:
         try:
             found = future.result(max(0, give_up_at - time.monotonic()))
             checks += found if isinstance(found, list) else [found]

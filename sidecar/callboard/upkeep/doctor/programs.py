@@ -19,7 +19,7 @@ from callboard.sources.agents_cli.program import cache_folder
 from callboard.system import scripts
 from callboard.upkeep.doctor.check import Button, Check, Examination, broken, browses, ok, types, warning
 from callboard.upkeep.stored import Stored
-from callboard.upkeep.timeouts import Outcome, aside, run
+from callboard.upkeep.timeouts import Attempt, attempt, in_thread
 
 # An older gh has no `auth token`, and its login goes unchecked.
 GH_WITH_TOKEN = "2.17.0"
@@ -43,7 +43,7 @@ class Programs:
         self._config, self._stored, self._timeout = settings.config, stored, timeout
         self._env = environment.inherited(env, settings.catalogue.markers, only=None)
         self._kinds = list(settings.catalogue.harnesses.values())
-        self._login = aside(self._log_in)
+        self._login = in_thread(self._log_in)
 
     def examinations(self) -> dict[str, Examination]:
         harnesses = {
@@ -69,8 +69,8 @@ class Programs:
             environment.find_program(command, os.sep, dict(self._env))
         )
 
-    def _run(self, *argv: str) -> Outcome:
-        return run(argv, self._timeout, self._login.result()[0])
+    def _run(self, *argv: str) -> Attempt:
+        return attempt(argv, self._timeout, self._login.result()[0])
 
     def _try(self, program: Program) -> tuple[Check, str | None]:
         """The finding so far and, if the program works, its version."""

@@ -15,7 +15,7 @@ from callboard.install import launcher
 from callboard.rpc.connection import join, keeper_pid
 from callboard.system.home import Home
 from callboard.upkeep.doctor.check import Button, Check, failed, ok, opens, runs, warning
-from callboard.upkeep.timeouts import aside
+from callboard.upkeep.timeouts import in_thread
 
 if TYPE_CHECKING:
     import psutil
@@ -31,8 +31,8 @@ ELSEWHERE = "Or set CALLBOARD_HOME to a folder of your own, on a local disk."
 class Sidecar:
     def __init__(self, home: Home, timeout: float) -> None:
         self._home, self._timeout = home, timeout
-        self._keeper = aside(lambda: keeper_pid(home, LONG))
-        self._status = aside(self._find_status)
+        self._keeper = in_thread(lambda: keeper_pid(home, LONG))
+        self._status = in_thread(self._find_status)
 
     def _ask(self, verb: str) -> Json | None:
         """None if nobody listens. Raises TimeoutError."""
@@ -44,7 +44,7 @@ class Sidecar:
                 answer: Json = connection.call(verb)
                 return answer
 
-        return aside(ask).result(self._timeout)
+        return in_thread(ask).result(self._timeout)
 
     def _find_status(self) -> Json | None:
         """A sidecar that is just being replaced is no fault."""

@@ -10,7 +10,7 @@ from callboard.install import launcher
 from callboard.rpc.connection import join, token
 from callboard.system import lineage, own_processes, trees
 from callboard.system.home import Home
-from callboard.upkeep.timeouts import aside
+from callboard.upkeep.timeouts import in_thread
 
 # In seconds: to answer, to stop its sessions and save, and for its helpers to notice that it has gone.
 ANSWERING, LEAVING, NOTICING = 10, 60, 3
@@ -57,8 +57,8 @@ def _ask_to_leave(home: Home, *, force: bool) -> bool:
         connection.wait_until_closed()
 
     try:
-        if connection := aside(lambda: join(home, timeout=LEAVING)).result(ANSWERING):
-            aside(shut_down).result(LEAVING)
+        if connection := in_thread(lambda: join(home, timeout=LEAVING)).result(ANSWERING):
+            in_thread(shut_down).result(LEAVING)
             return True
     except TimeoutError:
         pass

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from typing import TypedDict
 
-from callboard.install import launcher, versions
+from callboard.install import versions
+from callboard.system import scripts
 from callboard.system.home import Home
 from callboard.upkeep import stored
 
@@ -79,7 +80,7 @@ def left_to_do(home: Home, edited: list[Path]) -> list[str]:
 
 def _removing_the_package(home: Home) -> str:
     """Empty for a copy that Callboard unpacked itself."""
-    if any(versions.holds(copy, launcher.OWN_COMMAND) for copy in versions.installed(home)):
+    if any(versions.holds(copy, scripts.OWN_COMMAND) for copy in versions.installed(home)):
         return ""
     if Path(sys.prefix, "pipx_metadata.json").exists():
         return "pipx uninstall callboard"

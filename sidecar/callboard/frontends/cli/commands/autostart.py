@@ -6,7 +6,7 @@ from callboard.frontends.cli.registry import adds_options, runs, shows
 from callboard.frontends.cli.run import Run
 from callboard.rpc.schema import Json
 from callboard.upkeep import autostart
-from callboard.upkeep.autostart.holder import hold
+from callboard.upkeep.autostart.keepalive import hold
 
 
 @adds_options("autostart")

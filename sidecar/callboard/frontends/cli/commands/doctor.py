@@ -13,7 +13,7 @@ from callboard.rpc.request import Request
 from callboard.rpc.schema import Json
 from callboard.upkeep.doctor import all_checks
 from callboard.upkeep.doctor.check import Check, failed, ok
-from callboard.upkeep.timeouts import aside
+from callboard.upkeep.timeouts import in_thread
 
 COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 # With one of these broken, a probe would only hang.
@@ -65,7 +65,7 @@ def _probe(run: Run, timeout: float, result: Json) -> Check:
         return failed("probe", "No session can be tried.", "Cure what failed above, and try again.")
     request = Request(run.home, {"name": "probe"}, {"env": run.params["env"], "timeout": timeout})
     try:
-        result["probe"] = aside(request.result).result(2 * START_TIMEOUT + 2 * timeout)
+        result["probe"] = in_thread(request.result).result(2 * START_TIMEOUT + 2 * timeout)
     except (Refusal, TimeoutError) as error:
         cure = f"See {run.home.log}, and report it with `callboard doctor --probe --report`."
         return failed("probe", str(error) or "The sidecar gave no answer.", cure)

@@ -19,7 +19,7 @@ RESTART_PAUSE = 30
 REPORT = struct.Struct("=fq")
 
 
-class WatchdogLink:
+class WatchdogClient:
     """It does nothing until it is started."""
 
     def __init__(self) -> None:
@@ -64,4 +64,4 @@ class WatchdogLink:
                 os.set_blocking(self._process.stdin.fileno(), False)
 
 
-watchdog = WatchdogLink()
+watchdog = WatchdogClient()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from callboard.core.record import Record
 from callboard.errors import Refusal
-from callboard.system.watched import watchdog
+from callboard.system.watchdog_client import watchdog
 from callboard.terminal import recovery
 from callboard.terminal.journal import Journal
 from callboard.terminal.screen import Engine, Output, Screen
@@ -21,7 +21,7 @@ PACK_EVERY = 2
 DISK_RETRY = 3
 
 
-class KeptScreen:
+class JournaledScreen:
     def __init__(
         self,
         record: Record,
@@ -157,7 +157,7 @@ class KeptScreen:
         self._stow_later()
 
     def _stow_later(self) -> None:
-        chores, delay = self._settings.chores, max(self._settings.stow_after, PACK_EVERY)
+        chores, delay = self._settings.chores, max(self._settings.unload_after, PACK_EVERY)
         chores.cancel(self._stow)
         if self._stowing:
             self._stowing.cancel()

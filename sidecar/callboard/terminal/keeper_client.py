@@ -17,7 +17,7 @@ from callboard.errors import Refusal
 from callboard.install import launcher
 from callboard.system import daemons, limits, scripts
 from callboard.system.home import Home
-from callboard.system.watched import watchdog
+from callboard.system.watchdog_client import watchdog
 from callboard.terminal import keeper_health, processes
 from callboard.terminal.pty import Pty
 
@@ -38,7 +38,7 @@ FILES_AT_ONCE, FILES_LATER = 2, 1
 
 
 @dataclass(slots=True)
-class Held:
+class KeeperProgram:
     """A program and its PTY, with a note that stays in the keeper's memory for the next sidecar."""
 
     id: str
@@ -50,10 +50,10 @@ class Held:
     is_child: bool
 
 
-class KeeperLink:
+class KeeperClient:
     def __init__(self, home: Home, on_exit: Callable[[str, int | None], None]) -> None:
         self.pid: int | None = None
-        self.held: dict[str, Held] = {}
+        self.programs: dict[str, KeeperProgram] = {}
         self._home, self._on_exit = home, on_exit
         # Which of its two kinds of pseudoconsole Windows gives the next program.
         self.console = "conpty"
@@ -61,7 +61,7 @@ class KeeperLink:
         self._protocol = 0
         self._given_up: set[str] = set()
         self._sender = ThreadPoolExecutor(1)
-        self._spawning: dict[str, asyncio.Future[Held]] = {}
+        self._spawning: dict[str, asyncio.Future[KeeperProgram]] = {}
 
     def adopt(self) -> None:
         """Take over from a keeper that is already running, if there is one."""
@@ -114,11 +114,11 @@ class KeeperLink:
         cwd: str,
         size: tuple[int, int],
         note: Any,
-    ) -> Held:
-        reply = self._spawning[session_id] = asyncio.Future[Held]()
+    ) -> KeeperProgram:
+        reply = self._spawning[session_id] = asyncio.Future[KeeperProgram]()
         self._given_up.discard(session_id)
         try:
-            sessions = len(self.held) + len(self._spawning)
+            sessions = len(self.programs) + len(self._spawning)
             limits.require_files(FILES_AT_ONCE * len(self._spawning) + FILES_LATER * sessions)
             command, env = scripts.runnable(argv, env)
             order = {"argv": command, "env": env, "cwd": cwd, "cols": size[0], "rows": size[1], "note": note}
@@ -136,10 +136,10 @@ class KeeperLink:
         finally:
             del self._spawning[session_id]
 
-    def release(self, session_id: str, *, keep_open: bool = False) -> None:
+    def release(self, session_id: str, *, leave_open: bool = False) -> None:
         """Acknowledge an exit. Call it only once that is stored."""
-        if held := self.held.pop(session_id, None):
-            if not keep_open:
+        if held := self.programs.pop(session_id, None):
+            if not leave_open:
                 held.pty.close()
             if self._line:
                 self._send(self._line, "release", id=session_id)
@@ -170,12 +170,12 @@ class KeeperLink:
         paths = map(str, (home.keeper_socket, home.keeper_lock, home.launcher))
         arguments = ["keeper", *paths, daemons.DETACH]
         # If an update has deleted this install, the current one provides the keeper.
-        for command in (launcher.OWN_COMMAND, [str(home.launcher)]):
+        for command in (scripts.OWN_COMMAND, [str(home.launcher)]):
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
                 started = subprocess.run(
                     scripts.unwrapped([*command, *arguments]),
                     start_new_session=True,
-                    cwd=daemons.NOWHERE,
+                    cwd=daemons.NEUTRAL_FOLDER,
                     stdout=subprocess.PIPE,
                     timeout=START_TIMEOUT / 2,
                 )
@@ -191,7 +191,7 @@ class KeeperLink:
             line.send("adopt")
             while not any(message["op"] == "listed" for message in messages):
                 messages += line.receive()
-            for held in self.held.values():
+            for held in self.programs.values():
                 line.park(held.pty, {"id": held.id, "pid": held.pid, "note": held.note})
         except OSError:
             line.close()
@@ -209,7 +209,7 @@ class KeeperLink:
                 self.pid, self._protocol = message["pid"], message["protocol"]
                 watchdog.note_keeper(message["pid"])
             case "held":
-                self.held[session_id] = Held(
+                self.programs[session_id] = KeeperProgram(
                     id=session_id,
                     pid=message["pid"],
                     pty=line.pty_of(message),
@@ -218,26 +218,26 @@ class KeeperLink:
                     is_child=message["child"],
                 )
                 if reply := self._spawning.get(session_id):
-                    reply.set_result(self.held[session_id])
+                    reply.set_result(self.programs[session_id])
                 elif session_id in self._given_up:
                     self.release(session_id)
             case "failed" if session_id in self._spawning:
                 self._spawning[session_id].set_exception(OSError(message["error"]))
-            case "exit" if session_id in self.held:
-                self.held[session_id].exit_code = message["code"]
+            case "exit" if session_id in self.programs:
+                self.programs[session_id].exit_code = message["code"]
                 self._on_exit(session_id, message["code"])
 
     def _replace_keeper(self) -> None:
-        log.warning("The keeper is gone. %d terminals go to a new one.", len(self.held))
+        log.warning("The keeper is gone. %d terminals go to a new one.", len(self.programs))
         self._line = self.pid = None
         for reply in self._spawning.values():
             if not reply.done():
                 reply.set_exception(OSError("the keeper died meanwhile; try again"))
-        for held in self.held.values():
+        for held in self.programs.values():
             if held.is_child:
                 held.is_child = False
                 self._watch(held)
-        if self.held:
+        if self.programs:
             try:
                 self._ensure()
             except OSError as error:
@@ -246,9 +246,9 @@ class KeeperLink:
             watchdog.note_keeper(0)
 
     def _watch_orphans(self) -> None:
-        for held in self.held.values():
+        for held in self.programs.values():
             if not held.is_child:
                 self._watch(held)
 
-    def _watch(self, held: Held) -> None:
+    def _watch(self, held: KeeperProgram) -> None:
         processes.on_exit(held.pid, lambda: self._on_exit(held.id, None))

@@ -24,7 +24,7 @@ from callboard.upkeep import stored
 from callboard.upkeep.doctor.all_checks import REINSTALL
 from callboard.upkeep.doctor.check import Check, Examination, failed, ok, opens, side_by_side, warning
 from callboard.upkeep.doctor.programs import Programs
-from callboard.upkeep.timeouts import aside
+from callboard.upkeep.timeouts import in_thread
 
 # The sidecar starts without these.
 LOADED_LATE = {"mcp": "`callboard mcp`", "yaml": "personas", "PIL": "images"}
@@ -53,7 +53,7 @@ def main() -> int:
 
 def _config(home: Home, settings: LiveSettings) -> Check:
     try:
-        aside(settings.refresh).result(FILE_TIMEOUT)
+        in_thread(settings.refresh).result(FILE_TIMEOUT)
     except TimeoutError:
         return failed(
             "config", f"Reading {home.config} hangs.", "Make it a plain file, on a disk that answers."

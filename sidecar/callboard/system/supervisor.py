@@ -1,8 +1,7 @@
-"""Runs a command for as long as standard input stays open, and then ends it with its whole tree.
+"""The supervisor: it runs a command while standard input stays open, and then ends it with its whole tree.
 
-The sidecar holds the other end of that pipe, so this works even when the sidecar is killed. It is run by its
-path, as the leader of a session, with a lock file and the command's input as arguments.
-The command is the first line of its own input.
+The sidecar has the other end of that pipe, so this works even when the sidecar is killed. It leads a session.
+Its arguments are a lock file and the file that the command reads. The command is its first line of input.
 """
 
 import contextlib
@@ -16,10 +15,6 @@ import time
 from pathlib import Path
 from queue import SimpleQueue
 
-# The extension keeps the libraries beside the package.
-if not __package__ and (libraries := str(Path(__file__).resolve().parents[2])) not in sys.path:
-    sys.path.insert(0, libraries)
-
 import psutil
 
 from callboard.system import files, streams, trees
@@ -29,9 +24,9 @@ POLITE, FIRM = 1, 5
 
 
 def main() -> int:
-    with Path(sys.argv[1]).open("a") as lock, Path(sys.argv[2]).open("rb") as given:
+    with Path(sys.argv[2]).open("a") as lock, Path(sys.argv[3]).open("rb") as given:
         command = json.loads(sys.stdin.readline() or "null")
-        # The tether of a sidecar that just died may still be at work.
+        # The supervisor of a sidecar that just died may still be at work.
         files.lock(lock)
         if not command or streams.has_input(0):
             return 0
@@ -73,7 +68,3 @@ def _members(known: set[psutil.Process]) -> set[psutil.Process]:
     return trees.members(
         lambda each: each in known or os.getsid(each.pid) == os.getpid(), but=trees.is_shared
     )
-
-
-if __name__ == "__main__":
-    sys.exit(main())
