@@ -12,6 +12,7 @@ from callboard.core.status_report import Report
 DIALOG = ev.AskContent(kind="permission", text="Run it?")
 HARNESS = ev.Replaced(has_rules=True, has_input_box=True)
 READY = ev.Looked(screen="idle", draft="", last_lines=">")
+AT_REST_TOO_SOON = msgspec.structs.replace(READY, title="idle", awaits_outcome=True)
 SHOWS_DIALOG = ev.Looked(screen="blocked", dialog=DIALOG, last_lines="Run it?", fingerprint=1)
 
 
@@ -65,6 +66,18 @@ CASES = {
     "a turn that the transcript calls cancelled is no finish": (
         [HARNESS, title("working"), 9, ev.Interrupted(), title("idle")],
         "starting, working, idle",
+    ),
+    "a turn runs until its transcript gives the outcome": (
+        [HARNESS, title("working"), AT_REST_TOO_SOON, 9],
+        "starting, working",
+    ),
+    "that outcome finishes it, even just after Esc": (
+        [HARNESS, title("working"), ev.Typed(cancels=True), AT_REST_TOO_SOON, ev.TurnEnded(outcome="done")],
+        "starting, working, idle!",
+    ),
+    "a title at rest leaves that outcome's failure open": (
+        [HARNESS, title("working"), AT_REST_TOO_SOON, ev.TurnEnded(outcome="error"), title("idle")],
+        "starting, working, blocked(The turn failed)",
     ),
     "a turn that the title skipped still finishes": (
         [HARNESS, title("idle"), ev.TurnUnderWay(missed_by="title"), title("idle")],

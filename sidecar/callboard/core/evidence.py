@@ -109,6 +109,8 @@ class Looked(Event, kw_only=True):
     draft: str | None = None
     # A rule knows the dialog, and it is held back until the transcript gives the whole of it.
     holds_dialog: bool = False
+    # The title is at rest, but only the transcript can tell how the turn ended. It runs until `TurnEnded`.
+    awaits_outcome: bool = False
     # The dialog came right after keys or a command of the person, so it may be a picker that they opened.
     follows_keys: bool = False
     # The harness shows a notice that a prompt never reached it.
@@ -176,6 +178,12 @@ class TurnUnderWay(Event, kw_only=True):
     """A driver knows of a turn that the report or the title skipped, or ended too soon."""
 
     missed_by: Literal["report", "title"]
+
+
+class TurnEnded(Event, kw_only=True):
+    """The outcome that a look awaited. It is `idle` for a cancelled turn, or a silent transcript."""
+
+    outcome: Literal["done", "error", "idle"]
 
 
 class ReporterGone(Event, kw_only=True):
@@ -250,6 +258,7 @@ Evidence = (
     | Learned
     | Typed
     | TurnUnderWay
+    | TurnEnded
     | ReporterGone
     | Interrupted
     | Answering

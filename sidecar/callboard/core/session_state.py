@@ -134,6 +134,9 @@ class SessionState(Turns, kw_only=True):
                 self._take_look(structs.replace(self.look, title="working"), now)
             case ev.TurnUnderWay():
                 self._take_report(Report(state="working"), now)
+            case ev.TurnEnded():
+                self.look = structs.replace(self.look, awaits_outcome=False)
+                self._set_phase("title", evidence.outcome)
             case ev.ReporterGone():
                 self._take_report(Report(state="clear"), now)
             case ev.Interrupted():
@@ -207,7 +210,7 @@ class SessionState(Turns, kw_only=True):
         before, self.look = self.look, look
         if look.fingerprint != before.fingerprint:
             self._note_activity(now)
-        seen: dict[Source, Phase | None] = {"title": look.title, "screen": look.screen}
+        seen: dict[Source, Phase | None] = {"title": self._title_phase(look), "screen": look.screen}
         for source, phase in seen.items():
             # Hooks tell of moments, and none fires on Esc: a later change that can be seen outdates them.
             changed = phase in ("idle", "working") and phase != self.phases.get(source)
@@ -218,6 +221,13 @@ class SessionState(Turns, kw_only=True):
             self.facts.title = look.topic
         if look.failure and look.failure != before.failure:
             self._fail(look.failure, now)
+
+    def _title_phase(self, look: Looked) -> Phase | None:
+        """A title at rest says nothing against the outcome of the last turn."""
+        if look.awaits_outcome:
+            return "working"
+        before = self.phases.get("title")
+        return before if look.title == "idle" and before in ("done", "error") else look.title
 
     def _set_phase(self, source: Source, phase: Phase | None) -> None:
         if phase is None:
