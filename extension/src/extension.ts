@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { Actions } from "./actions";
 import { registerCommands } from "./commands";
+import type { Contributes } from "./commands/harnesses";
 import { showCounts } from "./counts";
 import { Doctor } from "./doctor";
 import { Documents } from "./documents";
@@ -25,7 +26,7 @@ import { Views } from "./views";
 import { joinAsWindow } from "./window";
 
 export function activate(context: vscode.ExtensionContext): void {
-  const { version } = context.extension.packageJSON as { version: string };
+  const { version, contributes } = context.extension.packageJSON as { version: string; contributes: Contributes };
   keepDraftsIn(context.workspaceState);
   const launcher = new Launcher(context.asAbsolutePath("dist/python"));
   const sidecar = new Sidecar(launcher, version);
@@ -41,7 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     sidecar,
-    ...registerCommands(parts),
+    ...registerCommands(parts, contributes),
     ...registerProjects(parts, views, hostFiles, context.workspaceState),
     ...registerSetup(context, launcher, sidecar),
     ...registerTrackers(parts),

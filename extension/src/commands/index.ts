@@ -4,6 +4,7 @@ import { log } from "../log";
 import { pickMute } from "../pickers";
 import { mention } from "../tell";
 import { accountCommands } from "./accounts";
+import { type Contributes, registerHarnesses } from "./harnesses";
 import { addHost } from "./hosts";
 import { searchAndGo } from "./search";
 import { sendCommands } from "./send";
@@ -13,15 +14,9 @@ import { register } from "./table";
 import type { Parts } from "./parts";
 
 const TABLES = [startCommands, sessionCommands, sendCommands, accountCommands, boardCommands];
-const PROFILES = ["claude", "codex", "gemini", "opencode", "shell"];
 
-export function registerCommands(parts: Parts): vscode.Disposable[] {
-  return [
-    ...TABLES.flatMap((table) => register(table(parts))),
-    ...PROFILES.map((harness) =>
-      vscode.window.registerTerminalProfileProvider(`callboard.${harness}`, { provideTerminalProfile: () => parts.starter.profile(harness) }),
-    ),
-  ];
+export function registerCommands(parts: Parts, contributes: Contributes): vscode.Disposable[] {
+  return [...TABLES.flatMap((table) => register(table(parts))), ...registerHarnesses(parts, contributes)];
 }
 
 function boardCommands(parts: Parts) {

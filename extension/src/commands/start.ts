@@ -11,11 +11,6 @@ export function startCommands({ sidecar, starter }: Parts) {
     // Only a plain object is a launch: a view's title passes its own things.
     newSession: (launch?: Launch) => starter.start(launch?.constructor === Object ? launch : {}),
     newDefault: () => starter.startDefault({}),
-    newClaude: () => starter.start({ harness: "claude" }),
-    newCodex: () => starter.start({ harness: "codex" }),
-    newGemini: () => starter.start({ harness: "gemini" }),
-    newOpenCode: () => starter.start({ harness: "opencode" }),
-    newShell: () => starter.start({ harness: "shell" }),
     newSplitRight: () => starter.start({ split: "right" }),
     newSplitDown: () => starter.start({ split: "down" }),
     newInFolder: (folder?: vscode.Uri) => starter.start({ cwd: folder?.fsPath }),

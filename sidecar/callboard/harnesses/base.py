@@ -56,8 +56,6 @@ class Launch:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PromptKeys:
-    # Pressed first, one by one: to leave an editing mode in which a paste is no text.
-    before: str = ""
     paste: str
     # Written as one key, once the input box shows the paste.
     submit: str = "\r"
@@ -85,6 +83,8 @@ class Driver:
     registry: ClassVar[Registry | None] = None
     # Adds the instruction files that it loads, in their order, and those that it passes over.
     instructions: ClassVar[Callable[[Listing], None] | None] = None
+    # What people name those files. Every other harness says that it passes them over.
+    instruction_names: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, spec: Spec, session: SessionHandle) -> None:
         self.spec, self.session = spec, session

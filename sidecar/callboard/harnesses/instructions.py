@@ -19,8 +19,6 @@ from callboard.core.wire import Wire
 
 Scope = Literal["managed", "user", "project", "local", "memory", "extension", "settings"]
 
-# What people name such files, for one harness or another.
-USUAL_NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 # How much of a file is read for its imports, and how many folders below are searched.
 MOST_BYTES = 4 << 20
 MOST_FOLDERS = 2000
@@ -46,6 +44,8 @@ class Listing:
     # The files of the harness's account.
     account: Path
     env: Mapping[str, str]
+    # What people name such files, for one harness or another.
+    usual_names: list[str]
     files: list[InstructionFile] = field(default_factory=list)
     # By what they resolve to.
     _loaded: dict[str, Path] = field(default_factory=dict)
@@ -103,7 +103,7 @@ class Listing:
         names = list(names)
         other = f"It reads only {', '.join(names)}."
         for folder in [*reversed(self.cwd.parents), self.cwd]:
-            for name in dict.fromkeys([*names, *USUAL_NAMES]):
+            for name in dict.fromkeys([*names, *self.usual_names]):
                 self.add(folder / name, "project", above if name in names else other)
         for folder in islice(_folders_below(self.cwd), MOST_FOLDERS):
             for name in names:

@@ -116,11 +116,6 @@ class Sending:
             with session.terminal.pausing_keys(at_dialog=False):
                 await self._look()
                 self._require_room()
-                if before := session.driver.prompt_keys(prompt.text).before:
-                    await session.keyboard.press(before)
-                    await session.keyboard.require_reaction()
-                    await self._look()
-                    self._require_room()
                 keys = session.driver.prompt_keys(prompt.text)
                 for each in session.record.queue:
                     each.touch()

@@ -1,6 +1,7 @@
 """Programs that whoever first needs one starts, and that then serve all of the user's other work too."""
 
 import re
+from pathlib import Path
 
 # A multiplexer or an editor gives one of these to all that it runs, and a session starts with none of them.
 VARIABLES = frozenset({"TMUX", "STY", "ZELLIJ", "VSCODE_PID"})
@@ -16,12 +17,15 @@ _SERVERS = [
     r"(?:xclip|xsel|wl-copy)\b",
     # Build servers, devices and virtual machines.
     r"watchman\b|sccache$|adb .*\bfork-server\b|java .*\.GradleDaemon\b|limactl hostagent\b",
-    # Codex's daemon and agents-cli's run agents of their own.
-    r"codex app-server (?:daemon |.*--managed-daemon)|.* __daemon-run\b",
+    # agents-cli's daemon runs agents of its own.
+    r".* __daemon-run\b",
     # Editors.
     r"emacs\S* .*--(?:bg-)?daemon",
     r"(?:code|code-insiders|codium|cursor|windsurf|zed-editor|sublime_text)(?: |$)",
 ]
+# A harness lists its own in its folder. They are read at once, because an update may delete these files.
+for _file in Path(__file__).parents[1].glob("harnesses/*/shared_servers.txt"):
+    _SERVERS += re.findall(r"(?m)^[^#\n].*", _file.read_text("utf-8"))
 _SERVER = re.compile("|".join(_SERVERS))
 _BROWSER_OR_APP = re.compile(
     r"(?:^|/)(?:chrome|chromium|firefox|msedge|brave)(?:-browser|-bin|-esr)?$"

@@ -61,7 +61,11 @@ async def _of(call: Call, harness: Harness, params: InstructionsParams) -> list[
     if account is None or harness.driver.instructions is None:
         raise Refusal("unsupported", f"Callboard doesn't know which files {harness.label} loads.")
     cwd = Path(await asyncio.to_thread(os.path.realpath, params.cwd))
-    listing = Listing(harness.id, cwd, accounts.files_of(account), params.env)
+    known = call.board.settings.catalogue.harnesses.values()
+    names = [name for each in known for name in each.driver.instruction_names]
+    listing = Listing(
+        harness.id, cwd, accounts.files_of(account), params.env, sorted(names, key=os.path.splitext)
+    )
     try:
         await asyncio.to_thread(harness.driver.instructions, listing)
     except OSError as error:

@@ -58,6 +58,7 @@ class Claude(Driver):
     reports_details = True
     takes = frozenset({"prompt", "tools", "mcp"})
     instructions = instructions.add_all
+    instruction_names = ("CLAUDE.md", "CLAUDE.local.md")
     registry = presence.REGISTRY
 
     def __init__(self, spec: Spec, session: SessionHandle) -> None:

@@ -44,6 +44,7 @@ _INSERTING = re.compile(r"(?m)(?:  |· )(?:INSERT|REPLACE)(?: ·|$)")
 class Codex(Transcribed):
     takes = frozenset({"prompt", "mcp"})
     instructions = instructions.add_all
+    instruction_names = ("AGENTS.md", "AGENTS.override.md")
     registry = presence.REGISTRY
 
     def __init__(self, spec: Spec, session: SessionHandle) -> None:

@@ -22,7 +22,7 @@ from callboard.core.evidence import (
     Interrupted,
     Learned,
     Looked,
-    Phase,
+    TurnEnded,
     TurnUnderWay,
 )
 from callboard.core.model import Background
@@ -78,6 +78,7 @@ class Gemini(Transcribed):
 
     takes = frozenset({"tools"})
     instructions = instructions.add_all
+    instruction_names = ("GEMINI.md",)
 
     def __init__(self, spec: Spec, session: SessionHandle) -> None:
         super().__init__(spec, session)
@@ -91,7 +92,6 @@ class Gemini(Transcribed):
         # When other transcripts were last searched, and how far the turn had got.
         self._searched: tuple[float, object] = (0, None)
         self._ready_since: float | None = None
-        self._ending: Phase | None = None
         self._has_started = False
         self._boxed_since: float | None = None
         if "settled_to" not in session.record.memo:
@@ -237,16 +237,9 @@ class Gemini(Transcribed):
         if look.title == AT_DIALOG and self._turn and not state.in_turn:
             # It got to its dialog between two looks.
             self.session.observe(TurnUnderWay(missed_by="title"))
-        ending, self._ending = self._ending, None
-        if look.title != "idle" or (look.dialog and state.in_turn):
-            self._ready_since = None
-            look.title = "working" if look.title == "idle" else look.title
-        elif ending:
-            look.title = ending
-        elif state.in_turn or self._turn:
-            look.title, self._ready_since = "working", self._ready_since or time.time()
-        elif state.look.title in ("done", "error"):
-            look.title = state.look.title
+        look.awaits_outcome = look.title == "idle" and (state.in_turn or self._turn is not None)
+        is_over = look.awaits_outcome and not (look.dialog and state.in_turn)
+        self._ready_since = (self._ready_since or time.time()) if is_over else None
         return look
 
     def _is_passing(self, dialog: AskContent) -> bool:
@@ -290,8 +283,11 @@ class Gemini(Transcribed):
         elif turn:
             self.session.observe(Learned(last_words=turn.last_words))
         self.session.remember("settled_to", str(turn.requested_at if turn else self._ready_since))
-        self._ready_since, self._ending = None, outcome if outcome in ("done", "error") else "idle"
+        # A queued prompt may have begun by now, and then the turn goes on.
         self.session.look()
+        if self._ready_since:
+            self._ready_since = None
+            self.session.observe(TurnEnded(outcome=outcome if outcome in ("done", "error") else "idle"))
 
     # Dialogs
 
