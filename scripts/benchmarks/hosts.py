@@ -16,7 +16,7 @@ from benchmarks._timing import show, timed
 from support import sshd
 from support.board import Board
 from support.peer import Peers
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 IDLE_SECONDS = 60
 
@@ -34,16 +34,16 @@ def real_host(board: Board) -> Iterator[sshd.Machine]:
 
 def remote_ask(board: Board) -> None:
     with real_host(board) as box:
-        puppet, feed, samples = Puppet(box.board), board.feed, []
+        program, feed, samples = ScriptedProgram(box.board), board.feed, []
 
         def ask() -> None:
-            os.kill(puppet.pid, signal.SIGUSR1)
+            os.kill(program.pid, signal.SIGUSR1)
             feed.wait(lambda: feed.asks)
 
         for _ in range(100):
-            (puppet.folder / "say").write_text(report("blocked", "Sure?"))
+            (program.folder / "say").write_text(report("blocked", "Sure?"))
             samples.append(timed(ask))
-            puppet.say(report("working"))
+            program.say(report("working"))
             feed.wait(lambda: not feed.asks)
         show("A status report on a host to an ask at a client here, by SSH on loopback", samples)
         viewer = board.viewer(f"box:{box.board.start('--', 'cat')}")

@@ -4,7 +4,7 @@ import time
 
 from benchmarks._timing import show, timed
 from support.board import Board
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 FILES = 50_000
 SESSIONS = 50
@@ -28,18 +28,18 @@ def large_repository(board: Board) -> None:
     def processes() -> int:
         return trace.read_text().count("built-in: git")
 
-    hands = [Hand(board, repo.path) for _ in range(SESSIONS)]
+    agents = [ScriptedAgent(board, repo.path) for _ in range(SESSIONS)]
     time.sleep(IDLE_SECONDS)
     print(f"Git processes for {SESSIONS} sessions that start and idle among {FILES:,} files: {processes()}")
 
-    hand, samples, before = hands[0], [], processes()
+    agent, samples, before = agents[0], [], processes()
 
     def finish(added: int) -> None:
-        hand.report("done")
-        hand.place(lambda place: place["changes"] and place["changes"]["added"] == added)
+        agent.report("done")
+        agent.place(lambda place: place["changes"] and place["changes"]["added"] == added)
 
     for turn in range(1, 6):
-        hand.report("working")
+        agent.report("working")
         time.sleep(2)
         repo.write({"0/0.py": "x\n" + "more\n" * turn})
         samples.append(timed(lambda turn=turn: finish(turn)))

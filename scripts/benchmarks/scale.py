@@ -24,7 +24,7 @@ from callboard.server.server import HEARTBEAT
 from callboard.terminal.journaled_screen import PACK_EVERY
 from support.board import Board
 from support.clients import Feed
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 ROUNDS = 300
 # In seconds.
@@ -42,17 +42,17 @@ def until_stowed() -> None:
     time.sleep(STOW_AFTER + PACK_EVERY + QUEUE_OF_SCREENS + HEARTBEAT)
 
 
-def asks(puppet: Puppet, feeds: list[Feed], rounds: int = ROUNDS) -> list[float]:
+def asks(program: ScriptedProgram, feeds: list[Feed], rounds: int = ROUNDS) -> list[float]:
     def ask() -> None:
-        os.kill(puppet.pid, signal.SIGUSR1)
+        os.kill(program.pid, signal.SIGUSR1)
         for feed in feeds:
             feed.wait(lambda feed=feed: feed.asks)
 
     samples = []
     for _ in range(rounds):
-        (puppet.folder / "say").write_text(report("blocked", "Sure?"))
+        (program.folder / "say").write_text(report("blocked", "Sure?"))
         samples.append(timed(ask))
-        puppet.say(report("working"))
+        program.say(report("working"))
         for feed in feeds:
             feed.catch_up()
             feed.events.clear()
@@ -80,7 +80,7 @@ def asks_while_drawing(callboard: Callboard, board: Board, feeds: list[Feed]) ->
 
 
 def five_hundred(board: Board) -> None:
-    callboard, puppet, count = Callboard(board), Puppet(board), 0
+    callboard, program, count = Callboard(board), ScriptedProgram(board), 0
     feeds, servers = [board.watch() for _ in range(10)], callboard.servers()
     for goal in (50, 275, 500):
         for _ in range(goal - count):
@@ -88,7 +88,7 @@ def five_hundred(board: Board) -> None:
             for feed in feeds:
                 feed.catch_up()
         count, before = goal, cpu_seconds(*servers)
-        samples = asks(puppet, feeds)
+        samples = asks(program, feeds)
         each = (cpu_seconds(*servers) - before) * 1000 / ROUNDS
         until_packed()
         print(
@@ -98,7 +98,7 @@ def five_hundred(board: Board) -> None:
     for _ in range(50):
         callboard.start(SPIN, as_agent=True)
     time.sleep(3)
-    show("An ask to 10 clients, with those 500 and 50 that draw", asks(puppet, feeds))
+    show("An ask to 10 clients, with those 500 and 50 that draw", asks(program, feeds))
     show("The same, from one that draws", asks_while_drawing(callboard, board, feeds))
 
 
@@ -152,7 +152,7 @@ def scrollback(board: Board) -> None:
 
 def falling_still(board: Board) -> None:
     write_scrollback(lines := board.root / "lines")
-    callboard, puppet, feeds = Callboard(board), Puppet(board), [board.watch()]
+    callboard, program, feeds = Callboard(board), ScriptedProgram(board), [board.watch()]
     sessions = [callboard.start(["cat", str(lines), "-"]) for _ in range(300)]
     for session in sessions:
         board.wait_for_text(session, "6000")
@@ -162,7 +162,7 @@ def falling_still(board: Board) -> None:
     samples, ends_at = [], time.monotonic() + 30
     while time.monotonic() < ends_at:
         time.sleep(random.uniform(0, 0.1))
-        samples += asks(puppet, feeds, 1)
+        samples += asks(program, feeds, 1)
     show("An ask while 300 full scrollbacks are stowed", samples)
 
 

@@ -19,7 +19,7 @@ from benchmarks.scale import asks
 from callboard.terminal.journaled_screen import PACK_EVERY
 from support import toy
 from support.board import Board, eventually, kill
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 ROUNDS = 200
 # In seconds, with the shortest `stow_minutes`, and a redraw before it.
@@ -28,8 +28,8 @@ HOOK = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input
 
 
 def ask_by_report(board: Board) -> None:
-    puppet, feeds = Puppet(board), [board.watch() for _ in range(10)]
-    show("A status report to an ask at the last of 10 clients", asks(puppet, feeds))
+    program, feeds = ScriptedProgram(board), [board.watch() for _ in range(10)]
+    show("A status report to an ask at the last of 10 clients", asks(program, feeds))
 
 
 def ask_by_hook(board: Board) -> None:
@@ -95,33 +95,33 @@ def command_line(board: Board) -> None:
     compare("`callboard ls`", lambda: board.run("ls"), [sys.executable, "-I"])
 
 
-def full_scrollback(board: Board) -> Puppet:
-    puppet = Puppet(board)
+def full_scrollback(board: Board) -> ScriptedProgram:
+    program = ScriptedProgram(board)
     write_scrollback(lines := board.root / "lines")
-    puppet.say(lines.read_bytes())
-    return puppet
+    program.say(lines.read_bytes())
+    return program
 
 
 def attach(board: Board) -> None:
     board.configure("sessions.stow_minutes = 0.01")
-    puppet, packed, stowed = full_scrollback(board), [], []
+    program, packed, stowed = full_scrollback(board), [], []
     for _ in range(11):
-        puppet.say("A line\r\n")
+        program.say("A line\r\n")
         for samples, pause in ((packed, PACK_EVERY), (stowed, UNTIL_STOWED)):
             time.sleep(pause + 0.3)
-            samples.append(timed(lambda: board.viewer(puppet.id).close()))
+            samples.append(timed(lambda: board.viewer(program.id).close()))
     show("Attach with a full scrollback that has just changed", packed)
     show("The same at rest, from disk", stowed)
 
 
 def ask_at_rest(board: Board) -> None:
     board.configure("sessions.stow_minutes = 0.01")
-    puppet, feed, samples = full_scrollback(board), board.feed, []
+    program, feed, samples = full_scrollback(board), board.feed, []
     for _ in range(12):
-        (puppet.folder / "say").write_text("A line\r\n" * 10 + report("blocked", "Sure?"))
+        (program.folder / "say").write_text("A line\r\n" * 10 + report("blocked", "Sure?"))
         time.sleep(UNTIL_STOWED + 0.5)
-        samples.append(timed(lambda: (os.kill(puppet.pid, signal.SIGUSR1), feed.wait(lambda: feed.asks))))
-        puppet.say(report("idle"))
+        samples.append(timed(lambda: (os.kill(program.pid, signal.SIGUSR1), feed.wait(lambda: feed.asks))))
+        program.say(report("idle"))
         feed.catch_up()
     show("An ask from a program that was idle, with its full scrollback on disk", samples)
 

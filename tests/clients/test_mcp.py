@@ -14,7 +14,7 @@ from callboard.rpc import schema
 from support.board import TIMEOUT, eventually, stalled
 from support.calls import token_of
 from support.model import Call
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 
 def converse(board, env, talk):
@@ -60,7 +60,7 @@ def test_the_skill_teaches_only_commands_that_exist(capsys):
 
 @pytest.mark.slow
 def test_the_tools_act_for_the_session(board):
-    agent, other = Puppet(board), Puppet(board)
+    agent, other = ScriptedProgram(board), ScriptedProgram(board)
     env = {name: value for name, value in agent.environment().items() if name.startswith("CALLBOARD_")}
 
     async def talk(offered, use):
@@ -91,7 +91,7 @@ def test_the_tools_act_for_the_session(board):
 
 @pytest.mark.slow
 def test_outside_a_session_it_still_grants_nothing(board):
-    asker = Puppet(board)
+    asker = ScriptedProgram(board)
     asker.say(report("blocked", "May I?", kind="permission"))
 
     async def talk(offered, use):
@@ -106,7 +106,7 @@ def test_outside_a_session_it_still_grants_nothing(board):
 
 @pytest.mark.slow
 def test_the_token_of_a_persons_shell_lets_it_grant_nothing(board):
-    asker = Puppet(board)
+    asker = ScriptedProgram(board)
     asker.say(report("blocked", "May I?", kind="permission"))
 
     async def talk(_, use):

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from support.board import TIMEOUT, eventually
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 from support.tools import ROOT, need
 
 pytestmark = pytest.mark.slow
@@ -71,18 +71,18 @@ def test_it_answers_a_real_agents_permission_and_form(board, model):
 
 
 def test_it_attaches_and_holds_to_what_it_knows(board):
-    puppet = Puppet(board, "--name", "50% %{1+1} done")
+    program = ScriptedProgram(board, "--name", "50% %{1+1} done")
     nvim = Neovim(board)
     nvim.press(":Callboard\r")
     nvim.see(r"50% %\{1\+1\} done  Running")
 
     # An answer that is picked after its ask has gone reaches nothing.
-    puppet.say(report("blocked", "First?"))
+    program.say(report("blocked", "First?"))
     nvim.see("<Callboard: 1 needs you>")
     nvim.press("a")
     nvim.pick("Type an answer")
     nvim.see("^Answer:")
-    puppet.say(report("blocked", "Second?"))
+    program.say(report("blocked", "Second?"))
     nvim.press("late\r")
     nvim.see("is not open")
     nvim.press("\x1b:Callboard answer\r")
@@ -90,13 +90,13 @@ def test_it_attaches_and_holds_to_what_it_knows(board):
     nvim.pick("Type an answer")
     nvim.see("^Answer:")
     nvim.press("Zoë\r")
-    puppet.wait_to_hear("Zoë\r".encode())
-    assert b"late" not in puppet.heard()
-    puppet.say(report("idle"))
+    program.wait_to_hear("Zoë\r".encode())
+    assert b"late" not in program.heard()
+    program.say(report("idle"))
 
     # A long command is never offered as if all of it showed.
     lines = "\n".join(f"step {number}" for number in range(1, 3001))
-    board.json("ask", "Run these?", "--session", puppet.id, "--detail", lines, "--choice", "Go")
+    board.json("ask", "Run these?", "--session", program.id, "--detail", lines, "--choice", "Go")
     nvim.see("<Callboard: 1 needs you>")
     nvim.press("\x1b:Callboard answer\r")
     nvim.see("only its start shows")
@@ -107,10 +107,10 @@ def test_it_attaches_and_holds_to_what_it_knows(board):
     nvim.pick("Go")
     nvim.see("^<>")
 
-    nvim.press(f"\x1b:Callboard attach {puppet.id}\r")
+    nvim.press(f"\x1b:Callboard attach {program.id}\r")
     nvim.see("^ready")
     nvim.press("typed")
-    puppet.wait_to_hear(b"typed")
+    program.wait_to_hear(b"typed")
     nvim.press("\x1d")
     nvim.see("Enter attach")
 
@@ -122,15 +122,15 @@ def test_it_attaches_and_holds_to_what_it_knows(board):
     nvim.see("made: stop it")
     nvim.pick("Stop")
     board.wait("made", "ended")
-    nvim.press(f":Callboard send {puppet.id}\r")
+    nvim.press(f":Callboard send {program.id}\r")
     nvim.see("done >")
     nvim.press("Go on\r")
-    puppet.wait_to_hear(b"Go on\r")
-    puppet.say(report("working"))
+    program.wait_to_hear(b"Go on\r")
+    program.say(report("working"))
 
     board.kill_sidecar()
     nvim.rpc = board.rpc()
-    board.json("rename", puppet.id, "renamed")
+    board.json("rename", program.id, "renamed")
     nvim.see("renamed")
     nvim.press(":checkhealth callboard\r")
     nvim.see("OK The sidecar runs(.*\n)+.*connection is connected(.*\n)+.*OK config")

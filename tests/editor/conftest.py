@@ -13,7 +13,7 @@ from support.editor import Editor, Window
 from support.editor_board import EditorBoard
 from support.editor_setup import editors_board, running_editor
 from support.model import Model
-from support.programs import Puppet
+from support.programs import ScriptedProgram
 from support.tools import ROOT
 
 
@@ -68,8 +68,8 @@ def second(editor: Editor, window: Window) -> Window:
 
 
 @pytest.fixture
-def puppets(board: EditorBoard, window: Window) -> Callable[[str], Puppet]:
-    return lambda name: Puppet(board, "--name", name)
+def programs(board: EditorBoard, window: Window) -> Callable[[str], ScriptedProgram]:
+    return lambda name: ScriptedProgram(board, "--name", name)
 
 
 @pytest.fixture

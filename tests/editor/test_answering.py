@@ -107,8 +107,8 @@ def test_a_text_is_kept_apart_from_a_half_written_reply_and_outlasts_its_session
 
 
 @pytest.mark.parametrize("place", ["card", "details", "terminal"])
-def test_a_digit_right_after_next_ask_never_reaches_the_ask_that_was_skipped(window, board, puppets, place):
-    skipped = puppets("skipped")
+def test_a_digit_right_after_next_ask_never_reaches_the_ask_that_was_skipped(window, board, programs, place):
+    skipped = programs("skipped")
     board.declare(skipped.id, "Skip me?", "Yes", "No")
     board.ask(skipped.id)
     shown, answer, _ = asking(board, "shown", "Same", "Same too")

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.editor
 
 
-def test_a_shutdown_is_respected_until_somebody_starts_the_sidecar(window, board, puppets):
-    puppet = puppets("leftover")
-    card = window.card(puppet.id)
+def test_a_shutdown_is_respected_until_somebody_starts_the_sidecar(window, board, programs):
+    program = programs("leftover")
+    card = window.card(program.id)
     expect(card).to_be_visible()
     board.json("shutdown", "--force")
     expect(window.board).to_contain_text("Callboard was shut down")
@@ -27,7 +27,7 @@ def test_a_shutdown_is_respected_until_somebody_starts_the_sidecar(window, board
 
     board.json("shutdown")
     expect(window.status).to_contain_text("not running")
-    newcomer = puppets("started elsewhere")
+    newcomer = programs("started elsewhere")
     expect(window.card(newcomer.id)).to_be_visible()
 
 

@@ -10,19 +10,19 @@ from support.board import eventually
 pytestmark = pytest.mark.editor
 
 
-def reply_to(window, board, puppet, text):
+def reply_to(window, board, program, text):
     """Returns the Session view."""
-    puppet.report("idle")
-    board.wait(puppet.id, "idle")
-    window.inspect(puppet.id)
+    program.report("idle")
+    board.wait(program.id, "idle")
+    window.inspect(program.id)
     view = window.session
     view.get_by_role("textbox", name="Reply").fill(text)
     view.get_by_role("textbox", name="Reply").press("Enter")
     return view
 
 
-def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
-    view = reply_to(window, board, puppets("quizzer"), "two\nlines")
+def test_a_refused_reply_is_explained_above_the_box(window, board, programs):
+    view = reply_to(window, board, programs("quizzer"), "two\nlines")
     alert = view.locator(".failure:has(+ .reply)")
     expect(alert).to_contain_text("“quizzer” takes no pastes")
     assert window.toast("takes no pastes").count() == 0
@@ -31,12 +31,12 @@ def test_a_refused_reply_is_explained_above_the_box(window, board, puppets):
     expect(view.locator(".failure")).to_have_count(0)
 
 
-def test_a_held_answer_that_is_refused_is_explained_in_the_view(editor, window, board, puppets):
+def test_a_held_answer_that_is_refused_is_explained_in_the_view(editor, window, board, programs):
     editor.configure({"callboard.undoAnswers": True})
-    puppet = puppets("quizzer")
-    puppet.report("blocked", "Which branch?")
-    board.ask(puppet.id)
-    window.inspect(puppet.id)
+    program = programs("quizzer")
+    program.report("blocked", "Which branch?")
+    board.ask(program.id)
+    window.inspect(program.id)
     view = window.session
     view.get_by_label("Type an answer").fill("two\nlines")
     view.get_by_role("button", name="Submit").click()
@@ -45,8 +45,8 @@ def test_a_held_answer_that_is_refused_is_explained_in_the_view(editor, window, 
     view.get_by_label("Type an answer").clear()
 
 
-def test_a_reply_that_may_not_have_arrived_can_be_had_back(window, board, puppets):
-    view = reply_to(window, board, puppets("silent"), "are you there")
+def test_a_reply_that_may_not_have_arrived_can_be_had_back(window, board, programs):
+    view = reply_to(window, board, programs("silent"), "are you there")
     expect(view.locator(".failure")).to_contain_text("no sign of taking it")
     view.get_by_role("button", name="Copy the Prompt").click()
     eventually(lambda: window.page.evaluate("navigator.clipboard.readText()") == "are you there")

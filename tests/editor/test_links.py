@@ -9,7 +9,7 @@ from support.board import eventually
 pytestmark = pytest.mark.editor
 
 
-def test_links_show_a_session_or_an_ask_and_answer_nothing(window, board, puppets):
+def test_links_show_a_session_or_an_ask_and_answer_nothing(window, board, programs):
     def is_refused(link: str, message: str) -> None:
         window.follow(link)
         expect(window.toast(message)).to_be_visible()
@@ -18,14 +18,14 @@ def test_links_show_a_session_or_an_ask_and_answer_nothing(window, board, puppet
     # Not all in a row, since the editor drops the fourth toast that comes within a second.
     is_refused("ask/long-gone", "That ask is no longer open")
     is_refused("session/nobody", "That session is no longer on the Board")
-    puppet = puppets("linked")
+    program = programs("linked")
     window.follow(board.json("link", "linked")["link"])
     expect(window.terminal).to_contain_text("ready")
 
-    key = board.json("ask", "Ship it?", "--session", puppet.id, "--choice", "Yes", "No")["key"]
+    key = board.json("ask", "Ship it?", "--session", program.id, "--choice", "Yes", "No")["key"]
     window.follow(board.json("link", "--ask", key)["link"] + "?choice=1")
-    expect(window.card(puppet.id)).to_be_focused()
-    assert board.ask(puppet.id)["key"] == key
+    expect(window.card(program.id)).to_be_focused()
+    assert board.ask(program.id)["key"] == key
 
     is_refused("answer/[x](command:workbench.action.quit)", "A link ends in")
     is_refused("new?p=e30x", "can't be read")

@@ -121,8 +121,8 @@ def test_a_session_is_switched_to_renamed_restarted_detached_stopped_and_reopene
     assert board.show(session)["pid"] != pid
 
 
-def test_a_cards_menu_offers_what_applies_and_acts_on_all_that_are_selected(window, board, puppets):
-    busy, idle = puppets("busy"), puppets("idle")
+def test_a_cards_menu_offers_what_applies_and_acts_on_all_that_are_selected(window, board, programs):
+    busy, idle = programs("busy"), programs("idle")
     busy.report("working")
     idle.report("idle")
     for item, field, value, offered in (
@@ -141,29 +141,29 @@ def test_a_cards_menu_offers_what_applies_and_acts_on_all_that_are_selected(wind
     expect(window.dialog).to_contain_text("Still at work: busy.")
     window.dialog.get_by_role("button", name="Stop").click()
     window.toast("Stopping 2 sessions").get_by_role("button", name="Undo").click()
-    for puppet in (busy, idle):
-        assert board.row(puppet.id, lambda row: row["stopsAt"] is None)["state"] != "ended"
+    for program in (busy, idle):
+        assert board.row(program.id, lambda row: row["stopsAt"] is None)["state"] != "ended"
 
 
-def test_removing_a_session_first_lists_the_prompts_that_it_never_took(window, board, puppets):
-    puppet = puppets("unfinished")
-    puppet.report("working")
-    board.wait(puppet.id, "working")
-    board.json("send", puppet.id, "Then update the changelog", "--queue")
-    board.json("stop", puppet.id)
-    window.use_menu(puppet.id, "Remove")
+def test_removing_a_session_first_lists_the_prompts_that_it_never_took(window, board, programs):
+    program = programs("unfinished")
+    program.report("working")
+    board.wait(program.id, "working")
+    board.json("send", program.id, "Then update the changelog", "--queue")
+    board.json("stop", program.id)
+    window.use_menu(program.id, "Remove")
     expect(window.dialog).to_contain_text("Then update the changelog")
     window.dialog.get_by_role("button", name="Remove").click()
     expect(window.board).to_contain_text("No sessions yet")
 
 
-def test_one_key_and_a_digit_clear_ten_asks_from_a_terminal(window, board, puppets):
+def test_one_key_and_a_digit_clear_ten_asks_from_a_terminal(window, board, programs):
     askers = [board.extra(f"asker {number}").id for number in range(10)]
     client = board.rpc()
     for asker in askers:
         client.request("ask", session=asker, text="Go on?", choice=["No", "Yes"], wait=True)
         board.ask(asker)
-    bystander = puppets("bystander")
+    bystander = programs("bystander")
     board.json("open", bystander.id)
     expect(window.status).to_contain_text("10 need you")
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from editor.test_projects import repo, start_comment  # noqa: F401
 from support.board import eventually
-from support.repos import Hand, Repo, numbered
+from support.repos import Repo, ScriptedAgent, numbered
 
 pytestmark = pytest.mark.editor
 
@@ -238,12 +238,12 @@ def test_the_session_of_the_diff_in_front_is_the_one_beside_it(window, board, ag
 
 def test_a_hosts_changes_are_reviewed_and_lead_to_the_hosts_file(window, board, box):
     far = Repo.create(box.board.project, {"far.py": "old\n"})
-    hand = Hand(box.board, far.path, name="far")
-    with hand.turn():
+    worker = ScriptedAgent(box.board, far.path, name="far")
+    with worker.turn():
         far.write({"far.py": "reviewed\n"})
     far.write({"far.py": "newer\n"})
     board.json("hosts", "add", "box")
-    window.inspect(f"box:{hand.id}")
+    window.inspect(f"box:{worker.id}")
     window.session.get_by_role("button", name="Review 1 File").click()
     expect(diff(window)).to_contain_text("reviewed")
     diff(window).locator(".editor.modified .view-line", has_text="reviewed").click()

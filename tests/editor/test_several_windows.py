@@ -17,71 +17,71 @@ REPLIES = re.compile(
 )
 
 
-def background_told(puppet, board, *windows) -> str:
+def background_told(program, board, *windows) -> str:
     """Ask the queries, check that each is answered exactly once, and return the background."""
     mark = f"asked {time.monotonic_ns()}"
-    puppet.start_saying(f"{QUERIES}{mark}\r\n")
+    program.start_saying(f"{QUERIES}{mark}\r\n")
     # A tab that had seen the queries would reply before it drew the mark, and so before this key.
     heard = b""
     for window in windows:
         expect(window.terminal).to_contain_text(mark)
         window.focus_terminal()
         window.keyboard.press("x")
-        heard += puppet.hear(b"x")[:-1]
-    eventually(lambda: mark in board.text(puppet.id), "the mark")
-    board.json("type", puppet.id, ".")
-    heard += puppet.hear(b".")[:-1]
+        heard += program.hear(b"x")[:-1]
+    eventually(lambda: mark in board.text(program.id), "the mark")
+    board.json("type", program.id, ".")
+    heard += program.hear(b".")[:-1]
     replies = REPLIES.fullmatch(heard)
     assert replies, heard
     return "#" + b"".join(replies.groups()).decode()
 
 
-def test_queries_get_one_reply_each_with_the_editors_own_background(editor, window, second, board, puppets):
+def test_queries_get_one_reply_each_with_the_editors_own_background(editor, window, second, board, programs):
     editor.configure({"workbench.colorCustomizations": {"terminal.background": "#123456"}})
-    puppet = puppets("prober")
+    program = programs("prober")
 
-    window.open_tab(puppet.id)
+    window.open_tab(program.id)
     expect(window.terminal).to_contain_text("ready")
-    assert background_told(puppet, board, window) == "#123456"
+    assert background_told(program, board, window) == "#123456"
 
-    second.open_tab(puppet.id)
+    second.open_tab(program.id)
     expect(second.terminal).to_contain_text("asked")
-    assert background_told(puppet, board, window, second) == "#123456"
+    assert background_told(program, board, window, second) == "#123456"
 
     editor.configure({"workbench.colorTheme": "Light Modern", "callboard.closingTab": "detach"})
     eventually(
-        lambda: background_told(puppet, board, window, second) == "#ffffff", "the new theme's background"
+        lambda: background_told(program, board, window, second) == "#ffffff", "the new theme's background"
     )
 
     window.close_tab("prober")
     second.close_tab("prober")
-    assert background_told(puppet, board) == "#ffffff"
+    assert background_told(program, board) == "#ffffff"
 
-    window.open_tab(puppet.id)
-    assert background_told(puppet, board, window) == "#ffffff"
+    window.open_tab(program.id)
+    assert background_told(program, board, window) == "#ffffff"
 
 
-def test_windows_and_tabs_reconnect_after_the_sidecar_is_killed(window, second, board, puppets):
-    puppet = puppets("survivor")
-    pid = board.show(puppet.id)["pid"]
+def test_windows_and_tabs_reconnect_after_the_sidecar_is_killed(window, second, board, programs):
+    program = programs("survivor")
+    pid = board.show(program.id)["pid"]
     for each in (window, second):
-        each.open_tab(puppet.id)
+        each.open_tab(program.id)
         expect(each.terminal).to_contain_text("ready")
     window.run("Callboard: Switch to Session…")
     expect(window.choices).to_contain_text([f"open in {second.folder.name}"])
     window.picker.press("Escape")
 
     kill(killed := board.pid())
-    puppet.start_saying("said in the gap\r\n")
-    puppet.report("done", "finished in the gap")
+    program.start_saying("said in the gap\r\n")
+    program.report("done", "finished in the gap")
 
     for each, key in ((window, "a"), (second, "b")):
         expect(each.terminal).to_have_text("readysaid in the gap")
-        expect(each.card(puppet.id)).to_contain_text("finished in the gap")
+        expect(each.card(program.id)).to_contain_text("finished in the gap")
         each.focus_terminal()
         each.keyboard.press(key)
-        assert puppet.hear(key.encode()) == key.encode()
-    assert board.show(puppet.id)["pid"] == pid
+        assert program.hear(key.encode()) == key.encode()
+    assert board.show(program.id)["pid"] == pid
     assert board.pid() not in (None, killed)
 
 

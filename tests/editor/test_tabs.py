@@ -10,33 +10,33 @@ from support.board import eventually
 pytestmark = pytest.mark.editor
 
 
-def test_keys_mouse_paste_and_stray_bytes_behave_as_in_a_native_terminal(window, puppets):
-    puppet = puppets("keys")
-    window.open_tab(puppet.id)
-    puppet.start_saying(b"latin \xe9 wide \xe6\xbc\xa2\r\n")
+def test_keys_mouse_paste_and_stray_bytes_behave_as_in_a_native_terminal(window, programs):
+    program = programs("keys")
+    window.open_tab(program.id)
+    program.start_saying(b"latin \xe9 wide \xe6\xbc\xa2\r\n")
     expect(window.terminal).to_contain_text("latin \ufffd wide 漢")
     window.focus_terminal()
     window.keyboard.press("Shift+Enter")
     window.keyboard.press("Control+c")
     window.keyboard.insert_text("é")
-    assert puppet.hear("é".encode()) == "\r\x03é".encode()
+    assert program.hear("é".encode()) == "\r\x03é".encode()
 
     # The modes are set once, and have to outlive the tab that saw them.
-    puppet.start_saying("\x1b[>1u\x1b[?2004h\x1b[?1000h\x1b[?1006hmodes set")
+    program.start_saying("\x1b[>1u\x1b[?2004h\x1b[?1000h\x1b[?1006hmodes set")
     expect(window.terminal).to_contain_text("modes set")
     window.reload()
     expect(window.terminal).to_contain_text("modes set")
     window.focus_terminal()
     window.keyboard.press("Shift+Enter")
-    assert puppet.hear(b"u") == b"\x1b[13;2u"
+    assert program.hear(b"u") == b"\x1b[13;2u"
 
     window.terminal.click(position={"x": 2, "y": 2}, force=True)
-    assert puppet.hear(b"m") == b"\x1b[<0;1;1M\x1b[<0;1;1m"
+    assert program.hear(b"m") == b"\x1b[<0;1;1M\x1b[<0;1;1m"
 
     pasted = "".join(f"line {number} of a large paste, with ünïcödé\n" for number in range(25_000))
     window.page.evaluate("text => navigator.clipboard.writeText(text)", pasted)
     window.keyboard.press("Control+Shift+V")
-    assert puppet.hear(b"\x1b[201~") == b"\x1b[200~" + pasted.replace("\n", "\r").encode() + b"\x1b[201~"
+    assert program.hear(b"\x1b[201~") == b"\x1b[200~" + pasted.replace("\n", "\r").encode() + b"\x1b[201~"
 
 
 def test_a_new_shell_fits_its_tab_takes_ctrl_c_and_closes_on_exit(window, board):
@@ -57,9 +57,9 @@ def test_a_new_shell_fits_its_tab_takes_ctrl_c_and_closes_on_exit(window, board)
     expect(window.tabs).to_have_count(0)
 
 
-def test_a_frozen_window_holds_back_a_flood_without_slowing_the_program(editor, window, board, puppets):
-    puppet = puppets("flood")
-    window.open_tab(puppet.id)
+def test_a_frozen_window_holds_back_a_flood_without_slowing_the_program(editor, window, board, programs):
+    program = programs("flood")
+    window.open_tab(program.id)
     expect(window.terminal).to_contain_text("ready")
     flood = b"".join(b"%079d\r\n" % number for number in range(300_000))
 
@@ -68,8 +68,8 @@ def test_a_frozen_window_holds_back_a_flood_without_slowing_the_program(editor, 
     debugger.send("Debugger.pause")
     try:
         before = editor.bytes_read()
-        puppet.start_saying(flood + b"the flood is over")
-        eventually(lambda: "the flood is over" in board.text(puppet.id), "the flood to end")
+        program.start_saying(flood + b"the flood is over")
+        eventually(lambda: "the flood is over" in board.text(program.id), "the flood to end")
         taken = editor.bytes_read() - before
     finally:
         debugger.detach()
@@ -78,50 +78,50 @@ def test_a_frozen_window_holds_back_a_flood_without_slowing_the_program(editor, 
     expect(window.terminal).to_contain_text("299999the flood is over")
     window.focus_terminal()
     window.keyboard.press("x")
-    assert puppet.hear(b"x") == b"x", "the tab's acknowledgements must not reach the program"
+    assert program.hear(b"x") == b"x", "the tab's acknowledgements must not reach the program"
 
 
-def test_closing_a_tab_stops_its_session_unless_that_is_undone(window, board, puppets):
-    puppet = puppets("closable")
-    puppet.report("idle")
-    window.open_tab(puppet.id)
+def test_closing_a_tab_stops_its_session_unless_that_is_undone(window, board, programs):
+    program = programs("closable")
+    program.report("idle")
+    window.open_tab(program.id)
     expect(window.terminal).to_contain_text("ready")
 
     window.close_tab("closable")
     window.toast('Stopping "closable"').get_by_role("button", name="Undo").click()
     expect(window.terminal).to_contain_text("ready")
-    kept = board.show(puppet.id)
+    kept = board.show(program.id)
     assert (kept["state"], kept["stopsAt"]) == ("idle", None)
 
     window.close_tab("closable")
-    expect(window.card(puppet.id)).to_contain_text("Stopping in")
-    board.wait(puppet.id, "ended")
+    expect(window.card(program.id)).to_contain_text("Stopping in")
+    board.wait(program.id, "ended")
 
 
-def test_closing_the_tab_of_a_busy_session_leaves_it_running_and_offers_to_stop_it(window, board, puppets):
-    puppet = puppets("toiling")
-    puppet.report("working")
-    board.wait(puppet.id, "working")
-    window.open_tab(puppet.id)
+def test_closing_the_tab_of_a_busy_session_leaves_it_running_and_offers_to_stop_it(window, board, programs):
+    program = programs("toiling")
+    program.report("working")
+    board.wait(program.id, "working")
+    window.open_tab(program.id)
     expect(window.terminal).to_contain_text("ready")
     expect(window.tab("toiling")).to_contain_text("toiling · Working")
 
     window.close_tab("toiling")
     offer = window.toast('"toiling" is busy, so it keeps running')
     expect(offer).to_be_visible()
-    assert board.show(puppet.id)["stopsAt"] is None
+    assert board.show(program.id)["stopsAt"] is None
     offer.get_by_role("button", name="Stop").click()
-    expect(window.card(puppet.id)).to_contain_text("Stopping in")
+    expect(window.card(program.id)).to_contain_text("Stopping in")
 
 
 def test_tabs_return_to_their_places_and_neither_a_reload_nor_detaching_stops_anything(
-    editor, window, board, puppets
+    editor, window, board, programs
 ):
-    reloaded, detached, stopped = (puppets(name) for name in ("reloaded", "detached", "stopped"))
+    reloaded, detached, stopped = (programs(name) for name in ("reloaded", "detached", "stopped"))
     (window.folder / "plan.txt").write_text("a file among the tabs")
-    for puppet in (stopped, detached, reloaded):
-        puppet.report("idle")
-        window.open_tab(puppet.id)
+    for program in (stopped, detached, reloaded):
+        program.report("idle")
+        window.open_tab(program.id)
     expect(window.tab("reloaded")).to_be_visible()
     window.run("View: Move Editor Left")
     window.run("View: Move Editor Left")
@@ -150,8 +150,8 @@ def test_tabs_return_to_their_places_and_neither_a_reload_nor_detaching_stops_an
     editor.configure({})
     window.close_tab("stopped")
     board.row(stopped.id, lambda row: row["stopsAt"] or row["state"] == "ended")
-    for puppet in (reloaded, detached):
-        row = board.show(puppet.id)
+    for program in (reloaded, detached):
+        row = board.show(program.id)
         assert (row["state"], row["stopsAt"]) == ("idle", None)
 
 

@@ -48,18 +48,18 @@ def test_no_notification_of_a_stop_covers_its_sessions_reply_box(window, board):
     assert window.toast("Stopping").count() == 0
 
 
-def test_the_palette_undoes_a_stop_and_brings_the_tab_back(window, board, puppets):
-    puppet = puppets("closed")
-    puppet.report("idle")
-    window.open_tab(puppet.id)
+def test_the_palette_undoes_a_stop_and_brings_the_tab_back(window, board, programs):
+    program = programs("closed")
+    program.report("idle")
+    window.open_tab(program.id)
     expect(window.terminal).to_contain_text("ready")
     window.close_tab("closed")
     expect(window.toast('Stopping "closed"')).to_be_visible()
-    board.call("stop", session=puppet.id, after=600)  # However long the palette takes.
+    board.call("stop", session=program.id, after=600)  # However long the palette takes.
     window.run("Callboard: Undo Stop")
     expect(window.terminal).to_contain_text("ready")
     expect(window.toast("Stopping")).to_have_count(0)
-    assert board.show(puppet.id)["stopsAt"] is None
+    assert board.show(program.id)["stopsAt"] is None
 
 
 @pytest.mark.parametrize("item", ["Hide", "Remove"])

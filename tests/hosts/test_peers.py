@@ -8,7 +8,7 @@ import pytest
 from support import agents_cli
 from support.board import eventually
 from support.peer import Peers, stamp
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 def scene(board):
     """A real row and ask to make others from, and the means to add hosts."""
     peers = Peers(board)
-    local = Puppet(board)
+    local = ScriptedProgram(board)
     local.say(report("blocked", "Here?"))
     ask = board.ask(local.id)
     return peers, board.show(local.id), ask
@@ -78,7 +78,7 @@ def test_bad_input_from_a_host_touches_no_other_scope(board, scene):
 
 def test_a_session_that_agents_cli_knows_too_is_one_card_and_none_of_its_asks_is_missed(board):
     agents, peers = agents_cli.AgentsCli(board), Peers(board)
-    local = board.show(Puppet(board).id)
+    local = board.show(ScriptedProgram(board).id)
     row, theirs = local | {"conversationId": "a1"}, f"box:{local['id']}"
     twin = agents_cli.row("a1", "box", terminalId=f"callboard-{local['id']}")
     agents.open_with(agents_cli.reset("box", [twin]))

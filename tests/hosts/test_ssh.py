@@ -18,8 +18,8 @@ from support import agents, sshd
 from support.board import command_line, eventually, is_running
 from support.calls import environment_of, refused, sample_params
 from support.model.script import DONE
-from support.programs import Puppet, report
-from support.repos import Hand, Repo
+from support.programs import ScriptedProgram, report
+from support.repos import Repo, ScriptedAgent
 from support.tools import WHEELS, need
 from support.transcripts import Transcript
 
@@ -106,7 +106,7 @@ def test_machines_that_list_each_other_keep_their_sessions_apart(board, ssh, mac
     try:
         back.know("laptop", laptop)
         ssh.know("mirror", laptop)
-        near, far = Puppet(board, "--name", "box:api"), Puppet(box.board, "--name", "api")
+        near, far = ScriptedProgram(board, "--name", "box:api"), ScriptedProgram(box.board, "--name", "api")
         hosts(board, "add", "box")
         hosts(box.board, "add", "laptop")
         assert [hosts(board, "add", name, status=1)["code"] for name in ("twin", "mirror")] == [
@@ -185,7 +185,7 @@ def test_every_verb_fares_on_a_remote_session_as_it_does_over_there(board, box):
 
 
 def test_a_host_keeps_its_place_through_restarts_and_its_switches(board, box):
-    far = f"box:{Puppet(box.board).id}"
+    far = f"box:{ScriptedProgram(box.board).id}"
     watcher = board.rpc()
     listed = watcher.call("hosts/ls", watch=True)["hosts"][1]
     assert (listed["state"], listed["sessions"], listed["version"]) == ("live", 1, __version__)
@@ -265,9 +265,9 @@ def test_conversations_and_projects_of_a_host_take_their_verbs(board, box):
 def test_work_on_a_host_is_reviewed_and_counted_though_its_turn_ended_out_of_reach(board, box):
     far, here = box.board, board.feed
     repo = Repo.create(far.home / "api", {"a.txt": "one\n"})
-    hand = Hand(far, repo.path, name="api")
-    session = f"box:{hand.id}"
-    with hand.turn():
+    agent = ScriptedAgent(far, repo.path, name="api")
+    session = f"box:{agent.id}"
+    with agent.turn():
         repo.write({"a.txt": "one\ntwo\n"})
         board.row(session, lambda row: row["state"] == "working")
         box.cut()
@@ -285,12 +285,12 @@ def test_work_on_a_host_is_reviewed_and_counted_though_its_turn_ended_out_of_rea
     assert (as_it_counts["sessionId"], as_it_counts["finished"]) == (session, 1)
 
     assert refused(here, "comment", session=session, on=["a.txt:9:Why?"]).code == "no_such_line"
-    hand.report("working")
+    agent.report("working")
     assert here.call("comment", session=session, on=["a.txt:2:Why two?"])["delivery"] == "queued"
     assert "a.txt:2\n> two\nWhy two?" in here.call("unqueue", session=session)["prompts"][0]
 
     assert refused(here, "relaunch", session=session, env={}).code == "busy"
-    before = far.show(hand.id)["pid"]
+    before = far.show(agent.id)["pid"]
     row = here.call("relaunch", session="box:api", force=True, env={"OF_THE_LAPTOP": "secret"})["session"]
     assert (row["id"], is_running(before)) == (session, False)
     assert "OF_THE_LAPTOP" not in environment_of(row)

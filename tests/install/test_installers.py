@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from callboard import __version__
-from support import away
+from support import no_checkout
 from support.installers import give_installers
-from support.story import tell_the_story
 from support.tools import ROOT
+from support.walkthrough import walk_through_a_session
 
 pytestmark = pytest.mark.slow
 
@@ -42,11 +42,11 @@ def sources(clone, tmp_path_factory):
 )
 def test_it_installs_and_runs(board, sources, installer, source, whole_story):
     give_installers(board)
-    install = [*away.prefix(), *installer.split(), sources[source]]
+    install = [*no_checkout.prefix(), *installer.split(), sources[source]]
     subprocess.run(install, env=board.env, cwd=board.project, check=True)
-    board.command = [*away.prefix(), str(board.home / ".local" / "bin" / "callboard")]
+    board.command = [*no_checkout.prefix(), str(board.home / ".local" / "bin" / "callboard")]
     if whole_story:
-        tell_the_story(board)
+        walk_through_a_session(board)
     assert board.json("up")["version"] == __version__
-    assert away.what_it_sees(board.pid()) == [".tools"]
+    assert no_checkout.what_it_sees(board.pid()) == [".tools"]
     assert not shutil.which("node", path=board.env["PATH"])

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support import agents, away
+from support import agents, no_checkout
 from support.board import eventually
 from support.installers import give_installers
 from support.model import Call
@@ -106,7 +106,7 @@ def test_the_command_line_gets_to_an_answered_ask(board, model, clone):
     (board.home / "bin" / "claude").symlink_to(need("claude"))
 
     def run(lines: list[str]) -> str:
-        command = [*away.prefix(), "bash", "-ec", "\n".join(lines)]
+        command = [*no_checkout.prefix(), "bash", "-ec", "\n".join(lines)]
         return subprocess.check_output(command, cwd=clone, env=board.env, stdin=subprocess.DEVNULL, text=True)
 
     *start, wait, asks, answer = ON_THE_COMMAND_LINE

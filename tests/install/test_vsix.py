@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from callboard import __version__
-from support import away
+from support import no_checkout
 from support.board import eventually
 from support.editor_setup import editors_board, running_editor
 from support.model import DONE
@@ -39,7 +39,7 @@ def test_a_newcomer_with_no_python_gets_to_the_main_story(model, tmp_path):
             python_is_got_through_uv(window, board)
             sidecar = psutil.Process(board.pid())
             assert Path(f"/proc/{sidecar.pid}/net/route").read_text().splitlines()[1:] == []
-            assert away.what_it_sees(sidecar.pid) == [".tools"]
+            assert no_checkout.what_it_sees(sidecar.pid) == [".tools"]
             assert Path(sidecar.cmdline()[-2]).is_relative_to(board.callboard_home / "versions")
             assert not (board.project / "used").exists()
             second = editor.open(editor.root / "other")
@@ -101,7 +101,7 @@ def the_command_is_at_hand(window, second, board):
     expect(notices(window, f"Installed {command}")).to_contain_text("to your PATH")
     window.run("Notifications: Clear All Notifications")
     # From here on, the test too uses only what the VSIX brought.
-    board.command = [*away.prefix(), str(command)]
+    board.command = [*no_checkout.prefix(), str(command)]
 
     window.run("Terminal: Create New Terminal in Editor Area")
     expect(window.terminal).to_contain_text(re.compile(r"[$#]"))

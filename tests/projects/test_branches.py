@@ -9,7 +9,7 @@ import pytest
 from callboard.projects import branches
 from callboard.projects.branches import Chooser, PullHead, fetch_upstream
 from callboard.projects.checkout import checkout_of
-from support.repos import GIT_ENV, Hand, Repo
+from support.repos import GIT_ENV, Repo, ScriptedAgent
 
 FIX = PullHead("origin", is_fork=False)
 
@@ -139,14 +139,14 @@ def test_without_the_remote_the_last_copy_is_used_and_that_is_said(origin, clone
 def test_a_worktree_gets_a_branch_that_was_never_fetched_or_is_in_the_main_checkout(board, origin):
     clone = Repo(board.project)
     clone.git("clone", "--quiet", "--single-branch", "--branch=main", str(origin.path), ".")
-    theirs = Repo(Hand(board, clone.path, worktree="topic").cwd)
+    theirs = Repo(ScriptedAgent(board, clone.path, worktree="topic").cwd)
     assert (theirs.git("rev-parse", "HEAD"), theirs.git("config", "branch.topic.remote")) == (
         tip(origin),
         "origin",
     )
 
     clone.commit({"unpushed": "x"})
-    beside = Hand(board, clone.path, worktree="main")
+    beside = ScriptedAgent(board, clone.path, worktree="main")
     assert (beside.place()["branch"], (beside.cwd / "unpushed").exists()) == ("main-2", True)
 
 

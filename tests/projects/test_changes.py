@@ -9,7 +9,7 @@ import pytest
 from support.board import eventually
 from support.clients import RpcError
 from support.programs import write_script
-from support.repos import Hand, Repo, numbered
+from support.repos import Repo, ScriptedAgent, numbered
 
 pytestmark = pytest.mark.slow
 
@@ -29,48 +29,49 @@ def test_a_diff_is_the_sessions_own_work_and_leaves_the_repository_as_it_was(boa
     # The user's own git is in the middle of something.
     repo.write({".git/index.lock": ""})
     untouched = repo.contents_of_git_dir()
-    hand, idler = Hand(board, repo.path), Hand(board, repo.path)
+    agent, idler = ScriptedAgent(board, repo.path), ScriptedAgent(board, repo.path)
 
-    with hand.turn():
+    with agent.turn():
         repo.write({"a.py": numbered(30, l2="two"), "b.py": None, "new/c.py": "c\n", "out.log": "ignored\n"})
         (repo.path / "old.py").rename(repo.path / "moved.py")
-    assert hand.counts() == {"a.py": (1, 1), "b.py": (0, 1), "moved.py": (0, 0), "new/c.py": (1, 0)}
-    place = hand.place(lambda place: place["changes"])
+    assert agent.counts() == {"a.py": (1, 1), "b.py": (0, 1), "moved.py": (0, 0), "new/c.py": (1, 0)}
+    place = agent.place(lambda place: place["changes"])
     assert place["changes"] == place["unreviewed"] == {"files": 4, "added": 2, "removed": 2}
     assert idler.counts() == {}
-    assert "renamed  old.py → moved.py" in board.run("diff", hand.id, "--stat").stdout
+    assert "renamed  old.py → moved.py" in board.run("diff", agent.id, "--stat").stdout
 
-    assert "-2\n+two\n" in board.run("diff", hand.id, "--mark").stdout
-    assert hand.place()["unreviewed"] is None
-    assert "Nothing is new" in board.run("diff", hand.id, "--unreviewed").stderr
+    assert "-2\n+two\n" in board.run("diff", agent.id, "--mark").stdout
+    assert agent.place()["unreviewed"] is None
+    assert "Nothing is new" in board.run("diff", agent.id, "--unreviewed").stderr
     # What the user does between turns is not the agent's, even in the same file.
     repo.write({"a.py": numbered(30, l2="two", l15="user"), "notes": "more\n"})
-    with hand.turn():
+    with agent.turn():
         repo.write({"a.py": numbered(30, l2="two", l15="user", l28="late")})
-    shown = hand.diff(unreviewed=True)
-    assert hand.counts(unreviewed=True) == {"a.py": (1, 1)} and "+late" in shown["patch"]
-    assert hand.counts()["a.py"] == (2, 2) and "notes" not in hand.counts()
+    shown = agent.diff(unreviewed=True)
+    assert agent.counts(unreviewed=True) == {"a.py": (1, 1)} and "+late" in shown["patch"]
+    assert agent.counts()["a.py"] == (2, 2) and "notes" not in agent.counts()
     after = shown["files"][0]["after"]
     assert (
-        hand.rpc.call("diff/text", session=hand.id, version=after)["text"] == (repo.path / "a.py").read_text()
+        agent.rpc.call("diff/text", session=agent.id, version=after)["text"]
+        == (repo.path / "a.py").read_text()
     )
 
     # A review covers what was shown, and not what came while it was being read.
-    with hand.turn():
+    with agent.turn():
         repo.write({"a.py": numbered(30, l2="two", l15="user", l28="later")})
-    hand.rpc.call("reviewed", session=hand.id, seen={"a.py": after})
-    assert "-late\n+later\n" in hand.diff(unreviewed=True)["patch"]
+    agent.rpc.call("reviewed", session=agent.id, seen={"a.py": after})
+    assert "-late\n+later\n" in agent.diff(unreviewed=True)["patch"]
     with pytest.raises(RpcError):
-        hand.rpc.call("reviewed", session=hand.id, seen={"a.py": "100644:" + "1" * 40})
+        agent.rpc.call("reviewed", session=agent.id, seen={"a.py": "100644:" + "1" * 40})
 
-    whole = hand.diff()["patch"]
+    whole = agent.diff()["patch"]
     board.kill_sidecar()
-    assert board.json("diff", hand.id)["patch"] == whole
-    assert "-late\n+later\n" in board.json("diff", hand.id, "--unreviewed")["patch"]
+    assert board.json("diff", agent.id)["patch"] == whole
+    assert "-late\n+later\n" in board.json("diff", agent.id, "--unreviewed")["patch"]
     assert repo.contents_of_git_dir() == untouched
     assert not (board.root / "ran").exists()
 
-    for session in (hand, idler):
+    for session in (agent, idler):
         board.json("stop", session.id)
         board.json("rm", session.id)
     eventually(lambda: not any(board.callboard_home.glob("state/changes/*")), "the versions to be deleted")
@@ -80,35 +81,38 @@ def test_commits_count_but_not_what_a_pull_brings_or_what_was_undone(board):
     upstream = Repo.create(board.root / "upstream", {"a.py": numbered(30), "theirs.py": "1\n"})
     repo = Repo(board.project)
     repo.git("clone", "--quiet", str(upstream.path), ".")
-    hand = Hand(board, repo.path)
+    agent = ScriptedAgent(board, repo.path)
     upstream.commit({"theirs.py": "2\n", "a.py": numbered(30, l15="upstream")})
 
-    with hand.turn():
+    with agent.turn():
         repo.commit({"a.py": numbered(30, l1="one"), "added.py": "x\n"})
-    with hand.turn():
+    with agent.turn():
         repo.commit({"a.py": numbered(30, l1="uno")})
         repo.git("pull", "--quiet", "--rebase")
-    assert hand.counts() == {"a.py": (1, 1), "added.py": (1, 0)} and "+uno" in hand.diff()["patch"]
-    with hand.turn():
+    assert agent.counts() == {"a.py": (1, 1), "added.py": (1, 0)} and "+uno" in agent.diff()["patch"]
+    with agent.turn():
         repo.write({"a.py": numbered(30, l1="uno", l15="upstream", l30="end"), "scratch": "x\n"})
-    assert hand.counts() == {"a.py": (2, 2), "added.py": (1, 0), "scratch": (1, 0)}
+    assert agent.counts() == {"a.py": (2, 2), "added.py": (1, 0), "scratch": (1, 0)}
 
     repo.write({"scratch": None})
-    with hand.turn():
+    with agent.turn():
         pass
-    assert "scratch" not in hand.counts()
+    assert "scratch" not in agent.counts()
     repo.git("checkout", "--quiet", "-b", "feature/ünï")
-    hand.place(lambda place: place["branch"] == "feature/ünï")
+    agent.place(lambda place: place["branch"] == "feature/ünï")
     repo.git("checkout", "--quiet", "--detach")
-    assert hand.place(lambda place: not place["branch"])["detached"] == repo.git(
+    assert agent.place(lambda place: not place["branch"])["detached"] == repo.git(
         "rev-parse", "--short=7", "HEAD"
     )
 
 
 def test_two_live_sessions_that_change_one_file_are_both_warned(board):
     repo = Repo.create(board.project, {"a.py": numbered(9), "b.py": "b\n"})
-    here, there = Hand(board, repo.path, name="here"), Hand(board, repo.path, name="there", worktree="")
-    beside = Hand(board, repo.path, name="beside")
+    here, there = (
+        ScriptedAgent(board, repo.path, name="here"),
+        ScriptedAgent(board, repo.path, name="there", worktree=""),
+    )
+    beside = ScriptedAgent(board, repo.path, name="beside")
     with here.turn(), there.turn():
         repo.write({"a.py": numbered(9, l1="here")})
         Repo(there.cwd).write({"b.py": "there\n"})
@@ -135,38 +139,38 @@ def test_two_live_sessions_that_change_one_file_are_both_warned(board):
 
 def test_odd_names_and_contents_in_a_repository_without_a_commit(board):
     repo = Repo.create(board.root / 'a: "b" ü')
-    hand = Hand(board, repo.path)
-    assert hand.place()["branch"] == "main"
+    agent = ScriptedAgent(board, repo.path)
+    assert agent.place()["branch"] == "main"
     names = ["--output=x", ":(glob)*", 'sp ace"q\\', "new\nline", "tab\t", "\x1b[31mred", "ü/日本"]
-    with hand.turn():
+    with agent.turn():
         repo.write({name: f"{number}\n" for number, name in enumerate(names)})
         repo.write({os.fsdecode(b"caf\xe9"): b"caf\xe9\r\n", "image": b"\0\1", "huge": "x\n" * 3_000_000})
         repo.write({f"node_modules/{number}": "" for number in range(2001)})
         (repo.path / "link").symlink_to("nowhere")
         os.mkfifo(repo.path / "pipe")
         Repo.create(repo.path / "nested", {"file": "x\n"})
-    diff = hand.diff()
+    diff = agent.diff()
     lines = {file["path"]: "binary" if file["binary"] else file["added"] for file in diff["files"]}
     spelt = [*names[:3], "new␊line", "tab␉", "␛[31mred", "ü/日本", "caf\\xe9", "link"]
     assert lines == dict.fromkeys(spelt, 1) | {"image": "binary", "huge": "binary"}
     assert "2,001 untracked files in node_modules/ are left out" in diff["notes"][0]
-    assert board.run("diff", hand.id, "--mark").returncode == 0
-    assert hand.counts(unreviewed=True) == {}
+    assert board.run("diff", agent.id, "--mark").returncode == 0
+    assert agent.counts(unreviewed=True) == {}
 
-    with hand.turn():
+    with agent.turn():
         repo.commit({"--output=x": "first commit\n"})
-    assert hand.counts(unreviewed=True) == {"--output=x": (1, 1)}
+    assert agent.counts(unreviewed=True) == {"--output=x": (1, 1)}
 
     # When git fails, what was known stands, and says that it is stale.
     index = (repo.path / ".git/index").read_bytes()
-    with hand.turn():
+    with agent.turn():
         repo.write({".git/index": "damaged", "missed": "x\n"})
-    stale = hand.diff()
+    stale = agent.diff()
     assert stale["stale"] and "index" in stale["notes"][0] and len(stale["files"]) == len(lines)
-    board.row(hand.id, lambda row: any("may be out of date" in each for each in row["card"]["warnings"]))
+    board.row(agent.id, lambda row: any("may be out of date" in each for each in row["card"]["warnings"]))
     repo.write({".git/index": index})
-    assert "missed" in hand.counts()
-    board.row(hand.id, lambda row: not row["card"]["warnings"])
+    assert "missed" in agent.counts()
+    board.row(agent.id, lambda row: not row["card"]["warnings"])
 
     outside = board.start("--", "cat")
     assert board.refusal("diff", outside)["code"] == "no_repository"
@@ -176,12 +180,12 @@ def test_idle_sessions_start_no_git_and_busy_ones_share_it(board):
     repo = Repo.create(board.project, {"a.py": "a\n"})
     trace = board.root / "trace"
     board.env["GIT_TRACE"] = str(trace)
-    hands = [Hand(board, repo.path) for _ in range(8)]
+    agents = [ScriptedAgent(board, repo.path) for _ in range(8)]
     shell = board.start("shell")
     repo.git("checkout", "--quiet", "-b", "other")
     repo.write({"a.py": "the user's\n"})
-    for hand in hands:
-        hand.place(lambda place: place["branch"] == "other")
+    for agent in agents:
+        agent.place(lambda place: place["branch"] == "other")
     board.json("ls")
     board.json("restart")
     board.row(shell, lambda row: row["place"]["branch"] == "other")
@@ -190,12 +194,12 @@ def test_idle_sessions_start_no_git_and_busy_ones_share_it(board):
     time.sleep(0.08)
     rpc = board.rpc()
     for state in ("working", "done"):
-        for hand in hands:
-            rpc.request("type", session=hand.id, text=f"\x1b]7501;state={state}\a")
-        for hand in hands:
-            board.row(hand.id, lambda row, state=state: row["unseen"] if state == "done" else row["busy"])
-    board.json("diff", hands[0].id)
-    assert 1 <= trace.read_text().count("git status") < len(hands)
+        for agent in agents:
+            rpc.request("type", session=agent.id, text=f"\x1b]7501;state={state}\a")
+        for agent in agents:
+            board.row(agent.id, lambda row, state=state: row["unseen"] if state == "done" else row["busy"])
+    board.json("diff", agents[0].id)
+    assert 1 <= trace.read_text().count("git status") < len(agents)
 
 
 def test_a_plain_programs_work_is_found_when_it_ends_and_without_git_the_card_says_so(board):
@@ -203,10 +207,10 @@ def test_a_plain_programs_work_is_found_when_it_ends_and_without_git_the_card_sa
     session = board.start("--", "sh", "-c", "echo b >> a.py")
     assert board.row(session, lambda row: row["place"]["changes"])["place"]["changes"]["added"] == 1
     # Also one that the machine's going down has ended.
-    hand = Hand(board, repo.path, worktree="")
-    Repo(hand.cwd).write({"last.py": "words\n"})
+    agent = ScriptedAgent(board, repo.path, worktree="")
+    Repo(agent.cwd).write({"last.py": "words\n"})
     board.power_off()
-    assert hand.place(lambda place: place["changes"])["changes"]["files"] == 1
+    assert agent.place(lambda place: place["changes"])["changes"]["files"] == 1
     board.json("shutdown")
 
     (board.root / "bin").mkdir()
@@ -214,9 +218,9 @@ def test_a_plain_programs_work_is_found_when_it_ends_and_without_git_the_card_sa
         (board.root / "bin" / program).symlink_to(shutil.which(program))
     board.env["PATH"] = str(board.root / "bin")
     (board.home / ".profile").write_text(f"PATH={board.env['PATH']}\n")
-    hand = Hand(board, repo.path)
-    hand.report("working")
-    row = board.row(hand.id, lambda row: row["card"]["warnings"])
+    agent = ScriptedAgent(board, repo.path)
+    agent.report("working")
+    row = board.row(agent.id, lambda row: row["card"]["warnings"])
     assert "Can't run git. Install it" in row["card"]["warnings"][0] and row["place"]["branch"] == "main"
-    assert "Can't run git" in board.refusal("diff", hand.id)["message"]
+    assert "Can't run git" in board.refusal("diff", agent.id)["message"]
     assert board.refusal("start", "shell", "--worktree")["code"] == "no_git"

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from callboard.projects.watched_checkout import ANSWER_TIMEOUT
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def repo(board):
 
 
 def test_what_is_written_while_one_waits_for_an_answer_is_the_work_of_the_other(board, repo):
-    asker, writer = Hand(board, repo.path), Hand(board, repo.path)
+    asker, writer = ScriptedAgent(board, repo.path), ScriptedAgent(board, repo.path)
     with asker.turn():
         asker.report("blocked")
         # File times are only so fine.
@@ -25,7 +25,7 @@ def test_what_is_written_while_one_waits_for_an_answer_is_the_work_of_the_other(
 
 
 def test_what_it_writes_before_we_hear_of_its_answer_stays_in_its_diff(board, repo):
-    asker, other = Hand(board, repo.path), Hand(board, repo.path)
+    asker, other = ScriptedAgent(board, repo.path), ScriptedAgent(board, repo.path)
     with asker.turn(), other.turn():
         asker.report("blocked")
         time.sleep(0.1)
@@ -39,7 +39,7 @@ def test_what_it_writes_before_we_hear_of_its_answer_stays_in_its_diff(board, re
 
 
 def test_alone_it_keeps_what_is_written_while_it_asks(board, repo):
-    asker = Hand(board, repo.path)
+    asker = ScriptedAgent(board, repo.path)
     asker.report("working")
     asker.report("blocked")
     time.sleep(0.1)
@@ -49,15 +49,15 @@ def test_alone_it_keeps_what_is_written_while_it_asks(board, repo):
 
 @pytest.mark.parametrize("setup", ["", "touch made-by-the-set-up"])
 def test_a_worktree_that_is_made_again_counts_only_what_was_committed(board, repo, setup):
-    hand = Hand(board, repo.path, worktree="topic")
-    with hand.turn():
-        Repo(hand.cwd).commit({"kept": "1\n"})
-        Repo(hand.cwd).write({"kept": "1\n2\n", "lost": "x\n", "a": "b\n"})
-    hand.place(lambda place: place["changes"] == {"files": 3, "added": 4, "removed": 1})
-    hand.rpc.call("stop", session=hand.id)
-    hand.rpc.call("worktree/rm", worktree=str(hand.cwd), force=True)
-    hand.rpc.call("projects/set", cwd=str(repo.path), setup=setup)
+    agent = ScriptedAgent(board, repo.path, worktree="topic")
+    with agent.turn():
+        Repo(agent.cwd).commit({"kept": "1\n"})
+        Repo(agent.cwd).write({"kept": "1\n2\n", "lost": "x\n", "a": "b\n"})
+    agent.place(lambda place: place["changes"] == {"files": 3, "added": 4, "removed": 1})
+    agent.rpc.call("stop", session=agent.id)
+    agent.rpc.call("worktree/rm", worktree=str(agent.cwd), force=True)
+    agent.rpc.call("projects/set", cwd=str(repo.path), setup=setup)
     board.json("restart")
-    row = board.json("worktree", "restore", hand.id)["session"]
+    row = board.json("worktree", "restore", agent.id)["session"]
     assert row["card"]["chips"] == ["+1 −0"]
-    assert [file["path"] for file in board.json("diff", hand.id)["files"]] == ["kept"]
+    assert [file["path"] for file in board.json("diff", agent.id)["files"]] == ["kept"]

@@ -8,7 +8,7 @@ from callboard.projects import attribution
 from callboard.projects.attribution import Candidate, WorkPeriod
 from callboard.projects.checkout import checkout_of
 from callboard.projects.checkout_store import CheckoutStore, StoredChanges
-from support.repos import GIT_ENV, Hand, Repo, numbered
+from support.repos import GIT_ENV, Repo, ScriptedAgent, numbered
 
 pytestmark = pytest.mark.slow
 
@@ -117,16 +117,16 @@ def test_the_diff_is_the_work_that_stands(tmp_path, story, looks):
 
 def test_a_review_outlasts_a_rebase_and_markers_show_only_while_they_are_there(board):
     repo = diverged(board.project)
-    hand = Hand(board, repo.path)
-    with hand.turn():
+    agent = ScriptedAgent(board, repo.path)
+    with agent.turn():
         run(repo, f"{APART}; {MINE}")
-    board.json("reviewed", hand.id)
-    with hand.turn():
+    board.json("reviewed", agent.id)
+    with agent.turn():
         run(repo, "git rebase main")
-    assert "+<<<<<<<" in hand.diff()["patch"]
+    assert "+<<<<<<<" in agent.diff()["patch"]
     board.kill_sidecar()
-    hand.rpc = board.rpc()
-    with hand.turn():
+    agent.rpc = board.rpc()
+    with agent.turn():
         run(repo, CONTINUE)
-    assert lines_of(hand.diff(unreviewed=True)["patch"]) == RESOLVED
-    assert hand.place(lambda place: place["changes"]["added"] == 2)["changes"]["files"] == 1
+    assert lines_of(agent.diff(unreviewed=True)["patch"]) == RESOLVED
+    assert agent.place(lambda place: place["changes"]["added"] == 2)["changes"]["files"] == 1

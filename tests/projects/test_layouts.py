@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support.repos import GIT_ENV, Hand, Repo
+from support.repos import GIT_ENV, Repo, ScriptedAgent
 
 pytestmark = pytest.mark.slow
 
@@ -107,21 +107,21 @@ def test_a_layout_gives_one_project_with_its_diffs_and_worktrees(board, layout):
     repo, rpc = Repo(folder), board.rpc()
     Repo(project if layout is worktree_of_a_submodule else folder).write({".env": "KEY=1\n"})
     rpc.call("projects/set", cwd=str(folder), copy=[".env"])
-    here, at_top = Hand(board, folder / "app"), Hand(board, project)
-    there = Hand(board, project, worktree="new")
+    here, at_top = ScriptedAgent(board, folder / "app"), ScriptedAgent(board, project)
+    there = ScriptedAgent(board, project, worktree="new")
     assert (there.cwd / ".env").exists()
 
-    for hand, tree in ((here, repo), (there, Repo(there.cwd))):
-        with hand.turn():
+    for agent, tree in ((here, repo), (there, Repo(there.cwd))):
+        with agent.turn():
             tree.commit({"app/a.py": "a\nb\n"})
             tree.write({"app/a.py": "a\nb\nc\n"})
-        assert hand.counts() == {"app/a.py": (2, 0)}
+        assert agent.counts() == {"app/a.py": (2, 0)}
     at_top.report("working")
     repo.git("checkout", "--quiet", "-b", "next")
     here.place(lambda place: place["branch"] == "next")
     there.place(lambda place: place["branch"] == "new")
-    for hand in (here, at_top, there):
-        row = board.show(hand.id)
+    for agent in (here, at_top, there):
+        row = board.show(agent.id)
         assert (row["place"]["project"], row["place"]["projectName"]) == (str(project), "api")
         assert row["card"]["warnings"] == []
     assert rpc.call("projects/show", project="api")["repositories"][0]["trouble"] is None
@@ -143,7 +143,7 @@ def test_a_worktree_of_a_separate_git_folder_knows_its_project_by_itself(board):
 
 def test_a_bare_repositorys_folder_has_no_diff(board):
     _, project = dot_bare(Repo.create(board.root / "origin", FILES), board.root)
-    assert board.refusal("diff", Hand(board, project).id)["code"] == "no_repository"
+    assert board.refusal("diff", ScriptedAgent(board, project).id)["code"] == "no_repository"
 
 
 @pytest.mark.parametrize("index_version", ["2", "4"])
@@ -159,7 +159,7 @@ def test_a_repository_of_dotfiles_has_only_the_folders_that_it_tracks(board, ind
     own = {folder: str(board.home / folder) for folder in ("notes", "bi")}
     assert projects == dict.fromkeys(projects, str(board.home)) | own
 
-    hand = Hand(board, board.home / ".config/nvim")
-    with hand.turn():
+    agent = ScriptedAgent(board, board.home / ".config/nvim")
+    with agent.turn():
         home.write({".config/nvim/init.lua": "a\nb\n", "Downloads/private": "x\n"})
-    assert hand.counts() == {".config/nvim/init.lua": (1, 0)}
+    assert agent.counts() == {".config/nvim/init.lua": (1, 0)}

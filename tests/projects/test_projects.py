@@ -4,7 +4,7 @@ import pytest
 
 from callboard.projects.checkout import Head, checkout_of
 from support.calls import token_of
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 pytestmark = pytest.mark.slow
 
@@ -40,8 +40,12 @@ def test_projects_group_repositories_and_sessions_follow(board):
         Repo.create(board.root / "web", {"b": "b\n"}),
     )
     api.git("remote", "add", "origin", "https://ada:secret@example.com/acme/api.git")
-    in_api, in_web, in_docs = Hand(board, api.path), Hand(board, web.path), Hand(board, api.path / "docs")
-    in_tree = Hand(board, web.path, worktree="")
+    in_api, in_web, in_docs = (
+        ScriptedAgent(board, api.path),
+        ScriptedAgent(board, web.path),
+        ScriptedAgent(board, api.path / "docs"),
+    )
+    in_tree = ScriptedAgent(board, web.path, worktree="")
     # Not even a first row lacks its project.
     rows = [event["session"] for event in board.feed.events if event["type"] == "session.upsert"]
     assert {row["place"]["projectName"] for row in rows} == {"api", "web"}
@@ -106,7 +110,7 @@ def test_what_an_agent_starts_stays_in_its_project(board):
         Repo.create(board.root / "own", {"a": "a\n"}),
         Repo.create(board.root / "other", {"b": "b\n"}),
     )
-    agent, stranger = Hand(board, own.path), Hand(board, other.path)
+    agent, stranger = ScriptedAgent(board, own.path), ScriptedAgent(board, other.path)
     token = token_of(board.show(agent.id))
     as_agent = {"env": {"CALLBOARD_TOKEN": token}, "cwd": own.path}
 

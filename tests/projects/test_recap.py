@@ -7,7 +7,7 @@ import pytest
 from callboard.activity import recap
 from callboard.activity.recap import Merged, SessionTally
 from callboard.core.activity import Activity
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -69,9 +69,9 @@ def test_the_first_rule_that_tells_two_apart_decides_and_is_named():
 def test_a_recap_outlives_the_session_and_counts_a_wait_that_goes_on(board):
     repo = Repo.create(board.project, {"a": "a\n"})
     busy, asking, _ = (
-        Hand(board, repo.path, name="busy"),
-        Hand(board, board.home, name="asking"),
-        Hand(board, repo.path),
+        ScriptedAgent(board, repo.path, name="busy"),
+        ScriptedAgent(board, board.home, name="asking"),
+        ScriptedAgent(board, repo.path),
     )
     for state in ("working", "done", "working", "done"):
         busy.report(state)

@@ -10,7 +10,7 @@ import pytest
 from callboard.projects import unsaved
 from callboard.projects.checkout import checkout_of
 from support.calls import refused
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 pytestmark = pytest.mark.slow
 
@@ -144,7 +144,7 @@ def test_each_refusals_command_goes_ahead_from_any_folder(board, repo, tree):
     tree.write({"dev.db": "rows"})
     repo.git("worktree", "lock", str(tree.path))
     for _ in range(2):
-        Hand(board, tree.path)
+        ScriptedAgent(board, tree.path)
     for code in ("in_use", "locked", "unsaved_work"):
         error = board.refusal("worktree", "rm", "work")
         assert error["code"] == code

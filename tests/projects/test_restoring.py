@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 
 @pytest.fixture
@@ -16,10 +16,10 @@ def repo(board):
 
 @pytest.fixture
 def ended(board, repo):
-    hand = Hand(board, repo.path, worktree="topic")
-    Repo(hand.cwd).commit({"b": "b"})
-    board.rpc().call("stop", session=hand.id)
-    return hand
+    agent = ScriptedAgent(board, repo.path, worktree="topic")
+    Repo(agent.cwd).commit({"b": "b"})
+    board.rpc().call("stop", session=agent.id)
+    return agent
 
 
 @pytest.mark.parametrize("how", ["removed", "deleted", "checked out since"])

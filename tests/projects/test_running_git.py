@@ -8,7 +8,7 @@ import pytest
 from support.board import eventually
 from support.calls import refused, token_of
 from support.programs import write_script
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 pytestmark = pytest.mark.slow
 
@@ -32,10 +32,10 @@ def test_a_filter_is_found_on_the_users_path_when_the_sidecars_is_bare(board, kn
     else:
         (board.home / ".profile").write_text(f"export PATH={path}\n")
 
-    hand = Hand(board, repo.path, worktree="")
-    with hand.turn():
-        Repo(hand.cwd).write({"a.psd": "a\nb\n"})
-    assert hand.counts() == {"a.psd": (1, 0)}
+    agent = ScriptedAgent(board, repo.path, worktree="")
+    with agent.turn():
+        Repo(agent.cwd).write({"a.psd": "a\nb\n"})
+    assert agent.counts() == {"a.psd": (1, 0)}
 
 
 def test_the_login_shells_git_comes_before_the_systems(board):
@@ -54,7 +54,7 @@ def test_an_agent_cannot_choose_the_git_that_runs(board):
     board.json("up")
     program(repo.path / "bin", "git", planted)
     board.env["PATH"] = program(repo.path / ".venv/bin", "git", planted)
-    agent = Hand(board, repo.path)
+    agent = ScriptedAgent(board, repo.path)
     program(board.root / "hooks", "post-checkout", f"touch {ran}")
     env = {
         "CALLBOARD_TOKEN": token_of(board.show(agent.id)),
@@ -83,7 +83,7 @@ def test_a_git_that_is_too_old_is_named_by_a_refusal_and_by_doctor(board):
 
 
 def test_git_that_hangs_in_some_repositories_blocks_no_other_and_is_named(board):
-    healthy = Hand(board, Repo.create(board.project, {"a.py": "a\n"}).path)
+    healthy = ScriptedAgent(board, Repo.create(board.project, {"a.py": "a\n"}).path)
     stuck, rpc = [], board.rpc()
     os.mkfifo(never := board.root / "never")
     first = Repo.create(board.root / "stuck0", {"a.py": "a\n", ".gitattributes": "*.py filter=slow\n"})
@@ -93,9 +93,9 @@ def test_git_that_hangs_in_some_repositories_blocks_no_other_and_is_named(board)
         repo = Repo(board.root / f"stuck{number}")
         if number:
             shutil.copytree(first.path, repo.path, ignore=shutil.ignore_patterns("waiting"))
-        stuck.append(hand := Hand(board, repo.path))
+        stuck.append(agent := ScriptedAgent(board, repo.path))
         repo.write({"a.py": "b\n"})
-        hand.report("working")
+        agent.report("working")
         eventually((repo.path / "waiting").exists, "its git to hang")
 
     with healthy.turn():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 pytestmark = pytest.mark.slow
 
@@ -26,33 +26,33 @@ def head(repo):
 
 
 def test_each_edit_in_a_submodule_is_new_to_review_until_it_is_undone(board, repo, inner):
-    hand = Hand(board, repo.path)
-    with hand.turn():
+    agent = ScriptedAgent(board, repo.path)
+    with agent.turn():
         inner.write({"src/b.py": "one\n"})
-    assert "+Uncommitted: changed src/b.py" in board.run("diff", hand.id, "--mark").stdout
-    assert hand.counts(unreviewed=True) == {}
-    with hand.turn():
+    assert "+Uncommitted: changed src/b.py" in board.run("diff", agent.id, "--mark").stdout
+    assert agent.counts(unreviewed=True) == {}
+    with agent.turn():
         inner.write({"src/b.py": "two\n"})
-    assert hand.counts(unreviewed=True) == {"lib": (1, 1)}
-    with hand.turn():
+    assert agent.counts(unreviewed=True) == {"lib": (1, 1)}
+    with agent.turn():
         inner.git("checkout", "--quiet", ".")
-    assert hand.counts() == {}
+    assert agent.counts() == {}
 
 
 def test_a_commit_in_a_submodule_shows_before_and_after_its_parent_records_it(board, repo, inner):
-    hand, old = Hand(board, repo.path), head(inner)
-    with hand.turn():
+    agent, old = ScriptedAgent(board, repo.path), head(inner)
+    with agent.turn():
         inner.commit({"src/b.py": "one\n"})
     moved = f"-Submodule at commit {old}\n+Submodule at commit {head(inner)}\n"
-    assert moved in hand.diff()["patch"]
-    with hand.turn():
+    assert moved in agent.diff()["patch"]
+    with agent.turn():
         repo.git("commit", "--quiet", "--all", "--message=Bump")
-    shown = hand.diff()
+    shown = agent.diff()
     assert moved in shown["patch"]
     after = shown["files"][0]["after"]
-    assert head(inner) in hand.rpc.call("diff/text", session=hand.id, version=after)["text"]
-    hand.rpc.call("reviewed", session=hand.id, seen={"lib": after})
-    assert hand.counts(unreviewed=True) == {} and hand.place()["unreviewed"] is None
+    assert head(inner) in agent.rpc.call("diff/text", session=agent.id, version=after)["text"]
+    agent.rpc.call("reviewed", session=agent.id, seen={"lib": after})
+    assert agent.counts(unreviewed=True) == {} and agent.place()["unreviewed"] is None
 
 
 def test_a_submodule_that_a_merge_moved_is_not_the_sessions_work(board, repo, inner):
@@ -61,16 +61,16 @@ def test_a_submodule_that_a_merge_moved_is_not_the_sessions_work(board, repo, in
     repo.git("commit", "--quiet", "--all", "--message=Bump")
     repo.git("switch", "--quiet", "main")
     repo.git("submodule", "--quiet", "update")
-    hand = Hand(board, repo.path)
+    agent = ScriptedAgent(board, repo.path)
     for command in (["merge", "--quiet", "theirs"], ["submodule", "--quiet", "update"]):
-        with hand.turn():
+        with agent.turn():
             repo.git(*command)
-        assert hand.counts() == {}
+        assert agent.counts() == {}
 
 
 def test_what_the_user_changes_in_a_submodule_between_turns_is_left_out(board, repo, inner):
-    hand = Hand(board, repo.path)
+    agent = ScriptedAgent(board, repo.path)
     inner.write({"src/b.py": "the user's\n"})
-    with hand.turn():
+    with agent.turn():
         repo.write({"a.py": "edited\n"})
-    assert hand.counts() == {"a.py": (1, 1)}
+    assert agent.counts() == {"a.py": (1, 1)}

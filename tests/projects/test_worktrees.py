@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.calls import refused
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 pytestmark = pytest.mark.slow
 
@@ -38,7 +38,7 @@ def test_a_worktree_is_set_up_and_belongs_to_its_project(board):
     assert [file["path"] for file in board.json("diff", row["id"])["files"]] == ["app/a.py"]
 
     (top / "lock").unlink()
-    assert Hand(board, repo.path, worktree="fix/log-in").cwd == top and not (top / "lock").exists()
+    assert ScriptedAgent(board, repo.path, worktree="fix/log-in").cwd == top and not (top / "lock").exists()
 
     rpc = board.rpc()
     for _ in range(4):
@@ -98,11 +98,11 @@ def test_a_branch_comes_from_the_repository_a_remote_or_a_base(board):
     repo = Repo(board.project)
     repo.git("clone", "--quiet", str(remote.path), ".")
 
-    theirs = Hand(board, repo.path, worktree="theirs").cwd
+    theirs = ScriptedAgent(board, repo.path, worktree="theirs").cwd
     assert Repo(theirs).git("rev-parse", "--abbrev-ref", "@{upstream}") == "origin/theirs"
-    odd = Hand(board, repo.path, worktree="$(x);'ü'", base="origin/theirs")
+    odd = ScriptedAgent(board, repo.path, worktree="$(x);'ü'", base="origin/theirs")
     assert (odd.cwd / "a.py").read_text() == "theirs\n" and odd.place()["branch"] == "$(x);'ü'"
-    place = Hand(board, board.root / "detached", worktree="from-bare").place()
+    place = ScriptedAgent(board, board.root / "detached", worktree="from-bare").place()
     assert (place["projectName"], place["branch"]) == ("bare", "from-bare")
 
 
@@ -113,17 +113,17 @@ def test_removal_refuses_to_lose_work(board):
     repo.write({".env": "KEY=1\n"})
     repo.git("config", "status.showUntrackedFiles", "no")
     board.json("projects", "set", "--copy", ".env")
-    hand = Hand(board, repo.path, worktree="work")
-    tree, rpc = Repo(hand.cwd), hand.rpc
+    agent = ScriptedAgent(board, repo.path, worktree="work")
+    tree, rpc = Repo(agent.cwd), agent.rpc
 
     def kept_for(words, **params):
         message = str(refused(rpc, "worktree/rm", worktree=str(tree.path), **params))
         return words in message and tree.path.exists()
 
     assert kept_for("has sessions in it", force=True)
-    with hand.turn():
+    with agent.turn():
         tree.commit({"a.py": "committed\n"})
-    board.json("stop", hand.id)
+    board.json("stop", agent.id)
     assert kept_for("1 commit that no remote or other branch has")
     tree.git("push", "--quiet", "origin", "work")
     tree.write({"untracked": "x"})
@@ -158,14 +158,14 @@ def test_removal_refuses_to_lose_work(board):
 
     assert "The branch work stays" in board.run("worktree", "rm", "work").stdout
     assert not tree.path.exists() and repo.branches() == ["main", "work"]
-    assert "+committed" in hand.diff()["patch"]
+    assert "+committed" in agent.diff()["patch"]
     for name in ("main", str(repo.path), "--force"):
         assert refused(rpc, "worktree/rm", worktree=name, cwd=str(repo.path)).code == "unknown_worktree"
 
     for name, spoil in (("dirty", lambda top: (top / "x").touch()), ("gone", shutil.rmtree)):
-        hand = Hand(board, repo.path, worktree=name)
-        rpc.call("stop", session=hand.id)
-        spoil(hand.cwd)
+        agent = ScriptedAgent(board, repo.path, worktree=name)
+        rpc.call("stop", session=agent.id)
+        spoil(agent.cwd)
         rpc.call("worktree/rm", worktree=name, project="project", force=name == "dirty")
     assert board.json("worktree", "list") == {"worktrees": []}
 

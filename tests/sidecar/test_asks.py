@@ -9,7 +9,7 @@ import pytest
 
 from support import toy
 from support.board import eventually
-from support.programs import Puppet, report, write_script
+from support.programs import ScriptedProgram, report, write_script
 from support.toy_board import acts, keys
 
 pytestmark = pytest.mark.slow
@@ -145,24 +145,24 @@ def test_a_viewers_keys_wait_while_a_prompt_is_typed(board, start_toy):
 
 
 def test_a_second_line_never_answers_the_next_question(board):
-    puppet = Puppet(board)
-    puppet.say(report("blocked", "Commit message?"))
-    key = board.ask(puppet.id)["key"]
+    program = ScriptedProgram(board)
+    program.say(report("blocked", "Commit message?"))
+    key = board.ask(program.id)["key"]
     assert board.refusal("answer", key, "--text", "Fix it\nyes")["code"] == "bad_text"
-    puppet.say(report("blocked", "Force push?", id="push"))
+    program.say(report("blocked", "Force push?", id="push"))
     assert board.refusal("answer", key, "--text", "Fix it")["code"] == "not_answerable"
-    puppet.say(report("clear") + report("idle"))
-    assert board.refusal("send", puppet.id, "one\ntwo")["code"] == "bad_text"
-    assert puppet.heard() == b""
+    program.say(report("clear") + report("idle"))
+    assert board.refusal("send", program.id, "one\ntwo")["code"] == "bad_text"
+    assert program.heard() == b""
 
 
 def test_an_answer_that_changes_nothing_is_unconfirmed_and_asked_again(board):
-    puppet = Puppet(board)
-    puppet.say(report("blocked", "Name?"))
-    ask = board.ask(puppet.id)
+    program = ScriptedProgram(board)
+    program.say(report("blocked", "Name?"))
+    ask = board.ask(program.id)
     assert board.json("answer", ask["key"], "--text", "Ada", status=3) == {"delivery": "unconfirmed"}
-    assert board.ask(puppet.id)["key"] != ask["key"]
-    assert puppet.heard() == b"Ada\r"
+    assert board.ask(program.id)["key"] != ask["key"]
+    assert program.heard() == b"Ada\r"
 
 
 def test_queued_prompts_go_in_order_and_survive_a_crash(board, start_toy):
@@ -265,15 +265,15 @@ def test_a_declared_ask(board):
 
 
 def test_a_bad_status_report_leaves_the_last_good_state(board):
-    puppet = Puppet(board)
-    puppet.say(report("working", "Building", progress=40))
-    puppet.say(
+    program = ScriptedProgram(board)
+    program.say(report("working", "Building", progress=40))
+    program.say(
         report("asleep")
         + report("idle", id="a b")
         + report("idle", "x" * 4000)
         + "\x1b]7501;state=idle:msg=!\a"
     )
-    card = board.show(puppet.id)["card"]
+    card = board.show(program.id)["card"]
     assert (card["status"], card["line"], card["chips"]) == ("Working", "Building", ["40%"])
     assert board.log().count("dropped a status report") == 4
 

@@ -6,13 +6,13 @@ import sys
 
 from callboard.frontends.cli import main, output, overview
 from callboard.rpc import schema
-from support.programs import Puppet, report
-from support.story import tell_the_story
+from support.programs import ScriptedProgram, report
 from support.tools import ROOT
+from support.walkthrough import walk_through_a_session
 
 
 def test_the_story(board):
-    tell_the_story(board)
+    walk_through_a_session(board)
 
 
 def test_some_verbs_start_no_sidecar(board):
@@ -138,21 +138,21 @@ def test_an_ambiguous_name_is_never_guessed(board):
 
 
 def test_text_that_looks_like_an_option_stays_text(board):
-    puppet = Puppet(board)
-    assert board.run("type", puppet.id, "--", "--json").stdout == ""
-    assert puppet.heard() == b"--json"
+    program = ScriptedProgram(board)
+    assert board.run("type", program.id, "--", "--json").stdout == ""
+    assert program.heard() == b"--json"
 
 
 def test_text_gives_the_cursor_and_the_scrollback(board):
-    puppet = Puppet(board, "--rows", 5)
-    puppet.say("".join(f"line {number}\r\n" for number in range(10)) + "ab")
-    shown = board.json("text", puppet.id)
+    program = ScriptedProgram(board, "--rows", 5)
+    program.say("".join(f"line {number}\r\n" for number in range(10)) + "ab")
+    shown = board.json("text", program.id)
     assert shown == {"text": "line 6\nline 7\nline 8\nline 9\nab", "cursor": {"row": 4, "col": 2}}
-    assert board.text(puppet.id, "--all").startswith("ready\nline 0\n")
+    assert board.text(program.id, "--all").startswith("ready\nline 0\n")
 
 
 def test_feed_watch_marks_the_scope_stale_and_then_resets(board):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     watcher = board.popen("feed", "watch", "--json")
 
     def events_until(kind):
@@ -163,7 +163,7 @@ def test_feed_watch_marks_the_scope_stale_and_then_resets(board):
         return events
 
     (first,) = events_until("reset")
-    puppet.say(report("blocked", "Go on?"))
+    program.say(report("blocked", "Go on?"))
     ask = events_until("ask.upsert")[-1]["ask"]
     board.kill_sidecar()
     *_, stale, reset = events_until("reset")

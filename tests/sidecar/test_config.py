@@ -5,7 +5,7 @@ import pytest
 from callboard.config import Config, parse
 from support import toy
 from support.board import eventually
-from support.programs import Puppet
+from support.programs import ScriptedProgram
 from support.tools import ROOT
 
 pytestmark = pytest.mark.slow
@@ -88,7 +88,7 @@ def test_a_built_in_harness_can_be_changed(board):
 
 def test_a_session_outlives_its_harness_entry(board):
     board.configure(toy.CONFIG)
-    session, other = board.start("toy"), Puppet(board)
+    session, other = board.start("toy"), ScriptedProgram(board)
     board.configure("")
     eventually(lambda: "Toy" not in labels(board))
     board.kill_sidecar()

@@ -8,15 +8,15 @@ import pytest
 
 from support.board import Board, command_line, eventually, kill, stalled
 from support.copies import copy_package
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
 
 def asking(board):
-    puppet = Puppet(board)
-    puppet.say("before" + report("blocked", "Which one?"))
-    return puppet, board.ask(puppet.id)["key"]
+    program = ScriptedProgram(board)
+    program.say("before" + report("blocked", "Which one?"))
+    return program, board.ask(program.id)["key"]
 
 
 def delete(board, folder):
@@ -34,30 +34,30 @@ def wait_until_whole(board, session):
     board.json("up")
 
 
-def assert_it_outlives_a_crash(board, puppet, key):
-    wait_until_whole(board, puppet.id)
+def assert_it_outlives_a_crash(board, program, key):
+    wait_until_whole(board, program.id)
     eventually(board.pid, "a sidecar")
     board.kill_sidecar()
-    assert board.ask(puppet.id)["key"] == key
-    puppet.say(" after")
-    assert board.text(puppet.id) == "ready\nbefore after"
+    assert board.ask(program.id)["key"] == key
+    program.say(" after")
+    assert board.text(program.id) == "ready\nbefore after"
 
 
 @pytest.mark.parametrize("folder", [".", "state", "state/run", "state/journals", "logs"])
 def test_a_session_keeps_its_ask_and_its_screen(board, folder):
-    puppet, key = asking(board)
+    program, key = asking(board)
     delete(board, board.callboard_home / folder)
-    assert_it_outlives_a_crash(board, puppet, key)
+    assert_it_outlives_a_crash(board, program, key)
 
 
 @pytest.mark.parametrize("what", ["state", "sockets"])
 def test_sockets_that_are_kept_in_tmp_come_back_at_the_same_path(tmp_path, what):
     board = Board(tmp_path / ("deep" * 20))
     try:
-        puppet, key = asking(board)
+        program, key = asking(board)
         socket = Path(board.socket_path)
         delete(board, socket.parent if what == "sockets" else board.callboard_home / "state")
-        assert_it_outlives_a_crash(board, puppet, key)
+        assert_it_outlives_a_crash(board, program, key)
         assert board.json("status")["socket"] == str(socket)
     finally:
         board.close()
@@ -70,23 +70,23 @@ def test_a_command_that_follows_at_once_starts_no_second_sidecar(board):
 
 
 def test_the_keeper_brings_a_session_back_if_the_sidecar_died_too(board):
-    puppet, sidecar = Puppet(board), board.pid()
+    program, sidecar = ScriptedProgram(board), board.pid()
     with stalled(board.pid("keeper")):
         kill(sidecar)
         shutil.rmtree(board.callboard_home)
     eventually(board.pid, "the keeper to start a sidecar")
-    puppet.say("still here")
-    assert board.show(puppet.id)["pid"] == puppet.pid
+    program.say("still here")
+    assert board.show(program.id)["pid"] == program.pid
 
 
 def test_a_session_outlives_the_install_and_the_state_together(board):
     next_install, board.command = board.command, copy_package(board.callboard_home / "versions" / "1")
-    puppet, key = asking(board)
+    program, key = asking(board)
     delete(board, board.callboard_home)
     board.command = next_install
-    wait_until_whole(board, puppet.id)
+    wait_until_whole(board, program.id)
     board.json("restart")
-    assert_it_outlives_a_crash(board, puppet, key)
+    assert_it_outlives_a_crash(board, program, key)
 
 
 def test_with_no_session_the_folder_stays_deleted(board):

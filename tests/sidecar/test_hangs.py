@@ -15,7 +15,7 @@ from callboard.system.watchdog import TICK
 from callboard.system.watchdog_client import HUNG_TIMEOUT
 from support.board import TIMEOUT, eventually, is_running, kill, stalled
 from support.copies import copy_package
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -46,12 +46,12 @@ def wait_for_replacement(board, sidecar):
 
 
 def test_a_stopped_sidecar_is_replaced_and_its_asks_stay(board):
-    puppet = Puppet(board)
-    puppet.say(report("blocked", "Which one?"))
-    ask = board.ask(puppet.id)
+    program = ScriptedProgram(board)
+    program.say(report("blocked", "Which one?"))
+    ask = board.ask(program.id)
     os.kill(sidecar := board.pid(), signal.SIGSTOP)
     wait_for_replacement(board, sidecar)
-    assert board.ask(puppet.id)["key"] == ask["key"]
+    assert board.ask(program.id)["key"] == ask["key"]
 
 
 def test_a_command_gets_past_a_stopped_sidecar_that_has_no_keeper(board):
@@ -61,7 +61,7 @@ def test_a_command_gets_past_a_stopped_sidecar_that_has_no_keeper(board):
 
 @pytest.mark.parametrize("code", ["while True: pass", "time.sleep(1000)"], ids=["spins", "waits"])
 def test_a_stuck_event_loop_is_replaced_and_its_place_is_logged(board, in_the_loop, code):
-    Puppet(board)
+    ScriptedProgram(board)
     sidecar = board.pid()
     in_the_loop(code)
     wait_for_replacement(board, sidecar)
@@ -99,10 +99,10 @@ def test_a_freeze_of_the_whole_machine_is_no_hang(board):
 
 
 def test_a_sidecar_that_alone_holds_the_terminals_is_resumed_instead(board):
-    puppet, sidecar, keeper = Puppet(board), board.pid(), board.pid("keeper")
+    program, sidecar, keeper = ScriptedProgram(board), board.pid(), board.pid("keeper")
     os.kill(sidecar, signal.SIGSTOP)
     kill(keeper)
-    puppet.say("still here")
+    program.say("still here")
     assert board.pid() == sidecar
 
 
@@ -114,22 +114,22 @@ def test_a_stopped_keeper_is_resumed(board):
 
 
 def test_a_new_sidecar_resumes_a_stopped_keeper(board):
-    puppet, sidecar = Puppet(board), board.pid()
+    program, sidecar = ScriptedProgram(board), board.pid()
     os.kill(board.pid("keeper"), signal.SIGSTOP)
     kill(sidecar)
     assert board.refusal("status", status=3)["message"].startswith("The keeper gave no answer")
-    assert board.show(puppet.id)["pid"] == puppet.pid
+    assert board.show(program.id)["pid"] == program.pid
 
 
 def test_a_keeper_that_hangs_is_replaced(board):
     line = "    require_files(1)\n"
     hang = ("terminal/posix/keeper.py", line, "    if 'hang' in order['argv']: time.sleep(1000)\n")
     board.command = copy_package(board.root / "install", hang)
-    puppet, keeper = Puppet(board), board.pid("keeper")
+    program, keeper = ScriptedProgram(board), board.pid("keeper")
     assert board.refusal("start", "--", "echo", "hang")["code"] == "start_failed"
     assert board.pid("keeper") not in (keeper, None)
     board.kill_sidecar()
-    puppet.say("still here")
+    program.say("still here")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from support import toy
 from support.programs import report
-from support.toy_board import acts, go_on, keys, stall_at, wait_until_stalled
+from support.toy_board import acts, keys, stall_at, unstall, wait_until_stalled
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def test_a_key_that_is_not_read_is_taken_back(board, two_dialogs):
     row = board.show(session)
     assert "is not reading its keys" in row["card"]["warnings"][0]
     assert row["unsent"] == ["Not so"]
-    go_on(pid)
+    unstall(pid)
     board.answer(again, "--choice", "allow")
     assert (acts(board)[1:], board.ask(session)["detail"]) == (["ran a"], "b")
 
@@ -53,7 +53,7 @@ def test_no_second_answer_follows_one_that_a_restart_left_in_doubt(board, two_di
     assert board.refusal("answer", again["key"], "--choice", "allow")["code"] == "not_reading"
     window = board.rpc()
     window.request("answer", key=again["key"], choice=["allow"])
-    go_on(pid)
+    unstall(pid)
     assert window.response()["error"]["data"]["code"] == "stale_ask"
     assert (acts(board)[1:], next_ask(board, session, again)["detail"]) == (["ran a"], "b")
 
@@ -65,7 +65,7 @@ def test_no_answer_follows_a_persons_key_that_is_unread(board, two_dialogs):
     wait_until_stalled(pid)
     again = next_ask(board, session, ask)
     assert board.refusal("answer", again["key"], "--choice", "allow")["code"] == "not_reading"
-    go_on(pid)
+    unstall(pid)
     assert (next_ask(board, session, again)["detail"], acts(board)[1:]) == ("b", ["denied a"])
 
 
@@ -74,7 +74,7 @@ def test_a_reason_that_is_given_again_is_no_longer_unsent(board, two_dialogs):
     stall_at(board, 1, "before")
     board.refusal("answer", ask["key"], "--choice", "deny", "--text", "Not so")
     again = next_ask(board, session, ask)
-    go_on(pid)
+    unstall(pid)
     board.answer(again, "--choice", "deny", "--text", "Not so")
     row = board.show(session)
     assert (row["queued"], row["unsent"], row["card"]["warnings"]) == (["Not so"], [], [])
@@ -122,7 +122,7 @@ def test_a_restart_in_the_middle_of_a_list_picks_nothing_else(board, start_toy, 
     board.rpc().request("answer", key=ask["key"], choice=["3"])
     wait_until_stalled(pid)
     board.kill_sidecar()
-    go_on(pid)
+    unstall(pid)
     if read < 3:
         board.answer(next_ask(board, session, ask), "--choice", "3")
     board.wait(session, "idle")

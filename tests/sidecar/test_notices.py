@@ -7,7 +7,7 @@ import pytest
 
 from callboard.sessions.notices import of_finish
 from support.board import eventually
-from support.programs import Puppet, report, write_script
+from support.programs import ScriptedProgram, report, write_script
 
 pytestmark = pytest.mark.slow
 
@@ -21,32 +21,32 @@ def window(board, **where):
 
 
 def test_only_the_window_last_used_is_told_and_only_once(board):
-    puppet = Puppet(board, "--name", "Builder")
+    program = ScriptedProgram(board, "--name", "Builder")
     first, second = window(board, focused=True), window(board, focused=True)
-    puppet.say(report("blocked", "Go on?") + report("blocked", "Go on?", progress=5))
+    program.say(report("blocked", "Go on?") + report("blocked", "Go on?", progress=5))
     assert first.notices() == []
     assert [(notice["title"], notice["text"]) for notice in second.notices()] == [("Builder", "Go on?")]
     second.call("window/update", focused=False)
-    puppet.say(TURN)
+    program.say(TURN)
     assert [notice["text"] for notice in first.notices()] == ["Finished."]
 
-    puppet.say(report("blocked", "Again?"))
+    program.say(report("blocked", "Again?"))
     board.kill_sidecar()
     after = window(board, focused=True)
-    puppet.say("")
+    program.say("")
     assert after.notices() == []
 
 
 def test_the_watched_tab_is_not_announced_and_counts_as_seen(board):
-    puppet = Puppet(board)
-    watching = window(board, focused=True, watching=puppet.id)
-    puppet.say(report("blocked") + TURN)
-    assert (watching.notices(), board.show(puppet.id)["unseen"]) == ([], False)
-    watching.call("window/update", focused=False, watching=puppet.id)
-    puppet.say(TURN)
-    assert board.show(puppet.id)["card"]["group"] == "finished"
-    watching.call("window/update", focused=True, watching=puppet.id)
-    assert not board.show(puppet.id)["unseen"]
+    program = ScriptedProgram(board)
+    watching = window(board, focused=True, watching=program.id)
+    program.say(report("blocked") + TURN)
+    assert (watching.notices(), board.show(program.id)["unseen"]) == ([], False)
+    watching.call("window/update", focused=False, watching=program.id)
+    program.say(TURN)
+    assert board.show(program.id)["card"]["group"] == "finished"
+    watching.call("window/update", focused=True, watching=program.id)
+    assert not board.show(program.id)["unseen"]
 
 
 def test_buttons_are_offered_only_when_all_of_the_ask_is_shown(board):
@@ -58,7 +58,7 @@ def test_buttons_are_offered_only_when_all_of_the_ask_is_shown(board):
 
 
 def test_muting_by_session_and_for_a_while(board):
-    muted, loud = Puppet(board), Puppet(board)
+    muted, loud = ScriptedProgram(board), ScriptedProgram(board)
     board.json("mute", muted.id)
     told = window(board, focused=True)
     muted.say(TURN)
@@ -90,9 +90,9 @@ def recorder(path, script):
 def test_with_no_editor_in_front_the_desktop_is_told(board):
     shown = recorder(board.root / "bin" / "notify-send", 'printf "%s\\n" "$@"')
     board.env["PATH"] = f"{shown.parent}:{board.env['PATH']}"
-    puppet = Puppet(board, "--name=--urgency")
+    program = ScriptedProgram(board, "--name=--urgency")
     behind = window(board, focused=False)
-    puppet.say(report("blocked", "<b>Sure?</b>"))
+    program.say(report("blocked", "<b>Sure?</b>"))
     eventually(shown.exists)
     assert shown.read_text().splitlines()[-3:] == ["--", "--urgency", "&lt;b&gt;Sure?&lt;/b&gt;"]
     assert behind.notices() == []
@@ -101,23 +101,23 @@ def test_with_no_editor_in_front_the_desktop_is_told(board):
 def test_the_users_own_command_is_run_instead(board):
     got = recorder(board.home / "phone", 'echo "$CALLBOARD_TEXT"; cat')
     board.configure('notifications.command = ["~/phone"]')
-    puppet = Puppet(board)
-    puppet.say(report("blocked", "$(touch pwned)"))
+    program = ScriptedProgram(board)
+    program.say(report("blocked", "$(touch pwned)"))
     eventually(got.exists)
     text, notice = got.read_text().splitlines()
-    assert (text, json.loads(notice)["sessionId"]) == ("$(touch pwned)", puppet.id)
+    assert (text, json.loads(notice)["sessionId"]) == ("$(touch pwned)", program.id)
 
     (board.home / "phone").unlink()
     behind = window(board, focused=False)
-    puppet.say(TURN)
+    program.say(TURN)
     assert behind.wait(lambda: behind.notifications) and "could not notify" in board.log()
 
 
 def test_a_session_whose_details_are_in_sight_is_not_announced_there(board):
-    read, other = Puppet(board), Puppet(board)
+    read, other = ScriptedProgram(board), ScriptedProgram(board)
     told = window(board, focused=True, reading=read.id)
-    for puppet in (read, other):
-        puppet.say(report("blocked", "Go on?") + TURN)
+    for program in (read, other):
+        program.say(report("blocked", "Go on?") + TURN)
     assert {notice["sessionId"] for notice in told.notices()} == {other.id}
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.clients import RpcError
-from support.programs import Puppet
+from support.programs import ScriptedProgram
 
 FOR_A_COMMAND_LINE = re.compile(r"callboard [a-z]| --[a-z]")
 
@@ -29,16 +29,16 @@ def refusal(board, verb, **params):
     ],
 )
 def test_plain_words_name_a_session_by_its_title(board, state, verb, params, hint):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     if state == "ended":
-        board.json("stop", puppet.id)
+        board.json("stop", program.id)
     else:
-        puppet.report(state, "Tidy up")
-    title = board.wait(puppet.id, state.replace("blocked", "asks"))["title"]
-    error = refusal(board, verb, session=puppet.id, **params)
+        program.report(state, "Tidy up")
+    title = board.wait(program.id, state.replace("blocked", "asks"))["title"]
+    error = refusal(board, verb, session=program.id, **params)
     plain = error.data["plain"]
     assert f"“{title}”" in plain
-    assert puppet.id not in plain
+    assert program.id not in plain
     assert not FOR_A_COMMAND_LINE.search(plain)
     assert str(error).startswith(plain)
     assert hint in str(error)

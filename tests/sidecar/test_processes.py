@@ -9,7 +9,7 @@ import pytest
 from support import toy
 from support.agents_cli import AgentsCli, reset, row
 from support.board import eventually, is_running
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -85,21 +85,21 @@ def test_stopping_a_session_spares_those_that_it_started(board):
 
 
 def test_closing_the_last_tab_stops_after_a_moment_unless_undone(board):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     window = board.feed
-    with board.viewer(puppet.id):
-        assert window.call("close", session=puppet.id) == {"outcome": "open-elsewhere"}
-    puppet.say(report("working"))
-    assert window.call("close", session=puppet.id) == {"outcome": "busy"}
-    puppet.say(report("idle"))
-    for undo in (lambda: board.json("keep", puppet.id), lambda: board.viewer(puppet.id).close()):
-        assert window.call("close", session=puppet.id) == {"outcome": "stopping"}
-        assert window.call("show", session=puppet.id)["session"]["stopsAt"]
+    with board.viewer(program.id):
+        assert window.call("close", session=program.id) == {"outcome": "open-elsewhere"}
+    program.say(report("working"))
+    assert window.call("close", session=program.id) == {"outcome": "busy"}
+    program.say(report("idle"))
+    for undo in (lambda: board.json("keep", program.id), lambda: board.viewer(program.id).close()):
+        assert window.call("close", session=program.id) == {"outcome": "stopping"}
+        assert window.call("show", session=program.id)["session"]["stopsAt"]
         undo()
-        assert board.show(puppet.id)["stopsAt"] is None
-    board.json("stop", puppet.id, "--after", 0.1)
-    board.wait(puppet.id, "ended")
-    assert board.refusal("keep", puppet.id)["code"] == "ended"
+        assert board.show(program.id)["stopsAt"] is None
+    board.json("stop", program.id, "--after", 0.1)
+    board.wait(program.id, "ended")
+    assert board.refusal("keep", program.id)["code"] == "ended"
 
 
 def close(board, session):
@@ -156,11 +156,11 @@ def test_closing_a_tab_leaves_an_agent_with_a_draft(board):
 
 
 def test_work_that_begins_after_the_tab_has_closed_calls_the_stop_off(board):
-    puppet = Puppet(board)
-    puppet.say(report("idle"))
-    assert close(board, puppet.id) == "stopping"
-    puppet.say(report("working"))
-    assert board.row(puppet.id, lambda row: not row["stopsAt"])["state"] == "working"
+    program = ScriptedProgram(board)
+    program.say(report("idle"))
+    assert close(board, program.id) == "stopping"
+    program.say(report("working"))
+    assert board.row(program.id, lambda row: not row["stopsAt"])["state"] == "working"
 
 
 def test_a_session_gets_a_utf8_locale_only_if_it_would_have_none(board):
@@ -189,18 +189,18 @@ def test_a_session_gets_its_starters_environment_less_its_markers(board):
         "CLAUDE_CODE_USE_BEDROCK": "1",
     }
     kept |= {"NOT_UTF8": os.fsdecode(b"caf\xe9"), "TWO_LINES": "a\nb"}
-    env = Puppet(
+    env = ScriptedProgram(
         board, env=dict.fromkeys(markers, "1") | kept | {"GIT_EDITOR": "true", "TERM": "dumb"}
     ).environment()
     assert not env.keys() & {*markers, "ONLY_THE_SIDECARS", "GIT_EDITOR", "CALLBOARD_FILE_LIMIT"}
     assert {name: env[name] for name in kept} == kept
     assert env["TERM"] == "xterm-256color"
-    assert Puppet(board, env={"GIT_EDITOR": "vim"}).environment()["GIT_EDITOR"] == "vim"
+    assert ScriptedProgram(board, env={"GIT_EDITOR": "vim"}).environment()["GIT_EDITOR"] == "vim"
 
 
 def test_a_clean_environment_logs_names_and_never_values(board):
     env = {"SECRET": "hunter2", "WANTED": "swordfish"}
-    got = Puppet(board, "--clean-env", "--keep-env", "WANTED", env=env).environment()
+    got = ScriptedProgram(board, "--clean-env", "--keep-env", "WANTED", env=env).environment()
     assert (got["WANTED"], got["HOME"]) == ("swordfish", str(board.home)) and "SECRET" not in got
     assert "SECRET" in board.log() and "hunter2" not in board.log() and "swordfish" not in board.log()
 
@@ -226,7 +226,7 @@ def test_the_raised_file_limit_is_not_passed_on(board):
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     agents = AgentsCli(board, reset("box1", [row("a1")]))
     board.json("up", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard)))
-    process = psutil.Process(Puppet(board).pid)
+    process = psutil.Process(ScriptedProgram(board).pid)
     assert psutil.Process(board.pid()).rlimit(resource.RLIMIT_NOFILE)[0] > 256
     assert process.rlimit(resource.RLIMIT_NOFILE)[0] == 256
     assert process.num_fds() == 4

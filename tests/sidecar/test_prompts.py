@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from support.board import eventually
-from support.toy_board import acts, go_on, keys, stall_at, wait_until_stalled
+from support.toy_board import acts, keys, stall_at, unstall, wait_until_stalled
 
 pytestmark = pytest.mark.slow
 
@@ -31,7 +31,7 @@ def test_a_prompt_arrives_once_through_a_restart_at_any_step(board, start_toy, s
     board.rpc().request("send", session=session, text="hello")
     wait_until_stalled(pid)
     board.kill_sidecar()
-    go_on(pid)
+    unstall(pid)
     board.row(session, lambda row: row["turn"] == 1 and is_all_sent(row))
     assert acts(board) == ["prompt hello"]
 
@@ -44,7 +44,7 @@ def test_a_prompt_outwaits_a_stall_at_any_step_and_the_card_says_so(board, start
     assert board.json("send", session, "hello", status=3)["delivery"] == "unconfirmed"
     assert warning(board, session, "has not reacted")["queued"] == ["hello"]
     assert board.json("send", session, "hello", status=3)["delivery"] == "unconfirmed"
-    go_on(pid)
+    unstall(pid)
     board.row(session, lambda row: row["turn"] == 1 and is_all_sent(row))
     assert (acts(board), keys(board).count(b"\r")) == (["prompt hello"], 1)
 
@@ -155,7 +155,7 @@ def test_the_same_words_can_be_queued_while_they_are_being_typed(board, start_to
     os.kill(pid, signal.SIGUSR1)
     wait_until_stalled(pid)
     board.json("send", session, "again", "--queue")
-    go_on(pid)
+    unstall(pid)
     board.wait(session, "idle")
     assert acts(board) == ["prompt work", "prompt again", "prompt again"]
 

@@ -10,7 +10,7 @@ import pytest
 
 from support.board import eventually, is_running
 from support.clients import RpcError
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 
 @pytest.mark.slow
@@ -121,17 +121,17 @@ def test_initialize_exchanges_versions_and_ignores_the_unknown(board):
 
 
 def test_every_client_gets_the_same_events(board):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     feeds = [board.watch() for _ in range(10)]
-    puppet.say(report("working") + report("blocked", "Sure?") + report("working") + report("done"))
+    program.say(report("working") + report("blocked", "Sure?") + report("working") + report("done"))
     for feed in feeds:
-        assert feed.states(puppet.id) == ["unknown", "working", "asks", "working", "idle"]
+        assert feed.states(program.id) == ["unknown", "working", "asks", "working", "idle"]
         assert feed.events[1:] == feeds[0].events[1:]
 
 
 def test_a_viewers_bad_frames_harm_nobody(board):
-    puppet = Puppet(board)
-    viewer = board.viewer(puppet.id)
+    program = ScriptedProgram(board)
+    viewer = board.viewer(program.id)
     for kind, payload in [
         (b"?", b"x"),
         (b"R", b"{"),
@@ -140,11 +140,11 @@ def test_a_viewers_bad_frames_harm_nobody(board):
     ]:
         viewer.send(kind, payload)
     viewer.type(b"still here")
-    puppet.wait_to_hear(b"still here")
+    program.wait_to_hear(b"still here")
     viewer.socket.sendall(b"I\xff\xff\xff\xff")
     while viewer.receive():
         pass
-    assert board.show(puppet.id)["cols"] == 120
+    assert board.show(program.id)["cols"] == 120
     with pytest.raises(RpcError, match="no session"):
         board.viewer("nobody")
 

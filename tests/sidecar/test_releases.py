@@ -10,7 +10,7 @@ import pytest
 
 from support import releases, toy
 from support.board import eventually, stalled
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 from support.releases import RELEASES
 from support.tools import ROOT
 
@@ -93,8 +93,8 @@ def test_its_sessions_asks_screens_and_keeper_are_taken_over(board, release):
     board.configure(toy.CONFIG)
     ended = board.start("--name", "over", "--", "sh", "-c", "echo last screen; exit 3")
     board.wait(ended, "ended")
-    puppet, asking = Puppet(board), board.start("toy", "--prompt", "ask first")
-    puppet.say("scrolled away" + "\r\n" * 100 + report("working") + report("done"))
+    program, asking = ScriptedProgram(board), board.start("toy", "--prompt", "ask first")
+    program.say("scrolled away" + "\r\n" * 100 + report("working") + report("done"))
     ask, keeper = board.ask(asking), board.pid("keeper")
     before = board.json("ls", "--all") | board.json("asks")
     assert board.json("status")["version"] in RELEASES
@@ -103,13 +103,13 @@ def test_its_sessions_asks_screens_and_keeper_are_taken_over(board, release):
     after = board.json("ls", "--all") | board.json("asks")
     assert board.json("status")["version"] not in RELEASES
     assert as_it_was(before, after) == as_it_was(before, before)
-    assert "last screen" in board.text(ended) and "scrolled away" in board.text(puppet.id, "--all")
+    assert "last screen" in board.text(ended) and "scrolled away" in board.text(program.id, "--all")
     board.wait_for_text(board.start("--", "echo", "the old keeper still spawns"), "still spawns")
     assert board.pid("keeper") == keeper
 
     board.command = released
     board.answer(ask, "--choice", "allow")
-    assert board.json("stop", puppet.id)["session"]["state"] == "ended"
+    assert board.json("stop", program.id)["session"]["state"] == "ended"
 
 
 @pytest.mark.slow
@@ -118,7 +118,7 @@ def test_its_sessions_asks_screens_and_keeper_are_taken_over(board, release):
 def test_under_its_keeper_a_session_outlives(board, release, fault):
     current = board.command
     board.command = [sys.executable, "-I", str(release / "sidecar" / "callboard" / "__main__.py")]
-    puppet, board.command = Puppet(board), current
+    program, board.command = ScriptedProgram(board), current
     sidecar = board.json("up")["sidecar"]["pid"]
     if fault == "hang":
         os.kill(sidecar, signal.SIGSTOP)
@@ -126,5 +126,5 @@ def test_under_its_keeper_a_session_outlives(board, release, fault):
         with stalled(sidecar):
             shutil.rmtree(board.callboard_home / "state")
     eventually(lambda: board.pid() not in (sidecar, None), "the next sidecar")
-    puppet.say("still here")
-    assert board.text(puppet.id) == "ready\nstill here"
+    program.say("still here")
+    assert board.text(program.id) == "ready\nstill here"

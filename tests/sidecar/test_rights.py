@@ -9,7 +9,7 @@ import pytest
 from support import toy
 from support.board import eventually
 from support.calls import environment_of
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,7 @@ def test_an_agent_cannot_answer_a_permission_by_any_route(board):
         assert board.refusal("send", session, "1", env=env)["code"] == "dialog_open"
     assert "ran" not in (board.project / "acts.log").read_text()
 
-    script = Puppet(board, env=env)
+    script = ScriptedProgram(board, env=env)
     script.say(report("blocked", "May I?", kind="permission"))
     key = board.ask(script.id)["key"]
     for state in ("blocked", "working", "clear"):
@@ -44,13 +44,13 @@ def test_an_agent_cannot_answer_a_permission_by_any_route(board):
 
 def test_an_agent_drives_only_itself_and_its_children(board):
     board.configure("sessions.max_children = 1")
-    agent, stranger = Puppet(board), Puppet(board)
+    agent, stranger = ScriptedProgram(board), ScriptedProgram(board)
     env = as_session(board, agent.id)
     assert board.json("show", "self", env=env)["session"]["id"] == agent.id
-    child = Puppet(board, env=env)
+    child = ScriptedProgram(board, env=env)
     assert board.refusal("start", "--", "cat", env=env)["code"] == "too_many_sessions"
-    for puppet in (child, stranger):
-        puppet.say(report("blocked", "Name?"))
+    for program in (child, stranger):
+        program.say(report("blocked", "Name?"))
     assert (
         board.refusal("answer", board.ask(stranger.id)["key"], "--text", "x", env=env)["code"] == "forbidden"
     )
@@ -113,7 +113,7 @@ def test_a_shell_has_the_persons_rights_except_while_a_harness_runs_in_it(board)
 
 
 def test_a_forged_or_void_token_is_refused(board):
-    agent = Puppet(board)
+    agent = ScriptedProgram(board)
     token = as_session(board, agent.id)["CALLBOARD_TOKEN"]
     assert not any(
         token.encode() in path.read_bytes() for path in board.callboard_home.rglob("*") if path.is_file()
@@ -132,7 +132,7 @@ def test_a_forged_or_void_token_is_refused(board):
 
 
 def test_without_a_sidecar_a_hook_is_silent_and_approves_nothing(board):
-    env = as_session(board, Puppet(board).id)
+    env = as_session(board, ScriptedProgram(board).id)
     board.power_off()
     hook = [board.callboard_home / "state" / "hook", "--hold"]
     done = subprocess.run(hook, env=env, input=b"{}", capture_output=True, timeout=60)

@@ -6,7 +6,7 @@ import pytest
 
 from support.board import CLI, TIMEOUT, eventually
 from support.calls import refused
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -39,31 +39,31 @@ def test_names_context_and_notes_outlive_the_sidecar(board):
 
 
 def test_a_program_reports_its_turns_by_the_command_line(board):
-    puppet = Puppet(board)
-    env, rpc = puppet.environment(), board.rpc()
+    program = ScriptedProgram(board)
+    env, rpc = program.environment(), board.rpc()
 
     def tell(*words):
         return board.json("report", *words, env=env)["session"]
 
     assert tell("idle", "--model", "tiny-1")["model"] == "tiny-1"
-    sending = board.popen("send", puppet.id, "Count them", "--wait")
-    puppet.wait_to_hear(b"Count them\r")
+    sending = board.popen("send", program.id, "Count them", "--wait")
+    program.wait_to_hear(b"Count them\r")
     row = tell("working", "--message", "Counting", "--progress", 40, "--subagents", "Left", "Right")
     assert (row["state"], row["card"]["line"]) == ("working", "Counting") and "40%" in row["card"]["chips"]
     row = tell("done", "--reply", "There are\nseven.")
     assert (row["state"], [each["text"] for each in row["background"]]) == ("waiting", ["Left", "Right"])
     assert sending.communicate(timeout=TIMEOUT)[0] == b"There are\nseven.\n"
     assert tell("--subagents")["background"] == []
-    assert board.finishes(puppet.id)["model"] == "tiny-1"
+    assert board.finishes(program.id)["model"] == "tiny-1"
     assert tell("blocked", "--message", "Which\nshelf?")["state"] == "asks"
-    assert board.ask(puppet.id)["text"] == "Which shelf?"
+    assert board.ask(program.id)["text"] == "Which shelf?"
     for given in (
         {},
         {"message": "x"},
         {"state": "idle", "kind": "auth"},
         {"state": "idle", "progress": 101},
     ):
-        assert refused(rpc, "report", session=puppet.id, **given).code == "bad_params"
+        assert refused(rpc, "report", session=program.id, **given).code == "bad_params"
 
     board.configure('[harness.claude]\ncommand = ["sh", "-c", "exec cat"]')
     assert refused(rpc, "report", session=board.start("claude"), state="idle").code == "not_supported"
@@ -82,7 +82,7 @@ def test_in_a_shell_a_report_lasts_as_long_as_whoever_made_it(board):
 
 
 def test_wait_takes_a_pattern_and_several_sessions(board):
-    first, second = Puppet(board), Puppet(board)
+    first, second = ScriptedProgram(board), ScriptedProgram(board)
     gone = board.wait(board.start("--", "echo", "last line"), "ended")["id"]
     rpc, other = board.rpc(), board.rpc()
 
@@ -117,16 +117,16 @@ def test_wait_takes_a_pattern_and_several_sessions(board):
 
 
 def test_ls_watch_follows_the_board_on_a_terminal_and_in_a_pipe(board):
-    puppet = Puppet(board, "--name", "日本語の名前")
+    program = ScriptedProgram(board, "--name", "日本語の名前")
     piped = board.popen("ls", "--watch", "--json")
-    screen = board.start("--cols", 60, "--name", "top", "--cwd", puppet.folder, "--", CLI, "ls", "--watch")
+    screen = board.start("--cols", 60, "--name", "top", "--cwd", program.folder, "--", CLI, "ls", "--watch")
     board.json("wait", screen, "--match", "日本語の名前", "--timeout", TIMEOUT)
-    puppet.say(report("working", "Busy with a line that is far too long for sixty columns"))
+    program.say(report("working", "Busy with a line that is far too long for sixty columns"))
     board.json("wait", screen, "--match", "Working.*…$", "--timeout", TIMEOUT)
     assert len(board.text(screen, "--all").splitlines()) == 3
 
     def next_row():
-        return next(row for row in json.loads(piped.stdout.readline())["sessions"] if row["id"] == puppet.id)
+        return next(row for row in json.loads(piped.stdout.readline())["sessions"] if row["id"] == program.id)
 
     eventually(lambda: next_row()["state"] == "working")
     board.kill_sidecar()

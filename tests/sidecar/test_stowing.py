@@ -10,7 +10,7 @@ from callboard.terminal.screen import checkpoint
 from support import xterm
 from support.board import eventually
 from support.clients import RpcError
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -19,23 +19,23 @@ SOON = "sessions.stow_minutes = 0.01"
 LIGHT = {"foreground": "#112233", "background": "#fafbfc"}
 
 
-def checkpoint_of(board, puppet):
-    return board.callboard_home / "state" / "journals" / puppet.id / "checkpoint"
+def checkpoint_of(board, program):
+    return board.callboard_home / "state" / "journals" / program.id / "checkpoint"
 
 
-def are_stowed(board, *puppets):
+def are_stowed(board, *programs):
     """The sidecar keeps a checkpoint open for as long as it is all there is."""
     opened = {file.path for file in psutil.Process(board.pid()).open_files()}
-    return [str(checkpoint_of(board, puppet).resolve()) in opened for puppet in puppets]
+    return [str(checkpoint_of(board, program).resolve()) in opened for program in programs]
 
 
 def stowed_after(board, output, count):
     board.configure(SOON)
-    puppets = [Puppet(board) for _ in range(count)]
-    for puppet in puppets:
-        puppet.say(output)
-    eventually(lambda: all(are_stowed(board, *puppets)), "the screens to be stowed")
-    return puppets
+    programs = [ScriptedProgram(board) for _ in range(count)]
+    for program in programs:
+        program.say(output)
+    eventually(lambda: all(are_stowed(board, *programs)), "the screens to be stowed")
+    return programs
 
 
 @pytest.mark.parametrize("engine", ["ghostty", "pyte"])
@@ -62,15 +62,15 @@ def test_it_comes_back_whole_for_output_for_a_viewer_and_for_an_upgrade(board, e
 
 
 def test_whatever_befalls_it_meanwhile_no_line_is_lost(board):
-    puppets = starved, deleted, resized, stopped, damaged, crashed = stowed_after(board, LINES, 6)
+    programs = starved, deleted, resized, stopped, damaged, crashed = stowed_after(board, LINES, 6)
     whole, client = "\n".join(["ready", *(f"line {number}" for number in range(500))]), board.rpc()
 
-    def text_of(puppet):
-        return client.call("text", session=puppet.id, all=True)["text"]
+    def text_of(program):
+        return client.call("text", session=program.id, all=True)["text"]
 
     board.configure(f"{SOON}\nsessions.keep_ended = 5")
     board.json("status")
-    assert all(are_stowed(board, *puppets))
+    assert all(are_stowed(board, *programs))
 
     sidecar = psutil.Process(board.pid())
     before = sidecar.rlimit(resource.RLIMIT_NOFILE)
@@ -88,12 +88,12 @@ def test_whatever_befalls_it_meanwhile_no_line_is_lost(board):
     eventually(lambda: checkpoint_of(board, deleted).exists(), "it to be saved again")
     board.kill_sidecar()
     client = board.rpc()
-    assert {text_of(puppet) for puppet in (starved, deleted, resized, stopped, crashed)} == {whole}
+    assert {text_of(program) for program in (starved, deleted, resized, stopped, crashed)} == {whole}
 
 
 def test_an_ended_session_keeps_a_screen_that_cannot_be_read_for_now(board):
     board.configure(SOON)
-    ended, client = Puppet(board), board.rpc()
+    ended, client = ScriptedProgram(board), board.rpc()
     ended.say(LINES)
     board.json("stop", ended.id)
     # Screens leave memory in the order of their last use.
@@ -112,7 +112,7 @@ def test_an_ended_session_keeps_a_screen_that_cannot_be_read_for_now(board):
 
 def test_one_that_works_or_is_watched_is_saved_but_stays(board):
     board.configure(SOON)
-    working, watched = Puppet(board), Puppet(board)
+    working, watched = ScriptedProgram(board), ScriptedProgram(board)
     viewer = board.viewer(watched.id)
     working.say(report("working") + LINES)
     watched.say(LINES)
@@ -125,8 +125,8 @@ def test_one_that_works_or_is_watched_is_saved_but_stays(board):
 
     checkpoint_of(board, watched).write_bytes(b"garbage")
     working.say("newer than its checkpoint")
-    for puppet, last in ((watched, b"line 499"), (working, b"newer than its checkpoint")):
-        latecomer = board.viewer(puppet.id)
+    for program, last in ((watched, b"line 499"), (working, b"newer than its checkpoint")):
+        latecomer = board.viewer(program.id)
         assert last in latecomer.output
         latecomer.close()
 

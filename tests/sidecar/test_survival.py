@@ -15,7 +15,7 @@ from callboard.install.launcher import is_newer
 from support import toy
 from support.board import eventually, is_running, kill
 from support.copies import copy_package
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 from support.tools import unavailable
 
 pytestmark = pytest.mark.slow
@@ -57,7 +57,7 @@ def test_fifty_kills_lose_and_repeat_no_line(board):
 
 
 def test_asks_and_unseen_marks_survive_a_crash(board):
-    asking, finished = Puppet(board), Puppet(board)
+    asking, finished = ScriptedProgram(board), ScriptedProgram(board)
     asking.say(report("working") + report("blocked", "Which one?"))
     finished.say(report("working") + report("done", "All done"))
     waiter = board.popen("ask", "Ship?", "--choice", "Yes", "--wait", "--session", finished.id)
@@ -76,7 +76,7 @@ def test_asks_and_unseen_marks_survive_a_crash(board):
 
 
 def test_what_happens_while_there_is_no_sidecar_is_not_lost(board):
-    asking, leaving = Puppet(board), Puppet(board)
+    asking, leaving = ScriptedProgram(board), ScriptedProgram(board)
     keeper = psutil.Process(board.pid("keeper"))
     sidecar = board.pid()
     keeper.suspend()
@@ -95,29 +95,29 @@ def test_what_happens_while_there_is_no_sidecar_is_not_lost(board):
 
 
 def test_an_answer_in_flight_at_a_crash_is_not_repeated(board):
-    puppet = Puppet(board)
-    puppet.say(report("blocked", "Which one?"))
-    ask = board.ask(puppet.id)
+    program = ScriptedProgram(board)
+    program.say(report("blocked", "Which one?"))
+    ask = board.ask(program.id)
     answering = board.popen("answer", ask["key"], "--text", "this")
-    puppet.wait_to_hear(b"this\r")
+    program.wait_to_hear(b"this\r")
     board.kill_sidecar()
     assert answering.wait(60) == 1
     assert board.refusal("answer", ask["key"], "--text", "this")["code"] == "stale_ask"
-    assert board.ask(puppet.id)["key"] != ask["key"]
-    assert puppet.heard() == b"this\r"
+    assert board.ask(program.id)["key"] != ask["key"]
+    assert program.heard() == b"this\r"
 
 
 def test_when_the_keeper_dies_a_new_one_takes_the_terminals(board):
-    puppet, other = Puppet(board), Puppet(board)
+    program, other = ScriptedProgram(board), ScriptedProgram(board)
     kill(old := board.pid("keeper"))
     eventually(lambda: board.pid("keeper") not in (old, None), "a new keeper")
     board.kill_sidecar()
-    puppet.say("still here")
-    assert "still here" in board.text(puppet.id)
+    program.say("still here")
+    assert "still here" in board.text(program.id)
     os.kill(other.pid, signal.SIGTERM)
     assert board.wait(other.id, "ended")["exitCode"] is None
-    board.json("stop", puppet.id)
-    assert not is_running(puppet.pid)
+    board.json("stop", program.id)
+    assert not is_running(program.pid)
 
 
 def install(board, version, edit=None):
@@ -191,20 +191,20 @@ def test_a_newer_version_that_is_broken_never_takes_over(board):
 
 
 def test_restart_replaces_only_the_sidecar(board):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     window, sidecar = board.watch(), board.pid()
     board.json("restart")
     assert board.pid() not in (sidecar, None)
     assert window.wait(lambda: window.notifications)[0]["params"] == {"reason": "restart"}
-    puppet.say("still here")
-    assert board.text(puppet.id) == "ready\nstill here"
+    program.say("still here")
+    assert board.text(program.id) == "ready\nstill here"
 
 
 def test_output_that_keeps_crashing_the_engine_costs_only_its_own_screen(board):
     feed = '        """Takes any bytes, cut anywhere."""\n'
     fault = "        if b'poison' in data and self.engine == 'ghostty': __import__('ctypes').string_at(0)\n"
     _, board.command = install(board, "7.0.0", ("terminal/screen/screen.py", feed, fault))
-    poisoned, bystander = Puppet(board), Puppet(board)
+    poisoned, bystander = ScriptedProgram(board), ScriptedProgram(board)
     poisoned.start_saying("poison")
     eventually(lambda: "kept crashing" in board.log(), "the sidecar to give the screen up")
     assert "screen was lost" in board.show(poisoned.id)["card"]["warnings"][0]
@@ -221,7 +221,7 @@ def test_after_a_reboot_sessions_are_listed_and_can_be_restored(board):
     (elsewhere := board.project / "elsewhere").mkdir()
     secret = {"TOY_HOME": "/accounts/work", "SOME_KEY": "hunter2-never-on-disk"}
     agents = [board.start("toy", "--cwd", elsewhere, "--", "--yolo", env=secret) for _ in range(5)]
-    shell, plain, stopped = board.start("shell"), Puppet(board).id, board.start("toy")
+    shell, plain, stopped = board.start("shell"), ScriptedProgram(board).id, board.start("toy")
     board.json("stop", stopped)
     board.json("type", shell, "cd elsewhere; echo in $PWD\r")
     board.wait_for_text(shell, f"in {elsewhere}")
@@ -272,8 +272,8 @@ def while_there_is_no_sidecar(board, damage):
 
 
 def test_a_damaged_database_is_set_aside_and_the_sessions_go_on(board):
-    puppet = Puppet(board, "--name", "survivor")
-    puppet.say(report("blocked", "Still there?"))
+    program = ScriptedProgram(board, "--name", "survivor")
+    program.say(report("blocked", "Still there?"))
 
     def damage(state):
         (state / "callboard.db").write_bytes(b"not a database" * 1000)
@@ -282,23 +282,23 @@ def test_a_damaged_database_is_set_aside_and_the_sessions_go_on(board):
     while_there_is_no_sidecar(board, damage)
     aside = re.search(r"It is now (.*)\.$", board.json("status")["warnings"][0])[1]
     assert (board.callboard_home / aside).read_bytes().startswith(b"not a database")
-    assert (board.show("survivor")["pid"], board.text("survivor")) == (puppet.pid, "ready")
-    assert board.ask(puppet.id)["text"] == "Still there?"
+    assert (board.show("survivor")["pid"], board.text("survivor")) == (program.pid, "ready")
+    assert board.ask(program.id)["text"] == "Still there?"
 
 
 @pytest.mark.parametrize("garbage", [b"", b"garbage" * 100, None], ids=["empty", "foreign", "flipped"])
 def test_a_damaged_journal_is_set_aside_and_the_session_goes_on(board, garbage):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     board.json("restart")
-    puppet.say("after the checkpoint")
+    program.say("after the checkpoint")
 
     def damage(state):
-        path = state / "journals" / puppet.id / "checkpoint"
+        path = state / "journals" / program.id / "checkpoint"
         path.write_bytes(path.read_bytes()[:-9] + b"\xff" * 9 if garbage is None else garbage)
 
     while_there_is_no_sidecar(board, damage)
-    assert "after the checkpoint" in board.text(puppet.id)
-    assert "damaged" in board.show(puppet.id)["card"]["warnings"][0]
+    assert "after the checkpoint" in board.text(program.id)
+    assert "damaged" in board.show(program.id)["card"]["warnings"][0]
     assert list((board.callboard_home / "state" / "journals" / "damaged").glob("*/checkpoint"))
 
 
@@ -316,30 +316,30 @@ def small_disk(board):
 
 
 def test_a_full_disk_costs_scrollback_on_disk_and_never_a_session(board, small_disk):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     with pytest.raises(OSError, match="No space"):
         (small_disk / "filler").write_bytes(bytes(8 << 20))
     flood = "".join(f"line {number} {'x' * 80}\r\n" for number in range(10_000))
-    puppet.say(flood + "while full" + report("blocked", "Anyone?"))
-    assert board.text(puppet.id).endswith("while full")
-    assert "No space left" in str(board.show(puppet.id)["card"]["warnings"])
-    assert board.ask(puppet.id)["text"] == "Anyone?"
-    late = Puppet(board)
+    program.say(flood + "while full" + report("blocked", "Anyone?"))
+    assert board.text(program.id).endswith("while full")
+    assert "No space left" in str(board.show(program.id)["card"]["warnings"])
+    assert board.ask(program.id)["text"] == "Anyone?"
+    late = ScriptedProgram(board)
 
     board.kill_sidecar()
     late.say("alive")
     assert "alive" in board.text(late.id)
     (small_disk / "filler").unlink()
-    puppet.say(flood + "with room again" + report("idle"))
-    board.row(puppet.id, lambda row: row["card"]["warnings"] == [])
+    program.say(flood + "with room again" + report("idle"))
+    board.row(program.id, lambda row: row["card"]["warnings"] == [])
     board.kill_sidecar()
-    assert board.text(puppet.id).endswith(f"line 9999 {'x' * 80}\nwith room again")
+    assert board.text(program.id).endswith(f"line 9999 {'x' * 80}\nwith room again")
 
 
 def test_the_journal_stays_small(board):
-    puppet = Puppet(board)
-    puppet.say((b"x" * 100 + b"\r\n") * 300_000)
-    folder = board.callboard_home / "state" / "journals" / puppet.id
+    program = ScriptedProgram(board)
+    program.say((b"x" * 100 + b"\r\n") * 300_000)
+    folder = board.callboard_home / "state" / "journals" / program.id
     assert sum(path.stat().st_size for path in folder.iterdir()) < 16 << 20
 
 

@@ -16,7 +16,7 @@ import pytest
 from support import toy, xterm
 from support.board import eventually
 from support.copies import copy_package
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -24,28 +24,28 @@ THEME = {"foreground": "#112233", "background": "#fafbfc"}
 
 
 def test_each_query_is_answered_once_and_reaches_no_viewer(board):
-    puppet = Puppet(board)
-    board.viewer(puppet.id, theme=THEME).close()
+    program = ScriptedProgram(board)
+    board.viewer(program.id, theme=THEME).close()
     viewers, replies = [], []
     for _ in range(3):
-        before = len(puppet.heard())
-        puppet.say("\x1b[3;7H\x1b[c\x1b[6n\x1b]11;?\x1b\\\x1b]7501;?\a")
-        replies.append(puppet.heard()[before:])
-        viewers.append(board.viewer(puppet.id))
+        before = len(program.heard())
+        program.say("\x1b[3;7H\x1b[c\x1b[6n\x1b]11;?\x1b\\\x1b]7501;?\a")
+        replies.append(program.heard()[before:])
+        viewers.append(board.viewer(program.id))
     assert replies == [replies[0]] * 3
     assert replies[0].startswith(b"\x1b[?") and replies[0].count(b"\x1b[?") == 1
     assert replies[0].endswith(b"c\x1b[3;7R\x1b]11;rgb:fafa/fbfb/fcfc\x1b\\\x1b]7501;?\a")
 
-    heard = puppet.heard()
-    puppet.say("the end")
+    heard = program.heard()
+    program.say("the end")
     for viewer in viewers:
         viewer.wait_for(b"the end")
         assert xterm.show(bytes(viewer.output), 120, 32).replies == ""
     board.kill_sidecar()
-    board.viewer(puppet.id)
-    assert puppet.heard() == heard
-    puppet.say("\x1b]11;?\x1b\\")
-    assert b"fafa/fbfb/fcfc" in puppet.heard()[len(heard) :]
+    board.viewer(program.id)
+    assert program.heard() == heard
+    program.say("\x1b]11;?\x1b\\")
+    assert b"fafa/fbfb/fcfc" in program.heard()[len(heard) :]
 
 
 def test_the_viewer_that_types_owns_the_size(board):
@@ -78,15 +78,15 @@ def test_the_viewer_that_types_owns_the_size(board):
 @pytest.mark.parametrize("engine", ["ghostty", "pyte"])
 def test_modes_are_back_after_a_flood_and_a_crash(board, engine):
     board.env["CALLBOARD_SCREEN"] = engine
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     assert board.json("status")["screenEngine"] == engine
     modes = b"\x1b[>1u\x1b[?2004h\x1b[?1002h\x1b[?1006h\x1b[?1004h\x1b[?1h\x1b]0;A title\a"
     flood = b"".join(
         b"\x1b[3%dmline %d %b\r\n" % (number % 8, number, b"x" * 100) for number in range(90_000)
     )
-    puppet.say(modes + flood)
+    program.say(modes + flood)
     board.kill_sidecar()
-    after = xterm.show(bytes(board.viewer(puppet.id).output), 120, 32)
+    after = xterm.show(bytes(board.viewer(program.id).output), 120, 32)
     original = xterm.show(modes + flood[-20_000:], 120, 32)
     assert (after.modes, after.title, after.visible, after.cursor) == (
         original.modes,
@@ -98,18 +98,18 @@ def test_modes_are_back_after_a_flood_and_a_crash(board, engine):
 
 
 def test_a_viewer_that_joins_midway_ends_like_one_that_was_always_there(board):
-    puppet = Puppet(board, "--cols", 40, "--rows", 8)
+    program = ScriptedProgram(board, "--cols", 40, "--rows", 8)
     output = "".join(
         f"\x1b[{number % 8 + 1};{number % 30 + 1}H\x1b[38;2;{number};0;9m漢字 {number}\x1b]0;t{number}\a"
         + {50: "\x1b[?1049h", 150: "\x1b[?1049l"}.get(number, "\r\n" * (number % 3))
         for number in range(200)
     ).encode()
-    always, late = board.viewer(puppet.id), []
+    always, late = board.viewer(program.id), []
     cuts = [0, *sorted(random.Random(11).sample(range(len(output)), 12)), len(output)]
     for start, end in itertools.pairwise(cuts):
-        puppet.start_saying(output[start:end])
-        late.append(board.viewer(puppet.id))
-    puppet.say("END")
+        program.start_saying(output[start:end])
+        late.append(board.viewer(program.id))
+    program.say("END")
     views = []
     with xterm.Xterm() as oracle:
         for viewer in (always, *late):
@@ -121,27 +121,27 @@ def test_a_viewer_that_joins_midway_ends_like_one_that_was_always_there(board):
 
 
 def test_a_slow_viewer_slows_nobody_and_gets_a_fresh_snapshot(board):
-    puppet = Puppet(board)
-    slow = board.viewer(puppet.id)
+    program = ScriptedProgram(board)
+    slow = board.viewer(program.id)
     flood = b"".join(b"%08d %b\r\n" % (number, b"x" * 90) for number in range(300_000))
-    puppet.say(flood + b"the end")
+    program.say(flood + b"the end")
     slow.wait_for(b"the end")
     assert len(slow.output) < len(flood) / 2
-    assert xterm.show(slow.frames[-1], 120, 32).text == board.text(puppet.id)
+    assert xterm.show(slow.frames[-1], 120, 32).text == board.text(program.id)
 
 
 def test_keys_arrive_exactly_as_they_were_typed(board):
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     keys = (
         b"\x1b[13;2u\x03\x1b[<0;5;5M\xff\xfe\x00\x1b[200~"
         + random.Random(1).randbytes(3 << 20)
         + b"\x1b[201~END"
     )
     keys = keys.replace(b"\x1b[0n", b"")
-    viewer = board.viewer(puppet.id)
+    viewer = board.viewer(program.id)
     viewer.type(keys)
-    puppet.wait_to_hear(b"\x1b[201~END")
-    assert puppet.heard() == keys
+    program.wait_to_hear(b"\x1b[201~END")
+    assert program.heard() == keys
 
 
 def test_ctrl_c_interrupts_and_no_signal_is_left_ignored(board):
@@ -198,18 +198,18 @@ class OwnTerminal:
 
 @pytest.mark.parametrize("ending", ["ctrl-]", "kitty ctrl-]", "signal", "stop"])
 def test_attach_puts_the_terminal_back_however_it_ends(board, ending):
-    puppet = Puppet(board)
-    puppet.say("\x1b[?1049h\x1b[>1u\x1b[?2004h\x1b[?1003h\x1b[?1006h\x1b[?25l\x1b[3;9r\x1b[31mfull screen")
-    own = OwnTerminal(board, "attach", puppet.id)
+    program = ScriptedProgram(board)
+    program.say("\x1b[?1049h\x1b[>1u\x1b[?2004h\x1b[?1003h\x1b[?1006h\x1b[?25l\x1b[3;9r\x1b[31mfull screen")
+    own = OwnTerminal(board, "attach", program.id)
     own.wait_for(b"full screen")
     assert termios.tcgetattr(own.slave) != own.settings
     os.write(own.master, b"typed\x03")
-    puppet.wait_to_hear(b"typed\x03")
+    program.wait_to_hear(b"typed\x03")
     {
         "ctrl-]": lambda: os.write(own.master, b"\x1d"),
         "kitty ctrl-]": lambda: os.write(own.master, b"\x1b[93;5u"),
         "signal": lambda: own.process.send_signal(signal.SIGTERM),
-        "stop": lambda: board.json("stop", puppet.id),
+        "stop": lambda: board.json("stop", program.id),
     }[ending]()
     own.wait_for(b"]\r\n")
     own.process.wait(60)
@@ -217,7 +217,7 @@ def test_attach_puts_the_terminal_back_however_it_ends(board, ending):
     view = xterm.show(own.output)
     assert (view.modes, view.alternate) == (xterm.show(b"").modes, None)
     assert view.history[0] == "my own history"
-    assert (board.show(puppet.id)["state"] == "ended") == (ending == "stop")
+    assert (board.show(program.id)["state"] == "ended") == (ending == "stop")
     own.close()
 
 

@@ -10,7 +10,7 @@ import pytest
 from callboard.core.activity import Activity
 from callboard.store import activity
 from callboard.store.database import Store
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 SECRET = "hunter2-is-secret"
 
@@ -21,7 +21,7 @@ def told(events):
 
 @pytest.mark.slow
 def test_it_tells_who_did_what_and_keeps_no_secret(board):
-    agent = Puppet(board, "--name", "agent", env={"API_KEY": SECRET})
+    agent = ScriptedProgram(board, "--name", "agent", env={"API_KEY": SECRET})
     env, feed = agent.environment(), board.feed
     agent.say(report("blocked", "Password?", kind="permission"))
     key = board.ask(agent.id)["key"]

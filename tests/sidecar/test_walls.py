@@ -13,7 +13,7 @@ import pytest
 from support.agents_cli import AgentsCli, attend, attention, reset, row, upsert
 from support.board import Board, eventually
 from support.peer import Peers
-from support.programs import Puppet
+from support.programs import ScriptedProgram
 from support.transcripts import Transcript
 
 pytestmark = pytest.mark.slow
@@ -32,7 +32,7 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(board):
     board.configure("[sessions]\nmax_live = 2\nkeep_ended = 1")
     talk = Transcript(board.home)
     talk.write(talk.prompt("before"))
-    puppet = Puppet(board)
+    program = ScriptedProgram(board)
     eventually(lambda: board.json("history", "before")["total"], "the index")
     sidecar = psutil.Process(board.pid())
     ours = [sidecar, *(child for child in sidecar.children() if "indexer" in child.cmdline())]
@@ -44,23 +44,23 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(board):
     client.socket.sendall(b"Content-Length: %d\r\n\r\n" % (4096 * MIB))
     assert "16 MiB" in client.response()["error"]["message"]
     for verb in ("type", "send"):
-        assert "16 MiB" in board.refusal(verb, puppet.id, "--stdin", stdin=b"x" * (16 * MIB + 1))["message"]
-    viewer = board.viewer(puppet.id)
+        assert "16 MiB" in board.refusal(verb, program.id, "--stdin", stdin=b"x" * (16 * MIB + 1))["message"]
+    viewer = board.viewer(program.id)
     viewer.socket.sendall(b"I\xff\xff\xff\xff")
     assert not viewer.receive()
     assert "1000" in board.refusal("start", "--cols", 1001, "--", "cat", status=2)["message"]
     assert "500" in board.refusal("start", "--rows", 501, "--", "cat", status=2)["message"]
-    assert "80" in board.refusal("rename", puppet.id, "n" * 81)["message"]
-    assert "200" in board.refusal("context", puppet.id, "c" * 201)["message"]
+    assert "80" in board.refusal("rename", program.id, "n" * 81)["message"]
+    assert "200" in board.refusal("context", program.id, "c" * 201)["message"]
 
-    board.viewer(puppet.id)
+    board.viewer(program.id)
     # More than the cap: of one string, and of what is owed to a viewer that never reads.
-    puppet.say(b"\x1b]0;" + b"x" * (200 * MIB) + b"\a")
-    puppet.say(b"\r" * (200 * MIB))
+    program.say(b"\x1b]0;" + b"x" * (200 * MIB) + b"\a")
+    program.say(b"\r" * (200 * MIB))
     # A status report past its limit, and more lines than the scrollback has.
-    puppet.say(b"\x1b]7501;state=done:app=" + b"x" * 4096 + b"\a" + b"a line\r\n" * 10_000)
-    assert board.show(puppet.id)["state"] == "unknown"
-    assert 5000 <= board.text(puppet.id, "--all").count("\n") < 6000
+    program.say(b"\x1b]7501;state=done:app=" + b"x" * 4096 + b"\a" + b"a line\r\n" * 10_000)
+    assert board.show(program.id)["state"] == "unknown"
+    assert 5000 <= board.text(program.id, "--all").count("\n") < 6000
 
     with talk.path.open("ab") as file:
         file.truncate(file.tell() + 256 * MIB)

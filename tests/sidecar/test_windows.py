@@ -6,7 +6,7 @@ import pytest
 
 from support.board import eventually, is_running, kill
 from support.clients import Feed, RpcError
-from support.programs import Puppet, report
+from support.programs import ScriptedProgram, report
 
 pytestmark = pytest.mark.slow
 
@@ -29,8 +29,8 @@ class Window(Feed):
         return order
 
 
-def inside(puppet):
-    return {name: puppet.environment()[name] for name in ("CALLBOARD_TOKEN", "CALLBOARD_SESSION_ID")}
+def inside(program):
+    return {name: program.environment()[name] for name in ("CALLBOARD_TOKEN", "CALLBOARD_SESSION_ID")}
 
 
 def result(process, status=0):
@@ -53,12 +53,12 @@ def test_with_no_window_they_refuse_and_start_nothing(board):
 
 
 def test_a_call_from_a_session_goes_to_its_own_window_and_not_to_the_one_used_last(board):
-    parent, stray = Puppet(board, "--name", "parent"), Puppet(board, "--name", "stray")
+    parent, stray = ScriptedProgram(board, "--name", "parent"), ScriptedProgram(board, "--name", "stray")
     own, clicked = Window(board, "own", parent.id), Window(board, "clicked", focused=True)
     assert board.show(parent.id)["windows"] == ["id-own"]
     assert clicked.told("window/others")[-1] == {"windows": [{"name": "own", "sessions": [parent.id]}]}
 
-    child = Puppet(board, "--name", "child", env=inside(parent))
+    child = ScriptedProgram(board, "--name", "child", env=inside(parent))
     order = own.open_tab()
     assert (order["session"]["id"], order["focus"]) == (child.id, False)
     board.start("--no-tab", "--name", "quiet", "--", "cat", env=inside(parent))
@@ -123,10 +123,10 @@ def test_an_overlay_gives_its_exit_code_and_never_outlasts_its_caller(board):
 
 
 def test_a_status_line_alerts_nobody_and_links_are_read_without_acting(board):
-    puppet = Puppet(board, "--name", "api")
+    program = ScriptedProgram(board, "--name", "api")
     with Window(board, "only", focused=True) as window:
-        assert board.json("notify", "Built 3/5", env=inside(puppet))["session"]["statusLine"] == "Built 3/5"
-        assert board.refusal("notify", "a\x1b[2J", env=inside(puppet))["code"] == "bad_text"
+        assert board.json("notify", "Built 3/5", env=inside(program))["session"]["statusLine"] == "Built 3/5"
+        assert board.refusal("notify", "a\x1b[2J", env=inside(program))["code"] == "bad_text"
         assert board.json("notify", "", "--session", "api")["session"]["statusLine"] == ""
         assert window.notices() == []
 
@@ -136,9 +136,9 @@ def test_a_status_line_alerts_nobody_and_links_are_read_without_acting(board):
             given = {"path": path, "query": query, "cwd": str(board.root), "env": board.env} | defaults
             return window.call("link/read", **given)["meaning"]
 
-        puppet.say(report("blocked", "Go on?"))
-        assert read("--ask", board.ask(puppet.id)["key"]) == {"action": "ask", "session": puppet.id}
-        assert read("--resume", "api") == read("api") == {"action": "session", "session": puppet.id}
+        program.say(report("blocked", "Go on?"))
+        assert read("--ask", board.ask(program.id)["key"]) == {"action": "ask", "session": program.id}
+        assert read("--resume", "api") == read("api") == {"action": "session", "session": program.id}
         (board.root / "docs").symlink_to(board.home)
         offer = read(
             *("--new", "--harness", "shell", "--cwd", "docs", "--prompt", "ls\u202e"),
@@ -159,4 +159,4 @@ def test_a_status_line_alerts_nobody_and_links_are_read_without_acting(board):
     assert board.refusal("link", "api", "--new", status=2)["code"] == "bad_params"
     assert board.refusal("link", "--ask", "nope")["code"] == "stale_ask"
     assert board.refusal("link", "--resume", "nope")["code"] == "unknown_session"
-    assert board.run("link", "api").stdout == f"code-oss://callboard.callboard/session/{puppet.id}\n"
+    assert board.run("link", "api").stdout == f"code-oss://callboard.callboard/session/{program.id}\n"

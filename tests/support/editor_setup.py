@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import Error, sync_playwright
 
-from support import agents, away, extension
+from support import agents, extension, no_checkout
 from support.board import CLI
 from support.editor import Editor
 from support.editor_board import EditorBoard
@@ -53,7 +53,7 @@ def running_editor(board: EditorBoard, vsix: Path | None = None) -> Iterator[Edi
         )
         # As if it had been opened from inside some session. The extension must not act as that one.
         inherited = {"CALLBOARD_SESSION_ID": "long-gone", "CALLBOARD_TOKEN": "long-gone"}
-        editor = Editor(board.root, board.env | inherited, browser, away.prefix() if vsix else [])
+        editor = Editor(board.root, board.env | inherited, browser, no_checkout.prefix() if vsix else [])
         if vsix:
             editor.install(vsix)
         else:

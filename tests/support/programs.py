@@ -11,7 +11,7 @@ import psutil
 from support.board import eventually
 
 # Says what is in the file `say` whenever it gets SIGUSR1, and keeps what it is told in the file `heard`.
-PUPPET = """
+SCRIPTED_PROGRAM = """
 import os, signal, tty
 tty.setraw(0)
 def say(*_):
@@ -41,13 +41,13 @@ def report(state, msg=None, **fields):
     )
 
 
-class Puppet:
+class ScriptedProgram:
     """A session whose output the test dictates, and whose input it can read."""
 
     def __init__(self, board, *flags, **options):
         self.board, self.folder = board, Path(tempfile.mkdtemp(dir=board.root)) / "app"
         self.folder.mkdir()
-        self.id = board.start_python(PUPPET, "--cwd", self.folder, *flags, **options)
+        self.id = board.start_python(SCRIPTED_PROGRAM, "--cwd", self.folder, *flags, **options)
         board.wait_for_text(self.id, "ready")
         self.pid = board.show(self.id)["pid"]
         self._count = self._heard_to = 0
@@ -55,7 +55,7 @@ class Puppet:
     def start_saying(self, output):
         (self.folder / "say").write_bytes(output.encode() if isinstance(output, str) else output)
         os.kill(self.pid, signal.SIGUSR1)
-        eventually(lambda: not (self.folder / "say").exists(), "the puppet to speak")
+        eventually(lambda: not (self.folder / "say").exists(), "the program to print")
 
     def say(self, output):
         """Returns once the sidecar has read it all: a status query at the end has been answered."""

@@ -63,7 +63,7 @@ class Repo:
         return {file: file.read_bytes() for file in (self.path / ".git").rglob("*") if file.is_file()}
 
 
-class Hand:
+class ScriptedAgent:
     """A session that echoes what it is typed, so it reports the states that the test gives it."""
 
     def __init__(self, board, cwd, **params):

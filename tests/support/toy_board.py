@@ -39,5 +39,5 @@ def wait_until_stalled(pid):
     eventually(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED, "the toy to stall")
 
 
-def go_on(pid):
+def unstall(pid):
     os.kill(pid, signal.SIGCONT)

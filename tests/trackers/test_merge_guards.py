@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 
 pytestmark = pytest.mark.slow
 
@@ -80,6 +80,6 @@ def test_a_pull_request_of_a_renamed_repository_is_merged_by_its_address(board, 
 
 def test_a_renamed_repository_is_not_taken_for_a_fork(board, github, app):
     github.rename("acme/app", "apex/shop")
-    hand = Hand(board, board.project, worktree="mine")
+    agent = ScriptedAgent(board, board.project, worktree="mine")
     number = app.pull("Title", "mine")
-    assert listed(board)[number]["sessions"] == [hand.id]
+    assert listed(board)[number]["sessions"] == [agent.id]

@@ -13,7 +13,7 @@ from callboard.errors import Refusal
 from callboard.trackers import linear as linear_client
 from support.calls import refused, token_of
 from support.programs import write_script
-from support.repos import Hand, Repo
+from support.repos import Repo, ScriptedAgent
 from support.trackers import LINEAR_KEY, Linear
 
 pytestmark = pytest.mark.slow
@@ -64,13 +64,13 @@ def test_each_repository_comes_as_it_answers_and_is_read_once_for_all(board, git
 def test_sessions_that_follow_their_pull_requests_add_no_reading_within_the_minute(board, github):
     app = github.host(Repo.create(board.project, {"a": "a"}), "acme/app")
     listed = caller(board, "prs/list", "repositories")
-    hands = [Hand(board, board.project, worktree=branch) for branch in ("one", "two")]
+    agents = [ScriptedAgent(board, board.project, worktree=branch) for branch in ("one", "two")]
     for branch in ("one", "two"):
         app.pull("Title", branch, "PENDING")
     began = time.monotonic()
-    assert [pull["sessions"] for pull in listed()[0]["pullRequests"]] == [[hands[1].id], [hands[0].id]]
-    for hand in hands:
-        with hand.turn():
+    assert [pull["sessions"] for pull in listed()[0]["pullRequests"]] == [[agents[1].id], [agents[0].id]]
+    for agent in agents:
+        with agent.turn():
             pass
     # It joins any reading that is under way.
     listed()

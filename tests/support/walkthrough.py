@@ -3,7 +3,7 @@
 from support.board import eventually, is_running
 
 
-def tell_the_story(board):
+def walk_through_a_session(board):
     assert board.json("status")["sidecar"] is None
     session = board.json("start", "shell", "--name", "work", "--cols", 90, "--rows", 20)["session"]
     assert (session["harness"], session["cwd"], session["cols"]) == ("shell", str(board.project), 90)
