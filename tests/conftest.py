@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from support import network
 from support.model import Model
+from support.sharing import SharesBoard
 
 pytest_plugins = ["support.fixtures", "support.toy_board"]
 
@@ -32,6 +33,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
         if (folder := item.path.parent.name) in ("editor", "install", "views"):
             item.add_marker(pytest.mark.xdist_group(folder))
+        elif item.cls and issubclass(item.cls, SharesBoard):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}.{item.cls.__name__}"))
 
 
 def pytest_report_header() -> str:

@@ -10,8 +10,9 @@ import pytest
 
 from support import agents, transcripts
 from support.board import command_line, eventually, is_running, kill
-from support.calls import environment_of
+from support.calls import token_of
 from support.model import HELLO
+from support.sharing import SharesBoard, shared
 from support.tools import unavailable
 from support.transcripts import PROJECT, Transcript, line
 
@@ -30,9 +31,14 @@ def ids(board, *args):
     return [each["id"] for each in indexed(board, *args)["conversations"]]
 
 
-def test_the_commands(board):
+def test_with_no_transcripts_no_indexer_starts(board):
     assert board.run("history").stdout == "No conversations.\n"
     assert indexer(board) is None
+
+
+@shared
+def old(board):
+    """Three conversations of March 2020, each with a torn line, beside one recording of each harness."""
     transcripts.install(board.home, "claude", "codex", "gemini", "opencode")
     start = datetime(2020, 3, 1, 12, tzinfo=UTC)
     old = [
@@ -40,87 +46,124 @@ def test_the_commands(board):
     ]
     for talk in old:
         talk.write(talk.prompt("An old walrus \x1b[31m"), talk.reply("Yes"), b"torn\n")
+    indexed(board)
+    return old
 
-    found = indexed(board, "walrus", "--limit", 1)
-    assert (found["total"], len(found["conversations"])) == (7, 1)
-    assert {"id", "harness", "title", "cwd", "updatedAt"} <= found["conversations"][0].keys()
-    assert ids(board, "walrus", "--cwd", "/a", "--limit", 2) == [old[1].id, old[0].id]
-    assert ids(board, "--since", "2020-03-02", "--until", "2020-03-02", "--limit", 1) == [old[1].id]
-    (codex,) = ids(board, "迁移", "--harness", "codex", "--limit", 1)
-    listed = board.run("history", "old", "--limit", 2)
-    assert f"{old[2].id}  claude   2020-03-03  An old walrus ␛[31m  /ab" in listed.stdout
-    assert "1 more" in listed.stdout and "3 transcripts have parts that were skipped" in listed.stderr
 
-    assert board.run("reply", codex[:13]).stdout == "bye\n"
-    assert "  $ make test  (exit 2)\n    make: ***" in board.run("log", codex, "--filter", "failures").stdout
-    assert "-two\n    +2\n" in board.run("log", codex, "--path", "app.py").stdout
-    assert {each["role"] for each in board.json("log", codex, "--role", "user,system")["entries"]} == {
-        "user",
-        "system",
-    }
-    assert "Lines that are torn" in board.run("log", old[0].id).stderr
-    shown = board.run("work", codex).stdout
-    assert "make test  (failed, exit 2)" in shown and "cost          unknown" in shown
+@shared
+def codex(board, old):
+    """The id of the conversation that was recorded from Codex."""
+    (found,) = ids(board, "迁移", "--harness", "codex", "--limit", 1)
+    return found
 
-    usage = board.json("usage", "--cwd", PROJECT)
-    costs = {each["harness"]: each["costUsd"] for each in usage["accounts"]}
-    assert costs == {"claude": 0.1026, "codex": None, "gemini": None, "opencode": 0.0567}
-    assert ([each["name"] for each in usage["projects"]], usage["total"]["unpricedTokens"]) == (
-        [PROJECT],
-        24 * 1230,
-    )
-    days = board.json("usage", "--until", "2021-01-01")["days"]
-    assert [(day["name"], day["tokens"]["total"]) for day in days] == [
-        (f"2020-03-0{n}", 110) for n in (1, 2, 3)
-    ]
-    assert "$0.16 + unknown" in board.run("usage").stdout
 
-    shell = board.start("--name", "walrus keeper", "--", "cat")
-    hits = board.json("search", "walr", "--limit", 2)["hits"]
-    assert [(hit["kind"], hit["sessionId"]) for hit in hits] == [("session", shell)] + [
-        ("conversation", None)
-    ] * 2
-    assert "You: " in hits[1]["preview"]
-    assert "https://github.com/acme/api/pull/412" in board.run("search", "acme 412").stdout
-    assert board.json("log", shell)["entries"] == []
+@pytest.mark.usefixtures("old")
+class TestTheCommands(SharesBoard):
+    def test_history_counts_the_matches_beyond_its_limit(self, board):
+        found = indexed(board, "walrus", "--limit", 1)
+        assert (found["total"], len(found["conversations"])) == (7, 1)
+        assert {"id", "harness", "title", "cwd", "updatedAt"} <= found["conversations"][0].keys()
 
-    refused = [
-        ("log", "nobody"),
-        ("log", codex, "--after", "x"),
-        ("history", "--since", "x"),
-        ("usage", "--harness", "x"),
-    ]
-    codes = ["unknown_session", "stale_cursor", "bad_time", "unknown_harness"]
-    assert [board.refusal(*args)["code"] for args in refused] == codes
+    def test_history_filters_by_folder(self, board, old):
+        assert ids(board, "walrus", "--cwd", "/a", "--limit", 2) == [old[1].id, old[0].id]
 
-    # A recap needs no session.
-    board.configure('[harness.codex]\ncommand = "cat"')
-    assert "- Add cache (begun)" in board.json("handoff", codex, "codex", "--cwd", board.project)["recap"]
+    def test_history_filters_by_day(self, board, old):
+        assert ids(board, "--since", "2020-03-02", "--until", "2020-03-02", "--limit", 1) == [old[1].id]
 
-    # An agent sees only its own project.
-    own = Transcript(board.home, board.project)
-    own.write(own.prompt("My walrus"), own.reply("Mine"))
-    environment = environment_of(board.show(shell))
-    agent = {"CALLBOARD_TOKEN": environment["CALLBOARD_TOKEN"]}
-    found = board.json("history", "walrus", env=agent)
-    assert ([each["id"] for each in found["conversations"]], found["total"], found["warnings"]) == (
-        [own.id],
-        1,
-        [],
-    )
-    assert board.json("usage", env=agent)["total"]["tokens"]["total"] == 110
-    assert board.json("reply", own.id, env=agent)["reply"] == "Mine"
-    assert [board.refusal(verb, codex, env=agent)["code"] for verb in ("log", "reply", "work")] == [
-        "forbidden"
-    ] * 3
+    def test_the_printed_list_says_what_it_leaves_out(self, board, old):
+        listed = board.run("history", "old", "--limit", 2)
+        assert f"{old[2].id}  claude   2020-03-03  An old walrus ␛[31m  /ab" in listed.stdout
+        assert "1 more" in listed.stdout and "3 transcripts have parts that were skipped" in listed.stderr
 
-    # Another account, first by its variable and then by name.
-    other = Transcript(board.home, folder="other")
+    def test_reply_takes_the_start_of_an_id(self, board, codex):
+        assert board.run("reply", codex[:13]).stdout == "bye\n"
+
+    def test_log_filters_by_failure_path_or_role(self, board, codex):
+        failures = board.run("log", codex, "--filter", "failures").stdout
+        assert "  $ make test  (exit 2)\n    make: ***" in failures
+        assert "-two\n    +2\n" in board.run("log", codex, "--path", "app.py").stdout
+        entries = board.json("log", codex, "--role", "user,system")["entries"]
+        assert {each["role"] for each in entries} == {"user", "system"}
+
+    def test_log_warns_of_torn_lines(self, board, old):
+        assert "Lines that are torn" in board.run("log", old[0].id).stderr
+
+    def test_a_session_without_a_conversation_has_an_empty_log(self, board):
+        assert board.json("log", board.start("--", "cat"))["entries"] == []
+
+    def test_work_sums_a_conversation_up(self, board, codex):
+        shown = board.run("work", codex).stdout
+        assert "make test  (failed, exit 2)" in shown and "cost          unknown" in shown
+
+    def test_usage_tells_a_known_cost_from_an_unknown_one(self, board):
+        usage = board.json("usage", "--cwd", PROJECT)
+        costs = {each["harness"]: each["costUsd"] for each in usage["accounts"]}
+        assert costs == {"claude": 0.1026, "codex": None, "gemini": None, "opencode": 0.0567}
+        assert [each["name"] for each in usage["projects"]] == [PROJECT]
+        assert usage["total"]["unpricedTokens"] == 24 * 1230
+        assert "$0.16 + unknown" in board.run("usage").stdout
+
+    def test_usage_is_summed_by_day(self, board):
+        days = board.json("usage", "--until", "2021-01-01")["days"]
+        assert [(day["name"], day["tokens"]["total"]) for day in days] == [
+            (f"2020-03-0{n}", 110) for n in (1, 2, 3)
+        ]
+
+    def test_search_puts_sessions_before_conversations(self, board):
+        shell = board.start("--name", "walrus feeder", "--", "cat")
+        hits = board.json("search", "walr", "--limit", 2)["hits"]
+        expected = [("session", shell), ("conversation", None), ("conversation", None)]
+        assert [(hit["kind"], hit["sessionId"]) for hit in hits] == expected
+        assert "You: " in hits[1]["preview"]
+
+    def test_search_finds_a_pull_request_that_an_agent_made(self, board):
+        assert "https://github.com/acme/api/pull/412" in board.run("search", "acme 412").stdout
+
+    def test_bad_input_is_refused_with_its_own_code(self, board, codex):
+        assert board.refusal("log", "nobody")["code"] == "unknown_session"
+        assert board.refusal("log", codex, "--after", "x")["code"] == "stale_cursor"
+        assert board.refusal("history", "--since", "x")["code"] == "bad_time"
+        assert board.refusal("usage", "--harness", "x")["code"] == "unknown_harness"
+
+    def test_a_conversation_without_a_session_can_be_handed_off(self, board, codex):
+        board.configure('[harness.codex]\ncommand = "cat"')
+        assert "- Add cache (begun)" in board.json("handoff", codex, "codex", "--cwd", board.project)["recap"]
+
+
+@pytest.mark.usefixtures("old")
+class TestAnAgentsView(SharesBoard):
+    @shared
+    def own(board):
+        talk = Transcript(board.home, board.project)
+        return talk.write(talk.prompt("My walrus"), talk.reply("Mine"))
+
+    @shared
+    def agent(board, own):
+        """The environment of an agent in the project of `own`."""
+        return {"CALLBOARD_TOKEN": token_of(board.show(board.start("--", "cat")))}
+
+    def test_it_finds_only_its_own_projects_conversations(self, board, own, agent):
+        found = board.json("history", "walrus", env=agent)
+        assert [each["id"] for each in found["conversations"]] == [own.id]
+        assert (found["total"], found["warnings"]) == (1, [])
+
+    def test_it_sees_only_its_own_projects_usage(self, board, agent):
+        assert board.json("usage", env=agent)["total"]["tokens"]["total"] == 110
+
+    def test_it_reads_only_its_own_projects_conversations(self, board, own, codex, agent):
+        assert board.json("reply", own.id, env=agent)["reply"] == "Mine"
+        for verb in ("log", "reply", "work"):
+            assert board.refusal(verb, codex, env=agent)["code"] == "forbidden", verb
+
+
+def test_another_account_is_found_by_its_variable_and_later_by_its_name(board):
+    usual, other = Transcript(board.home), Transcript(board.home, folder="other")
+    usual.write(usual.prompt("A walrus"))
     other.write(other.prompt("A narwhal"))
-    assert (
-        board.json("history", "narwhal", env={"CLAUDE_CONFIG_DIR": str(board.home / "other")})["total"] == 1
-    )
-    board.rpc().call("accounts/add", harness="claude", name="work", folder=str(board.home / "other"))
+    assert ids(board) == [usual.id]
+    folder = str(board.home / "other")
+    assert board.json("history", "narwhal", env={"CLAUDE_CONFIG_DIR": folder})["total"] == 1
+    board.rpc().call("accounts/add", harness="claude", name="work", folder=folder)
     assert [each["account"] for each in indexed(board, "narwhal")["conversations"]] == ["work"]
 
 
@@ -137,50 +180,67 @@ def hooked(board, talk, *flags):
     return session, hook
 
 
-def test_a_row_follows_its_transcript(board):
-    talk = Transcript(board.home, board.project)
-    session, hook = hooked(board, talk)
-    hook("SessionStart", source="resume")
+class Resumed:
+    """A resumed Claude Code, whose hooks and transcript the test writes."""
+
+    def __init__(self, board):
+        self.board, self.talk = board, Transcript(board.home, board.project)
+        self.id, self.hook = hooked(board, self.talk)
+        self.hook("SessionStart", source="resume")
+
+    def turn(self, name, code):
+        """It makes a file and tests it. Returns what `reply` gave, when asked before the end was saved."""
+        talk, rpc = self.talk, self.board.rpc()
+        self.hook("UserPromptSubmit", prompt=name)
+        talk.write(talk.prompt(name), talk.creates(name, "x\n"), talk.command(f"pytest {name}", code=code))
+        self.board.row(self.id, lambda row: name in str(row["work"]["lastTest"]))
+        self.hook("Stop", last_assistant_message=f"Made {name}")
+        rpc.request("reply", session=self.id)
+        talk.write(talk.reply(f"Made {name}"))
+        return rpc.result()["reply"]
+
+    def news(self):
+        since = self.board.json("work", self.id)["since"]
+        files = [Path(each["path"]).name for each in since["files"]]
+        return since["reply"], files, since["lastTest"]["exitCode"]
+
+
+def test_a_row_follows_a_transcript_whose_folder_appears_late(board):
+    agent = Resumed(board)
+    talk = agent.talk
     # The harness's folder appears only now, and nobody asks for history.
     todos = talk.call("TodoWrite", {"todos": [{"content": "Ship", "status": "pending"}]})
     talk.write(
         line({"type": "ai-title", "aiTitle": "Caching"}), talk.prompt("Cache it"), todos, talk.reply("Cached")
     )
-    row = board.row(session, lambda row: row["lastWords"])
+    row = board.row(agent.id, lambda row: row["lastWords"])
     assert (row["title"], row["request"], row["lastWords"]) == ("Caching", "Cache it", "Cached")
     assert [task["text"] for task in row["checklist"]] == ["Ship"]
 
-    def turn(name, code):
-        hook("UserPromptSubmit", prompt=name)
-        talk.write(talk.prompt(name), talk.creates(name, "x\n"), talk.command(f"pytest {name}", code=code))
-        board.row(session, lambda row: name in str(row["work"]["lastTest"]))
-        hook("Stop", last_assistant_message=f"Made {name}")
-        # The harness says that its turn is over before it has saved the end.
-        rpc = board.rpc()
-        rpc.request("reply", session=session)
-        talk.write(talk.reply(f"Made {name}"))
-        assert rpc.result()["reply"] == f"Made {name}"
 
-    def since():
-        news = board.json("work", session)["since"]
-        return (
-            news["reply"],
-            [Path(each["path"]).name for each in news["files"]],
-            news["lastTest"]["exitCode"],
-        )
+class TestASessionsWork(SharesBoard):
+    def test_reply_waits_for_an_end_that_is_saved_after_the_turn_is_over(self, board):
+        agent = Resumed(board)
+        assert [agent.turn("a.py", 1), agent.turn("b.py", 0)] == ["Made a.py", "Made b.py"]
 
-    turn("a.py", 1)
-    board.json("seen", session)
-    turn("b.py", 0)
-    assert since() == ("Made b.py", ["b.py"], 0)
-    board.json("seen", session)
-    board.kill_sidecar()
-    assert since() == ("Made b.py", ["b.py"], 0)
-    assert board.show(session)["work"]["filesChanged"] == 2
-    assert indexed(board)["conversations"][0]["sessionId"] == session
+    def test_the_news_since_it_was_last_seen_outlives_the_sidecar(self, board):
+        agent = Resumed(board)
+        agent.turn("a.py", 1)
+        board.json("seen", agent.id)
+        agent.turn("b.py", 0)
+        assert agent.news() == ("Made b.py", ["b.py"], 0)
+        board.json("seen", agent.id)
+        board.kill_sidecar()
+        assert agent.news() == ("Made b.py", ["b.py"], 0)
+        assert board.show(agent.id)["work"]["filesChanged"] == 2
+        assert indexed(board)["conversations"][0]["sessionId"] == agent.id
 
-    hook("SessionStart", source="clear", session_id="another")
-    assert board.row(session, lambda row: not row["work"]["filesChanged"])["lastWords"] == ""
+    def test_a_cleared_conversation_empties_the_row(self, board):
+        agent = Resumed(board)
+        agent.turn("a.py", 0)
+        board.row(agent.id, lambda row: row["work"]["filesChanged"] and row["lastWords"])
+        agent.hook("SessionStart", source="clear", session_id="another")
+        assert board.row(agent.id, lambda row: not row["work"]["filesChanged"])["lastWords"] == ""
 
 
 def test_a_limit_on_cost_counts_only_what_its_session_spent(board):

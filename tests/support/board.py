@@ -249,6 +249,31 @@ class Board:
             path.read_text(errors="replace") for path in sorted(self.callboard_home.glob("logs/*"))
         )
 
+    @contextlib.contextmanager
+    def restored_afterwards(self):
+        """Removes the sessions that the block starts, closes its clients, and puts the config back."""
+        config = self.callboard_home / "config.toml"
+        settings = config.read_text() if config.exists() else ""
+        sessions, client_count = self._own_sessions(), len(self._clients)
+        yield
+        for client in self._clients[client_count:]:
+            client.close()
+        if config.exists() and config.read_text() != settings:
+            self.configure(settings)
+        for session in self._own_sessions() - sessions:
+            with Rpc(self.socket_path) as rpc:
+                rpc.call("stop", session=session)
+                rpc.call("rm", session=session, force=True)
+
+    def _own_sessions(self):
+        """Their ids. It starts no sidecar to find out."""
+        try:
+            with Rpc(self.socket_path) as rpc:
+                rows = rpc.call("ls", all=True)["sessions"]
+        except (FileNotFoundError, ConnectionRefusedError):
+            return set()
+        return {row["id"] for row in rows if row["scope"] == "local"}
+
     def close(self):
         for client in self._clients:
             client.close()
@@ -258,3 +283,13 @@ class Board:
             for leftover in sockets.iterdir():
                 leftover.unlink()
             sockets.resolve().rmdir()
+
+
+def board_in(folder):
+    """The body of a fixture of any scope. It fails at the end if the sidecar has logged an exception."""
+    board = Board(folder)
+    yield board
+    board.close()
+    log = board.log()
+    print(log[-5000:])
+    assert "Traceback" not in log, log[-5000:]

@@ -2,14 +2,9 @@
 
 import pytest
 
-from support.board import Board
+from support.board import board_in
 
 
 @pytest.fixture
 def board(tmp_path):
-    board = Board(tmp_path)
-    yield board
-    board.close()
-    log = board.log()
-    print(log[-5000:])
-    assert "Traceback" not in log
+    yield from board_in(tmp_path)
