@@ -1,12 +1,14 @@
 """Once a session is launched, each field of its record is written by one module."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
 import callboard
+from callboard.core.record import to_stored
 from callboard.core.turn import Turns
-from callboard.sessions.labels import LabelFields
+from callboard.sessions.launch import new_record
 
 PACKAGE = Path(callboard.__file__).parent
 # These fill in the record of a session that is not launched yet. They may not write a `session.record`.
@@ -15,33 +17,53 @@ BEFORE_LAUNCH = {
     "calls/starting.py",
     "projects/placing.py",
     "sessions/launch.py",
+    "sources/agents_cli/calls.py",
     "verbs/fork.py",
+    "verbs/probe.py",
     "verbs/resume.py",
     "verbs/start.py",
 }
 
 
-def written_fields(source, *, has_drafts=False):
-    """The fields that it assigns, and those in which it assigns or deletes an item."""
+OWNERS = {
+    "lifetime": "sessions/lifetime.py",
+    "foreground": "sessions/foreground.py",
+    "terminal": "sessions/session.py",
+    "warnings": "sessions/session.py",
+    "memo": "sessions/session.py",
+    "place": "sessions/session.py",
+    "work": "sessions/session.py",
+    "typed_to": "sessions/keyboard.py",
+    "portable_screen": "terminal/journaled_screen.py",
+    "budget": "sessions/limits.py",
+    "queue": "sessions/prompt_queue.py",
+    "answer_texts": "sessions/answering.py",
+}
+
+
+def written_fields(source, *, has_drafts):
+    """The fields of a record that it assigns, and those within which it assigns or deletes something."""
+    holder = r"\._?record" if has_drafts else r"\b_?record"
     for node in ast.walk(ast.parse(source)):
         if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
-            match node.value if isinstance(node, ast.Subscript) else node:
-                case ast.Attribute(value=ast.Attribute(attr="record" | "_record"), attr=field):
-                    yield field
-                case ast.Attribute(value=ast.Name(id="record"), attr=field) if not has_drafts:
-                    yield field
+            yield from re.findall(rf"^[\w.]*{holder}\.(\w+)", ast.unparse(node))
 
 
-def test_no_field_of_a_record_has_two_writers():
+def test_each_field_of_a_record_is_written_only_by_its_owner():
     writers = defaultdict(set)
     for path in PACKAGE.rglob("*.py"):
         name = path.relative_to(PACKAGE).as_posix()
         for field in written_fields(path.read_text("utf-8"), has_drafts=name in BEFORE_LAUNCH):
             writers[field].add(name)
-    assert writers["place"] == {"sessions/session.py"}
-    assert {field: names for field, names in writers.items() if len(names) > 1} == {}
-    # Labels sets its fields by name, so any other writer is a second one.
-    assert not writers.keys() & LabelFields.__annotations__.keys()
+    # The owner of the labels is handed only its own part, so it needs no line here.
+    assert writers == {field: {owner} for field, owner in OWNERS.items()}
+
+
+def test_no_two_fields_of_a_record_share_a_stored_key():
+    record = new_record("one", "/")
+    parts = [record.launch, record.labels, record.lifetime, record.foreground, record.terminal]
+    fields = sum(len(each.__struct_fields__) for each in [record, *parts]) - len(parts)
+    assert len(to_stored(record)) == fields
 
 
 def test_a_turn_an_ask_and_a_prompt_are_written_only_by_their_own_modules():

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import statistics
-import time
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -11,7 +10,6 @@ from unittest.mock import patch
 import psutil
 
 from benchmarks._timing import timed
-from callboard.core.record import Record
 from callboard.sessions import board as sidecar
 from callboard.sessions import launch
 from callboard.sessions.provenance import trace
@@ -38,17 +36,8 @@ async def _identify(board: Board) -> None:
     nest.write_text(NEST)
 
     async def start(harness: str | None, *args: object) -> None:
-        name = launch.new_id(own)
-        record = Record(
-            id=name,
-            harness=harness,
-            args=[str(arg) for arg in args],
-            cwd="/",
-            cols=80,
-            rows=24,
-            started_at=time.time(),
-            state=launch.new_state(name),
-        )
+        record = launch.new_record(launch.new_id(own), "/", (80, 24), args=map(str, args))
+        record.launch.harness = harness
         await launch.start(own, record, board.env)
 
     for _ in range(SESSIONS):

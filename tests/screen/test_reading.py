@@ -7,8 +7,7 @@ import tty
 
 import pytest
 
-from callboard.core.record import Record
-from callboard.sessions.launch import new_state
+from callboard.sessions.launch import new_record
 from callboard.terminal.posix.pty import Master
 from callboard.terminal.reader import TURN_SECONDS
 from callboard.terminal.screen import Theme, default_engine
@@ -28,7 +27,7 @@ class Program(Master):
         self._folder = folder
 
     def open_terminal(self):
-        record = Record(id="a", cwd="/", cols=80, rows=24, started_at=0, state=new_state("a"))
+        record = new_record("a", "/", (80, 24))
         settings = Settings(self._folder, self._folder / "faults", default_engine(), 100, Theme())
         return Terminal(record, self, settings, self)
 

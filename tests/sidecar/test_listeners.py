@@ -2,12 +2,10 @@
 
 import asyncio
 
-from callboard.core.asks import Asks
 from callboard.core.listeners import Listeners
-from callboard.core.record import Record
-from callboard.core.session_state import SessionState
 from callboard.sessions import loading
 from callboard.sessions.board import Board
+from callboard.sessions.launch import new_record
 from callboard.sessions.session_list import Added, Published, Removed
 from callboard.system.home import Home
 
@@ -43,8 +41,9 @@ def test_a_session_is_published_and_removed_past_listeners_that_raise(tmp_path, 
         for kind in (Added, Published, Removed):
             board.sessions.listen(kind, fail)
             board.sessions.listen(kind, note)
-        state = SessionState(asks=Asks(key_prefix="one-"), exited=True)
-        board.store.save(Record(id="one", cwd="/", started_at=1, cols=80, rows=24, state=state))
+        record = new_record("one", "/")
+        record.state.exited = True
+        board.store.save(record)
         # It ended in 1970, so it is pruned as soon as it is loaded.
         loading.load(board)
         board.store.close()

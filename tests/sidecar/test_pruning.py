@@ -4,9 +4,7 @@ import time
 
 import pytest
 
-from callboard.core.asks import Asks
-from callboard.core.record import Record
-from callboard.core.session_state import SessionState
+from callboard.sessions.launch import new_record
 from callboard.store.database import Store
 from support.board import eventually
 
@@ -55,8 +53,9 @@ def test_a_config_that_is_gone_lowers_no_limit(board, loss):
     eventually(lambda: not board.processes())
     store = Store(board.callboard_home / "state" / "callboard.db")
     for number in map(str, range(201)):
-        state = SessionState(asks=Asks(key_prefix=number), exited=True, since=time.time())
-        store.save(Record(id=number, cwd="/", started_at=time.time(), cols=80, rows=24, state=state))
+        record = new_record(number, "/")
+        record.state.exited, record.state.since = True, time.time()
+        store.save(record)
     store.close()
     if loss == "emptied":
         path.write_text("")

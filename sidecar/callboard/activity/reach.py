@@ -46,9 +46,9 @@ class Reach:
             project = session.record.place.project or self._project_of(session.record.cwd)
             if (own := self._granted_to(project)) is not None:
                 allowed = own if allowed is None else allowed & own
-            if session.record.by_person:
+            if session.record.launch.by_person:
                 return allowed
-            session = self._board.sessions.get(session.record.parent_id or "")
+            session = self._board.sessions.get(session.record.launch.parent_id or "")
         # Its parent has been forgotten, and with it what that one could read.
         return frozenset()
 

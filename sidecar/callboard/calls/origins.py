@@ -43,14 +43,16 @@ class Origin:
     def record(self) -> Record | None:
         """Not that of a shell in which someone ran the harness."""
         session, conversation = self.session, self.conversation
-        is_own = session and (conversation is None or session.record.harness == conversation.harness)
+        is_own = session and (conversation is None or session.record.launch.harness == conversation.harness)
         return session.record if session and is_own else None
 
 
 async def find_origin(call: Call, reference: str, *, to_resume: bool = False) -> Origin:
     """It changes nothing. What could mean two things means none."""
     history, session = call.parts.history, call.session_if_any(reference)
-    is_named = session and (reference in ("self", session.record.name) or reference.endswith(session.id))
+    is_named = session and (
+        reference in ("self", session.record.labels.name) or reference.endswith(session.id)
+    )
     if to_resume and session and is_named and session.launched_as.is_agent:
         # Its record is enough, so it comes back whatever state the history is in.
         return Origin(call.permitted(session), None)
@@ -82,9 +84,9 @@ async def as_ancestor(call: Call, origin: Origin, how: Literal["fork", "handoff"
 def inherited_title(call: Call, origin: Origin, how: Literal["fork", "hand-off"]) -> str:
     """Such as "Login (fork 2)". It is empty if nobody named the origin, and then the harness gives one."""
     record = origin.session.record if origin.session else None
-    if record is None or not (record.name or record.inherited_title):
+    if record is None or not (record.labels.name or record.labels.inherited_title):
         return ""
-    name = one_line(record.name or re.sub(r" \([^(]*\)$", "", record.inherited_title), 64)
+    name = one_line(record.labels.name or re.sub(r" \([^(]*\)$", "", record.labels.inherited_title), 64)
     taken = {each.title for each in call.board.sessions.values()}
     titles = itertools.chain([f"{name} ({how})"], (f"{name} ({how} {n})" for n in itertools.count(2)))
     return next(title for title in titles if title not in taken)
@@ -116,6 +118,6 @@ def in_its_account(
     call: Call, origin: Origin, record: Record, harness: Harness, env: dict[str, str]
 ) -> dict[str, str]:
     if own := origin.record:
-        record.account = own.account
+        record.launch.account = own.launch.account
         return launch.in_account_of(own, harness, env)
     return launch.use_account(record, harness, call.parts.history.account_variables(origin.saved(), env), env)

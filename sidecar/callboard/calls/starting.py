@@ -1,8 +1,7 @@
 """What the verbs that start a session share."""
 
-import time
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import structs
 
@@ -52,17 +51,15 @@ def take_surroundings(call: Call, env: dict[str, str], theme: Colours | None) ->
         call.board.set_theme(theme_of(theme))
 
 
-def new_record(call: Call, **fields: Any) -> Record:
-    session_id, parent = launch.new_id(call.board), call.caller.session
-    return Record(
-        id=session_id,
-        parent_id=parent.id if parent else None,
-        # A person has confirmed what the Lead starts.
-        by_person=call.caller.is_person or call.caller.lead is not None,
-        started_at=time.time(),
-        state=launch.new_state(session_id),
-        **fields,
-    )
+def new_record(
+    call: Call, harness: str | None, cwd: str, size: launch.Size = (None, None), *, name: str | None = None
+) -> Record:
+    record = launch.new_record(launch.new_id(call.board), cwd, size, name=name)
+    record.launch.harness = harness
+    record.launch.parent_id = call.caller.session.id if call.caller.session else None
+    # A person has confirmed what the Lead starts.
+    record.launch.by_person = call.caller.is_person or call.caller.lead is not None
+    return record
 
 
 def usual_for(harness: Harness, usual_args: dict[str, list[str]]) -> list[str]:
@@ -78,9 +75,13 @@ def cast(call: Call, record: Record, harness: Harness, role: Role, limit: Limit)
         if is_other_project:
             call.reach.require_folder(record.cwd)
         bounds = Bounds(parent, harness, is_other_project=is_other_project)
-        record.args, role, limit = bounds.args(record.args), bounds.role(role), bounds.limit(limit)
+        record.lifetime.args, role, limit = (
+            bounds.args(record.lifetime.args),
+            bounds.role(role),
+            bounds.limit(limit),
+        )
     roles.require_possible(harness, role, limit)
-    record.role, record.budget = role, limits.budget_for(limit)
+    record.launch.role, record.budget = role, limits.budget_for(limit)
 
 
 def _is_at_home(call: Call, agent: Record, folder: str) -> bool:
@@ -96,11 +97,11 @@ def with_account(
 ) -> dict[str, str]:
     """The environment in which the harness uses that account. An agent's child uses the agent's."""
     if not call.caller.is_person and (parent := call.caller.session):
-        is_same = parent.harness.id == harness.id and not parent.record.guest
-        if name is not None and not (is_same and name == (parent.record.account_name or USUAL)):
+        is_same = parent.harness.id == harness.id and not parent.record.foreground.guest
+        if name is not None and not (is_same and name == (parent.record.labels.account_name or USUAL)):
             raise Refusal("forbidden", "An agent may not choose another account. Leave --account out.")
         if is_same:
-            record.account = parent.record.account
+            record.launch.account = parent.record.launch.account
         return launch.in_account_of(record, harness, env) if is_same else env
     if name is None:
         return env

@@ -39,7 +39,7 @@ def callers_window(call: Call) -> Window | None:
     while session:
         if window := call.board.windows.holding(session.id):
             return window
-        session = call.board.sessions.get(session.record.parent_id or "")
+        session = call.board.sessions.get(session.record.launch.parent_id or "")
     return None
 
 

@@ -1,8 +1,10 @@
 """What is stored of a session. Old records must still load: add fields with defaults, and change none."""
 
 from itertools import dropwhile, takewhile
+from operator import attrgetter
+from typing import Any
 
-from msgspec import field
+from msgspec import convert, field, structs
 
 from callboard.core.place import Place
 from callboard.core.prompts import QueuedPrompt
@@ -23,15 +25,9 @@ class ProcessId(Wire, kw_only=True):
     started: float
 
 
-class Record(Wire, kw_only=True):
-    """A verb fills it in before the launch. After that only the owner that heads a group writes its fields.
+class LaunchRecord(Wire, kw_only=True):
+    """How the session was started. Nothing changes it while the program runs."""
 
-    It is flat because a running keeper of any version holds a copy.
-    """
-
-    # -- Fixed by its launch
-    id: str
-    # The harness that it was started as.
     harness: str | None = None
     # The variables that name the harness's account folder. No other part of the environment is stored.
     account: dict[str, str] = {}
@@ -45,7 +41,10 @@ class Record(Wire, kw_only=True):
     opening: list[str] = []
     role: Role = field(default_factory=Role)
 
-    # -- Labels
+
+class LabelsRecord(Wire, kw_only=True):
+    """What people and agents have said of the session."""
+
     name: str | None = None
     # Its title, if it came of a session that a person named. Unlike a name, it is no way to call it.
     inherited_title: str = ""
@@ -57,7 +56,8 @@ class Record(Wire, kw_only=True):
     hidden: bool = False
     muted_until: float = 0
 
-    # -- Lifetime
+
+class LifetimeRecord(Wire, kw_only=True):
     process: ProcessId | None = None
     token_hash: str = ""
     # As the user gave them: a harness's own arguments, or a plain program's whole command line.
@@ -68,35 +68,52 @@ class Record(Wire, kw_only=True):
     stopped: bool = False
     restorable: bool = False
 
-    # -- Foreground
+
+class ForegroundRecord(Wire, kw_only=True):
     # The harness that someone has since run in its shell.
     guest: str | None = None
     cwd: str
 
-    # -- LiveSession
+
+class TerminalRecord(Wire, kw_only=True):
     cols: int
     rows: int
     # The state has been told of all output before this point in the journal.
     tracked_to: int = 0
-    # Things that went wrong, by topic, for the card.
+
+
+class Record(Wire, kw_only=True):
+    """A verb fills it in before the launch. After that each field is written only by its owner."""
+
+    id: str
+    launch: LaunchRecord
+    # Each of these belongs to the member of `LiveSession` that has its name.
+    labels: LabelsRecord
+    lifetime: LifetimeRecord
+    foreground: ForegroundRecord
+    terminal: TerminalRecord
+    state: SessionState = field(name="tracker")
+
+    # These belong to the `LiveSession` itself. A warning is what went wrong, by topic, for the card.
     warnings: dict[str, str] = {}
     # The notes of its driver, and of parts that follow it.
     memo: dict[str, str] = {}
     place: Place = field(default_factory=Place)
     work: Work = field(default_factory=Work)
 
-    # -- Keyboard, JournaledScreen and Limits: one each
-    # Where the journal stood at our last key, until the program has drawn something more.
+    # The keyboard's: where the journal stood at our last key, until the program has drawn something more.
     typed_to: int | None = None
-    # Its output crashed the default screen engine.
+    # The screen's: its output crashed the default screen engine.
     portable_screen: bool = False
+    # These belong to sessions/limits.py, prompt_queue.py and answering.py in turn.
     budget: Budget | None = None
-
-    # -- The prompt queue, and the state itself
     queue: list[QueuedPrompt] = []
     # By ask: the words of an answer that is on its way, so that a crash can't drop them.
     answer_texts: dict[str, str] = {}
-    state: SessionState = field(name="tracker")
+
+    @property
+    def cwd(self) -> str:
+        return self.foreground.cwd
 
     @property
     def pending_prompts(self) -> list[QueuedPrompt]:
@@ -112,3 +129,22 @@ class Record(Wire, kw_only=True):
     @property
     def unsent_prompts(self) -> list[QueuedPrompt]:
         return list(dropwhile(lambda prompt: not prompt.unsent, self.queue))
+
+
+# The stored form is flat, because the database and a running keeper of any version hold it that way.
+_PARTS = ("launch", "labels", "lifetime", "foreground", "terminal")
+_PATHS = {own.encode_name: own.name for own in structs.fields(Record) if own.name not in _PARTS} | {
+    inner.encode_name: f"{part}.{inner.name}"
+    for part in _PARTS
+    for inner in structs.fields(Record.__annotations__[part])
+}
+_stored_values = attrgetter(*_PATHS.values())
+
+
+def to_stored(record: Record) -> dict[str, Any]:
+    return dict(zip(_PATHS, _stored_values(record), strict=True))
+
+
+def from_stored(stored: dict[str, Any]) -> Record:
+    """Each part takes the keys that it knows, and ignores the others."""
+    return convert(stored | dict.fromkeys(_PARTS, stored), Record)

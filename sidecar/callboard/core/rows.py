@@ -69,32 +69,34 @@ def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) 
 
 def title(record: Record, label: str) -> str:
     facts = record.state.facts
-    return one_line(record.name or record.inherited_title or facts.title or facts.request or label, 80)
+    return one_line(
+        record.labels.name or record.labels.inherited_title or facts.title or facts.request or label, 80
+    )
 
 
 def session_row(record: Record, context: Context) -> Session:
     state, facts = record.state, record.state.facts
     return Session(
         id=record.id,
-        name=record.name,
+        name=record.labels.name,
         title=title(record, context.label),
-        harness=record.guest or record.harness,
+        harness=record.foreground.guest or record.launch.harness,
         host=context.host,
         cwd=record.cwd,
         argv=context.argv,
-        pid=record.process.pid if record.process else None,
+        pid=record.lifetime.process.pid if record.lifetime.process else None,
         state=state.name,
         state_since=moment(state.since),
-        started_at=moment(record.started_at),
+        started_at=moment(record.launch.started_at),
         exit_code=state.exit_code,
         conversation_id=facts.conversation_id,
         request=prose(facts.request),
         last_words=prose(facts.last_words),
         unseen=state.unseen,
         turn=state.turn,
-        cols=record.cols,
-        rows=record.rows,
-        parent_id=record.parent_id,
+        cols=record.terminal.cols,
+        rows=record.terminal.rows,
+        parent_id=record.launch.parent_id,
         model=facts.model,
         context_tokens=facts.context_tokens,
         context_window=facts.context_window,
@@ -105,17 +107,17 @@ def session_row(record: Record, context: Context) -> Session:
         skips_approvals=facts.skips_approvals,
         busy=context.busy,
         muted=context.muted,
-        restorable=record.restorable,
+        restorable=record.lifetime.restorable,
         stops_at=moment(context.stops_at) if context.stops_at else None,
         card=_card(record, context),
         actions=_actions(record),
-        account=record.account_name,
-        persona=record.persona,
+        account=record.labels.account_name,
+        persona=record.launch.persona,
         limit=record.budget.limit if record.budget else None,
-        context=record.context,
-        status_line=record.status_line,
-        favourite=record.favourite,
-        hidden=record.hidden,
+        context=record.labels.context,
+        status_line=record.labels.status_line,
+        favourite=record.labels.favourite,
+        hidden=record.labels.hidden,
         windows=context.windows,
         place=record.place,
         work=record.work,
@@ -167,7 +169,7 @@ def _card(record: Record, context: Context) -> Card:
         mark=context.mark,
         line=one_line(_line(record), 300),
         status=_status(record),
-        harness_label=context.label if record.guest or record.harness else "",
+        harness_label=context.label if record.foreground.guest or record.launch.harness else "",
         chips=_chips(record),
         warnings=[*record.warnings.values(), *_unsent_warnings(record), *context.warnings],
     )
@@ -184,8 +186,8 @@ def _unsent_warnings(record: Record) -> list[str]:
 def _status(record: Record) -> str:
     """Where the state alone would mislead."""
     state = record.state
-    if state.exited and (record.restorable or record.stopped):
-        return "Interrupted" if record.restorable else "Stopped"
+    if state.exited and (record.lifetime.restorable or record.lifetime.stopped):
+        return "Interrupted" if record.lifetime.restorable else "Stopped"
     return "Running" if state.name == "unknown" and not state.has_rules else ""
 
 
@@ -217,7 +219,7 @@ def _actions(record: Record) -> list[str]:
     actions = ["attach", "text", "rename", "favourite", "hide"]
     actions += ["resume", "rm"] if state.exited else ["send", "type", "stop", "relaunch", "mute"]
     actions += ["diff"] * bool(record.place.repository)
-    actions += ["log"] * bool(state.facts.conversation_id or record.ancestor)
+    actions += ["log"] * bool(state.facts.conversation_id or record.labels.ancestor)
     return actions + ["fork", "handoff"] * bool(state.facts.conversation_id)
 
 

@@ -112,7 +112,7 @@ class SessionTranscripts:
 
     async def _with_its_title(self, session: LiveSession) -> list[str]:
         """The conversations that could be its own. A title is no proof while another has it too."""
-        since = max(self._followed[session.id].turn_began_at, session.record.started_at)
+        since = max(self._followed[session.id].turn_began_at, session.record.launch.started_at)
         recent, _ = await self._query(
             finding.matching, [], Selection(cwd=session.record.cwd, since=since), 1000
         )
@@ -132,7 +132,7 @@ class SessionTranscripts:
             looks = [*record.work.looks[-1:], datetime.now(UTC)]
             session.set_work(structs.replace(record.work, looks=looks))
         conversation = state.facts.conversation_id
-        run = (record.started_at, record.guest, state.in_turn, state.heard)
+        run = (record.launch.started_at, record.foreground.guest, state.in_turn, state.heard)
         if state.heard:
             session.remember(FOUND, None)
         if followed.conversation not in (None, conversation):
@@ -160,13 +160,13 @@ class SessionTranscripts:
                     await self._refresh(session)
 
     async def _refresh(self, session: LiveSession) -> None:
-        if (session.record.guest or _has_no_hooks(session)) and (
+        if (session.record.foreground.guest or _has_no_hooks(session)) and (
             opened := await self._open_conversation(session)
         ):
             _assign_if_no_hooks(session, opened)
         if not (conversation := session.state.facts.conversation_id):
             return
-        read = await self._query(_read, conversation, session.harness.id, session.record.started_at)
+        read = await self._query(_read, conversation, session.harness.id, session.record.launch.started_at)
         followed = self._followed.get(session.id)
         if not (read and followed and conversation == session.state.facts.conversation_id):
             return
@@ -212,7 +212,12 @@ def _read(
 def _has_no_hooks(session: LiveSession) -> bool:
     """It would have told us of its conversation by now, if it had working hooks."""
     record, state = session.record, session.state
-    if state.exited or state.heard or not session.driver.reports_details or not (record.guest or state.turn):
+    if (
+        state.exited
+        or state.heard
+        or not session.driver.reports_details
+        or not (record.foreground.guest or state.turn)
+    ):
         return False
     return FOUND in record.memo or state.is_unheard or not state.facts.conversation_id
 

@@ -179,7 +179,7 @@ def windows_of(sessions: Iterable[LiveSession], harness: str | None) -> list[Rat
     """The newest that each account's sessions were told of, unless it has been reset since."""
     told = [(window, each) for each in sessions for window in each.driver.windows]
     newest = {
-        (session.harness.id, session.record.account_name, window.name): window
+        (session.harness.id, session.record.labels.account_name, window.name): window
         for window, session in sorted(told, key=lambda pair: pair[0].at)
         if harness in (None, session.harness.id)
     }

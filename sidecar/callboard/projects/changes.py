@@ -65,7 +65,7 @@ class ChangeTracking:
             at_rest = [each for each in live if each.state.turn and not _is_at_work(each)]
             if live:
                 await watched.catch_up(
-                    {s.id: WorkPeriod("turn", s.record.started_at, s.state.since) for s in at_rest}
+                    {s.id: WorkPeriod("turn", s.record.launch.started_at, s.state.since) for s in at_rest}
                 )
         # Those of sessions that were forgotten with the database.
         for folder in await asyncio.to_thread(lambda: list(self._folder.glob("*"))):
@@ -76,7 +76,7 @@ class ChangeTracking:
         session = event.session
         record, state, work = session.record, session.state, session.record.work
         now = Progress(
-            run=(record.place.worktree or record.place.repository, record.started_at),
+            run=(record.place.worktree or record.place.repository, record.launch.started_at),
             work_state=_work_state(session),
             step=(state.name, state.turn),
             edits=(work.counts.files, work.added, work.removed),
@@ -91,13 +91,15 @@ class ChangeTracking:
             return
         if before is None and self._ended_unseen(session):
             watched.set_work_state(
-                session.id, "owner" if record.place.own_worktree else "unknown", record.started_at
+                session.id, "owner" if record.place.own_worktree else "unknown", record.launch.started_at
             )
             is_new = False
         was = watched.work_state(session.id)
         if now.work_state != was:
             # What it did before we first saw it, or while there was no sidecar, is its own too.
-            watched.set_work_state(session.id, now.work_state, record.started_at if is_new else time.time())
+            watched.set_work_state(
+                session.id, now.work_state, record.launch.started_at if is_new else time.time()
+            )
         job_ended = before and before.has_job and not now.has_job
         told_late = before and before.edits != now.edits and watched.is_in_doubt(session.id)
         in_turn = was in IN_TURN or now.work_state in IN_TURN

@@ -13,7 +13,7 @@ from msgspec import structs
 
 from callboard.core.place import Place
 from callboard.core.project import Project
-from callboard.core.record import Record
+from callboard.core.record import ForegroundRecord, Record
 from callboard.core.text import is_unicode, one_line
 from callboard.errors import Refusal
 from callboard.projects import branches, removal, worktrees
@@ -84,15 +84,15 @@ async def start_placed(
     checkout = checkout_of(record.cwd)
     if checkout is None:
         raise Refusal("no_repository", f"{record.cwd} is in no git repository, so it can have no worktree.")
-    if not record.by_person and projects.id_of(record.cwd) != _callers_project(projects, record):
+    if not record.launch.by_person and projects.id_of(record.cwd) != _callers_project(projects, record):
         raise Refusal("forbidden", "An agent may make worktrees only in its own project's repositories.")
     async with _worktree(projects, checkout, record, env, request) as worktree:
         same_folder = worktree.top / real(record.cwd).relative_to(checkout.top)
-        record.cwd = str(same_folder if same_folder.is_dir() else worktree.top)
+        record.foreground.cwd = str(same_folder if same_folder.is_dir() else worktree.top)
         record.place = structs.replace(record.place, own_worktree=True)
         # So that the last thing that its set-up wrote is not taken for its work.
         await asyncio.sleep(SLACK)
-        record.started_at = time.time()
+        record.launch.started_at = time.time()
         return await begin()
 
 
@@ -107,7 +107,11 @@ async def restore_worktree(projects: Projects, session: LiveSession, env: dict[s
         return
     async with lock(checkout.common_dir):
         await off_loop(worktrees.forget_missing, checkout, top)
-    like = structs.replace(record, cwd=str(checkout.top), by_person=True, parent_id=None)
+    like = structs.replace(
+        record,
+        launch=structs.replace(record.launch, by_person=True, parent_id=None),
+        foreground=ForegroundRecord(cwd=str(checkout.top)),
+    )
     async with (
         projects.changes.watched_checkout_of(session).being_made_again(),
         _worktree(
@@ -119,13 +123,13 @@ async def restore_worktree(projects: Projects, session: LiveSession, env: dict[s
 
 
 def _assign(projects: Projects, record: Record, project: Project) -> None:
-    if not record.by_person and project.id != _callers_project(projects, record):
+    if not record.launch.by_person and project.id != _callers_project(projects, record):
         raise Refusal("forbidden", "What an agent starts is in that agent's own project.")
     record.place = Place(project=project.id, assigned=projects.id_of(record.cwd) != project.id)
 
 
 def _callers_project(projects: Projects, record: Record) -> str | None:
-    parent = projects.board.sessions.get(record.parent_id or "")
+    parent = projects.board.sessions.get(record.launch.parent_id or "")
     return parent.record.place.project if parent else None
 
 
@@ -135,7 +139,7 @@ async def _worktree(
 ) -> AsyncIterator[Checkout]:
     board, project = projects.board, projects.of_folder(record.cwd)
     # An environment decides what git runs, so an agent's is not used.
-    for_git = env if record.by_person else os.environ
+    for_git = env if record.launch.by_person else os.environ
     plan = None
     async with _claimed_branch(checkout, request) as named:
         choice = await _choose_branch(board, checkout, named, request, for_git)
@@ -222,37 +226,28 @@ async def _set_up(
     """It runs as a session, so it can be watched, answered and stopped. One that fails stays to be read."""
     if not project.setup.strip():
         return
-    session_id = launch.new_id(board)
-    taken = {each.record.name for each in (*board.sessions.live(), *board.sessions.launching.values())}
+    taken = {each.record.labels.name for each in (*board.sessions.live(), *board.sessions.launching.values())}
     names = worktrees.numbered(one_line(f"Set up {branch}", 69))
-    record = Record(
-        id=session_id,
-        name=next(name for name in names if name not in taken),
-        cwd=str(worktree.top),
-        args=shells.running(project.setup),
-        clean_env=like.clean_env,
-        keep_env=[*like.keep_env, "CALLBOARD_REPOSITORY"] * like.clean_env,
-        parent_id=like.parent_id,
-        by_person=like.by_person,
-        place=like.place,
-        started_at=time.time(),
-        cols=like.cols,
-        rows=like.rows,
-        state=launch.new_state(session_id),
-    )
+    name, size = next(name for name in names if name not in taken), (like.terminal.cols, like.terminal.rows)
+    args = shells.running(project.setup)
+    record = launch.new_record(launch.new_id(board), str(worktree.top), size, name=name, args=args)
+    record.launch.clean_env = like.launch.clean_env
+    record.launch.keep_env = [*like.launch.keep_env, "CALLBOARD_REPOSITORY"] * like.launch.clean_env
+    record.launch.parent_id, record.launch.by_person = like.launch.parent_id, like.launch.by_person
+    record.place = like.place
     session = await launch.start(board, record, env | {"CALLBOARD_REPOSITORY": str(worktree.repository)})
     await session.until(lambda: session.state.exited, None)
-    if record.stopped or session.state.exit_code != 0:
-        how = "was stopped" if record.stopped else f"exited with code {session.state.exit_code}"
+    if record.lifetime.stopped or session.state.exit_code != 0:
+        how = "was stopped" if record.lifetime.stopped else f"exited with code {session.state.exit_code}"
         last_line = one_line(session.state.facts.last_words.rpartition("\n")[2], 200)
         said = f" ({last_line})" if last_line else ""
-        cure = f"`callboard text {session_id}` has its output."
+        cure = f"`callboard text {record.id}` has its output."
         raise Refusal(
             "setup_failed",
             f"The project's set-up command {how}{said}, so nothing was started.",
             hint=cure,
-            sessionId=session_id,
+            sessionId=record.id,
         )
-    if session_id in board.sessions:
+    if record.id in board.sessions:
         with contextlib.suppress(Refusal):
             board.remove(session)

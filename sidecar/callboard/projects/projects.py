@@ -111,14 +111,14 @@ class Projects(Part):
 
     def _regroup(self) -> None:
         # Parents come before their children.
-        for session in sorted(self.board.sessions.values(), key=lambda each: each.record.started_at):
+        for session in sorted(self.board.sessions.values(), key=lambda each: each.record.launch.started_at):
             session.set_place(self._in_project(session.record.cwd, self._with_its_parent(session)))
 
     def place(self, session: LiveSession) -> None:
         """This runs before each publication, so that no row lacks its project."""
         record, state = session.record, session.state
         # A turn may have made a repository of its folder.
-        standing = (record.cwd, record.started_at, state.in_turn, state.exited)
+        standing = (record.cwd, record.launch.started_at, state.in_turn, state.exited)
         if self._placed.get(session.id) == standing:
             return
         is_loaded_after_its_end = (
@@ -140,7 +140,7 @@ class Projects(Part):
     def _with_its_parent(self, session: LiveSession) -> Place:
         """What an agent starts is in that agent's project, wherever it runs."""
         record = session.record
-        parent = None if record.by_person else self.board.sessions.get(record.parent_id or "")
+        parent = None if record.launch.by_person else self.board.sessions.get(record.launch.parent_id or "")
         if parent is None:
             return record.place
         return structs.replace(record.place, project=parent.record.place.project, assigned=True)
@@ -169,7 +169,7 @@ class Projects(Part):
 
 
 def _take_path(event: Prepared) -> None:
-    if event.session.record.by_person:
+    if event.session.record.launch.by_person:
         PROGRAM.add_path_of(event.env)
 
 

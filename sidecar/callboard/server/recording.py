@@ -62,7 +62,7 @@ def _event(call: Call, params: Any) -> Activity:
     if lead := call.caller.lead:
         event.actor.name, event.project = "Lead", event.project or lead
     if own := call.caller.session:
-        event.actor.session_id, event.actor.name = own.id, own.record.name
+        event.actor.session_id, event.actor.name = own.id, own.record.labels.name
         if call.target is None and event.actor.kind == "agent":
             event.project = own.record.place.project
     return event

@@ -127,7 +127,7 @@ class Server:
     def _on_signal(self) -> None:
         for session in self._board.sessions.values():
             just_ended = session.state.exited and session.state.since > time.time() - GOING_DOWN
-            if just_ended and not session.record.stopped:
+            if just_ended and not session.record.lifetime.stopped:
                 session.lifetime.note_interrupted()
                 session.publish()
         self._leave("restart")

@@ -72,15 +72,17 @@ class Board:
     def _drafts(self, session: LiveSession) -> tuple[Session, list[Ask]]:
         record, state = session.record, session.state
         # A harness that knows why it is not heard has said so itself.
-        is_explained = record.guest or record.warnings.keys() & {"launch", "events"}
+        is_explained = record.foreground.guest or record.warnings.keys() & {"launch", "events"}
         silent = session.driver.reports_details and state.is_unheard and not is_explained
         context = rows.Context(
             host=self.host,
             label=session.label,
             mark=session.harness.spec.mark,
-            argv=[record.harness, *record.args] if record.harness else record.args,
+            argv=[record.launch.harness, *record.lifetime.args]
+            if record.launch.harness
+            else record.lifetime.args,
             busy=session.is_busy,
-            muted=record.muted_until > time.time(),
+            muted=record.labels.muted_until > time.time(),
             stops_at=session.lifetime.stops_at,
             warnings=[SILENT] if silent and not state.exited else [],
             windows=self.windows.showing(record.id),

@@ -26,7 +26,9 @@ class Bounds:
 
     def args(self, args: list[str]) -> list[str]:
         harness, record = self._parent.harness, self._parent.record
-        own = flags.options(harness.lasting_args(record.args, record.cwd)) if harness.is_agent else []
+        own = (
+            flags.options(harness.lasting_args(record.lifetime.args, record.cwd)) if harness.is_agent else []
+        )
         if self._child.is_agent and not self._is_unasked:
             for option in flags.options(args):
                 self._check_option(option, own if self._same_harness else [])
@@ -51,7 +53,7 @@ class Bounds:
 
     def role(self, role: Role) -> Role:
         self._check_mode(role.mode)
-        own = self._parent.record.role
+        own = self._parent.record.launch.role
         if own.tools is not None and (more := [tool for tool in role.tools or [] if tool not in own.tools]):
             raise _forbidden(f"It lacks the tool {more[0]}", "Choose a persona without it")
         return structs.replace(

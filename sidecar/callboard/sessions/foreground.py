@@ -31,22 +31,26 @@ class Foreground:
         self._reporter = None if self.job == pid else self.job
 
     def take_folder_of(self, pid: int) -> None:
-        self._record.cwd = processes.folder(pid) or self._record.cwd
+        self._record.foreground.cwd = processes.folder(pid) or self._record.cwd
         self._session.changed()
 
     def update(self, pty: Pty | None, catalogue: Catalogue) -> None:
         session, record = self._session, self._record
-        if pty is None or record.process is None or catalogue.get(record.harness).spec.has_rules:
+        if (
+            pty is None
+            or record.lifetime.process is None
+            or catalogue.get(record.launch.harness).spec.has_rules
+        ):
             return
-        group = pty.foreground() or record.process.pid
-        before, self.job = self.job, None if group == record.process.pid else group
+        group = pty.foreground() or record.lifetime.process.pid
+        before, self.job = self.job, None if group == record.lifetime.process.pid else group
         if self.job != before:
             session.publish_soon()
-        elif record.guest:
+        elif record.foreground.guest:
             return
         guest = catalogue.recognise(processes.command_line(group))
-        if (guest_id := guest[0].id if guest else None) != record.guest:
-            record.guest, self._reporter = guest_id, None
+        if (guest_id := guest[0].id if guest else None) != record.foreground.guest:
+            record.foreground.guest, self._reporter = guest_id, None
             if guest:
                 self.take_folder_of(group)
                 for pid in (group, *processes.descendants(group)):

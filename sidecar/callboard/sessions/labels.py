@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypedDict, Unpack
 
-from callboard.core.record import Record
+from callboard.core.record import LabelsRecord
 from callboard.core.work import Ancestor
 
 
@@ -21,23 +21,23 @@ class LabelFields(TypedDict, total=False):
 
 
 class Labels:
-    def __init__(self, record: Record, changed: Callable[[], None]) -> None:
-        self._record, self._changed = record, changed
+    def __init__(self, labels: LabelsRecord, changed: Callable[[], None]) -> None:
+        self._labels, self._changed = labels, changed
         self._mute_timer: asyncio.TimerHandle | None = None
 
     def set(self, **fields: Unpack[LabelFields]) -> None:
         for name, value in fields.items():
-            setattr(self._record, name, value)
+            setattr(self._labels, name, value)
         self._changed()
 
     def mute(self, until: float) -> None:
-        self._record.muted_until = until
+        self._labels.muted_until = until
         self.watch_mute()
 
     def watch_mute(self) -> None:
         """The row says whether it is muted, so it is published again when that ends."""
         self.discard()
-        if (left := self._record.muted_until - time.time()) > 0:
+        if (left := self._labels.muted_until - time.time()) > 0:
             self._mute_timer = asyncio.get_running_loop().call_later(left, self.watch_mute)
         self._changed()
 

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -13,7 +14,16 @@ import msgspec
 from callboard.core import evidence as ev
 from callboard.core.asks import Asks
 from callboard.core.prompts import QueuedPrompt
-from callboard.core.record import Record
+from callboard.core.record import (
+    HEIGHT,
+    WIDTH,
+    ForegroundRecord,
+    LabelsRecord,
+    LaunchRecord,
+    LifetimeRecord,
+    Record,
+    TerminalRecord,
+)
 from callboard.core.session_state import SessionState
 from callboard.core.text import is_unicode
 from callboard.errors import Refusal
@@ -32,7 +42,7 @@ from callboard.terminal import processes
 # A program without rules can't show us that it is ready for its first prompt, so it gets this long.
 BLIND_START = 1.5
 
-# Columns and rows. None keeps what the session had.
+# Columns and rows. None keeps what the session had, or is the default for a new one.
 Size = tuple[int | None, int | None]
 
 _resuming: WeakKeyDictionary[Board, asyncio.Lock] = WeakKeyDictionary()
@@ -53,6 +63,20 @@ def new_state(session_id: str) -> SessionState:
     return SessionState(asks=Asks(key_prefix=new_key_prefix(session_id)))
 
 
+def new_record(
+    session_id: str, cwd: str, size: Size = (None, None), *, name: str | None = None, args: Iterable[str] = ()
+) -> Record:
+    return Record(
+        id=session_id,
+        launch=LaunchRecord(started_at=time.time()),
+        labels=LabelsRecord(name=name),
+        lifetime=LifetimeRecord(args=list(args)),
+        foreground=ForegroundRecord(cwd=cwd),
+        terminal=TerminalRecord(cols=size[0] or WIDTH, rows=size[1] or HEIGHT),
+        state=new_state(session_id),
+    )
+
+
 async def start(
     board: Board,
     record: Record,
@@ -70,13 +94,15 @@ async def start(
         spec = session.harness.spec
         # A first prompt that the last run never took has the role already.
         has_role = opening or (record.queue and not record.state.turn)
-        if prompt := prompt if has_role else roles.first_prompt(session.harness, record.role, prompt):
+        if prompt := prompt if has_role else roles.first_prompt(session.harness, record.launch.role, prompt):
             not_before = 0 if spec.has_rules else time.time() + BLIND_START
             record.queue.insert(0, QueuedPrompt(text=prompt, not_before=not_before))
         if any(not each.after_limit for each in record.pending_prompts[:1]):
             session.observe(ev.FirstPrompt(pending=True))
-        note = session.keeper_note(record)
-        held = await board.keeper.spawn(record.id, argv, env, record.cwd, (record.cols, record.rows), note)
+        note = session.keeper_note()
+        held = await board.keeper.spawn(
+            record.id, argv, env, record.cwd, (record.terminal.cols, record.terminal.rows), note
+        )
     except BaseException:
         session.discard()
         raise
@@ -118,7 +144,7 @@ async def restore(
         or old.id in board.sessions.launching
     ):
         raise Refusal("running", f"“{ended.title}” is already running.")
-    holder = session_of(board, conversation_of(ended) or "") if not old.guest else None
+    holder = session_of(board, conversation_of(ended) or "") if not old.foreground.guest else None
     if holder and not holder.state.exited:
         raise Refusal(
             "running",
@@ -126,62 +152,61 @@ async def restore(
             hint=f"That is session {holder.name}.",
         )
     require_folder_of(ended.name, old.cwd)
-    if old.process and processes.is_running(old.process):
+    if old.lifetime.process and processes.is_running(old.lifetime.process):
         # It outlived its terminal, and two of it must not run.
         board.sessions.launching[old.id] = ended
         try:
-            await asyncio.to_thread(processes.end_trees, {old.id: old.process})
+            await asyncio.to_thread(processes.end_trees, {old.id: old.lifetime.process})
         finally:
             del board.sessions.launching[old.id]
     board.keeper.release(old.id)
     state = new_state(old.id)
-    if not old.guest:
+    if not old.foreground.guest:
         facts = msgspec.structs.replace(old.state.facts)
         state = SessionState(asks=state.asks, facts=facts, turn=old.state.turn)
     record = msgspec.structs.replace(
         old,
-        guest=None,
-        process=None,
-        started_at=time.time(),
-        cols=size[0] or old.cols,
-        rows=size[1] or old.rows,
+        launch=msgspec.structs.replace(old.launch, started_at=time.time()),
+        labels=msgspec.structs.replace(old.labels),
+        lifetime=msgspec.structs.replace(old.lifetime, process=None, stopped=False, restorable=False),
+        foreground=ForegroundRecord(cwd=old.cwd),
+        terminal=TerminalRecord(cols=size[0] or old.terminal.cols, rows=size[1] or old.terminal.rows),
         queue=prompt_queue.for_next_run(old, takes_prompts=ended.launched_as.spec.has_rules),
-        stopped=False,
-        restorable=False,
         warnings={},
         memo={},
-        tracked_to=0,
         typed_to=None,
         budget=limits.for_next_run(old.budget),
         state=state,
     )
     harness = ended.launched_as
-    pinned = old.pinned if harness.driver.is_shell else None
+    pinned = old.lifetime.pinned if harness.driver.is_shell else None
     conversation = state.facts.conversation_id if state.facts.resumable else None
     # A fork that has had no turn may not have been saved yet.
-    opening = old.opening if old.opening and not state.turn else harness.resuming(conversation)
+    opening = old.launch.opening if old.launch.opening and not state.turn else harness.resuming(conversation)
     return await start(board, record, in_account_of(old, harness, env), prompt=pinned, opening=opening)
 
 
 async def relaunch(board: Board, session: LiveSession, env: dict[str, str], size: Size) -> LiveSession:
     """Stop it and restore it. What would keep it from starting is found while it still runs."""
     require_folder_of(session.name, session.record.cwd)
-    if session.record.harness is not None:
-        harness_named(board, session.record.harness)
+    if session.record.launch.harness is not None:
+        harness_named(board, session.record.launch.harness)
     await _command_line(session.launched_as, session.record, dict(env))
     await stopping.stop(session)
     return await restore(board, session, env, size)
 
 
 def in_account_of(record: Record, harness: Harness, env: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if name not in harness.spec.account} | record.account
+    return {
+        name: value for name, value in env.items() if name not in harness.spec.account
+    } | record.launch.account
 
 
 def use_account(
     record: Record, harness: Harness, variables: dict[str, str], env: dict[str, str]
 ) -> dict[str, str]:
     """`env` with these in place of the variable that names the account's folder."""
-    record.account = variables
+    record.launch.account = variables
     return {name: value for name, value in env.items() if name not in harness.spec.account[:1]} | variables
 
 
@@ -216,8 +241,8 @@ def _is_folder(cwd: str) -> bool:
 
 
 def check(board: Board, record: Record) -> None:
-    if record.harness is not None:
-        harness_named(board, record.harness)
+    if record.launch.harness is not None:
+        harness_named(board, record.launch.harness)
     require_folder(record.cwd)
     others = [*board.sessions.live(), *board.sessions.launching.values()]
     caps = board.settings.config.sessions
@@ -227,20 +252,21 @@ def check(board: Board, record: Record) -> None:
         )
         raise Refusal("too_many_sessions", message)
     siblings = sum(
-        not other.record.by_person and other.record.parent_id == record.parent_id for other in others
+        not other.record.launch.by_person and other.record.launch.parent_id == record.launch.parent_id
+        for other in others
     )
-    if not record.by_person and siblings >= caps.max_children:
+    if not record.launch.by_person and siblings >= caps.max_children:
         message = f"An agent may run {caps.max_children} sessions. Stop one, or raise sessions.max_children."
         raise Refusal("too_many_sessions", message)
-    if record.name and any(other.record.name == record.name for other in others):
+    if record.labels.name and any(other.record.labels.name == record.labels.name for other in others):
         raise Refusal(
-            "name_taken", f"A running session is already named {record.name!r}. Choose another name."
+            "name_taken", f"A running session is already named {record.labels.name!r}. Choose another name."
         )
 
 
 async def _command_line(harness: Harness, record: Record, env: dict[str, str]) -> list[str]:
     """The program and what always follows it. For a plain program, that is all of its arguments."""
-    name, *rest = harness.command(env) if record.harness else record.args
+    name, *rest = harness.command(env) if record.launch.harness else record.lifetime.args
     executable = await environment.find_program(name, record.cwd, env)
     if executable is None:
         cure = await environment.cure_for_missing(name, harness, env)
@@ -252,7 +278,7 @@ async def prepare(
     board: Board, session: LiveSession, given: dict[str, str], opening: list[str] | None
 ) -> tuple[list[str], dict[str, str]]:
     record, harness = session.record, session.harness
-    only = [*record.keep_env, *record.account] if record.clean_env else None
+    only = [*record.launch.keep_env, *record.launch.account] if record.launch.clean_env else None
     env = environment.inherited(given, board.settings.catalogue.markers, only=only)
     command = await _command_line(harness, record, env)
     _note_account(board, session, env)
@@ -262,9 +288,9 @@ async def prepare(
     if board.home.root:
         env["CALLBOARD_HOME"] = str(board.home.root)
 
-    args = record.args if record.harness else []
+    args = record.lifetime.args if record.launch.harness else []
     args = args if opening is None else [*opening, *harness.lasting_args(args, record.cwd)]
-    role = roles.beside(harness, record.role, args)
+    role = roles.beside(harness, record.launch.role, args)
     facts = session.state.facts
     resuming = facts.conversation_id if facts.resumable else None
     launch = Launch(board.home, args, env, resuming, role, roles.flags(harness, role))
@@ -282,8 +308,8 @@ async def prepare(
 
 def _note_account(board: Board, session: LiveSession, env: dict[str, str]) -> None:
     record, harness = session.record, session.harness
-    record.account = {name: env[name] for name in harness.spec.account if name in env}
-    if garbled := [name for name, value in record.account.items() if not is_unicode(value)]:
+    record.launch.account = {name: env[name] for name in harness.spec.account if name in env}
+    if garbled := [name for name, value in record.launch.account.items() if not is_unicode(value)]:
         raise Refusal("bad_text", f"{garbled[0]} is not UTF-8, so it can't be stored. Rename that folder.")
     account = board.accounts.chosen_by(harness, env, record.cwd)
     session.labels.set(account_name=account.name if account else None)

@@ -23,18 +23,18 @@ class Lifetime:
 
     def issue_token(self, home_tag: str) -> str:
         token = f"{self._record.id}.{home_tag}.{secrets.token_urlsafe(24)}"
-        self._record.token_hash = token_hash(token)
+        self._record.lifetime.token_hash = token_hash(token)
         self._changed()
         return token
 
     def note_process(self, pid: int) -> None:
-        self._record.process = processes.identify(pid)
+        self._record.lifetime.process = processes.identify(pid)
         self._changed()
 
     # Ending
 
     def make_temporary(self) -> None:
-        self._record.temporary = True
+        self._record.lifetime.temporary = True
         self._changed()
 
     def schedule_stop(self, seconds: float, stop: Callable[[], None]) -> None:
@@ -50,10 +50,10 @@ class Lifetime:
 
     def note_stop(self) -> None:
         """This is stored with the exit that follows, since the session outlives a crash before that."""
-        self._record.stopped |= not self._record.state.exited
+        self._record.lifetime.stopped |= not self._record.state.exited
 
     def note_exit(self) -> None:
-        self._record.token_hash = ""
+        self._record.lifetime.token_hash = ""
         self.cancel_stop()
         self._changed()
 
@@ -61,13 +61,15 @@ class Lifetime:
 
     def note_interrupted(self) -> None:
         """A plain program is not run again unless it is pinned: it may not be safe to run twice."""
-        self._record.restorable = self._record.harness is not None or self._record.pinned is not None
+        self._record.lifetime.restorable = (
+            self._record.launch.harness is not None or self._record.lifetime.pinned is not None
+        )
         self._changed()
 
     def pin(self, command: str | None) -> None:
-        self._record.pinned = command
+        self._record.lifetime.pinned = command
         self._changed()
 
     def run_again_with(self, args: list[str]) -> None:
-        self._record.args = args
+        self._record.lifetime.args = args
         self._changed()

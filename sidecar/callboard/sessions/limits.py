@@ -53,7 +53,7 @@ class Limits(Part):
         if not (budget := record.budget):
             return
         self._count(session, budget)
-        if state.exited or record.stopped:
+        if state.exited or record.lifetime.stopped:
             return
         if budget.asked and not state.asks.for_request(budget.asked):
             self._take_answer(session, budget, budget.asked)
@@ -62,10 +62,10 @@ class Limits(Part):
 
     def _count(self, session: LiveSession, budget: Budget) -> None:
         record, state, now = session.record, session.state, time.time()
-        run, work = str(record.started_at), record.work
+        run, work = str(record.launch.started_at), record.work
         if (state.name == "working") != (budget.working_since is not None):
             # Nobody knows when the machine went down.
-            if budget.working_since is not None and not record.restorable:
+            if budget.working_since is not None and not record.lifetime.restorable:
                 budget.seconds += now - budget.working_since
             budget.working_since = now if budget.working_since is None else None
             if budget.working_since:

@@ -3,10 +3,8 @@
 import asyncio
 import time
 
-import msgspec
-
 from callboard.core import evidence as ev
-from callboard.core.record import Record
+from callboard.core.record import Record, from_stored
 from callboard.sessions import answering, prompt_queue
 from callboard.sessions.board import Board
 from callboard.sessions.launch import new_key_prefix
@@ -23,14 +21,14 @@ def load(board: Board) -> None:
     records = {record.id: record for record in board.store.sessions()}
     for held in board.keeper.programs.values():
         # The keeper's copy stands in for a record that was never stored, or was lost with the database.
-        launched = msgspec.convert(held.note["record"], Record)
-        if held.id not in records or records[held.id].started_at != launched.started_at:
+        launched = from_stored(held.note["record"])
+        if held.id not in records or records[held.id].launch.started_at != launched.launch.started_at:
             records[held.id] = launched
     for record in records.values():
         _load_session(board, record)
     board.prune()
     for session in board.sessions.values():
-        if session.record.temporary:
+        if session.record.lifetime.temporary:
             in_background(board.clear_away(session))
 
 

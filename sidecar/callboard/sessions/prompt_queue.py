@@ -21,7 +21,7 @@ _PASSING = ("dialog_open", "draft", "busy", "not_ready", "not_reading", "dialog_
 def enqueue(session: LiveSession, prompt: QueuedPrompt, *, first: bool = False) -> None:
     """It goes before any that could not be sent, since those wait for a person."""
     queue = session.record.queue
-    prompt.address_to(session.record.guest)
+    prompt.address_to(session.record.foreground.guest)
     end = len(queue) - len(session.record.unsent_prompts)
     under_way = sum(each.is_under_way for each in queue[:end])
     queue.insert(under_way if first else end, prompt)

@@ -280,7 +280,7 @@ class Sending:
         return self._state.look.prompt_lost and not self._notice_is_old and not self._is_taken()
 
     def _has_agent_left(self) -> bool:
-        return self._prompt.guest not in (None, self._session.record.guest)
+        return self._prompt.guest not in (None, self._session.record.foreground.guest)
 
     def _require_its_agent(self) -> None:
         self._session.require_running()

@@ -92,7 +92,7 @@ def session_named(board: Board, session_id: str) -> LiveSession | None:
 
 def harnesses_in(board: Board, session: LiveSession) -> list[int]:
     """Those that run in a shell's terminal, in its foreground or not."""
-    if (process := session.record.process) is None or session.state.exited:
+    if (process := session.record.lifetime.process) is None or session.state.exited:
         return []
     return [pid for pid in _members(session.id, process.pid) if _is_a_harness(board, pid)]
 
@@ -105,9 +105,9 @@ def _is_an_agents(board: Board, session: LiveSession, line: list[Ancestor]) -> b
     """What a person's shell started before any harness that runs in it, such as an editor, stays theirs."""
     if not session.is_a_persons_shell:
         return True
-    if session.record.process is None:
+    if session.record.lifetime.process is None:
         return False
-    shell = session.record.process.pid
+    shell = session.record.lifetime.process.pid
     opened = lineage.started(shell) or 0
     since = [each for each in line if each.pid != shell and each.started >= opened]
     if any(each.pid == shell for each in line) and any(_is_a_harness(board, each.pid) for each in since):

@@ -77,7 +77,7 @@ class Caller:
         if (turn := LEAD_TURNS.get(token_hash(token))) and not turn.is_over:
             return cls(board, None, turn.project)
         session = session_named(board, token.partition(".")[0])
-        if session is None or not hmac.compare_digest(session.record.token_hash, token_hash(token)):
+        if session is None or not hmac.compare_digest(session.record.lifetime.token_hash, token_hash(token)):
             void = "CALLBOARD_TOKEN is of no running session. If this terminal outlived one, unset it."
             return cls(board, None, void=void)
         return cls(board, session)
@@ -139,7 +139,9 @@ class Caller:
             if session.id == self.session.id:
                 return True
             record = session.record
-            session = None if record.by_person else self.board.sessions.get(record.parent_id or "")
+            session = (
+                None if record.launch.by_person else self.board.sessions.get(record.launch.parent_id or "")
+            )
         return False
 
     def require_owner(self, target: LiveSession) -> None:
@@ -192,9 +194,9 @@ class Caller:
 
 def is_nested(board: Board, session: LiveSession, pid: int | None) -> bool:
     """Whether a hook comes from an agent that the session's own agent started, with its inherited token."""
-    if pid is None or session.record.process is None:
+    if pid is None or session.record.lifetime.process is None:
         return False
-    chain = processes.ancestors(pid, up_to=session.record.process.pid)
+    chain = processes.ancestors(pid, up_to=session.record.lifetime.process.pid)
     is_agent = [bool(board.settings.catalogue.recognise(processes.command_line(each))) for each in chain]
     # Upward from the hook: its shell, its harness, perhaps that one's launcher; then there must be no other.
     return any(dropwhile(bool, dropwhile(lambda agent: not agent, is_agent)))

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import msgspec
-
 from callboard.errors import Refusal
 from callboard.sessions import stopping
 from callboard.sessions.session import LiveSession
@@ -22,7 +20,7 @@ class SecondStart:
 
     def begin_if_refused(self, exit_code: int | None) -> bool:
         session = self.session
-        if not exit_code or session.record.stopped or not session.state.starting:
+        if not exit_code or session.record.lifetime.stopped or not session.state.starting:
             return False
         session.terminal.catch_up()
         argv = session.driver.without_refused(self.argv, session.terminal.screen.text(history=True))
@@ -36,9 +34,9 @@ class SecondStart:
         session, record = self.session, self.session.record
         first = self.keeper.programs[record.id].pty
         self.keeper.release(record.id, leave_open=True)
-        note = session.keeper_note(msgspec.structs.replace(record, process=None))
+        note = session.keeper_note()
         try:
-            size = (record.cols, record.rows)
+            size = (record.terminal.cols, record.terminal.rows)
             held = await self.keeper.spawn(record.id, self.argv, self.env, record.cwd, size, note)
         except Refusal as refusal:
             session.warn("launch", refusal.plain)
@@ -48,5 +46,5 @@ class SecondStart:
         session.terminal.switch_to(held.pty)
         first.close()
         session.lifetime.note_process(held.pid)
-        if record.stopped:
+        if record.lifetime.stopped:
             await stopping.stop(session)

@@ -16,7 +16,7 @@ from callboard.core.answers import Answer
 from callboard.core.evidence import Evidence, Looked
 from callboard.core.place import Place
 from callboard.core.prompts import QueuedPrompt
-from callboard.core.record import Record
+from callboard.core.record import Record, to_stored
 from callboard.core.replay import Trail
 from callboard.core.session_state import SessionState
 from callboard.core.work import Work
@@ -77,7 +77,7 @@ class LiveSession:
     def __init__(self, owner: Owner, record: Record) -> None:
         self.record = record
         self.trail = Trail(record.state)
-        self.labels = Labels(record, self.changed)
+        self.labels = Labels(record.labels, self.changed)
         self.lifetime = Lifetime(record, self.changed)
         self.foreground = Foreground(record, self)
         self.keyboard = Keyboard(record, self)
@@ -97,7 +97,7 @@ class LiveSession:
         self._printed = asyncio.Event()
         self._unstored = False
         self.driver = self.harness.drive(self)
-        if record.muted_until > time.time():
+        if record.labels.muted_until > time.time():
             self.labels.watch_mute()
 
     @property
@@ -111,16 +111,16 @@ class LiveSession:
     @property
     def harness(self) -> Harness:
         """The harness that has the terminal now."""
-        return self._owner.settings.catalogue.get(self.record.guest or self.record.harness)
+        return self._owner.settings.catalogue.get(self.record.foreground.guest or self.record.launch.harness)
 
     @property
     def launched_as(self) -> Harness:
-        return self._owner.settings.catalogue.get(self.record.harness)
+        return self._owner.settings.catalogue.get(self.record.launch.harness)
 
     @property
     def is_a_persons_shell(self) -> bool:
         """Every other session is an agent."""
-        return self.record.by_person and self.launched_as.driver.is_shell
+        return self.record.launch.by_person and self.launched_as.driver.is_shell
 
     @property
     def mark(self) -> int:
@@ -130,16 +130,18 @@ class LiveSession:
     @property
     def pid(self) -> int | None:
         """The process that has the terminal now."""
-        return self.foreground.job or (self.record.process.pid if self.record.process else None)
+        return self.foreground.job or (
+            self.record.lifetime.process.pid if self.record.lifetime.process else None
+        )
 
     @property
     def label(self) -> str:
-        return self.harness.label or shlex.join(self.record.args)
+        return self.harness.label or shlex.join(self.record.lifetime.args)
 
     @property
     def name(self) -> str:
         """What a command would call it."""
-        return self.record.name or self.id
+        return self.record.labels.name or self.id
 
     @property
     def title(self) -> str:
@@ -150,7 +152,9 @@ class LiveSession:
     def is_busy(self) -> bool:
         state = self.state
         has_job = (
-            self.foreground.job is not None and not self.record.guest and self.launched_as.driver.is_shell
+            self.foreground.job is not None
+            and not self.record.foreground.guest
+            and self.launched_as.driver.is_shell
         )
         return not state.exited and (has_job or state.in_turn or state.name in ("asks", "waiting"))
 
@@ -159,10 +163,12 @@ class LiveSession:
         self._terminal = self._terminal or Terminal(self.record, None, self._owner.terminal_settings, self)
         return self._terminal
 
-    def keeper_note(self, record: Record) -> dict[str, object]:
+    def keeper_note(self) -> dict[str, object]:
         """What the keeper holds with the program. Its protocol only grows, so `secrets` stays, empty."""
         mark = None if self.is_a_persons_shell else self.mark
-        return {"record": msgspec.to_builtins(record), "secrets": {}, "mark": mark}
+        # The process that it is about to start has no pid yet.
+        stored = to_stored(self.record) | {"process": None}
+        return {"record": msgspec.to_builtins(stored), "secrets": {}, "mark": mark}
 
     def require_running(self) -> None:
         if self.state.exited:
@@ -187,7 +193,7 @@ class LiveSession:
         self._following = in_background(self.driver.follow())
 
     def run(self, held: KeeperProgram) -> None:
-        if self.record.process is None:
+        if self.record.lifetime.process is None:
             self.lifetime.note_process(held.pid)
         self._terminal = Terminal(self.record, held.pty, self._owner.terminal_settings, self)
         self._following = in_background(self.driver.follow())
@@ -196,7 +202,7 @@ class LiveSession:
     def end(self, exit_code: int | None) -> None:
         if self.terminal.pty:
             self.terminal.catch_up(LAST_WORDS_TIMEOUT)
-        failed = exit_code and not self.record.stopped
+        failed = exit_code and not self.record.lifetime.stopped
         has_replied = self.state.words_turn == self.state.turn > 0
         if failed or (self.terminal.pty and not self.state.has_rules and not has_replied):
             self.observe(ev.Learned(last_words=rules.last_lines(self.terminal.screen.lines())))
@@ -366,7 +372,7 @@ class LiveSession:
         for body in reports[:-1]:
             self._take_report(body)
         # Stored with the last report's effect, so that a replay neither skips nor repeats it.
-        self.record.tracked_to = self.terminal.journaled.received
+        self.record.terminal.tracked_to = self.terminal.journaled.received
         for body in reports[-1:]:
             self._take_report(body)
         self.keyboard.on_output()
@@ -408,7 +414,7 @@ class LiveSession:
         self._screen_watcher.note_keys()
 
     def on_resize(self, cols: int, rows: int) -> None:
-        self.record.cols, self.record.rows = cols, rows
+        self.record.terminal.cols, self.record.terminal.rows = cols, rows
         self.changed()
 
     async def press(self, keys: str) -> None:

@@ -67,7 +67,7 @@ class SessionList(dict[str, LiveSession]):
         name = reference.removeprefix(f"{self._host}:")
         if name in self:
             return self[name]
-        named = [each for each in self.values() if each.record.name in (name, reference)]
+        named = [each for each in self.values() if each.record.labels.name in (name, reference)]
         found = (
             [each for each in named if not each.state.exited]
             or named

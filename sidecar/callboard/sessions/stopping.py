@@ -16,7 +16,7 @@ async def stop(*sessions: LiveSession) -> None:
     """Returns once their whole process trees are gone."""
     for session in sessions:
         session.lifetime.note_stop()
-    roots = {session.id: session.record.process for session in sessions}
+    roots = {session.id: session.record.lifetime.process for session in sessions}
     if survivors := await asyncio.to_thread(processes.end_trees, roots):
         pids = ", ".join(map(str, survivors))
         raise Refusal("stop_failed", f"These processes survive being killed, or are another user's: {pids}.")
@@ -41,7 +41,7 @@ def stop_later(session: LiveSession, seconds: float, *, only_at_rest: bool = Fal
 
 async def is_at_rest(session: LiveSession) -> bool:
     """Whether a stop is known to cut nothing short, so that it needs no question."""
-    if _has_work(session) or (root := session.record.process) is None:
+    if _has_work(session) or (root := session.record.lifetime.process) is None:
         return False
     others = await asyncio.to_thread(processes.other_pids, session.id, root)
     if not session.harness.driver.is_shell:

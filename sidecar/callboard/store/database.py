@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from callboard.core.answers import Answer
-from callboard.core.record import Record
+from callboard.core.record import Record, from_stored, to_stored
 from callboard.store.migrations import migrate
 from callboard.system.watchdog_client import watchdog
 
@@ -77,7 +77,7 @@ class Store:
         records = []
         for session_id, encoded in self._database.execute("SELECT id, record FROM sessions"):
             try:
-                records.append(msgspec.json.decode(encoded, type=Record))
+                records.append(from_stored(msgspec.json.decode(encoded)))
             except (ValueError, TypeError, msgspec.DecodeError) as error:
                 log.warning(
                     "The record of session %s can't be read, and is left alone: %s", session_id, error
@@ -85,7 +85,7 @@ class Store:
         return records
 
     def save(self, record: Record) -> None:
-        self.write("REPLACE INTO sessions VALUES (?, ?)", record.id, msgspec.json.encode(record))
+        self.write("REPLACE INTO sessions VALUES (?, ?)", record.id, msgspec.json.encode(to_stored(record)))
 
     def forget(self, session_id: str) -> None:
         self.write("DELETE FROM sessions WHERE id = ?", session_id)

@@ -39,7 +39,7 @@ class JournaledScreen:
         self._scrollback = settings.scrollback
         self._loop = asyncio.get_running_loop()
         folder = settings.journals / record.id
-        self._journal = Journal(folder, record.cols, record.rows, self._on_disk_trouble)
+        self._journal = Journal(folder, record.terminal.cols, record.terminal.rows, self._on_disk_trouble)
         self._screen: Screen | None = None
         self._checkpointed_to = 0
         # The checkpoint is portable, and is known to hold all that the screen does.
@@ -56,7 +56,7 @@ class JournaledScreen:
     @property
     def received(self) -> int:
         """How many bytes the program has written, as far as the listener knows."""
-        return self._journal.end if self._screen else self._record.tracked_to
+        return self._journal.end if self._screen else self._record.terminal.tracked_to
 
     def receive(self, read_into: Callable[[memoryview], int | None], most: int) -> bytes | None:
         """Read into the journal. None if there is nothing yet."""
@@ -203,7 +203,7 @@ class JournaledScreen:
                 record.portable_screen = True
                 trouble = f"Its output kept crashing the screen engine, so its screen was lost. See {aside}."
             rebuilt = recovery.rebuild(
-                self._journal, record.tracked_to, self.engine, settings.theme, self._scrollback
+                self._journal, record.terminal.tracked_to, self.engine, settings.theme, self._scrollback
             )
         self._screen, self._checkpointed_to = rebuilt.screen, self._journal.end - rebuilt.replayed
         # A resize leaves no output to replay, but an ended session's last checkpoint came after all.

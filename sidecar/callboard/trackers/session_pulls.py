@@ -32,7 +32,7 @@ class SessionPulls:
     def sessions_on(self, url: str) -> list[LiveSession]:
         found = [each for each in self._sessions.values() if url in _urls(each.record.place.pull_requests)]
         maker = self._makers.get(url)
-        return sorted(found, key=lambda each: (each.id != maker, each.record.started_at))
+        return sorted(found, key=lambda each: (each.id != maker, each.record.launch.started_at))
 
     def take(
         self,
@@ -44,12 +44,12 @@ class SessionPulls:
     ) -> None:
         """`sessions` are those in a checkout of this repository."""
         makers = dict(self._makers)
-        for session in sorted(sessions, key=lambda each: each.record.started_at):
+        for session in sorted(sessions, key=lambda each: each.record.launch.started_at):
             own = [pull for pull in pulls if _is_its_own(session, repository, pull)]
             for pull in own:
                 if pull.url in made_by(session) and makers.get(pull.url) != "":
                     makers[pull.url] = session.id
-                elif pull.created_at.timestamp() >= int(session.record.started_at):
+                elif pull.created_at.timestamp() >= int(session.record.launch.started_at):
                     makers.setdefault(pull.url, session.id)
             link(session, own, stale=stale)
         for pull in pulls:
@@ -122,7 +122,7 @@ def _is_its_own(session: LiveSession, repository: Repository, pull: PullRequest)
     if pull.branch != place.branch or repository.remote_of(pull) is None:
         return False
     # A branch's name is used again, and a shared checkout has sessions that only happen to be on it.
-    is_from_its_time = pull.created_at.timestamp() >= int(session.record.started_at)
+    is_from_its_time = pull.created_at.timestamp() >= int(session.record.launch.started_at)
     has_a_hand_in_it = place.own_worktree or place.changes is not None
     return has_a_hand_in_it and (is_from_its_time or (pull.is_open and not session.state.exited))
 

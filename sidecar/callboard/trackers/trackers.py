@@ -72,7 +72,7 @@ class Trackers(Part):
     def environment_for(self, session: LiveSession) -> Env:
         """The one that a person gave it or its ancestor, or else the sidecar's. Never an agent's choice."""
         record = session.record
-        while not record.by_person and (parent := self._sessions.get(record.parent_id or "")):
+        while not record.launch.by_person and (parent := self._sessions.get(record.launch.parent_id or "")):
             record = parent.record
         return self._environments.get(record.id) or dict(os.environ)
 
@@ -209,7 +209,7 @@ class Trackers(Part):
 
     def _save_environment(self, event: Prepared) -> None:
         record = event.session.record
-        if record.by_person and not record.clean_env:
+        if record.launch.by_person and not record.launch.clean_env:
             self._environments[record.id] = event.env
 
     def _forget_environment(self, event: Removed) -> None:

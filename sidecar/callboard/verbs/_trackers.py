@@ -121,7 +121,8 @@ async def start_agent(
     if call.confirmed_prompt not in (None, work.prompt):
         raise no_longer_as_shown()
     taken = {
-        each.record.name for each in [*call.board.sessions.live(), *call.board.sessions.launching.values()]
+        each.record.labels.name
+        for each in [*call.board.sessions.live(), *call.board.sessions.launching.values()]
     }
     title = one_line(work.title, 72)
     names = itertools.chain([title], (f"{title} ({number})" for number in itertools.count(2)))

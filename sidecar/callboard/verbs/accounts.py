@@ -154,8 +154,8 @@ def _sessions_in(call: Call, account: Account) -> list[LiveSession]:
     return [
         session
         for session in call.board.sessions.values()
-        if session.record.harness == account.harness
-        and _is_folder_of(account, session.launched_as, session.record.account)
+        if session.record.launch.harness == account.harness
+        and _is_folder_of(account, session.launched_as, session.record.launch.account)
     ]
 
 

@@ -54,7 +54,9 @@ async def _serve(
     if params.theme:
         _set_theme(board, session, params.theme)
     claim = params.claim or (params.fit and not terminal.viewers)
-    viewer = terminal.attach(writer, params.cols or record.cols, params.rows or record.rows, claim=claim)
+    viewer = terminal.attach(
+        writer, params.cols or record.terminal.cols, params.rows or record.terminal.rows, claim=claim
+    )
     try:
         await receive_frames(reader, writer, partial(_obey, board, session, viewer))
     except ValueError as error:

@@ -72,7 +72,7 @@ async def rename(call: Call, params: RenameParams) -> OneSession:
             for each in (*board.sessions.live(), *board.sessions.launching.values())
             if each.id != session.id
         ]
-        if any(other.record.name == name for other in others):
+        if any(other.record.labels.name == name for other in others):
             raise Refusal("name_taken", f"A running session is already named {name!r}. Choose another name.")
         if name != session.id and name in board.sessions:
             raise Refusal("name_taken", f"{name!r} is another session's id. Choose another name.")

@@ -6,7 +6,6 @@ from callboard.calls.verb import Call, Group, Verb
 from callboard.calls.windows import land, with_a_tab
 from callboard.core.checks import require_session_name
 from callboard.core.place import Place
-from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.role import Limit, Role
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -48,28 +47,28 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
             hint="It has no `fork` arguments. Use `callboard handoff`.",
         )
     own, ancestor = origin.record, await as_ancestor(call, origin, "fork")
-    record = starting.new_record(
-        call,
-        name=params.name,
-        harness=harness.id,
-        cwd=own.cwd if own else conversation.cwd,
-        cols=params.cols or (own.cols if own else WIDTH),
-        rows=params.rows or (own.rows if own else HEIGHT),
-    )
+    cols, rows = (own.terminal.cols, own.terminal.rows) if own else (None, None)
+    cwd, size = own.cwd if own else conversation.cwd, (params.cols or cols, params.rows or rows)
+    record = starting.new_record(call, harness.id, cwd, size, name=params.name)
     launch.require_folder_of(conversation.id, record.cwd)
     if own:
-        record.args, record.persona = harness.lasting_args(own.args, own.cwd), own.persona
-        record.clean_env, record.keep_env = own.clean_env, own.keep_env
+        record.lifetime.args, record.launch.persona = (
+            harness.lasting_args(own.lifetime.args, own.cwd),
+            own.launch.persona,
+        )
+        record.launch.clean_env, record.launch.keep_env = own.launch.clean_env, own.launch.keep_env
         record.place = Place(project=own.place.project, assigned=own.place.assigned)
     else:
-        record.args = harness.lasting_args(starting.usual_for(harness, params.usual_args), record.cwd)
+        record.lifetime.args = harness.lasting_args(
+            starting.usual_for(harness, params.usual_args), record.cwd
+        )
     limit = own.budget.step if own and own.budget else Limit()
-    starting.cast(call, record, harness, own.role if own else Role(), limit)
-    record.opening = harness.forking(conversation.id, conversation.path)
-    record.ancestor, record.inherited_title = ancestor, inherited_title(call, origin, "fork")
+    starting.cast(call, record, harness, own.launch.role if own else Role(), limit)
+    record.launch.opening = harness.forking(conversation.id, conversation.path)
+    record.labels.ancestor, record.labels.inherited_title = ancestor, inherited_title(call, origin, "fork")
     record.state.facts.title = conversation.title
     env = in_its_account(call, origin, record, harness, params.env)
-    starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.opening)
+    starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.launch.opening)
     row = call.board.row(await to_its_end(starts))
     land(call, row, None, None)
     return OneSession(session=row)

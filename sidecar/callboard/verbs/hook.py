@@ -76,7 +76,7 @@ async def plugin(call: Call, params: Nothing) -> Done:
 
 def _is_harness(session: LiveSession, pid: int) -> bool:
     """Behind a wrapper, it is the first in the session to call, which it does before it runs anything."""
-    if session.state.exited or (root := session.record.process) is None:
+    if session.state.exited or (root := session.record.lifetime.process) is None:
         return False
 
     def is_inside(each: int) -> bool:

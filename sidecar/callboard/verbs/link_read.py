@@ -79,7 +79,7 @@ async def _offer_resume(call: Call, reference: str) -> ShowSession | OfferResume
         local = call.board.sessions.get(found.id)
         facts = {
             "Runs": shlex.join(found.argv),
-            "Then types": local.record.pinned if local else None,
+            "Then types": local.record.lifetime.pinned if local else None,
             "On": None if found.host == call.board.host else found.host,
         }
     elif found.session_id:

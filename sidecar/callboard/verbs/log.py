@@ -47,7 +47,7 @@ async def log(call: Call, params: LogParams) -> LogResult:
     """Print a conversation's timeline: prompts, replies, tools and failures."""
     history, (session, found) = call.parts.history, await target(call, params.session)
     session = session or (launch.session_of(call.board, found.conversation.id) if found else None)
-    ancestor, last = session.record.ancestor if session else None, None
+    ancestor, last = session.record.labels.ancestor if session else None, None
     result = LogResult(
         conversation_id=found.conversation.id if found else None,
         came_from=_came_from(call, ancestor) if ancestor else "",

@@ -81,7 +81,11 @@ async def _folders(call: Call, params: InTerminal) -> tuple[Folder, list[Folder]
     """Where its program is now, and the folders that could be taken for that one."""
     session = call.session(params.session)
     record = session.record
-    pids = [session.foreground.job, record.process.pid] if record.process and not session.state.exited else []
+    pids = (
+        [session.foreground.job, record.lifetime.process.pid]
+        if record.lifetime.process and not session.state.exited
+        else []
+    )
     others = dict.fromkeys(filter(None, [record.place.repository, *params.workspace]))
 
     def look() -> tuple[Folder, list[Folder]]:

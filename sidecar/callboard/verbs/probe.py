@@ -6,7 +6,6 @@ from typing import Annotated
 from callboard.calls import starting
 from callboard.calls.params import Environment, Params, Seconds, about
 from callboard.calls.verb import Call, Verb
-from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, in_seconds
@@ -40,15 +39,10 @@ async def probe(call: Call, params: ProbeParams) -> ProbeResult:
     """Run a session that nobody sees, type into it, and say which variables reach it."""
     given = params.env
     starting.take_surroundings(call, given, None)
+    record = starting.new_record(call, None, str(call.board.home.state))
+    record.lifetime.args = [sys.executable, "-I", "-S", "-c", PROGRAM]
     # Should the sidecar die meanwhile, the next one clears a temporary session away.
-    record = starting.new_record(
-        call,
-        cwd=str(call.board.home.state),
-        args=[sys.executable, "-I", "-S", "-c", PROGRAM],
-        cols=WIDTH,
-        rows=HEIGHT,
-        temporary=True,
-    )
+    record.lifetime.temporary = True
     got = await to_its_end(_environment_of(call.board, LiveSession(call.board, record), params))
     both = sorted(given.keys() & got.keys())
     return ProbeResult(
@@ -76,8 +70,10 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
 
     try:
         argv, env = await launch.prepare(board, session, params.env, None)
-        note = session.keeper_note(record)
-        held = await board.keeper.spawn(record.id, argv, env, record.cwd, (record.cols, record.rows), note)
+        note = session.keeper_note()
+        held = await board.keeper.spawn(
+            record.id, argv, env, record.cwd, (record.terminal.cols, record.terminal.rows), note
+        )
         session.run(held)
         await expect("Ready")
         session.terminal.write(b"you\r")
@@ -85,7 +81,7 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
         return processes.environment(held.pid)
     finally:
         session.discard()
-        await asyncio.to_thread(processes.end_trees, {record.id: record.process})
+        await asyncio.to_thread(processes.end_trees, {record.id: record.lifetime.process})
         board.keeper.release(record.id)
         shutil.rmtree(board.home.journals / record.id, ignore_errors=True)
         board.sessions.tell(Removed(session))

@@ -50,7 +50,8 @@ async def restore(call: Call, params: RestoreParams) -> RestoreResult:
 
 async def _restore_all(board: Board, env: dict[str, str]) -> RestoreResult:
     waiting = sorted(
-        (s for s in board.sessions.values() if s.record.restorable), key=lambda s: s.record.started_at
+        (s for s in board.sessions.values() if s.record.lifetime.restorable),
+        key=lambda s: s.record.launch.started_at,
     )
     restored: list[LiveSession] = []
     failures: list[Failure] = []
@@ -91,10 +92,10 @@ async def pin(call: Call, params: PinParams) -> PinResult:
         session.lifetime.pin(None)
     elif session.launched_as.driver.is_shell and params.command:
         session.lifetime.pin(shlex.join(params.command))
-        if record.process and not session.state.exited:
-            session.foreground.take_folder_of(record.process.pid)
-    elif record.harness is None and not params.command:
-        session.lifetime.pin(shlex.join(record.args))
+        if record.lifetime.process and not session.state.exited:
+            session.foreground.take_folder_of(record.lifetime.process.pid)
+    elif record.launch.harness is None and not params.command:
+        session.lifetime.pin(shlex.join(record.lifetime.args))
     else:
         raise Refusal("bad_params", "Pin a shell with a command after `--`, or a plain program without one.")
-    return PinResult(pinned=record.pinned)
+    return PinResult(pinned=record.lifetime.pinned)

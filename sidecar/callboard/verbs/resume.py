@@ -11,7 +11,6 @@ from callboard.calls.params import OneSession, SessionRef, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.facts import Facts
 from callboard.core.model import Session
-from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import launch
@@ -80,9 +79,8 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
             hint="It has no `resume` arguments. Use `callboard handoff`.",
         )
     launch.require_folder_of(conversation.id, conversation.cwd)
-    cols, rows = params.cols or WIDTH, params.rows or HEIGHT
-    record = starting.new_record(call, harness=harness.id, cwd=conversation.cwd, cols=cols, rows=rows)
-    record.args = harness.lasting_args(starting.usual_for(harness, params.usual_args), record.cwd)
+    record = starting.new_record(call, harness.id, conversation.cwd, (params.cols, params.rows))
+    record.lifetime.args = harness.lasting_args(starting.usual_for(harness, params.usual_args), record.cwd)
     record.state.facts = Facts(
         conversation_id=conversation.id,
         resumable=True,
@@ -126,8 +124,8 @@ def _is_closed(call: Call, session: LiveSession) -> bool:
     record = session.record
     if not session.state.exited:
         return session.lifetime.stops_at is not None
-    may_run_again = record.harness is not None or record.pinned is not None
-    return may_run_again and record.by_person and not running(call, Origin(session, None))
+    may_run_again = record.launch.harness is not None or record.lifetime.pinned is not None
+    return may_run_again and record.launch.by_person and not running(call, Origin(session, None))
 
 
 class RelaunchParams(starting.Launching, kw_only=True):

@@ -55,7 +55,7 @@ async def send(call: Call, params: SendParams) -> SendResult:
 
 
 async def _send(session: LiveSession, params: SendParams) -> SendResult:
-    state, guest = session.state, session.record.guest
+    state, guest = session.state, session.record.foreground.guest
 
     def obstacle() -> str | None:
         refusal = prompts.obstacle(session)

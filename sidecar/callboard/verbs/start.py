@@ -150,19 +150,16 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
     _check(params)
     project, params.cwd = placing.resolve(call.parts.projects, params.project, params.cwd, params.env)
     starting.take_surroundings(call, params.env, params.theme)
-    record = starting.new_record(
-        call,
-        name=params.name,
-        harness=params.harness,
-        cwd=params.cwd,
-        args=params.args,
-        clean_env=params.clean_env,
-        keep_env=params.keep_env,
-        cols=params.cols,
-        rows=params.rows,
-    )
+    size = (params.cols, params.rows)
+    record = starting.new_record(call, params.harness, params.cwd, size, name=params.name)
+    record.lifetime.args = params.args
+    record.launch.clean_env, record.launch.keep_env = params.clean_env, params.keep_env
     persona = await _take_persona(call, params, record)
-    harness = launch.harness_named(call.board, record.harness) if record.harness is not None else PLAIN
+    harness = (
+        launch.harness_named(call.board, record.launch.harness)
+        if record.launch.harness is not None
+        else PLAIN
+    )
     role = Role(
         model=params.model or (persona.model if persona.harness == harness.id else None),
         mode=params.permission_mode or persona.permission_mode,
@@ -175,8 +172,10 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
         minutes=params.max_minutes or persona.limit.minutes,
         cost_usd=params.max_cost or persona.limit.cost_usd,
     )
-    if not record.args:
-        role, record.args = roles.with_usual(harness, role, starting.usual_for(harness, params.usual_args))
+    if not record.lifetime.args:
+        role, record.lifetime.args = roles.with_usual(
+            harness, role, starting.usual_for(harness, params.usual_args)
+        )
     starting.cast(call, record, harness, role, limit)
     env = starting.with_account(call, record, harness, params.account, params.env)
     window = choose_window(call, None, record.cwd) if params.split else None
@@ -215,7 +214,7 @@ async def _take_persona(call: Call, params: StartParams, record: Record) -> Pers
     if is_high and persona.source == "project" and params.permission_mode is None:
         cure = f"If you trust it, add `--permission-mode {mode}`."
         raise Refusal("forbidden", f"{persona.path} came with the project, and asks for {mode}.", hint=cure)
-    record.persona, record.harness = persona.name, params.harness or persona.harness
-    if persona.model and not params.model and record.harness != persona.harness:
+    record.launch.persona, record.launch.harness = persona.name, params.harness or persona.harness
+    if persona.model and not params.model and record.launch.harness != persona.harness:
         record.warnings["persona"] = f"Its persona's model, {persona.model}, is for {persona.harness} alone."
     return persona

@@ -35,7 +35,7 @@ async def stop(call: Call, params: StopParams) -> OneSession:
 async def keep(call: Call, params: OnSession) -> OneSession:
     """Undo a stop that is not due yet."""
     session = call.session(params.session)
-    if session.record.stopped or session.state.exited:
+    if session.record.lifetime.stopped or session.state.exited:
         raise Refusal("ended", f"It is too late: “{session.title}” has been stopped.")
     session.lifetime.cancel_stop()
     return OneSession(session=call.board.row(session))

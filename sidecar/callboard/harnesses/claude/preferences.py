@@ -46,4 +46,4 @@ def _surroundings(session: SessionHandle) -> tuple[dict[str, str], list[str]]:
         if pid := session.pid:
             process = psutil.Process(pid)
             return trees.environment(process), trees.command_line(process)
-    return record.account, record.args
+    return record.launch.account, record.lifetime.args

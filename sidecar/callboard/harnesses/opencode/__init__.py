@@ -95,7 +95,7 @@ class OpenCode(Driver):
     @property
     def _forks(self) -> bool:
         record = self.session.record
-        return not record.state.turn and flags.has([*record.opening, *record.args], "--fork")
+        return not record.state.turn and flags.has([*record.launch.opening, *record.lifetime.args], "--fork")
 
     def read(self, view: rules.View) -> Looked:
         look = screen.read(self.spec, view)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import time
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +12,6 @@ from callboard.core.checks import require_no_nul, require_session_name
 from callboard.core.evidence import AskContent
 from callboard.core.model import Delivery, Session
 from callboard.core.param_roles import ParamRole, fields_in, value_in
-from callboard.core.record import HEIGHT, WIDTH, Record
 from callboard.core.text import readable
 from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
@@ -107,7 +105,7 @@ class Calls:
         async with self._resuming:
             # The stream may not have noticed an earlier one yet.
             for session in self._board.sessions.live():
-                if launches.resumed_by(session.record.args) == agent.row.session_id:
+                if launches.resumed_by(session.record.lifetime.args) == agent.row.session_id:
                     return call.reply(session=self._board.row(session), started=False)
             return call.reply(session=await self._launch(call, words, self._folder_of(agent)), started=True)
 
@@ -151,20 +149,13 @@ class Calls:
         args = [await self._program.require(env), *words]
         require_no_nul(*args, *env, *env.values())
         require_session_name(name := value_in(params, ParamRole.SESSION_NAME))
-        session_id = launch.new_id(board)
-        of_the_terminal = fields_in(params, ParamRole.TERMINAL)
-        given = {field.name: value for field, value in given_fields(params) if field.name in of_the_terminal}
-        terminal: dict[str, Any] = {"cols": WIDTH, "rows": HEIGHT} | given
-        record = Record(
-            id=session_id,
-            name=name,
-            cwd=folder if folder and os.path.isdir(folder) else str(Path.home()),  # noqa: PTH112, ASYNC240
-            args=args,
-            parent_id=parent.id if parent else None,
-            started_at=time.time(),
-            state=launch.new_state(session_id),
-            **terminal,
-        )
+        given = {field.name: value for field, value in given_fields(params)}
+        cwd = folder if folder and os.path.isdir(folder) else str(Path.home())  # noqa: PTH112, ASYNC240
+        size = (given.get("cols"), given.get("rows"))
+        record = launch.new_record(launch.new_id(board), cwd, size, name=name, args=args)
+        record.launch.parent_id = parent.id if parent else None
+        record.launch.clean_env = given.get("clean_env", False)
+        record.launch.keep_env = given.get("keep_env", [])
         return board.row(await to_its_end(launch.start(board, record, env)))
 
     def _folder_of(self, agent: Agent) -> str | None:

@@ -83,13 +83,13 @@ class Registry:
 def _entry(session: LiveSession) -> dict[str, object] | None:
     """agents-cli makes no row of a `shell`, unless it finds an agent running under it."""
     record = session.record
-    if session.state.exited or record.process is None:
+    if session.state.exited or record.lifetime.process is None:
         return None
     return {
         "terminalId": TERMINAL_PREFIX + session.id,
         "sessionId": session.state.facts.conversation_id or "",
-        "pid": record.process.pid,
-        "kind": record.guest or record.harness or "shell",
+        "pid": record.lifetime.process.pid,
+        "kind": record.foreground.guest or record.launch.harness or "shell",
         "cwd": record.cwd,
-        "startedAtMs": round(record.started_at * 1000),
+        "startedAtMs": round(record.launch.started_at * 1000),
     }

@@ -162,7 +162,7 @@ class SharedSessions:
 
     def _is_nested(self, agent: Agent, session: LiveSession) -> bool:
         """An agent that our session's agent started has inherited the terminal's id."""
-        row, process = agent.row, session.record.process
+        row, process = agent.row, session.record.lifetime.process
         if process and row.pid == process.pid and agent.owner == self._here:
             return False
         if session.state.has_rules:
@@ -210,7 +210,9 @@ class SharedSessions:
 
     def _note_way_back(self, session: LiveSession, agent: Agent) -> None:
         record, command = session.record, self._settings.config.agents_cli.command
-        is_agents = record.harness is None and PurePath(record.args[0]).name == PurePath(command).name
+        is_agents = (
+            record.launch.harness is None and PurePath(record.lifetime.args[0]).name == PurePath(command).name
+        )
         if is_agents and agent.row.resumable is not False:
             with contextlib.suppress(Refusal):
                 session.remember(_WAY_BACK, json.dumps(launches.resume(agent)))
@@ -243,8 +245,8 @@ def turn_to_resuming(session: LiveSession) -> None:
     record = session.record
     if session.state.exited and (words := record.memo.get(_WAY_BACK)):
         session.remember(_WAY_BACK, None)
-        resuming = [record.args[0], *json.loads(words)]
-        if launches.resumed_by(record.args) != launches.resumed_by(resuming):
+        resuming = [record.lifetime.args[0], *json.loads(words)]
+        if launches.resumed_by(record.lifetime.args) != launches.resumed_by(resuming):
             session.lifetime.run_again_with(resuming)
 
 

@@ -135,7 +135,7 @@ class Elsewhere(Source):
         session = (self._board.sessions | self._board.sessions.launching).get(seen.inside or "")
         if session is None:
             return not seen.sighting.pid and self._claims.is_open(conversation)
-        if session.record.guest and seen.sighting.pid == session.foreground.job:
+        if session.record.foreground.guest and seen.sighting.pid == session.foreground.job:
             session_transcripts.assign(session, conversation)
         return True
 

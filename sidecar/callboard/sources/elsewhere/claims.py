@@ -40,7 +40,7 @@ class Claims:
         ]
         # One that was typed into a shell may never say, and a fork only at its first prompt.
         if any(
-            (each.record.guest or each.record.opening) and not launch.conversation_of(each)
+            (each.record.foreground.guest or each.record.launch.opening) and not launch.conversation_of(each)
             for each in shared_sessions
         ):
             return math.inf
