@@ -29,7 +29,7 @@ class World:
         self.meant, self.delivered = {}, []
         self.on_screen_as_read = None
         self.observe(ev.Replaced(has_rules=True))
-        self.observe(ev.Signalled(source="hooks", phase="working" if hooks else None))
+        self.observe(ev.Signalled(channel="hooks", phase="working" if hooks else None))
         self.draw()
 
     def observe(self, evidence):

@@ -21,7 +21,7 @@ def says(state, **fields):
 
 
 def hook(phase):
-    return ev.Signalled(source="hooks", phase=phase)
+    return ev.Signalled(channel="hooks", phase=phase)
 
 
 def title(phase):
@@ -133,8 +133,8 @@ CASES = {
     ),
     "a screen that lags behind its event stream": (
         [
-            *[HARNESS, READY, ev.Signalled(source="events", phase="working"), request("A"), SHOWS_DIALOG],
-            *[ev.AskWithdrawn(id="A"), ev.Signalled(source="events", phase="done"), 2, READY],
+            *[HARNESS, READY, ev.Signalled(channel="events", phase="working"), request("A"), SHOWS_DIALOG],
+            *[ev.AskWithdrawn(id="A"), ev.Signalled(channel="events", phase="done"), 2, READY],
         ],
         "starting, idle, working, asks(A), working, idle, idle!",
     ),

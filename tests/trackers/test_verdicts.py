@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from callboard.core.pulls import judge
-from callboard.core.tickets import WholeTicket, branch_for
 from callboard.errors import Refusal
 from callboard.trackers import prompts, references, remotes
+from callboard.trackers.pulls import judge
 from callboard.trackers.remotes import Repository
+from callboard.trackers.tickets import WholeTicket, branch_for
 from callboard.trackers.trackers import Team
 
 CLEAN = {"state": "OPEN", "is_draft": False, "mergeable": "MERGEABLE", "merge_state": "CLEAN"}

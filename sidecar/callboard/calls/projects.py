@@ -8,8 +8,8 @@ from msgspec import Meta
 from callboard.calls.params import Params, about
 from callboard.calls.verb import Call
 from callboard.core.param_roles import ParamRole
-from callboard.core.project import Project
 from callboard.core.wire import Wire
+from callboard.projects.project import Project
 
 Here = Annotated[
     str,

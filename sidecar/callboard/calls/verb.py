@@ -10,11 +10,11 @@ from typing import Any, Literal, Protocol, TypeVar, get_type_hints
 from callboard.activity.reach import Reach
 from callboard.core.feed import FeedEvent
 from callboard.core.model import Notice
-from callboard.core.project import Project
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.parts import Parts
+from callboard.projects.project import Project
 from callboard.sessions.board import Board
 from callboard.sessions.provenance import Provenance
 from callboard.sessions.rights import Caller

@@ -1,13 +1,13 @@
 """A session's open asks: when each opens, and when it closes.
 
 One dialog is often known three ways at once: a held request, a `blocked` report and the screen. It must be
-one ask, from the source that knows most. So a request covers the screen, the screen covers a bare report,
-and the lesser source waits a moment for the greater. A key never passes from one to another.
+one ask, from the channel that knows most. So a request covers the screen, the screen covers a bare report,
+and the lesser channel waits a moment for the greater. A key never passes from one to another.
 
 An ask goes through these stages, and only `Asks` moves it:
 
-    expected   a source says that the program waits      -> candidate, unless another ask explains that
-    candidate  it waits for a source that knows more     -> open, after its delay
+    expected   a channel says that the program waits     -> candidate, unless another ask explains that
+    candidate  it waits for a channel that knows more    -> open, after its delay
     open       it has a key. A request begins here       -> touched, answering or closed
     touched    someone has typed at its dialog           -> closed, or open under a new key
     answering  an answer is on its way                   -> closed
@@ -24,7 +24,7 @@ from callboard.core.text import squeezed
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 
-# Seconds that a source waits before it opens an ask of its own.
+# Seconds that a channel waits before it opens an ask of its own.
 STEADY = 0.12  # a dialog may be half drawn
 REDRAW = 1.0  # one that was just answered may linger, and one that was just reported may not be drawn yet
 REQUEST_DUE = 3.0  # hooks or events are heard, so a request is probably on its way
@@ -65,7 +65,7 @@ class Showing:
 
 
 class ExpectedAsk(Wire, kw_only=True):
-    """One unbroken stretch in which a source says that the program waits."""
+    """One unbroken stretch in which a channel says that the program waits."""
 
     serial: int
     content: AskContent = field(name="need")
@@ -174,7 +174,7 @@ class Asks(Wire, kw_only=True):
             self._end(ask, now)
 
     def fail(self, content: AskContent, now: float) -> bool:
-        """Returns whether it is new. Of several sources, the one that calls it a limit knows most."""
+        """Returns whether it is new. Of several channels, the one that calls it a limit knows most."""
         for ask in self.of("failure"):
             if ask.content.kind != "limit" or content.resets_at:
                 ask.content = content

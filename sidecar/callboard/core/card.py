@@ -1,5 +1,6 @@
 """How a session is shown, as clients get it."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -80,28 +81,6 @@ class Card(Wire, kw_only=True):
     pictures: Annotated[list[Picture], Meta(description="Up to three, those that it made first.")] = []
     hidden: Annotated[bool, Meta(description="The session is hidden, and asks nothing.")] = False
 
-    @classmethod
-    def draft(
-        cls,
-        *,
-        mark: str,
-        line: str,
-        status: str = "",
-        harness_label: str = "",
-        chips: list[str],
-        warnings: list[str],
-    ) -> "Card":
-        """What only a session's source knows. The feed adds the rest, and a status if this has none."""
-        return cls(
-            group="",
-            group_label="",
-            order="",
-            where="",
-            tone="none",
-            status=status,
-            mark=mark,
-            line=line,
-            harness_label=harness_label,
-            chips=chips,
-            warnings=warnings,
-        )
+
+# A draft has what only a session's source knows. The feed adds the rest, and a status if the draft has none.
+draft_card = partial(Card, group="", group_label="", order="", where="", tone="none", status="")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from callboard.core import pulls
 from callboard.core.card import Tag
 from callboard.core.model import Session
+from callboard.core.place import TONES, words_for
 from callboard.core.text import counted, one_line
 
 _PULL_REQUEST = re.compile(r"https?://\S+/(?:pull|merge_requests)/(\d+)\b")
@@ -28,8 +28,8 @@ def _cautions(row: Session) -> Iterator[Tag]:
 def _results(row: Session) -> Iterator[Tag]:
     work = row.work
     for pull in row.place.pull_requests:
-        text = f"#{pull.number} {pulls.words_for(pull.verdict)}{' (stale)' * pull.stale}"
-        tone = "none" if pull.stale else pulls.TONES.get(pull.verdict, "none")
+        text = f"#{pull.number} {words_for(pull.verdict)}{' (stale)' * pull.stale}"
+        tone = "none" if pull.stale else TONES.get(pull.verdict, "none")
         yield Tag(text=text, tone=tone, tip=one_line(pull.title, 200), opens="url", url=pull.url)
     for made in work.made:
         if made.kind == "pull-request" and made.url and (number := _PULL_REQUEST.match(made.url)):

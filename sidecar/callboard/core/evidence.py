@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Any, Final, Literal
 
-from msgspec import UNSET, UnsetType, field
+from msgspec import UNSET, UnsetType, field, structs
 
 from callboard.core.model import AskKind, Background, Choice, Question, Resolution, Task, Urgency
 from callboard.core.role import Mode
@@ -12,12 +12,13 @@ from callboard.core.status_report import Report
 from callboard.core.text import squeezed
 from callboard.core.wire import Wire
 
-# What one source says that the program is doing. `done` is `idle` after a turn that ran to its end.
+# What one channel says that the program is doing. `done` is `idle` after a turn that ran to its end.
 Phase = Literal["idle", "working", "done", "blocked", "error"]
 # The phase of a program that waits for an answer. Its value is the word of OSC 7501, of a harness's rules and
 # of stored data. It gives the state `asks`, while the state `blocked` is a failure.
 AT_DIALOG: Final = "blocked"
-Source = Literal["report", "events", "hooks", "title", "screen"]
+# The ways in which we learn what a program is doing.
+Channel = Literal["report", "events", "hooks", "title", "screen"]
 
 FREE_TEXT = ""
 _TIMER = re.compile(r"\b\d+ ?(?:[smh]|sec(?:ond)?s?|min(?:ute)?s?)\b|[⠀-⣿]")
@@ -90,9 +91,9 @@ class Reported(Event, kw_only=True):
 
 
 class Signalled(Event, kw_only=True):
-    """A hook or the harness's event stream gave a phase. None says that the source is lost."""
+    """A hook or the harness's event stream gave a phase. None says that the channel is lost."""
 
-    source: Literal["events", "hooks"]
+    channel: Literal["events", "hooks"] = field(name="source")
     phase: Phase | None
 
 
@@ -133,7 +134,7 @@ class AskRequested(Event, kw_only=True, tag="Requested"):
     cue: str = ""
     # It lasts only while its caller stays connected.
     held: bool = False
-    # Whether an answer is on its way, where that goes by a route of the source's own.
+    # Whether an answer is on its way, where that goes by a route of the channel's own.
     answering: bool | None = None
 
 
@@ -271,3 +272,25 @@ Evidence = (
     | Tick
     | ClockJumped
 )
+
+
+class Facts(Wire, kw_only=True):
+    """The sum of all that was `Learned`."""
+
+    conversation_id: str | None = None
+    resumable: bool = False
+    title: str = ""
+    request: str = ""
+    last_words: str = ""
+    model: str | None = None
+    context_tokens: int | None = None
+    context_window: int | None = None
+    checklist: list[Task] = []
+    background: list[Background] = []
+    skips_approvals: bool = False
+    mode: Mode | None = None
+
+    def add(self, learned: Learned) -> None:
+        for name, value in structs.asdict(learned).items():
+            if value is not UNSET:
+                setattr(self, name, value)

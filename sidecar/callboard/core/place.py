@@ -1,12 +1,56 @@
-"""Where a session works."""
+"""Where a session works, and on which ticket and pull requests."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from callboard.core.pulls import PullLink
-from callboard.core.tickets import TicketLink
+from callboard.core.card import Tone
 from callboard.core.wire import Wire
+
+Verdict = Literal[
+    "draft",
+    "conflicts",
+    "failing",
+    "changes-requested",
+    "checks-running",
+    "needs-review",
+    "ready",
+    "merged",
+    "closed",
+]
+FIXABLE: tuple[Verdict, ...] = ("conflicts", "failing", "changes-requested")
+TONES: dict[Verdict, Tone] = {**dict.fromkeys(FIXABLE, "red"), "checks-running": "green", "ready": "yellow"}
+
+
+def words_for(verdict: str) -> str:
+    return verdict.replace("-", " ").replace("_", " ").capitalize()
+
+
+class PullBrief(Wire, kw_only=True):
+    url: str
+    number: int
+    title: str
+    head: Annotated[str, Meta(description="The commit that the verdict is about.")]
+    verdict: Verdict
+
+    @property
+    def is_open(self) -> bool:
+        return self.verdict not in ("merged", "closed")
+
+
+class PullLink(PullBrief, kw_only=True):
+    """A pull request of a session's, as it was last read."""
+
+    stale: bool = False
+    asked: Annotated[bool, Meta(description="The `review` ask has been opened for this commit.")] = False
+
+
+class TicketLink(Wire, kw_only=True):
+    """The ticket that a session was started on."""
+
+    id: Annotated[str, Meta(description="`#12` on GitHub, `ENG-12` on Linear.")]
+    title: str
+    url: str
 
 
 class Changes(Wire, kw_only=True):

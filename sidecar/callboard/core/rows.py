@@ -8,7 +8,7 @@ from msgspec import structs
 
 from callboard.core.api_errors import in_words
 from callboard.core.asks import OpenAsk
-from callboard.core.card import Card
+from callboard.core.card import Card, draft_card
 from callboard.core.model import Ask, AskKind, Choice, Session, State, Urgency
 from callboard.core.order import ask_order, moment
 from callboard.core.record import Record
@@ -165,7 +165,7 @@ def without_terminal(
 
 
 def _card(record: Record, context: Context) -> Card:
-    return Card.draft(
+    return draft_card(
         mark=context.mark,
         line=one_line(_line(record), 300),
         status=_status(record),

@@ -1,6 +1,6 @@
 """A session's state follows from its evidence alone. It is plain data, so it can be stored and replayed.
 
-This file weighs what the sources say, and tells the turns and the asks what happened.
+This file weighs what the channels say, and tells the turns and the asks what happened.
 """
 
 from typing import assert_never
@@ -10,8 +10,7 @@ from msgspec import UNSET, field, structs
 from callboard.core import evidence as ev
 from callboard.core import standard_asks, status_report
 from callboard.core.asks import ASKING, BLOCKING, Asks, Showing
-from callboard.core.evidence import AT_DIALOG, AskContent, Evidence, Looked, Phase, Source
-from callboard.core.facts import Facts
+from callboard.core.evidence import AT_DIALOG, AskContent, Channel, Evidence, Facts, Looked, Phase
 from callboard.core.model import Background, State
 from callboard.core.status_report import Report
 from callboard.core.turn import Turns, TurnStage
@@ -21,7 +20,7 @@ START_TIMEOUT = 20  # a starting program whose screen is still for this long is 
 BLANK_TIMEOUT = 90  # one that has drawn nothing yet may just be slow
 AFTERMATH = 2  # the end of background work usually starts one more turn
 
-STRONGEST_FIRST: tuple[Source, ...] = ("report", "events", "hooks", "title", "screen")
+STRONGEST_FIRST: tuple[Channel, ...] = ("report", "events", "hooks", "title", "screen")
 
 
 class SessionState(Turns, kw_only=True):
@@ -30,9 +29,9 @@ class SessionState(Turns, kw_only=True):
     has_rules: bool = False
     has_input_box: bool = False
 
-    # What the sources last said.
+    # What the channels last said.
     records: dict[str, Report] = {}
-    phases: dict[Source, Phase] = {}
+    phases: dict[Channel, Phase] = {}
     look: Looked = field(default_factory=Looked)
     facts: Facts = field(default_factory=Facts)
     heard: bool = False
@@ -91,8 +90,8 @@ class SessionState(Turns, kw_only=True):
         ]
 
     @property
-    def strongest(self) -> Source | None:
-        return next((source for source in STRONGEST_FIRST if source in self.phases), None)
+    def strongest(self) -> Channel | None:
+        return next((channel for channel in STRONGEST_FIRST if channel in self.phases), None)
 
     @property
     def is_unheard(self) -> bool:
@@ -107,12 +106,12 @@ class SessionState(Turns, kw_only=True):
         match evidence:
             case ev.Reported(report=report):
                 self._take_report(report, now)
-            case ev.Signalled(source=source, phase=phase):
+            case ev.Signalled(channel=channel, phase=phase):
                 self._note_activity(now)
                 self.fell_silent = phase is None and (self.heard or self.fell_silent)
                 self.heard = phase is not None
                 self.signalled_done = phase == "done" and bool(self.background)
-                self._set_phase(source, phase)
+                self._set_phase(channel, phase)
             case ev.Looked():
                 self._take_look(evidence, now)
             case ev.AskRequested():
@@ -130,7 +129,7 @@ class SessionState(Turns, kw_only=True):
                     self.note_cut(now)
                 self._take_keys(now, is_click=evidence.is_click)
             case ev.TurnUnderWay() if evidence.missed_by == "title":
-                # It counts for as much as the source that missed it, and until that speaks again.
+                # It counts for as much as the channel that missed it, and until that speaks again.
                 self._take_look(structs.replace(self.look, title="working"), now)
             case ev.TurnUnderWay():
                 self._take_report(Report(state="working"), now)
@@ -210,13 +209,13 @@ class SessionState(Turns, kw_only=True):
         before, self.look = self.look, look
         if look.fingerprint != before.fingerprint:
             self._note_activity(now)
-        seen: dict[Source, Phase | None] = {"title": self._title_phase(look), "screen": look.screen}
-        for source, phase in seen.items():
+        seen: dict[Channel, Phase | None] = {"title": self._title_phase(look), "screen": look.screen}
+        for channel, phase in seen.items():
             # Hooks tell of moments, and none fires on Esc: a later change that can be seen outdates them.
-            changed = phase in ("idle", "working") and phase != self.phases.get(source)
+            changed = phase in ("idle", "working") and phase != self.phases.get(channel)
             if changed and (phase == "working") != (self.phases.get("hooks") == "working"):
                 self.phases.pop("hooks", None)
-            self._set_phase(source, phase)
+            self._set_phase(channel, phase)
         if look.topic and look.topic != before.topic:
             self.facts.title = look.topic
         if look.failure and look.failure != before.failure:
@@ -229,23 +228,23 @@ class SessionState(Turns, kw_only=True):
         before = self.phases.get("title")
         return before if look.title == "idle" and before in ("done", "error") else look.title
 
-    def _set_phase(self, source: Source, phase: Phase | None) -> None:
+    def _set_phase(self, channel: Channel, phase: Phase | None) -> None:
         if phase is None:
-            self.phases.pop(source, None)
+            self.phases.pop(channel, None)
         else:
-            self.phases[source] = phase
+            self.phases[channel] = phase
 
     def _follow_phase(self, now: float) -> None:
-        """Turns begin and end as the strongest source changes its word."""
-        source = self.strongest
-        before, self.phase = self.phase, self.phases[source] if source else None
+        """Turns begin and end as the strongest channel changes its word."""
+        channel = self.strongest
+        before, self.phase = self.phase, self.phases[channel] if channel else None
         if self.signalled_done and self.phase == "working":
             self.phase = "done"
         if self.starting and self._has_started(now):
             self.advance("ready")
         if self.phase == before:
             return
-        is_reported = self.has_rules and source == "report"
+        is_reported = self.has_rules and channel == "report"
         begins = self.phase == "working" or (is_reported and self._has_skipped_working(before))
         if begins and self.advance("began"):
             self.facts.resumable, self.active_at = True, now
@@ -253,7 +252,7 @@ class SessionState(Turns, kw_only=True):
         match self.phase:
             case "done":
                 self.advance("finished")
-            case "idle" if source in ("title", "screen"):
+            case "idle" if channel in ("title", "screen"):
                 self.end_on_screen(now)
             case "idle":
                 self.advance("stopped")

@@ -74,15 +74,6 @@ class Made(Wire, kw_only=True):
     at: datetime | None = None
 
 
-class ChangedFile(Wire, kw_only=True):
-    """The sum of the agent's edits to one file."""
-
-    path: str
-    added: int
-    removed: int
-    edits: int
-
-
 class TestRun(Wire, kw_only=True):
     """A command that ran tests."""
 
@@ -133,16 +124,6 @@ class Work(Wire, kw_only=True):
     looks: Annotated[
         list[datetime], Meta(description="The last two times that someone took in a finished turn.")
     ] = []
-
-
-class Since(Wire, kw_only=True):
-    """What has happened since someone last looked. It stays while they look, until there is news."""
-
-    at: Annotated[datetime | None, Meta(description="Null if nobody has looked yet.")] = None
-    reply: str = ""
-    files: list[ChangedFile] = []
-    last_test: TestRun | None = None
-    failures: int = 0
 
 
 class Conversation(Wire, kw_only=True):

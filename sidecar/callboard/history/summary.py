@@ -3,12 +3,15 @@
 import json
 from datetime import datetime
 from sqlite3 import Connection
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
 from callboard.core.order import moment
 from callboard.core.text import one_line
-from callboard.core.work import Attachment, ChangedFile, Counts, Made, Since, TestRun, Work
+from callboard.core.wire import Wire
+from callboard.core.work import Attachment, Counts, Made, TestRun, Work
 from callboard.harnesses import signs
 from callboard.harnesses.step_writer import SUMMARY
 from callboard.harnesses.steps import FOREVER, Notes
@@ -24,6 +27,25 @@ MOST_FILES = 1000
 MOST_THINGS = 200
 # A subagent's file may repeat replies of its parent, and a copy may be from before the reply was whole.
 _SPENDS = f"(SELECT max(output), * FROM spends WHERE {WITH_SUBAGENTS} GROUP BY key)"
+
+
+class ChangedFile(Wire, kw_only=True):
+    """The sum of the agent's edits to one file."""
+
+    path: str
+    added: int
+    removed: int
+    edits: int
+
+
+class Since(Wire, kw_only=True):
+    """What has happened since someone last looked. It stays while they look, until there is news."""
+
+    at: Annotated[datetime | None, Meta(description="Null if nobody has looked yet.")] = None
+    reply: str = ""
+    files: list[ChangedFile] = []
+    last_test: TestRun | None = None
+    failures: int = 0
 
 
 def work(database: Connection, indexed: Indexed) -> Work:

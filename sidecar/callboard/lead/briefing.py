@@ -2,9 +2,9 @@
 
 import json
 
-from callboard.core.lead import LeadEntry
-from callboard.core.project import Project
 from callboard.core.text import shortened
+from callboard.lead.entries import LeadEntry
+from callboard.projects.project import Project
 
 # In characters.
 MOST_RECALLED, LONGEST_RECALLED = 60_000, 15_000

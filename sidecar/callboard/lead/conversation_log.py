@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import structs
 
-from callboard.core.lead import ActionState, EntryKind, LeadConversation, LeadEntry
 from callboard.core.order import moment
 from callboard.core.text import readable, shortened
+from callboard.lead.entries import ActionState, EntryKind, LeadConversation, LeadEntry
 from callboard.store.database import Store
 from callboard.store.preferences import recall, remember
 

@@ -5,17 +5,18 @@ import os
 import shutil
 from collections.abc import Callable
 
-from callboard.core.lead import LEAD_PREFIX, LeadConversation
-from callboard.core.project import Project
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.headless import drivers
 from callboard.lead.conversation_log import ConversationLog
+from callboard.lead.entries import LeadConversation
 from callboard.lead.turn import Setting, Turn
 from callboard.lead.waiting import SCOPE, Waiting
+from callboard.projects.project import Project
 from callboard.sessions import environment, launch
 from callboard.sessions.board import Board
+from callboard.sessions.provenance import LEAD_PREFIX
 from callboard.sources.source import Handlers, Operation, RemoteCall, Source
 
 

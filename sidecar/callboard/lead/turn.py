@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from callboard import config
-from callboard.core.lead import LEAD_PREFIX, LeadEntry
-from callboard.core.project import Project
 from callboard.core.text import one_line
 from callboard.harnesses.headless import Headless, Order, Over, Said
 from callboard.lead import briefing
 from callboard.lead.conversation_log import ConversationLog
+from callboard.lead.entries import LeadEntry
+from callboard.projects.project import Project
 from callboard.sessions.lifetime import token_hash
-from callboard.sessions.provenance import LEAD_TURNS, NO_SESSION, LeadTurn
+from callboard.sessions.provenance import LEAD_PREFIX, LEAD_TURNS, NO_SESSION, LeadTurn
 from callboard.sessions.tasks import in_background
 from callboard.system import children, marks, scripts, supervisor
 from callboard.system.home import Home

@@ -9,15 +9,15 @@ from msgspec import structs
 
 from callboard.core.answers import fitted
 from callboard.core.asks import stale_ask
-from callboard.core.card import Card
+from callboard.core.card import draft_card
 from callboard.core.evidence import AskContent
 from callboard.core.feed import Feed
-from callboard.core.lead import LeadEntry
 from callboard.core.model import Ask, Choice, Resolution, Session
 from callboard.core.order import ask_order, moment
 from callboard.core.place import Place
 from callboard.core.rows import without_terminal
 from callboard.errors import Refusal
+from callboard.lead.entries import LeadEntry
 from callboard.lead.turn import Setting, Turn
 
 SCOPE = "lead"
@@ -125,6 +125,6 @@ def _row(setting: Setting, place: Place, host: str, ask: Ask) -> Session:
         cwd=setting.cwd,
         state="asks",
         since=ask.opened_at,
-        card=Card.draft(mark="◆", line=ask.text, harness_label="Lead", chips=[], warnings=[]),
+        card=draft_card(mark="◆", line=ask.text, harness_label="Lead", chips=[], warnings=[]),
     )
     return structs.replace(row, place=place)

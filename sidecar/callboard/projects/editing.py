@@ -5,10 +5,10 @@ import re
 from pathlib import Path, PurePath
 
 from callboard.core.checks import NAME_LIMIT, require_line
-from callboard.core.project import TicketSource
 from callboard.core.text import has_control, is_unicode
 from callboard.errors import Refusal
 from callboard.projects.checkout import shown
+from callboard.projects.project import TicketSource
 from callboard.projects.saved_projects import in_main_checkout
 
 SETUP_LIMIT = 10_000

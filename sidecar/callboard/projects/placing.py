@@ -12,7 +12,6 @@ from weakref import WeakValueDictionary
 from msgspec import structs
 
 from callboard.core.place import Place
-from callboard.core.project import Project
 from callboard.core.record import ForegroundRecord, Record
 from callboard.core.text import is_unicode, one_line
 from callboard.errors import Refusal
@@ -20,6 +19,7 @@ from callboard.projects import branches, removal, worktrees
 from callboard.projects.attribution import SLACK
 from callboard.projects.checkout import Checkout, checkout_of, real, shown
 from callboard.projects.git import off_loop
+from callboard.projects.project import Project
 from callboard.projects.projects import Projects
 from callboard.sessions import launch
 from callboard.sessions.board import Board

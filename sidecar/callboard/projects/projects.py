@@ -10,13 +10,13 @@ from msgspec import structs
 
 from callboard.core.order import by_name
 from callboard.core.place import Place
-from callboard.core.project import Project
 from callboard.core.work import Conversation, Filter, Page
 from callboard.errors import Refusal
 from callboard.projects.changes import ChangeTracking
 from callboard.projects.checkout import Checkout, Head, checkout_of, shown
 from callboard.projects.git import PROGRAM, few_at_once, head_of
 from callboard.projects.heads import Heads
+from callboard.projects.project import Project
 from callboard.projects.saved_projects import SavedProjects
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from callboard.core.project import Project
 from callboard.core.text import is_unicode, one_line
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, real, shown
+from callboard.projects.project import Project
 from callboard.store.database import Store
 from callboard.store.preferences import recall, remember
 from callboard.system import scripts

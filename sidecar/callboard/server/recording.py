@@ -11,10 +11,10 @@ from callboard.calls.verb import Call
 from callboard.core.activity import Activity, Actor, Detail
 from callboard.core.model import Session
 from callboard.core.param_roles import ParamRole, fields_in
-from callboard.core.project import Project
 from callboard.core.text import is_unicode, one_line
 from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
+from callboard.projects.project import Project
 
 RECORDED = (
     *(ParamRole.RECORDED, ParamRole.ASK_KEY, ParamRole.HOST, ParamRole.HARNESS, ParamRole.PERSONA),

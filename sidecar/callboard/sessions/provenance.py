@@ -16,6 +16,8 @@ from callboard.system import lineage, marks, trees
 from callboard.system.lineage import Ancestor
 from callboard.terminal import processes
 
+# How a Lead's id begins. No session's can.
+LEAD_PREFIX = "lead-"
 # The id in the mark of a Lead's processes. No session has it.
 NO_SESSION = "0"
 

@@ -6,7 +6,6 @@ from typing import Any
 from msgspec import structs
 
 from callboard.core.text import one_line
-from callboard.core.tickets import Ticket, TicketComment, WholeTicket, branch_for
 from callboard.errors import Refusal
 from callboard.trackers.cached_list import Batch, paged
 from callboard.trackers.gh import GITHUB, Gh
@@ -23,6 +22,7 @@ from callboard.trackers.replies import (
     converted,
     present,
 )
+from callboard.trackers.tickets import Ticket, TicketComment, WholeTicket, branch_for
 
 _FRAGMENT = """
 fragment Brief on Issue {

@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
-from callboard.core import pulls
-from callboard.core.pulls import FailedCheck, MergeMethod, PullRequest, Verdict
+from callboard.core.place import FIXABLE, TONES, Verdict, words_for
 from callboard.core.text import one_line, readable
 from callboard.errors import Refusal
+from callboard.trackers import pulls
 from callboard.trackers.cached_list import Batch, paged
 from callboard.trackers.gh import GITHUB, Gh
+from callboard.trackers.pulls import FailedCheck, MergeMethod, PullRequest
 from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import Author, Node, Nodes, WebAddress, batch_of, converted, decoded, present
 
@@ -233,8 +234,8 @@ def _pull_request(rules: _Rules, node: Any) -> PullRequest:
         title=one_line(pull.title, 300),
         head=pull.head_ref_oid,
         verdict=verdict,
-        status=pulls.words_for(verdict),
-        tone=pulls.TONES.get(verdict, "none"),
+        status=words_for(verdict),
+        tone=TONES.get(verdict, "none"),
         reason=reason,
         author=one_line(pull.author.login, 80) if pull.author else "",
         branch=readable(pull.head_ref_name),
@@ -260,7 +261,7 @@ def _pull_request(rules: _Rules, node: Any) -> PullRequest:
 def _actions(
     rules: _Rules, pull: _Pull, verdict: Verdict, protection: str
 ) -> list[Literal["merge", "bypass", "fix"]]:
-    actions: list[Literal["merge", "bypass", "fix"]] = ["fix"] if verdict in pulls.FIXABLE else []
+    actions: list[Literal["merge", "bypass", "fix"]] = ["fix"] if verdict in FIXABLE else []
     may_write = rules.viewer_permission not in ("READ", "TRIAGE") and rules.methods
     # While GitHub is working that out, nothing says whether a merge would bypass a rule.
     if may_write and pull.merge_state_status != "UNKNOWN" and verdict not in pulls.UNMERGEABLE:

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from callboard.core import pulls
 from callboard.core.card import Tone
-from callboard.core.pulls import WorkflowRun
+from callboard.core.place import words_for
 from callboard.core.text import one_line
 from callboard.trackers.cached_list import Batch
 from callboard.trackers.gh import GITHUB, Gh
+from callboard.trackers.pulls import WorkflowRun
 from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import WebAddress, decoded
 
@@ -44,7 +44,7 @@ def _workflow_run(run: _Run) -> WorkflowRun:
         workflow=one_line(run.name or "", 100),
         title=one_line(run.display_title, 200),
         branch=one_line(run.head_branch or "", 200),
-        status=one_line(pulls.words_for(status), 40),
+        status=one_line(words_for(status), 40),
         tone=tone,
         started_at=run.created_at,
     )

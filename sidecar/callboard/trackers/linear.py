@@ -12,12 +12,12 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from callboard.core.text import one_line
-from callboard.core.tickets import Ticket, TicketComment, WholeTicket, branch_for
 from callboard.errors import Refusal
 from callboard.system.files import write_whole
 from callboard.trackers import replies
 from callboard.trackers.cached_list import READ_EVERY, Batch, paged, rate_limited
 from callboard.trackers.replies import Envelope, Named, Node, Nodes, WebAddress, body_text, converted, present
+from callboard.trackers.tickets import Ticket, TicketComment, WholeTicket, branch_for
 
 LINEAR = "Linear"
 API = "https://api.linear.app/graphql"

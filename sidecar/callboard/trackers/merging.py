@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from callboard.core.order import moment
-from callboard.core.pulls import UNMERGEABLE, MergeMethod, PendingMerge, PullRequest, Verdict, words_for
+from callboard.core.place import Verdict, words_for
 from callboard.errors import Refusal
 from callboard.trackers import github_pulls
 from callboard.trackers.gh import Gh
+from callboard.trackers.pulls import UNMERGEABLE, MergeMethod, PendingMerge, PullRequest
 from callboard.trackers.remotes import Repository
 
 UNDO_SECONDS = 5

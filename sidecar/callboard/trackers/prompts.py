@@ -1,8 +1,8 @@
 """The first prompt of an agent on a ticket or a pull request. What others wrote is quoted, never obeyed."""
 
-from callboard.core.pulls import PullRequest
 from callboard.core.text import fenced, readable, shortened, without_mentions
-from callboard.core.tickets import WholeTicket
+from callboard.trackers.pulls import PullRequest
+from callboard.trackers.tickets import WholeTicket
 
 BODY_LIMIT = 20_000
 COMMENT_LIMIT = 2000

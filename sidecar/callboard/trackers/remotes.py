@@ -6,12 +6,12 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from callboard.core.pulls import PullRequest
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.projects import git
 from callboard.projects.checkout import checkout_of, shown
 from callboard.system import programs, scripts
+from callboard.trackers.pulls import PullRequest
 
 # In seconds.
 SSH_TIMEOUT = 5

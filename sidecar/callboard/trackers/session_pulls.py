@@ -6,12 +6,13 @@ from typing import Literal, Protocol
 from msgspec import structs
 
 from callboard.core import evidence as ev
-from callboard.core.pulls import PullLink, PullRequest
+from callboard.core.place import PullLink
 from callboard.core.standard_asks import DISMISS
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import SessionList
 from callboard.store.database import Store
 from callboard.store.preferences import recall, remember
+from callboard.trackers.pulls import PullRequest
 from callboard.trackers.remotes import Repository
 
 MOST_PULLS = 5

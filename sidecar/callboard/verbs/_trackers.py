@@ -14,7 +14,6 @@ from callboard.calls.starting import AccountName, Name, PersonaName, UsualArgs
 from callboard.calls.verb import Call, notification
 from callboard.core.checks import require_no_nul
 from callboard.core.param_roles import ParamRole
-from callboard.core.project import Project
 from callboard.core.role import Mode
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
@@ -22,6 +21,7 @@ from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.lead.waiting import no_longer_as_shown
 from callboard.projects.branches import PullHead
+from callboard.projects.project import Project
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 from callboard.trackers.cached_list import Freshness, TrackerProblem

@@ -44,7 +44,7 @@ async def explain(call: Call, params: ExplainParams) -> ExplainResult:
         state=state.name,
         reason=state.reason,
         source=state.strongest,
-        phases={source: state.phases[source] for source in STRONGEST_FIRST if source in state.phases},
+        phases={each: state.phases[each] for each in STRONGEST_FIRST if each in state.phases},
         rules=look.rules,
         steps=steps,
         fixture=msgspec.to_builtins(fixture),

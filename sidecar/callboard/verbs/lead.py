@@ -7,10 +7,10 @@ from callboard.calls.projects import Here
 from callboard.calls.starting import UsualArgs
 from callboard.calls.verb import Call, Group, Verb, notification
 from callboard.core.checks import require_no_nul
-from callboard.core.lead import LeadConversation
 from callboard.core.param_roles import ParamRole
-from callboard.core.project import Project
 from callboard.errors import Refusal
+from callboard.lead.entries import LeadConversation
+from callboard.projects.project import Project
 
 notification("lead/changed")(LeadConversation)
 

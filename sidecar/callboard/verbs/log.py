@@ -12,9 +12,10 @@ from callboard.calls.verb import Call, Group, Verb
 from callboard.core.model import Task
 from callboard.core.text import one_line, readable
 from callboard.core.wire import Wire
-from callboard.core.work import Ancestor, Attachment, ChangedFile, Filter, Made, Page, Role, Since, Work
+from callboard.core.work import Ancestor, Attachment, Filter, Made, Page, Role, Work
 from callboard.history import paging, summary
 from callboard.history.finding import Indexed
+from callboard.history.summary import ChangedFile, Since
 from callboard.sessions import launch
 
 

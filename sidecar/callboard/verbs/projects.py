@@ -9,12 +9,12 @@ from callboard.calls.params import Done, Nothing, Params, about
 from callboard.calls.projects import Here, OneProject, OnProject, listed
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
-from callboard.core.project import Project
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects import editing, git
 from callboard.projects.checkout import checkout_of
 from callboard.projects.git import off_loop
+from callboard.projects.project import Project
 
 
 class Repository(Wire, kw_only=True):

@@ -7,8 +7,7 @@ from msgspec import Meta, structs
 
 from callboard.calls.params import Done, OneSession, about
 from callboard.calls.verb import Call, Group, Verb
-from callboard.core.project import Project
-from callboard.core.pulls import MergeMethod, PullRequest, Verdict, WorkflowRun
+from callboard.core.place import Verdict
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview
@@ -16,11 +15,13 @@ from callboard.projects import branches, git, worktrees
 from callboard.projects.branches import PullHead
 from callboard.projects.checkout import checkout_of
 from callboard.projects.git import off_loop
+from callboard.projects.project import Project
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import github_pulls, prompts, references, session_pulls
 from callboard.trackers.cached_list import Freshness
 from callboard.trackers.gh import Gh
 from callboard.trackers.merging import MergeOptions
+from callboard.trackers.pulls import MergeMethod, PullRequest, WorkflowRun
 from callboard.trackers.remotes import Repository
 from callboard.verbs import _trackers as shared
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName

@@ -9,7 +9,7 @@ from callboard.calls import starting
 from callboard.calls.origins import Origin, OriginRef, find_origin, in_its_account, running
 from callboard.calls.params import OneSession, SessionRef, about
 from callboard.calls.verb import Call, Group, Verb
-from callboard.core.facts import Facts
+from callboard.core.evidence import Facts
 from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal

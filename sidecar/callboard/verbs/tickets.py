@@ -8,19 +8,20 @@ from msgspec import Meta, structs
 from callboard.calls.params import OneSession, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
-from callboard.core.project import Project
-from callboard.core.tickets import Ticket, TicketLink, WholeTicket
+from callboard.core.place import TicketLink
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.projects import placing
 from callboard.projects.git import off_loop
+from callboard.projects.project import Project
 from callboard.projects.saved_projects import in_main_checkout
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import default_branch, prompts, references
 from callboard.trackers.cached_list import Freshness
 from callboard.trackers.remotes import Repository
+from callboard.trackers.tickets import Ticket, WholeTicket
 from callboard.trackers.trackers import Team, TicketOrigin
 from callboard.verbs import _trackers as shared
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName

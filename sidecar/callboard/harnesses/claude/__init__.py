@@ -258,9 +258,9 @@ class Claude(Driver):
             self._silence.note_told()
         match hook.hook_event_name:
             case "SessionStart" if hook.source != "compact":
-                observe(Signalled(source="hooks", phase="idle"))
+                observe(Signalled(channel="hooks", phase="idle"))
             case "UserPromptSubmit" | "PostToolUse" | "PostToolUseFailure":
-                observe(Signalled(source="hooks", phase="working"))
+                observe(Signalled(channel="hooks", phase="working"))
                 if request := prompts.typed_part(hook.prompt).strip():
                     observe(Learned(request=request))
             case "Stop":
@@ -276,14 +276,14 @@ class Claude(Driver):
                     if task.status == "running" and (task.type != "teammate" or task.id in records)
                 ]
                 observe(Learned(last_words=words, background=background))
-                observe(Signalled(source="hooks", phase="done"))
+                observe(Signalled(channel="hooks", phase="done"))
             case "StopFailure":
                 text = words or f"The turn failed: {hook.error}"
                 if hook.error == "rate_limit" or "hit your" in text:
                     observe(Failed(content=resets.limit(text)))
                 else:
                     observe(Failed(content=AskContent(kind="failure", text=text)))
-                observe(Signalled(source="hooks", phase="error"))
+                observe(Signalled(channel="hooks", phase="error"))
 
     def _after_tool(self, hook: Payload) -> None:
         state = self.session.record.state

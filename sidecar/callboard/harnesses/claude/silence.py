@@ -43,7 +43,7 @@ class SilenceWatcher:
         turn = state.turn
         await session.until(lambda: is_settled() or not state.in_turn, None)
         if not await session.until(is_settled, STOP_HOOK_TIMEOUT):
-            session.observe(Signalled(source="hooks", phase=None))
+            session.observe(Signalled(channel="hooks", phase=None))
             session.observe(Learned(background=[]))
             # From here on, history passes on what the transcript says.
             if state.turn == turn:

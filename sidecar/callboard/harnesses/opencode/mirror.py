@@ -78,7 +78,7 @@ class Mirror:
     def forget(self) -> None:
         """Nothing more is heard. Its requests stay open, because OpenCode may only be stalled."""
         self._has_caught_up, self._pending, self._busy = False, set(), set()
-        self._session.observe(Signalled(source="events", phase=None))
+        self._session.observe(Signalled(channel="events", phase=None))
         self._show_background()
 
     def withdraw_stale(self) -> None:
@@ -163,7 +163,7 @@ class Mirror:
             phase = AT_DIALOG
         elif self._own in self._busy:
             phase = "error" if self._setback else "working"
-        self._session.observe(Signalled(source="events", phase=phase))
+        self._session.observe(Signalled(channel="events", phase=phase))
 
     async def _take_status(self, conversation: str, status: wire.Status) -> None:
         if status.type == "idle":

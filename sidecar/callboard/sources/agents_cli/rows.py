@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import structs
 
 from callboard.core.asks import ASKING, BLOCKING, OpenAsk
-from callboard.core.card import Card
+from callboard.core.card import draft_card
 from callboard.core.model import Ask, Background, Session, State, Task
 from callboard.core.order import moment
 from callboard.core.place import Place
@@ -71,7 +71,7 @@ def session_of(agent: Agent, asks: list[Ask], *, answered: bool, host: str, mark
         cwd=readable(shortened(row.cwd or "", 4096)),
         state=state,
         since=asks[0].opened_at if asks else active_at,
-        card=Card.draft(
+        card=draft_card(
             mark=mark,
             line=one_line(said or asked, 300),
             status="" if asks else _STATUS_WORDS.get(row.status, ""),

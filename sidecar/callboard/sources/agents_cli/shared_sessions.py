@@ -259,4 +259,4 @@ def _is_running(pid: int | None) -> bool:
 
 def _signal(session: LiveSession, phase: ev.Phase | None) -> None:
     if not session.state.has_rules and session.state.phases.get("events") != phase:
-        session.observe(ev.Signalled(source="events", phase=phase))
+        session.observe(ev.Signalled(channel="events", phase=phase))

@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable
 
 from callboard.core.feed import LOCAL, FeedEvent, Reset, SessionRemove, SessionUpsert
-from callboard.core.lead import LEAD_PREFIX
 from callboard.core.order import moment
 from callboard.core.place import Place
 from callboard.core.wire import Wire
@@ -21,6 +20,7 @@ from callboard.history import session_transcripts
 from callboard.history.history import History
 from callboard.sessions import launch
 from callboard.sessions.board import Board
+from callboard.sessions.provenance import LEAD_PREFIX
 from callboard.sessions.session_list import Published
 from callboard.sessions.tasks import in_background
 from callboard.sources.elsewhere.claims import Claims

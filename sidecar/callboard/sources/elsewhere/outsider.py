@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from callboard.core.card import Card
+from callboard.core.card import draft_card
 from callboard.core.model import Ask, Session, State
 from callboard.core.order import ask_order, moment
 from callboard.core.place import Place
@@ -95,7 +95,7 @@ class Outsider:
             cwd=self.cwd,
             state=self.state or "unknown",
             since=moment(self.since),
-            card=Card.draft(
+            card=draft_card(
                 mark=self.harness.spec.mark,
                 line=one_line(request if self.state in ("working", "asks") else last_words, 300),
                 status="At rest, or closed" if self.state == "unknown" else "",

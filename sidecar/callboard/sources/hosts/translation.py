@@ -12,9 +12,9 @@ from callboard.core.card import Card
 from callboard.core.model import Ask, Session
 from callboard.core.order import ask_order, moment
 from callboard.core.param_roles import ParamRole, roles_of
-from callboard.core.project import Project
 from callboard.core.wire import given_fields
 from callboard.core.work import Conversation
+from callboard.projects.project import Project
 
 T = TypeVar("T")
 

@@ -6,22 +6,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from callboard.core.card import Tone
+from callboard.core.place import PullBrief, Verdict
 from callboard.core.wire import Wire
 
-Verdict = Literal[
-    "draft",
-    "conflicts",
-    "failing",
-    "changes-requested",
-    "checks-running",
-    "needs-review",
-    "ready",
-    "merged",
-    "closed",
-]
 MergeMethod = Literal["merge", "squash", "rebase"]
 
-FIXABLE: tuple[Verdict, ...] = ("conflicts", "failing", "changes-requested")
 UNMERGEABLE: tuple[Verdict, ...] = ("draft", "conflicts", "merged", "closed")
 # A pull request with one of these is merged only for someone who names that verdict.
 CONCERNS: dict[Verdict, str] = {
@@ -30,26 +19,6 @@ CONCERNS: dict[Verdict, str] = {
     "checks-running": "its checks have not finished",
     "needs-review": "it is not approved for merging yet",
 }
-TONES: dict[Verdict, Tone] = {**dict.fromkeys(FIXABLE, "red"), "checks-running": "green", "ready": "yellow"}
-
-
-class PullBrief(Wire, kw_only=True):
-    url: str
-    number: int
-    title: str
-    head: Annotated[str, Meta(description="The commit that the verdict is about.")]
-    verdict: Verdict
-
-    @property
-    def is_open(self) -> bool:
-        return self.verdict not in ("merged", "closed")
-
-
-class PullLink(PullBrief, kw_only=True):
-    """A pull request of a session's, as it was last read."""
-
-    stale: bool = False
-    asked: Annotated[bool, Meta(description="The `review` ask has been opened for this commit.")] = False
 
 
 class FailedCheck(Wire, kw_only=True):
@@ -100,10 +69,6 @@ class WorkflowRun(Wire, kw_only=True):
     status: Annotated[str, Meta(description="Its conclusion, or else its status, in a person's words.")]
     tone: Tone
     started_at: datetime
-
-
-def words_for(verdict: str) -> str:
-    return verdict.replace("-", " ").replace("_", " ").capitalize()
 
 
 def judge(

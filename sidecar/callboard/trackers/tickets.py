@@ -6,15 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.core.place import TicketLink
 from callboard.core.wire import Wire
-
-
-class TicketLink(Wire, kw_only=True):
-    """The ticket that a session was started on."""
-
-    id: Annotated[str, Meta(description="`#12` on GitHub, `ENG-12` on Linear.")]
-    title: str
-    url: str
 
 
 class TicketComment(Wire, kw_only=True):

@@ -7,9 +7,6 @@ from msgspec import Meta
 
 from callboard.core.wire import Wire
 
-# How a Lead's id begins. No session's can.
-LEAD_PREFIX = "lead-"
-
 EntryKind = Literal["prompt", "reply", "read", "action", "notice"]
 ActionState = Literal["pending", "running", "done", "failed", "declined", "expired", "unknown"]
 
