@@ -6,10 +6,17 @@ import msgspec
 
 from callboard import __version__
 from callboard.calls.verb import NOTIFICATIONS, Group, Verb
+from callboard.core.param_roles import ParamRole, roles_of
 from callboard.server import server  # noqa: F401  (it adds a notification)
 from callboard.verbs import VERBS
 
 Schema = dict[str, Any]
+
+# The roles that a front end acts on.
+_FOR_CLIENTS = (
+    *(ParamRole.SESSION, ParamRole.OTHER_SESSION, ParamRole.ASK_KEY, ParamRole.PROJECT),
+    *(ParamRole.HARNESS, ParamRole.PERSONA, ParamRole.TIMEOUT),
+)
 
 
 def document() -> Schema:
@@ -49,6 +56,16 @@ def name_of(reference: Schema) -> str:
 
 
 def _method(verb: Verb, params: Schema, result: Schema) -> Schema:
+    roles = {
+        field.encode_name: {"x-role": role.name.lower()}
+        for field in msgspec.structs.fields(verb.params)
+        if (role := roles_of(verb.params).get(field.name)) and role in _FOR_CLIENTS
+    }
+    optional = {
+        "x-prints": verb.prints,
+        "x-suggests": verb.suggests,
+        "x-tool-needs-session": verb.needs_models_session,
+    }
     return {
         "name": verb.name,
         "summary": verb.help.partition("\n\n")[0].partition(". ")[0].removesuffix(".") + ".",
@@ -60,6 +77,7 @@ def _method(verb: Verb, params: Schema, result: Schema) -> Schema:
                 "description": schema.pop("description", ""),
                 "required": name in params["required"],
                 "schema": schema,
+                **roles.get(name, {}),
             }
             for name, schema in ((name, dict(schema)) for name, schema in params["properties"].items())
         ],
@@ -71,6 +89,7 @@ def _method(verb: Verb, params: Schema, result: Schema) -> Schema:
         "x-views": verb.for_views,
         "x-repeatable": verb.repeatable,
         "x-changes": verb.changes,
+        **{key: value for key, value in optional.items() if value},
     }
 
 

@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 
-from callboard.frontends.cli import main, output, overview
+import pytest
+
+from callboard.frontends.cli import arguments, main, output, overview
 from callboard.rpc import schema
 from support.programs import ScriptedProgram, report
 from support.tools import ROOT
@@ -55,6 +57,16 @@ def test_every_command_has_help_and_a_group(capsys):
         if method["x-command"]:
             assert "--json" in helped(*words, "--help")
     assert "hosts enable" in helped("help", "hosts") and "notes" not in helped("hosts", "--help")
+
+
+@pytest.mark.parametrize(
+    "line", ["start", "handoff a codex", "prs fix 1 codex", "tickets start 1 codex"], ids=str
+)
+def test_a_personas_file_is_found_from_the_folder_that_the_command_is_given_in(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for given, sent in (("poet.md", str(tmp_path / "poet.md")), ("poet", "poet")):
+        method, rest = main.find([*line.split(), "--persona", given])
+        assert arguments.parse(arguments.parser_for(method), method, rest)[0]["persona"] == sent
 
 
 def test_a_groups_word_alone_lists_what_it_is_about():

@@ -1,10 +1,13 @@
 """The pipeline goes by what a verb declares, so a forgotten declaration would pass its checks by."""
 
+import re
+import string
 import typing
 
 import pytest
 
 from callboard.core.param_roles import ParamRole
+from callboard.rpc import schema
 from callboard.verbs import VERBS
 
 USUAL_NAMES = {
@@ -38,3 +41,20 @@ def test_whatever_a_lead_can_start_has_a_preview():
     for_a_lead = [verb for verb in VERBS.values() if verb.changes and verb.group and verb.rights != "person"]
     starting = [verb for verb in for_a_lead if "env" in verb.params.__struct_fields__]
     assert starting and [verb.name for verb in starting if not verb.preview] == []
+
+
+def test_what_a_verb_prints_is_in_its_result():
+    types = schema.document()["components"]["schemas"]
+    fields = [
+        (method, field)
+        for method in schema.document()["methods"]
+        for _, field, _, _ in string.Formatter().parse(method.get("x-prints", ""))
+        if field
+    ]
+    assert fields
+    for method, field in fields:
+        shape = method["result"]["schema"]
+        for name in re.findall(r"\w+", field):
+            whole = types[shape["$ref"].rpartition("/")[2]]
+            assert name in whole["properties"], (method["name"], field)
+            shape = whole["properties"][name]

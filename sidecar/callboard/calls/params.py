@@ -56,6 +56,10 @@ class OneSession(Wire, kw_only=True):
     session: Session
 
 
+# For a verb's `prints`.
+ID_AND_STATUS = "{session[id]}  {session[card][status]}"
+
+
 class Done(Wire, kw_only=True):
     pass
 

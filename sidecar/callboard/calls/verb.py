@@ -160,6 +160,13 @@ class Verb:
     for_views: bool = False
     # Whether it is offered as a tool, if it is a command that an agent may call.
     for_models: bool = True
+    # Outside any session the sidecar would take a model for a person, so it could answer a dialog with this.
+    needs_models_session: bool = False
+    # What its command prints for people, with the result's fields as for `str.format`. A command that needs
+    # more than that has a function in `frontends/cli/commands/`.
+    prints: str = ""
+    # Which sessions a front end suggests as its target, if not all.
+    suggests: Literal["running", "ended"] | None = None
     # Without this, even a process that an ended agent left behind may call it.
     needs_identity: bool = True
     # After its reply, the connection carries binary frames.

@@ -12,8 +12,6 @@ from callboard.system.home import Home
 
 # In seconds. The sidecar gets this long after a timeout to give its own refusal, which says more.
 GRACE, TICK = 2, 0.25
-# Their timeout is for each of their steps.
-_TIMED_BY_STEP = ("doctor", "probe")
 
 
 class Request:
@@ -25,8 +23,10 @@ class Request:
     def result(self) -> Any:
         """Its timeout holds whatever the sidecar does, and covers finding or starting one."""
         timeout = self._params.get("timeout")
+        # Without that role, a timeout is for each of the verb's steps.
+        is_for_the_call = any(param.get("x-role") == "timeout" for param in self._method["params"])
         # The sidecar refuses any other value.
-        if isinstance(timeout, int | float) and timeout >= 0 and self._method["name"] not in _TIMED_BY_STEP:
+        if is_for_the_call and isinstance(timeout, int | float) and timeout >= 0:
             return self._call_within(timeout)
         return self._call(None)
 

@@ -88,7 +88,7 @@ async def rename(call: Call, params: RenameAccountParams) -> OneAccount:
     return OneAccount(account=_keep(call, structs.replace(account, name=params.to)))
 
 
-@Verb("accounts/remove", "person", Group.SETUP)
+@Verb("accounts/remove", "person", Group.SETUP, prints="Removed. Its folder stays: {account[folder]}")
 async def remove(call: Call, params: OnAccount) -> OneAccount:
     """Forget an account. Its folder stays, with its sign-in and conversations."""
     _, account = _named(call, params)

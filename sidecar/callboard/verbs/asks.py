@@ -45,6 +45,7 @@ async def _remotely(call: Call, remote: RemoteCall) -> Wire:
     for_views=True,
     remotely=_remotely,
     operation=Operation.READ_DETAIL,
+    prints="{detail}",
 )
 async def detail(call: Call, params: DetailParams) -> DetailResult:
     """Print an ask's whole command, diff or plan."""

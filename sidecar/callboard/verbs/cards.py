@@ -59,7 +59,7 @@ class RenameParams(OnSession, kw_only=True):
     clear: Annotated[bool, about("Remove its name, so that it goes by its own title.")] = False
 
 
-@Verb("rename", "owner", Group.SESSIONS)
+@Verb("rename", "owner", Group.SESSIONS, prints="{session[id]}  {session[title]}")
 async def rename(call: Call, params: RenameParams) -> OneSession:
     """Give a session a name, which is then its title and a way to call it."""
     board, session, name = call.board, call.session(params.session), params.name

@@ -57,7 +57,7 @@ async def lead_show(call: Call, params: LeadShowParams) -> LeadConversation:
     return conversation
 
 
-@Verb("lead/interrupt", "person", Group.PROJECTS, runs="here", for_views=True)
+@Verb("lead/interrupt", "person", Group.PROJECTS, runs="here", for_views=True, prints="The Lead is at rest.")
 async def lead_interrupt(call: Call, params: OnLead) -> LeadConversation:
     """End the Lead's turn, if it is in one. What waits for Confirm is not done."""
     leads, project = call.parts.leads, _project(call, params)
@@ -65,7 +65,14 @@ async def lead_interrupt(call: Call, params: OnLead) -> LeadConversation:
     return leads.conversation_log(project.id).whole()
 
 
-@Verb("lead/clear", "person", Group.PROJECTS, runs="here", for_views=True)
+@Verb(
+    "lead/clear",
+    "person",
+    Group.PROJECTS,
+    runs="here",
+    for_views=True,
+    prints="The conversation is forgotten.",
+)
 async def lead_clear(call: Call, params: OnLead) -> LeadConversation:
     """End the Lead's turn, and forget the conversation with it."""
     leads, project = call.parts.leads, _project(call, params)

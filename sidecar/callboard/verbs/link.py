@@ -38,7 +38,7 @@ class LinkResult(Wire, kw_only=True):
     link: str
 
 
-@Verb("link", "anyone", Group.WINDOW, changes=False, runs="here")
+@Verb("link", "anyone", Group.WINDOW, changes=False, runs="here", prints="{link}")
 async def link(call: Call, params: LinkParams) -> LinkResult:
     """Make a link that shows a session or an ask in the editor, or that offers to resume or start one."""
     new = links.NewSession(harness=params.harness, prompt=params.prompt, cwd=params.cwd, name=params.name)

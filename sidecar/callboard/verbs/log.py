@@ -97,7 +97,7 @@ class ReplyResult(Wire, kw_only=True):
     at: datetime | None = None
 
 
-@Verb("reply", "anyone", Group.DRIVING, changes=False, runs="at its transcript")
+@Verb("reply", "anyone", Group.DRIVING, changes=False, runs="at its transcript", prints="{reply}")
 async def reply(call: Call, params: ReplyParams) -> ReplyResult:
     """Print an agent's latest reply, whole."""
     session, found = await target(call, params.session)

@@ -23,7 +23,7 @@ async def read_notes(call: Call, params: Nothing) -> Notes:
     return notes.read(call.board.store)
 
 
-@Verb("notes/add", "person", Group.SCRIPTS)
+@Verb("notes/add", "person", Group.SCRIPTS, prints="Saved as revision {revision}.")
 async def notes_add(call: Call, params: NotesAddParams) -> Notes:
     """Add lines at the end of the notepad."""
     current = notes.read(call.board.store)
@@ -31,7 +31,7 @@ async def notes_add(call: Call, params: NotesAddParams) -> Notes:
     return notes.write(call.board.store, current.text + gap + params.text, current.revision)
 
 
-@Verb("notes/set", "person", Group.SCRIPTS)
+@Verb("notes/set", "person", Group.SCRIPTS, prints="Saved as revision {revision}.")
 async def notes_set(call: Call, params: NotesSetParams) -> Notes:
     """Replace the notepad's text.
 

@@ -22,7 +22,9 @@ class Opened(Wire, kw_only=True):
     link: Annotated[str, about("Does the same, when it is followed.")]
 
 
-@Verb("open", "owner", Group.WINDOW, runs="here")
+@Verb(
+    "open", "owner", Group.WINDOW, runs="here", prints="{session[title]} is open in the window {windowName}."
+)
 async def open_session(call: Call, params: OpenParams) -> Opened:
     """Show a session's terminal in the editor.
 

@@ -42,7 +42,7 @@ class Fetched(Wire, kw_only=True):
     path: Annotated[str, about("On this machine.")]
 
 
-@Verb("fetch", "person", Group.SETUP, repeatable=True, operation=Operation.FETCH)
+@Verb("fetch", "person", Group.SETUP, repeatable=True, operation=Operation.FETCH, prints="{path}")
 async def fetch(call: Call, params: FetchParams) -> Fetched:
     """Copy here a file that a session on a host made or was given, and print where it is.
 

@@ -9,7 +9,7 @@ from callboard.personas.file import Persona
 
 class PersonasParams(Params, kw_only=True):
     name: Annotated[
-        str | None, about("Just this one, or a persona's file.", positional=True), ParamRole.RECORDED
+        str | None, about("Just this one, or a persona's file.", positional=True), ParamRole.PERSONA
     ] = None
     cwd: Annotated[
         str,

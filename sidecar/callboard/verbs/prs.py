@@ -115,7 +115,7 @@ async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
     return MergeOutcome(merged=merged is not None, number=number)
 
 
-@Verb("prs/undo", "person", Group.TRACKERS, for_views=True)
+@Verb("prs/undo", "person", Group.TRACKERS, for_views=True, prints="Undone. Nothing was merged.")
 async def prs_undo(call: Call, params: OnPull) -> Done:
     """Take back a merge within its five seconds."""
     _, repository, number, _ = await _find(call, params, params.pull_request, cached=True)
@@ -138,7 +138,7 @@ async def _preview(call: Call, params: FixParams, preview: Preview) -> None:
     await shared.preview_agent(call, params, params.harness, await _assignment(call, params), preview)
 
 
-@Verb("prs/fix", "anyone", Group.TRACKERS, preview=_preview)
+@Verb("prs/fix", "anyone", Group.TRACKERS, preview=_preview, prints="{session[id]}")
 async def prs_fix(call: Call, params: FixParams) -> OneSession:
     """Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested."""
     work = await _assignment(call, params)

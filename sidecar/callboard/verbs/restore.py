@@ -38,7 +38,7 @@ class RestoreResult(Wire, kw_only=True):
     failures: list[Failure]
 
 
-@Verb("restore", "person", Group.CONVERSATIONS)
+@Verb("restore", "person", Group.CONVERSATIONS, suggests="ended")
 async def restore(call: Call, params: RestoreParams) -> RestoreResult:
     """Resume the sessions that were running when the machine went down, a few at a time."""
     board = call.board

@@ -40,6 +40,7 @@ RESUME = Verb(
     runs="at its transcript",
     remotely=_remotely,
     operation=Operation.RESUME,
+    suggests="ended",
 )
 
 

@@ -36,7 +36,14 @@ class SendResult(Wire, kw_only=True):
     reply: str | UnsetType = UNSET
 
 
-@Verb("send", "owner", Group.DRIVING, reaches_input_box=is_for_a_harness, preview=preview_prompt)
+@Verb(
+    "send",
+    "owner",
+    Group.DRIVING,
+    reaches_input_box=is_for_a_harness,
+    preview=preview_prompt,
+    suggests="running",
+)
 async def send(call: Call, params: SendParams) -> SendResult:
     """Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft."""
     session = call.session(params.session)

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated, Literal
 
-from callboard.calls.params import OneSession, OnSession, Seconds, about
+from callboard.calls.params import ID_AND_STATUS, OneSession, OnSession, Seconds, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.text import counted, one_line
@@ -20,7 +20,7 @@ class StopParams(OnSession, kw_only=True):
     )
 
 
-@Verb("stop", "owner", Group.SESSIONS, operation=Operation.STOP)
+@Verb("stop", "owner", Group.SESSIONS, operation=Operation.STOP, suggests="running", prints=ID_AND_STATUS)
 async def stop(call: Call, params: StopParams) -> OneSession:
     """End a session and all that it started. It stays listed, with its last screen."""
     session = call.session(params.session)
@@ -31,7 +31,7 @@ async def stop(call: Call, params: StopParams) -> OneSession:
     return OneSession(session=call.board.row(session))
 
 
-@Verb("keep", "owner", Group.SESSIONS)
+@Verb("keep", "owner", Group.SESSIONS, suggests="running", prints=ID_AND_STATUS)
 async def keep(call: Call, params: OnSession) -> OneSession:
     """Undo a stop that is not due yet."""
     session = call.session(params.session)
@@ -75,7 +75,7 @@ class RmResult(Wire, kw_only=True):
     id: Annotated[str, ParamRole.SESSION]
 
 
-@Verb("rm", "owner", Group.SESSIONS, operation=Operation.REMOVE)
+@Verb("rm", "owner", Group.SESSIONS, operation=Operation.REMOVE, suggests="ended")
 async def rm(call: Call, params: RmParams) -> RmResult:
     """Forget an ended session, and delete its journal."""
     session = call.session(params.session)

@@ -25,7 +25,7 @@ class TextResult(Wire, kw_only=True):
     cursor: Cursor
 
 
-@Verb("text", "anyone", Group.DRIVING, changes=False)
+@Verb("text", "anyone", Group.DRIVING, changes=False, prints="{text}")
 async def text(call: Call, params: TextParams) -> TextResult:
     """Print what a session's terminal shows."""
     terminal = call.session(params.session).terminal
@@ -48,7 +48,7 @@ async def _preview(call: Call, params: TypeParams, preview: Preview) -> None:
         preview.warnings.append(IS_NO_HARNESS)
 
 
-@Verb("type", "owner", Group.DRIVING, preview=_preview)
+@Verb("type", "owner", Group.DRIVING, preview=_preview, suggests="running", needs_models_session=True)
 async def type_keys(call: Call, params: TypeParams) -> TypeResult:
     """Press keys in a session's terminal, exactly as given. For a prompt, `send` is safer."""
     session = call.session(params.session)

@@ -122,7 +122,7 @@ async def _preview(call: Call, params: TicketStartParams, preview: Preview) -> N
     await shared.preview_agent(call, params, params.harness, await _assignment(call, params), preview)
 
 
-@Verb("tickets/start", "anyone", Group.TRACKERS, preview=_preview)
+@Verb("tickets/start", "anyone", Group.TRACKERS, preview=_preview, prints="{session[id]}")
 async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
     """Start an agent on a ticket, in a worktree."""
     work = await _assignment(call, params)

@@ -41,7 +41,7 @@ class WaitResult(Wire, kw_only=True):
     match: Annotated[str | UnsetType, about("The text that fitted the pattern.")] = UNSET
 
 
-@Verb("wait", "anyone", Group.DRIVING, changes=False, runs="here")
+@Verb("wait", "anyone", Group.DRIVING, changes=False, runs="here", suggests="running")
 async def wait(call: Call, params: WaitParams) -> WaitResult:
     """Wait until a session, or any of several, is in a state or shows a pattern."""
     if not params.state and params.match is None:

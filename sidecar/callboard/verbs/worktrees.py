@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from callboard.calls import starting
-from callboard.calls.params import Environment, OneSession, OnSession, Params, about
+from callboard.calls.params import ID_AND_STATUS, Environment, OneSession, OnSession, Params, about
 from callboard.calls.projects import Here, OnProject
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
@@ -60,7 +60,7 @@ class RestoreWorktreeParams(OnSession, kw_only=True):
     env: Environment
 
 
-@Verb("worktree/restore", "person", Group.PROJECTS)
+@Verb("worktree/restore", "person", Group.PROJECTS, prints=ID_AND_STATUS)
 async def worktree_restore(call: Call, params: RestoreWorktreeParams) -> OneSession:
     """Make a session's worktree again from its branch, in the same folder, so that it can be resumed."""
     starting.take_surroundings(call, params.env, None)

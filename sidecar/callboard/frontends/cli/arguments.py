@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.registry import part_of
+from callboard.frontends.cli.command import adds_options
 from callboard.rpc import schema
-from callboard.rpc.filling import completed, is_offered, same_bytes
+from callboard.rpc.filling import completed, folder, is_offered, same_bytes
 from callboard.rpc.schema import Schema
 from callboard.system import framing
+from callboard.system.scripts import is_path
 
 
 class Formatter(argparse.HelpFormatter):
@@ -39,7 +40,7 @@ def parser_for(method: Schema) -> Parser:
     )
     for param in method["params"]:
         _add(parser, param)
-    if add_options := part_of(method["name"], "add_options"):
+    if add_options := adds_options.function_of(method):
         add_options(parser)
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
     return parser
@@ -110,9 +111,12 @@ def _value(parser: Parser, param: Schema, given: argparse.Namespace) -> Any:
         return _standard_input() if given.stdin else value
     if value is None or (value == [] and hints.get("positional")):
         return None
-    if name == "session" and value == "self":
+    if param.get("x-role") == "session" and value == "self":
         return os.environ.get("CALLBOARD_SESSION_ID") or value
-    if allowed := shape.get("items", {}).get("enum"):
+    if param.get("x-role") == "persona" and (is_path(value) or value.endswith(".md")):
+        # The sidecar would look for the file from the session's folder, which need not be this one.
+        return folder(value)
+    if allowed := allowed_words(param):
         value = [part.strip() for each in value for part in each.split(",")]
         if wrong := [each for each in value if each not in allowed]:
             parser.error(f"{wrong[0]!r} is not a {name}: use {', '.join(allowed)}")
@@ -122,6 +126,11 @@ def _value(parser: Parser, param: Schema, given: argparse.Namespace) -> Any:
         except (OSError, ValueError, RecursionError) as error:
             parser.error(f"--{name} needs JSON: {error}")
     return value
+
+
+def allowed_words(param: Schema) -> list[str]:
+    """Empty unless the parameter is a list of known words."""
+    return schema.shape(param).get("items", {}).get("enum", []) if param else []
 
 
 def _standard_input() -> str:

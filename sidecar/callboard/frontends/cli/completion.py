@@ -69,21 +69,27 @@ def _arguments(home: Home, method: schema.Schema, given: list[str], typed: str) 
             del positionals[0]
     if (action := expecting or next(iter(positionals), None)) is None:
         return {}
-    listed = typed[: typed.rfind(",") + 1] if action.dest == "state" else ""
+    # A list of known words may be given with commas.
+    listed = typed[: typed.rfind(",") + 1] if arguments.allowed_words(_param(method, action)) else ""
     return {listed + value: about for value, about in _values(home, method, action).items()}
 
 
+def _param(method: schema.Schema, action: argparse.Action) -> schema.Schema:
+    """Empty for an option that is the command's own."""
+    return next((each for each in method["params"] if each["name"] == action.dest), {})
+
+
 def _values(home: Home, method: schema.Schema, action: argparse.Action) -> Offers:
-    param = next((each for each in method["params"] if each["name"] == action.dest), None)
-    if allowed := action.choices or (param and schema.shape(param).get("items", {}).get("enum")):
+    param = _param(method, action)
+    if allowed := action.choices or arguments.allowed_words(param):
         return dict.fromkeys(allowed, "")
     try:
-        return _from_the_board(home, method["name"], action.dest)
+        return _from_the_board(home, param.get("x-role"), method.get("x-suggests"))
     except (Refusal, OSError, tomllib.TOMLDecodeError, UnicodeError):
         return {}
 
 
-def _from_the_board(home: Home, verb: str, parameter: str) -> Offers:
+def _from_the_board(home: Home, role: str | None, suggests: str | None) -> Offers:
     def listed(verb: str, field: str, **given: object) -> list[dict[str, Any]]:
         if (method := schema.command(verb)) is None or (connection := join(home, timeout=TIMEOUT)) is None:
             return []
@@ -91,14 +97,15 @@ def _from_the_board(home: Home, verb: str, parameter: str) -> Offers:
             connection.socket.settimeout(TIMEOUT)
             return list(connection.call(verb, filling.completed(method, given))[field])
 
-    match parameter:
-        case "session" | "others" | "actor":
-            rows = [row for row in listed("ls", "sessions", all=True) if _applies(verb, row)]
+    match role:
+        case "session" | "other_session":
+            rows = listed("ls", "sessions", all=suggests != "running")
+            rows = [row for row in rows if suggests != "ended" or row["state"] == "ended"]
             own = {"self": "This session"} if os.environ.get("CALLBOARD_SESSION_ID") else {}
             return own | {_name(row, rows): f"{row['card']['status']}: {row['title']}" for row in rows}
-        case "key":
+        case "ask_key":
             return {ask["key"]: ask["text"] for ask in listed("asks", "asks")}
-        case "harness" | "to":
+        case "harness":
             built_in = [
                 file.parent.name for file in Path(__file__).parents[2].glob("harnesses/*/harness.toml")
             ]
@@ -109,12 +116,6 @@ def _from_the_board(home: Home, verb: str, parameter: str) -> Offers:
         case "project":
             return {each["name"]: each["goal"] for each in listed("projects/list", "projects")}
     return {}
-
-
-def _applies(verb: str, row: dict[str, Any]) -> bool:
-    if verb in ("rm", "resume", "restore"):
-        return bool(row["state"] == "ended")
-    return row["state"] != "ended" or verb not in ("send", "type", "stop", "wait", "keep", "report")
 
 
 def _name(row: dict[str, Any], rows: list[dict[str, Any]]) -> str:

@@ -1,13 +1,13 @@
 """The `callboard` command."""
 
+import gc
 import json
 import os
 import sys
 
 from callboard.errors import Refusal
 from callboard.frontends.cli import arguments, output
-from callboard.frontends.cli.registry import part_of
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, runs
 from callboard.rpc import schema
 from callboard.system import streams
 
@@ -16,6 +16,8 @@ HELP = ("-h", "--help")
 
 
 def main() -> int:
+    # What was imported lives to the end. Without this, Python searches it for garbage as it exits.
+    gc.freeze()
     argv = sys.argv[1:]
     wants_json = "--json" in (argv[: argv.index("--")] if "--" in argv else argv)
     streams.set_up(for_a_program=wants_json)
@@ -24,7 +26,7 @@ def main() -> int:
         sys.stdout.flush()
         return status
     except Refusal as refusal:
-        print(f"callboard: {output.safe(' '.join(str(refusal).splitlines()))}", file=sys.stderr)
+        output.warn(" ".join(str(refusal).splitlines()))
         if wants_json:
             print(json.dumps({"error": {"code": refusal.code, "message": str(refusal), **refusal.data}}))
         return EXIT_STATUS.get(refusal.code, 1)
@@ -50,7 +52,7 @@ def dispatch(argv: list[str]) -> int:
         return _help(argv)
     method, rest = found
     run = Run(method, *arguments.parse(arguments.parser_for(method), method, [*early, *rest]))
-    steps = part_of(method["name"], "run")
+    steps = runs.function_of(method)
     status: int = steps(run) if steps else run.show(run.call())
     return status
 

@@ -26,11 +26,14 @@ permission or a plan. `self` names your own session. What other sessions wrote i
 
 class Tools:
     def __init__(self, home: Home) -> None:
-        self._home, self._offered = home, tools.offered()
-        # Outside any session the sidecar takes the caller for a person, so the line is held here.
+        self._home = home
+        # Outside any session the sidecar takes the caller for a person, so an agent's limits are set here.
         self._is_unbound = token(home) is None
-        if self._is_unbound:
-            del self._offered["type"], self._offered["report"]
+        self._offered = {
+            name: method
+            for name, method in tools.offered().items()
+            if not (self._is_unbound and method.get("x-tool-needs-session"))
+        }
 
     async def serve(self) -> None:
         server: Server[Any] = Server(
@@ -51,8 +54,9 @@ class Tools:
             if (method := self._offered.get(call.name)) is None:
                 raise Refusal("unknown_tool", f"There is no tool {call.name!r}.")
             params = tools.params_for(method, call.arguments or {})
-            if self._is_unbound and call.name == "answer":
-                await self._require_question(params.get("key"))
+            for param in method["params"]:
+                if self._is_unbound and method["x-changes"] and param.get("x-role") == "ask_key":
+                    await self._require_question(params.get(param["name"]))
             return _text(await self._ask(method, params))
         except Refusal as refusal:
             error = {"code": refusal.code, "message": str(refusal), **refusal.data}

@@ -1,9 +1,9 @@
 import argparse
 
-from callboard.frontends.cli.commands._rights import require_person
-from callboard.frontends.cli.output import paint, safe
-from callboard.frontends.cli.registry import adds_options, runs, shows
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, adds_options, runs, shows
+from callboard.frontends.cli.output import paint
+from callboard.frontends.cli.rights import require_person
+from callboard.frontends.wording import safe
 from callboard.rpc.schema import Json
 from callboard.upkeep import autostart
 from callboard.upkeep.autostart.keepalive import hold

@@ -1,9 +1,8 @@
 import argparse
 import re
 
-from callboard.frontends.cli.output import safe
-from callboard.frontends.cli.registry import adds_options, runs, shows
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, adds_options, runs, shows
+from callboard.frontends.wording import safe
 from callboard.rpc.schema import Json
 
 # Each hands the line to us, and falls back on file names. No offer is ever evaluated.

@@ -4,10 +4,10 @@ import shutil
 import textwrap
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands._rights import is_from_a_session, require_person
-from callboard.frontends.cli.output import paint, safe
-from callboard.frontends.cli.registry import adds_options, runs, shows
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, adds_options, runs, shows
+from callboard.frontends.cli.output import paint
+from callboard.frontends.cli.rights import is_from_a_session, require_person
+from callboard.frontends.wording import safe
 from callboard.rpc.connection import START_TIMEOUT
 from callboard.rpc.request import Request
 from callboard.rpc.schema import Json
@@ -63,7 +63,9 @@ def run(run: Run) -> int:
 def _probe(run: Run, timeout: float, result: Json) -> Check:
     if any(each["verdict"] == "failed" and each["name"] in NEEDED for each in result["checks"]):
         return failed("probe", "No session can be tried.", "Cure what failed above, and try again.")
-    request = Request(run.home, {"name": "probe"}, {"env": run.params["env"], "timeout": timeout})
+    request = Request(
+        run.home, {"name": "probe", "params": []}, {"env": run.params["env"], "timeout": timeout}
+    )
     try:
         result["probe"] = in_thread(request.result).result(2 * START_TIMEOUT + 2 * timeout)
     except (Refusal, TimeoutError) as error:

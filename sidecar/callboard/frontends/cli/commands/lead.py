@@ -4,9 +4,9 @@ import os
 import sys
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.output import indented, paint, safe
-from callboard.frontends.cli.registry import adds_options, runs, shows
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, adds_options, runs, shows
+from callboard.frontends.cli.output import indented, paint, warn
+from callboard.frontends.wording import ACTION_STATES, safe
 from callboard.rpc.connection import Connection, ensure
 from callboard.rpc.schema import Json
 from callboard.system import streams
@@ -21,7 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 @runs("lead")
 def run(run: Run) -> int:
     connection = ensure(run.home)
-    which: Json = {name: run.params[name] for name in ("project", "cwd") if name in run.params}
+    which = run.some_params("project", "cwd")
     conversation = connection.call("lead/show", which | {"watch": True})
     if "text" not in run.params:
         return run.show(conversation)
@@ -32,14 +32,14 @@ def run(run: Run) -> int:
     try:
         turn.follow()
     except KeyboardInterrupt:
-        ensure(run.home).call("lead/interrupt", which)
+        run.call_other("lead/interrupt", which)
         raise
     entries = list(turn.entries.values())
     if run.given.json:
         print(json.dumps(turn.conversation | {"entries": entries}, ensure_ascii=False))
     for entry in entries:
         if entry["kind"] == "notice":
-            print(f"callboard: {safe(entry['text'])}", file=sys.stderr)
+            warn(entry["text"])
             return 1
     return 0
 
@@ -109,27 +109,6 @@ class Turn:
             self._in_line = not text.endswith("\n")
 
 
-@shows("lead/clear")
-def show_clear(result: Json) -> str:
-    return "The conversation is forgotten."
-
-
-@shows("lead/interrupt")
-def show_interrupt(result: Json) -> str:
-    return "The Lead is at rest."
-
-
-_STATES = {
-    "pending": ("Waits for you", "red"),
-    "running": ("Confirmed", "green"),
-    "done": ("Done", "green"),
-    "failed": ("Failed", "red"),
-    "declined": ("Declined", "dim"),
-    "expired": ("Not confirmed, so not done", "dim"),
-    "unknown": ("Cut short, so check what took effect", "yellow"),
-}
-
-
 @shows("lead/show", "lead")
 def show_conversation(result: Json) -> str:
     lines = [*map(_worded, result["entries"]), *[paint("(The turn goes on.)", "dim")] * result["running"]]
@@ -153,6 +132,6 @@ def _worded(said: Json) -> str:
 
 
 def _outcome(action: Json) -> str:
-    words, colour = _STATES[action["state"]]
+    words, colour = ACTION_STATES[action["state"]]
     error = f". {action['error']}" if action["error"] else ""
     return f"{paint(words, colour)}: {safe(action['text'] + error)}"

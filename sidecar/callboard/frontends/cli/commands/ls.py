@@ -3,9 +3,9 @@ import json
 import os
 import sys
 
-from callboard.frontends.cli import output
-from callboard.frontends.cli.registry import adds_options, runs, shows
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, adds_options, runs, shows
+from callboard.frontends.cli.output import fitted, sessions
+from callboard.frontends.wording import safe
 from callboard.rpc.schema import Json
 from callboard.system import streams
 
@@ -26,7 +26,7 @@ def run(run: Run) -> int:
 
 @shows("ls")
 def show(result: Json) -> str:
-    return output.sessions(result["sessions"])
+    return sessions(result["sessions"])
 
 
 class Watch:
@@ -69,8 +69,8 @@ class Watch:
         ]
         if self._run.given.json:
             return json.dumps({"sessions": rows}, ensure_ascii=False)
-        lost = [output.safe(f"{scope} is stale: {reason}") for scope, reason in self._rows.stale.items()]
-        return "\n".join([*map(output.fitted, lost), output.fitted(output.sessions(rows))])
+        lost = [safe(f"{scope} is stale: {reason}") for scope, reason in self._rows.stale.items()]
+        return "\n".join([*map(fitted, lost), fitted(sessions(rows))])
 
     def _write(self, text: str) -> None:
         # Unbuffered, because a signal's handler may write too.

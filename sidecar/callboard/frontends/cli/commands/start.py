@@ -1,12 +1,11 @@
+"""The commands that start a session."""
+
 import argparse
-import sys
+import contextlib
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.commands.personas import name_or_whole_path
-from callboard.frontends.cli.output import safe
-from callboard.frontends.cli.registry import adds_options, runs, shows
-from callboard.frontends.cli.run import Run
-from callboard.rpc.connection import ensure
+from callboard.frontends.cli.command import Run, adds_options, runs, shows
+from callboard.frontends.cli.output import remark, warn
 from callboard.rpc.schema import Json
 
 # How long a person's `start` watches for a program that fails at once.
@@ -18,42 +17,39 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--attach", action="store_true", help="Attach to it at once.")
 
 
-@runs("start", "fork", "handoff", "relaunch", "reopen", "resume")
-def run(run: Run) -> int:
-    from callboard.frontends.cli import attach
+@runs("start")
+def run_start(run: Run) -> int:
+    if run.given.attach and "split" not in run.params:
+        run.params["noTab"] = True
+    return run_launch(run)
 
-    if run.given.attach and (size := attach.own_size()):
-        run.params = size | run.params
-    _adjust(run)
+
+@runs("fork", "handoff", "relaunch", "reopen", "resume")
+def run_launch(run: Run) -> int:
+    if run.given.attach:
+        from callboard.frontends.cli.commands.attach import attach
+        from callboard.frontends.cli.viewer import own_size
+
+        run.params = own_size() | run.params
     session = (result := run.call())["session"]
     if reason := result.get("hostReason"):
-        print(f"callboard: {safe(reason)}", file=sys.stderr)
+        warn(reason)
     if run.given.attach:
-        return attach.attach(run.home, session["id"], claim=True)
-    if not run.given.json:
-        try:
-            wait = {"session": session["id"], "state": ["ended"], "timeout": EARLY_EXIT}
-            session = ensure(run.home).call("wait", wait)["session"]
-        except Refusal:
-            pass
-    status = run.show(result)
-    if session["exitCode"] and not run.given.json:
-        print(f"callboard: It exited at once, with code {session['exitCode']}.", file=sys.stderr)
-        print(session["lastWords"], file=sys.stderr)
-    return status
+        return attach(run.home, session["id"], claim=True)
+    if run.given.json:
+        return run.show(result)
+    with contextlib.suppress(Refusal):
+        wait = {"session": session["id"], "state": ["ended"], "timeout": EARLY_EXIT}
+        session = run.call_other("wait", wait)["session"]
+    run.show(result)
+    if session["exitCode"]:
+        warn(f"It exited at once, with code {session['exitCode']}.")
+        remark(session["lastWords"])
+    return 0
 
 
-def _adjust(run: Run) -> None:
-    """The other commands that start a session come here too, and have only some of these parameters."""
-    params = run.params
-    if run.method["name"] == "start" and run.given.attach and "split" not in params:
-        params["noTab"] = True
-    if persona := params.get("persona"):
-        params["persona"] = name_or_whole_path(persona)
-
-
-@shows("start", "fork", "handoff", "relaunch", "reopen", "prs/fix", "tickets/start")
-def show(result: Json) -> str:
+@shows("start", "fork", "handoff", "relaunch", "reopen")
+def show_id(result: Json) -> str:
     return str(result["session"]["id"])
 
 
@@ -62,5 +58,5 @@ def show_resume(result: Json) -> str:
     session = result["session"]
     if not result["started"]:
         way = f"`callboard attach {session['id']}` shows it" if "attach" in session["actions"] else None
-        print(f"callboard: It is running already: {way or 'look in its own terminal'}.", file=sys.stderr)
-    return show(result)
+        warn(f"It is running already: {way or 'look in its own terminal'}.")
+    return show_id(result)

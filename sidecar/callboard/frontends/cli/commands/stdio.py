@@ -6,8 +6,7 @@ import socket
 import threading
 
 from callboard.errors import Refusal
-from callboard.frontends.cli.registry import runs
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, runs
 from callboard.rpc.connection import Lost, ensure
 from callboard.system import sockets, streams
 

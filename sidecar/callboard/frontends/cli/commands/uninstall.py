@@ -1,10 +1,10 @@
 import argparse
 from pathlib import Path
 
-from callboard.frontends.cli.commands import completion, skill
-from callboard.frontends.cli.output import paint, safe
-from callboard.frontends.cli.registry import adds_options, runs, shows
-from callboard.frontends.cli.run import Run
+from callboard.frontends.cli.command import Run, adds_options, runs, shows
+from callboard.frontends.cli.commands import completion, scripting
+from callboard.frontends.cli.output import paint
+from callboard.frontends.wording import safe
 from callboard.rpc.schema import Json
 from callboard.system.home import Home
 
@@ -34,7 +34,7 @@ def _copies(home: Home) -> dict[Path, str]:
     guides = [path for pattern in SKILLS for path in Path.home().glob(pattern)]
     scripts = {Path.home() / path: completion.SCRIPTS[shell] for shell, path in COMPLETIONS.items()}
     # A guide names its home's launcher. Completion serves every home, and so goes with the usual one.
-    return ({} if home.root else scripts) | dict.fromkeys(guides, skill.text(home))
+    return ({} if home.root else scripts) | dict.fromkeys(guides, scripting.skill_text(home))
 
 
 @shows("uninstall")

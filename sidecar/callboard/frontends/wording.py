@@ -1,0 +1,153 @@
+"""How results are worded for people, by any front end. It is plain text, with no layout or colour.
+
+What a card says comes finished from the sidecar, and so does a verb's own line, as `x-prints` in the schema.
+Most commands print no time, so `datetime` is imported where it is used.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from callboard.rpc.schema import Json
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+_DELIVERIES = {
+    "confirmed": "Delivered.",
+    "queued": "Queued for the end of the turn.",
+    "unconfirmed": "There is no sign yet that it was taken. `callboard show` says more.",
+}
+NO_ASKS = "Nothing waits for you."
+# The words and the tone for each state of a Lead's action.
+ACTION_STATES = {
+    "pending": ("Waits for you", "red"),
+    "running": ("Confirmed", "green"),
+    "done": ("Done", "green"),
+    "failed": ("Failed", "red"),
+    "declined": ("Declined", "dim"),
+    "expired": ("Not confirmed, so not done", "dim"),
+    "unknown": ("Cut short, so check what took effect", "yellow"),
+}
+
+
+def safe(value: object) -> str:
+    """A reply, or a folder's name, can hold an escape sequence."""
+    return _CONTROL.sub("\ufffd", str(value))
+
+
+def short(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def when(time: str | None) -> str:
+    if time is None:
+        return ""
+    from datetime import datetime
+
+    at = datetime.fromisoformat(time).astimezone()
+    return f"{at:%b %d %H:%M}" if at.year == datetime.now().year else f"{at:%Y-%m-%d}"
+
+
+def age(since: str) -> str:
+    from datetime import UTC, datetime
+
+    seconds = max(0, int((datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds()))
+    units = ((86400, "d"), (3600, "h"), (60, "m"))
+    return next(
+        (f"for {seconds // size}{unit}" for size, unit in units if seconds >= size), f"for {seconds}s"
+    )
+
+
+def duration(seconds: float) -> str:
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours}h {minutes}m" if hours else f"{minutes}m" if minutes else f"{int(seconds)}s"
+
+
+def file_size(size: int | None) -> str:
+    return "" if size is None else f"{size} B" if size < 1000 else f"{size / 1000:.1f} kB"
+
+
+def folder(path: str) -> str:
+    home = str(Path.home())
+    shown = f"~{path.removeprefix(home)}" if (path + os.sep).startswith(home + os.sep) else path
+    return safe(shown).replace("\n", " ")
+
+
+def cost(usd: float | None, *, is_partial: bool = False) -> str:
+    if usd is None:
+        return "unknown"
+    return ("<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}") + " + unknown" * is_partial
+
+
+def status(row: Json) -> tuple[str, str]:
+    """A session's state, and its tone."""
+    card = row["card"]
+    return (f"{card['status']} (stale)", "dim") if row["stale"] else (card["status"], card["tone"])
+
+
+def brief(result: Json) -> str:
+    return f"{result['session']['id']}  {result['session']['card']['status']}"
+
+
+def delivery(result: Json) -> str:
+    """What came of an answer or a prompt."""
+    return safe(result.get("reply") or _DELIVERIES[result["delivery"]])
+
+
+def session_facts(session: Json) -> dict[str, object]:
+    """Those that are empty don't apply."""
+    return {
+        "id": session["id"],
+        "title": session["title"],
+        "context": session["context"],
+        "harness": session["harness"],
+        "folder": session["cwd"],
+        "project": session["place"]["projectName"],
+        "branch": session["place"]["branch"],
+        "host": session["scope"] != "local" and session["host"],
+        "persona": session["persona"],
+        "account": session["account"],
+        "parent": session["parentId"],
+        "status line": session["statusLine"],
+        "pid": session["pid"],
+        "size": session["cols"] and f"{session['cols']}x{session['rows']}",
+        "model": session["model"],
+        "conversation": session["conversationId"],
+        "notes": ", ".join(session["card"]["chips"]),
+        "stops at": session["stopsAt"],
+    }
+
+
+def still_indexing(result: Json) -> list[str]:
+    if not result["indexing"]:
+        return []
+    progress = result.get("progress") or {}
+    total = progress.get("totalBytes")
+    share = f" ({100 * progress['readBytes'] // total}% of {total / 1e6:,.0f} MB)" if total else ""
+    return [f"Transcripts are still being read{share}, so there may be more."]
+
+
+def skipped(result: Json) -> list[str]:
+    return [f"Skipped in the transcript. {each}." for each in result["skipped"]]
+
+
+def actor(event: Json) -> str:
+    """Who did something on the timeline. An agent never goes by its name alone, which could be `person`."""
+    who = event["actor"]
+    if who["kind"] == "agent":
+        return safe(f"agent {who['name'] or who['sessionId']}")
+    return "" if who["kind"] == "callboard" else safe(who["kind"])
+
+
+def happening(event: Json) -> str:
+    """What was done, or asked for."""
+    if event["verb"]:
+        given = [f"{name}={_plain(value)}" for name, value in event["details"].items()]
+        return safe(" ".join([event["verb"].replace("/", " "), *given]))
+    return safe(
+        f"{event['details']['askKind']}: {event['text']}" if event["kind"] == "ask" else event["text"]
+    )
+
+
+def _plain(value: object) -> str:
+    return ",".join(value) if isinstance(value, list) else "yes" if value is True else str(value)
