@@ -11,13 +11,13 @@ _INTRODUCTION = """\
 Written by `scripts/generate` from the verb registry. [Scripting](scripting.md) says how to call a verb, and
 [security](security.md) what the callers mean.
 
-## Verbs
+## Who may call what
 """
 _CALLERS = {"anyone": "anyone", "owner": "a person, or an agent on its own sessions", "person": "a person"}
 
 
 def page(document: Schema) -> str:
-    lines = [_INTRODUCTION]
+    lines = [_INTRODUCTION, *_rights(document["methods"]), "## Verbs", ""]
     for method in document["methods"]:
         reach = f"`callboard {method['name'].replace('/', ' ')}`" if method["x-command"] else "JSON-RPC only"
         result = _code(type_of(method["result"]["schema"]))
@@ -44,6 +44,18 @@ def page(document: Schema) -> str:
         ]
         lines += _table(["Field", "Type", "Meaning"], rows) or ["It has no fields.", ""]
     return "\n".join(lines)
+
+
+def _rights(methods: list[Schema]) -> list[str]:
+    def verbs(rights: str, *, changes: bool) -> str:
+        fitting = (each for each in methods if (each["x-rights"], each["x-changes"]) == (rights, changes))
+        return ", ".join(_code(each["name"]) for each in fitting)
+
+    rows = [
+        [callers.capitalize(), verbs(rights, changes=False), verbs(rights, changes=True)]
+        for rights, callers in _CALLERS.items()
+    ]
+    return _table(["Called by", "Only read", "Change something"], rows)
 
 
 def _name(name: str, required: bool) -> str:

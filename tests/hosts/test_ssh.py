@@ -16,7 +16,7 @@ from callboard import __version__
 from callboard.rpc import schema
 from support import agents, sshd
 from support.board import command_line, eventually, is_running
-from support.calls import environment_of, refused, sample_params
+from support.calls import ILL_TYPED, environment_of, refused, sample_params
 from support.model.script import DONE
 from support.programs import ScriptedProgram, report
 from support.repos import Repo, ScriptedAgent
@@ -157,7 +157,7 @@ def test_every_verb_fares_on_a_remote_session_as_it_does_over_there(board, box):
     methods = [
         method
         for method in schema.document()["methods"]
-        if {"session", "key"} & {param["name"] for param in method["params"]}
+        if {"session", "ask_key"} & {param.get("x-role") for param in method["params"]}
     ]
     # The ask is answered before the session is typed at, and that is ended last.
     methods.sort(key=lambda method: {"detail": -2, "answer": -1, "stop": 1, "rm": 2}.get(method["name"], 0))
@@ -168,7 +168,7 @@ def test_every_verb_fares_on_a_remote_session_as_it_does_over_there(board, box):
         caller.ask(prefix + session)
         own = {
             "session": prefix + session,
-            "key": prefix + key,
+            "ask_key": prefix + key,
             "cwd": str(box.board.project),
             "env": board.env,
         }
@@ -176,12 +176,13 @@ def test_every_verb_fares_on_a_remote_session_as_it_does_over_there(board, box):
             with caller.rpc() as client:
                 client.request(method["name"], **sample_params(method, own))
                 response = client.response()
+            assert response.get("error", {}).get("code") != ILL_TYPED, response
             yield method["name"], response["error"]["data"]["code"] if "error" in response else "done"
 
     from_here, over_there = dict(outcomes(board, "box:")), dict(outcomes(box.board, ""))
     # A host can't know of the windows here, so it takes a status line with none of its own.
     assert from_here == over_there | {"notify": "done"}
-    assert not {"bad_params", "internal", "unknown_session"} & set(over_there.values())
+    assert not {"internal", "unknown_session"} & set(over_there.values())
 
 
 def test_a_host_keeps_its_place_through_restarts_and_its_switches(board, box):

@@ -1,4 +1,7 @@
-"""For every verb, what a session's token may and may not do. A new verb fails here until someone decides."""
+"""Real agents call every verb, and may do what the verb declares and no more.
+
+The table of who may call what is generated, in docs/reference/verbs.md, so a change shows in its diff.
+"""
 
 import json
 import re
@@ -7,55 +10,40 @@ import pytest
 
 from callboard.rpc import schema
 from callboard.verbs import VERBS
-from support.calls import sample_params
+from support.calls import ILL_TYPED, sample_params
 from support.clients import Feed
 from support.transcripts import Transcript
 
-# On which sessions an agent may call a verb: its child, another of its project, one of another project.
-NEVER, OWN, PROJECT = (), ("child",), ("child", "sibling")
-# It names no session. What it returns is still held to the agent's reach.
-FREELY = ("nothing",)
-READS, CHANGES, UNRECORDED = "reads", "changes", "changes too often to record"
-
-TABLE = {
-    (NEVER, READS): """
-        accounts/list dictation/status hosts/ls instructions link/read notes peer/hello peer/read prompt/files
-        path/find path/locate path/read
-        quote search thumbnail lead/show probe vouch
-    """,
-    (NEVER, CHANGES): """
-        accounts/add accounts/remove accounts/rename attach close dictation/start favourite fetch hide
-        hosts/add hosts/disable hosts/enable hosts/prefer hosts/rm mute notes/add notes/set pin projects/add
-        projects/rm projects/set relaunch reopen restart restore resume reviewed seen shutdown worktree/rm
-        worktree/restore
-        lead lead/clear lead/interrupt linear/login linear/logout prs/merge prs/undo
-    """,
-    (NEVER, UNRECORDED): "dictation/cancel dictation/stop prompt/image window/opened window/update",
-    (OWN, CHANGES): """
-        answer type ask comment context fork handoff keep notify open rename report send unqueue stop rm
-    """,
-    (PROJECT, READS): "detail diff diff/text explain link log reply show text timeline wait work",
-    (FREELY, READS): """
-        asks doctor export feed/watch harnesses history initialize ls personas projects/list projects/show
-        recap status stdio tree up usage version worktree/list prs/list tickets/list tickets/show
-    """,
-    (FREELY, CHANGES): "overlay start prs/fix tickets/start",
-    (FREELY, UNRECORDED): "hook plugin",
-}
-DECIDED = {verb: decision for decision, verbs in TABLE.items() for verb in verbs.split()}
+# Each of these would give an agent a person's powers, so no edit of a declaration alone may open it.
+FOR_PEOPLE = """
+    accounts/add attach dictation/start fetch hosts/add lead linear/login path/read peer/hello pin probe
+    projects/set prs/merge relaunch restart restore resume shutdown thumbnail vouch window/update worktree/rm
+"""
+FOR_OWNERS = "answer ask comment fork handoff report rm send stop type unqueue"
 
 # Everything of the other project has this word in it.
 MARK = "xyzzy"
 
 
-def test_someone_has_decided_on_every_verb():
-    assert set(DECIDED) ^ set(VERBS) == set()
-    assert len(" ".join(TABLE.values()).split()) == len(DECIDED)
-    declared = {NEVER: "person", OWN: "owner", PROJECT: "anyone", FREELY: "anyone"}
-    for name, (targets, effect) in DECIDED.items():
-        verb = VERBS[name]
-        expected = (declared[targets], effect != READS, effect == UNRECORDED)
-        assert (verb.rights, verb.changes, verb.quiet) == expected, name
+def test_the_verbs_that_could_do_most_harm_stay_closed():
+    assert {VERBS[name].rights for name in FOR_PEOPLE.split()} == {"person"}
+    assert {VERBS[name].rights for name in FOR_OWNERS.split()} == {"owner"}
+
+
+def attempts(method):
+    """The sessions on which an agent tries a verb, and whether it may."""
+    has_target = any(param.get("x-role") in ("session", "ask_key") for param in method["params"])
+    match method["x-rights"], has_target:
+        case "person", _:
+            return {"child": False}
+        case "owner", True:
+            return {"stranger": False, "sibling": False, "child": True}
+        case "anyone", True:
+            return {"stranger": False, "sibling": True, "child": True}
+        case "anyone", False:
+            # What it returns is still held to the agent's reach.
+            return {"nothing": True}
+    pytest.fail(f"{method['name']} is for a session's owner, and names no session.")
 
 
 class World:
@@ -99,7 +87,7 @@ class World:
 
     def params(self, method, target):
         own = {"env": self.board.env, "cwd": str(self.board.project), "token": self.token}
-        own |= {"session": self.sessions.get(target), "key": self.asks.get(target)}
+        own |= {"session": self.sessions.get(target), "ask_key": self.asks.get(target)}
         return sample_params(method, own)
 
     def attempt(self, verb, token=None, /, **params):
@@ -107,6 +95,7 @@ class World:
         with self.client(token) as client:
             client.request(verb, **params)
             response = client.response()
+            assert response.get("error", {}).get("code") != ILL_TYPED, response
             if "result" in response:
                 client.call("version")
             code = response["error"]["data"]["code"] if "error" in response else None
@@ -130,20 +119,19 @@ def world(board):
 
 
 @pytest.mark.slow
-def test_a_token_does_what_the_table_says_and_no_more(world):
-    methods = {method["name"]: method for method in schema.document()["methods"]}
+def test_a_token_does_what_each_verb_declares_and_no_more(world):
     expected, wrong = [], []
     # Reading comes first. The child is answered before it is typed at, and ended last.
-    for name in sorted(DECIDED, key=lambda name: (DECIDED[name][1] != READS, name in ("stop", "rm"))):
-        allowed, effect = DECIDED[name]
-        for target in {NEVER: ["child"], FREELY: FREELY}.get(allowed, ["stranger", "sibling", "child"]):
-            code, heard = world.attempt(name, **world.params(methods[name], target))
-            # One that is refused for its parameters shows nothing. Add some to `calls.SAMPLES`.
-            is_unfair = code in ("bad_params", "internal", "bad_token")
-            if is_unfair or (code != "forbidden") != (target in allowed) or MARK in heard:
-                wrong.append(f"{name} on {target}: {heard[:300]}")
-            if code == "forbidden" or effect == CHANGES:
-                expected.append((name, code or "done"))
+    order = {"answer": -1, "type": -1, "stop": 1, "rm": 2}
+    methods = schema.document()["methods"]
+    for method in sorted(methods, key=lambda each: (each["x-changes"], order.get(each["name"], 0))):
+        verb = VERBS[method["name"]]
+        for target, may in attempts(method).items():
+            code, heard = world.attempt(verb.name, **world.params(method, target))
+            if code in ("internal", "bad_token") or (code != "forbidden") != may or MARK in heard:
+                wrong.append(f"{verb.name} on {target}: {heard[:300]}")
+            if code == "forbidden" or (verb.changes and not verb.quiet):
+                expected.append((verb.name, code or "done"))
     assert not wrong, "\n".join(wrong)
 
     events = world.person.call("timeline", actor=world.agent, limit=1000)["events"]

@@ -1,5 +1,7 @@
 """Calls on the socket that tests of many parts make."""
 
+import functools
+
 import psutil
 import pytest
 
@@ -7,11 +9,10 @@ from callboard.rpc import schema
 from support.board import eventually
 from support.clients import RpcError
 
-# Required parameters that no plain text or number will do for, and those that give a verb its point.
+# A verb needs none of these. They take a call further than the least that its types allow.
 SAMPLES = {
     "answer": {"text": "Yes"},
     "comment": {"on": ["a.py:1:Why?"]},
-    "diff/text": {"version": f"100644:{'0' * 40}"},
     "hook": {"payload": "e30="},
     "link": {"cwd": None},
     "overlay": {"args": ["true"]},
@@ -20,25 +21,55 @@ SAMPLES = {
     "prs/fix": {"pullRequest": "1"},
     "tickets/show": {"ticket": "1"},
     "tickets/start": {"ticket": "1"},
-    "thumbnail": {"path": "/x"},
     "wait": {"state": ["asks"], "timeout": 0},
     "rename": {"name": "renamed"},
     "report": {"model": "tiny"},
     "send": {"timeout": 0},
 }
+# JSON-RPC's code for parameters that don't fit their types. Such a call never reached the verb.
+ILL_TYPED = -32602
 
 
 def sample_params(method, own):
-    """For any method of the schema: those of `own` that it takes, and something for each that it requires."""
-    plain = {"string": "x", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
+    """For any method of the schema: those of `own` that it takes, and something for each that it requires.
+
+    `own` goes by a parameter's role if it has one, and else by its name.
+    """
     params = {}
     for param in method["params"]:
-        name, shape = param["name"], schema.shape(param)
-        if own.get(name):
-            params[name] = own[name]
+        if given := own.get(param.get("x-role", param["name"])):
+            params[param["name"]] = given
         elif param["required"]:
-            params[name] = shape["enum"][0] if "enum" in shape else plain[shape.get("type", "object")]
+            params[param["name"]] = _sample(param["schema"])
     return params | SAMPLES.get(method["name"], {})
+
+
+def _sample(shape):
+    match shape:
+        case {"anyOf": [first, *_]}:
+            return _sample(first)
+        case {"enum": [first, *_]}:
+            return first
+        case {"$ref": reference}:
+            return _sample(schema.document()["components"]["schemas"][reference.rpartition("/")[2]])
+        case {"pattern": pattern}:
+            return _text_that_fits(pattern)
+        case {"type": "string"}:
+            return "" if "contentEncoding" in shape else "x" * shape.get("minLength", 1)
+        case {"type": "integer" | "number"}:
+            return shape.get("minimum", shape.get("maximum", shape.get("exclusiveMinimum", 0) + 1))
+        case {"type": "array"}:
+            return [_sample(shape["items"]) for _ in range(shape.get("minItems", 0))]
+        case {"type": "boolean"}:
+            return True
+    return {name: _sample(shape["properties"][name]) for name in shape.get("required", [])}
+
+
+@functools.cache
+def _text_that_fits(pattern):
+    from hypothesis import find, settings, strategies
+
+    return find(strategies.from_regex(pattern), bool, settings=settings(database=None, derandomize=True))
 
 
 def refused(client, verb, /, **params):
