@@ -10,7 +10,7 @@ import pytest
 from callboard.core.role import Limit, Role
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Catalogue
-from callboard.sessions import limits, roles
+from callboard.sessions import launch, limits, roles
 from callboard.sessions.bounds import Bounds
 from support import toy
 from support.calls import token_of
@@ -24,7 +24,8 @@ def start(parent, child, role=NO_ROLE, limit=NO_LIMIT, own_role=NO_ROLE, own_lim
     (own, *own_args), (name, *args) = parent.split(), child.split()
     harness, child_harness = HARNESSES.get(own), HARNESSES.get(name)
     facts = SimpleNamespace(mode=own_role.mode or harness.mode_of(own_args), skips_approvals=False)
-    record = SimpleNamespace(args=own_args, cwd="/", role=own_role, budget=limits.budget_for(own_limit))
+    record = launch.new_record("parent", "/", args=own_args)
+    record.launch.role, record.budget = own_role, limits.budget_for(own_limit)
     bounds = Bounds(
         SimpleNamespace(harness=harness, record=record, state=SimpleNamespace(facts=facts)), child_harness
     )
