@@ -19,7 +19,7 @@ from callboard.sessions.provenance import trace
 from callboard.sources.source import Takeover
 from callboard.system import framing, serving
 from callboard.terminal.viewers import MAX_QUEUED, Outbox
-from callboard.verbs.connection import Exited
+from callboard.verbs.sidecar import Exited
 
 log = logging.getLogger(__name__)
 

@@ -1,15 +1,97 @@
+"""Checking this machine and the install."""
+
 import asyncio
 import os
+import shutil
+import sys
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from callboard.calls.params import Environment, Params, about
+from callboard.calls import starting
+from callboard.calls.params import Environment, Params, Seconds, about
 from callboard.calls.verb import Call, Group, Verb
+from callboard.core.text import one_line
 from callboard.core.wire import Wire
+from callboard.errors import Refusal, in_seconds
+from callboard.projects.checkout import shown
+from callboard.sessions import launch
+from callboard.sessions.board import Board
+from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import Removed
+from callboard.sessions.tasks import to_its_end
+from callboard.terminal import processes
 from callboard.upkeep.doctor import all_checks
-from callboard.verbs.probe import ProbeResult
+
+PROGRAM = "print('Ready'); print('Heard', input()); input()"
+
+
+class ProbeParams(Params, kw_only=True):
+    timeout: Annotated[Seconds, about("How long the session may take to answer.")] = 15
+    env: Environment
+
+
+class ProbeResult(Wire, kw_only=True):
+    """Variables, by name. No value is given."""
+
+    passed: Annotated[list[str], about("They reach a session as the caller has them.")]
+    changed: Annotated[list[str], about("They reach it with a value that Callboard sets.")]
+    added: Annotated[list[str], about("The caller has none of these.")]
+    removed: Annotated[list[str], about("They don't reach it.")]
+
+
+@Verb("probe", "person", changes=False, repeatable=False)
+async def probe(call: Call, params: ProbeParams) -> ProbeResult:
+    """Run a session that nobody sees, type into it, and say which variables reach it."""
+    given = params.env
+    starting.take_surroundings(call, given, None)
+    record = starting.new_record(call, None, str(call.board.home.state))
+    record.lifetime.args = [sys.executable, "-I", "-S", "-c", PROGRAM]
+    # Should the sidecar die meanwhile, the next one clears a temporary session away.
+    record.lifetime.temporary = True
+    got = await to_its_end(_environment_of(call.board, LiveSession(call.board, record), params))
+    both = sorted(given.keys() & got.keys())
+    return ProbeResult(
+        passed=[shown(name) for name in both if given[name] == got[name]],
+        changed=[shown(name) for name in both if given[name] != got[name]],
+        added=[shown(name) for name in sorted(got.keys() - given.keys())],
+        removed=[shown(name) for name in sorted(given.keys() - got.keys())],
+    )
+
+
+async def _environment_of(board: Board, session: LiveSession, params: ProbeParams) -> dict[str, str]:
+    """It starts as any other does, but is never added to the board, so nothing is stored or told of it."""
+    record = session.record
+
+    async def expect(text: str) -> None:
+        def is_shown() -> bool:
+            return text in session.terminal.screen.text(history=False)
+
+        if not await session.until(is_shown, params.timeout, at_output=True):
+            screen = one_line(session.terminal.screen.text(history=False), 200)
+            message = (
+                f"A session did not print {text!r} in {in_seconds(params.timeout)}. It shows: {screen!r}."
+            )
+            raise Refusal("probe_failed", message)
+
+    try:
+        argv, env = await launch.prepare(board, session, params.env, None)
+        note = session.keeper_note()
+        held = await board.keeper.spawn(
+            record.id, argv, env, record.cwd, (record.terminal.cols, record.terminal.rows), note
+        )
+        session.run(held)
+        await expect("Ready")
+        session.terminal.write(b"you\r")
+        await expect("Heard you")
+        return processes.environment(held.pid)
+    finally:
+        session.discard()
+        await asyncio.to_thread(processes.end_trees, {record.id: record.lifetime.process})
+        board.keeper.release(record.id)
+        shutil.rmtree(board.home.journals / record.id, ignore_errors=True)
+        board.sessions.tell(Removed(session))
 
 
 class DoctorParams(Params, kw_only=True):

@@ -1,12 +1,23 @@
+"""What a session can be started with: harnesses, their instruction files, and personas."""
+
 import asyncio
+import os
+from pathlib import Path
 from typing import Annotated
 
 from callboard.calls.params import Environment, Params, about
+from callboard.calls.starting import AccountName
 from callboard.calls.verb import Call, Group, Verb
+from callboard.core.checks import require_no_nul
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
+from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
+from callboard.harnesses.instructions import InstructionFile, Listing
 from callboard.harnesses.versions import version_of
+from callboard.personas.file import Persona
+from callboard.sessions import launch
+from callboard.sessions.accounts import USUAL
 from callboard.sessions.environment import find_program
 from callboard.sources.source import Operation
 
@@ -57,3 +68,89 @@ async def _describe(harness: Harness, env: dict[str, str]) -> HarnessInfo:
         install=harness.spec.install,
         update=harness.spec.update or harness.spec.install,
     )
+
+
+class InstructionsParams(Params, kw_only=True):
+    harness: Annotated[
+        str | None, about("Without one, all are listed.", positional=True), ParamRole.HARNESS
+    ] = None
+    cwd: Annotated[
+        str, about("The folder that it would start in.", fill="folder", metavar="FOLDER"), ParamRole.FOLDER
+    ]
+    account: AccountName = None
+    env: Environment
+
+
+class InstructionsResult(Wire, kw_only=True):
+    files: Annotated[list[InstructionFile], about("For each harness, what it loads in order, then the rest.")]
+
+
+@Verb("instructions", "person", Group.SETUP, changes=False)
+async def instructions(call: Call, params: InstructionsParams) -> InstructionsResult:
+    """List the instruction and memory files that a harness loads in a folder, and why it skips any."""
+    require_no_nul(params.cwd, *params.env.values())
+    launch.require_folder(params.cwd)
+    if params.harness is None and params.account is not None:
+        raise Refusal("bad_params", "--account goes with a harness.")
+    call.board.settings.refresh()
+    harnesses = [
+        harness for harness in call.board.settings.catalogue.harnesses.values() if harness.driver.instructions
+    ]
+    if params.harness is not None:
+        harnesses = [launch.harness_named(call.board, params.harness)]
+    return InstructionsResult(
+        files=[file for harness in harnesses for file in await _instructions_of(call, harness, params)]
+    )
+
+
+async def _instructions_of(call: Call, harness: Harness, params: InstructionsParams) -> list[InstructionFile]:
+    accounts = call.board.accounts
+    if params.account in (None, USUAL):
+        env = {
+            k: v for k, v in params.env.items() if params.account is None or k not in harness.spec.account[:1]
+        }
+        account = accounts.chosen_by(harness, env, params.cwd)
+    else:
+        account = accounts.named(harness, str(params.account))
+    if account is None or harness.driver.instructions is None:
+        raise Refusal("unsupported", f"Callboard doesn't know which files {harness.label} loads.")
+    cwd = Path(await asyncio.to_thread(os.path.realpath, params.cwd))
+    known = call.board.settings.catalogue.harnesses.values()
+    names = [name for each in known for name in each.driver.instruction_names]
+    listing = Listing(
+        harness.id, cwd, accounts.files_of(account), params.env, sorted(names, key=os.path.splitext)
+    )
+    try:
+        await asyncio.to_thread(harness.driver.instructions, listing)
+    except OSError as error:
+        raise Refusal("read_failed", f"Can't read {error.filename}: {error.strerror}.") from None
+    return sorted(listing.files, key=lambda file: not file.loaded)
+
+
+class PersonasParams(Params, kw_only=True):
+    name: Annotated[
+        str | None, about("Just this one, or a persona's file.", positional=True), ParamRole.PERSONA
+    ] = None
+    cwd: Annotated[
+        str,
+        about("The folder whose project may add its own.", fill="folder", metavar="FOLDER"),
+        ParamRole.FOLDER,
+    ]
+    env: Environment
+
+
+class PersonasResult(Wire, kw_only=True):
+    personas: list[Persona]
+    errors: Annotated[list[str], about("Each names a file, a line and a key.")]
+
+
+@Verb("personas", "anyone", Group.SETUP, changes=False)
+async def personas(call: Call, params: PersonasParams) -> PersonasResult:
+    """List the personas that `start --persona` takes."""
+    library = call.parts.personas
+    call.reach.require_folder(params.cwd)
+    if params.name is None:
+        found, errors = await library.all(params.cwd, params.env)
+        return PersonasResult(personas=found, errors=errors)
+    persona = await library.find(params.name, params.cwd, params.env, any_file=call.caller.is_person)
+    return PersonasResult(personas=[persona], errors=[])

@@ -1,16 +1,23 @@
+"""Making and reading the links that open the editor."""
+
+import os
+import shlex
 from typing import Annotated
 
 from callboard.calls.conversations import unknown
-from callboard.calls.params import SESSION_HELP, Params, about
+from callboard.calls.params import SESSION_HELP, Environment, Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.calls.windows import Scheme, callers_window, target_row
 from callboard.core.asks import stale_ask
 from callboard.core.model import Session
 from callboard.core.param_roles import ParamRole
+from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
-from callboard.sessions import links
+from callboard.harnesses.catalogue import Harness
+from callboard.sessions import launch, links
+from callboard.sessions.environment import find_program
 from callboard.sessions.windows import latest
 
 
@@ -84,3 +91,125 @@ async def resumable(call: Call, reference: str) -> Session | Conversation:
         raise unknown(reference)
     call.reach.require_folder(conversation.cwd)
     return conversation
+
+
+class ReadLinkParams(Params, kw_only=True):
+    path: Annotated[str, about("The link's path, percent-decoded.")]
+    query: Annotated[str, about("Its query, percent-decoded.")] = ""
+    harness: Annotated[
+        str | None, about("For a link that names none; else the first installed."), ParamRole.HARNESS
+    ] = None
+    cwd: Annotated[str, about("For a link that names no folder, or a relative one."), ParamRole.FOLDER]
+    arguments: Annotated[dict[str, list[str]], about("What the reader gives each harness.")] = {}
+    env: Environment
+
+
+class ShowSession(Wire, kw_only=True, tag_field="action", tag="session"):
+    session: str
+
+
+class ShowAsk(Wire, kw_only=True, tag_field="action", tag="ask"):
+    session: str
+
+
+class Offer(Wire, kw_only=True, tag_field="action"):
+    question: str
+    detail: Annotated[str, about("All that will happen. Show it whole, and act only on a yes.")]
+
+
+class OfferResume(Offer, kw_only=True, tag="resume"):
+    session: str
+
+
+class OfferStart(Offer, kw_only=True, tag="start"):
+    harness: str
+    args: list[str]
+    cwd: str
+    name: str | None
+    prompt: str | None
+
+
+class LinkMeaning(Wire, kw_only=True):
+    meaning: ShowSession | ShowAsk | OfferResume | OfferStart
+
+
+@Verb("link/read", "person", changes=False)
+async def link_read(call: Call, params: ReadLinkParams) -> LinkMeaning:
+    """Say what a link asks for, and do none of it."""
+    match links.parse(params.path, params.query):
+        case links.NewSession() as new:
+            return LinkMeaning(meaning=await _offer_start(call, new, params))
+        case "resume", reference:
+            return LinkMeaning(meaning=await _offer_resume(call, reference))
+        case "ask", key:
+            return LinkMeaning(meaning=ShowAsk(session=asker(call, key)))
+        case _, reference:
+            return LinkMeaning(meaning=ShowSession(session=target_row(call, reference).id))
+
+
+async def _offer_resume(call: Call, reference: str) -> ShowSession | OfferResume:
+    found = await resumable(call, reference)
+    if isinstance(found, Session):
+        if found.state != "ended":
+            return ShowSession(session=found.id)
+        local = call.board.sessions.get(found.id)
+        facts = {
+            "Runs": shlex.join(found.argv),
+            "Then types": local.record.lifetime.pinned if local else None,
+            "On": None if found.host == call.board.host else found.host,
+        }
+    elif found.session_id:
+        return ShowSession(session=found.session_id)
+    else:
+        facts = {"Runs": found.harness}
+    if isinstance(found, Conversation) or found.host == call.board.host:
+        launch.require_folder_of(found.id, found.cwd)
+    detail = _listed(facts | {"In": found.cwd, "Account": found.account})
+    question = f'A link asks to resume "{one_line(found.title, 80)}".'
+    return OfferResume(question=question, detail=detail, session=found.id)
+
+
+async def _offer_start(call: Call, new: links.NewSession, params: ReadLinkParams) -> OfferStart:
+    harness = await _harness(call, new.harness or params.harness, params.env)
+    cwd = _folder(new.cwd or "", params.cwd)
+    args = params.arguments.get(harness.id, [])
+    prompt = new.prompt if new.prompt and new.prompt.strip() else None
+    detail = _listed({"In": cwd, "Name": new.name, "Your arguments": shlex.join(args)})
+    if prompt:
+        what = "run this command" if harness.driver.is_shell else "get this prompt"
+        detail += f"\n\nIt will {what}:\n\n{links.spelt_out(prompt)}"
+    question = f"A link asks to start {harness.label}."
+    return OfferStart(
+        question=question, detail=detail, harness=harness.id, args=args, cwd=cwd, name=new.name, prompt=prompt
+    )
+
+
+async def _harness(call: Call, name: str | None, env: dict[str, str]) -> Harness:
+    call.board.settings.refresh()
+    harnesses = call.board.settings.catalogue.harnesses
+    if name:
+        if name not in harnesses:
+            message = f"The link is for {one_line(name, 80)!r}, but the harnesses are {', '.join(harnesses)}."
+            raise Refusal("unknown_harness", message)
+        return harnesses[name]
+    # A shell would take the prompt for a command.
+    for harness in (each for each in harnesses.values() if not each.driver.is_shell):
+        if await find_program(harness.command(env)[0], "/", dict(env)):
+            return harness
+    raise Refusal(
+        "not_installed", "The link is for an agent, and none is installed.", hint="See `callboard harnesses`."
+    )
+
+
+def _folder(named: str, workspace: str) -> str:
+    """Where it really is, so that what is shown can't pass for another place."""
+    folder = os.path.join(workspace, os.path.expanduser(named))  # noqa: PTH111, PTH118  (these never raise)
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise Refusal(
+            "no_folder", f"The link is for the folder {one_line(folder, 200)!r}, which is not here."
+        )
+    return os.path.realpath(folder) if named else workspace
+
+
+def _listed(facts: dict[str, str | None]) -> str:
+    return "\n".join(f"{name}: {links.spelt_out(value)}" for name, value in facts.items() if value)

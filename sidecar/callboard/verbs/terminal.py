@@ -1,12 +1,22 @@
-"""Reading a session's terminal, and typing into it."""
+"""Reading a session's terminal, typing into it and attaching to it."""
 
+import asyncio
+import logging
+from functools import partial
 from typing import Annotated
 
-from callboard.calls.params import OnSession, about
+import msgspec
+
+from callboard.calls.params import Colours, Cols, OneSession, OnSession, Params, Rows, about, theme_of
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import IS_NO_HARNESS, Preview
+from callboard.sessions.board import Board
+from callboard.sessions.session import LiveSession
+from callboard.sources.source import Operation
+from callboard.system import framing
+from callboard.terminal.viewers import Viewer, receive_frames
 
 
 class TextParams(OnSession, kw_only=True):
@@ -42,13 +52,13 @@ class TypeResult(Wire, kw_only=True):
     bytes: int
 
 
-async def _preview(call: Call, params: TypeParams, preview: Preview) -> None:
+async def _preview_type(call: Call, params: TypeParams, preview: Preview) -> None:
     call.caller.require_may_type(session := call.session(params.session))
     if not session.harness.is_agent:
         preview.warnings.append(IS_NO_HARNESS)
 
 
-@Verb("type", "owner", Group.DRIVING, preview=_preview, suggests="running", needs_models_session=True)
+@Verb("type", "owner", Group.DRIVING, preview=_preview_type, suggests="running", needs_models_session=True)
 async def type_keys(call: Call, params: TypeParams) -> TypeResult:
     """Press keys in a session's terminal, exactly as given. For a prompt, `send` is safer."""
     session = call.session(params.session)
@@ -59,3 +69,78 @@ async def type_keys(call: Call, params: TypeParams) -> TypeResult:
         if not session.terminal.type(keys):
             raise Refusal("not_reading", f"“{session.title}” has left too much input unread.")
     return TypeResult(bytes=len(keys))
+
+
+log = logging.getLogger(__name__)
+
+
+class Size(Params, kw_only=True):
+    cols: Cols
+    rows: Rows
+
+
+class AttachParams(OnSession, kw_only=True):
+    cols: Annotated[Cols | None, about("The viewer's width.", hidden=True)] = None
+    rows: Annotated[Rows | None, about("The viewer's height.", hidden=True)] = None
+    claim: Annotated[bool, about("Take the terminal's size at once, without typing first.")] = False
+    fit: Annotated[bool, about("Claim the size if there is no other viewer.", hidden=True)] = False
+    theme: Annotated[Colours | None, about("The viewer's colours.", hidden=True)] = None
+
+
+@Verb("attach", "person", Group.SESSIONS, takes_connection=True, operation=Operation.ATTACH)
+async def attach(call: Call, params: AttachParams) -> OneSession:
+    """Show a session's terminal here, and type into it. Ctrl-] detaches.
+
+    After the reply, the connection carries binary frames.
+    """
+    session = call.session(params.session)
+    # A screen that can't be loaded is refused while a reply can still say so.
+    session.terminal.journaled.draw()
+    session.lifetime.cancel_stop()
+    call.client.switch_to_frames(lambda reader, writer: _serve(call.board, session, params, reader, writer))
+    return OneSession(session=call.board.row(session))
+
+
+async def _serve(
+    board: Board,
+    session: LiveSession,
+    params: AttachParams,
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+) -> None:
+    terminal, record = session.terminal, session.record
+    if params.theme:
+        _set_theme(board, session, params.theme)
+    claim = params.claim or (params.fit and not terminal.viewers)
+    viewer = terminal.attach(
+        writer, params.cols or record.terminal.cols, params.rows or record.terminal.rows, claim=claim
+    )
+    try:
+        await receive_frames(reader, writer, partial(_obey, board, session, viewer))
+    except ValueError as error:
+        log.warning("Session %s: dropped a viewer that sent %s.", session.id, error)
+    finally:
+        terminal.detach(viewer)
+
+
+def _set_theme(board: Board, session: LiveSession, colours: Colours) -> None:
+    board.set_theme(theme_of(colours))
+    session.terminal.set_theme(theme_of(colours))
+
+
+def _obey(board: Board, session: LiveSession, viewer: Viewer, kind: bytes, payload: bytes) -> None:
+    terminal = session.terminal
+    try:
+        match kind:
+            case framing.INPUT:
+                lost = not terminal.type(payload, viewer) and terminal.pty is not None
+                session.warn("input", "It is not reading its input, so some was dropped." if lost else None)
+            case framing.RESIZE:
+                size = msgspec.json.decode(payload, type=Size)
+                terminal.offer_size(viewer, size.cols, size.rows)
+            case framing.CLAIM:
+                terminal.claim(viewer)
+            case framing.THEME:
+                _set_theme(board, session, msgspec.json.decode(payload, type=Colours))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        log.warning("Session %s: skipped a viewer's frame: %s", session.id, error)

@@ -1,3 +1,5 @@
+"""A project's tickets, and signing in to Linear."""
+
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
@@ -5,7 +7,7 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, structs
 
-from callboard.calls.params import OneSession, about
+from callboard.calls.params import Done, Nothing, OneSession, Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.place import TicketLink
@@ -20,6 +22,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import default_branch, prompts, references
 from callboard.trackers.cached_list import Freshness
+from callboard.trackers.linear import API
 from callboard.trackers.remotes import Repository
 from callboard.trackers.tickets import Ticket, WholeTicket
 from callboard.trackers.trackers import Team, TicketOrigin
@@ -183,3 +186,36 @@ async def _peek(call: Call, project: Project, reference: str, env: dict[str, str
     source, ticket = references.ticket(reference, known, trackers.current_names())
     cache = await trackers.whole_ticket(source, ticket, env)
     return OneTicket(ticket=_with_sessions(call, project, cache.items)[0], freshness=cache.freshness)
+
+
+class LinearLoginParams(Params, kw_only=True):
+    # Not `key`, which the timeline records.
+    api_key: Annotated[str, about("A personal API key. Reading is all that it needs.", hidden=True)]
+    url: Annotated[str, about("The GraphQL endpoint, if a proxy stands in for Linear's.")] = API
+
+
+class LinearUser(Wire, kw_only=True):
+    user: str
+    workspace: str
+
+
+@Verb("linear/login", "person", Group.TRACKERS, prints="Signed in to {workspace} as {user}.")
+async def linear_login(call: Call, params: LinearLoginParams) -> LinearUser:
+    """Check a Linear API key and keep it. The command asks for it, or reads it from standard input."""
+    user, workspace = await call.parts.trackers.linear.log_in(params.api_key, params.url)
+    call.parts.trackers.forget_linear()
+    return LinearUser(user=user, workspace=workspace)
+
+
+@Verb(
+    "linear/logout",
+    "person",
+    Group.TRACKERS,
+    repeatable=True,
+    prints="The key is forgotten. It works until you revoke it in Linear.",
+)
+async def linear_logout(call: Call, params: Nothing) -> Done:
+    """Forget the Linear API key, and the tickets that were read with it."""
+    call.parts.trackers.linear.log_out()
+    call.parts.trackers.forget_linear()
+    return Done()

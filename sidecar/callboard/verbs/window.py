@@ -1,17 +1,117 @@
-"""What an editor window tells the sidecar."""
+"""Opening tabs in an editor window, and what a window tells the sidecar."""
 
+import asyncio
 import time
+from collections.abc import Awaitable
 from typing import Annotated
 
-from callboard.calls.params import Done, Params, about
-from callboard.calls.verb import Call, Client, Verb, notification
-from callboard.calls.windows import Scheme
+from callboard.calls.params import Done, Environment, OneSession, OnSession, Params, Timeout, about
+from callboard.calls.verb import Call, Client, Group, Verb, notification
+from callboard.calls.windows import Scheme, SplitOption, WindowOption, choose_window, no_window, target_row
+from callboard.core.model import Session
 from callboard.core.param_roles import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
+from callboard.errors import Refusal, in_seconds
+from callboard.lead.preview import IS_NO_HARNESS, Preview
+from callboard.sessions import links
 from callboard.sessions.board import Board
+from callboard.sessions.tasks import in_background, to_its_end
 from callboard.sessions.windows import OpenTab, Tab, Window
 from callboard.verbs.cards import muted_until
+from callboard.verbs.link import scheme_for
+from callboard.verbs.start import StartParams, start_session
+
+
+class OpenParams(OnSession, kw_only=True):
+    split: SplitOption = None
+    window: WindowOption = None
+
+
+class Opened(Wire, kw_only=True):
+    session: Session
+    window: Annotated[str, about("The id of the window that shows it.")]
+    window_name: str
+    link: Annotated[str, about("Does the same, when it is followed.")]
+
+
+@Verb(
+    "open", "owner", Group.WINDOW, runs="here", prints="{session[title]} is open in the window {windowName}."
+)
+async def open_session(call: Call, params: OpenParams) -> Opened:
+    """Show a session's terminal in the editor.
+
+    It goes to the caller's own window, or else to one that has its tab or its folder open.
+    """
+    row, windows = target_row(call, params.session), call.board.windows
+    if "attach" not in row.actions:
+        raise Refusal("no_terminal", f"{row.title!r} was started outside Callboard, so it can have no tab.")
+    if not any(windows.with_tabs()):
+        link = links.to_target(scheme_for(call), "session", row.id)
+        raise no_window(f"Use `callboard attach {row.id}`, or follow {link}")
+    window = choose_window(call, params.window, row.cwd, row.id)
+    # An agent doesn't get to move the keyboard: the next key might approve something.
+    await windows.open_tab(window, row, params.split, focus=call.caller.is_person)
+    link = links.to_target(window.scheme or scheme_for(call), "session", row.id)
+    return Opened(
+        session=call.board.feed.local.sessions.get(row.id, row),
+        window=str(window.id),
+        window_name=window.name,
+        link=link,
+    )
+
+
+class OverlayParams(Params, kw_only=True):
+    args: Annotated[list[str], about("The command.", rest=True)]
+    cwd: Annotated[str, about("The folder to run in.", fill="folder", metavar="FOLDER"), ParamRole.FOLDER]
+    split: SplitOption = None
+    window: WindowOption = None
+    timeout: Timeout = None
+    env: Environment
+
+
+class OverlayResult(Wire, kw_only=True):
+    exit_code: Annotated[int | None, about("128 plus the signal's number if its tab was closed.")]
+    text: Annotated[str, about("Its last screen.")]
+
+
+async def _preview_overlay(call: Call, params: OverlayParams, preview: Preview) -> None:
+    preview.warnings.append(IS_NO_HARNESS)
+
+
+@Verb("overlay", "anyone", Group.WINDOW, preview=_preview_overlay)
+async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
+    """Run a command in a temporary tab of the editor, and exit with its code.
+
+    The tab goes when the command ends. Closing the tab ends the command, and so does interrupting this one.
+    """
+    if not params.args:
+        raise Refusal("bad_params", "Give a command after `--`.")
+    board, caller = call.board, call.caller
+    window = choose_window(call, params.window, params.cwd)
+    is_expected = caller.is_person or (caller.session is not None and window.watching == caller.session.id)
+    command = StartParams(args=params.args, cwd=params.cwd, env=params.env, no_tab=True)
+    # A caller that leaves during the start must not leave the program behind.
+    starting = in_background(start_session(call, command))
+    try:
+        session = board.sessions[(await asyncio.shield(starting)).session.id]
+        session.lifetime.make_temporary()
+        await board.windows.open_tab(
+            window, board.row(session), params.split, focus=is_expected, temporary=True
+        )
+        if not await session.until(lambda: session.state.exited, params.timeout):
+            raise Refusal("timeout", f"It still ran after {in_seconds(params.timeout)}, so it was stopped.")
+        session.terminal.catch_up()
+        text = session.terminal.screen.text(history=False)
+        return OverlayResult(exit_code=session.state.exit_code, text=text)
+    finally:
+        await to_its_end(_clear_away(board, starting))
+
+
+async def _clear_away(board: Board, starting: Awaitable[OneSession]) -> None:
+    if session := board.sessions.get((await starting).session.id):
+        await board.clear_away(session)
+
 
 notification("window/open")(OpenTab)
 
