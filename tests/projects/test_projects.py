@@ -1,10 +1,13 @@
 """Which project a session is in."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from callboard.projects.checkout import Head, checkout_of
-from support.calls import token_of
+from support.calls import refused, token_of
 from support.repos import Repo, ScriptedAgent
+from support.sharing import SharesBoard, shared
 
 pytestmark = pytest.mark.slow
 
@@ -34,75 +37,108 @@ def test_a_checkout_is_known_from_its_files_alone(tmp_path):
     ] * 5
 
 
-def test_projects_group_repositories_and_sessions_follow(board):
-    api, web = (
-        Repo.create(board.root / "api", {"docs/a": "a\n"}),
-        Repo.create(board.root / "web", {"b": "b\n"}),
-    )
-    api.git("remote", "add", "origin", "https://ada:secret@example.com/acme/api.git")
-    in_api, in_web, in_docs = (
-        ScriptedAgent(board, api.path),
-        ScriptedAgent(board, web.path),
-        ScriptedAgent(board, api.path / "docs"),
-    )
-    in_tree = ScriptedAgent(board, web.path, worktree="")
-    # Not even a first row lacks its project.
-    rows = [event["session"] for event in board.feed.events if event["type"] == "session.upsert"]
-    assert {row["place"]["projectName"] for row in rows} == {"api", "web"}
+class Shop:
+    """Sessions in two repositories, in a folder of the first, and in a worktree of the second."""
 
-    def names():
-        return [each.place()["projectName"] for each in (in_api, in_docs, in_web, in_tree)]
+    def __init__(self, board):
+        self.board = board
+        self.api = Repo.create(board.root / "api", {"docs/a": "a\n"})
+        self.web = Repo.create(board.root / "web", {"b": "b\n"})
+        self.api.git("remote", "add", "origin", "https://ada:secret@example.com/acme/api.git")
+        folders = (self.api.path, self.api.path / "docs", self.web.path)
+        self.agents = [ScriptedAgent(board, folder) for folder in folders]
+        self.agents.append(ScriptedAgent(board, self.web.path, worktree=""))
 
-    flags = ("--name", "Shop", "--goal", "Ship <b>it</b>", "--add", in_tree.cwd, "--tracker", "linear:eng")
-    shop = board.json("projects", "set", *flags, cwd=api.path)["project"]
-    assert (shop["id"], shop["repositories"]) == (str(api.path), [str(api.path), str(web.path)])
-    assert names() == ["Shop"] * 4 and in_web.place()["goal"] == "Ship <b>it</b>"
-    board.json("projects", "add", "Manual", "docs", cwd=api.path)
-    assert names() == ["Shop", "Manual", "Shop", "Shop"]
+    def join(self):
+        """Make one project of both. The second repository is named by its worktree."""
+        flags = ("--name", "Shop", "--goal", "Ship <b>it</b>", "--tracker", "linear:eng")
+        flags += ("--add", self.agents[-1].cwd)
+        return self.board.json("projects", "set", *flags, cwd=self.api.path)["project"]
 
-    board.json("restart")
-    shown = board.run("projects", "show", "shop").stdout
-    assert "linear:ENG" in shown and "https://example.com/acme/api.git" in shown and "secret" not in shown
-    assert "Manual" in board.run("projects").stdout
+    def split_off_docs(self):
+        self.board.json("projects", "add", "Manual", "docs", cwd=self.api.path)
 
-    # It runs where you are if that is in the project; and in a folder that you name, wherever that is.
-    def start(*flags, **options):
-        row = board.json("start", "--project", "Shop", *flags, "--", "cat", **options)["session"]
-        assert row["place"]["projectName"] == "Shop"
-        return row["cwd"]
+    def project_names(self):
+        return [each.place()["projectName"] for each in self.agents]
 
-    assert [start(), start(cwd=web.path), start("--cwd", board.home)] == [
-        *shop["repositories"],
-        str(board.home),
-    ]
 
-    rpc = board.rpc()
-    for params, code in [
-        ({"project": "docs", "cwd": str(api.path)}, "unknown_project"),
-        ({"name": "manual"}, "name_taken"),
-        ({"name": " "}, "bad_name"),
-        ({"goal": "two\nlines"}, "bad_text"),
-        ({"tracker": "github:--flag"}, "bad_params"),
-        ({"copy": ["../.ssh/*"]}, "bad_params"),
-        ({"add": [str(api.path / "docs")]}, "repository_taken"),
-        ({"add": [str(board.root / "nowhere")]}, "no_folder"),
-        ({"drop": [str(board.home)]}, "not_in_project"),
-        ({"drop": shop["repositories"]}, "bad_params"),
-    ]:
-        rpc.request("projects/set", **{"project": "Shop"} | params)
-        assert rpc.response()["error"]["data"]["code"] == code, params
-    assert rpc.call("projects/show", project="Shop")["project"] == shop
+class TestAProjectOfTwoRepositories(SharesBoard):
+    @shared
+    def shop(board):
+        return Shop(board)
 
-    def calls_in(project):
-        events = rpc.call("timeline", project=project, verb=["projects/add", "projects/set"])["events"]
-        return [(event["verb"], event["outcome"]) for event in reversed(events)]
+    @shared
+    def seen(board, shop):
+        seen = SimpleNamespace(first_events=list(board.feed.events))
+        seen.project, seen.joined = shop.join(), shop.project_names()
+        shop.split_off_docs()
+        seen.split = shop.project_names()
+        board.json("restart")
+        return seen
 
-    assert calls_in("Shop")[:2] == [("projects/set", "done"), ("projects/set", "name_taken")]
-    assert calls_in("Manual") == [("projects/add", "done")]
+    def test_not_even_a_first_row_lacks_its_project(self, seen):
+        rows = [event["session"] for event in seen.first_events if event["type"] == "session.upsert"]
+        assert {row["place"]["projectName"] for row in rows} == {"api", "web"}
 
-    rpc.call("projects/set", project="Shop", drop=[str(api.path)])
+    def test_a_worktree_stands_for_its_repository(self, shop, seen):
+        api, web = str(shop.api.path), str(shop.web.path)
+        assert (seen.project["id"], seen.project["repositories"]) == (api, [api, web])
+
+    def test_running_sessions_follow_into_it(self, shop, seen):
+        assert seen.joined == ["Shop"] * 4 and shop.agents[2].place()["goal"] == "Ship <b>it</b>"
+
+    def test_a_folder_inside_it_can_be_a_project_of_its_own(self, seen):
+        assert seen.split == ["Shop", "Manual", "Shop", "Shop"]
+
+    def test_it_is_shown_after_a_restart_without_the_remotes_password(self, board, seen):
+        shown = board.run("projects", "show", "shop").stdout
+        assert "linear:ENG" in shown and "https://example.com/acme/api.git" in shown and "secret" not in shown
+        assert "Manual" in board.run("projects").stdout
+
+    def test_a_session_starts_where_you_are_if_that_is_in_it_or_where_you_say(self, board, shop, seen):
+        def start(*flags, **options):
+            row = board.json("start", "--project", "Shop", *flags, "--", "cat", **options)["session"]
+            assert row["place"]["projectName"] == "Shop"
+            return row["cwd"]
+
+        assert [start(), start(cwd=shop.web.path)] == seen.project["repositories"]
+        assert start("--cwd", board.home) == str(board.home)
+
+    def test_a_bad_setting_is_refused_and_changes_nothing(self, board, shop, seen):
+        rpc = board.rpc()
+        for params, code in [
+            ({"project": "docs", "cwd": str(shop.api.path)}, "unknown_project"),
+            ({"name": "manual"}, "name_taken"),
+            ({"name": " "}, "bad_name"),
+            ({"goal": "two\nlines"}, "bad_text"),
+            ({"tracker": "github:--flag"}, "bad_params"),
+            ({"copy": ["../.ssh/*"]}, "bad_params"),
+            ({"add": [str(shop.api.path / "docs")]}, "repository_taken"),
+            ({"add": [str(board.root / "nowhere")]}, "no_folder"),
+            ({"drop": [str(board.home)]}, "not_in_project"),
+            ({"drop": seen.project["repositories"]}, "bad_params"),
+        ]:
+            assert refused(rpc, "projects/set", **{"project": "Shop"} | params).code == code, params
+        assert rpc.call("projects/show", project="Shop")["project"] == seen.project
+
+    def test_the_timeline_files_each_call_under_its_project(self, board, seen):
+        def calls_in(project):
+            events = rpc.call("timeline", project=project, verb=["projects/add", "projects/set"])["events"]
+            return [(event["verb"], event["outcome"]) for event in reversed(events)]
+
+        refused(rpc := board.rpc(), "projects/set", project="Shop", name="manual")
+        first, *_, last = calls_in("Shop")
+        assert (first, last) == (("projects/set", "done"), ("projects/set", "name_taken"))
+        assert calls_in("Manual") == [("projects/add", "done")]
+
+
+def test_sessions_follow_when_a_repository_is_dropped_or_a_project_removed(board):
+    shop, rpc = Shop(board), board.rpc()
+    shop.join()
+    shop.split_off_docs()
+    rpc.call("projects/set", project="Shop", drop=[str(shop.api.path)])
     rpc.call("projects/rm", project="Manual")
-    assert names() == ["api", "api", "Shop", "Shop"]
+    assert shop.project_names() == ["api", "api", "Shop", "Shop"]
 
 
 def test_what_an_agent_starts_stays_in_its_project(board):

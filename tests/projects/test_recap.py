@@ -8,6 +8,7 @@ from callboard.activity import recap
 from callboard.activity.recap import Merged, SessionTally
 from callboard.core.activity import Activity
 from support.repos import Repo, ScriptedAgent
+from support.sharing import SharesBoard, shared
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -65,38 +66,53 @@ def test_the_first_rule_that_tells_two_apart_decides_and_is_named():
     assert personas == [(None, 3, 2, None), ("tester", 2, 10, 3)]
 
 
-@pytest.mark.slow
-def test_a_recap_outlives_the_session_and_counts_a_wait_that_goes_on(board):
+def finish_twice_and_ask(board):
+    """`busy` finishes two turns and is removed, `asking` waits in another project, and a third is idle."""
     repo = Repo.create(board.project, {"a": "a\n"})
-    busy, asking, _ = (
+    busy, asking = (
         ScriptedAgent(board, repo.path, name="busy"),
         ScriptedAgent(board, board.home, name="asking"),
-        ScriptedAgent(board, repo.path),
     )
+    ScriptedAgent(board, repo.path)
     for state in ("working", "done", "working", "done"):
         busy.report(state)
     asking.report("blocked")
     busy.rpc.call("stop", session=busy.id)
     busy.rpc.call("rm", session=busy.id)
+    return asking
 
-    meanwhile = datetime.now(UTC).isoformat()
-    first, second = board.json("recap")["sessions"]
-    assert (first["title"], first["projectName"], first["finished"], first["listed"]) == (
-        "busy",
-        "project",
-        2,
-        False,
-    )
-    assert (second["title"], second["rank"], second["costUsd"]) == ("asking", 2, None)
-    assert second["waitedSeconds"] > 0 == first["waitedSeconds"]
-    (later,) = busy.rpc.call("recap", since=meanwhile)["sessions"]
-    assert later["sessionId"] == asking.id and later["waitedSeconds"] > 0
 
-    shown = board.run("recap", "--since", "1h", "--project", ".").stdout
-    assert "busy" in shown and "asking" not in shown and "Ranked by: more pull requests merged; then" in shown
-    for since in ("soon", "2999-01-01"):
+@pytest.mark.slow
+class TestARecap(SharesBoard):
+    @shared
+    def asking(board):
+        return finish_twice_and_ask(board)
+
+    def test_it_outlives_the_session(self, board, asking):
+        first, _ = board.json("recap")["sessions"]
+        assert (first["title"], first["projectName"], first["listed"]) == ("busy", "project", False)
+        assert (first["finished"], first["waitedSeconds"]) == (2, 0)
+
+    def test_it_counts_a_wait_that_goes_on(self, board, asking):
+        meanwhile = datetime.now(UTC).isoformat()
+        _, second = board.json("recap")["sessions"]
+        assert (second["title"], second["rank"], second["costUsd"]) == ("asking", 2, None)
+        assert second["waitedSeconds"] > 0
+        (later,) = asking.rpc.call("recap", since=meanwhile)["sessions"]
+        assert later["sessionId"] == asking.id and later["waitedSeconds"] > 0
+
+    def test_it_is_printed_for_one_project_with_how_it_ranks(self, board, asking):
+        shown = board.run("recap", "--since", "1h", "--project", ".").stdout
+        assert "busy" in shown and "asking" not in shown
+        assert "Ranked by: more pull requests merged; then" in shown
+
+    @pytest.mark.parametrize("since", ["soon", "2999-01-01"])
+    def test_its_start_must_be_a_time_in_the_past(self, board, since):
         assert board.refusal("recap", "--since", since)["code"] == "bad_time"
 
-    # The time until it is back was no wait for anyone.
+
+@pytest.mark.slow
+def test_the_time_that_a_machine_was_down_is_no_wait(board):
+    finish_twice_and_ask(board)
     board.power_off()
     assert [each["title"] for each in board.json("recap")["sessions"]] == ["busy"]

@@ -3,52 +3,82 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from support.calls import refused
 from support.repos import Repo, ScriptedAgent
+from support.sharing import SharesBoard, shared
 
 pytestmark = pytest.mark.slow
 
 IGNORED = {".gitignore": ".env\nbuild/\n"}
 
 
-def test_a_worktree_is_set_up_and_belongs_to_its_project(board):
-    repo = Repo.create(board.project, IGNORED | {"app/a.py": "a\n"})
-    repo.write({".env": "KEY=1\n", "app/.env": "KEY=2\n", "build/big": "x", "app/a.py": "uncommitted\n"})
-    setup = 'cat .env > lock; echo "$CALLBOARD_REPOSITORY $MINE" >> lock'
-    board.json("projects", "set", "--setup", setup, "--copy", "**/.env")
-    index = (repo.path / ".git/index").read_bytes()
+class TestANewWorktree(SharesBoard):
+    @shared
+    def repo(board):
+        repo = Repo.create(board.project, IGNORED | {"app/a.py": "a\n"})
+        repo.write({".env": "KEY=1\n", "app/.env": "KEY=2\n", "build/big": "x", "app/a.py": "uncommitted\n"})
+        setup = 'cat .env > lock; echo "$CALLBOARD_REPOSITORY $MINE" >> lock'
+        board.json("projects", "set", "--setup", setup, "--copy", "**/.env")
+        return repo
 
-    started = board.json(
-        "start", "--worktree", "fix/log-in", "--", "cat", cwd=repo.path / "app", env={"MINE": "yes"}
-    )
-    row = started["session"]
-    top, place = Path(row["place"]["worktree"]), row["place"]
-    assert top.is_relative_to(board.callboard_home / "worktrees") and row["cwd"] == str(top / "app")
-    assert (place["project"], place["branch"], place["ownWorktree"]) == (str(repo.path), "fix/log-in", True)
-    assert (top / "lock").read_text() == f"KEY=1\n{repo.path} yes\n"
-    assert (top / "app/.env").exists() and not (top / "build").exists()
-    assert (top / "app/a.py").read_text() == "a\n"
-    assert (repo.path / ".git/index").read_bytes() == index
-    assert [each["id"] for each in board.json("ls", "--all")["sessions"]] == [row["id"]]
-    # All that happens in its own worktree is its work, but for the set-up's.
-    Repo(top).commit({"app/a.py": "a\nb\n"})
-    assert [file["path"] for file in board.json("diff", row["id"])["files"]] == ["app/a.py"]
-
-    (top / "lock").unlink()
-    assert ScriptedAgent(board, repo.path, worktree="fix/log-in").cwd == top and not (top / "lock").exists()
-
-    rpc = board.rpc()
-    for _ in range(4):
-        rpc.request(
-            "start", args=["cat"], cwd=str(repo.path), env=board.env, worktree="", prompt="Fix it, now!"
+    @shared
+    def made(board, repo):
+        index, options = (
+            (repo.path / ".git/index").read_bytes(),
+            {"cwd": repo.path / "app", "env": {"MINE": "yes"}},
         )
-    branches = {rpc.result()["session"]["place"]["branch"] for _ in range(4)}
-    assert branches == {"fix-it-now", "fix-it-now-2", "fix-it-now-3", "fix-it-now-4"}
-    assert board.json("start", "shell", "--worktree")["session"]["place"]["branch"].startswith("work-")
-    assert "fix/log-in" in board.run("worktree").stdout
+        row = board.json("start", "--worktree", "fix/log-in", "--", "cat", **options)["session"]
+        return SimpleNamespace(row=row, top=Path(row["place"]["worktree"]), index_before=index)
+
+    def test_its_session_starts_in_the_same_subfolder(self, board, made):
+        assert made.top.is_relative_to(board.callboard_home / "worktrees")
+        assert made.row["cwd"] == str(made.top / "app")
+
+    def test_it_belongs_to_its_project(self, board, repo, made):
+        place = made.row["place"]
+        assert (place["project"], place["branch"], place["ownWorktree"]) == (
+            str(repo.path),
+            "fix/log-in",
+            True,
+        )
+        assert "fix/log-in" in board.run("worktree").stdout
+
+    def test_the_set_up_runs_in_the_callers_environment_and_leaves_no_session(self, board, repo, made):
+        assert (made.top / "lock").read_text() == f"KEY=1\n{repo.path} yes\n"
+        assert [each["id"] for each in board.json("ls", "--all")["sessions"]] == [made.row["id"]]
+
+    def test_it_has_what_is_committed_and_the_files_to_copy(self, made):
+        assert (made.top / "app/.env").exists() and not (made.top / "build").exists()
+        assert (made.top / "app/a.py").read_text() == "a\n"
+
+    def test_the_repositorys_index_is_untouched(self, repo, made):
+        assert (repo.path / ".git/index").read_bytes() == made.index_before
+
+    def test_all_that_changes_after_the_set_up_is_the_sessions_work(self, board, repo):
+        row = board.json("start", "--worktree", "own", "--", "cat")["session"]
+        Repo(row["cwd"]).commit({"app/a.py": "a\nb\n"})
+        assert [file["path"] for file in board.json("diff", row["id"])["files"]] == ["app/a.py"]
+
+    def test_a_second_session_on_its_branch_uses_it_with_no_set_up(self, board, repo):
+        top = ScriptedAgent(board, repo.path, worktree="twice").cwd
+        (top / "lock").unlink()
+        assert ScriptedAgent(board, repo.path, worktree="twice").cwd == top and not (top / "lock").exists()
+
+    def test_starts_at_once_with_one_prompt_get_a_branch_each(self, board, repo):
+        rpc = board.rpc()
+        for _ in range(4):
+            rpc.request(
+                "start", args=["cat"], cwd=str(repo.path), env=board.env, worktree="", prompt="Fix it, now!"
+            )
+        branches = {rpc.result()["session"]["place"]["branch"] for _ in range(4)}
+        assert branches == {"fix-it-now", "fix-it-now-2", "fix-it-now-3", "fix-it-now-4"}
+
+    def test_without_a_prompt_its_branch_gets_a_plain_name(self, board, repo):
+        assert board.json("start", "shell", "--worktree")["session"]["place"]["branch"].startswith("work-")
 
 
 def test_a_start_that_is_refused_leaves_no_worktree_or_branch(board):
@@ -57,11 +87,9 @@ def test_a_start_that_is_refused_leaves_no_worktree_or_branch(board):
     unborn = Repo.create(board.root / "unborn")
     board.json("up")
     rpc, start = board.rpc(), {"args": ["cat"], "cwd": str(repo.path), "env": board.env, "worktree": "new"}
-    cases = [
-        *(
-            ({"worktree": name}, "bad_branch")
-            for name in ("-f", "--force", "a b", "a..b", "HEAD", "@{-1}", "a\0")
-        ),
+    bad_names = ("-f", "--force", "a b", "a..b", "HEAD", "@{-1}", "a\0")
+    for params, code in [
+        *(({"worktree": name}, "bad_branch") for name in bad_names),
         ({"worktree": "main", "args": ["no-such-program"]}, "not_installed"),
         ({"worktree": "old/under"}, "git_failed"),
         ({"worktree": "old", "base": "main"}, "branch_exists"),
@@ -72,19 +100,27 @@ def test_a_start_that_is_refused_leaves_no_worktree_or_branch(board):
         ({"worktree": None, "base": "main"}, "bad_params"),
         ({"cwd": str(unborn.path)}, "no_commit"),
         ({"cwd": str(board.home)}, "no_repository"),
-    ]
-    for params, code in cases:
+    ]:
         assert refused(rpc, "start", **start | params).code == code, params
+    assert board.json("ls", "--all")["sessions"] == []
+    expect_no_worktree(board, repo, ["main", "old"])
 
-    rpc.call("projects/set", cwd=str(repo.path), setup="echo no network; exit 7")
-    error = refused(rpc, "start", **start)
-    assert error.code == "setup_failed" and "code 7" in str(error)
-    (failed,) = board.json("ls", "--all")["sessions"]
-    assert failed["title"] == f"Set up {start['worktree']}"
-    assert failed["id"] in str(error) and "no network" in board.text(failed["id"])
-    assert repo.branches() == ["main", "old"]
+
+def expect_no_worktree(board, repo, branches):
+    assert repo.branches() == branches
     assert repo.git("worktree", "list").count("\n") == 0
     assert not any((board.callboard_home / "worktrees").iterdir())
+
+
+def test_a_set_up_that_fails_leaves_only_its_session_to_read(board):
+    repo = Repo.create(board.project, {"a.py": "a\n"})
+    board.json("projects", "set", "--setup", "echo no network; exit 7")
+    error = refused(board.rpc(), "start", args=["cat"], cwd=str(repo.path), env=board.env, worktree="new")
+    assert error.code == "setup_failed" and "code 7" in str(error)
+    (failed,) = board.json("ls", "--all")["sessions"]
+    assert failed["title"] == "Set up new"
+    assert failed["id"] in str(error) and "no network" in board.text(failed["id"])
+    expect_no_worktree(board, repo, ["main"])
 
 
 def test_a_branch_comes_from_the_repository_a_remote_or_a_base(board):
@@ -106,68 +142,102 @@ def test_a_branch_comes_from_the_repository_a_remote_or_a_base(board):
     assert (place["projectName"], place["branch"]) == ("bare", "from-bare")
 
 
-def test_removal_refuses_to_lose_work(board):
-    Repo.create(board.root / "remote", None, "--bare")
-    repo = Repo.create(board.project, IGNORED | {"a.py": "a\n"})
-    repo.git("remote", "add", "origin", str(board.root / "remote"))
-    repo.write({".env": "KEY=1\n"})
-    repo.git("config", "status.showUntrackedFiles", "no")
-    board.json("projects", "set", "--copy", ".env")
-    agent = ScriptedAgent(board, repo.path, worktree="work")
-    tree, rpc = Repo(agent.cwd), agent.rpc
+class TestRemoval(SharesBoard):
+    @pytest.fixture
+    def repo(self, board, tmp_path):
+        remote = Repo.create(tmp_path / "remote", None, "--bare")
+        repo = Repo.create(tmp_path / tmp_path.name, IGNORED | {"a.py": "a\n"})
+        repo.git("remote", "add", "origin", str(remote.path))
+        repo.write({".env": "KEY=1\n"})
+        repo.git("config", "status.showUntrackedFiles", "no")
+        board.feed.call("projects/set", cwd=str(repo.path), copy=[".env"])
+        return repo
 
-    def kept_for(words, **params):
-        message = str(refused(rpc, "worktree/rm", worktree=str(tree.path), **params))
-        return words in message and tree.path.exists()
+    @pytest.fixture
+    def agent(self, board, repo):
+        return ScriptedAgent(board, repo.path, worktree="work")
 
-    assert kept_for("has sessions in it", force=True)
-    with agent.turn():
-        tree.commit({"a.py": "committed\n"})
-    board.json("stop", agent.id)
-    assert kept_for("1 commit that no remote or other branch has")
-    tree.git("push", "--quiet", "origin", "work")
-    tree.write({"untracked": "x"})
-    assert kept_for("uncommitted changes to untracked")
-    tree.write({"untracked": None, "a.py": "edited\n"})
-    assert kept_for("uncommitted changes to a.py")
-    tree.git("update-index", "--assume-unchanged", "a.py")
-    assert kept_for("uncommitted changes to a.py")
-    tree.git("update-index", "--no-assume-unchanged", "a.py")
-    tree.write({"a.py": "committed\n", ".env": "KEY=new\n", "build/output": "x"})
-    assert kept_for("the ignored .env")
-    assert rpc.call("worktree/list", cwd=str(repo.path))["worktrees"][0]["unsaved"] == ["the ignored .env"]
-    os.utime(tree.path / ".env", (0, 0))
-    assert kept_for("the ignored .env")
-    tree.write({".env": "KEY=1\n"})
-    tree.git("worktree", "add", "--quiet", "--detach", "build/inner")
-    tree.write({"build/inner/a.py": "edited\n"})
-    tree.git("clone", "--quiet", ".", "build/clone")
-    (clone := Repo(tree.path / "build/clone")).commit({"a.py": "only here\n"})
-    assert kept_for(
-        "in build/clone, 1 commit that no remote has; in build/inner, uncommitted changes to a.py"
-    )
-    tree.git("worktree", "remove", "--force", "build/inner")
-    clone.git("reset", "--quiet", "--hard", "@{upstream}")
-    tree.git("checkout", "--quiet", "--detach")
-    tree.commit({"a.py": "on no branch\n"})
-    assert kept_for("1 commit")
-    tree.git("checkout", "--quiet", "work")
-    tree.git("worktree", "lock", ".")
-    assert kept_for("is locked", force=True)
-    tree.git("worktree", "unlock", ".")
+    @pytest.fixture
+    def tree(self, agent):
+        """A worktree with nothing to lose: its session has ended, and its one commit is pushed."""
+        tree = Repo(agent.cwd)
+        with agent.turn():
+            tree.commit({"a.py": "committed\n"})
+        agent.rpc.call("stop", session=agent.id)
+        tree.git("push", "--quiet", "origin", "work")
+        return tree
 
-    assert "The branch work stays" in board.run("worktree", "rm", "work").stdout
-    assert not tree.path.exists() and repo.branches() == ["main", "work"]
-    assert "+committed" in agent.diff()["patch"]
-    for name in ("main", str(repo.path), "--force"):
-        assert refused(rpc, "worktree/rm", worktree=name, cwd=str(repo.path)).code == "unknown_worktree"
+    @pytest.fixture
+    def refusal(self, agent):
+        def message(**params):
+            error = refused(agent.rpc, "worktree/rm", worktree=str(agent.cwd), **params)
+            assert agent.cwd.exists()
+            return str(error)
 
-    for name, spoil in (("dirty", lambda top: (top / "x").touch()), ("gone", shutil.rmtree)):
-        agent = ScriptedAgent(board, repo.path, worktree=name)
-        rpc.call("stop", session=agent.id)
-        spoil(agent.cwd)
-        rpc.call("worktree/rm", worktree=name, project="project", force=name == "dirty")
-    assert board.json("worktree", "list") == {"worktrees": []}
+        return message
+
+    def test_not_even_force_removes_one_with_a_session(self, refusal):
+        assert "has sessions in it" in refusal(force=True)
+
+    def test_not_even_force_removes_a_locked_one(self, tree, refusal):
+        tree.git("worktree", "lock", ".")
+        assert "is locked" in refusal(force=True)
+
+    def test_a_commit_that_is_nowhere_else_prevents_it_on_a_branch_or_on_none(self, tree, refusal):
+        tree.commit({"a.py": "not pushed\n"})
+        assert "1 commit that no remote or other branch has" in refusal()
+        tree.git("push", "--quiet", "origin", "work")
+        tree.git("checkout", "--quiet", "--detach")
+        tree.commit({"a.py": "on no branch\n"})
+        assert "1 commit" in refusal()
+
+    def test_an_uncommitted_change_prevents_it_even_if_git_is_told_to_hide_it(self, tree, refusal):
+        tree.write({"untracked": "x"})
+        assert "uncommitted changes to untracked" in refusal()
+        tree.write({"untracked": None, "a.py": "edited\n"})
+        assert "uncommitted changes to a.py" in refusal()
+        tree.git("update-index", "--assume-unchanged", "a.py")
+        assert "uncommitted changes to a.py" in refusal()
+
+    def test_a_copied_file_that_was_changed_prevents_it_whatever_its_time(self, board, repo, tree, refusal):
+        tree.write({".env": "KEY=new\n", "build/output": "x"})
+        assert "the ignored .env" in refusal()
+        (listed,) = board.feed.call("worktree/list", cwd=str(repo.path))["worktrees"]
+        assert listed["unsaved"] == ["the ignored .env"]
+        os.utime(tree.path / ".env", (0, 0))
+        assert "the ignored .env" in refusal()
+
+    def test_work_in_a_checkout_inside_an_ignored_folder_prevents_it(self, tree, refusal):
+        tree.git("worktree", "add", "--quiet", "--detach", "build/inner")
+        tree.write({"build/inner/a.py": "edited\n"})
+        tree.git("clone", "--quiet", ".", "build/clone")
+        Repo(tree.path / "build/clone").commit({"a.py": "only here\n"})
+        expected = "in build/clone, 1 commit that no remote has; in build/inner, uncommitted changes to a.py"
+        assert expected in refusal()
+
+    def test_one_with_nothing_to_lose_goes_and_its_branch_and_diff_stay(self, board, repo, agent, tree):
+        tree.write({".env": "KEY=1\n", "build/output": "x"})
+        tree.git("clone", "--quiet", ".", "build/clone")
+        assert "The branch work stays" in board.run("worktree", "rm", "work", cwd=repo.path).stdout
+        assert not tree.path.exists() and repo.branches() == ["main", "work"]
+        assert "+committed" in agent.diff()["patch"]
+
+    def test_the_main_checkout_is_no_worktree_to_remove(self, board, repo):
+        for name in ("main", str(repo.path), "--force"):
+            assert (
+                refused(board.feed, "worktree/rm", worktree=name, cwd=str(repo.path)).code
+                == "unknown_worktree"
+            )
+
+    def test_force_removes_one_with_changes(self, board, repo, tree):
+        tree.write({"x": ""})
+        board.feed.call("worktree/rm", worktree="work", project=repo.path.name, force=True)
+        assert board.json("worktree", "list", cwd=repo.path) == {"worktrees": []}
+
+    def test_one_whose_folder_is_gone_needs_no_force(self, board, repo, tree):
+        shutil.rmtree(tree.path)
+        board.feed.call("worktree/rm", worktree="work", project=repo.path.name)
+        assert board.json("worktree", "list", cwd=repo.path) == {"worktrees": []}
 
 
 def test_new_worktrees_avoid_a_data_folder_with_a_space_and_those_in_it_stay_known(board, request):

@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from support.certificates import self_signed
 from support.programs import write_script
 from support.repos import Repo
+from support.sharing import SharesBoard, shared
 from support.tools import need
 
 HOST = "github.localhost"
@@ -327,3 +328,10 @@ class Linear(Server):
         if found := next((each for each in self.tickets if each["identifier"] == given["id"]), None):
             return 200, {"data": {"issue": found}}
         return 200, {"data": None, "errors": [{"message": "Entity not found: Issue"}]}
+
+
+class SharesGitHub(SharesBoard):
+    @shared
+    def github(board):
+        with GitHub(board) as server:
+            yield server
