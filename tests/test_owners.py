@@ -19,7 +19,7 @@ BEFORE_LAUNCH = {
     "sessions/launch.py",
     "sources/agents_cli/calls.py",
     "verbs/fork.py",
-    "verbs/probe.py",
+    "verbs/doctor.py",
     "verbs/resume.py",
     "verbs/start.py",
 }
