@@ -27,7 +27,7 @@ class Parts:
         board.sessions.listen(Published, partial(_continue_at_reset, board))
         self.timeline = Timeline(board.sessions, board.feed, board.store, board.host)
         self.history = History(board)
-        self.projects = Projects(board, self.history)
+        self.projects = Projects(board, self.history.edit_times)
         self.trackers = Trackers(board.sessions, board.windows, board.store, board.home, self.timeline)
         self.limits = Limits(board.sessions, board.store)
         self.personas = Personas(board.settings, board.home)

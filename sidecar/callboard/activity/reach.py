@@ -62,7 +62,9 @@ class Reach:
         if self.projects is None or self._caller.owns(row.id):
             return True
         # The same path on another machine is another project.
-        return row.host == self._board.host and self._has_place(row.place.project, row.cwd)
+        if row.host != self._board.host:
+            return False
+        return self.has_project(row.place.project) if row.place.project else self.has_folder(row.cwd)
 
     def has_session(self, session_id: str) -> bool:
         if self.projects is None or self._caller.owns(session_id):
@@ -101,9 +103,6 @@ class Reach:
         if isinstance(value, Session):
             return self.has_row(value)
         return not isinstance(value, Ask) or self.has_session(value.session_id)
-
-    def _has_place(self, project: str, folder: str) -> bool:
-        return self.has_project(project) if project else self.has_folder(folder)
 
     def _granted_to(self, own: str) -> frozenset[str] | None:
         granted = [

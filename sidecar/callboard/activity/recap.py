@@ -13,7 +13,9 @@ from callboard.core.place import Changes
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.core.work import Cost
+from callboard.history import usage
 from callboard.history.history import History
+from callboard.history.selection import Selection
 from callboard.store.activity import Query
 
 KINDS = ["state", "merged"]
@@ -152,9 +154,10 @@ def _detail(event: Activity, name: str) -> str | None:
 
 async def session_tallies(timeline: Timeline, since: datetime, now: datetime) -> list[SessionTally]:
     """Of every session that did something since then, or is on the board. The last to be active is first."""
-    feed, events = timeline.feed, await _events(timeline, since)
-    found = []
-    for session_id in dict.fromkeys([*events, *(row.id for row in feed.sessions())]):
+    newest_first = await timeline.events.search(Query(since=since.timestamp(), kinds=KINDS), sys.maxsize)
+    events = usage.grouped(newest_first, lambda event: event.session_id)
+    feed, found = timeline.feed, []
+    for session_id in dict.fromkeys([*filter(None, events), *(row.id for row in feed.sessions())]):
         own, row = events.get(session_id, [])[::-1], feed.row(session_id)
         earlier = Query(session_id=session_id, kinds=["state"], before=own[0].id if own else None)
         # Where a source is lost, or its session has gone, we know only up to its last event.
@@ -174,23 +177,19 @@ async def session_tallies(timeline: Timeline, since: datetime, now: datetime) ->
 
 async def add_history(history: History, sessions: list[SessionTally], since: datetime) -> None:
     """A conversation that several sessions had open counts once, for the last of them."""
-    spent = await history.spent_by([each for session in sessions for each in session.conversation_ids], since)
+    conversations = [each for session in sessions for each in session.conversation_ids]
+    shares = await history.query(
+        usage.shares, Selection(conversations=conversations, since=since.timestamp())
+    )
+    spent = usage.grouped(shares, lambda share: share.conversation)
     gone = [session for session in sessions if not session.listed and session.conversation_ids]
     known = {each.id: each for each in await history.recent(since)} if gone else {}
     for session in sessions:
-        for used in filter(None, (spent.pop(each, None) for each in session.conversation_ids)):
+        for own in filter(None, (spent.pop(each, None) for each in session.conversation_ids)):
+            used = usage.summed("", own)
             is_partial = bool(used.unpriced_tokens)
             session.add(Tally(tokens=used.tokens.total, cost_usd=used.cost_usd, cost_is_partial=is_partial))
     for session in gone:
         if conversation := known.get(session.conversation_ids[-1]):
             session.title = session.title or conversation.title
             session.last_words = one_line(conversation.last_words, 300)
-
-
-async def _events(timeline: Timeline, since: datetime) -> dict[str, list[Activity]]:
-    """By session, newest first."""
-    events: dict[str, list[Activity]] = {}
-    for event in await timeline.events.search(Query(since=since.timestamp(), kinds=KINDS), sys.maxsize):
-        if event.session_id:
-            events.setdefault(event.session_id, []).append(event)
-    return events

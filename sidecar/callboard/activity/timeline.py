@@ -66,8 +66,7 @@ class Timeline(Part):
             asyncio.get_running_loop().call_soon(self._emit, event)
 
     def _emit(self, event: Activity) -> None:
-        stream = self.feed
-        stream.emit([feed.Happened(**stream.envelope(feed.LOCAL), activity=event)])
+        self.feed.emit([feed.Happened(**self.feed.envelope(feed.LOCAL), activity=event)])
 
     def _on_feed_event(self, event: feed.FeedEvent) -> None:
         rows, asks = self._rows.setdefault(event.scope, {}), self._asks.setdefault(event.scope, {})

@@ -16,6 +16,7 @@ from callboard.core.text import one_line
 from callboard.core.work import Ancestor, Conversation
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
+from callboard.history.paging import Wanted
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 
@@ -71,7 +72,7 @@ async def find_origin(call: Call, reference: str, *, to_resume: bool = False) ->
 
 async def as_ancestor(call: Call, origin: Origin, how: Literal["fork", "handoff"]) -> Ancestor:
     conversation = origin.saved()
-    newest = (await call.parts.history.entries(conversation, limit=1)).entries
+    newest = (await call.parts.history.entries(conversation, Wanted(limit=1))).entries
     return Ancestor(
         how=how,
         conversation_id=conversation.id,

@@ -4,23 +4,22 @@ import asyncio
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from callboard.core.listeners import Listeners
 from callboard.core.text import is_unicode
-from callboard.core.work import Conversation, Filter, Page, Role, Work
+from callboard.core.work import Conversation, Page, Work
 from callboard.errors import Refusal
 from callboard.harnesses.reading import readers
-from callboard.history import finding, paging, schema, summary, usage
+from callboard.history import finding, paging, schema, summary
 from callboard.history.finding import Indexed, Progress
 from callboard.history.indexer_client import IndexerClient
 from callboard.history.messages import Rebuild, Root
 from callboard.history.selection import Selection
 from callboard.history.session_transcripts import SessionTranscripts
-from callboard.history.usage import Spent
 from callboard.sessions.accounts import Account
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
@@ -33,6 +32,9 @@ T = TypeVar("T")
 # In seconds: how long the indexer is waited for, for one conversation and for a search.
 READ_TIMEOUT = 120
 SEARCH_TIMEOUT = 10
+# An edit that a transcript tells of later than this is attributed by the next scan of its checkout.
+EDITS_TIMEOUT = 3
+MOST_EDITS = 200
 # A transcript is news only if it was written to this lately. The rest are being indexed for the first time.
 RECENT = 3600
 
@@ -102,25 +104,15 @@ class History(Part):
             ):
                 accounts.meet(account)
 
-    def account_name(self, harness: str, folder: str) -> str | None:
-        account = self._accounts.get((harness, folder))
-        return account.name if account else None
-
-    def account_of(self, conversation: Conversation) -> Account | None:
-        """The one whose folder holds it."""
+    def account_variables(self, conversation: Conversation, env: Mapping[str, str]) -> dict[str, str]:
+        """What a harness must have in its environment to find this conversation."""
         holding = [
             account
             for account in self._accounts.values()
             if account.harness == conversation.harness
             and any(Path(conversation.path).is_relative_to(root.path) for root in self._roots(account))
         ]
-        return max(holding, key=lambda account: len(account.folder), default=None)
-
-    def account_variables(
-        self, conversation: Conversation, env: Mapping[str, str] = os.environ
-    ) -> dict[str, str]:
-        """What a harness must have in its environment to find this conversation."""
-        account = self.account_of(conversation)
+        account = max(holding, key=lambda account: len(account.folder), default=None)
         return self.board.accounts.variables(account, env) if account else {}
 
     def _follow_accounts(self) -> None:
@@ -163,7 +155,8 @@ class History(Part):
         """With their accounts' names, and the sessions that have them open."""
         running = {session.state.facts.conversation_id: session.id for session in self.board.sessions.live()}
         for each in found:
-            each.conversation.account = self.account_name(each.conversation.harness, each.account)
+            account = self._accounts.get((each.conversation.harness, each.account))
+            each.conversation.account = account.name if account else None
             each.conversation.session_id = running.get(each.conversation.id)
         return found
 
@@ -183,35 +176,26 @@ class History(Part):
         found, _ = await self.query(finding.matching, [], Selection(cwd=cwd, since=since.timestamp()), 10_000)
         return [each.conversation for each in self.with_sessions(found)]
 
-    async def entries(
-        self,
-        conversation: Conversation,
-        *,
-        roles: Sequence[Role] = (),
-        filters: Sequence[Filter] = (),
-        after: str | None = None,
-        before: str | None = None,
-        limit: int = 100,
-    ) -> Page:
-        """The newest, or those next to a cursor. `after=""` is from the start."""
-        wanted = paging.Wanted(roles=roles, filters=filters, after=after, before=before, limit=limit)
-        found = await self._look_up(conversation)
+    async def entries(self, conversation: Conversation, wanted: paging.Wanted) -> Page:
+        found = await self.query(finding.by_id, conversation.id, conversation.harness, is_whole=True)
         return await self.query(paging.page, found, wanted) if found else Page()
 
+    async def edit_times(self, session: LiveSession) -> dict[str, float]:
+        """When its transcript last says that it edited each file."""
+        try:
+            async with asyncio.timeout(EDITS_TIMEOUT):
+                if (found := await self.indexed_for(session)) is None:
+                    return {}
+                page = await self.query(
+                    paging.page, found, paging.Wanted(filters=["files"], limit=MOST_EDITS)
+                )
+        except (Refusal, TimeoutError):
+            return {}
+        return {edit.path: edit.at.timestamp() for edit in page.entries if edit.path and edit.at}
+
     async def work(self, conversation: Conversation) -> Work:
-        found = await self._look_up(conversation)
+        found = await self.query(finding.by_id, conversation.id, conversation.harness, is_whole=True)
         return await self.query(summary.work, found) if found else Work()
-
-    async def spent_by(self, conversations: list[str], since: datetime) -> dict[str, Spent]:
-        """What each has used since then, if anything."""
-        shares = await self.query(
-            usage.shares, Selection(conversations=conversations, since=since.timestamp())
-        )
-        by_conversation = usage.grouped(shares, lambda share: share.conversation)
-        return {name: usage.summed(name, some) for name, some in by_conversation.items()}
-
-    async def _look_up(self, conversation: Conversation) -> Indexed | None:
-        return await self.query(finding.by_id, conversation.id, conversation.harness, is_whole=True)
 
     async def _announce(self, changed: list[str]) -> None:
         self._session_transcripts.refresh(changed)

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
-import watchfiles
 
 from callboard.history.messages import CatchUp, Follow, Report, Request, Root
 from callboard.history.watcher import nearest_folder
+from callboard.sessions.folder_watch import FolderWatch
 from callboard.sessions.tasks import in_background
 from callboard.system import children, scripts
 from callboard.system.back_off import BackOff
@@ -29,19 +29,17 @@ class IndexerClient:
         self.status = Report()
         self._roots: list[Root] = []
         self._running: asyncio.Task[None] | None = None
-        self._root_watch: asyncio.Task[None] | None = None
+        warning = "A harness's first transcript will be noticed only when history is used"
+        self._above_roots = FolderWatch(lambda _: self._start_if_needed(), warning, step=250)
         self._input: asyncio.StreamWriter | None = None
         self._asked: dict[int, tuple[CatchUp, asyncio.Future[None]]] = {}
         self._ids = itertools.count()
 
     def follow(self, roots: list[Root]) -> None:
-        if roots == self._roots:
-            return
-        self._roots = roots
-        self.send(Follow(roots))
-        if self._root_watch:
-            self._root_watch.cancel()
-        self._root_watch = None if self._start_if_needed() else in_background(self._await_a_root())
+        if roots != self._roots:
+            self._roots = roots
+            self.send(Follow(roots))
+            self._start_if_needed()
 
     async def catch_up(self, conversation: str, timeout: float) -> bool:
         """Whether the indexer answered in time."""
@@ -64,25 +62,10 @@ class IndexerClient:
         paths = [str(self._path), *(root.path for root in self._roots)]
         if self._running is None and self._roots and any(map(os.path.exists, paths)):
             self.status, self._running = Report(is_busy=True), in_background(self._run_for_good())
+        # Until a harness has run here there is nothing to read, so we watch for its folder to appear.
+        missing = [] if self._running else self._roots
+        self._above_roots.follow({nearest_folder(Path(root.path)) for root in missing})
         return self._running is not None
-
-    async def _await_a_root(self) -> None:
-        """No harness has ever run here."""
-
-        def above() -> set[Path]:
-            return {nearest_folder(Path(root.path)) for root in self._roots}
-
-        try:
-            while not self._start_if_needed():
-                watched = above()
-                # The timeout is for a folder that appears just before the watch starts.
-                async for _ in watchfiles.awatch(
-                    *watched, watch_filter=None, recursive=False, step=250, yield_on_timeout=True
-                ):
-                    if self._running or above() != watched:
-                        break
-        except (OSError, RuntimeError) as error:
-            log.warning("A harness's first transcript will be noticed only when history is used: %s", error)
 
     async def _run_for_good(self) -> None:
         back_off = BackOff(FIRST_PAUSE, LONGEST_PAUSE, steady=LONGEST_PAUSE)
@@ -93,7 +76,7 @@ class IndexerClient:
             except OSError as error:
                 reason = f"at its start ({error.strerror})"
             except Exception as error:
-                log.exception("The link to the indexer failed.")
+                log.exception("The connection to the indexer failed.")
                 reason = f"for a bug in Callboard ({error!r})"
             if self._input:
                 # It leaves at the end of its input.

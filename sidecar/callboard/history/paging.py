@@ -38,6 +38,8 @@ _COLUMNS = (
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Wanted:
+    """The newest entries, or those next to a cursor. `after=""` is from the start."""
+
     roles: Sequence[Role] = ()
     filters: Sequence[Filter] = ()
     path: str | None = None

@@ -61,7 +61,7 @@ class SessionTranscripts:
 
     def start(self) -> None:
         self._sessions.listen(Published, lambda event: self._on_publish(event.session))
-        self._sessions.listen(Removed, self._on_remove)
+        self._sessions.listen(Removed, lambda event: self._followed.pop(event.session.id, None))
         for session in self._sessions.values():
             self._on_publish(session)
 
@@ -107,7 +107,8 @@ class SessionTranscripts:
             if await self._open_conversation(session) == conversation.id or (
                 named == [session] and await self._with_its_title(session) == [conversation.id]
             ):
-                _assign_if_no_hooks(session, conversation.id)
+                if _has_no_hooks(session):
+                    assign(session, conversation.id)
                 conversation.session_id = session.id
 
     async def _with_its_title(self, session: LiveSession) -> list[str]:
@@ -143,9 +144,6 @@ class SessionTranscripts:
             self._refresh_soon(session.id)
         followed.conversation, followed.run, followed.unseen = conversation, run, state.unseen
 
-    def _on_remove(self, event: Removed) -> None:
-        self._followed.pop(event.session.id, None)
-
     def _refresh_soon(self, session_id: str) -> None:
         if (session := self._sessions.get(session_id)) and session.harness.id in readers():
             self._stale[session_id] = None
@@ -160,10 +158,11 @@ class SessionTranscripts:
                     await self._refresh(session)
 
     async def _refresh(self, session: LiveSession) -> None:
-        if (session.record.foreground.guest or _has_no_hooks(session)) and (
-            opened := await self._open_conversation(session)
-        ):
-            _assign_if_no_hooks(session, opened)
+        if session.record.foreground.guest or _has_no_hooks(session):
+            opened = await self._open_conversation(session)
+            # A hook may have spoken meanwhile.
+            if opened and _has_no_hooks(session):
+                assign(session, opened)
         if not (conversation := session.state.facts.conversation_id):
             return
         read = await self._query(_read, conversation, session.harness.id, session.record.launch.started_at)
@@ -191,10 +190,8 @@ class SessionTranscripts:
             env = await asyncio.to_thread(lambda: trees.environment(psutil.Process(pid)))
         except psutil.Error:
             return None
-        if (
-            not (account := accounts.chosen_by(harness, env, session.record.cwd))
-            or harness.id not in readers()
-        ):
+        account = accounts.chosen_by(harness, env, session.record.cwd)
+        if not account or harness.id not in readers():
             return None
         accounts.meet(account)
         folder = accounts.files_of(account)
@@ -245,11 +242,6 @@ def assign(session: LiveSession, conversation: str) -> None:
                     Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
                 )
         session.observe(Learned(conversation_id=conversation))
-
-
-def _assign_if_no_hooks(session: LiveSession, conversation: str) -> None:
-    if _has_no_hooks(session):
-        assign(session, conversation)
 
 
 def _fill_in(session: LiveSession, found: Indexed) -> None:

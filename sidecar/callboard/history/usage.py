@@ -14,7 +14,7 @@ from msgspec import Meta
 from callboard.core.order import moment
 from callboard.core.wire import Wire
 from callboard.core.work import Cost, Tokens
-from callboard.harnesses.steps import Bill
+from callboard.harnesses.steps import Bill, Window
 from callboard.history.selection import Selection
 from callboard.sessions.session import LiveSession
 
@@ -161,18 +161,7 @@ def windows(database: Connection, harness: str | None) -> list[RateWindow]:
         " AND coalesce(resets_at, at + minutes * 60, at + 86400) BETWEEN ? AND 3e10 ORDER BY 1, 2, minutes",
         [harness, time.time()],
     )
-    return [
-        RateWindow(
-            harness=harness,
-            account=account,
-            name=name,
-            used_percent=used,
-            minutes=minutes,
-            resets_at=moment(resets_at) if resets_at else None,
-            reported_at=moment(at),
-        )
-        for harness, account, name, at, used, minutes, resets_at in rows
-    ]
+    return [_rate_window(harness, account, Window(*window)) for harness, account, *window in rows]
 
 
 def windows_of(sessions: Iterable[LiveSession], harness: str | None) -> list[RateWindow]:
@@ -184,15 +173,19 @@ def windows_of(sessions: Iterable[LiveSession], harness: str | None) -> list[Rat
         if harness in (None, session.harness.id)
     }
     return [
-        RateWindow(
-            harness=kind,
-            account=account,
-            name=name,
-            used_percent=window.used_percent,
-            minutes=window.minutes,
-            resets_at=moment(window.resets_at),
-            reported_at=moment(window.at),
-        )
-        for (kind, account, name), window in newest.items()
+        _rate_window(kind, account, window)
+        for (kind, account, _), window in newest.items()
         if window.resets_at and time.time() < window.resets_at < 3e10
     ]
+
+
+def _rate_window(harness: str, account: str | None, window: Window) -> RateWindow:
+    return RateWindow(
+        harness=harness,
+        account=account,
+        name=window.name,
+        used_percent=window.used_percent,
+        minutes=window.minutes,
+        resets_at=moment(window.resets_at) if window.resets_at else None,
+        reported_at=moment(window.at),
+    )

@@ -102,14 +102,10 @@ class Watcher:
             watch.close()
         self._watches, self._watched, self.trouble = [], (trees, flat), None
         try:
-            for folders, is_recursive in ((trees, True), (flat, False)):
-                if folders:
-                    self._watches.append(_started_watch(folders, is_recursive=is_recursive))
+            both = ((trees, True), (flat, False))
+            self._watches = [_started_watch(folders, is_recursive=deep) for folders, deep in both if folders]
         except (OSError, RuntimeError) as error:
             self.trouble = str(error)
-            for watch in self._watches:
-                watch.close()
-            self._watches = []
 
 
 def _started_watch(folders: list[str], *, is_recursive: bool) -> Watch:

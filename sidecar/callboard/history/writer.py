@@ -76,12 +76,12 @@ class Writer:
         return msgspec.json.decode(row[0], type=Notes) if row else Notes()
 
     def save(self, known: KnownFile, root: Root, source: Transcript, notes: Notes, news: News) -> None:
-        transcript = known.id
+        transcript, updated_at = known.id, notes.updated_at or source.changed_at
         self._begin()
         if news.starts_over:
             self._clear(transcript)
         self._save_steps(transcript, news, is_subagent=bool(notes.parent))
-        self._save_other_tables(transcript, root, news, notes.updated_at or source.changed_at)
+        self._save_other_tables(transcript, root, news, updated_at)
         known.stamp = "" if news.unread_bytes else source.stamp
         is_damaged = any("unknown type" not in what for what in notes.skipped)
         self._run(
@@ -96,7 +96,7 @@ class Writer:
             msgspec.json.encode(notes),
         )
         if notes.conversation:
-            self._save_transcript(transcript, root, notes, notes.updated_at or source.changed_at)
+            self._save_transcript(transcript, root, notes, updated_at)
             self._set_title(transcript, notes)
         for conversation, title in news.titles.items():
             self._run("REPLACE INTO titles VALUES (?, ?)", conversation, title)
@@ -145,22 +145,10 @@ class Writer:
         self._passages.add(transcript, said)
 
     def _save_other_tables(self, transcript: int, root: Root, news: News, otherwise_at: float) -> None:
-        self._database.executemany(
-            "REPLACE INTO spends VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                (
-                    transcript,
-                    number_of(key),
-                    s.at or otherwise_at,
-                    s.input,
-                    s.output,
-                    s.cache_read,
-                    s.cache_write,
-                    s.cost,
-                )
-                for key, s in news.spends.items()
-            ],
-        )
+        for key, spend in news.spends.items():
+            counts = (spend.input, spend.output, spend.cache_read, spend.cache_write)
+            row = (transcript, number_of(key), spend.at or otherwise_at, *counts, spend.cost)
+            self._database.execute("REPLACE INTO spends VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         for each in news.attached:
             values = (transcript, number_of(each.prompt), each.name, each.kind, each.path)
             self._run("REPLACE INTO attachments VALUES (?, ?, ?, ?, ?)", *values)
@@ -212,16 +200,7 @@ class Writer:
 
 
 def _entry(entry: int, transcript: int, step: Step) -> tuple[object, ...]:
+    kinds = (step.role, step.kind, step.status)
     numbers = (int(step.is_test), step.exit_code, step.added, step.removed)
     texts = (step.path, step.tool, int(step.clipped), step.text, step.detail)
-    return (
-        entry,
-        transcript,
-        number_of(step.key),
-        step.at,
-        step.role,
-        step.kind,
-        step.status,
-        *numbers,
-        *texts,
-    )
+    return (entry, transcript, number_of(step.key), step.at, *kinds, *numbers, *texts)

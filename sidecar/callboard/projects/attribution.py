@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
 from msgspec import Struct, structs
 
 from callboard.projects.comparing import Change
-from callboard.projects.versions import ABSENT, Pairs, Version
+from callboard.projects.versions import ABSENT, Pairs, Version, Versions
 
 # In a turn; in one that waits for an answer; at rest in a worktree that was made for it;
 # running, with no word of what it does.
@@ -19,15 +19,9 @@ IN_TURN: tuple[WorkState, ...] = ("turn", "asking")
 SLACK = 0.05
 
 
-class Carry(Protocol):
-    def __call__(
-        self, target: Version, old: Version, new: Version, *, force: bool = False
-    ) -> Version | None: ...
-
-
 @dataclass(frozen=True, slots=True)
 class WorkPeriod:
-    work_state: WorkState
+    state: WorkState
     start: float
     end: float = math.inf
 
@@ -40,10 +34,8 @@ class Candidate:
     # When its transcript last says that it edited each file.
     edits: Mapping[bytes, float] = field(default_factory=dict)
 
-    def was_in(self, work_state: WorkState, start: float, end: float) -> bool:
-        return any(
-            s.work_state == work_state and s.start - SLACK <= end and start <= s.end for s in self.periods
-        )
+    def was_in(self, state: WorkState, start: float, end: float) -> bool:
+        return any(p.state == state and p.start - SLACK <= end and start <= p.end for p in self.periods)
 
     def claims(self, path: bytes, since: float) -> bool:
         return self.edits.get(path, -math.inf) >= since - SLACK
@@ -88,7 +80,7 @@ def record(
     changes: Iterable[Change],
     candidates: Mapping[str, Candidate],
     since: float,
-    apply_change: Carry,
+    versions: Versions,
 ) -> None:
     """Record the changes of one scan, which covers the time `since`."""
     for change in changes:
@@ -102,10 +94,10 @@ def record(
         for session_id in {*authors, *attributions}:
             edit = attributions.get(session_id, {}).get(change.path)
             if edit and change.replaces_old and edit.after == change.old and not edit.undone:
-                followed = _extended(edit, change, edit.doubted_since, apply_change)
+                followed = _extended(edit, change, edit.doubted_since, versions)
                 edit = FileEdit(change.new, change.new) if change.new == edit.found else followed
             elif session_id in authors:
-                edit = _extended(edit, change, None if sure else since, apply_change)
+                edit = _extended(edit, change, None if sure else since, versions)
             elif edit and session_id in candidates and change.new in (edit.before, edit.after):
                 edit = structs.replace(edit, undone=change.new != edit.after)
             # One that shows nothing is kept only to be followed further, as through a rebase.
@@ -117,10 +109,8 @@ def record(
 def _authors(change: Change, candidates: Mapping[str, Candidate], since: float) -> tuple[set[str], bool]:
     """A file shows only when it was last written, so what was at work earlier may have written it too."""
 
-    def on(work_state: WorkState, start: float) -> set[str]:
-        return {
-            name for name, candidate in candidates.items() if candidate.was_in(work_state, start, change.at)
-        }
+    def on(state: WorkState, start: float) -> set[str]:
+        return {name for name, each in candidates.items() if each.was_in(state, start, change.at)}
 
     if claimants := {name for name, candidate in candidates.items() if candidate.claims(change.path, since)}:
         return claimants, True
@@ -130,7 +120,7 @@ def _authors(change: Change, candidates: Mapping[str, Candidate], since: float) 
 
 
 def _extended(
-    edit: FileEdit | None, change: Change, doubted_since: float | None, apply_change: Carry
+    edit: FileEdit | None, change: Change, doubted_since: float | None, versions: Versions
 ) -> FileEdit:
     if edit is None or edit.undone:
         found = change.old if change.brought else None
@@ -138,11 +128,11 @@ def _extended(
 
     def with_others_work(side: Version) -> Version:
         """It goes on the left side too, so it isn't shown as this session's."""
-        side = _or(apply_change(side, edit.after, change.old), side) if edit.after != change.old else side
+        side = versions.apply_change(side, edit.after, change.old)
         for old, new in change.brought:
             # Its own work may come back from another branch.
             if new != edit.after or edit.before == edit.after:
-                side = _or(apply_change(side, old, new, force=True), side)
+                side = versions.apply_change(side, old, new, force=True)
         return side
 
     return structs.replace(
@@ -152,10 +142,6 @@ def _extended(
         reviewed=None if edit.reviewed is None else with_others_work(edit.reviewed),
         doubted_since=None if doubted_since is None else edit.doubted_since,
     )
-
-
-def _or(applied: Version | None, otherwise: Version) -> Version:
-    return otherwise if applied is None else applied
 
 
 def _resolve_doubts(attributions: dict[str, Attribution], candidates: Mapping[str, Candidate]) -> None:

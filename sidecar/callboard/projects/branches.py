@@ -14,7 +14,7 @@ from typing import Literal
 from callboard.errors import Refusal
 from callboard.projects import worktrees
 from callboard.projects.checkout import Checkout, checkout_of, shown
-from callboard.projects.git import commit_of, git, head_of, remotes, try_git
+from callboard.projects.git import commit_of, git, head_of, is_ancestor, refs, remotes, try_git
 from callboard.projects.worktrees import Upstream
 
 # In seconds: for a remote to answer at all, and for its commits to come.
@@ -96,13 +96,13 @@ class Chooser:
         if isinstance(first, Choice):
             return first
         # Commits that were never pushed are no part of a pull request.
-        has_more = not self.pull and upstream and not self._is_in(f"refs/heads/{wanted}", upstream.ref)
+        has_more = not self.pull and upstream and not is_ancestor(top, f"refs/heads/{wanted}", upstream.ref)
         if upstream and has_more and self._relation(wanted, upstream) != "replaced":
             upstream = None
         names = (name for name in worktrees.numbered(wanted) if name != wanted)
         for name in names:
             warning = shown(f"It is on {name}, since your {wanted} {first}.")
-            if not try_git(top, "for-each-ref", f"refs/heads/{name}", f"refs/remotes/*/{name}"):
+            if not refs(top, f"refs/heads/{name}", f"refs/remotes/*/{name}"):
                 return Choice(name, upstream, None if upstream else f"refs/heads/{wanted}", warning)
             is_earlier_one = upstream and _followed(top, name) == upstream
             if is_earlier_one and isinstance(again := self._try(name), Choice) and not again.warning:
@@ -155,13 +155,13 @@ class Chooser:
 
     def _relation(self, branch: str, upstream: Upstream) -> Relation:
         top, ours = self.checkout.top, f"refs/heads/{branch}"
-        if self._is_in(ours, upstream.ref):
-            return "current" if self._is_in(upstream.ref, ours) else "behind"
+        if is_ancestor(top, ours, upstream.ref):
+            return "current" if is_ancestor(top, upstream.ref, ours) else "behind"
         # The last commit of ours that the remote's branch is known to have had.
         shared = try_git(top, "merge-base", "--fork-point", upstream.ref, ours)
-        if shared and not self._is_in(shared, upstream.ref):
+        if shared and not is_ancestor(top, shared, upstream.ref):
             return "replaced" if shared == commit_of(top, ours) else "diverged"
-        return "current" if self._is_in(upstream.ref, ours) else "diverged"
+        return "current" if is_ancestor(top, upstream.ref, ours) else "diverged"
 
     def _advance(self, branch: str, upstream: Upstream, holder: Checkout | None) -> bool:
         """Git refuses if that would write over any file, even an ignored one."""
@@ -174,9 +174,6 @@ class Chooser:
                 git(holder.top, "merge", *how, upstream.ref, env=self.env)
                 return True
         return False
-
-    def _is_in(self, commit: str, history: str) -> bool:
-        return try_git(self.checkout.top, "merge-base", "--is-ancestor", commit, history) is not None
 
     def _is_busy(self, worktree: Checkout) -> bool:
         return any(folder.is_relative_to(worktree.top) for folder in self.busy)

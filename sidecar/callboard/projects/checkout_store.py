@@ -77,10 +77,10 @@ class CheckoutStore:
             return Scan(checkout.common_dir, last.taken_at, now, list(comparing.changes(checkout, last, now)))
 
     def record(self, scan: Scan, candidates: Mapping[str, Candidate]) -> None:
-        apply_change = Versions(self._folder, scan.common_dir).apply_change
+        versions = Versions(self._folder, scan.common_dir)
         attributions = {session_id: dict(each) for session_id, each in self.stored.attributions.items()}
         with self._on_disk():
-            attribution.record(attributions, scan.changes, candidates, scan.since, apply_change)
+            attribution.record(attributions, scan.changes, candidates, scan.since, versions)
         self._save(StoredChanges(os.fsencode(scan.common_dir), scan.snapshot, attributions))
 
     def compare(self, pairs: Pairs) -> list[FileDiff]:
@@ -93,10 +93,8 @@ class CheckoutStore:
 
     def sizes(self, session_id: str) -> tuple[Changes | None, Changes | None]:
         """Of all its work, and of what is not reviewed."""
-        whole, fresh = (
-            attribution.whole(self.files_of(session_id)),
-            attribution.unreviewed(self.files_of(session_id)),
-        )
+        files = self.files_of(session_id)
+        whole, fresh = attribution.whole(files), attribution.unreviewed(files)
         size = size_of(self.compare(whole))
         return size, size if fresh == whole else size_of(self.compare(fresh))
 
@@ -130,9 +128,8 @@ class CheckoutStore:
             self._swept_at = time.time()
             file_edits = [edit for each in stored.attributions.values() for edit in each.values()]
             needed = {side or "" for edit in file_edits for side in (edit.before, edit.after, edit.reviewed)}
-            self.versions.sweep(
-                needed | {each.now for each in (stored.last.dirty if stored.last else {}).values()}
-            )
+            dirty = stored.last.dirty.values() if stored.last else ()
+            self.versions.sweep(needed | {each.now for each in dirty})
 
     @contextlib.contextmanager
     def _on_disk(self) -> Iterator[None]:

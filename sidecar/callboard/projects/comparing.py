@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from callboard.errors import Refusal
 from callboard.projects import reflog
 from callboard.projects.checkout import Checkout, checkout_of
-from callboard.projects.git import commit_of, fields, git, try_git
+from callboard.projects.git import GitFailed, commit_of, fields, git, is_ancestor
 from callboard.projects.reflog import Move
 from callboard.projects.snapshot import Dirty, Snapshot, is_file, last_change, status_of
 from callboard.projects.versions import ABSENT, Version, version
@@ -101,7 +100,7 @@ class _History:
         heads, own = new.heads, [*recent, *reflog.on_branch(moves, old.branch)]
         if old.branch != new.branch:
             tip = (old.branch and commit_of(top, f"refs/heads/{old.branch}")) or old.commit
-            if try_git(top, "merge-base", "--is-ancestor", tip, new.commit) is None:
+            if not is_ancestor(top, tip, new.commit):
                 self.has_left, self.on_branch, heads = True, _between(top, old.commit, tip), [tip]
         for start, end in reflog.brought(top, own, old.heads, heads):
             for path, sides in _between(top, start, end).items():
@@ -114,8 +113,8 @@ def _between(top: Path, old: str | None, new: str | None) -> dict[bytes, Sides]:
     empty = "" if old and new else git(top, "hash-object", "-t", "tree", "--stdin").decode().strip()
     try:
         parts = fields(git(top, "diff-tree", "-r", "-z", "--no-renames", old or empty, new or empty))
-    except Refusal as refusal:
-        if refusal.code == "git_failed" and old and not commit_of(top, old):
+    except GitFailed:
+        if old and not commit_of(top, old):
             # Git has cleared that commit away, or this is a new repository in the same place.
             return {}
         raise

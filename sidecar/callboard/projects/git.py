@@ -1,4 +1,4 @@
-"""Running git. What runs it blocks, so it is called through `threads`."""
+"""Running git. A function that runs it blocks, so the event loop calls those through `off_loop`."""
 
 import asyncio
 import contextlib
@@ -14,15 +14,49 @@ from weakref import WeakValueDictionary
 
 from callboard.core.text import one_line
 from callboard.errors import Refusal
+from callboard.install.launcher import is_newer
 from callboard.projects.checkout import Checkout, Head, shown
 from callboard.sessions.environment import login_environment
 from callboard.system import daemons, programs, scripts
 
 # The first with `rev-parse --end-of-options`.
-OLDEST_GIT = (2, 30)
+OLDEST_GIT = "2.30"
 MOST_FOLDERS = 200
 # All that launchd, systemd or cron put on the PATH of what they start.
 _SYSTEM = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+
+
+# In seconds: for git to go through a whole checkout, and for an answer that someone waits for.
+WORK_TIMEOUT = 300
+ANSWER_TIMEOUT = 20
+# Work on one repository that may run together. What takes more seconds than the timeout stops counting.
+AT_ONCE, SLOT_TIMEOUT = 3, 2
+
+# A caller that runs in one of git's hooks has these, and they would point us at its repository.
+_OF_ANOTHER_REPOSITORY = re.compile(
+    r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|NAMESPACE|QUARANTINE_PATH|DIFF_OPTS"
+    r"|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)"
+)
+_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+# Looking must start none of the repository's hooks or daemons, and leave no file in it.
+_NO_SIDE_EFFECTS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.splitIndex=false")
+_PLAIN = ("core.safecrlf=false", "core.quotePath=false", "log.showSignature=false")
+
+# The folder and the command of each git that is running, by thread.
+_running: dict[int, tuple[Path, str]] = {}
+# A thread is made only when none is free. They are not asyncio's few, which the rest of the sidecar needs.
+_threads = ThreadPoolExecutor(4096, "git")
+_slots: WeakValueDictionary[Path, asyncio.Semaphore] = WeakValueDictionary()
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class GitFailed(Refusal):
+    """Git said no, or could not start there. A git that is missing, old or stuck gives another refusal."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("git_failed", message)
 
 
 class GitProgram:
@@ -60,24 +94,6 @@ def _folders(env: Mapping[str, str]) -> list[str]:
 PROGRAM = GitProgram()
 
 
-# In seconds: for git to go through a whole checkout, and for an answer that someone waits for.
-WORK_TIMEOUT = 300
-ANSWER_TIMEOUT = 20
-
-# A caller that runs in one of git's hooks has these, and they would point us at its repository.
-_OF_ANOTHER_REPOSITORY = re.compile(
-    r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|NAMESPACE|QUARANTINE_PATH|DIFF_OPTS"
-    r"|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)"
-)
-_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-# Looking must start none of the repository's hooks or daemons, and leave no file in it.
-_NO_SIDE_EFFECTS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.splitIndex=false")
-_PLAIN = ("core.safecrlf=false", "core.quotePath=false", "log.showSignature=false")
-
-# The folder and the command of each git that is running, by thread.
-_running: dict[int, tuple[Path, str]] = {}
-
-
 def git(
     folder: Path,
     *args: str,
@@ -99,12 +115,12 @@ def git(
     except TimeoutError:
         raise _stuck(folder, command, timeout) from None
     except OSError as error:
-        raise Refusal("git_failed", f"Can't run git in {shown(folder)}: {error.strerror}.") from None
+        raise GitFailed(f"Can't run git in {shown(folder)}: {error.strerror}.") from None
     finally:
         del _running[threading.get_ident()]
     if code:
         cause = one_line(complaint[-2000:].decode(errors="replace"), 500) or f"status {code}"
-        raise Refusal("git_failed", f"`git {command}` failed: {cause}")
+        raise GitFailed(f"`git {command}` failed: {cause}")
     return output
 
 
@@ -130,8 +146,7 @@ def _new_enough(program: str | None) -> str:
 
 
 def too_old(version: str) -> str | None:
-    is_old = tuple(map(int, version.split(".")[:2])) < OLDEST_GIT
-    return "Diffs and worktrees need git {}.{} or newer.".format(*OLDEST_GIT) if is_old else None
+    return f"Diffs and worktrees need git {OLDEST_GIT} or newer." if is_newer(OLDEST_GIT, version) else None
 
 
 @contextlib.asynccontextmanager
@@ -155,14 +170,20 @@ def try_git(folder: Path, *args: str) -> str | None:
     """The text of a quick answer, or None where git fails to say no."""
     try:
         return os.fsdecode(git(folder, *args, timeout=ANSWER_TIMEOUT).removesuffix(b"\n"))
-    except Refusal as refusal:
-        if refusal.code != "git_failed":
-            raise
+    except GitFailed:
         return None
 
 
 def commit_of(folder: Path, name: str) -> str | None:
     return try_git(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+
+def is_ancestor(folder: Path, commit: str, of: str) -> bool:
+    return try_git(folder, "merge-base", "--is-ancestor", commit, of) is not None
+
+
+def refs(folder: Path, *patterns: str) -> list[str]:
+    return os.fsdecode(git(folder, "for-each-ref", "--format=%(refname)", *patterns)).split("\n")[:-1]
 
 
 def head_of(checkout: Checkout) -> Head:
@@ -191,18 +212,6 @@ def fields(output: bytes) -> list[bytes]:
 def quoted(path: bytes) -> bytes:
     """For the places where git takes a path on a line or in a list."""
     return b'"' + re.sub(rb"[^\w/.-]", lambda odd: b"\\%03o" % ord(odd[0]), path) + b'"'
-
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-AT_ONCE = 3
-# In seconds. Work that takes longer no longer counts towards AT_ONCE.
-SLOT_TIMEOUT = 2
-
-# A thread is made only when none is free. They are not asyncio's few, which the rest of the sidecar needs.
-_threads = ThreadPoolExecutor(4096, "git")
-_slots: WeakValueDictionary[Path, asyncio.Semaphore] = WeakValueDictionary()
 
 
 async def off_loop(work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:

@@ -112,12 +112,9 @@ async def restore_worktree(projects: Projects, session: LiveSession, env: dict[s
         launch=structs.replace(record.launch, by_person=True, parent_id=None),
         foreground=ForegroundRecord(cwd=str(checkout.top)),
     )
-    async with (
-        projects.changes.watched_checkout_of(session).being_made_again(),
-        _worktree(
-            projects, checkout, like, env, PlacementRequest(worktree=place.branch, top=top)
-        ) as worktree,
-    ):
+    watched = projects.changes.watched_checkout_of(session)
+    request = PlacementRequest(worktree=place.branch, top=top)
+    async with watched.being_made_again(), _worktree(projects, checkout, like, env, request) as worktree:
         if worktree.top != top:
             raise Refusal("in_use", f"Its branch is in another worktree now: {shown(worktree.top)}")
 

@@ -1,46 +1,37 @@
 """Which project each session is in, and on which branch."""
 
-import asyncio
 import contextlib
 import os
-from collections.abc import Sequence
-from typing import Protocol
+from pathlib import Path
 
 from msgspec import structs
 
 from callboard.core.order import by_name
 from callboard.core.place import Place
-from callboard.core.work import Conversation, Filter, Page
 from callboard.errors import Refusal
 from callboard.projects.changes import ChangeTracking
 from callboard.projects.checkout import Checkout, Head, checkout_of, shown
 from callboard.projects.git import PROGRAM, few_at_once, head_of
-from callboard.projects.heads import Heads
 from callboard.projects.project import Project
 from callboard.projects.saved_projects import SavedProjects
+from callboard.projects.watched_checkout import Edits
 from callboard.sessions.board import Board
+from callboard.sessions.folder_watch import FolderWatch
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Prepared, Removed
 from callboard.sessions.tasks import in_background
 
-EDITS_READ = 200
-# In seconds. What a transcript tells later than this is settled by the next scan.
-TRANSCRIPT_TIMEOUT = 3
-
-
-class Transcripts(Protocol):
-    async def of_session(self, session: LiveSession) -> Conversation | None: ...
-    async def entries(self, conversation: Conversation, *, filters: Sequence[Filter], limit: int) -> Page: ...
-
 
 class Projects(Part):
-    def __init__(self, board: Board, transcripts: Transcripts) -> None:
+    def __init__(self, board: Board, edits: Edits) -> None:
         self.board = board
         self.saved_projects = SavedProjects(board.store)
-        self.changes = ChangeTracking(board.sessions, board.home, self._edits)
-        self._transcripts = transcripts
-        self._heads = Heads(lambda session_id: self._place_again(board.sessions[session_id]))
+        self.changes = ChangeTracking(board.sessions, board.home, edits)
+        # By live session, the folder in which a change of its branch shows, whoever makes it.
+        self._head_folders: dict[str, Path] = {}
+        warning = "Branches are not watched, and are read again only at each turn"
+        self._heads = FolderWatch(self._on_heads_changed, warning, step=300, names=("HEAD", "tables.list"))
         # How each session stood when it was last placed.
         self._placed: dict[str, object] = {}
         board.sessions.listen(Prepared, _take_path)
@@ -127,8 +118,18 @@ class Projects(Part):
         self._placed[session.id] = standing
         if not is_loaded_after_its_end:
             self._place_again(session)
-        checkout = None if state.exited else checkout_of(record.cwd)
-        self._heads.follow(session.id, checkout.head_file.parent if checkout else None)
+        self._watch_head(session.id, None if state.exited else checkout_of(record.cwd))
+
+    def _watch_head(self, session_id: str, checkout: Checkout | None) -> None:
+        self._head_folders.pop(session_id, None)
+        if checkout:
+            self._head_folders[session_id] = checkout.head_file.parent
+        self._heads.follow(set(self._head_folders.values()))
+
+    def _on_heads_changed(self, folders: set[Path]) -> None:
+        for session_id, folder in list(self._head_folders.items()):
+            if folder in folders:
+                self._place_again(self.board.sessions[session_id])
 
     def _place_again(self, session: LiveSession) -> None:
         place = self.place_of(session.record.cwd, self._with_its_parent(session))
@@ -155,17 +156,7 @@ class Projects(Part):
 
     def _forget(self, event: Removed) -> None:
         self._placed.pop(event.session.id, None)
-        self._heads.follow(event.session.id, None)
-
-    async def _edits(self, session: LiveSession) -> dict[str, float]:
-        try:
-            async with asyncio.timeout(TRANSCRIPT_TIMEOUT):
-                if (conversation := await self._transcripts.of_session(session)) is None:
-                    return {}
-                page = await self._transcripts.entries(conversation, filters=["files"], limit=EDITS_READ)
-        except (Refusal, TimeoutError):
-            return {}
-        return {e.path: e.at.timestamp() for e in page.entries if e.path and e.at and e.status == "done"}
+        self._watch_head(event.session.id, None)
 
 
 def _take_path(event: Prepared) -> None:

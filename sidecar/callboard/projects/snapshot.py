@@ -1,5 +1,6 @@
 """What a checkout holds at one moment: its commit, and the few files that differ from that. It all blocks."""
 
+import contextlib
 import os
 import stat
 import time
@@ -8,9 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from callboard.errors import Refusal
 from callboard.projects.checkout import Checkout, checkout_of, is_home, shown
-from callboard.projects.git import commit_of, fields, git, try_git
+from callboard.projects.git import GitFailed, commit_of, fields, git, try_git
 from callboard.projects.versions import (
     ABSENT,
     PLAIN_FILE,
@@ -59,11 +59,8 @@ class Snapshot(Struct):
 def take(checkout: Checkout, versions: Versions, last: Snapshot) -> Snapshot:
     """A file may go between being listed and being read, so it gets a few tries."""
     for _ in range(2):
-        try:
+        with contextlib.suppress(GitFailed):
             return _take(checkout, versions, last)
-        except Refusal as refusal:
-            if refusal.code != "git_failed":
-                raise
     return _take(checkout, versions, last)
 
 

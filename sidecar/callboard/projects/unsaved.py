@@ -4,6 +4,7 @@ import contextlib
 import filecmp
 import hashlib
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Iterator
@@ -11,10 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from callboard.core.text import counted
-from callboard.errors import Refusal
 from callboard.projects import worktrees
 from callboard.projects.checkout import Checkout, checkout_of, is_git_dir, real, shown
-from callboard.projects.git import fields, git, try_git
+from callboard.projects.git import GitFailed, fields, git, try_git
 from callboard.projects.rebuildable import Rebuildable
 from callboard.system.files import changed_at
 
@@ -44,9 +44,7 @@ def in_worktree(worktree: Checkout, *, with_branch: bool = True) -> list[Loss]:
     """`with_branch` adds the commits that only its branch has. They stay, but are easily forgotten."""
     try:
         return [*_in_checkout(worktree), *_in_history(worktree, with_branch=with_branch)]
-    except Refusal as refusal:
-        if refusal.code != "git_failed":
-            raise
+    except GitFailed as refusal:
         return [Loss(f"work that can't be checked ({refusal})")]
 
 
@@ -191,14 +189,10 @@ def _named(paths: list[str]) -> str:
     """Each by its name, but for the fullest folders, so that one database isn't lost among many logs."""
     names = Counter(paths)
     while len(names) > NAMED:
-        folders = Counter(name[: end + 1] for name in names for end in _slashes(name))
+        folders = Counter(name[: slash.end()] for name in names for slash in re.finditer("/", name))
         if (most := max(folders.values(), default=0)) < 2:
             break
         fullest = max((folder for folder, count in folders.items() if count > most / 2), key=len)
         names[fullest] = sum(names.pop(name) for name in list(names) if name.startswith(fullest))
     listed = [shown(name) + f" ({count:,} files)" * (count > 1) for name, count in sorted(names.items())]
     return ", ".join(listed)
-
-
-def _slashes(name: str) -> list[int]:
-    return [at for at, letter in enumerate(name) if letter == "/"]

@@ -11,9 +11,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
 from callboard.projects.checkout import shown
-from callboard.projects.git import fields, git, quoted
+from callboard.projects.git import GitFailed, fields, git, quoted
 
 VersionName = Annotated[str, Meta(pattern="^1[02]0[0-7]{3}:[0-9a-f]{40,64}$")]
 
@@ -93,25 +92,19 @@ class Versions:
         name = wanted.partition(":")[2]
         return submodule_text(name) if is_submodule(wanted) else self._git("cat-file", "blob", name)
 
-    def apply_change(
-        self, target: Version, old: Version, new: Version, *, force: bool = False
-    ) -> Version | None:
-        """`target` with the change from `old` to `new` made in it, if that fits or `force` lets it win."""
+    def apply_change(self, target: Version, old: Version, new: Version, *, force: bool = False) -> Version:
+        """`target` with the change from `old` to `new`. If that conflicts it is left out, unless `force`."""
         if target in (old, new):
             return new
-        if old == new:
+        if old == new or ABSENT in (target, old, new):
             return target
-        if ABSENT in (target, old, new):
-            return None
         if any(map(is_submodule, (target, old, new))):
-            return new if force else None
+            return new if force else target
         try:
             with self._written([self.read(each) for each in (target, old, new)]) as files:
                 merged = self._git("merge-file", "--stdout", *["--theirs"] * force, *map(str, files))
-        except Refusal as refusal:
-            if refusal.code != "git_failed":
-                raise
-            return None
+        except GitFailed:
+            return target
         return f"{target.partition(':')[0]}:{self.store([merged])[0].decode()}"
 
     def compare(self, pairs: Pairs) -> list[FileDiff]:

@@ -63,7 +63,7 @@ class WatchedCheckout:
 
     def work_state(self, session_id: str) -> WorkState | None:
         periods = self._periods.get(session_id)
-        return periods[-1].work_state if periods and periods[-1].end == math.inf else None
+        return periods[-1].state if periods and periods[-1].end == math.inf else None
 
     def set_work_state(self, session_id: str, work_state: WorkState | None, at: float) -> None:
         periods = self._periods.setdefault(session_id, [])

@@ -18,7 +18,7 @@ from callboard.core.text import has_control
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects.checkout import MAIN_NOTE, Checkout, checkout_of, real, shown
-from callboard.projects.git import commit_of, fields, git, head_of, try_git
+from callboard.projects.git import commit_of, fields, git, head_of, refs, try_git
 
 
 class Note(Wire, kw_only=True):
@@ -112,9 +112,9 @@ def unused_branches(checkout: Checkout, hint: str) -> Iterator[str]:
     """Names, from the first words of the session's name or prompt."""
     words = _slug(" ".join(hint[:200].lower().split()[:5]))
     name = words or f"work-{secrets.token_hex(2)}"
-    listed = git(checkout.top, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    listed = refs(checkout.top, "refs/heads", "refs/remotes")
     # A branch can't have the name of a folder of branches either.
-    taken = {*os.fsdecode(listed).lower().replace("\n", "/").split("/"), "head"}
+    taken = {*"/".join(listed).lower().split("/"), "head"}
     return (each for each in numbered(name) if each not in taken)
 
 
@@ -130,13 +130,12 @@ def unused_folder(checkout: Checkout, folder: Path, branch: str) -> Path:
 def plan(checkout: Checkout, top: Path, branch: str, base: str | None, upstream: Upstream | None) -> Plan:
     """For a branch of this repository, else one that follows `upstream`, else a new one."""
     repository = checkout.repository
-    is_local = commit_of(checkout.top, f"refs/heads/{branch}")
-    elsewhere = [] if is_local or base or upstream else _on_remotes(checkout, branch)
-    if is_local:
+    if commit_of(checkout.top, f"refs/heads/{branch}"):
         refuse_base(branch, base)
         return Plan(top, ["--", str(top), branch], None)
-    if len(elsewhere) > 1:
-        names = ", ".join(each.removeprefix("refs/remotes/") for each in elsewhere)
+    listed = [] if base or upstream else refs(checkout.top, f"refs/remotes/*/{branch}")
+    if len(on_remotes := [ref for ref in listed if ref.split("/", 3)[3] == branch]) > 1:
+        names = ", ".join(each.removeprefix("refs/remotes/") for each in on_remotes)
         raise Refusal(
             "ambiguous_branch", f"Several remotes have that branch ({names}).", hint="Name one with --base."
         )
@@ -196,11 +195,6 @@ def ignored(top: Path, globs: list[str]) -> list[Path]:
     patterns = [f":(glob){each}" for each in globs]
     listed = git(top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *patterns)
     return [Path(os.fsdecode(path)) for path in fields(listed) if not path.endswith(b"/")]
-
-
-def _on_remotes(checkout: Checkout, branch: str) -> list[str]:
-    listed = git(checkout.top, "for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")
-    return [each for each in os.fsdecode(listed).split("\n")[:-1] if each.split("/", 3)[3] == branch]
 
 
 def numbered(name: str) -> Iterator[str]:

@@ -49,6 +49,7 @@ class HasUrl(Protocol):
     url: str
 
 
+Env = dict[str, str]
 T = TypeVar("T", bound=HasUrl)
 
 
@@ -84,12 +85,12 @@ def rate_limited(tracker: str, seconds: float) -> Refusal:
 
 
 class CachedList(Generic[T]):
-    def __init__(self, on_change: Callable[[], None]) -> None:
+    def __init__(self, read: Callable[[Env], Awaitable[Batch[T]]], on_change: Callable[[], None]) -> None:
         self.items: list[T] = []
         self.problem: Refusal | None = None
         # When the last whole answer was asked for.
         self.read_at: float | None = None
-        self._on_change = on_change
+        self._read, self._on_change = read, on_change
         self._more = False
         self._due_at = self._paused_until = 0.0
         self._reading: asyncio.Task[None] | None = None
@@ -109,11 +110,11 @@ class CachedList(Generic[T]):
     def due_in(self) -> float:
         return max(self._due_at, self._paused_until) - time.monotonic()
 
-    async def refresh(self, read: Callable[[], Awaitable[Batch[T]]], *, early: bool = False) -> None:
+    async def refresh(self, env: Env, *, early: bool = False) -> None:
         """Join the reading that is under way, or begin one if it is due. No rate limit is cut short."""
         if self._reading is None and (self.due_in <= 0 or (early and time.monotonic() >= self._paused_until)):
             self._due_at = time.monotonic() + READ_EVERY
-            self._reading = in_background(self._read(read))
+            self._reading = in_background(self._update(env))
             self._on_change()
         if self._reading:
             await asyncio.shield(self._reading)
@@ -127,10 +128,10 @@ class CachedList(Generic[T]):
         self.items = in_place if len(others) < len(self.items) else [item, *others]
         self._on_change()
 
-    async def _read(self, read: Callable[[], Awaitable[Batch[T]]]) -> None:
+    async def _update(self, env: Env) -> None:
         began = time.time()
         try:
-            batch = await read()
+            batch = await self._read(env)
         except Refusal as refusal:
             batch = Batch(problem=refusal)
         finally:

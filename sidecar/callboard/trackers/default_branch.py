@@ -7,7 +7,7 @@ from typing import NamedTuple
 from callboard.errors import Refusal
 from callboard.projects import git
 from callboard.projects.branches import FETCH_TIMEOUT, fetch
-from callboard.projects.checkout import shown
+from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.worktrees import Upstream
 from callboard.trackers.remotes import PREFERRED
 
@@ -22,9 +22,7 @@ class Start(NamedTuple):
 
 def start_of(folder: Path, branch: str, remote: str | None, env: dict[str, str]) -> Start:
     """The newest copy of the default branch. `remote` is the tracker's own, if it has one."""
-    refs = (
-        git.try_git(folder, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes") or ""
-    ).split()
+    refs = git.refs(folder, "refs/heads", "refs/remotes") if checkout_of(folder) else []
     if not refs or any(re.fullmatch(rf"refs/(heads|remotes/[^/]+)/{re.escape(branch)}", ref) for ref in refs):
         return Start()
     remotes = git.remotes(folder)
@@ -34,8 +32,7 @@ def start_of(folder: Path, branch: str, remote: str | None, env: dict[str, str])
         return Start()
     name = name or _last_known(folder, remote, refs)
     ours, theirs = f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
-    is_ours_newer = git.try_git(folder, "merge-base", "--is-ancestor", theirs, ours) is not None
-    base = ours if is_ours_newer or not git.commit_of(folder, theirs) else theirs
+    base = ours if git.is_ancestor(folder, theirs, ours) or not git.commit_of(folder, theirs) else theirs
     warning = f"Its branch starts from your last copy of {name}, as {remote} could not be fetched. {failure}"
     return Start(base, shown(warning) if failure else None)
 
@@ -66,12 +63,8 @@ def _last_known(folder: Path, remote: str | None, refs: list[str]) -> str:
         for prefix in ("refs/heads/", theirs)
         if ref.startswith(prefix)
     }
-    likely = [
-        recorded,
-        git.try_git(folder, "config", "init.defaultBranch"),
-        *_USUAL,
-        *(names if len(names) == 1 else []),
-    ]
+    configured = git.try_git(folder, "config", "init.defaultBranch")
+    likely = [recorded, configured, *_USUAL, *(names if len(names) == 1 else [])]
     if name := next((each for each in likely if each in names), None):
         return name
     cure = "Name the one to start from with `callboard tickets start --base BRANCH`."

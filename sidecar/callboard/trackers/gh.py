@@ -12,6 +12,7 @@ from callboard.errors import Refusal
 from callboard.sessions.environment import find_program
 from callboard.system import children, programs
 from callboard.trackers.cached_list import READ_EVERY, rate_limited
+from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import ApiError, Envelope, decoded
 
 GITHUB = "GitHub"
@@ -26,14 +27,16 @@ _at_once = asyncio.Semaphore(6)
 
 
 class Gh:
-    def __init__(self, host: str, env: dict[str, str]) -> None:
-        self._host = host
+    def __init__(self, repository: Repository, env: dict[str, str]) -> None:
+        self.repository, self._host = repository, repository.host
+        option = "" if self._host == "github.com" else f" --hostname {self._host}"
+        self._login = f"Run `gh auth login{option}`."
         self._env = {name: value for name, value in env.items() if name not in _NOT_PASSED} | _ALWAYS
 
-    async def graphql(
-        self, query: str, variables: dict[str, object]
-    ) -> tuple[dict[str, object], Refusal | None]:
+    async def graphql(self, query: str, **variables: object) -> tuple[dict[str, object], Refusal | None]:
         """The `repository` that every query of ours asks about, and what was missing from it."""
+        owner, _, name = self.repository.slug.partition("/")
+        variables |= {"owner": owner, "name": name}
         content, headers = await self._call("POST", "graphql", {"query": query, "variables": variables})
         reply = decoded(GITHUB, content, Envelope)
         if any(error.type.startswith("RATE_LIMIT") for error in reply.errors):
@@ -69,10 +72,6 @@ class Gh:
         if int(status[1]) >= 300:
             raise self._refusal(int(status[1]), headers, content)
         return content, headers
-
-    @property
-    def _login(self) -> str:
-        return f"Run `gh auth login{f' --hostname {self._host}' * (self._host != 'github.com')}`."
 
     def _refusal(self, status: int, headers: dict[str, str], content: bytes) -> Refusal:
         said = ""

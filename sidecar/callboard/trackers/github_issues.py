@@ -3,26 +3,22 @@
 from datetime import datetime
 from typing import Any
 
-from msgspec import structs
-
 from callboard.core.text import one_line
 from callboard.errors import Refusal
+from callboard.trackers import replies
 from callboard.trackers.cached_list import Batch, paged
 from callboard.trackers.gh import GITHUB, Gh
-from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import (
-    COMMENTS,
     Author,
+    Comment,
     Named,
     Node,
     Nodes,
     WebAddress,
-    batch_of,
-    body_text,
-    converted,
+    name_of,
     present,
 )
-from callboard.trackers.tickets import Ticket, TicketComment, WholeTicket, branch_for
+from callboard.trackers.tickets import Ticket, WholeTicket, branch_for
 
 _FRAGMENT = """
 fragment Brief on Issue {
@@ -51,12 +47,6 @@ ISSUE = (
 )
 
 
-class _Comment(Node):
-    body: str
-    created_at: datetime
-    author: Author | None = None
-
-
 class _Issue(Node):
     url: WebAddress
     number: int
@@ -67,46 +57,36 @@ class _Issue(Node):
     labels: Nodes[Named] | None = None
     assignees: Nodes[Author] | None = None
     body: str = ""
-    comments: Nodes[_Comment] | None = None
+    comments: Nodes[Comment] | None = None
 
 
-async def read_tickets(gh: Gh, repository: Repository) -> Batch[Ticket]:
+async def read_tickets(gh: Gh) -> Batch[Ticket]:
     async def read_page(after: str | None) -> Batch[Ticket]:
-        found, problem = await gh.graphql(ISSUES, repository.variables | {"after": after})
-        return batch_of(GITHUB, found.get("issues") or {}, _ticket, problem)
+        found, problem = await gh.graphql(ISSUES, after=after)
+        return replies.batch_of(GITHUB, found.get("issues") or {}, _ticket, problem)
 
     return await paged(read_page)
 
 
-async def read_ticket(gh: Gh, repository: Repository, number: int) -> Batch[WholeTicket]:
-    found, problem = await gh.graphql(ISSUE, repository.variables | {"number": number, "comments": COMMENTS})
+async def read_ticket(gh: Gh, number: int) -> Batch[WholeTicket]:
+    found, problem = await gh.graphql(ISSUE, number=number, comments=replies.COMMENTS)
     if found.get("issue") is None:
-        raise Refusal("not_found", f"{repository.slug} has no issue #{number}.")
-    issue = converted(GITHUB, found["issue"], _Issue)
-    comments = [
-        TicketComment(author=_login(each.author), at=each.created_at, text=body_text(each.body))
-        for each in present(issue.comments)
-    ]
-    whole = WholeTicket(
-        **structs.asdict(_ticket(found["issue"])), body=body_text(issue.body), comments=comments
-    )
+        raise Refusal("not_found", f"{gh.repository.slug} has no issue #{number}.")
+    issue = replies.converted(GITHUB, found["issue"], _Issue)
+    whole = replies.whole_ticket(_ticket(found["issue"]), issue.body, present(issue.comments))
     return Batch([whole], problem=problem)
 
 
 def _ticket(node: Any) -> Ticket:
-    issue = converted(GITHUB, node, _Issue)
+    issue = replies.converted(GITHUB, node, _Issue)
     return Ticket(
         id=f"#{issue.number}",
         title=one_line(issue.title, 300),
         url=issue.url,
         state=one_line(issue.state.capitalize(), 40),
         labels=[one_line(each.name, 60) for each in present(issue.labels)],
-        assignees=[_login(each) for each in present(issue.assignees)],
-        author=_login(issue.author),
+        assignees=[name_of(each) for each in present(issue.assignees)],
+        author=name_of(issue.author),
         updated_at=issue.updated_at,
         branch=branch_for(str(issue.number), issue.title),
     )
-
-
-def _login(author: Author | None) -> str:
-    return one_line(author.login, 80) if author else ""

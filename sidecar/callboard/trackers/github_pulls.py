@@ -10,12 +10,11 @@ from msgspec import Meta, Struct, structs
 from callboard.core.place import FIXABLE, TONES, Verdict, words_for
 from callboard.core.text import one_line, readable
 from callboard.errors import Refusal
-from callboard.trackers import pulls
+from callboard.trackers import pulls, replies
 from callboard.trackers.cached_list import Batch, paged
 from callboard.trackers.gh import GITHUB, Gh
 from callboard.trackers.pulls import FailedCheck, MergeMethod, PullRequest
-from callboard.trackers.remotes import Repository
-from callboard.trackers.replies import Author, Node, Nodes, WebAddress, batch_of, converted, decoded, present
+from callboard.trackers.replies import Author, Node, Nodes, WebAddress, batch_of, decoded, present
 
 _FRAGMENTS = """
 fragment Rules on Repository {
@@ -141,16 +140,14 @@ class _Stack(Struct):
     pull_requests: list[_Member]
 
 
-async def read_pulls(gh: Gh, repository: Repository) -> Batch[PullRequest]:
+async def read_pulls(gh: Gh) -> Batch[PullRequest]:
     """The open ones, and then those that were merged or closed lately."""
     ended: Batch[PullRequest] = Batch()
 
     async def read_page(after: str | None) -> Batch[PullRequest]:
         nonlocal ended
-        found, problem = await gh.graphql(
-            PULLS, repository.variables | {"after": after, "isFirst": not after}
-        )
-        convert = functools.partial(_pull_request, converted(GITHUB, found, _Rules))
+        found, problem = await gh.graphql(PULLS, after=after, isFirst=not after)
+        convert = functools.partial(_pull_request, replies.converted(GITHUB, found, _Rules))
         if not after:
             ended = batch_of(GITHUB, found.get("ended") or {}, convert, problem)
         return batch_of(GITHUB, found.get("open") or {}, convert, problem)
@@ -160,14 +157,14 @@ async def read_pulls(gh: Gh, repository: Repository) -> Batch[PullRequest]:
     return Batch(items + ended.items, batch.cursor, batch.problem or ended.problem)
 
 
-async def read_pull(gh: Gh, repository: Repository, number: int) -> PullRequest:
+async def read_pull(gh: Gh, number: int) -> PullRequest:
     """As it is this moment, and in full."""
-    found, problem = await gh.graphql(PULL, repository.variables | {"number": number})
+    found, problem = await gh.graphql(PULL, number=number)
     if found.get("pullRequest") is None:
-        raise Refusal("not_found", f"{repository.slug} has no pull request #{number}.")
+        raise Refusal("not_found", f"{gh.repository.slug} has no pull request #{number}.")
     if problem:
         raise problem
-    pull = _pull_request(converted(GITHUB, found, _Rules), found["pullRequest"])
+    pull = _pull_request(replies.converted(GITHUB, found, _Rules), found["pullRequest"])
     return (await _with_stacks(gh, [pull], f"pull_request={number}"))[0]
 
 
@@ -215,7 +212,7 @@ def head_moved(number: int, shown: str) -> Refusal:
 
 
 def _pull_request(rules: _Rules, node: Any) -> PullRequest:
-    pull = converted(GITHUB, node, _Pull)
+    pull = replies.converted(GITHUB, node, _Pull)
     rollup = next((each.commit.status_check_rollup for each in present(pull.commits)), None)
     verdict, reason = pulls.judge(
         state=pull.state,
@@ -237,7 +234,7 @@ def _pull_request(rules: _Rules, node: Any) -> PullRequest:
         status=words_for(verdict),
         tone=TONES.get(verdict, "none"),
         reason=reason,
-        author=one_line(pull.author.login, 80) if pull.author else "",
+        author=replies.name_of(pull.author),
         branch=readable(pull.head_ref_name),
         head_repository=one_line(pull.head_repository.name_with_owner, 200) if pull.head_repository else "",
         repository=rules.name_with_owner,
@@ -274,6 +271,6 @@ def _actions(
 
 def _web_address(url: str | None) -> str | None:
     try:
-        return str(converted(GITHUB, url, WebAddress))
+        return str(replies.converted(GITHUB, url, WebAddress))
     except Refusal:
         return None

@@ -10,7 +10,6 @@ from callboard.core.text import one_line
 from callboard.trackers.cached_list import Batch
 from callboard.trackers.gh import GITHUB, Gh
 from callboard.trackers.pulls import WorkflowRun
-from callboard.trackers.remotes import Repository
 from callboard.trackers.replies import WebAddress, decoded
 
 RUNS = 10
@@ -30,8 +29,8 @@ class _Runs(Struct):
     workflow_runs: list[_Run]
 
 
-async def read_runs(gh: Gh, repository: Repository) -> Batch[WorkflowRun]:
-    content = await gh.rest("GET", f"repos/{repository.slug}/actions/runs?per_page={RUNS}")
+async def read_runs(gh: Gh) -> Batch[WorkflowRun]:
+    content = await gh.rest("GET", f"repos/{gh.repository.slug}/actions/runs?per_page={RUNS}")
     return Batch([_workflow_run(run) for run in decoded(GITHUB, content, _Runs).workflow_runs[:RUNS]])
 
 

@@ -9,15 +9,24 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
 from callboard.core.text import one_line
 from callboard.errors import Refusal
 from callboard.system.files import write_whole
 from callboard.trackers import replies
 from callboard.trackers.cached_list import READ_EVERY, Batch, paged, rate_limited
-from callboard.trackers.replies import Envelope, Named, Node, Nodes, WebAddress, body_text, converted, present
-from callboard.trackers.tickets import Ticket, TicketComment, WholeTicket, branch_for
+from callboard.trackers.replies import (
+    Comment,
+    Envelope,
+    Named,
+    Node,
+    Nodes,
+    WebAddress,
+    name_of,
+    present,
+)
+from callboard.trackers.tickets import Ticket, WholeTicket, branch_for
 
 LINEAR = "Linear"
 API = "https://api.linear.app/graphql"
@@ -62,12 +71,6 @@ class _Viewer(Node):
     organization: Named
 
 
-class _Comment(Node):
-    body: str
-    created_at: datetime
-    user: Named | None = None
-
-
 class _Issue(Node):
     url: WebAddress
     identifier: Annotated[str, Meta(pattern=r"^\w+-\d+\Z")]
@@ -81,7 +84,7 @@ class _Issue(Node):
     assignee: Named | None = None
     labels: Nodes[Named] | None = None
     description: str | None = None
-    comments: Nodes[_Comment] | None = None
+    comments: Nodes[Comment] | None = None
 
 
 class Linear:
@@ -97,14 +100,14 @@ class Linear:
         if not re.fullmatch(r"(https://[\w.-]+|http://127\.0\.0\.1)(:\d{1,5})?(/[!-~]*)?", url, re.ASCII):
             raise Refusal("bad_params", "A key is sent only over https, or to 127.0.0.1.")
         login = _Login(key, url)
-        who = converted(LINEAR, (await _call(login, VIEWER, {})).data, _Viewer)
+        who = replies.converted(LINEAR, (await _call(login, VIEWER, {})).data, _Viewer)
         try:
             write_whole(self._file, msgspec.json.encode(login))
         except OSError as error:
             raise Refusal(
                 "store_failed", f"The key can't be kept in {self._file}: {error.strerror}."
             ) from None
-        return _name(who.viewer), _name(who.organization)
+        return name_of(who.viewer), name_of(who.organization)
 
     def log_out(self) -> None:
         try:
@@ -125,14 +128,9 @@ class Linear:
     async def read_ticket(self, identifier: str) -> Batch[WholeTicket]:
         reply = await _call(self._login(), TICKET, {"id": identifier, "comments": replies.COMMENTS})
         node = (reply.data or {}).get("issue")
-        issue = converted(LINEAR, node, _Issue)
-        comments = [
-            TicketComment(author=_name(each.user), at=each.created_at, text=body_text(each.body))
-            for each in sorted(present(issue.comments), key=lambda each: each.created_at.timestamp())
-        ]
-        whole = WholeTicket(
-            **structs.asdict(_ticket(node)), body=body_text(issue.description), comments=comments
-        )
+        issue = replies.converted(LINEAR, node, _Issue)
+        comments = sorted(present(issue.comments), key=lambda each: each.created_at.timestamp())
+        whole = replies.whole_ticket(_ticket(node), issue.description, comments)
         return Batch([whole], problem=reply.problem(LINEAR))
 
     def _login(self) -> _Login:
@@ -195,22 +193,18 @@ def _post(login: _Login, body: object) -> tuple[int, float, bytes]:
 
 
 def _ticket(node: Any) -> Ticket:
-    issue = converted(LINEAR, node, _Issue)
+    issue = replies.converted(LINEAR, node, _Issue)
     # Linear links a pull request to the ticket by this name.
     is_plain = re.fullmatch(r"\w[\w-]*([./]\w[\w-]*)*", issue.branch_name)
     return Ticket(
         id=issue.identifier,
         title=one_line(issue.title, 300),
         url=issue.url,
-        state=_name(issue.state),
+        state=name_of(issue.state),
         priority=one_line(issue.priority_label, 40) if issue.priority else "",
-        labels=[_name(each) for each in present(issue.labels)],
-        assignees=[_name(issue.assignee)] if issue.assignee else [],
-        author=_name(issue.creator),
+        labels=[name_of(each) for each in present(issue.labels)],
+        assignees=[name_of(issue.assignee)] if issue.assignee else [],
+        author=name_of(issue.creator),
         updated_at=issue.updated_at,
         branch=issue.branch_name if is_plain else branch_for(issue.identifier, issue.title),
     )
-
-
-def _name(named: Named | None) -> str:
-    return one_line(named.name, 80) if named else ""

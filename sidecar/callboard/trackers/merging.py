@@ -51,11 +51,9 @@ class Merges:
         failure = self._failures.get(key, "")
         return structs.replace(pull, merging=waiting.shown if waiting else None, merge_failure=failure)
 
-    async def merge(
-        self, repository: Repository, number: int, options: MergeOptions, gh: Gh
-    ) -> PullRequest | None:
+    async def merge(self, gh: Gh, number: int, options: MergeOptions) -> PullRequest | None:
         """None if it was undone."""
-        if (key := (repository, number)) in self.waiting:
+        if (key := (gh.repository, number)) in self.waiting:
             raise Refusal("merging", f"#{number} is about to be merged already.")
         waiting = self.waiting[key] = _Pending(PendingMerge(at=moment(time.time() + UNDO_SECONDS)))
         self._failures.pop(key, None)
@@ -67,7 +65,7 @@ class Merges:
                 return None
             waiting.shown = structs.replace(waiting.shown, undoable=False)
             self._announce()
-            return await self._send(repository, number, options, gh)
+            return await self._send(gh, number, options)
         except Refusal as refusal:
             self._failures[key] = refusal.plain
             raise
@@ -81,23 +79,16 @@ class Merges:
             raise Refusal("too_late", f"No merge of #{number} is waiting: it has been sent, or never was.")
         waiting.undone.set()
 
-    async def _send(self, repository: Repository, number: int, options: MergeOptions, gh: Gh) -> PullRequest:
-        pull = await github_pulls.read_pull(gh, repository, number)
+    async def _send(self, gh: Gh, number: int, options: MergeOptions) -> PullRequest:
+        pull = await github_pulls.read_pull(gh, number)
         try:
             _check(pull, options)
             await github_pulls.merge(gh, pull, options.method or pull.methods[0])
-            pull = structs.replace(
-                pull,
-                verdict="merged",
-                status=words_for("merged"),
-                tone="none",
-                reason="",
-                concern="",
-                actions=[],
-            )
+            pull.verdict, pull.status, pull.tone = "merged", words_for("merged"), "none"
+            pull.reason, pull.concern, pull.actions = "", "", []
             return pull
         finally:
-            await self._update_pull(repository, pull)
+            await self._update_pull(gh.repository, pull)
 
 
 def _check(pull: PullRequest, options: MergeOptions) -> None:

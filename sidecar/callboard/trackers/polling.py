@@ -22,10 +22,7 @@ class Polling:
         # Those that have finished a turn, or made a pull request, since the last reading.
         self._due: set[str] = set()
         sessions.listen(Published, self._notice)
-        sessions.listen(Removed, self._forget)
-
-    def _forget(self, event: Removed) -> None:
-        self._last_seen.pop(event.session.id, None)
+        sessions.listen(Removed, lambda event: self._last_seen.pop(event.session.id, None))
 
     def _notice(self, event: Published) -> None:
         session = event.session

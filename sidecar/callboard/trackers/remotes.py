@@ -33,11 +33,6 @@ class Repository:
     # The names of the folder's remotes on that host, by their `owner/repo` in lower case.
     remotes: dict[str, str] = field(default_factory=dict, compare=False)
 
-    @property
-    def variables(self) -> dict[str, object]:
-        owner, _, name = self.slug.partition("/")
-        return {"owner": owner, "name": name}
-
     def remote_of(self, pull: PullRequest) -> str | None:
         """The one that has its branch. After a rename, a remote still has the repository's old name."""
         slug = self.slug if pull.head_repository == pull.repository else pull.head_repository

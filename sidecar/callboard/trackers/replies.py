@@ -1,14 +1,16 @@
 """What GitHub's and Linear's GraphQL replies have in common. Nothing in one is taken on trust."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from callboard.core.text import one_line, readable, shortened
 from callboard.errors import Refusal
 from callboard.trackers.cached_list import Batch, HasUrl
+from callboard.trackers.tickets import Ticket, TicketComment, WholeTicket
 
 BODY_LIMIT = 70_000
 COMMENTS = 20
@@ -27,8 +29,16 @@ class Named(Node):
     name: str
 
 
-class Author(Node):
-    login: str
+class Author(Named):
+    name: str = field(name="login")
+
+
+class Comment(Node):
+    body: str
+    created_at: datetime
+    # GitHub names its writer by the first, and Linear by the second.
+    author: Author | None = None
+    user: Named | None = None
 
 
 class PageInfo(Node):
@@ -91,8 +101,20 @@ def batch_of(
     return batch
 
 
-def body_text(text: str | None) -> str:
-    return readable(shortened(text or "", BODY_LIMIT))
+def name_of(named: Named | None) -> str:
+    return one_line(named.name, 80) if named else ""
+
+
+def whole_ticket(ticket: Ticket, body: str | None, comments: list[Comment]) -> WholeTicket:
+    quoted = [
+        TicketComment(author=name_of(each.author or each.user), at=each.created_at, text=_text(each.body))
+        for each in comments
+    ]
+    return WholeTicket(**structs.asdict(ticket), body=_text(body or ""), comments=quoted)
+
+
+def _text(body: str) -> str:
+    return readable(shortened(body, BODY_LIMIT))
 
 
 def _unreadable(tracker: str, error: Exception) -> Refusal:

@@ -19,7 +19,7 @@ from callboard.sessions.windows import Windows
 from callboard.store.database import Store
 from callboard.system.home import Home
 from callboard.trackers import github_issues, github_pulls, github_runs, remotes
-from callboard.trackers.cached_list import CachedList
+from callboard.trackers.cached_list import Batch, CachedList, Env
 from callboard.trackers.gh import Gh
 from callboard.trackers.linear import Linear
 from callboard.trackers.merging import Merges
@@ -30,8 +30,6 @@ from callboard.trackers.session_pulls import SessionPulls, Timeline
 from callboard.trackers.tickets import Ticket, WholeTicket
 
 MOST_WHOLE_TICKETS = 50
-
-Env = dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +60,7 @@ class Trackers(Part):
         self._announcing: asyncio.Handle | None = None
         Polling(sessions, windows, self._read_for)
         sessions.listen(Prepared, self._save_environment)
-        sessions.listen(Removed, self._forget_environment)
+        sessions.listen(Removed, lambda event: self._environments.pop(event.session.id, None))
 
     def is_needed(self) -> bool:
         return bool(self.merges.waiting)
@@ -112,13 +110,21 @@ class Trackers(Part):
     # What is known
 
     def pulls(self, repository: Repository) -> CachedList[PullRequest]:
-        return self._cache("pulls", repository, functools.partial(self._update_sessions, repository))
+        update_sessions = functools.partial(self._update_sessions, repository)
+        new = CachedList(lambda env: github_pulls.read_pulls(Gh(repository, env)), update_sessions)
+        return self._caches.setdefault(("pulls", repository), new)
 
     def runs(self, repository: Repository) -> CachedList[WorkflowRun]:
-        return self._cache("runs", repository, self.tell)
+        new = CachedList(lambda env: github_runs.read_runs(Gh(repository, env)), self.tell)
+        return self._caches.setdefault(("runs", repository), new)
 
     def tickets(self, origin: TicketOrigin) -> CachedList[Ticket]:
-        return self._cache("tickets", origin, self.tell)
+        async def read(env: Env) -> Batch[Ticket]:
+            if isinstance(origin, Team):
+                return await self.linear.read_tickets(origin.key)
+            return await github_issues.read_tickets(Gh(origin, env))
+
+        return self._caches.setdefault(("tickets", origin), CachedList(read, self.tell))
 
     def current_names(self) -> dict[TicketOrigin, str]:
         """Each repository's `owner/repo`, as the addresses of its pull requests and tickets have it."""
@@ -128,35 +134,19 @@ class Trackers(Part):
             if cache.items and isinstance(origin, Repository)
         }
 
-    # Reading
-
-    async def read_pulls(self, repository: Repository, env: Env, *, early: bool = False) -> None:
-        read = functools.partial(github_pulls.read_pulls, Gh(repository.host, env), repository)
-        await self.pulls(repository).refresh(read, early=early)
-
-    async def read_runs(self, repository: Repository, env: Env, *, early: bool = False) -> None:
-        read = functools.partial(github_runs.read_runs, Gh(repository.host, env), repository)
-        await self.runs(repository).refresh(read, early=early)
-
-    async def read_tickets(self, origin: TicketOrigin, env: Env, *, early: bool = False) -> None:
-        if isinstance(origin, Team):
-            read = functools.partial(self.linear.read_tickets, origin.key)
-        else:
-            read = functools.partial(github_issues.read_tickets, Gh(origin.host, env), origin)
-        await self.tickets(origin).refresh(read, early=early)
-
     async def whole_ticket(self, origin: TicketOrigin, ticket: str, env: Env) -> CachedList[WholeTicket]:
-        """It holds the ticket, or this is refused."""
-        cache = self._whole_tickets[origin, ticket] = self._whole_tickets.pop(
-            (origin, ticket), CachedList(lambda: None)
-        )
-        if len(self._whole_tickets) > MOST_WHOLE_TICKETS:
-            del self._whole_tickets[next(iter(self._whole_tickets))]
-        if isinstance(origin, Team):
-            read = functools.partial(self.linear.read_ticket, ticket)
-        else:
-            read = functools.partial(github_issues.read_ticket, Gh(origin.host, env), origin, int(ticket))
-        await cache.refresh(read, early=not cache.items)
+        """A list that holds just this ticket. It refuses if the ticket was never read, and can't be now."""
+
+        async def read(env: Env) -> Batch[WholeTicket]:
+            if isinstance(origin, Team):
+                return await self.linear.read_ticket(ticket)
+            return await github_issues.read_ticket(Gh(origin, env), int(ticket))
+
+        recent = self._whole_tickets
+        cache = recent[origin, ticket] = recent.pop((origin, ticket), CachedList(read, lambda: None))
+        if len(recent) > MOST_WHOLE_TICKETS:
+            del recent[next(iter(recent))]
+        await cache.refresh(env, early=not cache.items)
         if cache.problem and not cache.items:
             raise Refusal(cache.problem.code, str(cache.problem))
         return cache
@@ -181,9 +171,6 @@ class Trackers(Part):
         for listener in list(self.listeners.values()):
             guarded(listener)
 
-    def _cache(self, kind: str, origin: TicketOrigin, on_change: Callable[[], None]) -> CachedList[Any]:
-        return self._caches.setdefault((kind, origin), CachedList(on_change))
-
     # Sessions
 
     def _update_sessions(self, repository: Repository) -> None:
@@ -204,13 +191,10 @@ class Trackers(Part):
         if isinstance(repository, Refusal):
             return 0
         if (due_in := self.pulls(repository).due_in) <= 0:
-            await self.read_pulls(repository, env)
+            await self.pulls(repository).refresh(env)
         return due_in
 
     def _save_environment(self, event: Prepared) -> None:
         record = event.session.record
         if record.launch.by_person and not record.launch.clean_env:
             self._environments[record.id] = event.env
-
-    def _forget_environment(self, event: Removed) -> None:
-        self._environments.pop(event.session.id, None)

@@ -24,7 +24,7 @@ from callboard.core.role import Limit, Role
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
 from callboard.errors import Refusal
-from callboard.history.handoff import Recap, first_prompt
+from callboard.history.handoff import recap_of
 from callboard.lead.preview import Preview
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
@@ -90,11 +90,6 @@ async def fork(call: Call, params: ForkParams) -> OneSession:
     row = call.board.row(await to_its_end(starts))
     land(call, row, None, None)
     return OneSession(session=row)
-
-
-# Of the latest entries of each kind, how many are looked at.
-MESSAGES = 60
-EDITS = 500
 
 
 class HandoffParams(starting.Launching, kw_only=True):
@@ -172,18 +167,8 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
 
 async def _recap(call: Call, origin: Origin, conversation: Conversation, task: str | None) -> str:
     history = call.parts.history
-    first = await history.entries(conversation, filters=["you"], after="", limit=1)
-    latest = await history.entries(conversation, filters=["you", "messages"], limit=MESSAGES)
-    edits = await history.entries(conversation, filters=["files"], limit=EDITS)
-    saved = await history.indexed(conversation.id, conversation.harness, is_whole=True)
-    live = origin.session.state.facts.checklist if origin.session else []
-    facts = Recap(
-        label=call.board.settings.catalogue.get(conversation.harness).label,
-        conversation=conversation,
-        first=first.entries[0] if first.entries else None,
-        latest=latest,
-        edits=edits.entries,
-        work=await history.work(conversation),
-        checklist=live or (saved.notes.checklist if saved else []),
-    )
-    return first_prompt(facts, task)
+    if not (indexed := await history.indexed(conversation.id, conversation.harness, is_whole=True)):
+        raise Refusal("no_conversation", "Its transcript has just been deleted, so there is no recap.")
+    label = call.board.settings.catalogue.get(conversation.harness).label
+    checklist = origin.session.state.facts.checklist if origin.session else []
+    return await history.query(recap_of, indexed, label, checklist, task)

@@ -55,8 +55,8 @@ async def prs_list(call: Call, params: Listing) -> PullList:
         for repository, folder in (await trackers.repositories(project, env, cached=params.cached)).items()
     ]
     due = {each for _, each, _ in found if isinstance(each, Repository) and not params.cached}
-    reads = (trackers.read_pulls, trackers.read_runs)
-    await asyncio.gather(*(read(each, env, early=params.refresh) for read in reads for each in due))
+    lists = (trackers.pulls, trackers.runs)
+    await asyncio.gather(*(of(each).refresh(env, early=params.refresh) for of in lists for each in due))
     return PullList(repositories=[_listed(call, *each) for each in found])
 
 
@@ -110,8 +110,8 @@ async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
         raise Refusal("bad_params", "--head takes a commit's id, or at least its first seven digits.")
     _, repository, number, _ = await _find(call, params, params.pull_request)
     order = MergeOptions(params.head, params.base, params.verdict, params.method, params.bypass)
-    gh = Gh(repository.host, params.env)
-    merged = await to_its_end(call.parts.trackers.merges.merge(repository, number, order, gh))
+    gh = Gh(repository, params.env)
+    merged = await to_its_end(call.parts.trackers.merges.merge(gh, number, order))
     return MergeOutcome(merged=merged is not None, number=number)
 
 
@@ -156,9 +156,7 @@ async def prs_fix(call: Call, params: FixParams) -> OneSession:
 async def _assignment(call: Call, params: FixParams) -> FixAssignment:
     project, repository, number, folder = await _find(call, params, params.pull_request)
     shared.require_may_start(call, project, params.harness)
-    pull = await github_pulls.read_pull(
-        Gh(repository.host, shared.environment(call, params)), repository, number
-    )
+    pull = await github_pulls.read_pull(Gh(repository, shared.environment(call, params)), number)
     await call.parts.trackers.update_pull(repository, pull)
     if "fix" not in pull.actions:
         raise Refusal(

@@ -57,7 +57,7 @@ async def tickets_list(call: Call, params: Listing) -> TicketList:
         for source, folder in (await trackers.ticket_origins(project, env, cached=params.cached)).items()
     ]
     due = {each for _, each, _ in found if not isinstance(each, Refusal) and not params.cached}
-    await asyncio.gather(*(trackers.read_tickets(each, env, early=params.refresh) for each in due))
+    await asyncio.gather(*(trackers.tickets(each).refresh(env, early=params.refresh) for each in due))
     return TicketList(sources=[_listed(call, *each) for each in found])
 
 
