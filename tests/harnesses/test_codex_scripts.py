@@ -80,7 +80,7 @@ def test_the_choices_of_a_request_for_the_network():
   Press enter to confirm or esc to cancel"""
     screen = screen.split("\n")
     shown = rules.read(Catalogue({}).get("codex").spec, rules.View("", screen, screen.__getitem__)).dialog
-    content = approvals.complete(shown, [], screen, "/", 0)
+    content = approvals.complete(shown, [], "\n".join(screen), "/", 0)
     assert content.text == 'Approve network access to "example.com": Not on the list'
     assert content.keys == {
         "allow": "1",

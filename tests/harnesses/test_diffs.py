@@ -5,7 +5,7 @@ import os
 import pytest
 
 from callboard.harnesses import diffs
-from callboard.harnesses.codex import patches
+from callboard.harnesses.codex import approvals
 
 LARGE = b"line\n" * 60_000
 
@@ -80,7 +80,7 @@ def test_a_link_to_the_sessions_own_folder_is_not_mentioned(tmp_path):
 )
 def test_a_replacement_says_how_far_it_goes(file, before, everywhere, summary, added):
     file.write_bytes(before)
-    change = diffs.replaced(file, {"old_string": "line\n", "new_string": "row\n"}, everywhere=everywhere)
+    change = diffs.replaced(file, {"old_string": "line\n", "new_string": "row\n", "all": everywhere}, "all")
     assert (change.summary, change.diff.count("\n+row")) == (summary, added)
 
 
@@ -91,7 +91,7 @@ def test_a_harnesses_own_diff_shows_line_endings_only_where_they_differ():
 
 def test_a_patch_is_described_as_the_files_were_when_its_dialog_opened(file):
     patch = "*** Add File: a.txt\n+new"
-    asked = patches.described(patch, (), str(file.parent), 1)
+    asked = approvals.described(patch, (), str(file.parent), 1)
     file.write_text("new\n")
-    assert patches.described(patch, (), str(file.parent), 1) == asked == ("Edit a.txt", patch)
-    assert patches.described(patch, (), str(file.parent), 2).summary.startswith("Overwrite")
+    assert approvals.described(patch, (), str(file.parent), 1) == asked == ("Edit a.txt", patch)
+    assert approvals.described(patch, (), str(file.parent), 2).summary.startswith("Overwrite")

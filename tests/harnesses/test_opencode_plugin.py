@@ -9,7 +9,7 @@ import pytest
 
 from callboard.core.role import Role
 from callboard.harnesses.base import Launch
-from callboard.harnesses.opencode import installing
+from callboard.harnesses.opencode import launching
 from callboard.system.home import Home
 from support import agents, releases, work
 from support.board import eventually, stalled
@@ -114,7 +114,7 @@ def launch(tmp_path, monkeypatch):
 def test_a_child_session_starts_from_the_users_file_and_not_from_our_copy(tmp_path, launch):
     own = {"tui": {"plugin": ["theirs"]}, "attention": {"sounds": {"done": "ding.wav"}}}
     (tmp_path / "tui.json").write_text(json.dumps(own))
-    assert installing.add_plugin(launch, str(tmp_path)) and installing.add_plugin(launch, str(tmp_path))
+    assert launching.add_plugin(launch, str(tmp_path)) and launching.add_plugin(launch, str(tmp_path))
     copy = json.loads((tmp_path / launch.env["OPENCODE_TUI_CONFIG"]).read_text())
     assert copy["plugin"][1:] == ["theirs"]
     assert copy["attention"] == {"sounds": {"done": str(tmp_path / "ding.wav")}}
@@ -123,7 +123,7 @@ def test_a_child_session_starts_from_the_users_file_and_not_from_our_copy(tmp_pa
 @pytest.mark.parametrize("text", ['{"scroll_speed": {env:SPEED}}', '{"plugin": 7}'])
 def test_a_file_that_we_cannot_copy_stays_in_force(tmp_path, launch, text):
     (tmp_path / "tui.json").write_text(text)
-    assert not installing.add_plugin(launch, str(tmp_path))
+    assert not launching.add_plugin(launch, str(tmp_path))
     assert launch.env == {"OPENCODE_TUI_CONFIG": "tui.json"}
 
 

@@ -1,4 +1,4 @@
-"""The one interface between a harness and the rest. As it stands, it runs a harness from its rules alone."""
+"""The interface between a harness and the rest. The base driver runs a harness from its rules alone."""
 
 import asyncio
 import hashlib
@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import FREE_TEXT, AskContent, AskRequested, Looked, Reported
+from callboard.core.evidence import FREE_TEXT, AskContent, AskRequested, Learned, Looked, Reported
 from callboard.core.role import Role
 from callboard.core.status_report import Report
 from callboard.harnesses import flags, pointing, rules
@@ -27,11 +27,13 @@ from callboard.system.home import Home
 MCP_NAME = "callboard"
 # In a session's memo, with a conversation's id: what its transcript says that this run has spent there.
 COST_IN = "cost_in:"
+# Clears the card of what the conversation before had put there.
+NEW_CONVERSATION = Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
 
 
 @dataclass(slots=True)
 class Launch:
-    """A start in the making. The command line is the executable, `ours`, and then the user's `args`."""
+    """A start that a driver may add to. The command line is the executable, `ours`, and the user's `args`."""
 
     home: Home
     args: list[str]
@@ -40,10 +42,6 @@ class Launch:
     resuming: str | None
     role: Role
     ours: list[str] = field(default_factory=list)
-
-    @property
-    def role_prompt(self) -> str:
-        return Path(self.role.prompt_file).read_text("utf-8") if self.role.prompt_file else ""
 
     @property
     def mcp_command(self) -> list[str]:
@@ -73,13 +71,13 @@ def role_file(home: Home, text: str, suffix: str) -> Path:
 class Driver:
     """One for each session. It may be made anew at any time, so what must last goes to `session.remember`."""
 
-    # It reports through hooks or events when we launch it, so their silence is worth a warning.
+    # The program reports through hooks or events when we launch it, so their silence is worth a warning.
     reports_details: ClassVar[bool] = False
     # A person's shell: it has their rights, and other harnesses may be run in it.
     is_shell: ClassVar[bool] = False
     # The parts of a role that its `launch` carries out. The model and the mode are in its rules.
     takes: ClassVar[frozenset[Literal["prompt", "tools", "mcp"]]] = frozenset()
-    # Where it says that it runs, whoever started it.
+    # Where the program says that it runs, whoever started it.
     registry: ClassVar[Registry | None] = None
     # Adds the instruction files that it loads, in their order, and those that it passes over.
     instructions: ClassVar[Callable[[Listing], None] | None] = None
@@ -87,7 +85,7 @@ class Driver:
     instruction_names: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, spec: Spec, session: SessionHandle) -> None:
-        self.spec, self.session = spec, session
+        self.spec, self.session, self.state = spec, session, session.record.state
 
     @classmethod
     def command(cls, spec: Spec, env: dict[str, str]) -> list[str]:
@@ -149,17 +147,16 @@ class Driver:
         For a dialog, the caller has just checked that it is on screen, and holds everyone else's keys. The
         answer is confirmed when the ask closes. Returns any text that must follow as a prompt.
         """
-        content = self.session.record.state.look.dialog if ask.origin == "screen" else None
-        content = content or ask.content
+        content = (self.state.look.dialog if ask.origin == "screen" else None) or ask.content
         if content.pointer:
             await pointing.pick(self.session, ask, answer.choice)
             return answer.text or None
         picked = answer.picked or FREE_TEXT
         if answer.text and picked in content.text_keys:
-            await self.press(content.text_keys[picked])
+            await self.session.press(content.text_keys[picked])
             await self.submit(answer.text)
             return None
-        await self.press(content.keys[picked])
+        await self.session.press(content.keys[picked])
         return answer.text or None
 
     def prompt_keys(self, text: str) -> PromptKeys:
@@ -171,7 +168,7 @@ class Driver:
         return PromptKeys(paste=f"{text} " if ending and re.search(ending, text) else text)
 
     def folder_for_images(self) -> Path | None:
-        """One that it may read, if its tools refuse a file in our state folder."""
+        """A folder that the agent may read, if its tools refuse a file in our state folder."""
         return None
 
     def as_bound(self, keys: str, /) -> str:
@@ -180,10 +177,7 @@ class Driver:
 
     async def interrupt(self) -> None:
         """End the turn."""
-        await self.press(self.spec.interrupt)
-
-    async def press(self, keys: str) -> None:
-        await self.session.press(keys)
+        await self.session.press(self.spec.interrupt)
 
     async def submit(self, text: str) -> None:
         await self.session.keyboard.enter(text)

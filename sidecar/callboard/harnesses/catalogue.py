@@ -45,7 +45,7 @@ class Harness:
 
     def lasting_args(self, args: list[str], cwd: str) -> list[str]:
         """The user's flags again, less an opening prompt and those that chose a conversation."""
-        spec, kept = self.spec, list[str]()
+        spec, lasting = self.spec, list[str]()
         flag, has_value = "", False
         for arg in args:
             if arg.startswith("-"):
@@ -56,8 +56,8 @@ class Harness:
                 drop, has_value = flag in spec.conversation_flags, flag in spec.list_flags
             else:
                 drop = bool(spec.resume) and not os.path.exists(Path(cwd, arg))  # noqa: PTH110  (never raises)
-            kept += [] if drop else [arg]
-        return kept
+            lasting += [] if drop else [arg]
+        return lasting
 
     def resuming(self, conversation: str | None) -> list[str]:
         """No arguments, if they would have to name a conversation and there is none."""
@@ -95,10 +95,8 @@ def _built_in() -> dict[str, tuple[dict[str, Any], type[Driver]]]:
     found = {}
     for path in sorted(Path(__file__).parent.glob("*/harness.toml")):
         module = importlib.import_module(f"{__package__}.{path.parent.name}")
-        found[path.parent.name] = (
-            tomllib.loads(path.read_text("utf-8")),
-            getattr(module, "DRIVER", Driver),
-        )
+        table = tomllib.loads(path.read_text("utf-8"))
+        found[path.parent.name] = (table, getattr(module, "DRIVER", Driver))
     return found
 
 
@@ -111,9 +109,8 @@ class Catalogue:
             try:
                 if not re.fullmatch(r"\w[\w-]*", name):
                     raise ValueError("A name has only letters, digits, - and _")
-                self.harnesses[name] = Harness(
-                    name, msgspec.convert(table | entries.get(name, {}), Spec), driver
-                )
+                spec = msgspec.convert(table | entries.get(name, {}), Spec)
+                self.harnesses[name] = Harness(name, spec, driver)
                 if not self.harnesses[name].command({}):
                     raise ValueError("The command is empty - at `$.command`")
             except (ValueError, msgspec.ValidationError) as error:

@@ -52,23 +52,21 @@ class Change(NamedTuple):
 
 
 def read(path: Path) -> File:
+    size = 0
     try:
         found = path.stat()
+        if not stat.S_ISREG(found.st_mode):
+            return File(path, oddity="not a plain file")
+        if (size := found.st_size) > LARGEST_FILE:
+            return File(path, size=size, oddity=f"over {LARGEST_FILE >> 10} KB")
+        with path.open("rb") as file:
+            content = file.read(LARGEST_FILE)
     except (FileNotFoundError, NotADirectoryError):
         return File(path, exists=False)
     except OSError:
-        return File(path, oddity="can't be read")
-    if not stat.S_ISREG(found.st_mode):
-        return File(path, oddity="not a plain file")
-    if found.st_size > LARGEST_FILE:
-        return File(path, size=found.st_size, oddity=f"over {LARGEST_FILE >> 10} KB")
-    try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_FILE)
-    except OSError:
-        return File(path, size=found.st_size, oddity="can't be read")
+        return File(path, size=size, oddity="can't be read")
     if b"\0" in content:
-        return File(path, size=found.st_size, oddity="binary")
+        return File(path, size=size, oddity="binary")
     try:
         return File(path, text=content.decode())
     except UnicodeDecodeError:
@@ -80,18 +78,19 @@ def in_folder(folder: str, path: str) -> Path:
     return Path(os.path.realpath(folder), path.replace("\0", "␀"))
 
 
-def written(path: Path, content: str, *, keeps_crlf: bool = False) -> Change:
-    """`keeps_crlf` is for a harness that gives the new content the line endings of the old."""
+def written(path: Path, content: str, *, retains_crlf: bool = False) -> Change:
+    """`retains_crlf` is for a harness that gives the new content the line endings of the old."""
     file = read(path)
     before = file.text or ""
-    if keeps_crlf and "\r\n" in before:
+    if retains_crlf and "\r\n" in before:
         content = re.sub(r"\r?\n", "\r\n", content)
     notes = [file.loss, *_unseen_changes(before, content)]
     return _change(file, file.summary("Overwrite" if file.exists else "Write", *notes), before, content)
 
 
-def replaced(path: Path, given: dict[str, Any], *, everywhere: bool) -> Change:
+def replaced(path: Path, given: dict[str, Any], everywhere_field: str) -> Change:
     """`given` has an `old_string` and a `new_string`, which match whatever the file's line endings are."""
+    everywhere = bool(given.get(everywhere_field))
     old, new = (_with_lf(str(given.get(name, ""))) for name in ("old_string", "new_string"))
     if not old:
         return written(path, new)

@@ -1,11 +1,12 @@
 """A harness that runs one turn with no terminal, with our MCP tools and none of its own."""
 
 import functools
-import importlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from callboard.harnesses import modules_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,4 @@ class Headless(Protocol):
 
 @functools.cache
 def drivers() -> dict[str, type[Headless]]:
-    """By harness."""
-    names = sorted(path.parent.name for path in Path(__file__).parent.glob("*/headless.py"))
-    return {name: importlib.import_module(f"{__package__}.{name}.headless").HEADLESS for name in names}
+    return {harness: module.HEADLESS for harness, module in modules_named("headless").items()}

@@ -109,9 +109,6 @@ class Listing:
             for name in names:
                 self.add(folder / name, "project", below)
 
-    def is_on(self, variable: str) -> bool:
-        return self.env.get(variable, "").lower() in ("1", "true")
-
 
 def _fault(path: Path) -> str:
     try:

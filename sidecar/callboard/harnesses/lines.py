@@ -5,12 +5,11 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import msgspec
 import orjson
 
-from callboard.harnesses.js_json import Row, loads
+from callboard.harnesses.js_json import Row, object_in
 from callboard.system.files import read_at
 
 SLICE = 2 << 20
@@ -69,7 +68,7 @@ class Lines:
             mark.searched += len(chunk)
             self.size = self.size if chunk else mark.searched
             may_be_whole = chunk.rstrip().endswith(b"}") and self.size - mark.offset <= LONGEST_LINE
-            if mark.searched == self.size and may_be_whole and (row := record(self._long_line())):
+            if mark.searched == self.size and may_be_whole and (row := object_in(self._long_line())):
                 yield mark.offset, row
                 mark.offset = mark.searched
         mark.fingerprint = self._fingerprint()
@@ -88,38 +87,25 @@ class Lines:
         return _with_short_strings(line) if length > SLICE else line
 
     def _parse(self, line: bytes) -> Row | None:
-        if (row := record(line)) is not None or not line.strip():
+        if (row := object_in(line)) is not None or not line.strip():
             return row
         self._skip("lines that are torn or no JSON object")
         # After a crash, the next record is written straight after the torn one.
         start = 0
         for _ in range(_MOST_SALVAGES):
-            if (start := line.find(b'{"', start + 1)) < 0 or (row := record(line[start:])):
+            if (start := line.find(b'{"', start + 1)) < 0 or (row := object_in(line[start:])):
                 break
         return row
 
 
-def record(line: bytes) -> Row | None:
-    found: Any
-    try:
-        found = orjson.loads(line)
-    except ValueError:
-        try:
-            # It forgives a BOM, invalid UTF-8 and half a character.
-            found = loads(line)
-        except (ValueError, RecursionError):
-            return None
-    return found if isinstance(found, dict) else None
-
-
 def _with_short_strings(line: bytes) -> bytes:
     """Parsing needs several times the size of a line, and so long a line is mostly one image or output."""
-    pieces, kept_to = [], 0
+    pieces, copied_to = [], 0
     for string in _STRING.finditer(line):
         start, end = string.span()
         if end - start > 2 * STRING_END:
             head, tail = (_SAFE_CUT.search(line, at, end) for at in (start + STRING_END, end - STRING_END))
             if head and tail:
-                pieces += [line[kept_to : head.start()], orjson.dumps(GAP)[1:-1]]
-                kept_to = tail.start()
-    return b"".join([*pieces, line[kept_to:]])
+                pieces += [line[copied_to : head.start()], orjson.dumps(GAP)[1:-1]]
+                copied_to = tail.start()
+    return b"".join([*pieces, line[copied_to:]])

@@ -1,21 +1,30 @@
-"""Reads a numbered menu off a screen."""
+"""Reads numbered menus off a screen, for a rule's dialog and for one that no rule knows."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from callboard.core.evidence import AskContent
+from callboard.core.model import Choice
 
 POINTERS = "❯›>●→▶▸"
 _ITEM = re.compile(rf"(?P<lead>\s*(?P<pointer>[{POINTERS}])?\s*)(?P<number>[1-9])[.)]\s+(?P<label>\S.*)")
+# In a list that scrolls, arrows stand in the pointer's column, and the numbers go past 9.
+_SCROLLING_ITEM = re.compile(
+    rf"(?P<lead> *(?:(?P<pointer>[{POINTERS}]) +|[↑↓] +)?)(?P<number>[1-9]\d?)[.)] +(?P<label>\S.*)"
+)
 _FRAME = re.compile(r"^\s*[│┃]|[│┃]\s*$")
 _RULER = re.compile(r"[\s─━╌┄╭╮╰╯┌┐└┘▄▀]*")
 
 
 @dataclass(slots=True)
 class Item:
-    number: int
+    id: str
     label: str
     selected: bool
     # The lines under it: a description, or the rest of a label that wrapped.
     more: str = ""
+    row: int = 0
 
 
 def unframed(line: str) -> str:
@@ -34,16 +43,30 @@ def plain(text: str) -> str:
 
 def read_menu(text: str) -> list[Item]:
     """The last run of items that counts up from 1."""
-    items: list[Item] = []
+    runs = numbered_runs([unframed(line) for line in text.split("\n")])
+    return runs[-1] if runs else []
+
+
+def numbered_runs(lines: list[str], *, scrolls: bool = False) -> list[list[Item]]:
+    """The runs of items that count up. Only in a list that scrolls can one start past 1."""
+    runs: list[list[Item]] = []
     indent: int | None = None
-    for line in map(unframed, text.split("\n")):
-        found = _ITEM.fullmatch(line)
-        if found and int(found["number"]) in (1, len(items) + 1):
-            items = items if found["number"] != "1" else []
-            items.append(Item(int(found["number"]), found["label"], bool(found["pointer"])))
+    for row, line in enumerate(lines):
+        found = (_SCROLLING_ITEM if scrolls else _ITEM).fullmatch(line)
+        follows = found and runs and int(found["number"]) == int(runs[-1][-1].id) + 1
+        if found and (follows or scrolls or found["number"] == "1"):
+            runs += [] if follows else [[]]
+            runs[-1].append(Item(found["number"], found["label"], bool(found["pointer"]), row=row))
             indent = len(found["lead"])
         elif indent is not None and line.startswith(" " * (indent + 1)) and not _RULER.fullmatch(line):
-            items[-1].more = f"{items[-1].more} {line.strip()}".strip()
+            runs[-1][-1].more = f"{runs[-1][-1].more} {line.strip()}".strip()
         else:
             indent = None
-    return items
+    return runs
+
+
+def offer(content: AskContent, items: Iterable[Item]) -> None:
+    """Give an ask these items as its choices, to be picked by moving the pointer."""
+    for item in items:
+        content.choices.append(Choice(id=item.id, label=item.label, description=item.more))
+        content.pointer = item.id if item.selected else content.pointer

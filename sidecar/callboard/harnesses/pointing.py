@@ -1,7 +1,6 @@
 """Answers a list by its pointer: move one step, check the screen, and confirm only on the chosen item."""
 
 import asyncio
-from collections.abc import Callable
 
 from callboard.core.asks import OpenAsk, dialog_moved
 from callboard.core.evidence import AskContent, Confirming
@@ -56,18 +55,17 @@ async def _tick(session: SessionHandle, ask: OpenAsk, before: AskContent) -> Ask
 
 
 async def _press(session: SessionHandle, ask: OpenAsk, before: AskContent, key: str) -> AskContent:
-    def state(content: AskContent | None) -> object:
-        return content and (content.identity, content.pointer, content.ticked)
+    was = (before.identity, before.pointer, before.ticked)
+
+    def has_changed() -> bool:
+        now = session.record.state.look.dialog
+        return not now or (now.identity, now.pointer, now.ticked) != was
 
     await session.press(key)
-    await _wait(session, lambda: state(session.record.state.look.dialog) != state(before))
-    return _shown(session, ask)
-
-
-async def _wait(session: SessionHandle, has_changed: Callable[[], bool]) -> None:
     session.look()
     if not await session.until(has_changed, STEP_TIMEOUT):
         raise dialog_moved()
+    return _shown(session, ask)
 
 
 def _shown(session: SessionHandle, ask: OpenAsk) -> AskContent:
@@ -91,10 +89,7 @@ def _scrolled_by(before: AskContent, after: AskContent, step: int) -> int:
     upper, lower = (old, new) if step > 0 else (new, old)
     for count in range(1, len(upper)):
         overlap = upper[count:]
-        if (
-            overlap == lower[: len(overlap)]
-            and len(lower) > len(overlap)
-            and not set(upper[:count]) & set(lower)
-        ):
+        goes_on = overlap == lower[: len(overlap)] and len(lower) > len(overlap)
+        if goes_on and set(upper[:count]).isdisjoint(lower):
             return count * step
     raise dialog_moved()

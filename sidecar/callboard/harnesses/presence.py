@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+Activity = Literal["idle", "working", "asks"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sighting:
@@ -14,7 +16,7 @@ class Sighting:
     file: Path
     pid: int | None = None
     cwd: str = ""
-    state: Literal["idle", "working", "asks"] | None = None
+    state: Activity | None = None
     # What it asks for, in its own words.
     waits_for: str = ""
     state_since: float = 0

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from callboard.core.model import Choice, Question
+from callboard.harnesses.js_json import Row
 
 
 class Option(msgspec.Struct):
@@ -35,3 +36,11 @@ def numbered(all_asked: Sequence[Asked]) -> list[Question]:
         )
         for number, asked in enumerate(all_asked, 1)
     ]
+
+
+def questions_in(arguments: Row, shape: type[Asked] = Asked) -> list[Question]:
+    """None at all, if the arguments have another shape."""
+    try:
+        return numbered([msgspec.convert(each, shape) for each in arguments["questions"]])
+    except (KeyError, TypeError, msgspec.ValidationError):
+        return []

@@ -6,7 +6,6 @@ Everything here blocks.
 
 import contextlib
 import functools
-import importlib
 import os
 import re
 import stat
@@ -14,7 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from callboard.harnesses import compressed
+from callboard.harnesses import compressed, modules_named
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.lines import SLICE, Lines
 from callboard.harnesses.step_writer import StepWriter
@@ -30,19 +29,19 @@ class Transcript(NamedTuple):
 
     path: str
     member: str
-    # It is another whenever there may be more to read.
+    # The stamp changes whenever there may be more to read.
     stamp: str
     size: int
     changed_at: float
 
 
 class Reader(StepWriter):
-    """Made anew for each read."""
+    """Reads one slice of a transcript. The next read has a new reader, which goes on from the notes."""
 
     # Inside an account's folder: the folders to search, and the paths of what to read.
     folders: ClassVar[tuple[str, ...]] = ()
     pattern: ClassVar[re.Pattern[str]]
-    # `open_in` is the whole truth, so a title that fits proves nothing.
+    # `open_in` knows of every open conversation, so none is to be guessed from a matching title.
     lists_open: ClassVar[bool] = False
 
     def __init__(self, transcript: Transcript, notes: Notes) -> None:
@@ -63,12 +62,10 @@ class Reader(StepWriter):
     def transcripts_in(cls, path: str) -> list[Transcript]:
         """Raises OSError."""
         found = os.stat(path)  # noqa: PTH116  (a Path costs more than the call, for each of thousands)
+        if not stat.S_ISREG(found.st_mode):
+            return []
         stamp = f"{found.st_ino} {found.st_size} {found.st_ctime_ns}"
-        return (
-            [Transcript(path, "", stamp, found.st_size, found.st_mtime)]
-            if stat.S_ISREG(found.st_mode)
-            else []
-        )
+        return [Transcript(path, "", stamp, found.st_size, found.st_mtime)]
 
     @classmethod
     def open_in(cls, folder: Path, pid: int) -> str | None:
@@ -147,6 +144,4 @@ def opened(path: str) -> Iterator[int]:
 
 @functools.cache
 def readers() -> dict[str, type[Reader]]:
-    """By harness."""
-    names = sorted(path.parent.name for path in Path(__file__).parent.glob("*/reader.py"))
-    return {name: importlib.import_module(f"{__package__}.{name}.reader").READER for name in names}
+    return {harness: module.READER for harness, module in modules_named("reader").items()}

@@ -18,8 +18,9 @@ _CLOCK = re.compile(
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
-def limit(message: str) -> AskContent:
-    return AskContent(kind="limit", text=message, resets_at=reset_time(message))
+def failure(message: str, *, is_limit: bool) -> AskContent:
+    resets_at = reset_time(message) if is_limit else None
+    return AskContent(kind="limit" if is_limit else "failure", text=message, resets_at=resets_at)
 
 
 def reset_time(message: str, now: datetime | None = None) -> datetime | None:

@@ -107,7 +107,7 @@ def _failure(spec: Spec, lines: list[str], matched: list[str]) -> AskContent | N
         if found := find(rule, lines):
             matched.append(f"failure[{number}]")
             text = " ".join(plain(found.group("text") or found.match[0]).split())
-            return resets.limit(text) if rule.kind == "limit" else AskContent(kind=rule.kind, text=text)
+            return resets.failure(text, is_limit=rule.kind == "limit")
     return None
 
 
@@ -115,13 +115,13 @@ def _dialog(spec: Spec, lines: list[str], box: Found | None, matched: list[str])
     for number, rule in enumerate(spec.dialog):
         # Above a live input box, it is only a quotation or a leftover. The rows below are quick to search.
         found = find(rule, lines) if not box or find(rule, lines[box.top :]) else None
-        if found and not (box and box.top > found.top) and (content := _need(rule, found)):
+        if found and not (box and box.top > found.top) and (content := _content(rule, found)):
             matched.append(f"dialog[{number}]")
             return content
     return None
 
 
-def _need(rule: DialogRule, found: Found) -> AskContent | None:
+def _content(rule: DialogRule, found: Found) -> AskContent | None:
     content = AskContent(
         kind=rule.kind,
         text=rule.text or " ".join(plain(found.group("text") or found.match[0]).split()),
@@ -130,9 +130,10 @@ def _need(rule: DialogRule, found: Found) -> AskContent | None:
     )
     own = [choice for choice in rule.choices if choice.match is None]
     if not own:
-        menu = read_menu(found.group("menu") or found.match.string[found.match.end() :])
+        text = found.group("menu") or found.match.string[found.match.end() :]
+        menu = read_menu(text)
         if len(menu) < 2 and (rule.choices or rule.other):
-            return _with_unnumbered_list(content, rule, found)
+            return _with_unnumbered_list(content, rule, text)
         for item in menu:
             _add_item(content, rule, item)
     for choice in own:
@@ -140,30 +141,28 @@ def _need(rule: DialogRule, found: Found) -> AskContent | None:
     return content
 
 
-def _with_unnumbered_list(content: AskContent, rule: DialogRule, found: Found) -> AskContent | None:
-    listed = lists.read((found.group("menu") or found.match.string[found.match.end() :]).split("\n"))
+def _with_unnumbered_list(content: AskContent, rule: DialogRule, text: str) -> AskContent | None:
+    listed = lists.read(text.split("\n"))
     if not listed or len(listed.choices) < 2 or listed.multi_select:
         return None
     for item in listed.choices:
-        _add_item(content, rule, Item(int(item.id), item.label, selected=False, more=item.description))
-        content.pointer = (
-            content.choices[-1].id if item.id == listed.pointer and content.choices else content.pointer
-        )
+        _add_item(content, rule, Item(item.id, item.label, selected=False, more=item.description))
+        if item.id == listed.pointer and content.choices:
+            content.pointer = content.choices[-1].id
     # A text field would need keys of its own.
     return content if len(content.choices) == len(listed.choices) else None
 
 
 def _add_item(content: AskContent, rule: DialogRule, item: Item) -> None:
-    digit = str(item.number)
+    digit = item.id
     # Only a question's items have descriptions. Elsewhere a second line is a label that wrapped.
     is_question = rule.kind == "question"
     label = item.label if is_question else f"{item.label} {item.more}".strip()
     if rule.other and re.search(rule.other, label):
         content.free_text, content.text_keys[FREE_TEXT] = True, digit + rule.confirm
         return
-    named = (
-        each for each in rule.choices if each.id not in content.keys and re.search(each.match or "", label)
-    )
+    unused = (each for each in rule.choices if each.id not in content.keys)
+    named = (each for each in unused if re.search(each.match or "", label))
     how = next(named, ChoiceRule(id=digit, match=""))
     choice = Choice(id=how.id, label=how.label or label, description=item.more if is_question else "")
     _add_choice(content, how, choice, digit=digit + rule.confirm)

@@ -5,10 +5,14 @@ import functools
 import json
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import psutil
 
 from callboard import config
+from callboard.system import trees
 
 Settings = dict[str, Any]
 
@@ -17,9 +21,29 @@ _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
+class Surroundings(NamedTuple):
+    """What a running harness goes by to find its settings, also where a shell started it."""
+
+    env: dict[str, str]
+    cwd: str
+    args: list[str]
+
+
+def surroundings(pid: int | None) -> Surroundings | None:
+    with contextlib.suppress(psutil.Error):
+        if pid:
+            process = psutil.Process(pid)
+            return Surroundings(trees.environment(process), process.cwd(), trees.command_line(process))
+    return None
+
+
+def is_on(env: Mapping[str, str], variable: str) -> bool:
+    return env.get(variable, "").lower() in ("1", "true")
+
+
 def read(*paths: Path) -> Settings:
     """Each over those before it. One that is missing or broken says nothing."""
-    return functools.reduce(merged, map(_read_one, paths), {})
+    return functools.reduce(merged, (each for each in map(read_any, paths) if isinstance(each, dict)), {})
 
 
 def read_any(path: Path) -> object:
@@ -28,10 +52,6 @@ def read_any(path: Path) -> object:
         text = config.read_text(path) if path.is_file() else ""
         return tomllib.loads(text) if path.suffix == ".toml" else _loads(text)
     return None
-
-
-def _read_one(path: Path) -> Settings:
-    return found if isinstance(found := read_any(path), dict) else {}
 
 
 def parse_json(text: str) -> Settings:

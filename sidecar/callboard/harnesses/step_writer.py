@@ -100,9 +100,8 @@ class StepWriter:
 
     def call(self, key: str, tool: str, text: str, kind: EntryKind = "tool") -> Step:
         """For an edit, `text` is the file."""
-        step = Step(
-            key, self.at, "tool", kind, text[:SUMMARY], string(tool), "pending", "", len(text) > SUMMARY
-        )
+        step = Step(key, self.at, "tool", kind, text[:SUMMARY], string(tool), "pending")
+        step.clipped = len(text) > SUMMARY
         if kind == "command":
             step.is_test = signs.runs_tests(step.text)
         elif kind == "edit":
@@ -118,7 +117,7 @@ class StepWriter:
         return step
 
     def change(self, step: Step, diff: str) -> None:
-        """Give an edit its diff, of which only the hunks are kept."""
+        """Give an edit its diff, of which only the hunks are stored."""
         hunks = diff if diff.startswith("@@") else diff[diff.find("\n@@") + 1 :]
         step.added, step.removed = hunks.count("\n+"), hunks.count("\n-")
         step.detail, step.clipped = hunks[:DIFF].rstrip("\n"), len(hunks) > DIFF
@@ -198,6 +197,12 @@ def text_of(content: object) -> str:
         return string(content)
     said = [part["text"] for part in content if "text" in part and not part.get("thought")]
     return "\n".join(filter(None, said))
+
+
+def tasks_in(items: list[Any], text_field: str) -> list[Task]:
+    """A checklist as a tool was given it, without any item that is no object."""
+    numbered = enumerate((item for item in items if isinstance(item, dict)), 1)
+    return [Task.of(number, item.get(text_field), item.get("status")) for number, item in numbered]
 
 
 def subject(given: dict[str, Any]) -> str:

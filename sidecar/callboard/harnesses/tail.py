@@ -5,7 +5,6 @@ and no thread for a session at rest.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from callboard.harnesses.js_json import Row, object_in
@@ -41,19 +40,10 @@ class Tail:
         return [row for row in map(object_in, whole[0].split(b"\n")) if row is not None]
 
 
-async def new_rows(session: SessionHandle, locate: Callable[[], Path | None]) -> AsyncIterator[list[Row]]:
-    """The file's rows as they are written, first those that it already has."""
-    tail: Tail | None = None
-    timeout = None
-    while True:
-        try:
-            async with asyncio.timeout(timeout):
-                await session.next_output()
-            timeout = LAG
-        except TimeoutError:
-            timeout = None
-        if (path := locate()) is None:
-            continue
-        tail = tail if tail and tail.path == path else Tail(path)
-        if tail.has_changed() and (rows := await asyncio.to_thread(tail.read)):
-            yield rows
+async def prints_within(session: SessionHandle, timeout: float | None) -> bool:
+    try:
+        async with asyncio.timeout(timeout):
+            await session.next_output()
+    except TimeoutError:
+        return False
+    return True

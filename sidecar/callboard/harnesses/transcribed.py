@@ -1,10 +1,8 @@
 """For a harness without hooks: its screen says that it asks, and its transcript says what in full."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Callable, Iterable
-from datetime import datetime
 
 from msgspec import UNSET, structs
 
@@ -12,10 +10,9 @@ from callboard.core.evidence import AskContent, Learned, Looked
 from callboard.core.text import squeezed
 from callboard.harnesses import rules
 from callboard.harnesses.base import Driver
-from callboard.harnesses.js_json import Row
 from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
-from callboard.harnesses.tail import LAG
+from callboard.harnesses.tail import LAG, prints_within
 
 # Seconds that a dialog has in which to show the effect of a key.
 STEP_TIMEOUT = 8
@@ -24,6 +21,8 @@ PAGE_PAUSE = 0.4
 LOOK_PAUSE = 0.06
 # Seconds that a stalled program has in which to erase a dialog that its transcript says is over.
 ERASE_TIMEOUT = 20
+# Seconds for which the end of a turn waits for the transcript to say how it ended.
+ENDING_TIMEOUT = 2
 NOT_WHOLE = "[This is not all of it. See the rest in the terminal.]"
 
 
@@ -40,6 +39,10 @@ class Transcribed(Driver):
         self._completed = ""
         self._incomplete_since: float | None = None
 
+    @property
+    def screen(self) -> str:
+        return "\n".join(self.lines)
+
     async def catch_up(self) -> None:
         """Take in what is new in the transcript, reading it in a thread."""
         raise NotImplementedError
@@ -48,8 +51,8 @@ class Transcribed(Driver):
         """A dialog with what the screen leaves out, or None if the transcript doesn't have that."""
         raise NotImplementedError
 
-    def make_do(self, shown: AskContent) -> AskContent:
-        """A dialog that could not be completed."""
+    def from_screen_alone(self, shown: AskContent) -> AskContent:
+        """What to ask if the transcript never gives the details of this dialog."""
         return shown
 
     def expects_more(self) -> bool:
@@ -59,6 +62,10 @@ class Transcribed(Driver):
     def conclude(self) -> None:
         """Act on a transcript and a screen that have both just been read."""
 
+    def can_conclude(self, ended_at: float, *, knows_outcome: bool) -> bool:
+        """Whether a turn that seemed to end at that time has waited enough for the transcript."""
+        return self.read_at >= ended_at + (0 if knows_outcome else ENDING_TIMEOUT)
+
     async def follow(self) -> None:
         self.session.look()
         printed = True
@@ -66,7 +73,7 @@ class Transcribed(Driver):
             began = time.time()
             await self.catch_up()
             first, self.read_at = not self.read_at, began
-            if not self.session.record.state.exited and (first or self._awaits_transcript() or self._shown):
+            if not self.state.exited and (first or self._awaits_transcript() or self._shown):
                 self.session.look()
                 # A look counts as output, and ours must not wake us.
                 await self.session.next_output()
@@ -74,15 +81,11 @@ class Transcribed(Driver):
                 await asyncio.sleep(0)
             self.conclude()
             waits = printed or self._awaits_transcript()
-            printed = False
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(LAG / 2 if waits else None):
-                    await self.session.next_output()
-                printed = True
+            printed = await prints_within(self.session, LAG / 2 if waits else None)
 
     def _awaits_transcript(self) -> bool:
-        held_back = self._shown is not None and self.session.record.state.look.dialog is None
-        return held_back or self.expects_more()
+        is_incomplete = self._shown is not None and self.state.look.dialog is None
+        return is_incomplete or self.expects_more()
 
     def read(self, view: rules.View) -> Looked:
         self.lines = view.lines
@@ -96,9 +99,9 @@ class Transcribed(Driver):
             since = since or time.time()
             self._incomplete_since = since
             if self.read_at > since + LAG:
-                look.dialog = self.make_do(shown)
+                look.dialog = self.from_screen_alone(shown)
             elif not self.read_at:
-                look.dialog = self.session.record.state.look.dialog
+                look.dialog = self.state.look.dialog
             look.holds_dialog = look.dialog is None
         return look
 
@@ -142,10 +145,3 @@ def whole_of(part: str, texts: Iterable[str]) -> str | None:
     fitting = {text for text in texts if part and part in squeezed(text)}
     fitting = {text for text in fitting if squeezed(text) == part} or fitting
     return fitting.pop() if len(fitting) == 1 else None
-
-
-def time_of(row: Row) -> float:
-    try:
-        return datetime.fromisoformat(row["timestamp"]).timestamp()
-    except (KeyError, TypeError, ValueError):
-        return 0

@@ -1,12 +1,11 @@
 """Which version of a harness an executable is, found out once for each file."""
 
 import asyncio
-import contextlib
 import functools
-import json
 import re
 from pathlib import Path
 
+from callboard.harnesses.js_json import bytes_at, object_in
 from callboard.harnesses.spec import Spec
 from callboard.system import programs
 from callboard.system.shells import BASICS
@@ -25,10 +24,9 @@ def _look_up(executable: str, package: str | None, env: tuple[tuple[str, str], .
     # Its manifest answers at once, where the program may take seconds.
     # On Windows, npm's shim is no link, and stands beside node_modules.
     for folder in (*path.parents[:3], path.parent / "node_modules" / (package or "")):
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-            manifest = json.loads((folder / "package.json").read_bytes())
-            if manifest["name"] == package:
-                return str(manifest["version"])
+        match object_in(bytes_at(folder / "package.json")):
+            case {"name": name, "version": version} if name == package:
+                return str(version)
     try:
         return _ask(executable, path.stat().st_mtime_ns, env)
     except OSError:

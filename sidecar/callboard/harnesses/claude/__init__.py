@@ -3,51 +3,36 @@
 import asyncio
 import json
 import time
-from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec import UNSET
 
+from callboard.core import evidence as ev
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import (
-    AskContent,
-    AskRequested,
-    AskWithdrawn,
-    Failed,
-    Learned,
-    Looked,
-    Signalled,
-    Tick,
-)
+from callboard.core.evidence import AskContent, Learned, Looked
 from callboard.core.model import Background
 from callboard.core.role import MODES
 from callboard.core.status_report import Report
-from callboard.harnesses import lists, pointing, resets
-from callboard.harnesses.base import Driver, Launch, PromptKeys
+from callboard.harnesses import flags, lists, pointing, resets, settings
+from callboard.harnesses.base import NEW_CONVERSATION, Driver, Launch, PromptKeys
 from callboard.harnesses.claude import (
-    checklist,
     instructions,
     launching,
-    menus,
     permissions,
-    placeholders,
-    preferences,
     presence,
-    prompts,
-    repeats,
+    records,
+    screen,
+    transcript,
 )
+from callboard.harnesses.claude.keys import Keymap
 from callboard.harnesses.claude.payload import Payload, Status, parse
-from callboard.harnesses.claude.silence import SilenceWatcher
-from callboard.harnesses.js_json import Row
 from callboard.harnesses.rules import View
 from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.steps import Window
-from callboard.harnesses.tail import new_rows
 
-_USAGE = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 # In seconds.
 MODE_TIMEOUT = 1
 # A list says this after text was typed at it, until its pointer is moved.
@@ -63,7 +48,6 @@ class Claude(Driver):
 
     def __init__(self, spec: Spec, session: SessionHandle) -> None:
         super().__init__(spec, session)
-        self._silence = SilenceWatcher(session)
         self._repeat_watches: set[asyncio.Task[None]] = set()
 
     def launch(self, launch: Launch) -> None:
@@ -74,9 +58,8 @@ class Claude(Driver):
             # A plugin, because the user's own --settings would replace ours.
             launch.ours.append(f"--plugin-dir={launching.write_plugin(launch.home)}")
         except OSError as error:
-            self.session.warn(
-                "launch", f"It runs without its hooks, which could not be set up: {error.strerror}."
-            )
+            warning = f"It runs without its hooks, which could not be set up: {error.strerror}."
+            self.session.warn("launch", warning)
 
     def without_refused(self, argv: list[str], said: str) -> list[str]:
         if refused := launching.refused(argv, said):
@@ -84,16 +67,7 @@ class Claude(Driver):
         return [arg for arg in argv if arg not in refused]
 
     async def follow(self) -> None:
-        memo = self.session.record.memo
-        try:
-            async for rows in new_rows(
-                self.session, lambda: Path(memo["transcript"]) if "transcript" in memo else None
-            ):
-                if used := [tokens for row in rows if (tokens := _context_tokens(row))]:
-                    self.session.observe(Learned(context_tokens=used[-1]))
-                self._silence.take(rows)
-        finally:
-            self._silence.cancel()
+        await transcript.follow(self.session)
 
     def on_report(self, report: Report) -> None:
         super().on_report(report)
@@ -102,26 +76,56 @@ class Claude(Driver):
             # What turns its hooks off can turn its status line off too.
             self.session.warn("cost", "It reports no cost, so its limit on cost does not hold.")
 
+    # The user's settings, as this Claude Code has them now
+
+    @property
+    def _surroundings(self) -> settings.Surroundings:
+        record = self.session.record
+        as_launched = settings.Surroundings(record.launch.account, record.cwd, record.lifetime.args)
+        return settings.surroundings(self.session.pid) or as_launched
+
+    @property
+    def _account(self) -> Path | None:
+        return self.spec.account_folder(self._surroundings.env, self.session.record.cwd)
+
+    @property
+    def _keymap(self) -> Keymap:
+        """It reloads the file when that changes, so we read it each time."""
+        env, _, args = self._surroundings
+        folder = self.spec.account_folder(env, self.session.record.cwd)
+        is_ignored = flags.has(args, "--safe-mode") or env.get("CLAUDE_CODE_SAFE_MODE") == "1"
+        return Keymap(folder / "keybindings.json" if folder and not is_ignored else None)
+
+    def _uses_vim(self) -> bool:
+        if "-- INSERT --" in self.state.look.last_lines:
+            return True
+        # A status line can hide that mark.
+        cwd = Path(self.session.record.cwd)
+        return instructions.settings_in(self._account or cwd, cwd).get("editorMode") == "vim"
+
+    def _find_transcript(self) -> Path | None:
+        """Without hooks, nothing names it."""
+        if named := self.session.record.memo.get("transcript"):
+            return Path(named)
+        folder, name = self._account, self.state.facts.conversation_id
+        return next(folder.glob(f"projects/*/{name}.jsonl"), None) if folder and name else None
+
+    # Keys and the screen
+
     def prompt_keys(self, text: str) -> PromptKeys:
         """A paste is text in each of its vim modes, so those need no key."""
-        return PromptKeys(
-            paste=super().prompt_keys(text).paste, submit=preferences.keymap(self.spec, self.session).submit
-        )
+        return PromptKeys(paste=super().prompt_keys(text).paste, submit=self._keymap.submit)
 
     def as_bound(self, keys: str) -> str:
-        return (
-            preferences.keymap(self.spec, self.session).at_dialog(keys)
-            if self.session.record.state.look.dialog
-            else keys
-        )
+        return self._keymap.at_dialog(keys) if self.state.look.dialog else keys
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
-        state = self.session.record.state
-        if ask.content.pointer and _IGNORES_ENTER in state.look.last_lines:
-            await self.press(pointing.DOWN)
-            await self.session.until(
-                lambda: _IGNORES_ENTER not in state.look.last_lines, pointing.STEP_TIMEOUT
-            )
+        def takes_enter() -> bool:
+            return _IGNORES_ENTER not in self.state.look.last_lines
+
+        if ask.content.pointer and not takes_enter():
+            await self.session.press(pointing.DOWN)
+            await self.session.until(takes_enter, pointing.STEP_TIMEOUT)
         began = time.time()
         afterwards = await super().deliver(ask, answer)
         self._watch_for_repeat(ask, answer, began)
@@ -130,44 +134,42 @@ class Claude(Driver):
     def _watch_for_repeat(self, ask: OpenAsk, answer: Answer, since: float) -> None:
         """After an answer that lasts, a repeat asks nothing, and the screen is only out of date."""
         if answer.picked in ("allow", "deny"):
-            locate = partial(preferences.transcript, self.spec, self.session)
-            watch = asyncio.create_task(repeats.confirm_if_repeated(self.session, ask.key, since, locate))
+            confirming = transcript.confirm_if_repeated(self.session, ask.key, since, self._find_transcript)
+            watch = asyncio.create_task(confirming)
             self._repeat_watches.add(watch)
             watch.add_done_callback(self._repeat_watches.discard)
 
     async def interrupt(self) -> None:
-        state, key = self.session.record.state, self.spec.interrupt
+        state, key = self.state, self.spec.interrupt
         if key == "\x1b" and not self.session.look().dialog:
             # Ctrl+C can't be rebound, but it clears a draft.
-            key = preferences.keymap(self.spec, self.session).key_for("Chat", "chat:cancel") or "\x03"
-            if (
-                key == "\x1b"
-                and state.look.screen != "working"
-                and preferences.uses_vim(self.spec, self.session)
-            ):
+            key = self._keymap.key_for("Chat", "chat:cancel") or "\x03"
+            if key == "\x1b" and state.look.screen != "working" and self._uses_vim():
                 # In insert mode it shows no hint at interrupting, and the first Esc only leaves that mode.
-                await self.press(key)
+                await self.session.press(key)
                 await self.session.until(lambda: state.look.screen == "working", MODE_TIMEOUT)
                 if not state.in_turn or self.session.look().dialog:
                     return
-        await self.press(key)
+        await self.session.press(key)
 
     def read(self, view: View) -> Looked:
-        look = super().read(placeholders.all_dim(view))
+        look = super().read(screen.with_placeholder_dim(view))
         is_unknown = look.dialog and look.dialog.kind == "dialog" and not look.dialog.keys
-        if is_unknown and menus.shows_transcript(view.lines):
+        if is_unknown and screen.shows_transcript(view.lines):
             look.dialog = look.screen = None
-        elif is_unknown and (lines := menus.redrawn(view.lines)) != view.lines:
+        elif is_unknown and (lines := screen.redrawn(view.lines)) != view.lines:
             look.dialog = lists.read(lines) or look.dialog
         # The hook doesn't list the dialog's choices. The screen gives those that it lacks.
-        for ask in self.session.record.state.asks.of("request"):
+        for ask in self.state.asks.of("request"):
             if look.dialog and ask.claim is not None and not ask.answering:
                 content = permissions.with_choices_of(look.dialog, ask.content)
                 if content != ask.content:
-                    self.session.observe(AskRequested(id=ask.request_id, content=content))
+                    self.session.observe(ev.AskRequested(id=ask.request_id, content=content))
         return look
 
-    def on_hook(self, payload: bytes) -> AskRequested | None:
+    # Hooks and the status line
+
+    def on_hook(self, payload: bytes) -> ev.AskRequested | None:
         hook = parse(payload)
         if isinstance(hook, Status):
             self._take_status(hook)
@@ -175,7 +177,7 @@ class Claude(Driver):
         event = hook.hook_event_name
         if event == "PermissionRequest":
             content, cue = permissions.content_of(hook), permissions.cue_of(hook)
-            return AskRequested(id="", content=content, cue=cue, shown=not self._is_in_background(hook))
+            return ev.AskRequested(id="", content=content, cue=cue, shown=not self._is_in_background(hook))
         if event.startswith("PostToolUse"):
             self._after_tool(hook)
         if hook.agent_id is None:
@@ -199,7 +201,7 @@ class Claude(Driver):
         spent = (self.cost or 0) + max(total - before, 0)
         self.session.remember("spent", str(spent))
         self._note_total(str(total), status.session_id)
-        self.session.observe(Tick())
+        self.session.observe(ev.Tick())
 
     @property
     def cost(self) -> float | None:
@@ -212,7 +214,7 @@ class Claude(Driver):
         return msgspec.json.decode(self.session.record.memo.get("windows", "[]"), type=list[Window])
 
     def hook_reply(self, content: AskContent, answer: Answer) -> bytes:
-        for ask in self.session.record.state.asks.of("request"):
+        for ask in self.state.asks.of("request"):
             if ask.answering and ask.content.memo is content.memo:
                 self._watch_for_repeat(ask, answer, time.time())
         if (decision := permissions.decision(content, answer)) is None:
@@ -223,7 +225,7 @@ class Claude(Driver):
     def _is_in_background(self, hook: Payload) -> bool:
         # A teammate's id there is not the one that its hooks give, which starts with its name.
         is_teammate = (hook.agent_id or "").startswith(f"a{hook.agent_type}-")
-        return is_teammate or any(each.id == hook.agent_id for each in self.session.record.state.background)
+        return is_teammate or any(each.id == hook.agent_id for each in self.state.background)
 
     def _learn_basics(self, hook: Payload) -> None:
         memo = self.session.record.memo
@@ -232,39 +234,34 @@ class Claude(Driver):
         if hook.source in ("startup", "clear") and hook.session_id not in (None, memo.get("total_of")):
             # The status line may be drawn first after a reply.
             self._note_total("0", str(hook.session_id))
-        known = self.session.record.state.facts.conversation_id
+        known = self.state.facts.conversation_id
         if hook.session_id and hook.session_id != known:
-            self.session.observe(
-                Learned(conversation_id=hook.session_id, resumable=hook.source not in ("startup", "clear"))
-            )
+            resumable = hook.source not in ("startup", "clear")
+            self.session.observe(Learned(conversation_id=hook.session_id, resumable=resumable))
             if known:
-                self.session.observe(
-                    Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
-                )
+                self.session.observe(NEW_CONVERSATION)
+        mode = hook.permission_mode
         self.session.observe(
             Learned(
                 model=hook.model or UNSET,
                 context_window=hook.context_window.context_window_size if hook.context_window else UNSET,
-                skips_approvals=hook.permission_mode == "bypassPermissions"
-                if hook.permission_mode
-                else UNSET,
-                mode=next((mode for mode in MODES if mode == hook.permission_mode), UNSET),
+                skips_approvals=mode == "bypassPermissions" if mode else UNSET,
+                mode=next((each for each in MODES if each == mode), UNSET),
             )
         )
 
     def _follow_turn(self, hook: Payload) -> None:
         observe, words = self.session.observe, hook.last_assistant_message or ""
         if hook.hook_event_name in ("SessionStart", "Stop"):
-            self._silence.note_told()
+            self.session.remember(transcript.TOLD_AT, str(time.time()))
         match hook.hook_event_name:
             case "SessionStart" if hook.source != "compact":
-                observe(Signalled(channel="hooks", phase="idle"))
+                observe(ev.Signalled(channel="hooks", phase="idle"))
             case "UserPromptSubmit" | "PostToolUse" | "PostToolUseFailure":
-                observe(Signalled(channel="hooks", phase="working"))
-                if request := prompts.typed_part(hook.prompt).strip():
+                observe(ev.Signalled(channel="hooks", phase="working"))
+                if request := records.typed_part(hook.prompt).strip():
                     observe(Learned(request=request))
             case "Stop":
-                records = self.session.record.state.records
                 background = [
                     Background(
                         id=task.id,
@@ -273,37 +270,25 @@ class Claude(Driver):
                     )
                     for task in hook.background_tasks or []
                     # A teammate stays `running` while it is idle, but then it has no report of its own.
-                    if task.status == "running" and (task.type != "teammate" or task.id in records)
+                    if task.status == "running" and (task.type != "teammate" or task.id in self.state.records)
                 ]
                 observe(Learned(last_words=words, background=background))
-                observe(Signalled(channel="hooks", phase="done"))
+                observe(ev.Signalled(channel="hooks", phase="done"))
             case "StopFailure":
                 text = words or f"The turn failed: {hook.error}"
-                if hook.error == "rate_limit" or "hit your" in text:
-                    observe(Failed(content=resets.limit(text)))
-                else:
-                    observe(Failed(content=AskContent(kind="failure", text=text)))
-                observe(Signalled(channel="hooks", phase="error"))
+                is_limit = hook.error == "rate_limit" or "hit your" in text
+                observe(ev.Failed(content=resets.failure(text, is_limit=is_limit)))
+                observe(ev.Signalled(channel="hooks", phase="error"))
 
     def _after_tool(self, hook: Payload) -> None:
-        state = self.session.record.state
         # An approval in the terminal leaves its hook hanging.
-        call = permissions.call_of(hook)
-        same = [
-            ask for ask in state.asks.of("request") if ask.content.memo and ask.content.memo["call"] == call
-        ]
-        if len(same) == 1 and not state.asks.expected:
-            self.session.observe(AskWithdrawn(id=same[0].request_id))
-        if hook.hook_event_name == "PostToolUse" and hook.tool_name in checklist.TOOLS:
-            tasks = checklist.after(state.facts.checklist, hook.tool_input, hook.tool_response)
+        call, asks = permissions.call_of(hook), self.state.asks
+        same = [ask for ask in asks.of("request") if ask.content.memo and ask.content.memo["call"] == call]
+        if len(same) == 1 and not asks.expected:
+            self.session.observe(ev.AskWithdrawn(id=same[0].request_id))
+        if hook.hook_event_name == "PostToolUse" and hook.tool_name in records.CHECKLIST_TOOLS:
+            tasks = records.checklist_after(self.state.facts.checklist, hook.tool_input, hook.tool_response)
             self.session.observe(Learned(checklist=tasks))
-
-
-def _context_tokens(row: Row) -> int:
-    match row:
-        case {"type": "assistant", "message": {"usage": dict(usage)}} if not row.get("isSidechain"):
-            return sum(count for name in _USAGE if isinstance(count := usage.get(name), int))
-    return 0
 
 
 DRIVER = Claude

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from callboard.core.api_errors import in_words
 from callboard.harnesses.base import MCP_NAME
 from callboard.harnesses.headless import Order, Over, Said
-from callboard.harnesses.js_json import loads
+from callboard.harnesses.js_json import object_in
 
 _OURS = f"mcp__{MCP_NAME}"
 _FLAGS = (
@@ -41,11 +41,7 @@ class ClaudeHeadless:
         return [*_FLAGS, f"--mcp-config={servers}", f"--system-prompt={order.instructions}", *model]
 
     def read(self, line: bytes) -> Iterator[Said | Over]:
-        try:
-            message = loads(line)
-        except (ValueError, RecursionError):
-            return
-        match message:
+        match message := object_in(line) or {}:
             case {"type": "system", "subtype": "init", "tools": [*tools]}:
                 if own := [str(tool) for tool in tools if not str(tool).startswith(f"{_OURS}__")]:
                     yield Over(f"It kept tools of its own, which nobody would confirm: {', '.join(own)}.")
@@ -63,15 +59,8 @@ class ClaudeHeadless:
                         yield Said(block["text"], starts_message=True)
                 self._has_streamed = False
             case {"type": "result", "is_error": True}:
-                yield Over(
-                    in_words(
-                        str(
-                            message.get("result")
-                            or " ".join(map(str, message.get("errors") or []))
-                            or message.get("subtype")
-                        )
-                    )
-                )
+                errors = " ".join(map(str, message.get("errors") or []))
+                yield Over(in_words(str(message.get("result") or errors or message.get("subtype"))))
             case {"type": "result"}:
                 yield Over()
 

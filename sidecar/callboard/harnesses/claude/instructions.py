@@ -20,13 +20,14 @@ MEMORY_LINES, MEMORY_BYTES = 200, 25_000
 _OWN = ("CLAUDE.md", ".claude/CLAUDE.md")
 _LOCAL = "CLAUDE.local.md"
 _SHARED = ("AGENTS.md", ".claude/AGENTS.md")
+# Why those are left out, by the setting `instructionFiles`.
+_SHARED_UNDER = {"claude-md-and-agents-md": "", "claude-md": "`instructionFiles` leaves it out."}
 _PATHS = re.compile(r"\A---\s*\n(?:(?!---).*\n)*?paths:")
 
 
 def settings_in(account: Path, cwd: Path) -> settings.Settings:
-    return settings.read(
-        account / "settings.json", cwd / ".claude/settings.json", cwd / ".claude/settings.local.json"
-    )
+    own = cwd / ".claude"
+    return settings.read(account / "settings.json", own / "settings.json", own / "settings.local.json")
 
 
 def add_all(listing: Listing) -> None:
@@ -39,15 +40,12 @@ def add_all(listing: Listing) -> None:
         for rule in _rules(folder / ("rules" if scope == "user" else ".claude/rules")):
             add(rule, scope, _condition(rule))
     folders = [*reversed(cwd.parents), cwd]
-    own = [
-        folder / name for folder in folders for name in (*_OWN, _LOCAL) if size_of(folder / name) is not None
-    ]
-    own = [path for path in own if path != Path(os.path.realpath(listing.account), "CLAUDE.md")]
+    users = Path(os.path.realpath(listing.account), "CLAUDE.md")
+    candidates = (folder / name for folder in folders for name in (*_OWN, _LOCAL))
+    own = [path for path in candidates if size_of(path) is not None and path != users]
     mode = settings.at(chosen, "pluginConfigs", "agents-md@builtin", "options", "instructionFiles")
     outranked = f"It is read only where there is no CLAUDE.md, and there is {own[-1]}." if own else ""
-    outranked = {"claude-md-and-agents-md": "", "claude-md": "`instructionFiles` leaves it out."}.get(
-        str(mode), outranked
-    )
+    outranked = _SHARED_UNDER.get(str(mode), outranked)
     for folder in folders:
         for name in _OWN:
             add(folder / name, "project")
@@ -62,7 +60,7 @@ def add_all(listing: Listing) -> None:
 
 
 def _add(listing: Listing, excluded: list[str], path: Path, scope: Scope, skip: str = "") -> None:
-    if listing.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
+    if settings.is_on(listing.env, "CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
         skip = "CLAUDE_CODE_DISABLE_CLAUDE_MDS is set."
     elif scope != "managed" and any(fnmatchcase(str(path), pattern) for pattern in excluded):
         skip = "`claudeMdExcludes` names it."
@@ -96,11 +94,8 @@ def _rules(folder: Path, seen: frozenset[str] = frozenset()) -> Iterator[Path]:
 
 
 def _condition(rule: Path) -> str:
-    return (
-        "It is loaded once the agent reads a file that its `paths` name."
-        if _PATHS.match(text_of(rule))
-        else ""
-    )
+    has_paths = _PATHS.match(text_of(rule))
+    return "It is loaded once the agent reads a file that its `paths` name." if has_paths else ""
 
 
 def _add_memory(listing: Listing, chosen: settings.Settings) -> None:
@@ -108,7 +103,8 @@ def _add_memory(listing: Listing, chosen: settings.Settings) -> None:
     folder = listing.account / "projects" / project / "memory"
     if isinstance(own := chosen.get("autoMemoryDirectory"), str):
         folder = Path(expanded(own, listing.env))
-    is_off = chosen.get("autoMemoryEnabled") is False or listing.is_on("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+    is_off = chosen.get("autoMemoryEnabled") is False
+    is_off |= settings.is_on(listing.env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
     text = text_of(folder / "MEMORY.md").strip()
     is_long = text.count("\n") >= MEMORY_LINES or len(text.encode()) > MEMORY_BYTES
     cut = f"Only its first {MEMORY_LINES} lines, and {MEMORY_BYTES:,} bytes at most." if is_long else ""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callboard.errors import Refusal
 from callboard.harnesses import settings
-from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, SUPER, Keystroke
+from callboard.harnesses.keystrokes import ALT, CTRL, MODIFIERS, SUPER, Keystroke
 
 Chord = tuple[Keystroke, ...]
 
@@ -32,12 +32,8 @@ _IN_LISTS = {
     "\x1b": "select:cancel",
 }
 _LIST_KEY = re.compile(r"\x1b\[[AB]|\r|\x1b(?!\[)")
-_MODIFIERS = {
-    "shift": SHIFT,
-    **dict.fromkeys(("alt", "opt", "option", "meta"), ALT),
-    **dict.fromkeys(("ctrl", "control"), CTRL),
-    **dict.fromkeys(("cmd", "command", "super", "win"), SUPER),
-}
+_MODIFIERS = MODIFIERS | {"opt": ALT, "meta": ALT, "control": CTRL}
+_MODIFIERS |= dict.fromkeys(("cmd", "command", "super", "win"), SUPER)
 _ALIASES = {"return": "enter", "esc": "escape", "↑": "up", "↓": "down", "←": "left", "→": "right"}
 # Claude Code is not known to take these keys.
 _UNTESTED = re.compile(r"f\d+|insert")
@@ -94,9 +90,8 @@ def _chord(keys: str) -> Chord:
     strokes = []
     for stroke in keys.lower().split() or ["space"]:
         *modifiers, name = stroke.split("+")
-        strokes.append(
-            Keystroke(_ALIASES.get(name, name), sum({_MODIFIERS.get(each, 0) for each in modifiers}))
-        )
+        pressed = {_MODIFIERS.get(each, 0) for each in modifiers}
+        strokes.append(Keystroke(_ALIASES.get(name, name), sum(pressed)))
     return tuple(strokes)
 
 

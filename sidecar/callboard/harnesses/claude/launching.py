@@ -69,18 +69,16 @@ def refusal_warning(flags: list[str], said: str) -> str:
 def cost_flag(spec: Spec, launch: Launch, cwd: Path) -> str:
     """Only its status line is told the cost as it grows. The user's own status line is drawn all the same."""
     if sys.platform == "win32":
-        raise Refusal(
-            "unsupported", "On Windows, Claude Code can't be given a limit on its cost. Limit its time."
-        )
+        cause = "On Windows, Claude Code can't be given a limit on its cost"
+        raise Refusal("unsupported", f"{cause}. Limit its time.")
     if launch.has_flag("--settings"):
         cause = "Claude Code takes only one --settings, and a limit on its cost needs that"
         raise Refusal("unsupported", f"{cause}. Leave out one of the two.")
     own = instructions.settings_in(spec.account_folder(launch.env, str(cwd)) or cwd, cwd).get("statusLine")
     own = own if isinstance(own, dict) and isinstance(own.get("command"), str) else {"command": ":"}
     give = 'printf %s "$status_json" |'
-    command = (
-        f"status_json=$(cat); {give} {shlex.quote(str(launch.home.hook))}; {give} (\n{own['command']}\n)"
-    )
+    hook = shlex.quote(str(launch.home.hook))
+    command = f"status_json=$(cat); {give} {hook}; {give} (\n{own['command']}\n)"
     return f"--settings={json.dumps({'statusLine': own | {'type': 'command', 'command': command}})}"
 
 

@@ -23,9 +23,8 @@ _REVEAL = Choice(id="terminal", label="Show in the terminal")
 
 
 def content_of(payload: Payload) -> AskContent:
-    content = {"AskUserQuestion": _questions, "ExitPlanMode": _plan}.get(payload.tool_name, _permission)(
-        payload
-    )
+    read = {"AskUserQuestion": _questions, "ExitPlanMode": _plan}.get(payload.tool_name, _permission)
+    content = read(payload)
     content.memo = {
         "call": call_of(payload),
         "input": payload.tool_input if content.kind != "permission" else None,
@@ -42,17 +41,12 @@ def with_choices_of(dialog: AskContent, content: AskContent) -> AskContent:
     """In the dialog's order, if it has nothing that a hook can't answer."""
     own = {choice.id: choice for choice in content.choices}
     shown = [choice.id for choice in dialog.choices]
-    if (
-        dialog.kind != content.kind
-        or content.kind == "question"
-        or not set(shown) <= own.keys() | _MODES.keys()
-    ):
+    can_answer = content.kind != "question" and set(shown) <= own.keys() | _MODES.keys()
+    if dialog.kind != content.kind or not can_answer:
         return content
     if not {content.choices[0].id, content.choices[-1].id} <= set(shown):
         return content
-    added = {
-        choice.id: Choice(id=choice.id, label=choice.label.partition(" · ")[0]) for choice in dialog.choices
-    }
+    added = {each.id: Choice(id=each.id, label=each.label.partition(" · ")[0]) for each in dialog.choices}
     return msgspec.structs.replace(content, choices=[(added | own)[each] for each in shown])
 
 
@@ -106,9 +100,7 @@ def _permission(payload: Payload) -> AskContent:
         if tool == "Write":
             content.text, content.detail = diffs.written(file, str(given.get("content", "")))
         else:
-            content.text, content.detail = diffs.replaced(
-                file, given, everywhere=bool(given.get("replace_all"))
-            )
+            content.text, content.detail = diffs.replaced(file, given, "replace_all")
     content.choices = [Choice(id="allow", label="Yes")]
     if grants := [_grant(each) for each in payload.permission_suggestions or []]:
         content.choices.append(Choice(id="allow-always", label=f"Yes, and {' and '.join(grants)}"))
@@ -135,11 +127,8 @@ def decision(content: AskContent, answer: Answer) -> dict[str, Any] | None:
     if answer.picked == _REVEAL.id:
         return None
     if answer.picked in ("deny", "revise"):
-        return {
-            "behavior": "deny",
-            "message": answer.text or "The user said no.",
-            "interrupt": not answer.text,
-        }
+        message = answer.text or "The user said no."
+        return {"behavior": "deny", "message": message, "interrupt": not answer.text}
     allow: dict[str, Any] = {"behavior": "allow"}
     # A question or a plan ignores an allow that does not give its input back.
     if content.kind == "question":

@@ -3,25 +3,21 @@
 import contextlib
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 import psutil
 from msgspec import Meta
 
-from callboard.harnesses.js_json import loads
-from callboard.harnesses.presence import Registry, Sighting
+from callboard.harnesses.js_json import bytes_at, object_in
+from callboard.harnesses.presence import Activity, Registry, Sighting
 from callboard.system import trees
 
 _LARGEST = 1 << 20
 _MOST_WRAPPERS = 3
 # Seconds by which the start of a process may differ from the time that it wrote down.
 _CLOCK_SLACK = 5
-_STATES: dict[str, Literal["idle", "working", "asks"]] = {
-    "idle": "idle",
-    "busy": "working",
-    "waiting": "asks",
-}
+_STATES: dict[str, Activity] = {"idle": "idle", "busy": "working", "waiting": "asks"}
 
 Milliseconds = Annotated[float, Meta(ge=0, le=1e13)]
 
@@ -69,9 +65,8 @@ def open_in(folder: Path, pid: int) -> str | None:
 
 
 def _entry(path: Path) -> _Entry | None:
-    with contextlib.suppress(OSError, ValueError, RecursionError, msgspec.ValidationError):
-        if path.is_file() and path.stat().st_size < _LARGEST:
-            return msgspec.convert(loads(path.read_bytes()), _Entry)
+    with contextlib.suppress(msgspec.ValidationError):
+        return msgspec.convert(object_in(bytes_at(path, _LARGEST)), _Entry)
     return None
 
 
@@ -82,10 +77,8 @@ def _runs(entry: _Entry) -> bool:
         if not trees.is_alive(process):
             return False
         if entry.proc_start and sys.platform == "linux":
-            return (
-                Path(f"/proc/{entry.pid}/stat").read_bytes().rpartition(b")")[2].split()[19]
-                == entry.proc_start.encode()
-            )
+            status = Path(f"/proc/{entry.pid}/stat").read_bytes()
+            return status.rpartition(b")")[2].split()[19] == entry.proc_start.encode()
         return process.create_time() < entry.started_at / 1000 + _CLOCK_SLACK
     except (psutil.Error, OSError):
         return False

@@ -1,17 +1,19 @@
 """Claude Code's transcripts. Each block of a reply is a record of its own, and all repeat its usage."""
 
 import re
-from pathlib import Path
 from typing import Any
 
-from callboard.harnesses.claude import checklist, presence, prompts
+from callboard.core.work import EntryKind
+from callboard.harnesses.claude import presence, records
 from callboard.harnesses.claude.permissions import SHELLS
+from callboard.harnesses.claude.records import TOKENS
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.reading import Reader
 from callboard.harnesses.step_writer import amount, count, difference, string, subject, text_of, whole_file
 from callboard.harnesses.steps import FOREVER, Bill, Step
 
-_EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_KINDS: dict[str, EntryKind] = dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit")
+_KINDS |= dict.fromkeys(SHELLS, "command")
 # Records that say nothing of the conversation.
 _BOOKKEEPING = re.compile(
     r"(?:api-request|file-history|agent-|atis-|worktree-).*"
@@ -29,7 +31,6 @@ _NOT_FROM_A_PERSON = ("task-notification", "peer", "channel", "coordinator", "au
 _SIDE_JOBS = ("agent-aside_question", "agent-acompact", "agent-aprompt_suggestion")
 # Steps of a reply whose tokens are not in its totals.
 _BILLED_APART = ("advisor_message", "compaction")
-_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _SHORTEST_UNIQUE_ID = 12
 _COMMAND = re.compile(r"(?s)<command-name>(.*?)</command-name>(?:.*?<command-args>(.*?)</command-args>)?")
 _IMAGE_SOURCE = re.compile(r"\[Image:? source: ([^,\]]+)")
@@ -50,10 +51,7 @@ class ClaudeReader(Reader):
     # A name with another dot is a copy that it has set aside, and won't resume.
     pattern = re.compile(r"projects/[^/]+/(?:[^/]+/subagents/(?:.+/)?agent-[^/]+|[^/.]+)\.jsonl")
     lists_open = True
-
-    @classmethod
-    def open_in(cls, folder: Path, pid: int) -> str | None:
-        return presence.open_in(folder, pid)
+    open_in = staticmethod(presence.open_in)
 
     def is_idle(self, line: bytes) -> bool:
         # If it is torn, another record can follow on the same line.
@@ -91,25 +89,24 @@ class ClaudeReader(Reader):
             self._take_reply(message, self._reply_id(message, key))
 
     def _take_other(self, kind: Any, row: Row, place: str) -> None:
-        notes = self.notes
+        notes, key = self.notes, string(row.get("uuid")) or place
         if kind == "attachment":
             match row["attachment"]:
-                case {"type": "file" | "pdf_reference", "filename": path} | {
-                    "type": "directory",
-                    "path": path,
-                }:
+                case {"type": "file" | "pdf_reference", "filename": path}:
+                    self.attach(path)
+                case {"type": "directory", "path": path}:
                     self.attach(path)
                 case {"type": "queued_command", "prompt": prompt}:
                     self.clock(row.get("timestamp"))
-                    self._take_user(row["attachment"], prompt, string(row.get("uuid")) or place)
+                    self._take_user(row["attachment"], prompt, key)
         elif kind == "system":
             if row.get("subtype") == "compact_boundary":
-                self.note(string(row.get("uuid")) or place, "Compacted.")
+                self.note(key, "Compacted.")
             elif row.get("subtype") == "turn_duration":
                 notes.in_turn = False
             elif row.get("subtype") == "local_command" and (command := _COMMAND.search(row["content"])):
                 self.clock(row.get("timestamp"))
-                self.note(string(row.get("uuid")) or place, f"{command[1]} {command[2] or ''}".strip())
+                self.note(key, f"{command[1]} {command[2] or ''}".strip())
         elif kind == "relocated":
             # After /cd it resumes only in the new folder.
             notes.cwd = string(row["relocatedCwd"]) or notes.cwd
@@ -148,9 +145,8 @@ class ClaudeReader(Reader):
     def _take_usage(self, row: Row, key: str) -> None:
         if row["type"] == "assistant" and (usage := row["message"].get("usage")):
             apart = [step for step in usage.get("iterations") or [] if step.get("type") in _BILLED_APART]
-            fresh, output, read, written = (
-                sum(count(each.get(name)) for each in (usage, *apart)) for name in _TOKENS
-            )
+            parts = (usage, *apart)
+            fresh, output, read, written = (sum(count(each.get(name)) for each in parts) for name in TOKENS)
             self.spend(self._reply_id(row["message"], key), fresh, output, read, written, row.get("costUSD"))
 
     def _reply_id(self, message: Row, otherwise: str) -> str:
@@ -159,7 +155,7 @@ class ClaudeReader(Reader):
         if len(given) >= _SHORTEST_UNIQUE_ID or not given:
             return given or otherwise
         usage = message.get("usage") or {}
-        sent = sum(count(usage.get(name)) for name in _TOKENS if name != "output_tokens")
+        sent = sum(count(usage.get(name)) for name in TOKENS if name != "output_tokens")
         return f"{given}:{self.notes.started_at}:{sent}"
 
     def _take_reply(self, message: Row, key: str) -> None:
@@ -180,10 +176,8 @@ class ClaudeReader(Reader):
         if tool == "ExitPlanMode" and string(given.get("plan")):
             self.plan(key, given["plan"], given.get("planFilePath"))
             return
-        self.call(
-            key, tool, subject(given), "command" if tool in SHELLS else "edit" if tool in _EDITS else "tool"
-        )
-        if tool in checklist.TOOLS:
+        self.call(key, tool, subject(given), _KINDS.get(tool, "tool"))
+        if tool in records.CHECKLIST_TOOLS:
             self.notes.memo.setdefault("given", {})[key] = given
 
     def _take_user(self, row: Row, content: Any, key: str) -> None:
@@ -195,7 +189,7 @@ class ClaudeReader(Reader):
             return
         if (row.get("origin") or {}).get("kind") in _NOT_FROM_A_PERSON:
             return
-        text = "\n".join(filter(None, (prompts.typed_part(string(block.get("text"))) for block in blocks)))
+        text = "\n".join(filter(None, (records.typed_part(string(block.get("text"))) for block in blocks)))
         images = [f"Image {n}" for n, _ in enumerate((b for b in blocks if b["type"] == "image"), 1)]
         if row.get("isMeta"):
             unplaced = self.notes.memo.get("images", [])
@@ -216,7 +210,7 @@ class ClaudeReader(Reader):
     def _take_result(self, step: Step, block: Row, row: Row) -> None:
         output, result = text_of(block.get("content")), row.get("toolUseResult")
         result = result if isinstance(result, dict) else {}
-        given = self.notes.memo["given"].pop(step.key, {}) if step.tool in checklist.TOOLS else {}
+        given = self.notes.memo["given"].pop(step.key, {}) if step.tool in records.CHECKLIST_TOOLS else {}
         if block.get("is_error"):
             code = _EXIT.match(output)
             declined = row.get("toolDenialKind") or output.startswith("The user doesn't want to")
@@ -225,16 +219,15 @@ class ClaudeReader(Reader):
         elif step.kind == "command":
             # It also calls a command good that exits with 1, such as a grep that finds nothing.
             has_code = not (result.get("backgroundTaskId") or result.get("returnCodeInterpretation"))
-            self.finish(
-                step, "declined" if result.get("interrupted") else "done", output, 0 if has_code else None
-            )
+            status = "declined" if result.get("interrupted") else "done"
+            self.finish(step, status, output, 0 if has_code else None)
         elif step.kind == "edit":
             self.change(step, _diff(result))
             self.finish(step, "done", is_new=result.get("type") == "create")
         else:
             self.finish(step, "done", output)
             if given:
-                self.notes.checklist = checklist.after(self.notes.checklist, given, result)
+                self.notes.checklist = records.checklist_after(self.notes.checklist, given, result)
 
 
 def _diff(result: Row) -> str:

@@ -17,8 +17,8 @@ from callboard.core.model import Background
 from callboard.core.status_report import Report
 from callboard.harnesses import resets, rules
 from callboard.harnesses.base import Launch, PromptKeys
-from callboard.harnesses.codex import approvals, forms, instructions, launching, pickers, presence, screen
-from callboard.harnesses.codex.async_asks import AsyncAsks
+from callboard.harnesses.codex import approvals, config, forms, instructions, pickers, presence, screen
+from callboard.harnesses.codex.async_questions import AsyncAsks
 from callboard.harnesses.codex.keymap import Keymap
 from callboard.harnesses.codex.open_files import written_threads
 from callboard.harnesses.codex.rollout import Thread
@@ -29,13 +29,11 @@ from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
 
-# Seconds for which the end of a turn waits for the rollout, or for the menu that follows a plan.
-ENDING_TIMEOUT = 2
-
 # The newest block that starts with one of these marks.
 _REPLY = re.compile(r"(?s:.*)^•( .*(?:\n(?:  (?!Worked for |└ Tip).*)?)*)$", re.MULTILINE)
 _ERROR = re.compile(r"(?s:.*)^■( .*(?:\n\S.*)*)", re.MULTILINE)
 _PLAN = re.compile(r"(?s:.*)^• Proposed Plan\n((?s:.*?))^  (?:Worked for |Implement this plan)", re.MULTILINE)
+_LIMIT = re.compile(r"hit your .*limit")
 _LIST_ACTIONS = {UP: "move_up", DOWN: "move_down", "\r": "accept"}
 _FIRST_FOLDER = re.compile(r"/[\w.-]{1,99}(?!\S)")
 _INSERTING = re.compile(r"(?m)(?:  |· )(?:INSERT|REPLACE)(?: ·|$)")
@@ -60,7 +58,7 @@ class Codex(Transcribed):
         # The shared daemon would outlive the session, and run its commands with another's environment.
         if not launch.has_flag("--no-daemon", "--remote", "--cloud"):
             launch.ours.append("--no-daemon")
-        launch.ours += launching.role_flags(launch)
+        launch.ours += config.role_flags(launch)
 
     # The rollouts
 
@@ -89,7 +87,7 @@ class Codex(Transcribed):
                     background=self._background(),
                 )
             )
-        if not self.session.record.state.exited:
+        if not self.state.exited:
             self._async_asks.update(thread.questions if thread else [])
 
     def _read_rollouts(self) -> tuple[dict[Path, Thread], list[tuple[Thread, list[Row]]]]:
@@ -102,9 +100,8 @@ class Codex(Transcribed):
             if thread.nickname and thread.in_turn:
                 text = f"{thread.nickname}: {thread.request}"
                 running.append(Background(id=thread.id, kind="subagent", text=text))
-            running += [
-                Background(id=call, kind="command", text=text) for call, text in thread.commands.items()
-            ]
+            for terminal, command in thread.commands.items():
+                running.append(Background(id=terminal, kind="command", text=command))
         return running
 
     def expects_more(self) -> bool:
@@ -129,14 +126,14 @@ class Codex(Transcribed):
     def conclude(self) -> None:
         if "ending" not in self.session.record.memo or self.read_at < self._ended_at:
             return
-        thread, dialog = self._thread, self.session.record.state.look.dialog
+        thread, dialog = self._thread, self.state.look.dialog
+        # A plan's menu follows the report too.
+        is_settled = not (thread and (thread.in_turn or thread.plan))
         if dialog and dialog.kind == "plan":
             # The turn goes on in this menu. Codex reports what follows it.
             self.session.remember("ending", None)
             self.session.observe(TurnUnderWay(missed_by="report"))
-        elif (
-            not (thread and (thread.in_turn or thread.plan)) or self.read_at > self._ended_at + ENDING_TIMEOUT
-        ):
+        elif self.can_conclude(self._ended_at, knows_outcome=is_settled):
             self._end_turn()
 
     def _end_turn(self) -> None:
@@ -144,19 +141,19 @@ class Codex(Transcribed):
         failed = self.session.record.memo["ending"] == "error"
         self.session.remember("ending", None)
         # Codex skips this report when the turn is very short.
-        if not self.session.record.state.in_turn:
+        if not self.state.in_turn:
             observe(TurnUnderWay(missed_by="report"))
         if not failed:
             observe(Learned(last_words=thread.last_words if thread else self._on_screen(_REPLY)))
         elif text := (thread and thread.error) or " ".join(self._on_screen(_ERROR).split()):
-            observe(Failed(content=_failure(text)))
+            observe(Failed(content=resets.failure(text, is_limit=bool(_LIMIT.search(text)))))
         observe(Reported(report=Report(state="error" if failed else "done")))
 
     # Dialogs
 
     def read(self, view: rules.View) -> Looked:
         shown = screen.conversation_in(view)
-        look, state = super().read(shown), self.session.record.state
+        look, state = super().read(shown), self.state
         is_unknown = not self._shown or self._shown.kind == "dialog"
         if is_unknown and (opened := screen.open_page(view) or pickers.read(shown) or screen.open_view(view)):
             look.dialog, look.screen, look.draft = opened, AT_DIALOG, None
@@ -177,46 +174,43 @@ class Codex(Transcribed):
             if self._is_ahead_of_rollouts(shown):
                 return None
             # If a script computes one command or patch, any that it writes out may be another.
-            is_known = all(script.is_written_out for script in scripts)
-            return approvals.complete(
-                shown, calls if is_known else [], self.lines, self.session.record.cwd, self._dialog_at
-            )
+            calls = calls if all(script.is_written_out for script in scripts) else []
+            return approvals.complete(shown, calls, self.screen, self.session.record.cwd, self._dialog_at)
         if shown.kind == "plan":
-            return (
-                structs.replace(shown, detail=thread.plan)
-                if (thread := self._thread) and thread.plan
-                else None
-            )
+            plan = self._thread and self._thread.plan
+            return structs.replace(shown, detail=plan) if plan else None
         return forms.complete(shown, calls) if shown.free_text else shown
 
     def _is_ahead_of_rollouts(self, shown: AskContent) -> bool:
         """The calls that we know of may be earlier ones that look the same on screen."""
         if shown.identity != self._dialog:
             self._dialog, self._dialog_at = shown.identity, time.time()
-        is_new = self.read_at < self._dialog_at and not self.session.record.state.look.dialog
+        is_new = self.read_at < self._dialog_at and not self.state.look.dialog
         return is_new and any(thread.tail.has_changed() for thread in self._threads.values())
 
-    def make_do(self, shown: AskContent) -> AskContent:
+    def from_screen_alone(self, shown: AskContent) -> AskContent:
         if shown.kind == "plan":
             return structs.replace(shown, detail=self._on_screen(_PLAN) or NOT_WHOLE)
-        return approvals.make_do(shown, self.lines) if shown.kind == "permission" else forms.make_do(shown)
+        if shown.kind == "permission":
+            return approvals.from_screen_alone(shown, self.screen)
+        return forms.from_screen_alone(shown)
 
     async def deliver(self, ask: OpenAsk, answer: Answer) -> str | None:
         if self._async_asks.owns(ask):
             await self._async_asks.deliver(ask, answer)
-        elif ask.content.kind == "question" and (form := forms.Form(self)).page:
-            await form.fill(ask.content, answer)
+        elif ask.content.kind == "question" and forms.page(self):
+            await forms.fill(self, ask.content, answer)
         else:
             return await self._pick(ask, answer)
         return None
 
     async def _pick(self, ask: OpenAsk, answer: Answer) -> str | None:
-        content = self.session.record.state.look.dialog or ask.content
+        content = self.state.look.dialog or ask.content
         keys = content.keys.get(answer.picked or "", "")
         if not (keys[:1].isdigit() and self._keymap.takes(keys[0])):
             return await super().deliver(ask, answer)
         await forms.point_at(self, int(keys[0]))
-        await self.press("\r")
+        await self.session.press("\r")
         return answer.text or None
 
     # Keys
@@ -228,7 +222,7 @@ class Codex(Transcribed):
     def as_bound(self, keys: str) -> str:
         action = _LIST_ACTIONS.get(keys)
         # In the input box and in a question's notes, Enter is the key that submits.
-        is_list = self.session.record.state.look.dialog and not forms.Form(self).is_taking_notes
+        is_list = self.state.look.dialog and not forms.is_taking_notes(self)
         return self._keymap.keys("list", action, keys) if action and is_list else keys
 
     def prompt_keys(self, text: str) -> PromptKeys:
@@ -241,23 +235,17 @@ class Codex(Transcribed):
     async def interrupt(self) -> None:
         keys = self._keymap.keys("chat", "interrupt_turn", self.spec.interrupt)
         if keys == "\x1b" and self.session.look() and self._is_inserting():
-            await self.press(keys)
+            await self.session.press(keys)
             await self.expect(lambda: not self._is_inserting())
-        await self.press(keys)
+        await self.session.press(keys)
 
     def _is_inserting(self) -> bool:
         """In Vim mode, where Esc first leaves for normal mode."""
         return bool(_INSERTING.search("\n".join([line for line in self.lines if line][-2:])))
 
     def _on_screen(self, block: re.Pattern[str]) -> str:
-        found = block.match("\n".join(self.lines))
+        found = block.match(self.screen)
         return plain(f" {found[1]}") if found else ""
-
-
-def _failure(text: str) -> AskContent:
-    if re.search(r"hit your .*limit", text):
-        return resets.limit(text)
-    return AskContent(kind="failure", text=text)
 
 
 DRIVER = Codex

@@ -1,14 +1,17 @@
 """A permission dialog, with the whole of its command or patch. What can't be proven is left as it shows."""
 
+import functools
+import os
 import re
-from pathlib import PurePath
+from collections.abc import Iterable
+from pathlib import Path, PurePath
 
 from msgspec import structs
 
 from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
 from callboard.core.text import squeezed
-from callboard.harnesses.codex import patches
+from callboard.harnesses import diffs
 from callboard.harnesses.codex.code_mode import Call
 from callboard.harnesses.menus import plain
 from callboard.harnesses.transcribed import NOT_WHOLE
@@ -28,18 +31,20 @@ _OFF_SCREEN_DENY = Choice(
     id="deny", label="No, and tell Codex what to do differently", takes_text=True, wants_text=True
 )
 _TITLES = ("Would you like to", "Do you want to")
+_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)(?:\n\*\*\* Move to: (.+))?", re.MULTILINE)
+_MOST_NAMED = 3
 
 
 def complete(
-    shown: AskContent, calls: list[Call], lines: list[str], cwd: str, shown_at: float
+    shown: AskContent, calls: list[Call], screen: str, cwd: str, shown_at: float
 ) -> AskContent | None:
     """`calls` are all that may be waiting. None if it is not known which one this is."""
     if not shown.text.startswith(_TITLES):
         return _from_a_server(shown)
     if _is_edit(shown):
-        if not (patch := _patch(shown, calls, lines)):
+        if not (patch := _patch(shown, calls, screen)):
             return None
-        text, diff = patches.described(patch, tuple(_destinations(shown)), cwd, shown_at)
+        text, diff = described(patch, tuple(_destinations(shown)), cwd, shown_at)
         return _tidied(shown, text, diff, "diff")
     if found := _COMMAND.search(shown.detail):
         command = _command(found[1], calls)
@@ -52,11 +57,11 @@ def complete(
     return _tidied(shown, title[:1].upper() + title[1:], detail, "text")
 
 
-def make_do(shown: AskContent, lines: list[str]) -> AskContent:
+def from_screen_alone(shown: AskContent, screen: str) -> AskContent:
     if _is_edit(shown):
         files = "\n".join(f"Destination: {path}" for path in _destinations(shown))
-        parts = filter(None, [plain(_preview(shown, lines)), files, NOT_WHOLE])
-        return _tidied(shown, patches.edits(_destinations(shown)), "\n".join(parts), "text")
+        parts = filter(None, [plain(_preview(shown, screen)), files, NOT_WHOLE])
+        return _tidied(shown, _edits(_destinations(shown)), "\n".join(parts), "text")
     found = _COMMAND.search(shown.detail)
     if found and not _CUT.search(found[1]):
         return _tidied(shown, "Run", found[1], "command")
@@ -69,20 +74,19 @@ def _is_edit(shown: AskContent) -> bool:
 
 def _command(shown: str, calls: list[Call]) -> str | None:
     """Where a row ends, the screen can't tell a line's end or a space from a word that it broke."""
-    rows = (
-        r"\s+".join(map(re.escape, row.split())) for row in _CUT.sub("", shown).split("\n") if row.strip()
-    )
+    filled = filter(str.strip, _CUT.sub("", shown).split("\n"))
+    rows = (r"\s+".join(map(re.escape, row.split())) for row in filled)
     pattern = re.compile(r"\s*" + r"\s*".join(rows) + (r"(?s:.*)" if _CUT.search(shown) else r"\s*"))
     commands = {call.command for call in calls if call.tool != "apply_patch"}
     fitting = [command for command in commands if pattern.fullmatch(command)]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _patch(shown: AskContent, calls: list[Call], lines: list[str]) -> str | None:
+def _patch(shown: AskContent, calls: list[Call], screen: str) -> str | None:
     patches = {found[1] for call in calls if (found := _PATCH.search(call.command))}
     fitting = [patch for patch in patches if _has_these_files(shown, patch)]
     if len(fitting) > 1:
-        changes = [squeezed(line) for line in _PREVIEWED_LINE.findall(_preview(shown, lines))]
+        changes = [squeezed(line) for line in _PREVIEWED_LINE.findall(_preview(shown, screen))]
         fitting = [patch for patch in fitting if all(line in squeezed(patch) for line in changes)]
     return fitting[0] if len(fitting) == 1 else None
 
@@ -99,9 +103,9 @@ def _destinations(shown: AskContent) -> list[str]:
     return [path.replace("\n", "").strip() for path in paths]
 
 
-def _preview(shown: AskContent, lines: list[str]) -> str:
+def _preview(shown: AskContent, screen: str) -> str:
     """The first lines of an edit, above its dialog. A subagent's edit has none."""
-    found = None if "Thread" in _fields(shown) else _PREVIEW.match("\n".join(lines))
+    found = None if "Thread" in _fields(shown) else _PREVIEW.match(screen)
     rows = f"  {found[1]}".split("\n") if found else []
     return "\n".join(row for row in rows if row.strip() != "+ Show details")
 
@@ -141,3 +145,40 @@ def _from_a_server(shown: AskContent) -> AskContent:
 def _label(shown: str) -> str:
     """Each ends with its shortcut, unless it is cut short or the user has taken that away."""
     return _SHORTCUT.sub("", shown) if _SHORTCUT.search(shown) else f"{shown}…"
+
+
+@functools.lru_cache(maxsize=32)
+def described(patch: str, destinations: tuple[str, ...], cwd: str, _shown_at: float) -> diffs.Change:
+    """A patch with what it leaves out: all that is in a file that it deletes or writes over.
+
+    The files are read once for each dialog, or the edit itself would change the ask that allowed it.
+    """
+    summaries: dict[str, str] = {}
+
+    def with_losses(header: re.Match[str]) -> str:
+        action, path = header[1].lower(), _whole(header[2], destinations, cwd)
+        target = _whole(header[3], destinations, cwd) if header[3] else None
+        summaries[diffs.of_patched(action, path, target)] = path.name
+        lost = diffs.removed_lines(target or path) if target or action != "update" else []
+        return "\n".join([header[0], *lost])
+
+    detail = _HEADER.sub(with_losses, patch)
+    edited = [name for summary, name in summaries.items() if summary == f"Edit {name}"]
+    others = [summary for summary, name in summaries.items() if summary != f"Edit {name}"]
+    # What loses something comes first, where a short card still has it.
+    summary = " · ".join([*others, _edits(edited)] if edited or not others else others)
+    return diffs.Change(summary, diffs.with_endings_shown(detail))
+
+
+def _edits(paths: Iterable[str]) -> str:
+    names = list(dict.fromkeys(PurePath(path).name for path in paths))
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return f"Edit {', '.join(names[:_MOST_NAMED]) or 'files'}{more}"
+
+
+def _whole(path: str, destinations: tuple[str, ...], cwd: str) -> Path:
+    """A patch may be applied in another folder than the session's, and only its dialog says so."""
+    usual = diffs.in_folder(cwd, path.strip())
+    listed = [diffs.in_folder(cwd, each) for each in destinations]
+    fitting = [each for each in listed if str(each).endswith(os.sep + os.path.normpath(path.strip()))]
+    return fitting[0] if fitting and usual not in fitting else usual

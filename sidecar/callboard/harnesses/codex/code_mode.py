@@ -62,10 +62,10 @@ class Script:
         return not self.hides_calls and all(call.command for call in acting)
 
 
-def parse(source: str) -> Script:
+def parse(code: str) -> Script:
     with contextlib.suppress(RecursionError):
-        if len(source) <= _LONGEST:
-            return _Parser(source).script()
+        if len(code) <= _LONGEST:
+            return _Parser(code).script()
     return Script(hides_calls=True, is_javascript=True)
 
 
@@ -85,8 +85,8 @@ def has_stopped(output: str) -> bool:
 
 
 class _Parser:
-    def __init__(self, source: str) -> None:
-        self._tokens: list[str] = [token for token in _TOKEN.findall(source) if token]
+    def __init__(self, code: str) -> None:
+        self._tokens: list[str] = [token for token in _TOKEN.findall(code) if token]
         self._at = 0
         self._constants: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
@@ -164,9 +164,8 @@ class _Parser:
             # Any other member, such as a spread or a getter, could replace those that we know.
             is_known &= after in (":", ",", "}")
             found[_string(key) or key] = self._value()
-        return (
-            {key: value for key, value in found.items() if value is not _COMPUTED} if is_known else _COMPUTED
-        )
+        written_out = {key: value for key, value in found.items() if value is not _COMPUTED}
+        return written_out if is_known else _COMPUTED
 
     def _list(self) -> Any:
         found = []

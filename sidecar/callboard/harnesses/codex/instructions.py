@@ -16,9 +16,8 @@ def add_all(listing: Listing) -> None:
     chosen, folders, trust = config.read(account, listing.cwd)
 
     for name in settings.strings(chosen.get("model_instructions_file")):
-        listing.add(
-            account / expanded(name, listing.env), "settings", note="In place of its built-in instructions."
-        )
+        path = account / expanded(name, listing.env)
+        listing.add(path, "settings", note="In place of its built-in instructions.")
     taken: Path | None = None
     for name in _NAMES:
         if listing.add(account / name, "user", f"{taken.name} takes its place." if taken else ""):
@@ -26,13 +25,11 @@ def add_all(listing: Listing) -> None:
 
     names = list(dict.fromkeys([*_NAMES, *settings.strings(chosen.get("project_doc_fallback_filenames"))]))
     room = limit if isinstance(limit := chosen.get("project_doc_max_bytes"), int) else _ROOM
+    skip = "The project is untrusted." if trust == "untrusted" else ""
     for folder in folders:
-        room -= _add_folder(
-            listing, folder, names, room, "The project is untrusted." if trust == "untrusted" else ""
-        )
-    listing.add_the_rest(
-        names, above="It is above the project's root.", below="It is below the folder that Codex starts in."
-    )
+        room -= _add_folder(listing, folder, names, room, skip)
+    below = "It is below the folder that Codex starts in."
+    listing.add_the_rest(names, above="It is above the project's root.", below=below)
 
 
 def _add_folder(listing: Listing, folder: Path, names: list[str], room: int, skip: str) -> int:

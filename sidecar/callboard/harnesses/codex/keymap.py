@@ -6,18 +6,13 @@ import tomllib
 from itertools import pairwise
 from pathlib import Path
 
-import psutil
-
 from callboard.errors import Refusal
-from callboard.harnesses import settings
+from callboard.harnesses import keystrokes, settings
 from callboard.harnesses.codex import config
 from callboard.harnesses.codex.open_files import native
-from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, Keystroke
 from callboard.harnesses.spec import Spec
-from callboard.system import trees
 
-_MODIFIERS = {"shift": SHIFT, "alt": ALT, "option": ALT, "ctrl": CTRL, "control": CTRL}
-_BINDING = re.compile(rf"((?:(?:{'|'.join(_MODIFIERS)})-)*)(.+)")
+_MODIFIERS = keystrokes.MODIFIERS | {"control": keystrokes.CTRL}
 _ALIASES = {"return": "enter", "esc": "escape", "minus": "-", "spacebar": "space", "del": "delete"}
 _ALIASES |= {"pgup": "pageup", "page-up": "pageup", "pgdn": "pagedown", "page-down": "pagedown"}
 
@@ -29,13 +24,9 @@ class Keymap:
     @classmethod
     def of(cls, pid: int | None, spec: Spec) -> "Keymap":
         """That of a running Codex. It is read anew each time, because /keymap changes it."""
-        if pid is None:
+        if not (found := settings.surroundings(pid and native(pid))):
             return cls({})
-        try:
-            process = native(psutil.Process(pid))
-            env, cwd, args = trees.environment(process), process.cwd(), trees.command_line(process)
-        except psutil.Error:
-            return cls({})
+        env, cwd, args = found
         account = spec.account_folder(env, cwd) or Path(cwd)
         profiles = [account / f"{name}.config.toml" for name in _values(args, "-p", "--profile")]
         chosen = config.read(account, Path(cwd), *profiles).settings
@@ -56,10 +47,8 @@ class Keymap:
             keys = [_sent(leader if each == "leader" else each) for each in binding.lower().split()]
             if keys and all(keys):
                 return "".join(keys)
-        setting = f"tui.keymap.{context}.{action}"
-        raise Refusal(
-            "no_key", f"Codex's setting `{setting}` has no key that Callboard can press. Give it one."
-        )
+        cause = f"Codex's setting `tui.keymap.{context}.{action}` has no key that Callboard can press"
+        raise Refusal("no_key", f"{cause}. Give it one.")
 
     def takes(self, digit: str) -> bool:
         """Whether this key does something else in a menu than pick its item."""
@@ -92,7 +81,4 @@ def _setting(override: str) -> settings.Settings:
 
 def _sent(key: str) -> str:
     """Empty for one that we don't know. Codex reads the kitty protocol whether or not it asked for it."""
-    if not (found := _BINDING.fullmatch(key)):
-        return ""
-    held = sum({_MODIFIERS[each] for each in found[1].split("-") if each})
-    return Keystroke(_ALIASES.get(found[2], found[2]), held).sequence
+    return keystrokes.parse(key, _MODIFIERS, _ALIASES, "-").sequence

@@ -4,8 +4,7 @@ import re
 from itertools import chain
 from pathlib import Path
 
-from callboard.harnesses.js_json import Row
-from callboard.harnesses.lines import record
+from callboard.harnesses.js_json import Row, object_in
 from callboard.harnesses.reading import opened
 from callboard.harnesses.step_writer import count
 from callboard.harnesses.steps import Base
@@ -25,7 +24,7 @@ def header_of(path: str) -> Row:
             first = read_at(descriptor, _LONGEST_HEADER, 0).partition(b"\n")[0]
     except OSError:
         return {}
-    match record(first):
+    match object_in(first):
         case {"type": "session_meta", "payload": dict(header)}:
             return header
     return {}

@@ -17,7 +17,7 @@ _NAME = re.compile(r"rollout-.*-(?P<id>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})
 def written_threads(pid: int, known: dict[Path, Thread]) -> dict[Path, Thread]:
     """An open file alone is no proof: Codex reads old rollouts as it starts, and to list them. Blocks."""
     try:
-        process = native(psutil.Process(pid))
+        process = psutil.Process(native(pid))
         files, started = process.open_files(), process.create_time()
     except psutil.Error:
         return known
@@ -33,15 +33,16 @@ def written_threads(pid: int, known: dict[Path, Thread]) -> dict[Path, Thread]:
     return {path: thread for path, thread in threads.items() if thread}
 
 
-def native(process: psutil.Process) -> psutil.Process:
+def native(pid: int) -> int:
     """Past npm's launcher and other wrappers. Deeper lie the shared daemon and the agents that it has run."""
-    queue = [process]
+    queue = [pid]
     for each in queue:
         with contextlib.suppress(psutil.Error):
-            if Path(each.exe()).name.startswith("codex"):
+            process = psutil.Process(each)
+            if Path(process.exe()).name.startswith("codex"):
                 return each
-            queue += each.children()
-    return process
+            queue += [child.pid for child in process.children()]
+    return pid
 
 
 def _changed_since(path: Path, time: float) -> bool:

@@ -4,8 +4,7 @@ import re
 from itertools import takewhile
 
 from callboard.core.evidence import AskContent
-from callboard.core.model import Choice
-from callboard.harnesses.menus import plain
+from callboard.harnesses.menus import Item, offer, plain
 from callboard.harnesses.rules import View
 
 # It may wrap between a key and its word.
@@ -30,7 +29,7 @@ def read(view: View) -> AskContent | None:
     if filled and _SESSIONS.match(lines[filled[0]]):
         pointer = _pointer(lines)
         items = [_AGE.sub("", item) for item in _items(lines, pointer)[1]] if pointer else []
-        return _need(lines[filled[0]], "", items, pointer and _place(lines, pointer))
+        return _content(lines[filled[0]], "", items, pointer and _place(lines, pointer))
     for row in reversed(filled):
         if row in filled[-_FOOTER_ROWS:] and _FOOTER.search(lines[row]):
             return _picker(view, lines[: row + 1], 0)
@@ -64,12 +63,11 @@ def _picker(view: View, lines: list[str], left: int) -> AskContent | None:
     while title and is_bold(title - 1):
         title -= 1
     heading = list(takewhile(is_bold, range(title, end)))
-    about = (
-        line for line in lines[title + len(heading) : end] if not _SEARCH.match(line) and line[:1] != "↑"
-    )
+    below = lines[title + len(heading) : end]
+    about = (line for line in below if not _SEARCH.match(line) and line[:1] != "↑")
     text = " ".join(lines[row].strip() for row in heading)
     has_choices = is_list and not _ORDERED.match(text)
-    return _need(text, plain("\n".join(about)), items if has_choices else [], _place(lines, pointer))
+    return _content(text, plain("\n".join(about)), items if has_choices else [], _place(lines, pointer))
 
 
 def _between(view: View, row: int, left: int) -> str:
@@ -106,7 +104,7 @@ def _place(lines: list[str], pointer: int) -> int:
     return len(_items([*lines[: pointer + 1], ""], pointer)[1])
 
 
-def _need(title: str, detail: str, items: list[str], place: int | None) -> AskContent:
+def _content(title: str, detail: str, items: list[str], place: int | None) -> AskContent:
     content = AskContent(kind="dialog", text=title.strip(), detail=detail)
     parts = [found for item in items if (found := _ITEM.fullmatch(item))]
     columns = [re.split("  +", found["text"]) for found in parts]
@@ -115,11 +113,8 @@ def _need(title: str, detail: str, items: list[str], place: int | None) -> AskCo
     for number, (found, cells) in enumerate(zip(parts, columns, strict=True), 1):
         # Beside any other list there may be a preview.
         description = " ".join(cells[width:]) if found["number"] or found["tick"] else ""
-        choice = Choice(
-            id=found["number"] or str(number), label=" ".join(cells[:width]), description=description
-        )
-        content.choices.append(choice)
-        content.pointer = choice.id if number == place else content.pointer
-        content.ticked += [choice.id] * (found["tick"] == "x")
+        item = Item(found["number"] or str(number), " ".join(cells[:width]), number == place, description)
+        offer(content, [item])
+        content.ticked += [item.id] * (found["tick"] == "x")
     content.multi_select = bool(parts) and all(found["tick"] for found in parts)
     return content

@@ -1,4 +1,4 @@
-"""Each thread that a Codex has open has a file in `thread-writer-locks`, which that Codex keeps locked."""
+"""Each thread that a Codex has open has a file in `thread-writer-locks`, which that Codex has locked."""
 
 import contextlib
 from pathlib import Path
@@ -13,7 +13,7 @@ def _read(folder: Path) -> list[Sighting]:
         # Codex takes this one before any other, so our look can't make it find a thread taken.
         with (folder / ".coordination.lock").open("rb") as turn:
             files.lock(turn, shared=True)
-            return [_sighting(path) for path in locks if _is_held(path)]
+            return [_sighting(path) for path in locks if _is_locked(path)]
     except OSError:
         return []
 
@@ -22,7 +22,7 @@ def _sighting(lock: Path) -> Sighting:
     return Sighting(conversation=lock.stem, file=lock, started_at=lock.stat().st_mtime)
 
 
-def _is_held(path: Path) -> bool:
+def _is_locked(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             files.lock(file, shared=True, wait=False)

@@ -14,19 +14,11 @@ import orjson
 
 from callboard.core.text import counted
 from callboard.core.work import Status
+from callboard.harnesses import step_writer
 from callboard.harnesses.codex import async_questions, code_mode, lineage
 from callboard.harnesses.js_json import Row
 from callboard.harnesses.reading import Reader
-from callboard.harnesses.step_writer import (
-    MOST_OPEN_CALLS,
-    SUMMARY,
-    amount,
-    count,
-    string,
-    subject,
-    text_of,
-    whole_file,
-)
+from callboard.harnesses.step_writer import amount, count, string, subject, text_of, whole_file
 from callboard.harnesses.steps import Step, Window
 
 _TITLES = "session_index.jsonl"
@@ -207,13 +199,14 @@ class CodexReader(Reader):
 
     # Scripts
 
-    def _take_script(self, call: str, source: str) -> None:
+    def _take_script(self, call: str, code: str) -> None:
         """The calls that it is sure to make are steps at once. Events give the others as they end."""
-        script, memo = code_mode.parse(source), self.notes.memo
-        memo["scripts"] = dict(list(memo.get("scripts", {}).items())[-MOST_OPEN_CALLS:]) | {call: None}
+        script, memo = code_mode.parse(code), self.notes.memo
+        latest = list(memo.get("scripts", {}).items())[-step_writer.MOST_OPEN_CALLS :]
+        memo["scripts"] = dict(latest) | {call: None}
         is_known = script.is_written_out and not script.branches
         if not (is_known or memo.get("has_items")):
-            self.call(call, code_mode.TOOL, source)
+            self.call(call, code_mode.TOOL, code)
         for number, each in enumerate(script.calls):
             if is_known or each.tool == "update_plan":
                 self._take_call(f"{call}{_SCRIPTED}{number}", each.tool, each.given)
@@ -246,7 +239,7 @@ class CodexReader(Reader):
         """The oldest open step of a script that an event is the end of. Their ids have nothing in common."""
         steps = (step for key, step in self.notes.calls.items() if _SCRIPTED in key and step.kind == kind)
         names = ((step, step.tool if kind == "tool" else step.path or step.text) for step in steps)
-        return next((step for step, its_name in names if its_name == name[:SUMMARY]), None)
+        return next((step for step, its_name in names if its_name == name[: step_writer.SUMMARY]), None)
 
     # Events
 
@@ -255,9 +248,8 @@ class CodexReader(Reader):
         if kind == "item_completed":
             self._take_completed(event["item"], place)
         elif kind == "exec_command_end":
-            self._take_command(
-                string(event["call_id"]), event, _STATUSES.get(event.get("status", ""), "done")
-            )
+            status = _STATUSES.get(event.get("status", ""), "done")
+            self._take_command(string(event["call_id"]), event, status)
         elif kind == "patch_apply_end":
             status = _STATUSES.get(event.get("status", ""), "done" if event.get("success") else "failed")
             self._take_changes(string(event["call_id"]), event, status)
@@ -330,9 +322,8 @@ class CodexReader(Reader):
             its_key = scripted.key if scripted else f"{key}:{number}"
             step = self.call(its_key, "apply_patch", change.get("move_path") or path, "edit")
             sign = "-" if change["type"] == "delete" else "+"
-            self.change(
-                step, string(change.get("unified_diff")) or whole_file(change.get("content", ""), sign)
-            )
+            diff = string(change.get("unified_diff")) or whole_file(change.get("content", ""), sign)
+            self.change(step, diff)
             self.finish(step, status, string(ended.get("stderr")), is_new=change["type"] == "add")
 
     def _take_count(self, event: Row) -> None:
@@ -354,9 +345,8 @@ class CodexReader(Reader):
                 later = amount(window.get("resets_in_seconds"))
                 resets_at = amount(window.get("resets_at")) or (later and self.at + later)
                 minutes = count(window.get("window_minutes")) or None
-                self.news.windows[name] = Window(
-                    name, self.at, amount(window["used_percent"]), minutes, resets_at or None
-                )
+                percent = amount(window["used_percent"])
+                self.news.windows[name] = Window(name, self.at, percent, minutes, resets_at or None)
 
     def _take_usage(self, key: str, usage: Row) -> None:
         read, written = count(usage.get("cached_input_tokens")), count(usage.get("cache_write_input_tokens"))

@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from callboard.core.model import Task
 from callboard.harnesses.codex import async_questions, code_mode
 from callboard.harnesses.codex.async_questions import AsyncQuestion
 from callboard.harnesses.codex.code_mode import Call, Script
-from callboard.harnesses.js_json import Row, object_in
+from callboard.harnesses.js_json import Row, object_in, text_in, time_of
+from callboard.harnesses.step_writer import tasks_in
 from callboard.harnesses.tail import Tail
-from callboard.harnesses.transcribed import time_of
 
 _STILL_RUNS = re.compile(r"^Process running with session ID (\d+)\n(?:.*\n)?Output:", re.MULTILINE)
 
@@ -76,9 +75,9 @@ class Thread:
                 window = info.get("model_context_window")
                 self.context_tokens, self.context_window = used, window if isinstance(window, int) else None
             case {"item": {"type": "UserMessage", "content": list(parts)}}:
-                self._take_message(_text(parts))
+                self._take_message(text_in(parts))
             case {"item": {"type": "AgentMessage", "content": list(parts)} as item}:
-                self.last_words = _text(parts)
+                self.last_words = text_in(parts)
                 self.questions += async_questions.asked_in(item)
             case {"item": {"type": "Plan", "text": str(plan)}}:
                 self.plan = self.last_words = plan.strip()
@@ -95,8 +94,8 @@ class Thread:
 
     def _take_call(self, call_id: str, item: Row) -> None:
         match item:
-            case {"type": "custom_tool_call", "name": code_mode.TOOL, "input": str(source)}:
-                script = self.scripts[call_id] = code_mode.parse(source)
+            case {"type": "custom_tool_call", "name": code_mode.TOOL, "input": str(code)}:
+                script = self.scripts[call_id] = code_mode.parse(code)
                 self._begun = self._begun if self._cells else []
                 self._begun += [call.command for call in script.calls if call.tool == "exec_command"]
             case {"type": "custom_tool_call", "name": str(tool), "input": str(text)}:
@@ -104,7 +103,7 @@ class Thread:
             case {"type": "function_call", "name": str(tool), "arguments": str(arguments)}:
                 self.scripts[call_id] = Script([Call(tool, object_in(arguments.encode()) or {})])
             case {"output": output} if call_id in self.scripts:
-                self._take_output(call_id, _text(output) if isinstance(output, list) else str(output))
+                self._take_output(call_id, text_in(output))
 
     def _take_output(self, call_id: str, output: str) -> None:
         cell = code_mode.running_cell(output)
@@ -119,15 +118,7 @@ class Thread:
             elif call.tool == "exec_command" and (terminal := _STILL_RUNS.search(output[:300])):
                 self.commands[terminal[1]] = call.command
             elif call.tool == "update_plan" and isinstance(steps := call.given.get("plan"), list):
-                self._take_checklist(steps, output)
-
-    def _take_checklist(self, steps: list[Any], output: str) -> None:
-        if not code_mode.has_stopped(output):
-            self.checklist = [
-                Task.of(number, step.get("step"), step.get("status"))
-                for number, step in enumerate(steps, 1)
-                if isinstance(step, dict)
-            ]
+                self.checklist = self.checklist if code_mode.has_stopped(output) else tasks_in(steps, "step")
 
     def _take_terminals(self, terminals: Row) -> None:
         """Only what has changed is listed, and without its command."""
@@ -150,7 +141,3 @@ class Thread:
         elif guess and guess != command:
             # Commands that began together were given their terminals in the order of the script.
             self.commands = {each: guess if text == command else text for each, text in self.commands.items()}
-
-
-def _text(parts: list[Any]) -> str:
-    return "\n".join(str(part["text"]) for part in parts if isinstance(part, dict) and "text" in part)

@@ -7,45 +7,26 @@ import asyncio
 import re
 import time
 import uuid
-from dataclasses import replace
 from pathlib import Path
 from weakref import WeakSet
 
 from msgspec import UNSET, structs
 
+from callboard.core import evidence as ev
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
-from callboard.core.evidence import (
-    AT_DIALOG,
-    AskContent,
-    Failed,
-    Interrupted,
-    Learned,
-    Looked,
-    TurnEnded,
-    TurnUnderWay,
-)
+from callboard.core.evidence import AT_DIALOG, AskContent, Learned, Looked
 from callboard.core.model import Background
 from callboard.harnesses import resets, rules
 from callboard.harnesses.base import Launch, PromptKeys
-from callboard.harnesses.gemini import (
-    approvals,
-    files,
-    forms,
-    instructions,
-    keys,
-    pickers,
-    policy,
-    shown_turn,
-)
+from callboard.harnesses.gemini import approvals, files, forms, instructions, keys, policy, screen
 from callboard.harnesses.gemini.chat import Call, Chat
 from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 from callboard.harnesses.tail import Tail
 from callboard.harnesses.transcribed import NOT_WHOLE, Transcribed
 
-# In seconds: how long the end of a turn waits for the transcript, and a prompt is looked for in others.
-ENDING_TIMEOUT = 2
+# In seconds: how long a prompt is looked for in other transcripts.
 SEARCH_TIMEOUT = 10
 # How long its first input box must have stood, once it has written its transcript or else without that.
 START_PAUSE = 1
@@ -55,8 +36,6 @@ SEARCH_PAUSE = 1
 
 _SIGNING_IN = "Waiting for authentication"
 _REWRAPPED = re.compile(r"╰(?:─+\n)+─*╯\Z")
-# It stands under a dialog that was cut to fit.
-_SHOW_MORE = re.compile(r"^ *╰─+╯?(?P<hint>\n+ +Press Ctrl\+O to .*)\s*\Z", re.MULTILINE)
 _WITH_ARGUMENTS = re.compile(r"/\S+ .*")
 # It is loading a conversation, or shows one.
 _LOADED = re.compile(r"^(?:\S Resuming session|✦ | > \S)", re.MULTILINE)
@@ -135,29 +114,27 @@ class Gemini(Transcribed):
         if not (pid := self.session.pid):
             return
         # Taken before any file is read, so the files have all that it shows.
-        shown = shown_turn.read(self.lines, is_over=self._ready_since is not None, asks=bool(self._shown))
+        shown = screen.latest_turn(self.screen, is_over=self._ready_since is not None, asks=bool(self._shown))
         if not self._home and (home := await asyncio.to_thread(files.home_folder, pid)):
             self._home, self._keys = home, await asyncio.to_thread(keys.Keys, home / "keybindings.json")
-        if self._home and (not self._project or self.session.record.state.starting):
+        if self._home and (not self._project or self.state.starting):
             # A child that exits meanwhile spoils one look, which must not undo an earlier one.
             self._project = await asyncio.to_thread(files.project_folder, self._home, pid) or self._project
-        if not self._project:
+        if not (project := self._project):
             return
-        if self.session.record.state.starting:
-            self._has_started = await asyncio.to_thread(
-                files.has_started, self._project, self._conversation, pid
-            )
+        if self.state.starting:
+            self._has_started = await asyncio.to_thread(files.has_started, project, self._conversation, pid)
         if self._chat:
             self._chat.take(await asyncio.to_thread(self._chat.tail.read))
         if not self._turn:
-            await self._find_chat(self._project, shown)
+            await self._find_chat(project, shown)
         if chat := self._chat:
-            await self._read_beside(self._project, chat, pid)
+            await self._read_beside(project, chat, pid)
             self._report(chat)
 
-    async def _find_chat(self, project: Path, shown: shown_turn.ShownTurn) -> None:
+    async def _find_chat(self, project: Path, shown: screen.ShownTurn) -> None:
         """By its id, or by the prompt that it got: /clear, /resume and a start by hand tell us no id."""
-        is_sought = self.session.record.state.in_turn or time.time() < self._sent_at + SEARCH_TIMEOUT
+        is_sought = self.state.in_turn or time.time() < self._sent_at + SEARCH_TIMEOUT
         if self._conversation and (is_sought or not self._chat):
             path = await asyncio.to_thread(files.by_id, project, self._conversation)
             if path and not (self._chat and self._chat.tail.path == path):
@@ -167,7 +144,7 @@ class Gemini(Transcribed):
         if is_sought and shown.is_recorded and not self._turn:
             await self._search(project, shown)
 
-    async def _search(self, project: Path, shown: shown_turn.ShownTurn) -> None:
+    async def _search(self, project: Path, shown: screen.ShownTurn) -> None:
         """Gemini has recorded the prompt, so a transcript is its own if no other could be."""
         progress = (self._sent_at, shown.is_over, shown.asks)
         if self._searched[1] == progress and time.time() < self._searched[0] + SEARCH_PAUSE:
@@ -175,7 +152,7 @@ class Gemini(Transcribed):
         self._searched = (time.time(), progress)
         since = max(self._settled_to, self._sent_at - SEARCH_TIMEOUT)
         # A session that has had no prompt since may have left its conversation for this one to resume.
-        busy = (other for other in _all if other._sent_at > since and not other.session.record.state.exited)
+        busy = (other for other in _all if other._sent_at > since and not other.state.exited)
         taken = {other._conversation or "" for other in busy}
         fitting = await asyncio.to_thread(files.by_prompt, project, [self._draft, shown.prompt], since, taken)
         if len(fitting) > 1 and shown.is_over:
@@ -200,9 +177,8 @@ class Gemini(Transcribed):
             chat.commands = {each: text for each, text in chat.commands.items() if each in running}
 
     def _report(self, chat: Chat) -> None:
-        background = [
-            Background(id=str(pid), kind="command", text=text) for pid, text in chat.commands.items()
-        ]
+        commands = chat.commands.items()
+        background = [Background(id=str(pid), kind="command", text=text) for pid, text in commands]
         background += [
             Background(id=call_id, kind="subagent", text=str(call.given.get("prompt", "")))
             for call_id, call in chat.calls.items()
@@ -225,7 +201,7 @@ class Gemini(Transcribed):
     # Turns. The title says "Ready" however one ends, and can skip a short one.
 
     def read(self, view: rules.View) -> Looked:
-        look, state = super().read(_without_hint(view)), self.session.record.state
+        look, state = super().read(screen.without_hint(view)), self.state
         if look.dialog and look.dialog.kind == "dialog" and self._is_passing(look.dialog):
             look.dialog = look.screen = None
         if self._is_premature(look):
@@ -236,7 +212,7 @@ class Gemini(Transcribed):
             self.session.remember("failure_shown", "yes")
         if look.title == AT_DIALOG and self._turn and not state.in_turn:
             # It got to its dialog between two looks.
-            self.session.observe(TurnUnderWay(missed_by="title"))
+            self.session.observe(ev.TurnUnderWay(missed_by="title"))
         look.awaits_outcome = look.title == "idle" and (state.in_turn or self._turn is not None)
         is_over = look.awaits_outcome and not (look.dialog and state.in_turn)
         self._ready_since = (self._ready_since or time.time()) if is_over else None
@@ -244,9 +220,9 @@ class Gemini(Transcribed):
 
     def _is_passing(self, dialog: AskContent) -> bool:
         """Whether this is only the check of its sign-in at a start, or a box that a resize has rewrapped."""
-        if self.session.record.state.starting and _SIGNING_IN in dialog.detail:
+        if self.state.starting and _SIGNING_IN in dialog.detail:
             return True
-        return bool(_REWRAPPED.search("\n".join(self.lines).rstrip()))
+        return bool(_REWRAPPED.search(self.screen.rstrip()))
 
     def _is_premature(self, look: Looked) -> bool:
         """Its input box is drawn before the trust and sign-in dialogs, which a prompt could answer.
@@ -254,32 +230,31 @@ class Gemini(Transcribed):
         It is also drawn before a conversation is loaded, and what is typed then is lost.
         """
         memo = self.session.record.memo
-        if "loads" in memo and _LOADED.search("\n".join(self.lines)):
+        if "loads" in memo and _LOADED.search(self.screen):
             self.session.remember("loads", None)
-        has_first_box = self.session.record.state.starting and look.draft is not None
+        has_first_box = self.state.starting and look.draft is not None
         self._boxed_since = (self._boxed_since or time.time()) if has_first_box else None
         wait = START_PAUSE if self._has_started and "loads" not in memo else START_TIMEOUT
         return self._boxed_since is not None and time.time() < self._boxed_since + wait
 
     def expects_more(self) -> bool:
-        missed_a_turn = self._turn and not self.session.record.state.in_turn
+        missed_a_turn = self._turn and not self.state.in_turn
         return bool(self._ready_since or self._boxed_since or missed_a_turn)
 
     def conclude(self) -> None:
-        if self._ready_since is None or self.read_at < self._ready_since:
-            return
         turn, memo = self._turn, self.session.record.memo
         outcome = turn.outcome if turn else None
-        if not outcome and self.read_at < self._ready_since + ENDING_TIMEOUT:
+        if not (self._ready_since and self.can_conclude(self._ready_since, knows_outcome=bool(outcome))):
             return
         # The person has had it as an ask, and chose to stop.
         if "failure_shown" in memo and outcome == "error":
             outcome = "cancelled"
         self.session.remember("failure_shown", None)
         if outcome == "cancelled":
-            self.session.observe(Interrupted())
+            self.session.observe(ev.Interrupted())
         elif turn and outcome == "error":
-            self.session.observe(Failed(content=_failure(turn.error)))
+            is_limit = bool(re.search(r"(?i)quota|usage limit", turn.error))
+            self.session.observe(ev.Failed(content=resets.failure(turn.error, is_limit=is_limit)))
         elif turn:
             self.session.observe(Learned(last_words=turn.last_words))
         self.session.remember("settled_to", str(turn.requested_at if turn else self._ready_since))
@@ -287,24 +262,24 @@ class Gemini(Transcribed):
         self.session.look()
         if self._ready_since:
             self._ready_since = None
-            self.session.observe(TurnEnded(outcome=outcome if outcome in ("done", "error") else "idle"))
+            self.session.observe(ev.TurnEnded(outcome=outcome if outcome in ("done", "error") else "idle"))
 
     # Dialogs
 
     def complete(self, shown: AskContent) -> AskContent | None:
         if shown.kind == "plan":
             return structs.replace(shown, detail=self._plan) if self._plan else None
+        if shown.kind == "question" and "stop" in shown.keys:
+            return approvals.refusal_of_the_model(shown)
         if shown.kind == "question":
-            return (
-                approvals.refusal_of_the_model(shown) if "stop" in shown.keys else forms.complete(self._calls)
-            )
+            return forms.complete(self._calls)
         if shown.kind == "permission" and "allow-parent" not in shown.keys:
             return approvals.permission(shown, self._calls, self.session.record.cwd)
-        return pickers.corrected(shown, self.lines) if shown.kind == "dialog" else shown
+        return screen.corrected(shown, self.screen) if shown.kind == "dialog" else shown
 
-    def make_do(self, shown: AskContent) -> AskContent:
+    def from_screen_alone(self, shown: AskContent) -> AskContent:
         if shown.kind == "permission":
-            return approvals.from_the_screen(shown)
+            return approvals.from_screen_alone(shown)
         if shown.kind == "plan":
             return structs.replace(shown, detail=f"{shown.detail}\n\n{NOT_WHOLE}")
         return AskContent(kind="dialog", text=shown.text, detail=shown.detail.replace("●", " "))
@@ -330,21 +305,6 @@ class Gemini(Transcribed):
 
     async def submit(self, text: str) -> None:
         await forms.Form(self, self._keys).enter(text)
-
-
-def _without_hint(view: rules.View) -> rules.View:
-    """The rules know a dialog by its box, which ends the screen."""
-    screen = "\n".join(view.lines)
-    if not (found := _SHOW_MORE.search(screen)):
-        return view
-    kept = screen[: found.start("hint")].split("\n")
-    return replace(view, lines=kept + [""] * (len(view.lines) - len(kept)))
-
-
-def _failure(text: str) -> AskContent:
-    if re.search(r"(?i)quota|usage limit", text):
-        return resets.limit(text)
-    return AskContent(kind="failure", text=text)
 
 
 DRIVER = Gemini

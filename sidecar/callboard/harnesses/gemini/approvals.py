@@ -13,6 +13,7 @@ from callboard.core.standard_asks import AT_RESET
 from callboard.core.text import squeezed
 from callboard.harnesses import diffs
 from callboard.harnesses.gemini.chat import Call
+from callboard.harnesses.js_json import bytes_at
 from callboard.harnesses.menus import plain
 from callboard.harnesses.resets import reset_time
 from callboard.harnesses.transcribed import NOT_WHOLE, whole_of
@@ -45,7 +46,7 @@ def permission(shown: AskContent, calls: list[Call], cwd: str) -> AskContent | N
         command = commands[0] if len(commands) == 1 and not inside else whole_of(inside, commands)
         return _to_run(shown, command) if command else None
     if "Applythischange?" not in squeezed(shown.detail):
-        return from_the_screen(shown)
+        return from_screen_alone(shown)
     edits = [call for call in calls if call.tool in _EDITS and _may_name(shown, call, cwd)]
     if len(edits) > 1:
         edits = [call for call in edits if _has_last_line(shown, call)]
@@ -54,13 +55,13 @@ def permission(shown: AskContent, calls: list[Call], cwd: str) -> AskContent | N
     given = edits[0].given
     path = diffs.in_folder(cwd, str(given.get("file_path")))
     if edits[0].tool == "write_file":
-        text, diff = diffs.written(path, str(given.get("content", "")), keeps_crlf=True)
+        text, diff = diffs.written(path, str(given.get("content", "")), retains_crlf=True)
     else:
-        text, diff = diffs.replaced(path, given, everywhere=bool(given.get("allow_multiple")))
+        text, diff = diffs.replaced(path, given, "allow_multiple")
     return structs.replace(shown, text=_with_warnings(text, shown), detail=diff, detail_format="diff")
 
 
-def from_the_screen(shown: AskContent) -> AskContent:
+def from_screen_alone(shown: AskContent) -> AskContent:
     heading, inside = _HEADING.search(shown.detail), _inside(shown)
     detail = inside or _HEADING.sub("", shown.detail).strip("\n")
     is_whole = heading and not _HIDDEN.search(detail) and not _MCP.search(squeezed(shown.detail))
@@ -76,9 +77,8 @@ def _to_run(shown: AskContent, command: str) -> AskContent:
     if access := _ACCESS.search(shown.detail):
         # A path wraps anywhere.
         kinds = (each.partition(":") for each in access[1].split("\n• "))
-        text += " with more access · " + " · ".join(
-            f"{kind}:{rest.replace(chr(10), '')}" for kind, _, rest in kinds
-        )
+        rights = (f"{kind}:{rest.replace(chr(10), '')}" for kind, _, rest in kinds)
+        text = " · ".join(["Run with more access", *rights])
     return structs.replace(shown, text=_with_warnings(text, shown), detail=command, detail_format="command")
 
 
@@ -133,11 +133,7 @@ def read_plan(calls: list[Call], folder: Path) -> str:
     for call in calls:
         if call.tool == "exit_plan_mode":
             path = folder / str(call.given.get("plan_filename"))
-            try:
-                is_small = path.is_file() and path.stat().st_size <= LARGEST_PLAN
-                return path.read_text("utf-8", errors="replace") if is_small else ""
-            except (OSError, ValueError):
-                return ""
+            return bytes_at(path, LARGEST_PLAN).decode(errors="replace").replace("\r\n", "\n")
     return ""
 
 
@@ -148,8 +144,6 @@ def refusal_of_the_model(shown: AskContent) -> AskContent:
         return structs.replace(shown, kind="failure", text=text)
     content = structs.replace(shown, kind="limit", text=text, resets_at=reset_time(text))
     if content.resets_at and "stop" in content.keys:
-        content.choices, content.keys = (
-            [AT_RESET, *content.choices],
-            content.keys | {AT_RESET.id: content.keys["stop"]},
-        )
+        content.choices = [AT_RESET, *content.choices]
+        content.keys = content.keys | {AT_RESET.id: content.keys["stop"]}
     return content

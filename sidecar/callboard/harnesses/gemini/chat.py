@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from callboard.core.model import Task
 from callboard.harnesses.gemini import records
-from callboard.harnesses.js_json import Row
+from callboard.harnesses.js_json import Row, text_in, time_of
 from callboard.harnesses.tail import Tail
-from callboard.harnesses.transcribed import time_of
 
 Outcome = Literal["done", "error", "cancelled"]
 
@@ -56,7 +55,7 @@ class Chat:
                 case {"type": "gemini"}:
                     self._take_reply(row)
                 case {"type": "error"}:
-                    self.outcome, self.error, self.calls = "error", records.text_in(row.get("content")), {}
+                    self.outcome, self.error, self.calls = "error", text_in(row.get("content")), {}
                 case {"type": "info", "content": "Request cancelled."}:
                     self.outcome, self.calls = "cancelled", {}
                 case {"$set": {"summary": str(summary)}}:
@@ -76,9 +75,8 @@ class Chat:
             match call:
                 case {"id": str(call_id), "name": str(tool), "args": dict(given), "status": status}:
                     if status not in _FINISHED:
-                        self.calls[call_id] = Call(
-                            tool, given, sum(each.get("name") != _UNCOUNTED for each in calls[number:])
-                        )
+                        followed_by = sum(each.get("name") != _UNCOUNTED for each in calls[number:])
+                        self.calls[call_id] = Call(tool, given, followed_by)
                         continue
                     self.calls.pop(call_id, None)
                     if status == "success":

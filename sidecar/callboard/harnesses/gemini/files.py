@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 
 from callboard.core.text import squeezed
+from callboard.harnesses import settings
 from callboard.harnesses.gemini.chat import Chat
-from callboard.harnesses.js_json import loads
+from callboard.harnesses.js_json import bytes_at, object_in
 from callboard.harnesses.tail import Tail
-from callboard.system import trees
 from callboard.system.shells import home_in
 
 LONGEST_HEADER = 64 << 10
@@ -24,10 +24,8 @@ SHORT_ID = 8
 
 def home_folder(pid: int) -> Path | None:
     """Where this Gemini has its settings."""
-    with contextlib.suppress(psutil.Error):
-        env = trees.environment(psutil.Process(pid))
-        return Path(env.get("GEMINI_CLI_HOME") or home_in(env), ".gemini")
-    return None
+    found = settings.surroundings(pid)
+    return Path(found.env.get("GEMINI_CLI_HOME") or home_in(found.env), ".gemini") if found else None
 
 
 def in_sandbox(home: Path) -> Path:
@@ -37,21 +35,19 @@ def in_sandbox(home: Path) -> Path:
 
 def project_folder(home: Path, pid: int) -> Path | None:
     """Where this Gemini keeps its files for the folder that it runs in."""
-    with contextlib.suppress(psutil.Error, OSError, ValueError, LookupError, TypeError):
-        process = psutil.Process(pid)
-        # It enters the sandbox by starting itself again.
-        is_sandboxed = any(map(_is_sandboxed, [process, *process.children(recursive=True)]))
-        root = in_sandbox(home) if is_sandboxed else home
-        names = loads((root / "projects.json").read_bytes())["projects"]
-        return root / "tmp" / str(names[os.path.normcase(process.cwd())])
-    return None
+    if not (found := settings.surroundings(pid)):
+        return None
+    # It enters the sandbox by starting itself again.
+    tree = [found, *filter(None, map(settings.surroundings, descendants(pid)))]
+    root = in_sandbox(home) if any(each.env.get("SANDBOX") == "sandbox-exec" for each in tree) else home
+    name = projects(root).get(os.path.normcase(found.cwd))
+    return root / "tmp" / str(name) if name else None
 
 
-def _is_sandboxed(process: psutil.Process) -> bool:
-    try:
-        return trees.environment(process).get("SANDBOX") == "sandbox-exec"
-    except psutil.Error:
-        return False
+def projects(home: Path) -> dict[str, object]:
+    """For each folder that Gemini has run in, the name under which it has that folder's files."""
+    found = settings.at(object_in(bytes_at(home / "projects.json")) or {}, "projects")
+    return found if isinstance(found, dict) else {}
 
 
 def by_id(project: Path, conversation: str) -> Path | None:
@@ -105,8 +101,8 @@ def _changed_at(paths: Iterable[Path]) -> dict[Path, float]:
 
 def _id(path: Path) -> str:
     """Another Gemini's start deletes a transcript that is still empty. It comes back without its header."""
-    with contextlib.suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
-        match loads(file.readline(LONGEST_HEADER)):
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        match object_in(file.readline(LONGEST_HEADER)):
             case {"sessionId": str(conversation)} if conversation.replace("-", "").isalnum():
                 return conversation
     return path.stem[-SHORT_ID:]

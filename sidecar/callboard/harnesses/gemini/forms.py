@@ -8,8 +8,6 @@ import asyncio
 import re
 from functools import partial
 
-import msgspec
-
 from callboard.core.answers import Answer, Reply, words
 from callboard.core.evidence import AskContent
 from callboard.core.model import Question
@@ -18,7 +16,7 @@ from callboard.errors import Refusal
 from callboard.harnesses.gemini.chat import Call
 from callboard.harnesses.gemini.keys import CONFIRM, SUBMIT, Keys
 from callboard.harnesses.pointing import DOWN
-from callboard.harnesses.questions import Asked, Option, numbered
+from callboard.harnesses.questions import Asked, Option, questions_in
 from callboard.harnesses.transcribed import Transcribed
 
 _REVIEW = "Review your answers"
@@ -45,11 +43,8 @@ class AskedOfType(Asked):
 def complete(calls: list[Call]) -> AskContent | None:
     """Calls are asked in their order."""
     call = next((call for call in calls if call.tool == "ask_user"), None)
-    try:
-        asked = msgspec.convert(call.given.get("questions") if call else None, list[AskedOfType])
-        return AskContent.asking(numbered(asked))
-    except (ValueError, msgspec.ValidationError):
-        return None
+    questions = questions_in(call.given, AskedOfType) if call else []
+    return AskContent.asking(questions) if questions else None
 
 
 class Form:
@@ -63,12 +58,11 @@ class Form:
             raise Refusal("form_begun", "This form is partly filled in. Finish it in the terminal.")
         for question in questions:
             await driver.expect_page(partial(self._asks, question))
-            await self._reply(
-                question, answer.answers[question.id] if isinstance(question, Question) else answer
-            )
+            reply = answer.answers[question.id] if isinstance(question, Question) else answer
+            await self._reply(question, reply)
         if content.questions:
             await driver.expect_page(partial(self._reviews, content, answer))
-            await driver.press(self._keys.for_command(CONFIRM))
+            await driver.session.press(self._keys.for_command(CONFIRM))
 
     async def enter(self, text: str) -> None:
         """Fill the field that has the pointer, and submit it."""
@@ -84,12 +78,12 @@ class Form:
         # It takes an Enter that follows a paste closely for a part of it.
         await asyncio.sleep(driver.spec.paste_pause)
         await driver.expect(shows_text)
-        await driver.press(submit)
+        await driver.session.press(submit)
 
     async def _reply(self, asked: AskContent | Question, reply: Reply | Answer) -> None:
         count = len(asked.choices)
         if not asked.multi_select and reply.choice:
-            await self._driver.press(reply.choice[0])
+            await self._driver.session.press(reply.choice[0])
             return
         # Several choices are followed by "All of the above", and all by the field.
         field = count + 1 + (asked.multi_select and count > 1)
@@ -102,7 +96,7 @@ class Form:
                 # A key is lost while the field takes the keyboard or gives it back.
                 pointer = str(number) if number <= field else ""
                 await self._press(DOWN, pointer, ticked, pauses=number >= field)
-            await self._driver.press("\r")
+            await self._driver.session.press("\r")
             return
         if count:
             await self._press(str(field), str(field), ticked | {field})
@@ -116,14 +110,14 @@ class Form:
             is_there = found is not None and (found[1] or "") == pointer
             return is_there and all((mark == "x") == (int(number) in ticked) for number, mark in boxes)
 
-        await self._driver.press(key)
+        await self._driver.session.press(key)
         await (self._driver.expect_page if pauses else self._driver.expect)(has_effect)
 
     # The screen
 
     @property
     def _page(self) -> str:
-        return "\n".join(self._driver.lines).rpartition("╭")[2]
+        return self._driver.screen.rpartition("╭")[2]
 
     @property
     def _field(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from callboard.harnesses import settings
+from callboard.harnesses.gemini import files
 from callboard.harnesses.instructions import Listing, Scope, mentions, size_of, up_to_root
 
 IMPORT_HOPS = 5
@@ -29,18 +30,12 @@ def add_all(listing: Listing) -> None:
 
     for name in names:
         add(account / name, "user")
-    if isinstance(
-        project := settings.at(settings.read(account / "projects.json"), "projects", os.path.normcase(cwd)),
-        str,
-    ):
+    if isinstance(project := files.projects(account).get(os.path.normcase(cwd)), str):
         memory = account / "tmp" / project / "memory"
         add(memory / "MEMORY.md", "memory")
+        skip = "" if size_of(memory / "MEMORY.md") is None else "MEMORY.md takes its place."
         for name in names:
-            add(
-                memory / name,
-                "memory",
-                "" if size_of(memory / "MEMORY.md") is None else "MEMORY.md takes its place.",
-            )
+            add(memory / name, "memory", skip)
     for path, skip in _of_extensions(listing):
         add(path, "extension", skip)
     for text in sorted(str(folder / name) for folder in up_to_root(cwd, markers) for name in names):
@@ -64,9 +59,8 @@ def _is_trusted(listing: Listing, chosen: settings.Settings) -> bool:
     file = listing.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or listing.account / "trustedFolders.json"
     rules = sorted(settings.read(Path(file)).items(), key=lambda rule: -len(rule[0]))
     for folder, level in rules:
-        if listing.cwd.is_relative_to(
-            os.path.realpath(Path(folder).parent if level == "TRUST_PARENT" else folder)
-        ):
+        top = Path(folder).parent if level == "TRUST_PARENT" else folder
+        if listing.cwd.is_relative_to(os.path.realpath(top)):
             return level in ("TRUST_FOLDER", "TRUST_PARENT")
     return False
 

@@ -1,13 +1,11 @@
 """The keys that we press, as the user's keybindings.json has them."""
 
-import re
 from pathlib import Path
 
 import msgspec
 
-from callboard.errors import Refusal
 from callboard.harnesses import settings
-from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, SUPER, Keystroke
+from callboard.harnesses.keystrokes import ALT, MODIFIERS, SHIFT, SUPER, Keystroke, no_key, parse
 
 SUBMIT, CONFIRM, CANCEL = "input.submit", "basic.confirm", "basic.cancel"
 UP, DOWN = "nav.dialog.up", "nav.dialog.down"
@@ -23,16 +21,7 @@ _DEFAULTS = {
 }
 # A key that is bound to both of two commands does the one that Gemini checks first.
 _CHECKED_EARLIER = {SUBMIT: [_NEWLINE, CANCEL], DOWN: [UP]}
-_MODIFIERS = {
-    "ctrl": CTRL,
-    "shift": SHIFT,
-    "cmd": SUPER,
-    "meta": SUPER,
-    "alt": ALT,
-    "option": ALT,
-    "opt": ALT,
-}
-_MODIFIER = re.compile(rf"({'|'.join(_MODIFIERS)})\+", re.IGNORECASE)
+_MODIFIERS = MODIFIERS | {"cmd": SUPER, "meta": SUPER, "opt": ALT}
 
 
 class _Entry(msgspec.Struct):
@@ -49,9 +38,8 @@ class Keys:
         for entry in _entries(path) if path else []:
             bound = self._bound.setdefault(entry.command.removeprefix("-"), [])
             for key in map(_parse, filter(None, [entry.key, *entry.keys])):
-                bound[:] = (
-                    [each for each in bound if each != key] if entry.command[:1] == "-" else [*bound, key]
-                )
+                is_removed = entry.command.startswith("-")
+                bound[:] = [each for each in bound if each != key] if is_removed else [*bound, key]
 
     def for_command(self, command: str) -> str:
         """Raises a Refusal if no key that we can press does it."""
@@ -59,8 +47,7 @@ class Keys:
         for key in self._bound[command]:
             if key not in taken and key.sequence:
                 return key.sequence
-        cure = "Give it a key of its own there, and relaunch the session."
-        raise Refusal("unsupported", f"No key that can be sent does {command} in {self._path}. {cure}")
+        raise no_key(command, self._path)
 
 
 def _entries(path: Path) -> list[_Entry]:
@@ -72,7 +59,6 @@ def _entries(path: Path) -> list[_Entry]:
 
 
 def _parse(written: str) -> Keystroke:
-    name, modifiers = written.strip(), 0
-    while found := _MODIFIER.match(name):
-        name, modifiers = name[found.end() :], modifiers | _MODIFIERS[found[1].lower()]
-    return Keystroke(name.lower(), modifiers | (SHIFT if len(name) == 1 and name.isupper() else 0))
+    name, modifiers = parse(written.strip(), _MODIFIERS, {})
+    is_capital = len(name) == 1 and written.strip()[-1].isupper()
+    return Keystroke(name, modifiers | (SHIFT if is_capital else 0))

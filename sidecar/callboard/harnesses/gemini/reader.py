@@ -10,7 +10,7 @@ from pathlib import Path
 
 from callboard.core.work import EntryKind, Status
 from callboard.harnesses.gemini import files, records
-from callboard.harnesses.js_json import Row, loads
+from callboard.harnesses.js_json import Row, loads, text_in
 from callboard.harnesses.lines import LONGEST_LINE
 from callboard.harnesses.reading import Reader
 from callboard.harnesses.step_writer import count, string, subject
@@ -85,7 +85,7 @@ class GeminiReader(Reader):
 
     def _take_message(self, row: Row) -> None:
         self.clock(row.get("timestamp"))
-        key, kind, text = str(row["id"]), row["type"], records.text_in(row.get("content"))
+        key, kind, text = str(row["id"]), row["type"], text_in(row.get("content"))
         was_copying = self.notes.memo.pop("copying", False)
         if self.notes.first_prompt and records.is_copying(row, was_copying):
             self.notes.memo["copying"] = True
@@ -93,11 +93,10 @@ class GeminiReader(Reader):
                 self.note(key, "Compacted.")
             return
         self.news.amended.pop(key, None)
-        if kind == "user":
-            self.notes.memo.pop("cancelled", None)
         if kind == "gemini":
             self._take_reply(key, records.said(row), row)
         elif kind == "user":
+            self.notes.memo.pop("cancelled", None)
             self._take_prompt(key, text, row)
         elif kind == "error":
             self.error(key, text)
@@ -159,10 +158,9 @@ def _folder_of(project: Path) -> str:
     """Where it ran. Older versions named the project by a hash of that, and kept nothing else."""
     with contextlib.suppress(OSError):
         return (project / ".project_root").read_text("utf-8-sig", "replace").strip("\r\n")
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        for folder, name in loads((project.parents[1] / "projects.json").read_bytes())["projects"].items():
-            if project.name in (name, hashlib.sha256(folder.encode()).hexdigest()):
-                return str(folder)
+    for folder, name in files.projects(project.parents[1]).items():
+        if project.name in (name, hashlib.sha256(folder.encode()).hexdigest()):
+            return folder
     return ""
 
 

@@ -5,8 +5,11 @@ Gemini writes all that the model is sent as messages of the user or the model, a
 
 import re
 
+from msgspec import structs
+
 from callboard.core.model import Task
-from callboard.harnesses.js_json import Row
+from callboard.harnesses.js_json import Row, text_in
+from callboard.harnesses.step_writer import tasks_in
 
 REFERENCES = "--- Content from referenced files ---"
 
@@ -28,15 +31,6 @@ _OWN_COMMAND = re.compile(
 )
 # The task tracker writes a task's type and id around its title.
 _TRACKED = re.compile(r" *(?:epic|task|bug): (?P<title>.*) \(\w+\)", re.DOTALL)
-
-
-def text_in(content: object) -> str:
-    """It is a string, a part, or a list of either."""
-    parts = content if isinstance(content, list) else [content]
-    texts = (
-        part.get("text") if isinstance(part, dict) and not part.get("thought") else part for part in parts
-    )
-    return "\n".join(text for text in texts if text and isinstance(text, str))
 
 
 def typed(row: Row) -> str:
@@ -82,15 +76,8 @@ def checklist(call: Row) -> list[Task] | None:
     """The whole list after a call that succeeded, if its tool keeps one."""
     match call:
         case {"name": "write_todos", "args": {"todos": list(todos)}}:
-            items = [
-                (todo.get("description"), todo.get("status")) for todo in todos if isinstance(todo, dict)
-            ]
+            return tasks_in(todos, "description")
         case {"resultDisplay": {"todos": list(todos)}}:
-            items = [
-                (_TRACKED.sub(r"\g<title>", str(todo.get("description"))), todo.get("status"))
-                for todo in todos
-                if isinstance(todo, dict)
-            ]
-        case _:
-            return None
-    return [Task.of(number, *item) for number, item in enumerate(items, 1)]
+            tasks = tasks_in(todos, "description")
+            return [structs.replace(task, text=_TRACKED.sub(r"\g<title>", task.text)) for task in tasks]
+    return None

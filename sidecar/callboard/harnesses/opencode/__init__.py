@@ -6,24 +6,16 @@ import logging
 import re
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from callboard.core.answers import Answer
 from callboard.core.asks import OpenAsk
 from callboard.core.evidence import AskContent, Closed, Learned, Looked
-from callboard.harnesses import flags, pointing, rules
+from callboard.harnesses import flags, pointing, rules, settings
 from callboard.harnesses.base import Driver, Launch, PromptKeys
-from callboard.harnesses.opencode import (
-    asks,
-    following,
-    installing,
-    instructions,
-    keys,
-    launching,
-    popups,
-    screen,
-)
+from callboard.harnesses.opencode import asks, instructions, keys, launching, popups, screen
 from callboard.harnesses.opencode.mirror import Mirror, skipping_nonsense
-from callboard.harnesses.opencode.plugin import CONNECT_TIMEOUT, Plugin, Unreachable
+from callboard.harnesses.opencode.plugin import CONNECT_TIMEOUT, Connection, Plugin, Unreachable
 from callboard.harnesses.session_handle import SessionHandle
 from callboard.harnesses.spec import Spec
 
@@ -61,7 +53,7 @@ class OpenCode(Driver):
 
     def launch(self, launch: Launch) -> None:
         launching.give_role(self.spec, launch)
-        if installing.add_plugin(launch, self.session.record.cwd):
+        if launching.add_plugin(launch, self.session.record.cwd):
             self.session.remember(_HAS_PLUGIN, "yes")
         if (chosen := flags.value(launch.args, "--session", "-s")) and not launch.has_flag("--fork"):
             self.session.observe(Learned(conversation_id=chosen, resumable=True))
@@ -76,19 +68,63 @@ class OpenCode(Driver):
 
     async def follow(self) -> None:
         if self.has_plugin:
-            await asyncio.gather(
-                following.follow(self.session, self._plugin, self._mirror), self._await_plugin()
-            )
+            await asyncio.gather(self._follow_events(), self._await_plugin())
         else:
-            following.fall_back(self.session, self._mirror, "it was started without our plugin")
+            self._fall_back("it was started without our plugin")
             # A request that an earlier release heard can't be answered, and would hide its dialog.
             self._mirror.withdraw_stale()
 
+    async def _follow_events(self) -> None:
+        breaks = 0
+        while True:
+            connection = None
+            try:
+                connection = await self._plugin.connection(None if breaks > 1 else CONNECT_TIMEOUT)
+                # Events are queued meanwhile, so nothing falls between the present state and them.
+                await self._mirror.catch_up()
+                self.session.look()
+                self.session.warn("events", None)
+                breaks = 0
+                await self._listen(connection)
+            except (Unreachable, ValueError) as error:
+                # One break that heals at once changes nothing.
+                breaks += 1 if connection else 2
+                if connection:
+                    self._plugin.drop(connection)
+                if breaks > 1:
+                    self._fall_back(str(error))
+
+    async def _listen(self, connection: Connection) -> None:
+        """Returns when the present state has to be read again."""
+
+        async def take_all() -> None:
+            while (message := await connection.events.get()) and message.payload:
+                if message.payload.type == "server.instance.disposed":
+                    return
+                with skipping_nonsense(self.session, "an event"):
+                    await self._mirror.take(message.payload, message.directory)
+            raise Unreachable("its plugin hung up")
+
+        losing_an_ask = self.session.until(self._mirror.has_lost_an_ask, None)
+        either = [asyncio.create_task(take_all()), asyncio.create_task(losing_an_ask)]
+        try:
+            for task in (await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED))[0]:
+                task.result()
+        finally:
+            for task in either:
+                task.cancel()
+
+    def _fall_back(self, cause: str) -> None:
+        if "events" in self.state.phases:
+            self._mirror.forget()
+            cure = "If that lasts, restart the session."
+            self.session.warn("events", f"Its events are lost, so only its screen is read: {cause}. {cure}")
+            self.session.look()
+
     async def _await_plugin(self) -> None:
         """It loads before the input box shows, or else not at all."""
-        state = self.session.record.state
-        await self.session.until(lambda: state.look.screen, None)
-        if not await self.session.until(lambda: state.heard, CONNECT_TIMEOUT):
+        await self.session.until(lambda: self.state.look.screen, None)
+        if not await self.session.until(lambda: self.state.heard, CONNECT_TIMEOUT):
             self._awaits_plugin = False
             self.session.look()
 
@@ -98,8 +134,7 @@ class OpenCode(Driver):
         return not record.state.turn and flags.has([*record.launch.opening, *record.lifetime.args], "--fork")
 
     def read(self, view: rules.View) -> Looked:
-        look = screen.read(self.spec, view)
-        state = self.session.record.state
+        look, state = screen.read(self.spec, view), self.state
         if self.has_plugin and self._awaits_plugin and state.starting and not state.heard:
             # It isn't ready for a prompt before we listen, or its first turn could pass unheard.
             look.draft = look.draft or None
@@ -118,7 +153,8 @@ class OpenCode(Driver):
     @cached_property
     def _keys(self) -> keys.Keys:
         """Not read at launch, because its start moves key settings from their older place."""
-        return keys.Keys.of_process(self.session.pid)
+        found = settings.surroundings(self.session.pid)
+        return keys.Keys(keys.files_for(found.env, Path(found.cwd)) if found else [])
 
     def prompt_keys(self, text: str) -> PromptKeys:
         usual = super().prompt_keys(text)
@@ -126,7 +162,7 @@ class OpenCode(Driver):
         return replace(usual, submit=self._keys.for_action(action))
 
     def as_bound(self, usual: str, /) -> str:
-        dialog = self.session.record.state.look.dialog
+        dialog = self.state.look.dialog
         if usual == _TWO_ESCAPES:
             return self._keys.for_action(keys.INTERRUPT) * 2
         if dialog and dialog.memo == popups.LIST and usual in _IN_A_LIST:
@@ -141,9 +177,8 @@ class OpenCode(Driver):
             return await self._deliver_on_screen(ask, answer)
         method, reply = asks.reply(ask.content, answer)
         try:
-            await self._plugin.call(
-                method, requestID=ask.request_id, directory=ask.content.memo["folder"], **reply
-            )
+            folder = ask.content.memo["folder"]
+            await self._plugin.call(method, requestID=ask.request_id, directory=folder, **reply)
         except Unreachable as error:
             log.warning("Session %s: OpenCode did not confirm an answer: %s.", self.session.record.id, error)
             self.session.observe(Closed(key=ask.key, resolution="unconfirmed"))
@@ -153,7 +188,7 @@ class OpenCode(Driver):
 
     async def interrupt(self) -> None:
         """Through the plugin where that is heard, because a pop-up would take the keys."""
-        if "events" in self.session.record.state.phases and (own := self._mirror.conversation):
+        if "events" in self.state.phases and (own := self._mirror.conversation):
             with contextlib.suppress(Unreachable):
                 await self._plugin.call("session.abort", sessionID=own.id, directory=own.directory)
                 return
@@ -163,7 +198,7 @@ class OpenCode(Driver):
         self._list = ask.content
         try:
             afterwards = await super().deliver(ask, answer)
-            await self.session.until(lambda: ask.key not in self.session.record.state.asks.open, PAGE_TIMEOUT)
+            await self.session.until(lambda: ask.key not in self.state.asks.open, PAGE_TIMEOUT)
             return afterwards
         finally:
             self._list = None
@@ -172,17 +207,14 @@ class OpenCode(Driver):
         """Both pages of a permission are one ask."""
         if ask.content.kind != "permission" or answer.picked == "allow" or screen.is_second_page(ask.content):
             return await super().deliver(ask, answer)
-        still_open = self.session.record.state.asks.open
+        still_open = self.state.asks.open
         self._first_page = ask.content
         try:
             afterwards = await super().deliver(ask, answer)
             await self.session.until(lambda: self._second_page or ask.key not in still_open, PAGE_TIMEOUT)
-            if (
-                (page := self._second_page)
-                and answer.picked in page.keys
-                and page.pointer in ("", answer.picked)
-            ):
-                await self.press("\r")
+            page = self._second_page
+            if page and answer.picked in page.keys and page.pointer in ("", answer.picked):
+                await self.session.press("\r")
                 await self.session.until(lambda: ask.key not in still_open, PAGE_TIMEOUT)
             return afterwards
         finally:

@@ -13,7 +13,7 @@ from callboard.core.model import Choice
 from callboard.core.standard_asks import INTERRUPT, KEEP_WAITING
 from callboard.harnesses import diffs, resets
 from callboard.harnesses.opencode import wire
-from callboard.harnesses.questions import Option, numbered
+from callboard.harnesses.questions import Option
 
 LARGEST_PLAN = 1 << 20
 # It retries by itself. A person hears of that once the pause is this many seconds, or this many tries failed.
@@ -23,7 +23,7 @@ MANY_ATTEMPTS = 4
 _PLAN = re.compile(r"Plan at (?P<path>(?:.*/)?plans/[^/]+\.md) is complete\. (?P<text>.*)")
 _LIMIT = re.compile(r"(?i)limit|quota|usage|too many requests")
 _REPLIES = {"allow": "once", "allow-always": "always", "deny": "reject"}
-_DEEDS = {
+_ACTIONS = {
     "read": "Read",
     "task": "Start a subagent",
     "webfetch": "Fetch",
@@ -34,16 +34,14 @@ _DEEDS = {
 
 
 def permission(request: wire.Permission) -> AskContent:
-    content = AskContent(kind="permission", text=_DEEDS.get(request.permission, f"Use {request.permission}"))
+    text = _ACTIONS.get(request.permission, f"Use {request.permission}")
+    content = AskContent(kind="permission", text=text)
     match request.permission, request.metadata:
         case "bash", {"command": str(command)}:
             content.text, content.detail, content.detail_format = "Run", command, "command"
         case "edit", {"filepath": str(path), "diff": str(diff)}:
-            content.text, content.detail, content.detail_format = (
-                _edits(path, request.metadata),
-                diffs.with_endings_shown(diff),
-                "diff",
-            )
+            content.text, content.detail_format = _edits(path, request.metadata), "diff"
+            content.detail = diffs.with_endings_shown(diff)
         case _, more:
             facts = [json.dumps(more, indent=2, ensure_ascii=False)] if more else []
             content.detail = "\n".join([*(each for each in request.patterns if each != "*"), *facts])
@@ -58,18 +56,14 @@ def permission(request: wire.Permission) -> AskContent:
 
 def _edits(path: str, metadata: dict[str, Any]) -> str:
     """One patch may change, move and delete several files."""
-    files, deeds = metadata.get("files"), []
+    files, actions = metadata.get("files"), []
     for file in files if isinstance(files, list) else []:
         match file:
             case {"filePath": str(old), "movePath": str(new)}:
-                deeds.append(diffs.of_patched("move", Path(old), Path(new)))
+                actions.append(diffs.of_patched("move", Path(old), Path(new)))
             case {"filePath": str(changed), "type": kind}:
-                deeds.append(diffs.of_patched(str(kind), Path(changed)))
-    return " · ".join(deeds) or diffs.of_patched("update", Path(path))
-
-
-def questions(request: wire.Questions) -> AskContent:
-    return AskContent.asking(numbered(request.questions))
+                actions.append(diffs.of_patched(str(kind), Path(changed)))
+    return " · ".join(actions) or diffs.of_patched("update", Path(path))
 
 
 def is_plan(request: wire.Questions) -> bool:
@@ -119,12 +113,10 @@ def failure(error: wire.Error) -> AskContent | None:
     if error.name == "MessageAbortedError":
         return None
     text = str(error.data.get("message") or error.name)
-    if error.data.get("statusCode") == 429:
-        return resets.limit(text)
-    return AskContent(kind="failure", text=text)
+    return resets.failure(text, is_limit=error.data.get("statusCode") == 429)
 
 
-def setback(status: wire.Status) -> AskContent | None:
+def retry_failure(status: wire.Status) -> AskContent | None:
     """A retry that is worth a person's notice. It is still in its turn, so it can't be told to go on."""
     is_long = status.next / 1000 > time.time() + LONG_PAUSE
     if status.type != "retry" or not (is_long or status.attempt >= MANY_ATTEMPTS):

@@ -30,10 +30,11 @@ def add_all(listing: Listing) -> None:
     first = Path(env.get("OPENCODE_CONFIG_DIR") or own, "AGENTS.md")
     _add_first_kind(listing, [[first], [Path(expanded("~/.claude", env), _BORROWED)]], "user")
     _add_first_kind(listing, [[folder / name for folder in folders] for name in _NAMES], "project")
-    patterns = _patterns(listing, own, [] if listing.is_on(_NO_PROJECT) else folders[::-1])
+    skips_project = settings.is_on(env, _NO_PROJECT)
+    patterns = _patterns(listing, own, [] if skips_project else folders[::-1])
     urls = [each for each in patterns if each.startswith(("http://", "https://"))]
     for pattern in (expanded(each, env) for each in patterns if each not in urls):
-        for path in _matches(pattern, [own] if listing.is_on(_NO_PROJECT) else folders):
+        for path in _matches(pattern, [own] if skips_project else folders):
             listing.add(path, "settings", once=False)
     fetched = "It is fetched at each request, if it can be."
     listing.files += [
@@ -49,7 +50,7 @@ def _add_first_kind(listing: Listing, kinds: list[list[Path]], scope: Scope) -> 
     taken = ""
     for paths in kinds:
         switches = [*_NO_BORROWING * (paths[0].name == _BORROWED), *[_NO_PROJECT] * (scope == "project")]
-        off = next((f"{switch} is set." for switch in switches if listing.is_on(switch)), "")
+        off = next((f"{switch} is set." for switch in switches if settings.is_on(listing.env, switch)), "")
         present = [path for path in paths if os.path.exists(path)]  # noqa: PTH110  (never raises)
         for path in present:
             listing.add(path, scope, off or taken, once=False)
@@ -66,9 +67,8 @@ def _patterns(listing: Listing, own: Path, folders: list[Path]) -> list[str]:
     layers += map(settings.read, [*files, *(folder / name for folder in more for name in _SETTINGS)])
     with contextlib.suppress(ValueError, RecursionError):
         layers.append(settings.parse_json(env.get(CONTENT, "")))
-    return list(
-        dict.fromkeys(each for layer in layers for each in settings.strings(layer.get("instructions")))
-    )
+    patterns = (each for layer in layers for each in settings.strings(layer.get("instructions")))
+    return list(dict.fromkeys(patterns))
 
 
 def _matches(pattern: str, folders: list[Path]) -> Iterator[Path]:

@@ -2,14 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
 
-import psutil
-
-from callboard.errors import Refusal
 from callboard.harnesses import settings
-from callboard.harnesses.keystrokes import ALT, CTRL, SHIFT, SUPER, Keystroke
-from callboard.harnesses.opencode.installing import TUI_CONFIG
+from callboard.harnesses.keystrokes import ALT, CTRL, MODIFIERS, SUPER, no_key, parse
+from callboard.harnesses.opencode.launching import TUI_CONFIG
 from callboard.harnesses.spec import expanded
 
 SUBMIT, INTERRUPT = "input_submit", "session_interrupt"
@@ -28,15 +24,7 @@ _DEFAULTS = {
     TOGGLE_SERVER: "space",
     RUN_COMMAND: "return",
 }
-_MODIFIERS = {
-    "shift": SHIFT,
-    "alt": ALT,
-    "meta": ALT,
-    "option": ALT,
-    "ctrl": CTRL,
-    "control": CTRL,
-    "super": SUPER,
-}
+_MODIFIERS = MODIFIERS | {"meta": ALT, "control": CTRL, "super": SUPER}
 _NAMES = {"return": "enter", "esc": "escape", "pgup": "pageup", "pgdown": "pagedown"}
 _LEADER = "<leader>"
 
@@ -47,14 +35,6 @@ class Keys:
         chosen = settings.read(*files).get("keybinds")
         self._bound = _DEFAULTS | (chosen if isinstance(chosen, dict) else {})
 
-    @classmethod
-    def of_process(cls, pid: int | None) -> Self:
-        try:
-            process = psutil.Process(pid) if pid else None
-            return cls(files_for(process.environ(), Path(process.cwd())) if process else [])
-        except psutil.Error:
-            return cls([])
-
     def for_action(self, action: str) -> str:
         """Raises a Refusal if no key that we can press does it."""
         keys = self._sequences(action)
@@ -63,16 +43,13 @@ class Keys:
             new_lines = self._sequences("input_newline")
             keys = [key for key in keys + self._sequences("prompt_submit") if key not in new_lines]
         if not keys:
-            cure = "Give it a key of its own there, and relaunch the session."
-            raise Refusal(
-                "unsupported", f"No key that can be sent does {action} in OpenCode's tui.json. {cure}"
-            )
+            raise no_key(action, "OpenCode's tui.json")
         return keys[0]
 
     def _sequences(self, action: str) -> list[str]:
         leader = next(iter(_written(self._bound["leader"])), "")
         chords = (each.replace(_LEADER, f"{leader} ").split() for each in _written(self._bound[action]))
-        sequences = ([_parse(stroke).sequence for stroke in chord] for chord in chords)
+        sequences = ([parse(stroke, _MODIFIERS, _NAMES).sequence for stroke in chord] for chord in chords)
         return ["".join(each) for each in sequences if each and all(each)]
 
 
@@ -80,8 +57,7 @@ def files_for(env: Mapping[str, str], cwd: Path) -> list[Path]:
     def both(*folders: Path) -> list[Path]:
         return [folder / name for folder in folders for name in ("tui.json", "tui.jsonc")]
 
-    skips_project = env.get("OPENCODE_DISABLE_PROJECT_CONFIG", "").lower() in ("1", "true")
-    upwards = [] if skips_project else [cwd, *cwd.parents]
+    upwards = [] if settings.is_on(env, "OPENCODE_DISABLE_PROJECT_CONFIG") else [cwd, *cwd.parents]
     home = Path(expanded("~", env))
     return [
         *both(Path(env.get("XDG_CONFIG_HOME") or home / ".config", "opencode")),
@@ -101,13 +77,6 @@ def _written(binding: object) -> list[str]:
             return [key for each in binding for key in _written(each)]
         case {"key": key}:
             return _written(key)
-        case {"name": str(name), **held}:
-            return ["+".join([*(each for each in _MODIFIERS if held.get(each)), name])]
+        case {"name": str(name), **pressed}:
+            return ["+".join([*(each for each in _MODIFIERS if pressed.get(each)), name])]
     return []
-
-
-def _parse(written: str) -> Keystroke:
-    *held, name = written.lower().split("+")
-    if not all(each in _MODIFIERS for each in held):
-        return Keystroke("")
-    return Keystroke(_NAMES.get(name, name), sum({_MODIFIERS[each] for each in held}))

@@ -13,19 +13,13 @@ from typing import Any
 
 from msgspec import convert
 
-from callboard.core.evidence import (
-    AT_DIALOG,
-    AskContent,
-    AskRequested,
-    AskWithdrawn,
-    Failed,
-    Learned,
-    Phase,
-    Signalled,
-)
+from callboard.core import evidence as ev
+from callboard.core.evidence import AT_DIALOG, AskContent, Learned, Phase
 from callboard.core.model import Background, Task
+from callboard.harnesses.base import NEW_CONVERSATION
 from callboard.harnesses.opencode import asks, wire
 from callboard.harnesses.opencode.plugin import NotFound, Plugin
+from callboard.harnesses.questions import numbered
 from callboard.harnesses.session_handle import SessionHandle
 
 log = logging.getLogger(__name__)
@@ -44,7 +38,7 @@ def skipping_nonsense(session: SessionHandle, what: str) -> Iterator[None]:
 
 class Mirror:
     def __init__(self, session: SessionHandle, plugin: Plugin) -> None:
-        self._session, self._call = session, plugin.call
+        self._session, self._state, self._call = session, session.record.state, plugin.call
         self._conversations: dict[str, wire.Conversation] = {}
         # Until then it knows of no turn or request, and would call a busy OpenCode idle.
         self._has_caught_up = False
@@ -54,12 +48,12 @@ class Mirror:
         # Of the session's own conversation: its newest reply, and how its turn fares or how it ended.
         self._reply: wire.Message | None = None
         self._error: wire.Error | None = None
-        self._setback: AskContent | None = None
+        self._retry_failure: AskContent | None = None
         self._outcome: Phase = "idle"
 
     @property
     def _own(self) -> str | None:
-        return self._session.record.state.facts.conversation_id
+        return self._state.facts.conversation_id
 
     @property
     def conversation(self) -> wire.Conversation | None:
@@ -67,29 +61,29 @@ class Mirror:
 
     def has_lost_an_ask(self) -> bool:
         """As after an answer that went unconfirmed: OpenCode may well be waiting still."""
-        return any(self._session.record.state.asks.for_request(each) is None for each in self._pending)
+        return any(self._state.asks.for_request(each) is None for each in self._pending)
 
     def withdraw(self, request_id: str) -> None:
         self._pending.discard(request_id)
-        if self._has_caught_up and "events" in self._session.record.state.phases:
+        if self._has_caught_up and "events" in self._state.phases:
             self._signal()
-        self._session.observe(AskWithdrawn(id=request_id))
+        self._session.observe(ev.AskWithdrawn(id=request_id))
 
     def forget(self) -> None:
         """Nothing more is heard. Its requests stay open, because OpenCode may only be stalled."""
         self._has_caught_up, self._pending, self._busy = False, set(), set()
-        self._session.observe(Signalled(channel="events", phase=None))
+        self._session.observe(ev.Signalled(channel="events", phase=None))
         self._show_background()
 
     def withdraw_stale(self) -> None:
         """Close the asks of the requests that are not known to be pending."""
-        for ask in self._session.record.state.asks.of("request"):
+        for ask in self._state.asks.of("request"):
             if not (ask.content.kind == "declared" or ask.content.ours or ask.request_id in self._pending):
-                self._session.observe(AskWithdrawn(id=ask.request_id))
+                self._session.observe(ev.AskWithdrawn(id=ask.request_id))
 
     async def catch_up(self) -> None:
         """Read the present state, after a time in which events may have been missed."""
-        state = self._session.record.state
+        state = self._state
         self._has_caught_up = False
         own = await self._conversation(self._own) if self._own else None
         folder = own.directory if own else ""
@@ -110,7 +104,7 @@ class Mirror:
         self.withdraw_stale()
 
         last_said = state.phases.get("events")
-        self._outcome, self._setback = last_said if last_said in ("done", "error") else "idle", None
+        self._outcome, self._retry_failure = last_said if last_said in ("done", "error") else "idle", None
         if self._own in self._busy:
             self._take_retry(statuses[self._own or ""])
         elif state.in_turn:
@@ -162,8 +156,8 @@ class Mirror:
             self._outcome = "idle" if phase == "done" else phase
             phase = AT_DIALOG
         elif self._own in self._busy:
-            phase = "error" if self._setback else "working"
-        self._session.observe(Signalled(channel="events", phase=phase))
+            phase = "error" if self._retry_failure else "working"
+        self._session.observe(ev.Signalled(channel="events", phase=phase))
 
     async def _take_status(self, conversation: str, status: wire.Status) -> None:
         if status.type == "idle":
@@ -182,26 +176,27 @@ class Mirror:
         self._signal()
 
     def _take_retry(self, status: wire.Status) -> None:
-        """A setback stands through further attempts until one succeeds, or each would be a new ask."""
-        if (content := asks.setback(status)) and (self._setback is None or content.kind == "limit"):
-            self._setback = content
+        """A failure stands through further attempts until one succeeds, or each would be a new ask."""
+        content = asks.retry_failure(status)
+        if content and (self._retry_failure is None or content.kind == "limit"):
+            self._retry_failure = content
             # A new sidecar finds the same retry, which someone may have dismissed.
             if self._session.record.memo.get("retry") != str(status.next):
                 self._session.remember("retry", str(status.next))
-                self._session.observe(Failed(content=content))
+                self._session.observe(ev.Failed(content=content))
 
     def _end_turn(self) -> None:
         if content := self._error and asks.failure(self._error):
-            self._session.observe(Failed(content=content))
+            self._session.observe(ev.Failed(content=content))
         # After a denial or Esc, the last reply is unfinished or still wants its tools.
         finished = not self._error and self._reply and self._reply.finish not in (None, "tool-calls")
         self._outcome = "error" if content else "done" if finished else "idle"
-        self._reply = self._error = self._setback = None
+        self._reply = self._error = self._retry_failure = None
 
     def _show_background(self) -> None:
         others = [self._conversations[each] for each in sorted(self._busy) if each != self._own]
         background = [Background(id=each.id, kind="subagent", text=each.title) for each in others]
-        if background != self._session.record.state.facts.background:
+        if background != self._state.facts.background:
             self._session.observe(Learned(background=background))
 
     # Requests
@@ -209,7 +204,7 @@ class Mirror:
     async def _ask(self, route: str, given: dict[str, Any], folder: str) -> None:
         request: wire.Permission | wire.Questions
         if route == "permission":
-            if self._session.record.state.facts.skips_approvals:
+            if self._state.facts.skips_approvals:
                 # Its interface approves this in a moment. If it doesn't, the dialog is read off the screen.
                 return
             request = convert(given, wire.Permission)
@@ -220,23 +215,19 @@ class Mirror:
             folders = convert(await self._call("path.get", directory=folder), wire.Folders)
             content = await asyncio.to_thread(asks.plan, request, folders.worktree)
         else:
-            content = asks.questions(request)
+            content = AskContent.asking(numbered(request.questions))
         if request.session_id != self._own and (asker := self._conversations.get(request.session_id)):
             content.text += f" · {asker.title}"
         content.memo = {"folder": folder}
-        self._session.observe(AskRequested(id=request.id, content=content))
+        self._session.observe(ev.AskRequested(id=request.id, content=content))
         self._pending.add(request.id)
 
     async def _arguments(self, request: wire.Permission, folder: str) -> dict[str, Any]:
         """The request for a tool of an MCP server has none of them."""
         if call := request.tool:
             with skipping_nonsense(self._session, "a tool's call"):
-                found = await self._call(
-                    "session.message",
-                    sessionID=request.session_id,
-                    messageID=call.message_id,
-                    directory=folder,
-                )
+                ids = {"sessionID": request.session_id, "messageID": call.message_id}
+                found = await self._call("session.message", directory=folder, **ids)
                 for part in convert(found, wire.WholeMessage).parts:
                     if part.call_id == call.call_id:
                         return convert(part.state.get("input", {}), dict[str, Any])
@@ -262,10 +253,10 @@ class Mirror:
             self._take_todos(await self._call("session.todo", sessionID=conversation))
 
     def _start_afresh(self, conversation: str | None) -> None:
-        self._reply = self._error = self._setback = None
+        self._reply = self._error = self._retry_failure = None
         self._outcome = "idle"
         self._session.observe(Learned(conversation_id=conversation, resumable=conversation is not None))
-        self._session.observe(Learned(title="", request="", last_words="", checklist=[], context_tokens=None))
+        self._session.observe(NEW_CONVERSATION)
 
     async def _read_conversation(self) -> None:
         if own := self._own:
@@ -300,8 +291,8 @@ class Mirror:
         return self._windows[model]
 
     def _take_part(self, part: wire.Part) -> None:
-        if self._setback and part.type == "step-start":
-            self._setback = None
+        if self._retry_failure and part.type == "step-start":
+            self._retry_failure = None
             self._signal()
         self._take_text(part)
 
@@ -312,10 +303,9 @@ class Mirror:
             self._session.observe(Learned(last_words=part.text.strip()))
 
     def _take_todos(self, todos: object) -> None:
-        numbered = enumerate(convert(todos, list[wire.Todo]), 1)
-        self._session.observe(
-            Learned(checklist=[Task.of(at, todo.content, todo.status) for at, todo in numbered])
-        )
+        items = enumerate(convert(todos, list[wire.Todo]), 1)
+        tasks = [Task.of(number, todo.content, todo.status) for number, todo in items]
+        self._session.observe(Learned(checklist=tasks))
 
 
 def _is_prompt(part: wire.Part) -> bool:

@@ -28,7 +28,7 @@ class NotFound(Unreachable):
 
 class Connection:
     def __init__(self, writer: asyncio.StreamWriter) -> None:
-        self._writer = writer
+        self.writer = writer
         self._ids = itertools.count(1)
         self._replies: dict[int, asyncio.Future[wire.FromPlugin]] = {}
         # None comes last, when the connection has ended.
@@ -59,13 +59,10 @@ class Connection:
         reply = self._replies[number] = asyncio.Future[wire.FromPlugin]()
         try:
             request = json.dumps({"id": number, "method": method, "params": params})
-            self._writer.write(framing.message(request.encode()))
+            self.writer.write(framing.message(request.encode()))
             return await asyncio.wait_for(reply, REPLY_TIMEOUT)
         finally:
             del self._replies[number]
-
-    def close(self) -> None:
-        self._writer.close()
 
 
 class Plugin:
@@ -77,7 +74,7 @@ class Plugin:
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if self._connection:
-            self._connection.close()
+            self._connection.writer.close()
         connection = self._connection = Connection(writer)
         self._connected.set()
         try:
@@ -87,7 +84,7 @@ class Plugin:
 
     def drop(self, connection: Connection) -> None:
         """The plugin then dials again."""
-        connection.close()
+        connection.writer.close()
         if self._connection is connection:
             self._connection = None
             self._connected.clear()

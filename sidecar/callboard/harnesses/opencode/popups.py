@@ -9,10 +9,10 @@ from msgspec import structs
 
 from callboard.core.evidence import AskContent
 from callboard.core.model import Choice
-from callboard.harnesses.menus import plain
+from callboard.harnesses.menus import Item, offer, plain
 from callboard.harnesses.rules import View
 
-# A need's memo, for one that has a pointer.
+# An ask's memo, for one that has a pointer.
 LIST, BUTTONS = "list", "buttons"
 
 _Cells = Sequence[tuple[str, bool, str]]
@@ -31,9 +31,8 @@ def read(view: View) -> AskContent | None:
             title, rows, colour = found
             content = AskContent(kind="dialog", text=title)
             if not _add_list(content, rows, colour):
-                content.detail = plain(
-                    "\n".join(map(_text, rows[:-1] if _add_buttons(content, rows) else rows))
-                )
+                rows = rows[:-1] if _add_buttons(content, rows) else rows
+                content.detail = plain("\n".join(map(_text, rows)))
             return content
         if title := _bold_title(view.styled(top)):
             # In a transparent theme what is behind it shows through, so its items can't be read.
@@ -56,15 +55,11 @@ def as_first_seen(first: AskContent, now: AskContent) -> AskContent:
     if first.text != now.text or not now.pointer or old == new:
         return now
     at = int(now.pointer) - 1
-    fitting = [
-        place
-        for place in range(len(old))
-        if all(
-            item == old[there]
-            for here, item in enumerate(new)
-            if 0 <= (there := here - at + place) < len(old)
-        )
-    ]
+
+    def fits(shift: int) -> bool:
+        return all(item == old[here + shift] for here, item in enumerate(new) if 0 <= here + shift < len(old))
+
+    fitting = [place for place in range(len(old)) if fits(place - at)]
     return structs.replace(first, pointer=str(fitting[0] + 1)) if len(fitting) == 1 else now
 
 
@@ -106,8 +101,7 @@ def _add_list(content: AskContent, rows: list[_Cells], colour: str) -> bool:
     listed = [*first, *(row for group in others if is_heading(group[0]) for row in group)]
     for number, row in enumerate((row for row in listed if not is_heading(row)), 1):
         label, _, beside = _text(row[_GUTTER:]).strip().partition("  ")
-        content.choices.append(Choice(id=str(number), label=label, description=beside.strip()))
-        content.pointer = str(number) if is_selected(row) else content.pointer
+        offer(content, [Item(str(number), label, is_selected(row), beside.strip())])
     content.choices, content.memo = (content.choices, LIST) if content.pointer else ([], None)
     return bool(content.pointer)
 

@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 from callboard.core.work import EntryKind, Status
 from callboard.harnesses import settings
-from callboard.harnesses.js_json import Row
-from callboard.harnesses.lines import LONGEST_LINE, SLICE, record
+from callboard.harnesses.js_json import Row, bytes_at, object_in
+from callboard.harnesses.lines import SLICE
 from callboard.harnesses.reading import Reader, Transcript
 from callboard.harnesses.step_writer import count, string, subject, whole_file
 from callboard.harnesses.steps import News
@@ -84,14 +84,13 @@ class OpenCodeReader(Reader):
         self.notes.title = "" if _UNTITLED.match(string(title)) else string(title)
 
     def _read_files(self, path: Path) -> None:
-        storage, session = path.parents[2], record(_content(path)) or {}
+        storage, session = path.parents[2], object_in(bytes_at(path)) or {}
         self._take_session(path.stem, session.get("parentID"), session["directory"], session.get("title"))
         # Ids count up with time.
         for file in sorted((storage / "message" / path.stem).glob("*.json")):
-            message = record(_content(file)) or {}
-            parts = [
-                (part.stem, _content(part)) for part in sorted((storage / "part" / file.stem).glob("*.json"))
-            ]
+            message = object_in(bytes_at(file)) or {}
+            part_files = sorted((storage / "part" / file.stem).glob("*.json"))
+            parts = [(part.stem, bytes_at(part)) for part in part_files]
             self.clock(settings.at(message, "time", "created"))
             self.attempt(self._take_message, file.stem, message, parts)
 
@@ -103,15 +102,14 @@ class OpenCodeReader(Reader):
         following = rows.fetchone()
         while following:
             (created, key, content), following = following, rows.fetchone()
-            message, parts = record(content or b"") or {}, database.execute(_PARTS, [key]).fetchall()
+            message, parts = object_in(content or b"") or {}, database.execute(_PARTS, [key]).fetchall()
             self.clock(created)
             self.attempt(self._take_message, str(key), message, parts)
             read += sum(len(part or b"") for _, part in parts)
             # Prompts can be queued behind a reply that is still being written.
             is_open = message.get("role") == "assistant" and "completed" not in str(message.get("time"))
-            is_settled &= bool(following) and not (
-                is_open and self.at > self.transcript.changed_at - ABANDONED
-            )
+            is_recent = self.at > self.transcript.changed_at - ABANDONED
+            is_settled &= bool(following) and not (is_open and is_recent)
             if is_settled:
                 notes.memo["settled"] = (created, key, dict(notes.skipped))
                 if read > SLICE:
@@ -119,7 +117,7 @@ class OpenCodeReader(Reader):
                     return
 
     def _take_message(self, key: str, message: Row, parts: list[tuple[str, bytes | None]]) -> None:
-        whole = [(str(part), record(content or b"") or {}) for part, content in parts]
+        whole = [(str(part), object_in(content or b"") or {}) for part, content in parts]
         if message["role"] == "user":
             self._take_prompt(key, [part for _, part in whole])
             return
@@ -132,9 +130,8 @@ class OpenCodeReader(Reader):
         if tokens := message.get("tokens"):
             cache, times = tokens.get("cache") or {}, message.get("time") or {}
             # A fork's copy has a new id, but the same times.
-            same = (
-                f"{times.get('created', key)}:{(message.get('path') or {}).get('cwd')}:{tokens.get('input')}"
-            )
+            folder = (message.get("path") or {}).get("cwd")
+            same = f"{times.get('created', key)}:{folder}:{tokens.get('input')}"
             output = count(tokens.get("output")) + count(tokens.get("reasoning"))
             read, written = count(cache.get("read")), count(cache.get("write"))
             self.spend(same, count(tokens.get("input")), output, read, written, message.get("cost"))
@@ -157,9 +154,8 @@ class OpenCodeReader(Reader):
             linked = unquote(url[7:].partition("?")[0]) if url.startswith("file://") else None
             path = linked or (file.get("source") or {}).get("path")
             is_image = string(file.get("mime")).startswith("image/")
-            self.attach(
-                None if path == "clipboard" else path, string(file.get("filename")), is_image=is_image
-            )
+            path = None if path == "clipboard" else path
+            self.attach(path, string(file.get("filename")), is_image=is_image)
 
     def _take_part(self, key: str, part: Row) -> None:
         if part["type"] == "text":
@@ -181,12 +177,8 @@ class OpenCodeReader(Reader):
         if tool == "apply_patch" and status == "done":
             self.clock(times.get("end"))
             for number, file in enumerate(facts["files"]):
-                step = self.call(
-                    f"{key}:{number}" if number else key,
-                    tool,
-                    file.get("movePath") or file["filePath"],
-                    "edit",
-                )
+                path = file.get("movePath") or file["filePath"]
+                step = self.call(f"{key}:{number}" if number else key, tool, path, "edit")
                 self.change(step, string(file.get("patch") or file.get("diff")))
                 self.finish(step, status, is_new=file.get("type") == "add")
             return
@@ -207,14 +199,6 @@ def _typed(part: Row) -> str:
     if part["type"] == "subtask":
         return f"/{part['command']}" if part.get("command") else string(part.get("prompt"))
     return string(part["text"]) if part["type"] == "text" else ""
-
-
-def _content(path: Path) -> bytes:
-    """Empty for what is no regular file, or is too long to be a record."""
-    with contextlib.suppress(OSError):
-        if path.is_file() and path.stat().st_size <= LONGEST_LINE:
-            return path.read_bytes()
-    return b""
 
 
 @contextlib.contextmanager

@@ -1,14 +1,19 @@
-"""Redraws those of Claude Code's lists that the general reader would misread."""
+"""Redraws what the rules and the general reader of lists would misread on Claude Code's screen."""
 
 import itertools
 import re
 from collections.abc import Callable
+from dataclasses import replace
+
+from callboard.harnesses.rules import View
 
 _POINTED = re.compile(r" +❯ (?!\d+\. )")
 # The columns that it leaves empty at the right.
 _MARGIN = 2
 
 _Change = str | Callable[[re.Match[str]], str]
+# The length of the input box's mark and the space after it.
+_MARK = 2
 
 
 def _as_plain_items(found: re.Match[str]) -> str:
@@ -79,3 +84,14 @@ def _with_wrapped_items_indented(lines: list[str]) -> list[str]:
         word = None if is_under_description else rest.match(line)
         redrawn.append(f"  {line}" if word and len(above) + len(word[1]) >= width - _MARGIN else line)
     return redrawn
+
+
+def with_placeholder_dim(view: View) -> View:
+    """A placeholder is dim but for its first character, on which Claude Code draws its own cursor."""
+
+    def typed(row: int) -> str:
+        text, line = view.typed(row), view.lines[row]
+        is_placeholder = line.startswith("❯") and len(text) == _MARK + 1 < len(line)
+        return text[:_MARK] if is_placeholder else text
+
+    return replace(view, typed=typed)
