@@ -11,7 +11,7 @@ Every method blocks, and raises `Refusal` when the sidecar says no. Any thread m
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, cast, get_args
 
 import msgspec
 
@@ -136,10 +136,8 @@ class Callboard:
         self, ask: Ask | str, *choices: str, text: str = "", answers: Mapping[str, Any] | None = None
     ) -> Delivery:
         key = ask if isinstance(ask, str) else ask.key
-        delivery: Delivery = self.call("answer", key=key, choice=choices, text=text, answers=answers)[
-            "delivery"
-        ]
-        return delivery
+        result = self.call("answer", key=key, choice=choices, text=text, answers=answers)
+        return cast(Delivery, result["delivery"])
 
     def ask(
         self, question: str, *choices: str, session: Target = "self", timeout: float | None = None

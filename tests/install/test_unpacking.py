@@ -12,8 +12,9 @@ import pytest
 
 from callboard import __version__
 from callboard.errors import Refusal
-from callboard.install import command, launcher, removal
+from callboard.install import command, launcher
 from callboard.system.home import Home
+from callboard.upkeep.uninstall import remove_copies
 from support import extension
 from support.board import eventually
 from support.tools import need
@@ -145,9 +146,9 @@ def test_the_users_command_replaces_and_removes_only_its_own(tmp_path, monkeypat
     assert not command.is_missing(home)
     assert __version__ in subprocess.check_output([path, "--version"], env={"HOME": tmp_path}, text=True)
     (copy := tmp_path / ".local" / "share" / "callboard" / "versions" / "0.1.0").mkdir(parents=True)
-    assert removal.remove_all(home) == [path, copy.parent]
+    assert remove_copies(home) == [path, copy.parent]
 
     path.write_text("pipx's")
     with pytest.raises(Refusal, match="from another install"):
         command.install(home)
-    assert (removal.remove_all(home), path.read_text()) == ([], "pipx's")
+    assert (remove_copies(home), path.read_text()) == ([], "pipx's")

@@ -27,7 +27,7 @@ from callboard.system.home import Home
 from callboard.terminal import processes
 from callboard.terminal.journal import SEGMENT_BYTES, Journal
 from callboard.terminal.posix import keeper
-from callboard.terminal.posix.keeper_wire import Channel
+from callboard.terminal.posix.keeper_wire import MessageStream
 from support import tools
 from support.board import eventually
 from support.copies import copy_package
@@ -77,8 +77,8 @@ def test_a_descriptor_that_a_full_buffer_refuses_is_sent_again(monkeypatch):
     monkeypatch.setattr(socket, "send_fds", refusing)
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        Channel(ours).send("held", 0, id="a")
-        channel = Channel(theirs)
+        MessageStream(ours).send("held", 0, id="a")
+        channel = MessageStream(theirs)
         (message,) = channel.receive() or channel.receive()
     assert message["id"] == "a" and os.path.sameopenfile(message["fd"], 0)
     os.close(message["fd"])
@@ -181,17 +181,6 @@ def test_the_journal_takes_its_room_without_fallocate(monkeypatch, tmp_path):
 
     assert journal.receive(read_into, 100) == b"hi"
     assert (tmp_path / journal.current.name).read_bytes() == b"hi".ljust(SEGMENT_BYTES, b"\0")
-
-
-def test_the_keeper_starts_a_sidecar_where_spawning_has_no_setsid(monkeypatch):
-    def spawn(*args, setsid=False, real=os.posix_spawn):
-        if setsid:
-            raise NotImplementedError
-        return real(*args)
-
-    monkeypatch.setattr(os, "posix_spawn", spawn)
-    _, status = os.waitpid(keeper._start(["/bin/sh", "-c", "exit 3"]), 0)
-    assert os.waitstatus_to_exitcode(status) == 3
 
 
 @pytest.mark.slow

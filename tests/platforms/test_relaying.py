@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from callboard.terminal.windows import backlog
 from callboard.terminal.windows.backlog import Backlog
-from callboard.terminal.windows.relayed import Relayed
+from callboard.terminal.windows.relayed_pty import RelayedPty
 
 # The program prints, the sidecar reads so many bytes, the keeper hears of that, or the sidecar dies.
 STEPS = st.lists(st.text("aé😀", min_size=1) | st.integers(1, 9) | st.sampled_from([True, None]))
@@ -21,7 +21,7 @@ class Relay:
     def adopt(self):
         offsets = self.taken = []
         known = len(self.journal) - self.backlog.offset
-        self.pty = Relayed(
+        self.pty = RelayedPty(
             lambda op, offset: offsets.append(offset), self.backlog.offset, known, lambda: None
         )
         self.pty.on_output(self.backlog.untaken.encode())

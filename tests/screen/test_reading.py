@@ -8,14 +8,14 @@ import tty
 import pytest
 
 from callboard.sessions.launch import new_record
-from callboard.terminal.posix.pty import Master
+from callboard.terminal.posix.pty import PosixPty
 from callboard.terminal.reader import TURN_SECONDS
 from callboard.terminal.screen import Theme, default_engine
 from callboard.terminal.settings import Settings
 from callboard.terminal.terminal import Terminal
 
 
-class Program(Master):
+class Program(PosixPty):
     """Both ends of a PTY, and a session that stores nothing."""
 
     def __init__(self, folder):

@@ -111,7 +111,8 @@ def test_a_portable_checkpoint_loads_in_any_engine_or_version(engine, other, wat
     saved = msgspec.structs.replace(decode(screen.checkpoint(portable=True)), engine_version="older")
     restored = restore(saved.encode(), other)
     assert differences(attached(latecomer, restored), attached(watcher, screen)) == {}
-    assert (restored.mode(2031), restored.kitty_flags, restored.title) == (True, 1, "agent")
+    assert (restored.mode(2031), restored.title) == (True, "agent")
+    assert restored.feed(b"\x1b[?u").replies == b"\x1b[?1u"
     restored.feed(b"\x1b[23t")
     assert restored.title == "shell"
 

@@ -1,7 +1,7 @@
 import asyncio
 from functools import partial
 
-from callboard.terminal.chores import Chores
+from callboard.terminal.scheduling import PacedQueue
 
 
 def test_they_take_turns_with_other_work_and_outlive_one_that_fails():
@@ -15,7 +15,7 @@ def test_they_take_turns_with_other_work_and_outlive_one_that_fails():
 
     async def story():
         asyncio.get_running_loop().set_exception_handler(lambda *_: happened.append("reported"))
-        chores, finished = Chores(), asyncio.Event()
+        chores, finished = PacedQueue(), asyncio.Event()
         first, broken, unwanted, last = (partial(chore, name) for name in ("first", "broken", "no", "last"))
         for each in (first, broken, first, unwanted, last, finished.set):
             chores.add(each)

@@ -105,7 +105,7 @@ def test_pages_hold_while_events_arrive_and_export_has_them_all(board):
 
 
 def test_only_the_newest_are_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(activity, "MOST_KEPT", 10)
+    monkeypatch.setattr(activity, "MOST_EVENTS", 10)
     monkeypatch.setattr(activity, "EVENTS_PER_PRUNE", 5)
     log = activity.ActivityLog(Store(tmp_path / "db"))
     for _ in range(30):

@@ -111,13 +111,13 @@ def test_no_cure_ends_the_only_holder_of_a_session(board, monkeypatch):
     sidecar, keeper = board.pid(), board.pid("keeper")
     monkeypatch.setenv("CALLBOARD_HOME", str(board.callboard_home))
     home = Home()
-    assert f"`kill -9 {sidecar}`" in cures.for_sidecar(home)[0]
-    assert f"`kill -9 {keeper}`" in cures.for_keeper(home, sidecar_answers=True)[0]
-    assert cures.for_keeper(home, sidecar_answers=False)[0].startswith("Don't end it")
+    assert f"`kill -9 {sidecar}`" in cures.for_process(home, "sidecar")[0]
+    assert f"`kill -9 {keeper}`" in cures.for_process(home, "keeper", sidecar_answers=True)[0]
+    assert cures.for_process(home, "keeper", sidecar_answers=False)[0].startswith("Don't end it")
     # As a keeper of 0.3.0 is after a deletion: alive, and out of the next sidecar's reach.
     with stalled(keeper):
         home.keeper_socket.unlink()
-        assert cures.for_sidecar(home)[0].startswith("Don't end it")
+        assert cures.for_process(home, "sidecar")[0].startswith("Don't end it")
 
 
 @pytest.mark.slow

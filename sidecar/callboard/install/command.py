@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from callboard.errors import Refusal
-from callboard.install.versions import sent_here
+from callboard.install.versions import sent_folder
 from callboard.system import scripts
 from callboard.system.home import Home
 
@@ -64,7 +64,7 @@ def _write(path: Path, home: Home) -> None:
 
 
 def _is_ours(path: Path, home: Home) -> bool:
-    return _target(path) == home.launcher or (not home.root and _target(path) == sent_here() / "bin" / NAME)
+    return _target(path) == home.launcher or (not home.root and _target(path) == sent_folder() / "bin" / NAME)
 
 
 def _target(path: Path) -> Path | None:

@@ -8,13 +8,14 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from callboard import __version__
 from callboard.errors import Refusal
 from callboard.system import files, scripts
+from callboard.system.back_off import wait_until
 from callboard.system.files import write_whole
 from callboard.system.home import Home
 
@@ -83,8 +84,8 @@ def current_version(home: Home) -> str | None:
 
 def offer_this_install(home: Home) -> None:
     """Make this install the current one if it is the newest. If it fails its self-test, the old one stays."""
-    come_back(home)
-    with changing(home):
+    undo_uninstall(home)
+    with locked(home):
         version = current_version(home)
         if version and not is_newer(__version__, version):
             return
@@ -97,7 +98,7 @@ def uninstalled_mark(home: Home) -> Path:
     return home.state / "uninstalled"
 
 
-def come_back(home: Home) -> None:
+def undo_uninstall(home: Home) -> None:
     """Only a command that was given after `uninstall` undoes it, not one that merely reconnects."""
     try:
         marked_at = uninstalled_mark(home).stat().st_mtime
@@ -110,21 +111,13 @@ def come_back(home: Home) -> None:
 
 
 @contextmanager
-def changing(home: Home) -> Iterator[None]:
-    """Held from reading the launcher until it is rewritten, and while unpacked copies come and go."""
+def locked(home: Home) -> Iterator[None]:
+    """Take this from reading the launcher until it is rewritten, and while unpacked copies come and go."""
     home.create()
-    path, give_up_at = home.state / "current.lock", time.monotonic() + LOCK_TIMEOUT
-    with path.open("ab") as lock:
-        while True:
-            with suppress(BlockingIOError):
-                files.lock(lock, wait=False)
-                break
-            if time.monotonic() > give_up_at:
-                cure = "Resume or end that command, and try again."
-                raise Refusal(
-                    "timeout", f"Another command has held {path} for {LOCK_TIMEOUT} seconds. {cure}"
-                )
-            time.sleep(0.02)
+    with (path := home.state / "current.lock").open("ab") as lock:
+        if not wait_until(lambda: files.try_lock(lock), LOCK_TIMEOUT):
+            cure = "Resume or end that command, and try again."
+            raise Refusal("timeout", f"Another command has held {path} for {LOCK_TIMEOUT} seconds. {cure}")
         yield
 
 

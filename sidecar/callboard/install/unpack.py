@@ -61,8 +61,8 @@ class Bundle:
             for archive in self.archives:
                 with _opened(archive) as files:
                     files.extractall(draft)
-            if fault := _load_fault(_command_in(draft)):
-                raise _unfit(f"which can't load this package's libraries for {self.target} ({fault})")
+            if error := _load_error(_command_in(draft)):
+                raise _unfit(f"which can't load this package's libraries for {self.target} ({error})")
             if place.exists():
                 # Something may run from it. Windows then refuses this, where deleting would leave a part.
                 place.rename(scratch / "old")
@@ -80,7 +80,7 @@ def main(folder: str, purpose: str) -> int:
         home = Home()
         if purpose == "start-unasked" and launcher.uninstalled_mark(home).exists():
             raise Refusal("uninstalled", "Callboard was uninstalled.")
-        launcher.come_back(home)
+        launcher.undo_uninstall(home)
         prepared = prepare(home, Bundle(Path(folder)))
         if purpose == "install-command":
             prepared["notice"] = command.install(home)
@@ -94,16 +94,16 @@ def main(folder: str, purpose: str) -> int:
 def prepare(home: Home, bundle: Bundle) -> dict[str, object]:
     """Leave the launcher on a Callboard that loads, and is at least as new as this one."""
     notice, is_rebuilt = None, False
-    with launcher.changing(home):
+    with launcher.locked(home):
         place, before = versions.folder(home) / bundle.name, scripts.read(home.launcher)
         ours, is_whole = _command_in(place), place.exists() and bundle.is_whole_in(place)
         current = launcher.current(home)
         if current and (
-            (versions.holds(place, current.command) and not is_whole) or _load_fault(current.command)
+            (versions.runs_from(place, current.command) and not is_whole) or _load_error(current.command)
         ):
             current = None
         if current is None or _replaces(place, current):
-            if not is_whole or _load_fault(ours):
+            if not is_whole or _load_error(ours):
                 bundle.unpack(place)
             try:
                 if current:
@@ -114,7 +114,7 @@ def prepare(home: Home, bundle: Bundle) -> dict[str, object]:
             except Refusal as refusal:
                 notice = str(refusal)
     assert current
-    if versions.holds(place, current.command):
+    if versions.runs_from(place, current.command):
         # For psutil.
         sys.path.insert(0, str(place))
         versions.sweep(home)
@@ -132,14 +132,15 @@ def _replaces(place: Path, current: launcher.Current) -> bool:
     if current.version != __version__:
         return launcher.is_newer(__version__, current.version)
     # Another build of this version, or this one for another Python.
-    return versions.holds(place.parent, current.command) and not versions.holds(place, current.command)
+    is_unpacked = versions.runs_from(place.parent, current.command)
+    return is_unpacked and not versions.runs_from(place, current.command)
 
 
 def _command_in(place: Path) -> list[str]:
     return [PYTHON, *scripts.PYTHON_FLAGS, str(place / "callboard" / "__main__.py")]
 
 
-def _load_fault(install: list[str]) -> str:
+def _load_error(install: list[str]) -> str:
     """Why an install doesn't load, as after its Python was upgraded in place. Empty if it does."""
     python, *_, entry = install
     if not Path(entry).exists():

@@ -1,4 +1,4 @@
-"""The folders that such copies live in, and their clearing away."""
+"""The folders of unpacked copies of Callboard, and the removal of old ones."""
 
 import contextlib
 import os
@@ -18,20 +18,20 @@ def folder(home: Home) -> Path:
     return home.data / "versions"
 
 
-def sent_here() -> Path:
+def sent_folder() -> Path:
     """Where `hosts add --install` puts `versions` and `bin/callboard`, on any platform."""
     return Path.home() / ".local" / "share" / "callboard"
 
 
 def installed(home: Home) -> list[Path]:
     # A copy that was sent here is the usual home's, and no CALLBOARD_HOME's.
-    places = {folder(home)} if home.root else {folder(home), sent_here() / "versions"}
+    places = {folder(home)} if home.root else {folder(home), sent_folder() / "versions"}
     return sorted(
         {copy for place in places for copy in place.glob("[0-9]*") if (copy / "callboard").is_dir()}
     )
 
 
-def holds(place: Path, command: list[str]) -> bool:
+def runs_from(place: Path, command: list[str]) -> bool:
     """Whether a command runs code from inside this folder."""
     prefixes = tuple(os.path.normcase(each) + os.sep for each in (place, place.resolve()))
     return any(os.path.normcase(word).startswith(prefixes) for word in command)
@@ -41,7 +41,7 @@ def sweep(home: Home) -> None:
     """Remove the copies that the launcher has left behind, unless a process runs from them."""
     if not installed(home):
         return
-    with contextlib.suppress(OSError), launcher.changing(home):
+    with contextlib.suppress(OSError), launcher.locked(home):
         for copy in _not_running(_left_behind(home)):
             # Whole or gone, never a part. Windows refuses this while a file inside is open.
             with contextlib.suppress(OSError):
@@ -53,12 +53,12 @@ def sweep(home: Home) -> None:
 def _left_behind(home: Home) -> list[Path]:
     if not (current := launcher.current(home)):
         return []
-    sent = scripts.read(sent_here() / "bin" / "callboard")
+    sent = scripts.read(sent_folder() / "bin" / "callboard")
     named = current.command + (sent[0] if sent else [])
     return [
         copy
         for copy in installed(home)
-        if not holds(copy, named) and not launcher.is_newer(copy.name.partition("+")[0], current.version)
+        if not runs_from(copy, named) and not launcher.is_newer(copy.name.partition("+")[0], current.version)
     ]
 
 
@@ -69,4 +69,4 @@ def _not_running(copies: list[Path]) -> list[Path]:
 
     # Keeper, sidecar, MCP server and command line are all started by the path of their copy.
     words = [word for process in psutil.process_iter(["cmdline"]) for word in process.info["cmdline"] or []]
-    return [copy for copy in copies if not holds(copy, words)]
+    return [copy for copy in copies if not runs_from(copy, words)]

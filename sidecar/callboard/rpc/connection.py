@@ -14,6 +14,7 @@ from callboard import __version__
 from callboard.errors import Refusal, in_seconds
 from callboard.install import launcher
 from callboard.system import framing, scripts, sockets
+from callboard.system.back_off import wait_until
 from callboard.system.home import Home
 
 # In seconds. A sidecar that hangs is replaced sooner, so these are for one that starts, or saves and leaves.
@@ -121,7 +122,7 @@ class Connection:
 
 
 def token(home: Home) -> str | None:
-    """A session of another CALLBOARD_HOME is nobody here."""
+    """This process's token. One that another CALLBOARD_HOME issued counts as none."""
     given = os.environ.get("CALLBOARD_TOKEN", "")
     issuer = re.fullmatch(r"\w+\.([0-9a-f]{8})\.[\w-]+", given)
     return None if issuer and issuer[1] != home.tag else given or None
@@ -150,7 +151,7 @@ def join(
 
 
 def keeper_pid(home: Home, timeout: float = KEEPER_TIMEOUT) -> int | None:
-    """None if none listens. Raises NoAnswer."""
+    """Returns None if no keeper listens. Raises NoAnswer."""
     if (sock := sockets.dial(home.keeper_socket)) is None:
         return None
     try:
@@ -176,14 +177,11 @@ def ensure(home: Home, client: str = "cli") -> Connection:
         if connection is None:
             if not _wait_for_the_keeper(home):
                 start_candidate(home)
-        elif (
-            upgraded
-            or not launcher.is_newer(__version__, connection.version)
-            or not _retire(home, connection)
-        ):
+            continue
+        is_outdated = not upgraded and launcher.is_newer(__version__, connection.version)
+        if not (is_outdated and _upgrade(home, connection)):
             return connection
-        else:
-            upgraded = True
+        upgraded = True
     raise Refusal("no_sidecar", f"The sidecar did not start. See {home.log} and {home.fault_log}.")
 
 
@@ -214,10 +212,8 @@ def _is_under_a_shared_server() -> bool:
     return any(map(trees.is_shared, psutil.Process().parents()))
 
 
-def _offer(home: Home) -> bool:
+def _offer_this_install(home: Home) -> bool:
     """An install that fails its self-test says so, and goes on with the one that works."""
-    import sys
-
     try:
         launcher.offer_this_install(home)
     except Refusal as refusal:
@@ -228,14 +224,15 @@ def _offer(home: Home) -> bool:
     return True
 
 
-def _retire(home: Home, connection: Connection) -> bool:
+def _upgrade(home: Home, connection: Connection) -> bool:
+    """Makes this install the current one, and restarts the sidecar. Returns whether that was allowed."""
     try:
         connection.call("vouch", {"to": "upgrade"}, timeout=START_TIMEOUT)
     except Refusal as refusal:
         # An agent's own install must not become the current one. The first releases have no `vouch`.
         if refusal.code in ("forbidden", "bad_token"):
             return False
-    if not _offer(home):
+    if not _offer_this_install(home):
         return False
     try:
         connection.call("restart", timeout=LEAVING_TIMEOUT)
@@ -246,25 +243,22 @@ def _retire(home: Home, connection: Connection) -> bool:
     return True
 
 
-def _start_at_the_screen(home: Home) -> bool:
-    """Whether one listens now. If not, a plain start will say why."""
+def _start_in_mac_desktop(home: Home) -> bool:
+    """Has launchd start it. Returns whether a sidecar listens now; if not, a plain start will say why."""
     from callboard.system import mac_desktop
 
     argv = [str(home.launcher), "sidecar", "--detach"]
     if not mac_desktop.start(f"callboard-{home.tag}.start", argv, home.variables(), home.state):
         return False
-    give_up_at = time.monotonic() + START_TIMEOUT / 4
-    while not sockets.is_listening(home.socket) and time.monotonic() < give_up_at:
-        time.sleep(0.02)
-    return sockets.is_listening(home.socket)
+    return wait_until(lambda: sockets.is_listening(home.socket), START_TIMEOUT / 4)
 
 
 def start_candidate(home: Home) -> None:
     import subprocess
 
     try:
-        _offer(home)
-        if sys.platform == "darwin" and "SSH_CONNECTION" in os.environ and _start_at_the_screen(home):
+        _offer_this_install(home)
+        if sys.platform == "darwin" and "SSH_CONNECTION" in os.environ and _start_in_mac_desktop(home):
             return
         candidate = subprocess.run(
             scripts.unwrapped([str(home.launcher), "sidecar", "--detach"]),
@@ -279,10 +273,8 @@ def start_candidate(home: Home) -> None:
         raise NoAnswer("sidecar", START_TIMEOUT) from None
     except (OSError, ValueError) as error:
         raise Refusal("no_sidecar", f"The sidecar can't be started: {error}.") from None
-    # One that lost may have lost to a sidecar that is on its way in, or out.
-    for _ in range(25):
-        if sockets.is_listening(home.socket):
-            return
-        if complaint := candidate.stderr.decode(errors="replace").strip():
-            raise Refusal("no_sidecar", f"The sidecar can't start: {complaint.splitlines()[-1]}")
-        time.sleep(0.02)
+    errors = candidate.stderr.decode(errors="replace").strip()
+    if errors and not sockets.is_listening(home.socket):
+        raise Refusal("no_sidecar", f"The sidecar can't start: {errors.splitlines()[-1]}")
+    # A candidate that lost the election may have lost it to a sidecar that is still starting, or leaving.
+    wait_until(lambda: sockets.is_listening(home.socket), 0.5)

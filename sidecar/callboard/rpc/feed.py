@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from callboard.rpc.connection import Connection, Lost, ensure
+from callboard.rpc.connection import Lost, ensure
 from callboard.rpc.schema import Json
 from callboard.system.home import Home
 
 
 def follow(home: Home, on_quiet: Callable[[], object] = lambda: None, client: str = "cli") -> Iterator[Json]:
-    """Events until a `shutdown`. `on_quiet` is called whenever all that has arrived was taken."""
+    """Yields events until a `shutdown`. `on_quiet` is called whenever all that has arrived was taken."""
     scopes: dict[str, None] = {}
     last: Json = {}
     reason = ""
@@ -17,7 +17,9 @@ def follow(home: Home, on_quiet: Callable[[], object] = lambda: None, client: st
         try:
             connection.call("feed/watch")
             while True:
-                message = _next(connection, on_quiet)
+                if not connection.has_more():
+                    on_quiet()
+                message = connection.notification()
                 if message["method"] == "sidecar/leaving":
                     reason = message["params"]["reason"]
                 elif message["method"] == "feed/event":
@@ -32,12 +34,6 @@ def follow(home: Home, on_quiet: Callable[[], object] = lambda: None, client: st
             on_quiet()
         finally:
             connection.close()
-
-
-def _next(connection: Connection, on_quiet: Callable[[], object]) -> Json:
-    if not connection.has_more():
-        on_quiet()
-    return connection.notification()
 
 
 class Rows:
@@ -61,8 +57,8 @@ class Rows:
             self._stream, self._rows, self.stale = event["streamId"], {}, {}
         match event["type"]:
             case "reset":
-                kept = [row for row in self._rows.values() if row["scope"] != scope]
-                self._rows = {row["id"]: row for row in [*kept, *event["sessions"]]}
+                others = [row for row in self._rows.values() if row["scope"] != scope]
+                self._rows = {row["id"]: row for row in [*others, *event["sessions"]]}
                 self.stale.pop(scope, None)
             case "session.upsert":
                 self._rows[event["session"]["id"]] = event["session"]

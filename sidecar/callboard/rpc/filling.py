@@ -16,7 +16,7 @@ def is_offered(param: Schema) -> bool:
 
 
 def completed(method: Schema, given: dict[str, Any]) -> dict[str, Any]:
-    """With all that a client supplies itself, and with whole paths."""
+    """The given parameters, with those that a client supplies itself, and with paths made absolute."""
     params = dict(given)
     for param in method["params"]:
         hints, name = schema.hints(param), param["name"]

@@ -31,7 +31,7 @@ class Request:
         return self._call(None)
 
     def cancel(self) -> None:
-        """From another thread. The sidecar ends a call whose caller has left."""
+        """Call this from another thread. The sidecar ends a call whose caller has left."""
         self._cancelled = True
         if self._connection:
             with contextlib.suppress(OSError):

@@ -11,8 +11,8 @@ from callboard.core.evidence import Evidence, Looked
 from callboard.core.session_state import SessionState
 from callboard.harnesses import rules
 from callboard.harnesses.base import Driver
+from callboard.terminal.scheduling import call_on_tick
 from callboard.terminal.terminal import Terminal
-from callboard.terminal.ticks import call_on_tick
 
 # The screen is read this soon after output starts, and then this often while it goes on.
 FIRST_LOOK = 0.03

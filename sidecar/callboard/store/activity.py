@@ -8,7 +8,7 @@ import msgspec
 from callboard.core.activity import Activity
 from callboard.store.database import Store
 
-MOST_KEPT = 100_000
+MOST_EVENTS = 100_000
 EVENTS_PER_PRUNE = 1000
 # A few milliseconds' worth, for a filter that few of them fit.
 EVENTS_PER_STEP = 4000
@@ -47,7 +47,7 @@ class ActivityLog:
         if not event.id:
             event.id = self._last_id = self._last_id + 1
             if event.id % EVENTS_PER_PRUNE == 0:
-                self._store.write("DELETE FROM activity WHERE id <= ?", event.id - MOST_KEPT)
+                self._store.write("DELETE FROM activity WHERE id <= ?", event.id - MOST_EVENTS)
         self._store.write(
             "REPLACE INTO activity VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(event.id, event.at.timestamp(), event.kind, event.verb, event.actor.kind),
@@ -78,17 +78,17 @@ class ActivityLog:
         return found
 
     def newest(self, query: Query, limit: int) -> list[Activity]:
-        tests: dict[str, list[object]] = {
-            "id < ?": [query.before],
-            "id >= ?": [query.from_id],
-            "at >= ?": [query.since],
-            "session_id = ?": [query.session_id],
-            "? IN (actor_kind, actor_id)": [query.actor],
-            "project = ?": [query.project],
-            f"kind {_AMONG}": [_json(query.kinds) if query.kinds else None],
-            f"verb {_AMONG}": [_json(query.verbs) if query.verbs else None],
+        tests = {
+            "id < ?": query.before,
+            "id >= ?": query.from_id,
+            "at >= ?": query.since,
+            "session_id = ?": query.session_id,
+            "? IN (actor_kind, actor_id)": query.actor,
+            "project = ?": query.project,
+            f"kind {_AMONG}": _json(query.kinds) if query.kinds else None,
+            f"verb {_AMONG}": _json(query.verbs) if query.verbs else None,
         }
-        given = {test: values for test, values in tests.items() if values != [None]}
+        given = {test: [value] for test, value in tests.items() if value is not None}
         if visible := query.visible:
             about = "coalesce(session_id, CASE actor_kind WHEN 'agent' THEN actor_id END)"
             test = f"({about} {_AMONG} OR project {_AMONG})"

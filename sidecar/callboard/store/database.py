@@ -1,7 +1,7 @@
 """Sessions and answer attempts.
 
 A write is an append to the log in the page cache, made in line, so that no client hears of an ask that a
-crash would forget. The slow part, folding that log into the database, runs in a thread.
+crash would forget. The slow part, SQLite's checkpoint of that log, runs in a thread.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from callboard.system.watchdog_client import watchdog
 
 log = logging.getLogger(__name__)
 
-WRITES_PER_FOLD = 200
+WRITES_PER_CHECKPOINT = 200
 # In seconds. The event loop waits this long for another program that has locked the database.
 BUSY_TIMEOUT = 1
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -75,7 +75,7 @@ class Store:
 
     def sessions(self) -> list[Record]:
         records = []
-        for session_id, encoded in self._database.execute("SELECT id, record FROM sessions"):
+        for session_id, encoded in self.read("SELECT id, record FROM sessions"):
             try:
                 records.append(from_stored(msgspec.json.decode(encoded)))
             except (ValueError, TypeError, msgspec.DecodeError) as error:
@@ -98,7 +98,7 @@ class Store:
         )
 
     def was_attempted(self, key: str) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM answers WHERE key = ?", (key,)).fetchone())
+        return bool(self.read("SELECT 1 FROM answers WHERE key = ?", key))
 
     def answer_to(self, session_id: str, request_id: str) -> tuple[str, Answer] | None:
         """The ask's key, and its answer."""
@@ -111,7 +111,7 @@ class Store:
         return row[0] if row else None
 
     def prefer(self, name: str, value: float | str | bytes) -> None:
-        """One that can't be stored still holds until the sidecar ends."""
+        """A preference that can't be stored still holds until the sidecar ends."""
         with contextlib.suppress(StoreError):
             self.write("REPLACE INTO preferences VALUES (?, ?)", name, value)
 
@@ -125,17 +125,17 @@ class Store:
         try:
             self._database.execute(statement, values)
         except sqlite3.Error as error:
-            # A folded log is written over from its start, which needs no new room.
-            self._fold()
+            # After a checkpoint the log is written over from its start, which needs no new room.
+            self._checkpoint()
             try:
                 self._database.execute(statement, values)
             except sqlite3.Error:
                 raise StoreError(str(error)) from None
         self._writes += 1
-        if self._writes % WRITES_PER_FOLD == 0:
-            threading.Thread(target=self._fold, daemon=True).start()
+        if self._writes % WRITES_PER_CHECKPOINT == 0:
+            threading.Thread(target=self._checkpoint, daemon=True).start()
 
-    def _fold(self) -> None:
+    def _checkpoint(self) -> None:
         # An empty file in the place of a deleted one would hide the deletion.
         existing = f"{self._path.as_uri()}?mode=rw"
         with (

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def recall(store: Store, name: str, shape: type[T], otherwise: T) -> T:
-    """One that can't be read must not keep the sidecar from starting."""
+    """A value that can't be read must not keep the sidecar from starting."""
     try:
         return msgspec.json.decode(stored, type=shape) if (stored := store.preference(name)) else otherwise
     except (msgspec.DecodeError, TypeError, UnicodeError) as error:

@@ -1,6 +1,7 @@
-"""How long to wait before trying again what keeps failing. The keeper imports this, so it stays light."""
+"""Waiting and trying again. Every command and the keeper import this, so it stays light."""
 
 import time
+from collections.abc import Callable
 
 
 class BackOff:
@@ -22,3 +23,13 @@ class BackOff:
             self.reset()
         self._pause = min(2 * self._pause or self._first, self._longest)
         return self._pause
+
+
+def wait_until(test: Callable[[], object], timeout: float, *, longest_pause: float = 0.02) -> bool:
+    """Blocks until the test is true, for what no event tells of. Returns False if the time ran out."""
+    give_up_at, back_off = time.monotonic() + timeout, BackOff(0.002, longest_pause, steady=timeout)
+    while not test():
+        if time.monotonic() >= give_up_at:
+            return False
+        time.sleep(back_off.pause())
+    return True

@@ -61,7 +61,7 @@ else:
         return subprocess.Popen(argv, env=env, start_new_session=True, **streams)
 
     def detach() -> bool:
-        """With `--detach`, true in the process that should now exit. Its copy is nobody's child."""
+        """With `--detach`, starts a copy that is nobody's child. Returns whether to leave it the work."""
         if DETACH not in sys.argv:
             return False
         # The copy is a new program, because macOS's libraries are unsafe in a fork that goes on running.
@@ -71,12 +71,11 @@ else:
         return True
 
     def lower_priority() -> None:
-        """Lower this process's priority."""
         os.nice(5)
 
 
 def report_ready(fault_log: Path) -> None:
-    """Once ready. Whoever started us has been waiting for a complaint, and from now on those go to a file."""
+    """Whoever started us has been reading our output for an error. From now on errors go to the file."""
     if _IS_THE_COPY in sys.argv:
         with contextlib.suppress(OSError):
             os.write(1, _READY)

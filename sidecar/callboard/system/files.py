@@ -1,11 +1,16 @@
 """Locks, privacy, and reading and replacing files that others have open."""
 
+import contextlib
 import os
 import stat
 import sys
-import time
 from pathlib import Path
 from typing import IO, Any
+
+from callboard.system.back_off import wait_until
+
+# In seconds.
+REPLACE_TIMEOUT = 0.8
 
 if sys.platform == "win32":
     import _winapi
@@ -28,7 +33,7 @@ if sys.platform == "win32":
         if not win32.is_mine(str(folder)):
             raise PermissionError(0, "it belongs to another user", str(folder))
         try:
-            win32.keep_to_me(str(folder))
+            win32.restrict_to_me(str(folder))
         except OSError as error:
             raise PermissionError(0, error.strerror, str(folder)) from None
 
@@ -51,7 +56,7 @@ if sys.platform == "win32":
 else:
 
     def lock(file: IO[Any], *, shared: bool = False, wait: bool = True) -> None:
-        """Until the file is closed. Without `wait`, raises BlockingIOError if another has it."""
+        """It lasts until the file is closed. Without `wait`, raises BlockingIOError if another has it."""
         import fcntl
 
         fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB * (not wait))
@@ -76,9 +81,21 @@ else:
     read_at = os.pread
 
 
+def try_lock(file: IO[Any]) -> bool:
+    with contextlib.suppress(BlockingIOError):
+        lock(file, wait=False)
+        return True
+    return False
+
+
 def changed_at(found: os.stat_result) -> float:
-    """When it was last written or moved into place. On Windows, `st_ctime` is when it was made."""
+    """When a file was last written or moved into place. On Windows, `st_ctime` is when it was made."""
     return max(found.st_ctime, found.st_mtime) if sys.platform == "win32" else found.st_ctime
+
+
+def for_json(text: object) -> str:
+    """A path may have any bytes, and JSON takes only some."""
+    return str(text).encode(errors="backslashreplace").decode()
 
 
 def with_slashes(path: str) -> str:
@@ -86,16 +103,11 @@ def with_slashes(path: str) -> str:
     return path.replace(os.sep, "/")
 
 
-def replace(draft: Path, path: Path) -> None:
-    """Windows refuses while anyone has either open, and a virus scanner opens every new file."""
-    for pause in (0.002, 0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ():
-        try:
-            draft.replace(path)
-        except PermissionError:
-            time.sleep(pause)
-        else:
-            return
-    draft.replace(path)
+def _is_replaced(draft: Path, path: Path) -> bool:
+    with contextlib.suppress(PermissionError):
+        draft.replace(path)
+        return True
+    return False
 
 
 def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
@@ -107,12 +119,16 @@ def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
         draft.chmod(mode)
-        replace(draft, path)
+        # Windows refuses while anyone has either open, and a virus scanner opens every new file.
+        if not (sys.platform == "win32" and wait_until(lambda: _is_replaced(draft, path), REPLACE_TIMEOUT)):
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 class LockFile:
+    """A lock that a process has for its whole life, and whose file it can put back after a deletion."""
+
     def __init__(self, path: Path) -> None:
         """Raises BlockingIOError if another process has it."""
         self._path, self._file = path, _locked(path)

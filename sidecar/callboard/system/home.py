@@ -59,7 +59,7 @@ class Home:
         return f"{zlib.crc32(os.fsencode(self.state)):08x}"
 
     def variables(self) -> dict[str, str]:
-        """Those that lead to this home, for a service, which gets none of the shell's."""
+        """The variables that lead to this home, for a service, which gets none of the shell's."""
         if self.root:
             return {"CALLBOARD_HOME": str(self.root)}
         names = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
@@ -100,7 +100,7 @@ class Home:
             self._run.symlink_to(tempfile.mkdtemp(prefix="callboard-", dir="/tmp"))
 
     def restore_socket_folder(self, folder: Path) -> None:
-        """After a deletion. It gets the path that it had, because hooks that are running know no other."""
+        """A deleted folder gets the path that it had, because hooks that are running know no other."""
         if self.has_socket_folder():
             return
         folder.mkdir(mode=0o700, exist_ok=True)

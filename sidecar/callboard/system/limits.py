@@ -57,7 +57,7 @@ else:
 
 
 def release_free_memory() -> None:
-    """glibc keeps what is freed in the middle of its heap, as stowed screens are. musl has no such call."""
+    """glibc keeps what is freed in the middle of its heap, as unloaded screens are. musl has no such call."""
     if sys.platform == "linux":
         with contextlib.suppress(ImportError, AttributeError, OSError):
             import ctypes

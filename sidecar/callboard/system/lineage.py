@@ -63,7 +63,7 @@ if sys.platform == "linux":
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + started / os.sysconf("SC_CLK_TCK")
 
     def _read(pid: int) -> tuple[Ancestor, int] | None:
-        """With its parent's pid."""
+        """Returns the process and its parent's pid."""
         if not (fields := _file(pid, "stat").rpartition(b")")[2].split()):
             return None
         token = (b"\0" + _file(pid, "environ")).partition(b"\0CALLBOARD_TOKEN=")[2].partition(b"\0")[0]
@@ -80,7 +80,7 @@ else:
         return started
 
     def _read(pid: int) -> tuple[Ancestor, int] | None:
-        """With its parent's pid. psutil loads late, since `doctor` has to work without it."""
+        """psutil loads late, since `doctor` has to work without it."""
         with contextlib.suppress(ImportError):
             import psutil
 

@@ -27,14 +27,18 @@ def job(label: str, argv: list[str], env: Mapping[str, str]) -> dict[str, object
     }
 
 
-def start(label: str, argv: list[str], env: Mapping[str, str], folder: Path) -> bool:
-    """False if nobody is logged in at the screen. The variables are written to a file in that folder."""
+def domain() -> str:
+    """launchd's name for the session at the Mac's own screen."""
     if sys.platform == "win32":
-        return False
+        raise NotImplementedError
+    return f"gui/{os.getuid()}"
+
+
+def start(label: str, argv: list[str], env: Mapping[str, str], folder: Path) -> bool:
+    """Returns False if nobody is logged in at the screen. The variables go into a file in that folder."""
     (file := folder / f"{label}.plist").write_bytes(plistlib.dumps(job(label, argv, env)))
-    domain = f"gui/{os.getuid()}"
     # The job stays loaded after its first run.
-    return _launchctl("kickstart", f"{domain}/{label}") or _launchctl("bootstrap", domain, str(file))
+    return _launchctl("kickstart", f"{domain()}/{label}") or _launchctl("bootstrap", domain(), str(file))
 
 
 def _launchctl(*words: str) -> bool:

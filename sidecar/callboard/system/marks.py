@@ -7,6 +7,9 @@ Other systems have no such limit, and their processes carry no mark.
 import contextlib
 import sys
 
+if sys.platform == "linux":
+    import resource
+
 _FILE_LOCKS = 10
 # No limit that anybody would choose is this high.
 _OURS = 1 << 62
@@ -20,28 +23,17 @@ def number(home_tag: str, session_id: str) -> int:
 
 def session_of(pid: int, home_tag: str) -> str | None:
     """The id in a process's mark, if that home gave it."""
-    mark = _read(pid)
-    return f"{mark & 0xFFFFFFFF:08x}" if mark >> 32 == number(home_tag, "0") >> 32 else None
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            mark = resource.prlimit(pid, _FILE_LOCKS)[0]
+            if mark >> 32 == number(home_tag, "0") >> 32:
+                return f"{mark & 0xFFFFFFFF:08x}"
+    return None
 
 
-if sys.platform == "linux":
-    import resource
-
-    def put(pid: int, mark: int | None) -> None:
-        """The pid 0 is this process. None takes its mark away."""
+def put(pid: int, mark: int | None) -> None:
+    """The pid 0 is this process. None takes its mark away."""
+    if sys.platform == "linux":
         with contextlib.suppress(OSError, ValueError):
             hard = resource.prlimit(pid, _FILE_LOCKS)[1]
             resource.prlimit(pid, _FILE_LOCKS, (mark or hard, hard))
-
-    def _read(pid: int) -> int:
-        with contextlib.suppress(OSError):
-            return resource.prlimit(pid, _FILE_LOCKS)[0]
-        return 0
-
-else:
-
-    def put(pid: int, mark: int | None) -> None:
-        pass
-
-    def _read(pid: int) -> int:
-        return 0

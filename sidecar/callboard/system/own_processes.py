@@ -1,4 +1,4 @@
-"""Finding one home's processes without asking any of them, and ending them."""
+"""Finding one home's processes without asking any of them."""
 
 import contextlib
 import os
@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
-from time import monotonic, sleep
 from typing import Literal
 
 import psutil
@@ -17,8 +16,6 @@ from callboard.system.home import Home
 from callboard.system.trees import is_alive
 
 Role = Literal["sidecar", "keeper", "autostart"]
-# In seconds.
-POLITE, FIRM = 3, 10
 
 
 def in_role(home: Home, role: Role) -> list[psutil.Process]:
@@ -30,19 +27,15 @@ def in_role(home: Home, role: Role) -> list[psutil.Process]:
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             its_role = role_of(process)
-            if (
-                its_role in ("keeper", "watchdog")
-                and str(lock) in trees.command_line(process)
-                and _is_mine(process)
-            ):
+            if its_role in ("keeper", "watchdog") and _is_mine_and_names(process, lock):
                 found.add(process if its_role == "keeper" else process.parent())
             elif its_role == role and os.path.realpath(lock) in (file.path for file in process.open_files()):
                 found.add(process)
-    return _here(home, [each for each in found if each and role_of(each) == role])
+    return _outside_containers(home, [each for each in found if each and role_of(each) == role])
 
 
-def _is_mine(process: psutil.Process) -> bool:
-    return process.username() == psutil.Process().username()
+def _is_mine_and_names(process: psutil.Process, lock: Path) -> bool:
+    return str(lock) in trees.command_line(process) and process.username() == psutil.Process().username()
 
 
 def role_of(process: psutil.Process) -> str | None:
@@ -56,16 +49,13 @@ def role_of(process: psutil.Process) -> str | None:
 
 
 def with_a_token(home: Home) -> list[psutil.Process]:
-    """What its sessions run, and what they left behind."""
-    found = []
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if re.match(rf"\w+\.{home.tag}\.", trees.environment(process).get("CALLBOARD_TOKEN", "")):
-                found.append(process)
-    return _here(home, found)
+    """The processes that its sessions run, and those that they left behind."""
+    ours = re.compile(rf"\w+\.{home.tag}\.")
+    found = trees.matching(lambda each: bool(ours.match(trees.environment(each).get("CALLBOARD_TOKEN", ""))))
+    return _outside_containers(home, found)
 
 
-def _here(home: Home, processes: list[psutil.Process]) -> list[psutil.Process]:
+def _outside_containers(home: Home, processes: list[psutil.Process]) -> list[psutil.Process]:
     """Linux shows a container's processes too, whose own home may have the same path, and so the same tag."""
 
     def is_elsewhere(process: psutil.Process) -> bool:
@@ -77,7 +67,7 @@ def _here(home: Home, processes: list[psutil.Process]) -> list[psutil.Process]:
     return [each for each in processes if sys.platform != "linux" or not is_elsewhere(each)]
 
 
-def held(home: Home) -> list[psutil.Process]:
+def session_programs(home: Home) -> list[psutil.Process]:
     """The programs whose terminals a keeper holds, even those that have cleared their environment."""
     keepers = in_role(home, "keeper")
     if sys.platform == "win32":
@@ -100,22 +90,3 @@ def children(parents: Iterable[psutil.Process]) -> list[psutil.Process]:
         with contextlib.suppress(psutil.Error):
             found += parent.children()
     return [child for child in found if is_alive(child)]
-
-
-def end(processes: Iterable[psutil.Process], *, at_once: bool = False) -> list[psutil.Process]:
-    """Returns those that survive. psutil signals no pid that has since gone to another process."""
-    left = list(processes)
-    asking = [] if at_once else [(psutil.Process.terminate, POLITE)]
-    for signal, timeout in [*asking, (psutil.Process.kill, FIRM)]:
-        for process in left:
-            with contextlib.suppress(psutil.Error):
-                signal(process)
-        left = outlasting(left, timeout)
-    return left
-
-
-def outlasting(processes: list[psutil.Process], seconds: float) -> list[psutil.Process]:
-    give_up_at = monotonic() + seconds
-    while (processes := list(filter(is_alive, processes))) and monotonic() < give_up_at:
-        sleep(0.02)
-    return processes

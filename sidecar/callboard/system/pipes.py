@@ -91,9 +91,7 @@ class Listener:
         self.publish(address)
 
     def publish(self, address: Path) -> None:
-        draft = address.with_suffix(".new")
-        draft.write_text(self._name, "ascii")
-        files.replace(draft, address)
+        files.write_whole(address, self._name.encode())
 
     def next_instance(self) -> int:
         """The handle for the next client. Another is made first, so that the name is never free."""
@@ -143,7 +141,7 @@ def connect(address: Path) -> Pipe:
 
 
 def has_data(handle: int) -> bool:
-    """Or has ended."""
+    """Whether a read would return at once, with data or because the pipe has ended."""
     try:
         return bool(_winapi.PeekNamedPipe(handle)[0])
     except OSError:

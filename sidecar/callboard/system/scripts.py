@@ -94,11 +94,11 @@ else:
         return str(path) if os.access(path, os.X_OK) and not os.path.isdir(path) else None  # noqa: PTH112
 
     def variables(env: Mapping[str, str]) -> dict[str, str]:
-        """With each name in one spelling, where case makes no difference."""
+        """A copy of the environment. On Windows, where case makes no difference, names are in capitals."""
         return dict(env)
 
     def unwrapped(argv: list[str]) -> list[str]:
-        """A command of one of our scripts, for a program that would run it without a shell."""
+        """Replaces a script of ours by the command in it, where only a shell could run the script."""
         return argv
 
     def runnable(argv: list[str], env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:

@@ -45,7 +45,7 @@ if sys.platform == "win32":
             self._pipes.publish(self._address)
 
         def close(self) -> None:
-            # Each keeps what it is given until the loop has seen its last write end, and the loop won't.
+            # A transport buffers writes until the loop sees the last one end, and the loop is stopping.
             for transport in self._transports:
                 with contextlib.suppress(OSError):
                     if transport._buffer:
@@ -81,7 +81,7 @@ else:
             self._server = await asyncio.start_unix_server(serve, sock=self._socket, backlog=1024)
 
         def restore(self) -> None:
-            """If its address was deleted. Those who are connected stay so."""
+            """Listens anew if its address was deleted. Connected clients stay connected."""
             if not self._address.exists():
                 self._server.close()
                 self._listen()
@@ -97,16 +97,15 @@ else:
             self._socket.listen(1024)
 
         def close(self) -> None:
-            """Just before the process exits."""
+            """Call this just before the process exits."""
             self._address.unlink(missing_ok=True)
 
     def peer_pid(writer: asyncio.StreamWriter) -> int | None:
         peer: socket.socket = writer.get_extra_info("socket")
         with contextlib.suppress(OSError):
             if sys.platform == "linux":
-                return int(
-                    struct.unpack("iII", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
-                )
+                credentials = peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+                return int(struct.unpack("iII", credentials)[0])
             local_level, peer_pid_option = 0, 2
             return peer.getsockopt(local_level, peer_pid_option)
         return None
@@ -116,5 +115,5 @@ else:
             asyncio.get_running_loop().add_signal_handler(number, leave)
 
     async def connect(address: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        """To a Unix socket that ssh forwards."""
+        """Connects to a Unix socket: the keeper's, or one that ssh forwards."""
         return await asyncio.open_unix_connection(address)

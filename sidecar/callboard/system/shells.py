@@ -69,7 +69,7 @@ else:
             return "/bin/sh"
 
     def words_of(line: str) -> list[str]:
-        """Of a command that a user wrote as one string."""
+        """Splits a command that a user wrote as one string."""
         return shlex.split(line)
 
     def running(script: str) -> list[str]:
@@ -78,5 +78,5 @@ else:
 
 
 def home_in(env: Mapping[str, str]) -> str:
-    """Of whoever has this environment. Programs for Windows take no notice of HOME."""
+    """The home folder of whoever has this environment. Programs for Windows take no notice of HOME."""
     return env.get(_HOME) or str(Path.home())

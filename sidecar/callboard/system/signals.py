@@ -47,7 +47,10 @@ else:
 
     @contextlib.contextmanager
     def alarm(seconds: float, ring: Callable[[], object]) -> Iterator[None]:
-        """`ring` runs in the main thread after so much processor time, perhaps just after the block."""
+        """`ring` runs in the main thread after so much processor time, perhaps just after the block.
+
+        It interrupts even code that has the interpreter's lock, which no thread can do.
+        """
         signal.signal(signal.SIGVTALRM, lambda *_: ring())
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
         try:

@@ -16,11 +16,12 @@ if sys.platform == "win32":
     from ctypes.wintypes import DWORD, HANDLE
 
     from callboard.system import pipes, win32
+    from callboard.system.back_off import wait_until
 
-    # Of a console's output.
+    # The modes with which a console's output takes escape sequences.
     ESCAPE_SEQUENCES = 0x1 | 0x4
-    # In seconds. Windows can't wait for an anonymous pipe, or for a whole line.
-    _GLANCE = 0.025
+    # In seconds. Windows can't wait for a whole line of a console.
+    _POLL_EVERY = 0.025
 
     def handle_of(fd: int) -> HANDLE:
         return HANDLE(msvcrt.get_osfhandle(fd))
@@ -49,16 +50,13 @@ if sys.platform == "win32":
         sys.stdout.buffer.flush()
 
     def has_input(timeout: float) -> bool:
-        give_up_at = time.monotonic() + timeout
-        while not (found := pipes.has_data(msvcrt.get_osfhandle(0))) and time.monotonic() < give_up_at:
-            time.sleep(_GLANCE)
-        return found
+        return wait_until(lambda: pipes.has_data(msvcrt.get_osfhandle(0)), timeout)
 
     def is_typed_before(sock: "Socket") -> bool:
         while not sock.has_data():
             if msvcrt.kbhit():
                 return True
-            time.sleep(_GLANCE)
+            time.sleep(_POLL_EVERY)
         return False
 
     def drop_typed() -> None:
@@ -68,6 +66,7 @@ if sys.platform == "win32":
         """Only a program that reads the console's keys is told."""
 
 else:
+    import select
 
     def set_up(*, for_a_program: bool) -> None:
         """A terminal gets what its locale can show. A pipe, a file or a program gets all, as UTF-8."""
@@ -78,34 +77,26 @@ else:
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
     def read() -> bytes:
-        """Waits for some, also if whoever started us made it non-blocking."""
-        import select
-
+        """Waits for input, also if whoever started us made it non-blocking."""
         select.select([0], [], [])
         return os.read(0, 1 << 18)
 
     def write(data: bytes | bytearray) -> None:
-        """All of it, unbuffered."""
+        """Writes all of it, unbuffered."""
         with memoryview(data) as view:
             written = 0
             while written < len(view):
                 try:
                     written += os.write(1, view[written:])
                 except BlockingIOError:
-                    import select
-
                     select.select([], [1], [])
 
     def has_input(timeout: float) -> bool:
         """Whether the pipe that is standard input has some, or has ended."""
-        import select
-
         return bool(select.select([0], [], [], timeout)[0])
 
     def is_typed_before(sock: "Socket") -> bool:
-        """Waits for a person or for the socket."""
-        import select
-
+        """Waits until a person types or the socket has data, and returns whether the person was first."""
         return sock not in select.select([sock, sys.stdin], [], [])[0]
 
     def drop_typed() -> None:

@@ -4,14 +4,12 @@ The sidecar has the other end of that pipe, so this works even when the sidecar 
 Its arguments are a lock file and the file that the command reads. The command is its first line of input.
 """
 
-import contextlib
 import json
 import os
 import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -19,7 +17,7 @@ import psutil
 
 from callboard.system import files, streams, trees
 
-# In seconds.
+# In seconds from the end of input: when what still runs is killed, and when we give up on it.
 POLITE, FIRM = 1, 5
 
 
@@ -43,26 +41,13 @@ def main() -> int:
         for wait in (child.wait, streams.read):
             threading.Thread(target=lambda wait: over.put(wait()), args=(wait,), daemon=True).start()
         over.get()
-        end_tree()
+        trees.end(_members, polite=POLITE, firm=FIRM - POLITE, find_every=0.05)
         code = child.wait()
         return code if code >= 0 else 128 - code
 
 
-def end_tree() -> None:
-    started, asked = time.monotonic(), set[psutil.Process]()
-    while (members := _members(asked)) and time.monotonic() < started + FIRM:
-        for process in members:
-            with contextlib.suppress(psutil.Error):
-                if time.monotonic() > started + POLITE:
-                    process.kill()
-                elif process not in asked:
-                    process.terminate()
-        asked |= members
-        time.sleep(0.05)
-
-
 def _members(known: set[psutil.Process]) -> set[psutil.Process]:
-    """Those in our session, and all that they started."""
+    """The processes in our session, and all that they started."""
     if sys.platform == "win32":
         return trees.members({*known, *psutil.Process().children()}.__contains__, but=trees.is_shared)
     return trees.members(

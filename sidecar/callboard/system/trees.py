@@ -1,17 +1,31 @@
-"""Processes with all that they started."""
+"""Finding and ending processes with all that they started."""
 
 import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import psutil
 from psutil import Process
 
 from callboard.system import shared_servers
+from callboard.system.back_off import wait_until
+
+# In seconds: how long a process has to exit when it is asked to, and when it is killed.
+POLITE_TIMEOUT, KILL_TIMEOUT = 3, 10
 
 Test = Callable[[Process], bool]
+
+
+def matching(test: Test) -> list[Process]:
+    """Those of the machine's processes that can be read and pass the test."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            if test(process):
+                found.append(process)
+    return found
 
 
 def members(is_root: Test, *, but: Test = lambda _: False) -> set[Process]:
@@ -45,10 +59,46 @@ def is_alive(process: Process) -> bool:
         return False
 
 
-def wait_for(processes: set[Process], until: float) -> None:
-    """psutil's own wait raises on Windows for one that is elevated."""
-    while any(map(is_alive, processes)) and time.monotonic() < until:
-        time.sleep(0.01)
+def wait_for(processes: Collection[Process], timeout: float) -> None:
+    """Waits for their exit. psutil's own wait raises on Windows for one that is elevated."""
+    wait_until(lambda: not any(map(is_alive, processes)), timeout, longest_pause=0.01)
+
+
+def end(
+    find: Callable[[set[Process]], Collection[Process]],
+    *,
+    polite: float = POLITE_TIMEOUT,
+    firm: float = KILL_TIMEOUT,
+    ask: Callable[[Process], None] = Process.terminate,
+    find_every: float = POLITE_TIMEOUT,
+) -> Collection[Process]:
+    """Asks each process to exit, and kills it after `polite` seconds. Returns what is left after `firm` more.
+
+    `find` is given those found so far, and returns those that live. psutil never signals a pid's next owner.
+    """
+    kill_at, known = time.monotonic() + polite, set[Process]()
+    while (found := find(known)) and (now := time.monotonic()) <= kill_at + firm:
+        for process in found:
+            with contextlib.suppress(psutil.Error, OSError):
+                if now >= kill_at:
+                    process.kill()
+                elif process not in known:
+                    ask(process)
+        known.update(found)
+        wait_for(found, min(max(kill_at - now, 0.2), find_every))
+    return found
+
+
+def end_all(processes: Collection[Process], *, polite: float = POLITE_TIMEOUT) -> Collection[Process]:
+    return end(lambda _: list(filter(is_alive, processes)), polite=polite)
+
+
+def resume(pid: int) -> bool:
+    """Resumes it in case it is stopped. Returns whether it lives."""
+    with contextlib.suppress(psutil.Error):
+        (process := Process(pid)).resume()
+        return is_alive(process)
+    return False
 
 
 def is_shared(process: Process) -> bool:

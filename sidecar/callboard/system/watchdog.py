@@ -68,7 +68,7 @@ class Watchdog:
         return min(max(used, STARVED_TICK), TICK) if wants_to_run else TICK
 
     def _end(self, *, is_stopped: bool) -> bool:
-        if self._keeper_pid and not _resume(self._keeper_pid):
+        if self._keeper_pid and not trees.resume(self._keeper_pid):
             # Only the sidecar holds the terminals now, and the sessions would end with it.
             self._sidecar.resume()
             return False
@@ -81,14 +81,6 @@ class Watchdog:
             time.sleep(STACK_TIMEOUT)
         self._sidecar.kill()
         return True
-
-
-def _resume(pid: int) -> bool:
-    """Whether it lives. It may have been stopped too."""
-    with contextlib.suppress(psutil.Error):
-        (process := psutil.Process(pid)).resume()
-        return trees.is_alive(process)
-    return False
 
 
 def main() -> int:

@@ -37,14 +37,14 @@ def only_for_me() -> Any:
     return byref(_Attributes(ctypes.sizeof(_Attributes), descriptor, False))
 
 
-def keep_to_me(folder: str) -> None:
-    """What is made in it from now on inherits that."""
+def restrict_to_me(folder: str) -> None:
+    """Closes a folder to other users, with all that is made in it from now on."""
     descriptor = _descriptor(f"D:P(A;OICI;FA;;;{_me()})(A;OICI;FA;;;SY)")
     check(_security.SetFileSecurityW(folder, DWORD(_ACCESS_LIST | _NOT_INHERITED), descriptor))
 
 
 def is_mine(thing: str | int) -> bool:
-    """A path or a handle. What an administrator makes belongs to the group."""
+    """Takes a path or a handle. What an administrator makes belongs to the group."""
     return _security_of(thing, _OWNER).removeprefix("O:") in (_me(), "BA")
 
 

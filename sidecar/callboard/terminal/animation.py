@@ -1,10 +1,10 @@
-"""Knows a spinner's frames again, so that a hundred busy agents cost little.
+"""Recognises a spinner's frames, so that a hundred busy agents cost little.
 
 Output has the same shape if it differs only in digits (timers, colours, positions) and in which glyphs
 outside ASCII it draws. A dialog, a query or a status report brings letters of its own, and so a new shape.
 """
 
-# More than this between two verdicts is a flood.
+# More than this of unconfirmed output is a flood.
 MOST_BYTES = 16 << 10
 # A read may end inside a sequence, so each is judged with the end of the one before.
 LEAD_IN = 8
@@ -19,12 +19,12 @@ _BREAK = b"0"
 
 class Animation:
     def __init__(self) -> None:
-        self._known = self._on_trial = self._lead_in = b""
+        self._known = self._unconfirmed = self._lead_in = b""
         self._misses = 0
 
     def repeats(self, output: bytes) -> bool:
-        """To be asked of every read. What is new goes on trial."""
-        if len(self._on_trial) > MOST_BYTES:
+        """Call this with every read. A new shape is unconfirmed until `confirm` or `forget`."""
+        if len(self._unconfirmed) > MOST_BYTES:
             return False
         lead_in, shape = self._lead_in, output.translate(_GLYPHS, _DIGITS)
         self._lead_in = (whole := lead_in + shape)[-LEAD_IN:]
@@ -32,15 +32,15 @@ class Animation:
             self._misses = 0
             return True
         self._misses += bool(self._known)
-        self._on_trial += shape if self._on_trial.endswith(lead_in) else _BREAK + whole
+        self._unconfirmed += shape if self._unconfirmed.endswith(lead_in) else _BREAK + whole
         return False
 
     def confirm(self) -> None:
-        """What is on trial changed nothing that matters."""
-        if len(self._on_trial) > MOST_BYTES:
+        """Says that the unconfirmed output changed nothing that matters."""
+        if len(self._unconfirmed) > MOST_BYTES:
             self.forget()
-        elif self._on_trial:
-            self._known, self._on_trial = (self._on_trial + _BREAK + self._known)[:MOST_BYTES], b""
+        elif self._unconfirmed:
+            self._known, self._unconfirmed = (self._unconfirmed + _BREAK + self._known)[:MOST_BYTES], b""
 
     def forget(self) -> None:
-        self._known, self._on_trial, self._misses = b"", b"", 0
+        self._known, self._unconfirmed, self._misses = b"", b"", 0

@@ -122,9 +122,9 @@ class Journal:
         finally:
             os.close(fd)
 
-    def save_checkpoint(self, screen: bytes, *, held: int) -> None:
-        """`held` is how many of the last bytes the screen has yet to digest. Raises OSError."""
-        offset = self.end - held
+    def save_checkpoint(self, screen: bytes, *, unfinished: int) -> None:
+        """So many of the last bytes are `unfinished`, and not on the screen yet. Raises OSError."""
+        offset = self.end - unfinished
         header = _CHECKPOINT_HEADER.pack(_CHECKPOINT_FORMAT, self.current.number, offset)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         write_whole(self.checkpoint_file, header + screen)

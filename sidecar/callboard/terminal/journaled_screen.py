@@ -3,16 +3,16 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
+from pathlib import Path
 
 from callboard.core.record import Record
 from callboard.errors import Refusal
 from callboard.system.watchdog_client import watchdog
 from callboard.terminal import recovery
-from callboard.terminal.journal import Journal
+from callboard.terminal.journal import Journal, read_checkpoint
+from callboard.terminal.scheduling import call_on_tick
 from callboard.terminal.screen import Engine, Output, Screen
 from callboard.terminal.settings import Listener, Settings
-from callboard.terminal.stowed import Stowed
-from callboard.terminal.ticks import call_on_tick
 
 # A checkpoint follows this much output, which bounds the time that a replay takes.
 CHECKPOINT_BYTES: dict[Engine, int] = {"ghostty": 8 << 20, "pyte": 1 << 20}
@@ -30,12 +30,12 @@ class JournaledScreen:
         on_drawn: Callable[[bytes, Output], None],
         *,
         is_running: bool,
-        is_watched: Callable[[], object],
+        has_viewers: Callable[[], object],
     ) -> None:
         # In the journal, and not yet on the screen.
         self.undrawn = bytearray()
         self._record, self._settings, self._listener, self._on_drawn = record, settings, listener, on_drawn
-        self._is_running, self._is_watched = is_running, is_watched
+        self._is_running, self._has_viewers = is_running, has_viewers
         self._scrollback = settings.scrollback
         self._loop = asyncio.get_running_loop()
         folder = settings.journals / record.id
@@ -44,10 +44,10 @@ class JournaledScreen:
         self._checkpointed_to = 0
         # The checkpoint is portable, and is known to hold all that the screen does.
         self._is_saved = False
-        self._stowed: Stowed | None = None
-        self._packing: asyncio.TimerHandle | None = None
-        self._stowing: asyncio.TimerHandle | None = None
-        self._mending: asyncio.TimerHandle | None = None
+        self._unloaded: UnloadedScreen | None = None
+        self._pack_timer: asyncio.TimerHandle | None = None
+        self._unload_timer: asyncio.TimerHandle | None = None
+        self._retry_timer: asyncio.TimerHandle | None = None
 
     @property
     def engine(self) -> Engine:
@@ -59,7 +59,7 @@ class JournaledScreen:
         return self._journal.end if self._screen else self._record.terminal.tracked_to
 
     def receive(self, read_into: Callable[[memoryview], int | None], most: int) -> bytes | None:
-        """Read into the journal. None if there is nothing yet."""
+        """Reads into the journal. Returns None if there is nothing yet."""
         if self._screen is None:
             self._load()
         if data := self._journal.receive(read_into, most):
@@ -74,7 +74,7 @@ class JournaledScreen:
             data = bytes(self.undrawn)
             self.undrawn.clear()
             self._on_drawn(data, screen.feed(data))
-        self._packing = self._packing or call_on_tick(PACK_EVERY, self._pack)
+        self._pack_timer = self._pack_timer or call_on_tick(PACK_EVERY, self._pack)
         return screen
 
     def snapshot(self) -> bytes:
@@ -112,20 +112,20 @@ class JournaledScreen:
         self.checkpoint(portable=True)
 
     def leave(self) -> None:
-        """For the next sidecar, which may be of another version."""
-        if not (self._stowed and self._journal.checkpoint_file.exists()):
+        """Saves it for the next sidecar, which may be of another version."""
+        if not (self._unloaded and self._journal.checkpoint_file.exists()):
             self.checkpoint(portable=True)
         self.discard()
 
     def discard(self) -> None:
-        for timer in (self._packing, self._stowing, self._mending):
+        for timer in (self._pack_timer, self._unload_timer, self._retry_timer):
             if timer:
                 timer.cancel()
-        self._settings.chores.cancel(self._stow)
+        self._settings.unloads.cancel(self._unload)
         self.undrawn.clear()
-        if held := self._screen or self._stowed:
-            held.close()
-        self._screen = self._stowed = self._packing = self._stowing = self._mending = None
+        if either := self._screen or self._unloaded:
+            either.close()
+        self._screen = self._unloaded = self._pack_timer = self._unload_timer = self._retry_timer = None
 
     # Checkpoints
 
@@ -136,13 +136,15 @@ class JournaledScreen:
             self.checkpoint()
 
     def checkpoint(self, *, portable: bool = False) -> None:
-        if not (self._screen or self._stowed):
+        if not (self._screen or self._unloaded):
             return
         watchdog.report()
         screen = self.draw()
         self._checkpointed_to = self._journal.end
         try:
-            self._journal.save_checkpoint(screen.checkpoint(portable=portable), held=len(screen.unfinished))
+            self._journal.save_checkpoint(
+                screen.checkpoint(portable=portable), unfinished=len(screen.unfinished)
+            )
             self._is_saved = portable
         except OSError as error:
             self._on_disk_trouble(error.strerror or str(error))
@@ -150,42 +152,43 @@ class JournaledScreen:
     # Memory
 
     def _pack(self) -> None:
-        """Also while it is busy, or a hundred working agents would each hold 5 MB of scrollback."""
+        """This runs while it is busy too, or a hundred working agents would each hold 5 MB of scrollback."""
         assert self._screen is not None
         self._screen.pack()
-        self._packing = None
-        self._stow_later()
+        self._pack_timer = None
+        self._unload_later()
 
-    def _stow_later(self) -> None:
-        chores, delay = self._settings.chores, max(self._settings.unload_after, PACK_EVERY)
-        chores.cancel(self._stow)
-        if self._stowing:
-            self._stowing.cancel()
-        self._stowing = self._loop.call_later(delay, chores.add, self._stow)
+    def _unload_later(self) -> None:
+        unloads, delay = self._settings.unloads, max(self._settings.unload_after, PACK_EVERY)
+        unloads.cancel(self._unload)
+        if self._unload_timer:
+            self._unload_timer.cancel()
+        self._unload_timer = self._loop.call_later(delay, unloads.add, self._unload)
 
-    def _stow(self) -> None:
+    def _unload(self) -> None:
         """A screen that nobody uses is left to the disk, until it is needed again."""
         assert self._screen is not None
-        self._stow_later()
-        if self._packing or self.undrawn or self._mending or self._settings.is_typing:
+        self._unload_later()
+        if self._pack_timer or self.undrawn or self._retry_timer or self._settings.is_typing:
             return
         if not (self._is_saved and self._journal.checkpoint_file.exists()):
             self._screen.tidy()
             self.checkpoint(portable=True)
         # One that works may ask at any moment, and its ask must not wait for the disk.
-        if self._mending or self._is_watched() or self._record.state.name in ("working", "waiting"):
+        if self._retry_timer or self._has_viewers() or self._record.state.name in ("working", "waiting"):
             return
         with contextlib.suppress(OSError):
-            stowed = Stowed(self._screen, self._journal.checkpoint_file) if self._is_running else None
+            file = self._journal.checkpoint_file
+            unloaded = UnloadedScreen(self._screen, file) if self._is_running else None
             self.discard()
-            self._stowed = stowed
+            self._unloaded = unloaded
 
     def _load(self) -> Screen:
-        if stowed := self._stowed:
-            self._stowed = None
+        if unloaded := self._unloaded:
+            self._unloaded = None
             # The rebuild will meet the same fault, and say what became of the file.
             with contextlib.suppress(OSError, ValueError):
-                self._screen = stowed.wake(self._scrollback)
+                self._screen = unloaded.load(self._scrollback)
         if self._screen:
             return self.draw()
         return self._rebuild()
@@ -230,14 +233,38 @@ class JournaledScreen:
 
     def _on_disk_trouble(self, cause: str) -> None:
         self._listener.warn("disk", f"Its output is not being saved: {cause}.")
-        self._mending = self._mending or self._loop.call_later(DISK_RETRY, self._mend)
+        self._retry_timer = self._retry_timer or self._loop.call_later(DISK_RETRY, self._retry_saving)
 
-    def _mend(self) -> None:
+    def _retry_saving(self) -> None:
         """The journal has a gap, which a checkpoint closes. Each step that fails brings another try."""
-        self._mending = None
+        self._retry_timer = None
         if self._is_running and self._journal.in_memory:
             self._journal.rotate(self._journal.current.cols, self._journal.current.rows)
-        if not self._mending:
+        if not self._retry_timer:
             self.checkpoint(portable=not self._is_running)
-        if not self._mending:
+        if not self._retry_timer:
             self._listener.warn("disk", None)
+
+
+class UnloadedScreen:
+    """The screen of a running session while it is only on disk.
+
+    Its checkpoint stays open, so that neither a deletion nor a shortage of descriptors can lose it.
+    """
+
+    def __init__(self, screen: Screen, checkpoint: Path) -> None:
+        """Raises OSError."""
+        self._file = checkpoint.open("rb", buffering=0)
+        # What no checkpoint holds.
+        self._engine, self._theme, self._unfinished = screen.engine, screen.theme, screen.unfinished
+
+    def load(self, scrollback: int) -> Screen:
+        """Raises OSError or ValueError."""
+        with self._file:
+            saved = read_checkpoint(self._file.read()).screen
+        screen = Screen.restore(saved, engine=self._engine, theme=self._theme, scrollback=scrollback)
+        screen.feed(self._unfinished)
+        return screen
+
+    def close(self) -> None:
+        self._file.close()

@@ -13,18 +13,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import psutil
+
 from callboard.errors import Refusal
 from callboard.install import launcher
-from callboard.system import daemons, limits, scripts
+from callboard.system import daemons, limits, scripts, trees
 from callboard.system.home import Home
 from callboard.system.watchdog_client import watchdog
 from callboard.terminal import keeper_health, processes
 from callboard.terminal.pty import Pty
 
 if sys.platform == "win32":
-    from callboard.terminal.windows.line import Line
+    from callboard.terminal.windows.connection import KeeperConnection
 else:
-    from callboard.terminal.posix.line import Line
+    from callboard.terminal.posix.connection import KeeperConnection
 
 Message = dict[str, Any]
 
@@ -57,9 +59,9 @@ class KeeperClient:
         self._home, self._on_exit = home, on_exit
         # Which of its two kinds of pseudoconsole Windows gives the next program.
         self.console = "conpty"
-        self._line: Line | None = None
+        self._connection: KeeperConnection | None = None
         self._protocol = 0
-        self._given_up: set[str] = set()
+        self._timed_out: set[str] = set()
         self._sender = ThreadPoolExecutor(1)
         self._spawning: dict[str, asyncio.Future[KeeperProgram]] = {}
 
@@ -68,7 +70,9 @@ class KeeperClient:
         keeper_health.wait_for_socket(self._home)
         with contextlib.suppress(OSError):
             self._connect()
-        self._watch_orphans()
+        for program in self.programs.values():
+            if not program.is_child:
+                self._watch_exit(program)
 
     async def watch(self) -> None:
         while True:
@@ -84,25 +88,26 @@ class KeeperClient:
                 self._end_keeper("hangs")
 
     def restore_socket(self) -> None:
-        """After a deletion. Raises OSError."""
-        if self._line is None:
+        """Has the keeper put back its deleted socket. Raises OSError."""
+        if self._connection is None:
             return
         if sys.platform == "win32":
-            self._line.restore_address()
+            self._connection.restore_address()
         elif self._protocol >= 2:
-            self._send(self._line, "restore")
+            self._send(self._connection, "restore")
         elif not self._home.keeper_socket.exists():
             self._end_keeper("has lost its socket")
 
     def _end_keeper(self, cause: str) -> None:
         """We hold every PTY too, so only the exit codes are lost. Raises OSError if none takes its place."""
-        assert self._line and self.pid
+        assert self._connection and self.pid
         if launcher.current(self._home) is None:
             raise OSError(f"the keeper {cause}, and no install is left to start another")
         log.warning("The keeper %s, so it is ended.", cause)
         watchdog.report(next_within=START_TIMEOUT)
-        keeper_health.kill(self.pid)
-        self._line.close()
+        with contextlib.suppress(psutil.Error):
+            trees.end_all([psutil.Process(self.pid)], polite=0)
+        self._connection.close()
         self._replace_keeper()
         self._ensure()
 
@@ -116,7 +121,7 @@ class KeeperClient:
         note: Any,
     ) -> KeeperProgram:
         reply = self._spawning[session_id] = asyncio.Future[KeeperProgram]()
-        self._given_up.discard(session_id)
+        self._timed_out.discard(session_id)
         try:
             sessions = len(self.programs) + len(self._spawning)
             limits.require_files(FILES_AT_ONCE * len(self._spawning) + FILES_LATER * sessions)
@@ -124,7 +129,7 @@ class KeeperClient:
             order = {"argv": command, "env": env, "cwd": cwd, "cols": size[0], "rows": size[1], "note": note}
             self._send(self._ensure(), "spawn", id=session_id, console=self.console, **order)
             if not (await asyncio.wait([reply], timeout=SPAWN_TIMEOUT))[0]:
-                self._given_up.add(session_id)
+                self._timed_out.add(session_id)
                 raise OSError("the keeper gives no answer")
             return reply.result()
         except OSError as error:
@@ -137,35 +142,35 @@ class KeeperClient:
             del self._spawning[session_id]
 
     def release(self, session_id: str, *, leave_open: bool = False) -> None:
-        """Acknowledge an exit. Call it only once that is stored."""
-        if held := self.programs.pop(session_id, None):
+        """Acknowledges an exit. Call it only once that is stored."""
+        if program := self.programs.pop(session_id, None):
             if not leave_open:
-                held.pty.close()
-            if self._line:
-                self._send(self._line, "release", id=session_id)
+                program.pty.close()
+            if self._connection:
+                self._send(self._connection, "release", id=session_id)
 
     def flush(self) -> None:
-        """Before leaving: a keeper that still holds something would start another sidecar."""
+        """Call this before leaving. A keeper that has missed a `release` would start another sidecar."""
         self._sender.shutdown()
 
-    def _send(self, line: Line, op: str, **fields: Any) -> None:
+    def _send(self, connection: KeeperConnection, op: str, **fields: Any) -> None:
         # From a thread: the keeper blocks when it writes, so we must never stop reading.
-        self._sender.submit(line.send, op, **fields)
+        self._sender.submit(connection.send, op, **fields)
 
-    def _ensure(self) -> Line:
+    def _ensure(self) -> KeeperConnection:
         """This blocks, on purpose: until a keeper holds the PTYs, nothing matters more."""
         give_up_at = time.monotonic() + START_TIMEOUT
-        while self._line is None:
+        while self._connection is None:
             watchdog.report(next_within=2 * START_TIMEOUT)
             if time.monotonic() > give_up_at:
                 raise OSError(f"the keeper does not start; see {self._home.fault_log}")
             self._start_keeper()
             with contextlib.suppress(OSError):
                 return self._connect()
-        return self._line
+        return self._connection
 
     def _start_keeper(self) -> None:
-        """Its output ends when it listens, or has lost to another."""
+        """The keeper's output ends when it listens, or when it finds that another keeper runs."""
         home = self._home
         paths = map(str, (home.keeper_socket, home.keeper_lock, home.launcher))
         arguments = ["keeper", *paths, daemons.DETACH]
@@ -182,27 +187,27 @@ class KeeperClient:
                 if started.returncode == 0:
                     return
 
-    def _connect(self) -> Line:
+    def _connect(self) -> KeeperConnection:
         """It waits for as long as the keeper takes, because going on would take its sessions for ended."""
-        line = Line(self._home)
+        connection = KeeperConnection(self._home)
         messages: list[Message] = []
         (resuming := threading.Timer(1, keeper_health.resume, [self._home])).start()
         try:
-            line.send("adopt")
+            connection.send("adopt")
             while not any(message["op"] == "listed" for message in messages):
-                messages += line.receive()
-            for held in self.programs.values():
-                line.park(held.pty, {"id": held.id, "pid": held.pid, "note": held.note})
+                messages += connection.receive()
+            for program in self.programs.values():
+                connection.park(program.pty, {"id": program.id, "pid": program.pid, "note": program.note})
         except OSError:
-            line.close()
+            connection.close()
             raise
         finally:
             resuming.cancel()
-        self._line = line
-        line.follow(messages, partial(self._take, line), self._replace_keeper)
-        return line
+        self._connection = connection
+        connection.follow(messages, partial(self._take, connection), self._replace_keeper)
+        return connection
 
-    def _take(self, line: Line, message: Message) -> None:
+    def _take(self, connection: KeeperConnection, message: Message) -> None:
         session_id = message.get("id", "")
         match message["op"]:
             case "hello":
@@ -212,14 +217,14 @@ class KeeperClient:
                 self.programs[session_id] = KeeperProgram(
                     id=session_id,
                     pid=message["pid"],
-                    pty=line.pty_of(message),
+                    pty=connection.pty_of(message),
                     note=message["note"],
                     exit_code=message["exit"],
                     is_child=message["child"],
                 )
                 if reply := self._spawning.get(session_id):
                     reply.set_result(self.programs[session_id])
-                elif session_id in self._given_up:
+                elif session_id in self._timed_out:
                     self.release(session_id)
             case "failed" if session_id in self._spawning:
                 self._spawning[session_id].set_exception(OSError(message["error"]))
@@ -229,14 +234,14 @@ class KeeperClient:
 
     def _replace_keeper(self) -> None:
         log.warning("The keeper is gone. %d terminals go to a new one.", len(self.programs))
-        self._line = self.pid = None
+        self._connection = self.pid = None
         for reply in self._spawning.values():
             if not reply.done():
                 reply.set_exception(OSError("the keeper died meanwhile; try again"))
-        for held in self.programs.values():
-            if held.is_child:
-                held.is_child = False
-                self._watch(held)
+        for program in self.programs.values():
+            if program.is_child:
+                program.is_child = False
+                self._watch_exit(program)
         if self.programs:
             try:
                 self._ensure()
@@ -245,10 +250,5 @@ class KeeperClient:
         else:
             watchdog.note_keeper(0)
 
-    def _watch_orphans(self) -> None:
-        for held in self.programs.values():
-            if not held.is_child:
-                self._watch(held)
-
-    def _watch(self, held: KeeperProgram) -> None:
-        processes.on_exit(held.pid, lambda: self._on_exit(held.id, None))
+    def _watch_exit(self, program: KeeperProgram) -> None:
+        processes.on_exit(program.pid, lambda: self._on_exit(program.id, None))

@@ -2,11 +2,9 @@
 
 import asyncio
 import contextlib
-import time
 
-import psutil
-
-from callboard.system import own_processes, serving
+from callboard.system import own_processes, serving, trees
+from callboard.system.back_off import wait_until
 from callboard.system.home import Home
 
 # In seconds. Starting a program may keep it busy for several.
@@ -28,27 +26,15 @@ async def hangs(home: Home, pid: int) -> bool:
                     with contextlib.suppress(OSError):
                         await reader.readline()
                     return False
-            with contextlib.suppress(psutil.Error):
-                psutil.Process(pid).resume()
+            trees.resume(pid)
     return True
 
 
-def resume(home: Home) -> None:
-    for keeper in own_processes.in_role(home, "keeper"):
-        with contextlib.suppress(psutil.Error):
-            keeper.resume()
+def resume(home: Home) -> bool:
+    """Resumes the keeper in case it is stopped. Returns whether there is one."""
+    return any(trees.resume(keeper.pid) for keeper in own_processes.in_role(home, "keeper"))
 
 
 def wait_for_socket(home: Home) -> None:
     """A keeper whose socket was deleted makes a new one. Its sessions must not be taken for ended."""
-    give_up_at = time.monotonic() + RESTORE_TIMEOUT
-    while not home.keeper_socket.exists() and own_processes.in_role(home, "keeper"):
-        if time.monotonic() > give_up_at:
-            return
-        resume(home)
-        time.sleep(0.1)
-
-
-def kill(pid: int) -> None:
-    with contextlib.suppress(psutil.Error):
-        own_processes.end([psutil.Process(pid)], at_once=True)
+    wait_until(lambda: home.keeper_socket.exists() or not resume(home), RESTORE_TIMEOUT, longest_pause=0.1)

@@ -8,6 +8,7 @@ import select
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -19,6 +20,8 @@ if sys.platform == "win32":
     from callboard.terminal.windows import ending
 else:
     from callboard.terminal.posix import ending
+
+T = TypeVar("T")
 
 _EXACT_IN_A_FLOAT = 2**53
 # In seconds.
@@ -36,41 +39,30 @@ def boot_id() -> str:
 
 
 def identify(pid: int) -> ProcessId:
-    try:
-        started = _start_time(pid)
-    except (OSError, psutil.Error):
-        started = -1
-    return ProcessId(boot=boot_id(), pid=pid, started=started)
+    return ProcessId(boot=boot_id(), pid=pid, started=_if_readable(lambda: _start_time(pid), -1.0))
 
 
 def is_running(process: ProcessId) -> bool:
     now = identify(process.pid)
     if sys.platform == "linux":
         return now == process
-    else:  # noqa: RET505  (mypy reads platform checks only in this form)
-        # A start tells processes apart by itself, and the boot's time moves when the clock is set.
-        return now.started == process.started != -1 or _was_created_at(process)
-
-
-def _was_created_at(process: ProcessId) -> bool:
-    """Release 0.1.0 stored a time of day."""
-    try:
-        return psutil.Process(process.pid).create_time() == process.started
-    except (psutil.Error, OSError):
-        return False
+    # A start tells processes apart by itself, and the boot's time moves when the clock is set.
+    if now.started == process.started != -1:
+        return True
+    # Release 0.1.0 stored a time of day.
+    return _if_readable(lambda: psutil.Process(process.pid).create_time() == process.started, False)
 
 
 def _start_time(pid: int) -> float:
     if sys.platform == "linux":
         # In ticks since boot. psutil's figure moves when the clock is set.
         return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
-    else:  # noqa: RET505
-        # On macOS `create_time` moves too, but psutil hashes the time that the kernel noted.
-        return hash(psutil.Process(pid)) % _EXACT_IN_A_FLOAT
+    # On macOS `create_time` moves too, but psutil hashes the time that the kernel noted.
+    return hash(psutil.Process(pid)) % _EXACT_IN_A_FLOAT
 
 
 def on_exit(pid: int, callback: Callable[[], None]) -> None:
-    """For a process that is not our child."""
+    """Calls back when a process exits, though it is not our child."""
     loop = asyncio.get_running_loop()
 
     def exited() -> None:
@@ -115,33 +107,29 @@ def _readable_at_exit(pid: int) -> int:
     raise OSError("no descriptor tells of it")
 
 
-def command_line(pid: int) -> list[str]:
+def _if_readable(read: Callable[[], T], otherwise: T) -> T:
+    """A process may have exited, or be another user's."""
     try:
-        return trees.command_line(_process(pid))
+        return read()
     except (psutil.Error, OSError):
-        return []
+        return otherwise
+
+
+def command_line(pid: int) -> list[str]:
+    return _if_readable(lambda: trees.command_line(_process(pid)), [])
 
 
 def folder(pid: int) -> str | None:
-    try:
-        path = psutil.Process(pid).cwd()
-    except (psutil.Error, OSError):
-        return None
-    return path if is_unicode(path) else None
+    path = _if_readable(lambda: psutil.Process(pid).cwd(), None)
+    return path if path is not None and is_unicode(path) else None
 
 
 def environment(pid: int) -> dict[str, str]:
-    try:
-        return trees.environment(psutil.Process(pid))
-    except (psutil.Error, OSError):
-        return {}
+    return _if_readable(lambda: trees.environment(psutil.Process(pid)), {})
 
 
 def descendants(pid: int) -> list[int]:
-    try:
-        return [child.pid for child in psutil.Process(pid).children(recursive=True)]
-    except (psutil.Error, OSError):
-        return []
+    return _if_readable(lambda: [child.pid for child in psutil.Process(pid).children(recursive=True)], [])
 
 
 def ancestors(pid: int, *, up_to: int) -> list[int]:
@@ -158,7 +146,8 @@ def ancestors(pid: int, *, up_to: int) -> list[int]:
 
 def end_trees(roots: dict[str, ProcessId | None]) -> list[int]:
     """End all the processes of these sessions. Blocks. Returns the pids that survive."""
-    return ending.end_trees(roots, {root.pid for root in roots.values() if root and is_running(root)})
+    leaders = {root.pid for root in roots.values() if root and is_running(root)}
+    return sorted(process.pid for process in ending.end_trees(roots, leaders))
 
 
 def other_pids(session_id: str, root: ProcessId) -> set[int]:

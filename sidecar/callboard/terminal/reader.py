@@ -9,8 +9,8 @@ from functools import partial
 from callboard.terminal.animation import Animation
 from callboard.terminal.journaled_screen import JournaledScreen
 from callboard.terminal.pty import Pty
+from callboard.terminal.scheduling import call_on_tick
 from callboard.terminal.screen import Engine
-from callboard.terminal.ticks import call_on_tick
 
 # What a PTY gives at once. When it gave that, there is probably more.
 FULL_READ = 1000 if sys.platform == "darwin" else 4000
@@ -38,12 +38,12 @@ class Reader:
         journaled: JournaledScreen,
         animation: Animation,
         *,
-        is_watched: Callable[[], object],
+        has_viewers: Callable[[], object],
         should_give_way: Callable[[], bool],
-        on_news: Callable[[], None],
+        on_change: Callable[[], None],
     ) -> None:
         self._pty, self._journaled, self._animation = pty, journaled, animation
-        self._is_watched, self._should_give_way, self._on_news = is_watched, should_give_way, on_news
+        self._has_viewers, self._should_give_way, self._on_change = has_viewers, should_give_way, on_change
         self._loop = asyncio.get_running_loop()
         self._slice = FULL_READ
         self._total = self._repeated = 0
@@ -53,13 +53,13 @@ class Reader:
         self._watch()
 
     def read(self) -> bool:
-        """One turn of the event loop. Returns whether there was any output."""
+        """Reads for one turn of the event loop. Returns whether there was any output."""
         if not (data := self._receive(self._slice)):
             return False
         if self._repeated <= MOST_REPEATED and self._animation.repeats(data):
-            self._put_off(data)
+            self._defer_frame(data)
         else:
-            self._digest(data)
+            self._draw_at_once(data)
         if not self._can_wait and time.monotonic() > self._hurried_at + HURRY_LASTS:
             self._set_pace(can_wait=True)
         return True
@@ -71,7 +71,7 @@ class Reader:
             pass
 
     def hurry(self) -> None:
-        """What comes next is awaited, so it doesn't wait for a round."""
+        """What comes next is awaited, so it doesn't wait for a batch."""
         self._hurried_at = time.monotonic()
         if self._can_wait:
             self._set_pace(can_wait=False)
@@ -91,12 +91,12 @@ class Reader:
             self._pause(REOPEN_PAUSE)
         return data
 
-    def _put_off(self, frame: bytes) -> None:
+    def _defer_frame(self, frame: bytes) -> None:
         self._repeated += len(frame)
         self._widen_slice(len(frame))
         if not self._settling:
             self._settle_when_still(None, self._loop.time() + ANIMATION_TIMEOUT)
-        if self._is_watched() or len(self._journaled.undrawn) > MOST_UNDRAWN[self._journaled.engine]:
+        if self._has_viewers() or len(self._journaled.undrawn) > MOST_UNDRAWN[self._journaled.engine]:
             self._journaled.draw()
 
     def _settle_when_still(self, total: int | None, at_the_latest: float) -> None:
@@ -111,11 +111,11 @@ class Reader:
         """Now and then an animation is looked at like any output, in case its digits matter."""
         self._settling, self._repeated = None, 0
         self._journaled.draw()
-        self._on_news()
+        self._on_change()
         self._journaled.checkpoint_if_due()
 
-    def _digest(self, data: bytes) -> None:
-        """It, and what follows at once."""
+    def _draw_at_once(self, data: bytes) -> None:
+        """Draws this output, with as much of what is waiting behind it as fits this turn."""
         started, count = _spent(), len(data)
         gives_way = count >= FULL_READ and self._should_give_way()
         most, sequences = min(self._slice, BESIDE_TYPING_BYTES if gives_way else TURN_BYTES), 0
@@ -125,7 +125,7 @@ class Reader:
                 self._animation.repeats(data)
                 count += len(data)
         self._journaled.draw()
-        self._on_news()
+        self._on_change()
         if count >= min(FULL_READ, self._slice):
             self.hurry()
         self._share_time(_spent() - started, count)

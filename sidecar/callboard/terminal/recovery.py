@@ -25,26 +25,25 @@ class Rebuilt:
 
 
 def rebuild(journal: Journal, tracked_to: int, engine: Engine, theme: Theme, scrollback: int) -> Rebuilt:
-    rebuilt, checkpoint = None, Checkpoint(0, 0, memoryview(b""))
-    trouble = None
+    screen, checkpoint, trouble = None, Checkpoint(0, 0, memoryview(b"")), None
     try:
         if found := journal.load_checkpoint():
             screen = Screen.restore(found.screen, engine=engine, theme=theme, scrollback=scrollback)
-            rebuilt, checkpoint = Rebuilt(screen), found
+            checkpoint = found
     except ValueError as error:
         aside = journal.set_aside(everything=False)
         log.warning("The checkpoint in %s is damaged (%s). It is now in %s.", journal.folder, error, aside)
         trouble = f"Its saved screen was damaged, so some scrollback is lost. The file is in {aside}."
     cols, rows = journal.current.cols, journal.current.rows
-    rebuilt = rebuilt or Rebuilt(Screen(cols, rows, engine=engine, theme=theme, scrollback=scrollback))
-    rebuilt.trouble = trouble
+    screen = screen or Screen(cols, rows, engine=engine, theme=theme, scrollback=scrollback)
+    rebuilt = Rebuilt(screen, trouble=trouble)
     for segment, start, output in journal.since(checkpoint.offset):
         watchdog.report()
         if segment.number > checkpoint.number:
-            rebuilt.screen.resize(segment.cols, segment.rows)
+            screen.resize(segment.cols, segment.rows)
         known = max(0, tracked_to - start)
-        rebuilt.screen.feed(output[:known])
-        rebuilt.reports += rebuilt.screen.feed(output[known:]).reports
+        screen.feed(output[:known])
+        rebuilt.reports += screen.feed(output[known:]).reports
         rebuilt.replayed += len(output)
     return rebuilt
 

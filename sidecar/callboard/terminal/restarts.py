@@ -11,7 +11,7 @@ class Restarts(BackOff):
         super().__init__(0.25, 30, steady=60)
 
     def pause_after(self, *, at_fault: bool) -> float:
-        """None unless the sidecar died of a fault of its own."""
+        """There is no pause unless the sidecar died of a fault of its own."""
         if at_fault:
             return self.pause()
         self.reset()

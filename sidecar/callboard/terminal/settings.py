@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from callboard.terminal.chores import Chores
+from callboard.terminal.scheduling import PacedQueue
 from callboard.terminal.screen import Engine, Theme
 
 # Seconds after a key in which another is expected.
@@ -23,7 +23,7 @@ class Settings:
     theme: Theme
     # In seconds without use.
     unload_after: float = 60
-    chores: Chores = field(default_factory=Chores)
+    unloads: PacedQueue = field(default_factory=PacedQueue)
     # The session in which a person last typed, and when.
     typed_in: str = ""
     typed_at: float = 0

@@ -21,6 +21,7 @@ from callboard.terminal.viewers import Outbox, Viewer, ended_frame
 MOST_REPLIES = 1 << 20
 # In seconds. A resize redraws all history, and a drag makes dozens.
 RESIZE_PAUSE = 0.15
+_KEYS_DROPPED = "Keys typed at a dialog while it was being answered were dropped."
 
 
 class Terminal:
@@ -39,11 +40,11 @@ class Terminal:
             listener,
             self._on_drawn,
             is_running=pty is not None,
-            is_watched=lambda: self.viewers,
+            has_viewers=lambda: self.viewers,
         )
         self._record, self._settings, self._listener = record, settings, listener
         self._owner: Viewer | None = None
-        self._held_keys: list[bytes] | None = None
+        self._paused_keys: list[bytes] | None = None
         self._resized_at = 0.0
         self._reader = pty and self._reader_of(pty)
 
@@ -52,9 +53,9 @@ class Terminal:
             pty,
             self.journaled,
             self.animation,
-            is_watched=lambda: self.viewers,
+            has_viewers=lambda: self.viewers,
             should_give_way=lambda: self._settings.is_typing_beside(self._record.id),
-            on_news=lambda: self._listener.on_output([]),
+            on_change=lambda: self._listener.on_output([]),
         )
 
     def switch_to(self, pty: Pty) -> None:
@@ -80,7 +81,7 @@ class Terminal:
     # Output
 
     def catch_up(self, timeout: float = 0.25) -> None:
-        """For at most so many seconds of drawing."""
+        """Reads what the program has written so far, and draws for at most so many seconds."""
         if self._reader:
             self._reader.catch_up(timeout)
 
@@ -96,7 +97,7 @@ class Terminal:
         if output.replies and self.pty and self.pty.unread < MOST_REPLIES:
             self.written += len(output.replies) * self.pty.write(output.replies)
         if output.replies or output.reports:
-            self._expect_news()
+            self._expect_output()
         if output.reports:
             self._listener.on_output(output.reports)
 
@@ -107,27 +108,27 @@ class Terminal:
     # Input
 
     def write(self, data: bytes) -> bool:
-        """Our own keys. False if the program has ended or has left too much unread."""
+        """Sends our own keys. Returns False if the program has ended or has left too much unread."""
         written = self.pty is not None and self.pty.write(data)
         self.written += len(data) * written
-        self._expect_news()
+        self._expect_output()
         return written
 
-    def _expect_news(self) -> None:
+    def _expect_output(self) -> None:
         self.animation.forget()
         if self._reader:
             self._reader.hurry()
 
     def type(self, data: bytes, viewer: Viewer | None = None) -> bool:
-        """Someone else's keys. A viewer that types takes the size."""
+        """Sends someone else's keys. A viewer that types takes the size."""
         if keys.is_typing(data):
             self.typed_at = time.monotonic()
             if viewer:
                 self._settings.typed_in, self._settings.typed_at = self._record.id, self.typed_at
                 if viewer is not self._owner:
                     self.claim(viewer)
-        if self._held_keys is not None:
-            self._held_keys.append(data)
+        if self._paused_keys is not None:
+            self._paused_keys.append(data)
             return True
         written = self.write(data)
         if written:
@@ -140,17 +141,15 @@ class Terminal:
 
         But a key that was meant for the dialog that we answered must not reach the next one.
         """
-        held: list[bytes] = []
-        self._held_keys = held
+        paused: list[bytes] = []
+        self._paused_keys = paused
         try:
             yield
         finally:
-            self._held_keys = None
-            for data in held:
+            self._paused_keys = None
+            for data in paused:
                 if at_dialog and keys.could_answer(data):
-                    self._listener.warn(
-                        "input", "Keys typed at a dialog while it was being answered were dropped."
-                    )
+                    self._listener.warn("input", _KEYS_DROPPED)
                 else:
                     self.type(data)
 
@@ -159,7 +158,7 @@ class Terminal:
     def attach(self, writer: asyncio.StreamWriter, cols: int, rows: int, *, claim: bool) -> Viewer:
         if claim:
             self._resize(cols, rows)
-        viewer = Viewer(Outbox(writer, lambda: self._opening(rows)), cols, rows)
+        viewer = Viewer(Outbox(writer, lambda: self._first_frames(rows)), cols, rows)
         self.viewers.append(viewer)
         # A viewer that comes back at the terminal's size, as after a reload, owns it as it did before.
         if claim or (self._owner is None and (cols, rows) == self.screen.size):
@@ -201,7 +200,7 @@ class Terminal:
         self.journaled.checkpoint_if_due()
         return True
 
-    def _opening(self, rows: int) -> bytes:
+    def _first_frames(self, rows: int) -> bytes:
         if self.pty:
             return framing.frame(framing.OUTPUT, self.journaled.snapshot())
         last_screen = framing.frame(framing.OUTPUT, self.journaled.snapshot_within(rows))

@@ -60,7 +60,7 @@ _BUFFER = memoryview(bytearray(1 << 16))
 async def receive_frames(
     reader: asyncio.StreamReader, writer: asyncio.StreamWriter, on_frame: Callable[[bytes, bytes], None]
 ) -> None:
-    """Until the connection ends. Raises ValueError at a frame that is too long."""
+    """Runs until the connection ends. Raises ValueError at a frame that is too long."""
     inbox = _Inbox(reader, cast(asyncio.Protocol, writer.transport.get_protocol()), on_frame)
     writer.transport.set_protocol(inbox)
     # The stream still has what came with the request, and is told of the end.
@@ -69,6 +69,8 @@ async def receive_frames(
 
 
 class _Inbox(asyncio.BufferedProtocol):
+    """Passes frames on as they arrive. Through a stream, each key would wait a turn of the loop."""
+
     def __init__(
         self, reader: asyncio.StreamReader, stream: asyncio.Protocol, on_frame: Callable[[bytes, bytes], None]
     ) -> None:

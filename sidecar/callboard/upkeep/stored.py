@@ -27,9 +27,8 @@ def read(home: Home) -> Stored:
     stored = Stored()
     try:
         if home.database.exists():
-            with contextlib.closing(
-                sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)
-            ) as database:
+            read_only = f"{home.database.as_uri()}?mode=ro"
+            with contextlib.closing(sqlite3.connect(read_only, uri=True)) as database:
                 _fill(stored, database)
     except (sqlite3.Error, OSError) as error:
         stored.error = str(error)
@@ -45,8 +44,7 @@ def _fill(stored: Stored, database: sqlite3.Connection) -> None:
     (stored.steps,) = database.execute("PRAGMA user_version").fetchone()
     if stored.steps:
         preference = "SELECT value FROM preferences WHERE name = ?"
-        stored.sessions = [
-            each for each in documents("SELECT record FROM sessions") if isinstance(each, dict)
-        ]
+        records = documents("SELECT record FROM sessions")
+        stored.sessions = [each for each in records if isinstance(each, dict)]
         stored.projects = next(documents(preference, "projects"), [])
         stored.hosts = next(documents(preference, "hosts"), Json()).get("hosts", {})

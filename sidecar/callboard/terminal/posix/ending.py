@@ -4,8 +4,8 @@ import contextlib
 import os
 import signal
 import sys
-import time
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -15,42 +15,27 @@ from callboard.system import shared_servers, trees
 
 assert sys.platform != "win32"
 
-POLITE_SECONDS = 3
-FIRM_SECONDS = 10
+
+def end_trees(roots: dict[str, ProcessId | None], leaders: set[int]) -> Collection[psutil.Process]:
+    return trees.end(partial(members_of, roots, leaders), ask=_ask_to_exit)
 
 
-def end_trees(roots: dict[str, ProcessId | None], leaders: set[int]) -> list[int]:
-    kill_at = time.monotonic() + POLITE_SECONDS
-    known: set[psutil.Process] = set()
-    while members := members_of(roots, leaders, known):
-        now = time.monotonic()
-        if now > kill_at + FIRM_SECONDS:
-            return sorted(process.pid for process in members)
-        for process in members:
-            polite = () if process in known else _polite_signals(process.pid)
-            with contextlib.suppress(psutil.Error):
-                for number in (signal.SIGKILL,) if now >= kill_at else polite:
-                    process.send_signal(number)
-        known |= members
-        trees.wait_for(members, until=max(kill_at, now + 0.2))
-    return []
-
-
-def _polite_signals(pid: int) -> list[int]:
-    """One that it handles, if we can tell: the other would kill it in the middle of cleaning up."""
+def _ask_to_exit(process: psutil.Process) -> None:
+    """Sends only a signal that it handles, if we can tell. The other would kill it while it cleans up."""
     numbers = [signal.SIGTERM, signal.SIGHUP]
     with contextlib.suppress(OSError, ValueError, IndexError):
-        status = Path(f"/proc/{pid}/status").read_bytes()
+        status = Path(f"/proc/{process.pid}/status").read_bytes()
         caught = int(status.partition(b"SigCgt:")[2].split()[0], 16)
         numbers = [number for number in numbers if caught >> (number - 1) & 1] or numbers
     # A stopped process would never see them.
-    return [*numbers, signal.SIGCONT]
+    for number in (*numbers, signal.SIGCONT):
+        process.send_signal(number)
 
 
 def members_of(
     roots: dict[str, ProcessId | None], leaders: set[int], known: Collection[psutil.Process] = ()
 ) -> set[psutil.Process]:
-    """Those in a root's terminal session, those that left it but carry its marker, and all they started.
+    """The processes in a root's terminal session, those that left it but carry its id, and all they started.
 
     A server that others share is left out, with all that runs under it.
     """

@@ -9,6 +9,7 @@ import os
 import selectors
 import signal
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -20,12 +21,12 @@ from ptyprocess import PtyProcess
 assert sys.platform != "win32"
 
 from callboard.errors import Refusal
-from callboard.system import marks
+from callboard.system import daemons, marks
 from callboard.system.files import LockFile, write_whole
 from callboard.system.home import Home
 from callboard.system.limits import raise_file_limit, require_files, restore_file_limit
 from callboard.system.signals import as_bytes
-from callboard.terminal.posix.keeper_wire import PROTOCOL, Channel, Message
+from callboard.terminal.posix.keeper_wire import PROTOCOL, Message, MessageStream
 from callboard.terminal.restarts import FIRST_CALL, Restarts
 
 # In seconds: how often it looks after its files while there is no sidecar to do that.
@@ -42,22 +43,18 @@ class Keeper:
         # A copy of the launcher, without which no sidecar could be started.
         self._script = b""
         self._selector = selectors.DefaultSelector()
-        self._held: dict[str, dict[str, Any]] = {}
-        self._sidecar: Channel | None = None
-        self._candidate: int | None = None
+        self._programs: dict[str, dict[str, Any]] = {}
+        self._sidecar: MessageStream | None = None
+        self._candidate: subprocess.Popen[bytes] | None = None
         self._restarts = Restarts()
         # With no sidecar: the time to start one or, if nothing is held, to leave.
         self._act_at = time.monotonic() + FIRST_CALL
 
-    def run(self) -> None:
-        with as_bytes(signal.SIGCHLD) as wakeups:
-            self._serve(wakeups)
-
-    def _serve(self, wakeups: socket.socket) -> None:
+    def run(self, wakeups: socket.socket) -> None:
         self._selector.register(wakeups, selectors.EVENT_READ)
         self._selector.register(self._listener, selectors.EVENT_READ)
         while True:
-            pause = TICK if self._candidate and self._held else min(TICK, self._act_at - time.monotonic())
+            pause = TICK if self._candidate and self._programs else min(TICK, self._act_at - time.monotonic())
             for key, _ in self._selector.select(None if self._sidecar else pause):
                 if key.fileobj is wakeups:
                     wakeups.recv(4096)
@@ -65,58 +62,58 @@ class Keeper:
                 elif key.fileobj is self._listener:
                     self._greet()
                 elif key.data:
-                    self._listen(key.data)
-            if self._held and not self._sidecar:
+                    self._receive(key.data)
+            if self._programs and not self._sidecar:
                 self._restore_files()
             if not self._sidecar and time.monotonic() >= self._act_at:
-                if not self._held:
+                if not self._programs:
                     return
                 if not self._candidate:
                     self._launch_sidecar()
 
     def _greet(self) -> None:
         with contextlib.suppress(OSError):
-            channel = Channel(self._listener.accept()[0])
-            channel.socket.setblocking(True)
-            channel.send("hello", protocol=PROTOCOL, pid=os.getpid())
-            self._selector.register(channel.socket, selectors.EVENT_READ, channel)
+            peer = MessageStream(self._listener.accept()[0])
+            peer.socket.setblocking(True)
+            peer.send("hello", protocol=PROTOCOL, pid=os.getpid())
+            self._selector.register(peer.socket, selectors.EVENT_READ, peer)
 
-    def _listen(self, channel: Channel) -> None:
+    def _receive(self, peer: MessageStream) -> None:
         try:
-            for message in channel.receive():
-                self._obey(channel, message)
+            for message in peer.receive():
+                self._handle(peer, message)
         except (OSError, ValueError, LookupError):
-            self._selector.unregister(channel.socket)
-            channel.socket.close()
-            if channel is self._sidecar:
+            self._selector.unregister(peer.socket)
+            peer.socket.close()
+            if peer is self._sidecar:
                 self._sidecar, self._act_at = None, time.monotonic()
 
-    def _obey(self, channel: Channel, message: Message) -> None:
+    def _handle(self, peer: MessageStream, message: Message) -> None:
         match message["op"]:
             case "adopt":
-                self._sidecar = channel
+                self._sidecar = peer
                 with contextlib.suppress(OSError):
                     self._script = Path(self._launcher).read_bytes()
-                for held in self._held.values():
-                    channel.send("held", **held)
-                channel.send("listed")
+                for program in self._programs.values():
+                    peer.send("held", **program)
+                peer.send("listed")
             case "spawn":
                 try:
                     pid, fd = _spawn(message)
                 except Exception as error:
-                    channel.send("failed", id=message["id"], error=_cause(error))
+                    peer.send("failed", id=message["id"], error=_cause(error))
                 else:
-                    channel.send("held", **self._hold(message, pid, fd))
+                    peer.send("held", **self._hold(message, pid, fd))
             case "park" if message["fd"] is not None:
                 self._hold(message, message["pid"], message["fd"])
             case "release":
-                if released := self._held.pop(message["id"], None):
+                if released := self._programs.pop(message["id"], None):
                     os.close(released["fd"])
             case "restore":
                 self._restore_files()
 
     def _restore_files(self) -> None:
-        """Those that were deleted, so that the next sidecar can start and find us."""
+        """Puts back those that were deleted, so that the next sidecar can start and find us."""
         home, launcher = self._home, Path(self._launcher)
         with contextlib.suppress(OSError, Refusal):
             if all(path.exists() for path in (home.keeper_socket, home.keeper_lock, launcher)):
@@ -133,32 +130,34 @@ class Keeper:
                 write_whole(launcher, self._script, 0o700)
 
     def _hold(self, message: Message, pid: int, fd: int) -> dict[str, Any]:
-        held = {"id": message["id"], "pid": pid, "fd": fd, "note": message["note"], "exit": None}
-        held["child"] = message["op"] == "spawn"
-        self._held[message["id"]] = held
-        return held
+        program = {"id": message["id"], "pid": pid, "fd": fd, "note": message["note"], "exit": None}
+        program["child"] = message["op"] == "spawn"
+        self._programs[message["id"]] = program
+        return program
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):
             while (found := os.waitpid(-1, os.WNOHANG))[0]:
                 code = os.waitstatus_to_exitcode(found[1])
-                if found[0] == self._candidate:
+                if self._candidate and found[0] == self._candidate.pid:
+                    # Or `subprocess` would wait for that pid later, when it may be an agent's.
+                    self._candidate.returncode = code
                     self._back_off_after(code)
                 else:
                     self._report_exit(found[0], code if code >= 0 else 128 - code)
 
     def _report_exit(self, pid: int, code: int) -> None:
-        for held in self._held.values():
-            if held["pid"] == pid and held["exit"] is None:
-                held["exit"] = code
+        for program in self._programs.values():
+            if program["pid"] == pid and program["exit"] is None:
+                program["exit"] = code
                 with contextlib.suppress(OSError):
                     if self._sidecar:
-                        self._sidecar.send("exit", id=held["id"], code=code)
+                        self._sidecar.send("exit", id=program["id"], code=code)
 
     def _launch_sidecar(self) -> None:
         self._restarts.begin()
         try:
-            self._candidate = _start([self._launcher, "sidecar"])
+            self._candidate = daemons.start([self._launcher, "sidecar"], os.environ)
         except OSError:
             self._back_off_after(1)
 
@@ -175,14 +174,6 @@ def _listen_at(address: Path) -> socket.socket:
     # A caller may have left by the time that it is accepted.
     listener.setblocking(False)
     return listener
-
-
-def _start(argv: list[str]) -> int:
-    try:
-        return os.posix_spawn(argv[0], argv, os.environ, setsid=True)
-    except NotImplementedError:
-        # A Python that was built for an old macOS or glibc. Our own session has no terminal either.
-        return os.posix_spawn(argv[0], argv, os.environ)
 
 
 def _cause(error: Exception) -> str:
@@ -226,5 +217,6 @@ def main() -> int:
     keeper = Keeper(Path(socket_path), lock, launcher)
     # The sidecar waits for the end of our output before it connects.
     os.dup2(2, 1)
-    keeper.run()
+    with as_bytes(signal.SIGCHLD) as wakeups:
+        keeper.run(wakeups)
     return 0

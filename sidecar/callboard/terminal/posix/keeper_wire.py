@@ -29,7 +29,7 @@ PROTOCOL = 2
 Message = dict[str, Any]
 
 
-class Channel:
+class MessageStream:
     def __init__(self, sock: socket.socket) -> None:
         self.socket = sock
         self._unfinished = b""

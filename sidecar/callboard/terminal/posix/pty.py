@@ -10,7 +10,7 @@ import sys
 import termios
 from collections.abc import Callable, Iterator
 
-from callboard.terminal.posix.rounds import Rounds, rounds_of
+from callboard.terminal.posix.batched_readers import BatchedReaders, batched_readers
 from callboard.terminal.pty import MAX_UNREAD
 
 assert sys.platform != "win32"
@@ -21,18 +21,18 @@ WRITE_RETRY = 0.1
 _TIOCGPTPEER = 0x5441
 
 
-class Master:
+class PosixPty:
     def __init__(self, fd: int) -> None:
         self.fd = fd
         self._loop = asyncio.get_running_loop()
-        self._watcher: asyncio.AbstractEventLoop | Rounds | None = None
+        self._watcher: asyncio.AbstractEventLoop | BatchedReaders | None = None
         self._unread = bytearray()
         os.set_blocking(fd, False)
 
     def watch(self, on_readable: Callable[[], object], *, can_wait: bool = False) -> None:
         self.unwatch()
         if self.fd >= 0:
-            self._watcher = rounds_of(self._loop) if can_wait else self._loop
+            self._watcher = batched_readers(self._loop) if can_wait else self._loop
             self._watcher.add_reader(self.fd, on_readable)
 
     def unwatch(self) -> None:

@@ -12,7 +12,6 @@ from pyghostty._ffi import check, union_fn
 
 from callboard.terminal.screen.cells import TAIL, StyledCell
 from callboard.terminal.screen.ghostty_picture import page_heights, read_picture
-from callboard.terminal.screen.ghostty_types import TYPES, new, sized
 from callboard.terminal.screen.grid import paint_modes
 from callboard.terminal.screen.picture import Picture, paint
 
@@ -21,6 +20,30 @@ _PAGE_BYTES = 409_600
 _PAGE_CELLS = 46_800
 # A page that was loaded takes no more rows, yet counts as whole. So each load leaves one that is short.
 _MOST_SHORT_PAGES = 4
+
+# cffi takes over 10 ms to parse a type that is new to it, and a key or an ask would wait for that. As the
+# arguments of one function type, all of them take a single parse.
+_NAMES = (
+    "size_t*",
+    "uint8_t**",
+    "uint16_t*",
+    "uint32_t(*)[128]",
+    "GhosttyCell*",
+    "GhosttyCellWide*",
+    "GhosttyGridRef*",
+    "GhosttyPointS*",
+    "GhosttySelection*",
+    "GhosttySnapshotDecoder*",
+    "GhosttyStyle*",
+    "GhosttyTerminal*",
+    "GhosttyTerminalCompressionResult*",
+    "GhosttyTerminalModeConfig*",
+    "GhosttyTerminalScreen*",
+    "GhosttyTerminalSelectionFormatOptions*",
+    "GhosttyTerminalWritePtyFn",
+    "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)",
+)
+TYPES: dict[str, Any] = dict(zip(_NAMES, ffi.typeof(f"void(*)({', '.join(_NAMES)})").args, strict=True))
 
 _grid_ref = union_fn(
     "ghostty_terminal_grid_ref", TYPES["GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"]
@@ -134,8 +157,8 @@ class GhosttyGrid:
     @classmethod
     def load(cls, dumped: memoryview, cols: int, rows: int, scrollback: int) -> Self:
         decoder, made = new("GhosttySnapshotDecoder*"), new("GhosttyTerminal*")
-        source = ffi.from_buffer(TYPES["uint8_t**"].item, dumped)
-        failure = lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, source, len(dumped))
+        buffer = ffi.from_buffer(TYPES["uint8_t**"].item, dumped)
+        failure = lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, buffer, len(dumped))
         if not failure:
             failure = lib.ghostty_snapshot_decoder_decode(decoder[0], made)
             lib.ghostty_snapshot_decoder_free(decoder[0])
@@ -178,6 +201,15 @@ class GhosttyGrid:
         self.write(f"\x1bP$q{name}\x1b\\".encode())
         self._set(lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, ffi.NULL)
         return re.sub(r"^\x1bP1\$r|.\x1b\\$", "", _replies.pop().decode())
+
+
+def new(pointer: str, value: object = None) -> Any:
+    return ffi.new(TYPES[pointer], value)
+
+
+def sized(pointer: str, **fields: object) -> Any:
+    """A struct that begins with its own size."""
+    return new(pointer, {"size": ffi.sizeof(TYPES[pointer].item), **fields})
 
 
 def _colour(colour: Any) -> str:

@@ -16,7 +16,8 @@ WIDE_WRAP = "\u3000\r"
 # VT that draws a row from its first column and leaves the pen plain, and one of the three above.
 Row = tuple[str, str]
 
-_CHARSETS_AS_AT_START = "\x1b(B\x1b)B\x0f"
+# The pen, the character sets, origin mode and the cursor, all as at the start.
+_NEUTRAL = f"{PLAIN}\x1b(B\x1b)B\x0f\x1b[?6l\x1b[H"
 _SKIP = re.compile(r"\x1b\[(\d*)C")
 _SEQUENCE = re.compile(r"\x1b\[[0-9;:]*[mX]|\x1b\]8;[^\x1b]*\x1b\\")
 
@@ -58,13 +59,13 @@ def paint(picture: Picture, *, primary_keyboard: str = "", alternate_keyboard: s
         parts.append(_place(picture, picture.primary, picture.primary.saved or picture.primary.cursor, 0))
         parts += (
             "\x1b[?1049h",
-            _neutral(),
+            _NEUTRAL,
             "\x1b[2J",
             _rows(picture.alternate, picture.rows),
             alternate_keyboard,
         )
     if showing.saved:
-        parts += (_place(picture, showing, showing.saved, 0), "\x1b7", _neutral())
+        parts += (_place(picture, showing, showing.saved, 0), "\x1b7", _NEUTRAL)
     top, bottom = picture.margins
     if (top, bottom) != (0, picture.rows - 1):
         parts.append(f"\x1b[{top + 1};{bottom + 1}r")
@@ -104,10 +105,6 @@ def _tab_stops(picture: Picture) -> str:
     if [stop for stop in picture.tab_stops if stop] == list(range(8, picture.cols, 8)):
         return ""
     return "\x1b[3g" + "".join(f"\x1b[{stop + 1}G\x1bH" for stop in picture.tab_stops) + "\r"
-
-
-def _neutral() -> str:
-    return f"{PLAIN}{_CHARSETS_AS_AT_START}\x1b[?6l\x1b[H"
 
 
 def _place(picture: Picture, buffer: Buffer, cursor: Cursor, top: int) -> str:

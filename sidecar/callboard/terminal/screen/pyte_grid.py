@@ -16,7 +16,7 @@ from callboard.terminal.screen import pen as pens
 from callboard.terminal.screen.cells import EMPTY, StyledCell
 from callboard.terminal.screen.grid import ALTERNATE_SCREEN, paint_modes
 from callboard.terminal.screen.picture import Buffer, Picture, Row, paint
-from callboard.terminal.screen.pyte_screen import MendedScreen, Sheet
+from callboard.terminal.screen.pyte_screen import PatchedScreen, Sheet
 
 _TOKEN = re.compile(
     r"([^\x00-\x1f]+) | \x1b\[ (\??) ([0-9;:]*) ([@-~]) | \x1b\]8; ([^\x07\x1b]*) (?:\x07|\x1b\\)"
@@ -25,46 +25,46 @@ _TOKEN = re.compile(
 )
 _PRIVATE = 5  # pyte keeps private modes beside the others, shifted left by this.
 
-_PLAIN: dict[str, Callable[[MendedScreen], None]] = {
-    "\b": MendedScreen.backspace,
+_PLAIN: dict[str, Callable[[PatchedScreen], None]] = {
+    "\b": PatchedScreen.backspace,
     "\t": lambda screen: screen.tab_by(1),
-    "\r": MendedScreen.carriage_return,
-    **dict.fromkeys("\n\v\f", MendedScreen.linefeed),
-    "\x0e": MendedScreen.shift_out,
-    "\x0f": MendedScreen.shift_in,
-    "\x1b7": MendedScreen.save_cursor,
-    "\x1b8": MendedScreen.restore_cursor,
-    "\x1bD": MendedScreen.index,
-    "\x1bH": MendedScreen.set_tab_stop,
-    "\x1bM": MendedScreen.reverse_index,
-    "\x1bc": MendedScreen.reset,
+    "\r": PatchedScreen.carriage_return,
+    **dict.fromkeys("\n\v\f", PatchedScreen.linefeed),
+    "\x0e": PatchedScreen.shift_out,
+    "\x0f": PatchedScreen.shift_in,
+    "\x1b7": PatchedScreen.save_cursor,
+    "\x1b8": PatchedScreen.restore_cursor,
+    "\x1bD": PatchedScreen.index,
+    "\x1bH": PatchedScreen.set_tab_stop,
+    "\x1bM": PatchedScreen.reverse_index,
+    "\x1bc": PatchedScreen.reset,
 }
 _CSI: dict[str, Callable[..., None]] = {
-    "@": MendedScreen.insert_characters,
-    "A": MendedScreen.cursor_up,
-    **dict.fromkeys("Be", MendedScreen.cursor_down),
-    **dict.fromkeys("Ca", MendedScreen.cursor_forward),
-    "D": MendedScreen.cursor_back,
-    "E": MendedScreen.cursor_down1,
-    "F": MendedScreen.cursor_up1,
-    **dict.fromkeys("G`", MendedScreen.cursor_to_column),
-    **dict.fromkeys("Hf", MendedScreen.cursor_position),
+    "@": PatchedScreen.insert_characters,
+    "A": PatchedScreen.cursor_up,
+    **dict.fromkeys("Be", PatchedScreen.cursor_down),
+    **dict.fromkeys("Ca", PatchedScreen.cursor_forward),
+    "D": PatchedScreen.cursor_back,
+    "E": PatchedScreen.cursor_down1,
+    "F": PatchedScreen.cursor_up1,
+    **dict.fromkeys("G`", PatchedScreen.cursor_to_column),
+    **dict.fromkeys("Hf", PatchedScreen.cursor_position),
     "I": lambda screen, count: screen.tab_by(count or 1),
-    "J": MendedScreen.erase_in_display,
-    "K": MendedScreen.erase_in_line,
-    "L": MendedScreen.insert_lines,
-    "M": MendedScreen.delete_lines,
-    "P": MendedScreen.delete_characters,
+    "J": PatchedScreen.erase_in_display,
+    "K": PatchedScreen.erase_in_line,
+    "L": PatchedScreen.insert_lines,
+    "M": PatchedScreen.delete_lines,
+    "P": PatchedScreen.delete_characters,
     "S": lambda screen, count: screen.scroll(screen.region[0], count or 1),
     "T": lambda screen, count: screen.scroll(screen.region[0], -(count or 1)),
-    "X": MendedScreen.erase_characters,
+    "X": PatchedScreen.erase_characters,
     "Z": lambda screen, count: screen.tab_by(-(count or 1)),
     "b": lambda screen, count: screen.repeat(count or 1),
-    "d": MendedScreen.cursor_to_line,
-    "g": MendedScreen.clear_tab_stop,
-    "h": MendedScreen.set_mode,
-    "l": MendedScreen.reset_mode,
-    "r": MendedScreen.set_margins,
+    "d": PatchedScreen.cursor_to_line,
+    "g": PatchedScreen.clear_tab_stop,
+    "h": PatchedScreen.set_mode,
+    "l": PatchedScreen.reset_mode,
+    "r": PatchedScreen.set_margins,
     "s": lambda screen, _: screen.save_cursor(),
     "u": lambda screen, _: screen.restore_cursor(),
 }
@@ -77,7 +77,7 @@ class PyteGrid:
 
     def __init__(self, cols: int, rows: int, scrollback: int) -> None:
         self._scrollback = scrollback
-        self._screen = MendedScreen(cols, rows, scrollback)
+        self._screen = PatchedScreen(cols, rows, scrollback)
 
     def write(self, data: bytes) -> None:
         screen = self._screen
@@ -119,7 +119,7 @@ class PyteGrid:
         """Only the screen is parsed again. The scrollback is kept as it comes."""
         history, visible = picture.primary.rows[: -picture.rows], picture.primary.rows[-picture.rows :]
         drawing = paint(replace(picture, primary=replace(picture.primary, rows=visible))) + paint_modes(self)
-        self._screen = MendedScreen(picture.cols, picture.rows, self._scrollback)
+        self._screen = PatchedScreen(picture.cols, picture.rows, self._scrollback)
         self.write(drawing.encode())
         self._screen.history.extend(history)
 

@@ -1,4 +1,4 @@
-"""pyte's screen, mended where it differs from xterm.js.
+"""pyte's screen, patched where it differs from xterm.js.
 
 Added: the alternate screen, scrollback, scrolling by count, soft wraps and links. Replaced: drawing,
 which dropped text after an emoji, and whatever mistook a cursor outside the scroll region.
@@ -80,7 +80,7 @@ def _ink(pen: pens.Pen, link: str) -> tuple[_Cells, Cell]:
     return _Cells(look), (EMPTY, Look(f"\x1b[0;{pen.background}m")) if pen.background else BLANK
 
 
-class MendedScreen(pyte.Screen):
+class PatchedScreen(pyte.Screen):
     buffer: Any  # Of our `Line`s and `Cell`s, which pyte handles as it does its own.
     default_char: Any = BLANK
 

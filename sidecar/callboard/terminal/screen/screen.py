@@ -1,5 +1,6 @@
 """One session's screen, whichever engine keeps it."""
 
+import contextlib
 import os
 from typing import Self
 
@@ -37,7 +38,7 @@ class Screen:
     @property
     def unfinished(self) -> bytes:
         """The start of a sequence whose end is still to be fed. A checkpoint leaves it out."""
-        return bytes(self._splitter.held)
+        return bytes(self._splitter.unfinished)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -80,10 +81,6 @@ class Screen:
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
         return bool(queries.private_mode(number, self._controls.grid, self._controls.settings))
-
-    @property
-    def kitty_flags(self) -> int:
-        return self._controls.settings.kitty[self._controls.grid.alternate][-1]
 
     def lines(self, top: int = 0) -> list[str]:
         """The visible rows from `top` down, without trailing spaces."""
@@ -199,11 +196,9 @@ def grid_class(engine: Engine) -> type[Grid]:
 
 def default_engine() -> Engine:
     if os.environ.get("CALLBOARD_SCREEN") != "pyte":
-        try:
+        # With OSError, the wheel is there but its library won't load.
+        with contextlib.suppress(ImportError, OSError):
             grid_class("ghostty")
-        except (ImportError, OSError):  # OSError: the wheel is there, but its library won't load.
-            pass
-        else:
             return "ghostty"
     grid_class("pyte")
     return "pyte"

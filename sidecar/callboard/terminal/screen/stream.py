@@ -63,23 +63,23 @@ class Splitter:
     """The same bytes give the same text and sequences, wherever they are cut."""
 
     def __init__(self, skipping: bytes = b"") -> None:
-        self.held = bytearray()
+        self.unfinished = bytearray()
         self.skipping = skipping  # The introducer of an over-long sequence whose end is still to come.
 
     def split(self, data: bytes) -> list[Piece]:
-        if not (self.held or self.skipping) and _PLAIN.fullmatch(data):
+        if not (self.unfinished or self.skipping) and _PLAIN.fullmatch(data):
             return [data]
         pieces: list[Piece] = []
         at = 0
         if self.skipping:
             data = b"\x1b" + self.skipping + data
             at = self._take(data, 0, pieces)
-        elif self.held:
+        elif self.unfinished:
             if self._only_lengthens_string(data):
-                self.held += data
+                self.unfinished += data
                 return pieces
-            data = bytes(self.held) + data
-            self.held.clear()
+            data = bytes(self.unfinished) + data
+            self.unfinished.clear()
 
         search_from = data.find(b"\x1b", at)  # Many times quicker than the pattern, on plain text.
         while search_from >= 0 and (found := _UNUSUAL.search(data, search_from)):
@@ -93,13 +93,13 @@ class Splitter:
 
         if at < len(data):
             end = len(data) - _unfinished_character(data[max(at, len(data) - 3) :])
-            self.held += data[end:]
+            self.unfinished += data[end:]
             pieces.append(clean(data[at:end]))
         return pieces
 
     def _only_lengthens_string(self, data: bytes) -> bool:
         """Saves reading a long string again for every few bytes of it that arrive."""
-        if not MAX_CSI + 2 < len(self.held) <= MAX_STRING - len(data):
+        if not MAX_CSI + 2 < len(self.unfinished) <= MAX_STRING - len(data):
             return False
         return _OSC_BODY.fullmatch(data) is not None
 
@@ -118,7 +118,7 @@ class Splitter:
             if too_long:
                 self.skipping = introducer
             else:
-                self.held += data[start:]
+                self.unfinished += data[start:]
             return stop
 
         body, end = data[start + 2 : stop], data[stop : stop + 1]
@@ -141,7 +141,7 @@ class Splitter:
         stop = _end_of(_SHORT, data, start + 1)
         final = data[stop : stop + 1]
         if not final:
-            self.held += data[start:]
+            self.unfinished += data[start:]
         elif b"0" <= final <= b"~":
             if final != b"\\":
                 pieces.append(Sequence("esc", data[start + 1 : stop], final))

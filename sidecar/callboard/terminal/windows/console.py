@@ -52,7 +52,7 @@ class Console:
         del self._pty
         reader = in_thread(lambda: self._read(pty, on_output))
         in_thread(lambda: self._write(pty, on_written))
-        in_thread(lambda: on_exit(self._outwait(reader)))
+        in_thread(lambda: on_exit(self._wait_for_exit(reader)))
 
     def write(self, text: str) -> None:
         self._input.put(text)
@@ -86,7 +86,7 @@ class Console:
         with contextlib.suppress(WinptyError):
             pty.cancel_io()
 
-    def _outwait(self, reader: threading.Thread) -> int:
+    def _wait_for_exit(self, reader: threading.Thread) -> int:
         _winapi.WaitForSingleObject(self._process, _winapi.INFINITE)
         exited_at = time.monotonic()
         while reader.is_alive() and (now := time.monotonic()) < exited_at + LONGEST_DRAIN:

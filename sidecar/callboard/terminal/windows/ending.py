@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-import time
+from collections.abc import Collection
 
 import psutil
 
@@ -13,12 +13,10 @@ from callboard.core.record import ProcessId
 from callboard.system import trees
 from callboard.terminal.windows import jobs
 
-FIRM_SECONDS = 10
-
 
 def members_of(roots: dict[str, ProcessId | None], leaders: set[int]) -> set[psutil.Process]:
     # Some may be outside the job, which is joined just after the program starts, and closed after it exits.
-    found = set(_marked(roots))
+    found = set(trees.matching(lambda each: each.environ().get("CALLBOARD_SESSION_ID") in roots))
     for pid in (*leaders, *(pid for session_id in roots for pid in jobs.members(session_id))):
         with contextlib.suppress(psutil.Error, OSError):
             found.add(process := psutil.Process(pid))
@@ -26,21 +24,8 @@ def members_of(roots: dict[str, ProcessId | None], leaders: set[int]) -> set[psu
     return found - {psutil.Process()}
 
 
-def end_trees(roots: dict[str, ProcessId | None], leaders: set[int]) -> list[int]:
-    doomed = members_of(roots, leaders)
+def end_trees(roots: dict[str, ProcessId | None], leaders: set[int]) -> Collection[psutil.Process]:
+    members = members_of(roots, leaders)
     for session_id in roots:
         jobs.end(session_id)
-    for process in doomed:
-        with contextlib.suppress(psutil.Error, OSError):
-            process.kill()
-    trees.wait_for(doomed, until=time.monotonic() + FIRM_SECONDS)
-    return sorted(process.pid for process in doomed if trees.is_alive(process))
-
-
-def _marked(roots: dict[str, ProcessId | None]) -> list[psutil.Process]:
-    found = []
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error, OSError):
-            if process.environ().get("CALLBOARD_SESSION_ID") in roots:
-                found.append(process)
-    return found
+    return trees.end_all(members, polite=0)

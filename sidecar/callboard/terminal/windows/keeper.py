@@ -24,7 +24,7 @@ from callboard.system.home import Home
 from callboard.terminal.restarts import FIRST_CALL, Restarts
 from callboard.terminal.windows.backlog import Backlog
 from callboard.terminal.windows.console import Console, in_thread
-from callboard.terminal.windows.keeper_wire import PROTOCOL, Channel, Message
+from callboard.terminal.windows.keeper_wire import PROTOCOL, Message, MessageStream
 
 
 @dataclass(slots=True)
@@ -40,8 +40,8 @@ class Keeper:
     def __init__(self, listener: pipes.Listener, launcher: str) -> None:
         self._listener, self._launcher = listener, launcher
         self._work: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._held: dict[str, Program] = {}
-        self._sidecar: Channel | None = None
+        self._programs: dict[str, Program] = {}
+        self._sidecar: MessageStream | None = None
         self._has_candidate = False
         self._restarts = Restarts()
         # With no sidecar: the time to start one or, if nothing is held, to leave.
@@ -50,37 +50,37 @@ class Keeper:
     def run(self) -> None:
         in_thread(self._accept)
         while True:
-            patient = self._sidecar or (self._has_candidate and self._held)
+            can_block = self._sidecar or (self._has_candidate and self._programs)
             try:
-                self._work.get(timeout=None if patient else max(0, self._act_at - time.monotonic()))()
+                self._work.get(timeout=None if can_block else max(0, self._act_at - time.monotonic()))()
             except Empty:
                 pass
             except Exception:
                 # All the agents would end with us.
                 traceback.print_exc()
             if not self._sidecar and time.monotonic() >= self._act_at:
-                if not self._held:
+                if not self._programs:
                     return
                 if not self._has_candidate:
                     self._has_candidate = True
                     in_thread(self._run_sidecar)
 
-    def _handing_over(self, work: Callable[..., None], *first: Any) -> Callable[..., None]:
+    def _in_main_thread(self, work: Callable[..., None], *first: Any) -> Callable[..., None]:
         return lambda *rest: self._work.put(partial(work, *first, *rest))
 
     # In other threads
 
     def _accept(self) -> None:
         while True:
-            in_thread(partial(self._listen, Channel(self._listener.accept())))
+            in_thread(partial(self._listen, MessageStream(self._listener.accept())))
 
-    def _listen(self, channel: Channel) -> None:
+    def _listen(self, peer: MessageStream) -> None:
         with contextlib.suppress(OSError, ValueError):
-            channel.send("hello", protocol=PROTOCOL, pid=os.getpid())
+            peer.send("hello", protocol=PROTOCOL, pid=os.getpid())
             while True:
-                for message in channel.receive():
-                    self._work.put(partial(self._obey, channel, message))
-        self._work.put(partial(self._lose, channel))
+                for message in peer.receive():
+                    self._work.put(partial(self._handle, peer, message))
+        self._work.put(partial(self._lose, peer))
 
     def _run_sidecar(self) -> None:
         self._restarts.begin()
@@ -92,11 +92,11 @@ class Keeper:
 
     # The sidecar
 
-    def _obey(self, channel: Channel, message: Message) -> None:
-        program = self._held.get(message.get("id", ""))
+    def _handle(self, peer: MessageStream, message: Message) -> None:
+        program = self._programs.get(message.get("id", ""))
         match message:
             case {"op": "adopt"}:
-                self._adopt(channel)
+                self._adopt(peer)
             case {"op": "spawn"}:
                 self._spawn(message)
             case {"op": "taken", "offset": int(offset)} if program:
@@ -107,21 +107,21 @@ class Keeper:
             case {"op": "resize", "cols": int(cols), "rows": int(rows)} if program:
                 program.console.resize(cols, rows)
             case {"op": "release"} if program:
-                del self._held[program.id]
+                del self._programs[program.id]
                 program.console.close()
 
-    def _adopt(self, channel: Channel) -> None:
-        self._sidecar = channel
-        for program in self._held.values():
-            self._introduce(program)
+    def _adopt(self, peer: MessageStream) -> None:
+        self._sidecar = peer
+        for program in self._programs.values():
+            self._announce(program)
         self._tell("listed")
-        for program in self._held.values():
+        for program in self._programs.values():
             self._tell("output", id=program.id, text=program.backlog.untaken)
             self._pass_on(program)
 
-    def _lose(self, channel: Channel) -> None:
-        channel.close()
-        if channel is self._sidecar:
+    def _lose(self, peer: MessageStream) -> None:
+        peer.close()
+        if peer is self._sidecar:
             self._sidecar, self._act_at = None, time.monotonic()
 
     def _on_sidecar_exit(self, code: int) -> None:
@@ -142,12 +142,12 @@ class Keeper:
         except BaseException as error:  # A panic in pywinpty is no Exception, and must not end the others.
             self._tell("failed", id=order["id"], error=getattr(error, "strerror", "") or str(error))
             return
-        program = self._held[order["id"]] = Program(order["id"], console, order["note"])
-        self._introduce(program)
+        program = self._programs[order["id"]] = Program(order["id"], console, order["note"])
+        self._announce(program)
         listeners = (self._on_output, self._on_written, self._on_exit)
-        console.start(*(self._handing_over(listener, program) for listener in listeners))
+        console.start(*(self._in_main_thread(listener, program) for listener in listeners))
 
-    def _introduce(self, program: Program) -> None:
+    def _announce(self, program: Program) -> None:
         known = {"pid": program.console.pid, "note": program.note, "offset": program.backlog.offset}
         self._tell("held", id=program.id, exit=None, child=True, **known)
 
@@ -163,7 +163,7 @@ class Keeper:
         self._pass_on(program)
 
     def _pass_on(self, program: Program) -> None:
-        if self._sidecar is None or self._held.get(program.id) is not program:
+        if self._sidecar is None or self._programs.get(program.id) is not program:
             return
         if text := program.backlog.send():
             self._tell("output", id=program.id, text=text)
@@ -174,9 +174,7 @@ class Keeper:
 def main() -> int:
     address, lock_path, launcher = sys.argv[2:5]
     with Path(lock_path).open("a") as lock:
-        try:
-            files.lock(lock, wait=False)
-        except BlockingIOError:
+        if not files.try_lock(lock):
             return 0
         listener = pipes.Listener(Path(address))
         daemons.report_ready(Home().fault_log)

@@ -27,7 +27,7 @@ PROTOCOL = 1
 Message = dict[str, Any]
 
 
-class Channel:
+class MessageStream:
     def __init__(self, pipe: Pipe) -> None:
         self._pipe = pipe
         self._unfinished = b""

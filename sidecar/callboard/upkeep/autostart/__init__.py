@@ -1,12 +1,12 @@
-"""Keeping a sidecar running from log-in on. `holder` is what each platform's service runs."""
+"""Keeping a sidecar running from log-in on. `keepalive` is what each platform's service runs."""
 
 import sys
-import time
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from callboard.errors import Refusal
 from callboard.install import launcher
 from callboard.rpc.connection import ensure
+from callboard.system.back_off import wait_until
 from callboard.system.home import Home
 from callboard.upkeep.autostart.service import TIMEOUT, Service
 
@@ -29,34 +29,32 @@ def service_of(home: Home, timeout: float = TIMEOUT) -> Service:
 
 
 def state(home: Home, timeout: float = TIMEOUT) -> State:
-    from callboard.system import own_processes
-
     service = service_of(home, timeout)
-    enabled, running = service.is_on(), bool(own_processes.in_role(home, "autostart"))
+    enabled, running = service.is_on(), bool(_service_processes(home))
     warnings = service.warnings() if enabled else []
     return State(enabled=enabled, running=running, path=str(service.file), warnings=warnings)
 
 
 def turn_on(home: Home) -> None:
-    from callboard.system import own_processes
-
     service = service_of(home)
     launcher.offer_this_install(home)
     service.turn_on()
-    give_up_at = time.monotonic() + TIMEOUT
-    while not own_processes.in_role(home, "autostart"):
-        if time.monotonic() > give_up_at:
-            raise Refusal(
-                "timeout", f"{service.file} is in place, but has not started. See `callboard doctor`."
-            )
-        time.sleep(0.05)
+    if not wait_until(lambda: _service_processes(home), TIMEOUT, longest_pause=0.05):
+        raise Refusal("timeout", f"{service.file} is in place, but has not started. See `callboard doctor`.")
     # If no sidecar can start, this says why.
     ensure(home).close()
 
 
 def turn_off(home: Home) -> None:
     """The sidecar stays, and from now on leaves when it is idle."""
-    from callboard.system import own_processes
+    from callboard.system import trees
 
     service_of(home).turn_off()
-    own_processes.end(own_processes.in_role(home, "autostart"))
+    trees.end_all(_service_processes(home))
+
+
+def _service_processes(home: Home) -> list[Any]:
+    # Late, since `doctor` imports this, and has to work without psutil.
+    from callboard.system import own_processes
+
+    return own_processes.in_role(home, "autostart")

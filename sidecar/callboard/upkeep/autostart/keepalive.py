@@ -22,25 +22,23 @@ from callboard.upkeep.autostart.service import HOLD
 # In seconds.
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 300
 HEALTHY_LIFE = 60
-# The version that a holder expected to become, when it ran the launcher in its own place.
+# The version that this process expected to become, when it ran the launcher in its own place.
 UPGRADED_TO = "CALLBOARD_UPGRADED_TO"
 
 
 def shutdown_mark(home: Home) -> Path:
-    """For a holder that was between two sidecars, and so heard of no `shutdown`."""
+    """It tells of a shutdown to a service that was between two sidecars, and so did not hear of it."""
     return home.state / "shut-down"
 
 
 def hold(home: Home) -> int:
-    """Until `shutdown`, or `uninstall`. Neither is a failure, so no service manager undoes it."""
+    """Runs until `shutdown` or `uninstall`. Neither is a failure, so no service manager undoes it."""
     home.create()
     upgraded_to = os.environ.pop(UPGRADED_TO, None)
     # Should the launcher name a newer version than it starts, one try is enough.
     version = upgraded_to or __version__
     with (home.state / "autostart.lock").open("ab") as lock:
-        try:
-            files.lock(lock, wait=False)
-        except BlockingIOError:
+        if not files.try_lock(lock):
             return 0
         if not upgraded_to:
             shutdown_mark(home).unlink(missing_ok=True)
@@ -62,7 +60,7 @@ def hold(home: Home) -> int:
 
 
 def _stay_with_a_sidecar(home: Home, version: str) -> str:
-    """Returns why it left."""
+    """Returns why that sidecar left."""
     connection = join(home, "autostart")
     if connection is None and not shutdown_mark(home).exists():
         start_candidate(home)
@@ -83,8 +81,7 @@ def _stay_with_a_sidecar(home: Home, version: str) -> str:
 
 
 def _follow_an_upgrade(home: Home, version: str) -> None:
-    """So that the old version's files can go. Windows can't replace a process, and waits for a log-on."""
-    if sys.platform != "win32" and launcher.is_newer(
-        newest := launcher.current_version(home) or "0", version
-    ):
+    """Becomes the newest version, so that the old files can go. Windows can't, and waits for a log-on."""
+    newest = launcher.current_version(home) or "0"
+    if sys.platform != "win32" and launcher.is_newer(newest, version):
         os.execve(home.launcher, [str(home.launcher), *HOLD], os.environ | {UPGRADED_TO: newest})

@@ -1,8 +1,6 @@
 """A launchd agent."""
 
-import os
 import plistlib
-import sys
 from pathlib import Path
 
 from callboard.errors import Refusal
@@ -19,12 +17,6 @@ class Launchd(Service):
     def _label(self) -> str:
         return f"{self.name}.autostart"
 
-    @property
-    def _domain(self) -> str:
-        if sys.platform == "win32":
-            raise NotImplementedError
-        return f"gui/{os.getuid()}"
-
     def content(self) -> bytes:
         job = mac_desktop.job(self._label, [str(self.home.launcher), *HOLD], self.home.variables())
         job["KeepAlive"] = {"SuccessfulExit": False}
@@ -34,12 +26,12 @@ class Launchd(Service):
             raise Refusal("bad_text", "launchd takes no path that has a control character in it.") from None
 
     def turn_on(self) -> None:
-        was_on, job = self.is_written(), f"{self._domain}/{self._label}"
+        was_on, job = self.is_written(), f"{mac_desktop.domain()}/{self._label}"
         self.write(self.content())
-        self.ask("launchctl", "enable", job)
-        is_loaded = not self.ask("launchctl", "print", job).failure
-        words = ("kickstart", job) if is_loaded else ("bootstrap", self._domain, str(self.file))
-        if failure := self.ask("launchctl", *words).failure:
+        self.run("launchctl", "enable", job)
+        is_loaded = not self.run("launchctl", "print", job).failure
+        words = ("kickstart", job) if is_loaded else ("bootstrap", mac_desktop.domain(), str(self.file))
+        if failure := self.run("launchctl", *words).failure:
             if not was_on:
                 self.file.unlink()
             cure = "Run this while you are logged in at the Mac's own screen."
@@ -48,4 +40,4 @@ class Launchd(Service):
     def turn_off(self) -> None:
         if self.is_written():
             self.file.unlink()
-            self.ask("launchctl", "bootout", f"{self._domain}/{self._label}")
+            self.run("launchctl", "bootout", f"{mac_desktop.domain()}/{self._label}")

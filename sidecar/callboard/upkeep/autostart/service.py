@@ -28,7 +28,7 @@ class Service(ABC):
 
     @abstractmethod
     def turn_on(self) -> None:
-        """For each log-in, and now. Refuses if it can't."""
+        """Starts it now and at each log-in. Refuses if it can't."""
 
     @abstractmethod
     def turn_off(self) -> None:
@@ -41,7 +41,7 @@ class Service(ABC):
         return self.is_written()
 
     def warnings(self) -> list[str]:
-        """Of a service that is on."""
+        """What is wrong with a service that is on."""
         return []
 
     def is_written(self) -> bool:
@@ -53,5 +53,5 @@ class Service(ABC):
         self.file.parent.mkdir(parents=True, exist_ok=True)
         write_whole(self.file, content, 0o644)
 
-    def ask(self, *argv: str) -> Attempt:
+    def run(self, *argv: str) -> Attempt:
         return attempt(argv, self._timeout)

@@ -40,15 +40,13 @@ class Systemd(Service):
         return Path(config, "systemd", "user", f"{self.name}.service")
 
     def text(self) -> str:
-        settings = (
-            f"Environment={_quoted(f'{name}={value}')}\n" for name, value in self.home.variables().items()
-        )
+        settings = (_quoted(f"{name}={value}") for name, value in self.home.variables().items())
         return UNIT.format(
             signature=SIGNATURE,
             name=self.name,
             hold=self._command(*HOLD),
             reload=self._command("restart"),
-            environment="".join(settings),
+            environment="".join(f"Environment={each}\n" for each in settings),
         )
 
     def _command(self, *words: str) -> str:
@@ -74,14 +72,14 @@ class Systemd(Service):
 
     def _outlast_log_outs(self) -> None:
         """Without lingering, the last log-out ends all of a user's services, and the agents under them."""
-        if self._lingers() is False and (failure := self.ask("loginctl", "enable-linger").failure):
+        if self._lingers() is False and (failure := self.run("loginctl", "enable-linger").failure):
             cure = f"Run `sudo loginctl enable-linger {getpass.getuser()}`, and try again."
             cause = f"Logging out would end the service's agents: `loginctl enable-linger` {failure}."
             raise Refusal("autostart_failed", f"{cause} {cure}")
 
     def _lingers(self) -> bool | None:
         """None where logind doesn't know the user, and so ends nothing of theirs."""
-        outcome = self.ask("loginctl", "show-user", getpass.getuser(), "--property=Linger")
+        outcome = self.run("loginctl", "show-user", getpass.getuser(), "--property=Linger")
         return None if outcome.failure else outcome.output == "Linger=yes"
 
     def adopt(self) -> None:
@@ -92,9 +90,7 @@ class Systemd(Service):
             group = Path("/proc/self/cgroup").read_text("utf-8").rpartition("0::")[2].strip()
             if Path(group).name != self.file.name:
                 return
-            daemons = [
-                each for role in ("sidecar", "keeper") for each in own_processes.in_role(self.home, role)
-            ]
+            daemons = own_processes.in_role(self.home, "sidecar") + own_processes.in_role(self.home, "keeper")
             roots = {*daemons, *own_processes.with_a_token(self.home)}
             # Parents go first, so that what they start meanwhile is born in the right place.
             for process in (*daemons, *trees.members(roots.__contains__)):
@@ -119,7 +115,7 @@ class Systemd(Service):
         return ["Your last log-out would end it and its agents. Run `callboard autostart on` again."]
 
     def _systemctl(self, *words: str) -> Attempt:
-        return self.ask("systemctl", "--user", *words)
+        return self.run("systemctl", "--user", *words)
 
 
 def _quoted(text: str) -> str:

@@ -1,1 +1,1 @@
-"""`callboard doctor`. `all_checks` runs them, and the `examiner` those that need the sidecar's code."""
+"""`callboard doctor`. `all_checks` runs the checks, and `worker` those that need the sidecar's code."""

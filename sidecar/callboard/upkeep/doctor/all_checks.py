@@ -11,7 +11,7 @@ from callboard.system.home import Home
 from callboard.upkeep import autostart
 from callboard.upkeep.autostart.keepalive import shutdown_mark
 from callboard.upkeep.doctor import limits, running
-from callboard.upkeep.doctor.check import Check, Examination, failed, ok, runs, side_by_side, warning
+from callboard.upkeep.doctor.check import Check, CheckFunction, failed, offer, ok, run_in_parallel, warning
 from callboard.upkeep.timeouts import Attempt, attempt, in_thread
 
 # In seconds: for one program or one answer, and what loading a whole install may take on top of that.
@@ -24,12 +24,12 @@ def examine(home: Home, env: dict[str, str], timeout: float, *, is_person: bool)
     """Programs are looked for in `env`. An agent is told nothing of other machines."""
     order = json.dumps({"env": env, "timeout": timeout}).encode()
     command = [*scripts.OWN_COMMAND, "doctor-worker"]
-    examiner = in_thread(
+    worker = in_thread(
         lambda: attempt(command, 2 * timeout + LOADING, launcher.daemon_environment(home), order)
     )
     sidecar = running.Sidecar(home, timeout)
-    examinations: dict[str, Examination] = {
-        "python": lambda: _python(examiner.result()),
+    functions: dict[str, CheckFunction] = {
+        "python": lambda: _python(worker.result()),
         "socket": sidecar.socket,
         "keeper": sidecar.keeper,
         "launcher": lambda: _launcher(home),
@@ -38,21 +38,19 @@ def examine(home: Home, env: dict[str, str], timeout: float, *, is_person: bool)
         "limits.ptys": limits.ptys,
         "limits.inotify": limits.inotify,
         "limits.disk": lambda: limits.disk(home),
-        "examiner": lambda: [] if examiner.result().failure else json.loads(examiner.result().output),
+        "examiner": lambda: [] if worker.result().failure else json.loads(worker.result().output),
         "hosts": sidecar.hosts if is_person else list,
     }
-    checks = side_by_side(examinations, 2 * timeout + LOADING + 5)
+    checks = run_in_parallel(functions, 2 * timeout + LOADING + 5)
     # The first release had these three, in this order.
     first = ["python", "screen", "config"]
     return sorted(sidecar.amended(checks), key=lambda check: [*first, check["name"]].index(check["name"]))
 
 
-def _python(examiner: Attempt) -> Check:
+def _python(worker: Attempt) -> Check:
     text = f"{platform.python_version()} at {sys.executable}"
-    if examiner.failure:
-        return failed(
-            "python", f"{text} can't load Callboard {__version__}: it {examiner.failure}.", REINSTALL
-        )
+    if worker.failure:
+        return failed("python", f"{text} can't load Callboard {__version__}: it {worker.failure}.", REINSTALL)
     return ok("python", text)
 
 
@@ -77,12 +75,8 @@ def _autostart(home: Home, timeout: float) -> Check:
         return ok("autostart", "Off.")
     cure = "`callboard autostart on` starts it, or says why it can't."
     if not (state["running"] or shutdown_mark(home).exists()):
-        return warning(
-            "autostart",
-            f"On, by {state['path']}, but it is not running.",
-            cure,
-            runs("Start It", "autostart on"),
-        )
+        text = f"On, by {state['path']}, but it is not running."
+        return warning("autostart", text, cure, offer("Start It", "callboard", "autostart on"))
     if state["warnings"]:
         return warning("autostart", f"On, by {state['path']}.", " ".join(state["warnings"]))
     if not state["running"]:

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypedDict
 
 from callboard.errors import in_seconds
+from callboard.system.files import for_json
 from callboard.upkeep.timeouts import in_thread
 
 Verdict = Literal["ok", "warning", "failed"]
-
+ButtonKind = Literal["callboard", "shell", "file", "url"]
 
 _TITLES = {
     "agents": "agents-cli",
@@ -29,7 +31,7 @@ _TITLES = {
 
 class Button(TypedDict):
     label: str
-    kind: Literal["callboard", "shell", "file", "url"]
+    kind: ButtonKind
     target: str
 
 
@@ -43,20 +45,19 @@ class Check(TypedDict):
 
 
 Cure = tuple[str, Button | None]
-Examination = Callable[[], Check | list[Check]]
+CheckFunction = Callable[[], Check | list[Check]]
 
 
-def ok(name: str, text: str, cure: str = "", button: Button | None = None) -> Check:
-    return _check(name, "ok", text, cure, button)
+def _check(verdict: Verdict, name: str, text: str, cure: str = "", button: Button | None = None) -> Check:
+    title = _TITLES.get(name) or name.partition(".")[2] or name.capitalize()
+    text, cure = for_json(text), for_json(cure)
+    return Check(name=name, title=title, verdict=verdict, text=text, cure=cure, button=button)
 
 
-def warning(name: str, text: str, cure: str, button: Button | None = None) -> Check:
-    return _check(name, "warning", text, cure, button)
-
-
-def failed(name: str, text: str, cure: str, button: Button | None = None) -> Check:
-    """Only for what is in use: this is what makes `doctor` exit with 1."""
-    return _check(name, "failed", text, cure, button)
+ok = partial(_check, "ok")
+warning = partial(_check, "warning")
+# Only for what is in use: this is what makes `doctor` exit with 1.
+failed = partial(_check, "failed")
 
 
 def broken(name: str, text: str, cure: str, button: Button | None = None, *, use: str) -> Check:
@@ -64,38 +65,14 @@ def broken(name: str, text: str, cure: str, button: Button | None = None, *, use
     return failed(name, f"{text} {use}", cure, button) if use else warning(name, text, cure, button)
 
 
-def runs(label: str, words: str) -> Button:
-    return Button(label=label, kind="callboard", target=words)
+def offer(label: str, kind: ButtonKind, target: str | Path) -> Button:
+    return Button(label=label, kind=kind, target=for_json(target))
 
 
-def types(label: str, command: str) -> Button:
-    return Button(label=label, kind="shell", target=command)
-
-
-def opens(label: str, path: Path) -> Button:
-    return Button(label=label, kind="file", target=_for_json(str(path)))
-
-
-def browses(label: str, url: str) -> Button:
-    return Button(label=label, kind="url", target=url)
-
-
-def _check(name: str, verdict: Verdict, text: str, cure: str, button: Button | None) -> Check:
-    title = _TITLES.get(name) or name.partition(".")[2] or name.capitalize()
-    return Check(
-        name=name, title=title, verdict=verdict, text=_for_json(text), cure=_for_json(cure), button=button
-    )
-
-
-def _for_json(text: str) -> str:
-    """A path may hold any bytes, and JSON takes only some."""
-    return text.encode(errors="backslashreplace").decode()
-
-
-def side_by_side(examinations: dict[str, Examination], timeout: float) -> list[Check]:
-    """In their order. One that hangs or raises costs only its own findings."""
+def run_in_parallel(functions: dict[str, CheckFunction], timeout: float) -> list[Check]:
+    """The findings keep their order. A function that hangs or raises costs only its own findings."""
     give_up_at, checks = time.monotonic() + timeout, []
-    for name, future in [(name, in_thread(each)) for name, each in examinations.items()]:
+    for name, future in [(name, in_thread(each)) for name, each in functions.items()]:
         try:
             found = future.result(max(0, give_up_at - time.monotonic()))
             checks += found if isinstance(found, list) else [found]
@@ -104,12 +81,6 @@ def side_by_side(examinations: dict[str, Examination], timeout: float) -> list[C
             checks.append(warning(name, text, "Look for a disk or a network folder that hangs."))
         except Exception as error:
             cure = "If that is not a fault of this machine, report it with `callboard doctor --report`."
-            checks.append(
-                warning(
-                    name,
-                    f"The check could not be made: {error!r}.",
-                    cure,
-                    types("Write a Report…", "callboard doctor --report"),
-                )
-            )
+            button = offer("Write a Report…", "shell", "callboard doctor --report")
+            checks.append(warning(name, f"The check could not be made: {error!r}.", cure, button))
     return checks

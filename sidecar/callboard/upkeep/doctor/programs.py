@@ -5,7 +5,7 @@ import functools
 import os
 import re
 import time
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 from callboard.config import AgentsCli
@@ -17,37 +17,21 @@ from callboard.sessions import environment
 from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli.program import cache_folder
 from callboard.system import scripts
-from callboard.upkeep.doctor.check import Button, Check, Examination, broken, browses, ok, types, warning
+from callboard.upkeep.doctor.check import Button, Check, CheckFunction, broken, offer, ok, warning
 from callboard.upkeep.stored import Stored
 from callboard.upkeep.timeouts import Attempt, attempt, in_thread
-
-# An older gh has no `auth token`, and its login goes unchecked.
-GH_WITH_TOKEN = "2.17.0"
-
-
-@dataclass
-class Program:
-    """`check` is its check's name, and `use` says what needs it, if anything does."""
-
-    check: str
-    command: str
-    use: str
-    cure: str
-    # The arguments with which it tells its version. One that we know nothing about is not run.
-    asking: list[str] = field(default_factory=lambda: ["--version"])
-    button: Button | None = None
 
 
 class Programs:
     def __init__(self, settings: LiveSettings, stored: Stored, env: dict[str, str], timeout: float) -> None:
         self._config, self._stored, self._timeout = settings.config, stored, timeout
         self._env = environment.inherited(env, settings.catalogue.markers, only=None)
-        self._kinds = list(settings.catalogue.harnesses.values())
+        self._harnesses = list(settings.catalogue.harnesses.values())
         self._login = in_thread(self._log_in)
 
-    def examinations(self) -> dict[str, Examination]:
+    def functions(self) -> dict[str, CheckFunction]:
         harnesses = {
-            f"harness.{harness.id}": functools.partial(self._harness, harness) for harness in self._kinds
+            f"harness.{harness.id}": functools.partial(self._harness, harness) for harness in self._harnesses
         }
         others = {"git": self._git, "gh": self._gh, "ssh": self._ssh, "agents": self._agents}
         return {"harnesses": self._any_agent, **harnesses, **others}
@@ -72,19 +56,28 @@ class Programs:
     def _run(self, *argv: str) -> Attempt:
         return attempt(argv, self._timeout, self._login.result()[0])
 
-    def _try(self, program: Program) -> tuple[Check, str | None]:
-        """The finding so far and, if the program works, its version."""
-        name, cure, use, button = program.check, program.cure, program.use, program.button
-        if (path := self._find(program.command)) is None:
-            lack = f"Can't find {program.command}."
-            return broken(name, lack, cure, button, use=use) if use else ok(
-                name, "Not installed.", cure, button
-            ), None
-        if not program.asking:
+    def _try(
+        self,
+        name: str,
+        command: str,
+        use: str,
+        cure: str,
+        button: Button | None = None,
+        *,
+        asking: Sequence[str] = ("--version",),
+    ) -> tuple[Check, str | None]:
+        """Returns the finding so far and, if the program works, its version.
+
+        `use` says what needs it, if anything does. It is run only if there is a way of `asking` its version.
+        """
+        if (path := self._find(command)) is None:
+            missing = broken(name, f"Can't find {command}.", cure, button, use=use)
+            return missing if use else ok(name, "Not installed.", cure, button), None
+        if not asking:
             return ok(name, path), None
-        outcome = self._run(path, *program.asking)
+        outcome = self._run(path, *asking)
         if outcome.failure:
-            asked = " ".join([path, *program.asking])
+            asked = " ".join([path, *asking])
             cure = f"Run that to see why, or install it again. {cure}".strip()
             return broken(name, f"`{asked}` {outcome.failure}.", cure, button, use=use), None
         found = re.search(r"\d+(\.\d+)+(-[a-z]+(\.?\w+)*+)?", outcome.output)
@@ -93,7 +86,7 @@ class Programs:
     # Each of them
 
     def _any_agent(self) -> list[Check]:
-        if any(self._find(harness.command(self._env)[0]) for harness in self._kinds if harness.is_agent):
+        if any(self._find(harness.command(self._env)[0]) for harness in self._harnesses if harness.is_agent):
             return []
         return [warning("harnesses", "No coding agent is installed.", "Install one of those below.")]
 
@@ -105,13 +98,13 @@ class Programs:
         command, *rest = harness.command(self._env)
         own = f"harness.{harness.id}.command in config.toml"
         cure = f"`{spec.install}` installs it." if spec.install else f"Install it, or mend {own}."
-        button = types("Install…", spec.install) if spec.install else None
+        button = offer("Install…", "shell", spec.install) if spec.install else None
         if not self._find(command) and (
             only_in_shell := asyncio.run(environment.cure_if_only_in_shell(command, harness, self._env))
         ):
             cure, button = only_in_shell, None
         asking = [*rest, "--version"] if spec.tested else []
-        check, version = self._try(Program(name, command, self._use_of(harness), cure, asking, button))
+        check, version = self._try(name, command, self._use_of(harness), cure, button, asking=asking)
         if harness.driver.is_shell and self._login.result()[1]:
             text = f"{command} takes over {environment.LOGIN_TIMEOUT} seconds to read its start-up files."
             return warning(name, text, "Speed them up, or what only they put on PATH is not found.")
@@ -120,7 +113,7 @@ class Programs:
         text = f"{check['text']}. Callboard was tested with {spec.tested}."
         if version and is_newer(spec.tested, version):
             update = spec.update or spec.install or ""
-            return warning(name, text, f"Update it with `{update}`.", types("Update…", update))
+            return warning(name, text, f"Update it with `{update}`.", offer("Update…", "shell", update))
         return warning(name, text, "If its states or asks look wrong, update Callboard.")
 
     def _use_of(self, harness: Harness) -> str:
@@ -133,16 +126,11 @@ class Programs:
         is_used = any(each.get("place", {}).get("repository") for each in self._stored.sessions)
         use = "Sessions run in repositories, and their diffs and worktrees need it." if is_used else ""
         cure = "It is for diffs and worktrees, and is at git-scm.com."
-        button = browses("Get Git", "https://git-scm.com/downloads")
-        check, version = self._try(Program("git", "git", use, cure, button=button))
+        button = offer("Get Git", "url", "https://git-scm.com/downloads")
+        check, version = self._try("git", "git", use, cure, button)
         if version and (problem := too_old(version)):
-            return broken(
-                "git",
-                f"{check['text']} is too old. {problem}",
-                "Update it from git-scm.com.",
-                button,
-                use=use,
-            )
+            text = f"{check['text']} is too old. {problem}"
+            return broken("git", text, "Update it from git-scm.com.", button, use=use)
         return check
 
     def _gh(self) -> Check:
@@ -151,28 +139,19 @@ class Programs:
         trackers = [(project.get("tracker") or {}).get("kind") for project in self._stored.projects]
         is_used = "github" in trackers or any(place.get("pullRequests") for place in places)
         use = "Pull requests or tickets need it." if is_used or any("#" in each for each in tickets) else ""
-        cure, button = (
-            "It is for GitHub, and is at cli.github.com.",
-            browses("Get It", "https://cli.github.com"),
-        )
-        check, version = self._try(Program("gh", "gh", use, cure, button=button))
-        if not version or is_newer(GH_WITH_TOKEN, version):
-            return check
+        cure = "It is for GitHub, and is at cli.github.com."
+        button = offer("Get It", "url", "https://cli.github.com")
+        check, version = self._try("gh", "gh", use, cure, button)
         # It asks no server. What it prints is a secret, and is not looked at.
-        if self._run(self._find("gh") or "gh", "auth", "token").failure:
-            return broken(
-                "gh",
-                f"{check['text']} is not signed in.",
-                "Run `gh auth login`.",
-                types("Sign In…", "gh auth login"),
-                use=use,
-            )
+        if version and self._run(self._find("gh") or "gh", "auth", "token").failure:
+            button = offer("Sign In…", "shell", "gh auth login")
+            return broken("gh", f"{check['text']} is not signed in.", "Run `gh auth login`.", button, use=use)
         return check
 
     def _ssh(self) -> Check:
         use = "The hosts that you added need it." if any(self._stored.hosts.values()) else ""
         cure = "It is for other machines, and comes with OpenSSH."
-        return self._try(Program("ssh", "ssh", use, cure, ["-V"]))[0]
+        return self._try("ssh", "ssh", use, cure, asking=["-V"])[0]
 
     def _agents(self) -> Check:
         settings = self._config.agents_cli
@@ -184,4 +163,4 @@ class Programs:
             # Another program may have this name, and agents-cli's folder may have outlived it.
             use = "Its sessions are on the board." if self._find("agents") and cache_folder().is_dir() else ""
         cure = "agents_cli.command in config.toml says where it is, and agents_cli.enabled turns it off."
-        return self._try(Program("agents", settings.command, use, cure if use else ""))[0]
+        return self._try("agents", settings.command, use, cure if use else "")[0]

@@ -45,8 +45,8 @@ class Redactor:
         """`private` texts, and `names` such as a host's, go even if they are made of plain words."""
         self._names = set(names)
         self._words = set(_words_of(" ".join(_system_texts())))
-        for source in (*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")):
-            self._learn(source)
+        for file in (*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")):
+            self._learn(file)
         named = {value for name, value in env.items() if _SECRET_NAME.match(name) and len(value) > 3}
         secrets = named - {"true", "false"}
         texts = (line.strip() for text in (*private, *env.values()) for line in text.splitlines())
@@ -98,9 +98,9 @@ class Redactor:
                 return self._learn(path)
         return None
 
-    def _learn(self, source: Path) -> None:
+    def _learn(self, file: Path) -> None:
         with contextlib.suppress(OSError):
-            self._words.update(_words_of(source.read_text("utf-8", errors="replace")))
+            self._words.update(_words_of(file.read_text("utf-8", errors="replace")))
 
 
 def _is_harmless(text: str, words: set[str]) -> bool:

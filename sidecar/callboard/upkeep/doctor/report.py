@@ -10,6 +10,7 @@ import time
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from callboard.errors import Refusal
 from callboard.system.home import Home
 from callboard.upkeep import stored
 from callboard.upkeep.doctor.redaction import GONE, Redactor
-from callboard.upkeep.doctor.running import tail
 
 TITLE = "# Callboard bug report"
 OPENING = """
@@ -28,7 +28,7 @@ What I did, what I expected, and what happened instead:
 
 Words that are not Callboard's own are replaced below, each by a number. Read it before you share it.
 """
-LOG_LINES = 200
+LOG_LINES, LOG_BYTES = 200, 1 << 15
 LONGEST_LINE = 2000
 
 
@@ -48,9 +48,7 @@ def destination(given: str) -> Path:
 def write(path: Path, home: Home, result: dict[str, Any]) -> None:
     content = compose(home, result, dict(os.environ))
     try:
-        with open(
-            path, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
-        ) as file:
+        with open(path, "w", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
             if path.is_file() and sys.platform != "win32":
                 # One that was there keeps its mode.
                 os.fchmod(file.fileno(), 0o600)
@@ -60,14 +58,14 @@ def write(path: Path, home: Home, result: dict[str, Any]) -> None:
 
 
 def compose(home: Home, result: dict[str, Any], env: dict[str, str]) -> str:
-    kept, settings = stored.read(home), _start_of(home.config)
-    redactor = Redactor([*_strings_in_toml(settings), *_texts_of_people(kept)], env, kept.hosts)
+    saved, settings = stored.read(home), _start_of(home.config)
+    redactor = Redactor([*_strings_in_toml(settings), *_texts_of_people(saved)], env, saved.hosts)
     probe = result.get("probe") or {}
     sections = {
         "System": _system(),
         "Checks": "\n".join(_check(check, redactor) for check in result["checks"]),
         "Settings": "\n".join(_settings(settings, redactor)),
-        "Sessions": "\n".join(f"{count} {redactor.text(kind)}" for kind, count in _kinds(kept).items()),
+        "Sessions": "\n".join(f"{count} {redactor.text(kind)}" for kind, count in _kinds(saved).items()),
         "Variables, by name": _names(list(env), redactor),
         "Variables that a session does not get": _names(probe.get("removed", []), redactor),
         "The end of the log": _log(home.log, redactor),
@@ -89,7 +87,7 @@ def _check(check: dict[str, str], redactor: Redactor) -> str:
 
 
 def _settings(text: str, redactor: Redactor) -> Iterator[str]:
-    """Which are set. Of the values, only switches and small numbers: any text may be a secret."""
+    """Names those that are set. Only switches and small numbers are shown, since any text may be a secret."""
 
     def flat(table: dict[str, Any], above: str) -> Iterator[str]:
         for key, value in table.items():
@@ -106,11 +104,11 @@ def _settings(text: str, redactor: Redactor) -> Iterator[str]:
         yield "It is not valid TOML, so it is left out."
 
 
-def _kinds(kept: stored.Stored) -> Counter[str]:
+def _kinds(saved: stored.Stored) -> Counter[str]:
     def kind(record: stored.Json) -> str:
         return f"{record.get('harness') or 'program'}, {record.get('tracker', {}).get('state', 'unknown')}"
 
-    return Counter(sorted(map(kind, kept.sessions)))
+    return Counter(sorted(map(kind, saved.sessions)))
 
 
 def _names(names: list[str], redactor: Redactor) -> str:
@@ -118,7 +116,7 @@ def _names(names: list[str], redactor: Redactor) -> str:
 
 
 def _log(path: Path, redactor: Redactor) -> str:
-    lines = redactor.text(tail(path)).splitlines()[-LOG_LINES:]
+    lines = redactor.text(_end_of(path)).splitlines()[-LOG_LINES:]
     return "\n".join(line[:LONGEST_LINE].replace("````", "```") for line in lines)
 
 
@@ -127,19 +125,29 @@ def _start_of(path: Path) -> str:
         if path.is_file():
             with path.open("rb") as file:
                 content = file.read(1 << 20)
-            return content.decode(
-                "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
-            )
+            is_utf_16 = content[:2] in (b"\xff\xfe", b"\xfe\xff")
+            return content.decode("utf-16" if is_utf_16 else "utf-8-sig", "replace")
+    return ""
+
+
+def _end_of(path: Path) -> str:
+    """The last whole lines of a file."""
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.seek(max(0, path.stat().st_size - LOG_BYTES))
+                content = file.read(LOG_BYTES)
+            return (content.partition(b"\n")[2] if start else content).decode(errors="replace")
     return ""
 
 
 def _strings_in_toml(text: str) -> list[str]:
-    """By their quotes, since the file may be broken."""
+    """Finds them by their quotes, since the file may be broken."""
     return [double or single for double, single in re.findall(r""""([^"\n]*)"|'([^'\n]*)'""", text)]
 
 
-def _texts_of_people(kept: stored.Stored) -> Iterator[str]:
-    for record in kept.sessions:
+def _texts_of_people(saved: stored.Stored) -> Iterator[str]:
+    for record in saved.sessions:
         yield from record.get("args", [])
         yield from (prompt["text"] for prompt in record.get("queue", []))
         yield from (record.get(field) or "" for field in ("name", "context", "pinned"))

@@ -14,31 +14,29 @@ from callboard.errors import Refusal, in_seconds
 from callboard.install import launcher
 from callboard.rpc.connection import join, keeper_pid
 from callboard.system.home import Home
-from callboard.upkeep.doctor.check import Button, Check, failed, ok, opens, runs, warning
+from callboard.upkeep.doctor.check import Check, Cure, failed, offer, ok, warning
 from callboard.upkeep.timeouts import in_thread
 
 if TYPE_CHECKING:
-    import psutil
-
     from callboard.system.own_processes import Role
 
 Json = dict[str, Any]
 # In seconds.
-REPLACING, LONG = 5, 3600
+REPLACE_TIMEOUT, NO_TIMEOUT = 5, 3600
 ELSEWHERE = "Or set CALLBOARD_HOME to a folder of your own, on a local disk."
 
 
 class Sidecar:
     def __init__(self, home: Home, timeout: float) -> None:
         self._home, self._timeout = home, timeout
-        self._keeper = in_thread(lambda: keeper_pid(home, LONG))
+        self._keeper = in_thread(lambda: keeper_pid(home, NO_TIMEOUT))
         self._status = in_thread(self._find_status)
 
     def _ask(self, verb: str) -> Json | None:
-        """None if nobody listens. Raises TimeoutError."""
+        """Returns None if nobody listens. Raises TimeoutError."""
 
         def ask() -> Json | None:
-            if (connection := join(self._home, "doctor", with_token=False, timeout=LONG)) is None:
+            if (connection := join(self._home, "doctor", with_token=False, timeout=NO_TIMEOUT)) is None:
                 return None
             with contextlib.closing(connection):
                 answer: Json = connection.call(verb)
@@ -48,9 +46,9 @@ class Sidecar:
 
     def _find_status(self) -> Json | None:
         """A sidecar that is just being replaced is no fault."""
-        give_up_at = time.monotonic() + min(self._timeout, REPLACING)
+        give_up_at = time.monotonic() + min(self._timeout, REPLACE_TIMEOUT)
         while (status := self._ask("status")) is None and time.monotonic() < give_up_at:
-            if not (_running(self._home, "sidecar") or _holds_sessions(self._home)):
+            if not (_has_sidecar(self._home) or _holds_sessions(self._home)):
                 break
             time.sleep(0.1)
         return status
@@ -66,35 +64,28 @@ class Sidecar:
             text = f"The sidecar listens on {home.socket}, but gave no answer in {in_seconds(self._timeout)}."
             return failed("socket", text, *self._cure("sidecar"))
         except Refusal as refusal:
-            return failed(
-                "socket",
-                str(refusal),
-                f"See {home.log} and {home.fault_log}.",
-                opens("Open the Log", home.log),
-            )
+            cure = f"See {home.log} and {home.fault_log}."
+            return failed("socket", str(refusal), cure, offer("Open the Log", "file", home.log))
         if status is None:
             return self._nobody_answers()
         text = f"Sidecar {status['version']}, pid {status['sidecar']['pid']}, answers on {home.socket}"
         if launcher.is_newer(__version__, status["version"]):
             cure = "`callboard up` upgrades it, and its sessions go on."
-            return warning("socket", f"{text}. This is {__version__}.", cure, runs("Upgrade It", "up"))
+            button = offer("Upgrade It", "callboard", "up")
+            return warning("socket", f"{text}. This is {__version__}.", cure, button)
         return ok("socket", text)
 
     def _nobody_answers(self) -> Check:
         home = self._home
         if obstacle := _obstacle(home):
             return obstacle
-        if _running(home, "sidecar"):
+        if _has_sidecar(home):
             text = f"A sidecar runs, but can't be reached: {home.socket} is gone, or is not yours alone."
             return failed("socket", text, *self._cure("sidecar"))
         if _holds_sessions(home):
             cure = "`callboard up` starts one, or says why it can't. The sessions go on meanwhile."
-            return failed(
-                "socket",
-                "The keeper holds sessions, and no sidecar runs to read them.",
-                cure,
-                runs("Start It", "up"),
-            )
+            text = "The keeper holds sessions, and no sidecar runs to read them."
+            return failed("socket", text, cure, offer("Start It", "callboard", "up"))
         return ok("socket", "No sidecar runs. The first command that needs one starts it.")
 
     def keeper(self) -> Check:
@@ -110,13 +101,11 @@ class Sidecar:
             return failed("keeper", text, *self._cure("keeper"))
         return ok("keeper", "None runs. It comes with the first session.")
 
-    def _cure(self, role: "Role") -> tuple[str, Button | None]:
+    def _cure(self, role: "Role") -> Cure:
         # Late, since psutil may be what is broken.
         from callboard.upkeep.doctor import cures
 
-        if role == "sidecar":
-            return cures.for_sidecar(self._home)
-        return cures.for_keeper(self._home, sidecar_answers=self._known_status() is not None)
+        return cures.for_process(self._home, role, sidecar_answers=self._known_status() is not None)
 
     def hosts(self) -> list[Check]:
         """A machine that is off is no fault of this one."""
@@ -126,21 +115,10 @@ class Sidecar:
             listing = self._ask("hosts/ls") or {}
         except (TimeoutError, Refusal):
             return []
-        return [
-            warning(
-                f"host.{host['name']}",
-                host["reason"],
-                "Callboard keeps trying to reach it.",
-                runs("Try Now", f"hosts enable {host['name']}")
-                if "hosts/enable" in host["actions"]
-                else None,
-            )
-            for host in listing.get("hosts", [])
-            if host["state"] == "stale"
-        ]
+        return [_stale_host(host) for host in listing.get("hosts", []) if host["state"] == "stale"]
 
     def amended(self, checks: list[Check]) -> list[Check]:
-        """With what only the running sidecar knows. It may have another install and environment than we."""
+        """Adds what only the running sidecar knows. It may have another install and environment than we."""
         status, by_name = self._known_status(), {check["name"]: check for check in checks}
         if status is None:
             return checks
@@ -151,24 +129,31 @@ class Sidecar:
         for trouble in status["warnings"]:
             if trouble.startswith("The database can't"):
                 cure = "Check its owner and the disk. Then `callboard restart` opens it again."
-                by_name["database"] = failed("database", trouble, cure, runs("Restart Callboard", "restart"))
+                button = offer("Restart Callboard", "callboard", "restart")
+                by_name["database"] = failed("database", trouble, cure, button)
             elif trouble.startswith("The database"):
                 cure = "A new one is in use. Delete the damaged one unless you want to salvage it."
                 by_name["database"] = warning("database", trouble, cure)
         return list(by_name.values())
 
 
-def _running(home: Home, role: "Role") -> list["psutil.Process"]:
+def _stale_host(host: Json) -> Check:
+    try_now = offer("Try Now", "callboard", f"hosts enable {host['name']}")
+    button = try_now if "hosts/enable" in host["actions"] else None
+    return warning(f"host.{host['name']}", host["reason"], "Callboard keeps trying to reach it.", button)
+
+
+def _has_sidecar(home: Home) -> bool:
     # Late, since psutil may be what is broken.
     from callboard.system import own_processes
 
-    return own_processes.in_role(home, role)
+    return bool(own_processes.in_role(home, "sidecar"))
 
 
 def _holds_sessions(home: Home) -> bool:
     from callboard.system import own_processes
 
-    return bool(own_processes.held(home))
+    return bool(own_processes.session_programs(home))
 
 
 def _obstacle(home: Home) -> Check | None:
@@ -194,16 +179,5 @@ def _try_a_socket(path: Path) -> None:
 
 
 def nearest(path: Path) -> Path:
-    """Itself, or the closest above it that exists."""
+    """The path itself, or the closest folder above it that exists."""
     return next(each for each in (path, *path.parents) if os.path.lexists(each))
-
-
-def tail(path: Path, most: int = 1 << 15) -> str:
-    """Its last whole lines."""
-    with contextlib.suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                start = file.seek(max(0, path.stat().st_size - most))
-                content = file.read(most)
-            return (content.partition(b"\n")[2] if start else content).decode(errors="replace")
-    return ""

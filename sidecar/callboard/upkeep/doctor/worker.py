@@ -22,7 +22,7 @@ from callboard.terminal.screen import Screen, Theme, default_engine
 from callboard.terminal.screen.screen import grid_class
 from callboard.upkeep import stored
 from callboard.upkeep.doctor.all_checks import REINSTALL
-from callboard.upkeep.doctor.check import Check, Examination, failed, ok, opens, side_by_side, warning
+from callboard.upkeep.doctor.check import Check, CheckFunction, failed, offer, ok, run_in_parallel, warning
 from callboard.upkeep.doctor.programs import Programs
 from callboard.upkeep.timeouts import in_thread
 
@@ -36,17 +36,17 @@ def main() -> int:
     logging.disable()
     # All that a start would load.
     importlib.import_module("callboard.server.server")
-    settings, kept = LiveSettings(home.config, lambda: None), stored.read(home)
+    settings, saved = LiveSettings(home.config, lambda: None), stored.read(home)
     config = _config(home, settings)
-    programs = Programs(settings, kept, order["env"], order["timeout"])
-    examinations: dict[str, Examination] = {
+    programs = Programs(settings, saved, order["env"], order["timeout"])
+    functions: dict[str, CheckFunction] = {
         "screen": _screen,
         "libraries": _libraries,
-        "database": lambda: _database(home, kept),
-        **programs.examinations(),
+        "database": lambda: _database(home, saved),
+        **programs.functions(),
         "dictation": lambda: _dictation(home, settings, order["env"]),
     }
-    checks = side_by_side(examinations, 2 * order["timeout"] + 2 * LOGIN_TIMEOUT)
+    checks = run_in_parallel(functions, 2 * order["timeout"] + 2 * LOGIN_TIMEOUT)
     print(json.dumps([config, *checks]))
     return 0
 
@@ -55,16 +55,11 @@ def _config(home: Home, settings: LiveSettings) -> Check:
     try:
         in_thread(settings.refresh).result(FILE_TIMEOUT)
     except TimeoutError:
-        return failed(
-            "config", f"Reading {home.config} hangs.", "Make it a plain file, on a disk that answers."
-        )
+        cure = "Make it a plain file, on a disk that answers."
+        return failed("config", f"Reading {home.config} hangs.", cure)
     if settings.error:
-        return failed(
-            "config",
-            settings.error,
-            "Mend it and save. It is read again at once.",
-            opens("Open config.toml", home.config),
-        )
+        cure = "Mend it and save. It is read again at once."
+        return failed("config", settings.error, cure, offer("Open config.toml", "file", home.config))
     exists = os.path.exists(home.config)  # noqa: PTH110  (never raises)
     return ok("config", str(home.config) if exists else f"The defaults; there is no {home.config}.")
 
@@ -103,14 +98,14 @@ def _libraries() -> list[Check]:
     return []
 
 
-def _database(home: Home, kept: stored.Stored) -> Check:
-    if kept.steps > len(STEPS):
+def _database(home: Home, saved: stored.Stored) -> Check:
+    if saved.steps > len(STEPS):
         text = f"{home.database} was written by a newer Callboard, so this one can't start a sidecar."
         return failed("database", text, "Install the newer version.")
-    if kept.error:
+    if saved.error:
         cure = "The next sidecar sets a damaged one aside. For any other cause, check its owner and the disk."
-        return warning("database", f"{home.database} can't be read: {kept.error}.", cure)
-    return ok("database", str(home.database) if kept.steps else "None yet.")
+        return warning("database", f"{home.database} can't be read: {saved.error}.", cure)
+    return ok("database", str(home.database) if saved.steps else "None yet.")
 
 
 def _dictation(home: Home, settings: LiveSettings, env: dict[str, str]) -> Check:

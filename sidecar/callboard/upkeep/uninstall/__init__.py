@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from callboard.install import command, versions
-from callboard.install.removal import remove_all
+from callboard.system.files import for_json
 from callboard.system.home import Home
 from callboard.upkeep import autostart
 from callboard.upkeep.uninstall import ending, leftovers
@@ -26,8 +26,8 @@ class Result(TypedDict):
     next: list[str]
 
 
-def uninstall(home: Home, copies: dict[Path, str], *, force: bool) -> Result:
-    """`copies` are where what a command prints may have been saved, each with what it prints."""
+def uninstall(home: Home, printed: dict[Path, str], *, force: bool) -> Result:
+    """`printed` has the files in which a command's output may have been saved, each with that output."""
     ending.require_consent(home, force=force)
     service = autostart.service_of(home)
     removed = [service.file] if service.is_written() else []
@@ -35,24 +35,44 @@ def uninstall(home: Home, copies: dict[Path, str], *, force: bool) -> Result:
     autostart.turn_off(home)
     ending.end_everything(home, force=force)
     edited = []
-    for path, text in copies.items():
-        if path.is_file() and not path.is_symlink() and _holds(path, text):
+    for path, text in printed.items():
+        if path.is_file() and not path.is_symlink() and _has_text(path, text):
             path.unlink(missing_ok=True)
             removed.append(path)
         elif path.exists():
             edited.append(path)
     # This process may be running from what goes last, so nothing is loaded after it.
-    kept, to_do = leftovers.data(home), leftovers.left_to_do(home, edited)
+    remaining, to_do = leftovers.data(home), leftovers.left_to_do(home, edited)
     unpacked = versions.installed(home)
-    removed += remove_all(home)
+    removed += remove_copies(home)
     # Windows keeps the libraries that this very process has loaded.
-    to_do += [f"Delete {leftovers.shown(copy)}, which was in use." for copy in unpacked if copy.exists()]
+    to_do += [f"Delete {for_json(copy)}, which was in use." for copy in unpacked if copy.exists()]
     _remove_sockets(home)
     _remove_program_files(home)
-    return Result(removed=[leftovers.shown(path) for path in removed], kept=kept, next=to_do)
+    return Result(removed=[for_json(path) for path in removed], kept=remaining, next=to_do)
 
 
-def _holds(path: Path, text: str) -> bool:
+def remove_copies(home: Home) -> list[Path]:
+    """Removes every unpacked copy, and the commands that lead to one. Returns what is gone."""
+    removed = command.remove(home)
+    own = versions.folder(home)
+    if home.root:
+        # A CALLBOARD_HOME may be a folder that holds other things too.
+        copies = versions.installed(home)
+        for copy in (*copies, *own.glob(f"{versions.SCRATCH}*")):
+            shutil.rmtree(copy, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            own.rmdir()
+        return removed + [copy for copy in copies if not copy.exists()]
+    for folder in (own, versions.sent_folder() / "versions", versions.sent_folder() / "bin"):
+        if folder.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            if not folder.exists():
+                removed.append(folder)
+    return removed
+
+
+def _has_text(path: Path, text: str) -> bool:
     return path.read_text("utf-8", errors="replace").strip() == text.strip()
 
 

@@ -13,8 +13,8 @@ from callboard.system.home import Home
 from callboard.upkeep.timeouts import in_thread
 
 # In seconds: to answer, to stop its sessions and save, and for its helpers to notice that it has gone.
-ANSWERING, LEAVING, NOTICING = 10, 60, 3
-NAMED = 5
+ANSWER_TIMEOUT, LEAVE_TIMEOUT, HELPER_TIMEOUT = 10, 60, 3
+MOST_NAMED = 5
 
 
 def require_consent(home: Home, *, force: bool) -> None:
@@ -36,15 +36,15 @@ def end_everything(home: Home, *, force: bool) -> None:
         with contextlib.suppress(OSError):
             launcher.uninstalled_mark(home).touch()
     if has_left:
-        own_processes.outlasting(ours, NOTICING)
+        trees.wait_for(ours, HELPER_TIMEOUT)
     # Again, since keeper and sidecar each replace the other.
     for _ in range(5):
         if not (left := [*filter(trees.is_alive, ours), *_ours(home), *_agents(home)]):
             return
         if not force and (agents := _agents(home)):
             raise _still_running(agents)
-        own_processes.end(_agents(home))
-        own_processes.end(left, at_once=True)
+        trees.end_all(_agents(home))
+        trees.end_all(left, polite=0)
     raise Refusal("stop_failed", f"These survive being killed, or are another user's: {_named(left)}.")
 
 
@@ -57,8 +57,8 @@ def _ask_to_leave(home: Home, *, force: bool) -> bool:
         connection.wait_until_closed()
 
     try:
-        if connection := in_thread(lambda: join(home, timeout=LEAVING)).result(ANSWERING):
-            in_thread(shut_down).result(LEAVING)
+        if connection := in_thread(lambda: join(home, timeout=LEAVE_TIMEOUT)).result(ANSWER_TIMEOUT):
+            in_thread(shut_down).result(LEAVE_TIMEOUT)
             return True
     except TimeoutError:
         pass
@@ -69,17 +69,17 @@ def _ask_to_leave(home: Home, *, force: bool) -> bool:
 
 
 def _ours(home: Home) -> list[psutil.Process]:
-    """With the indexer, ssh and whatever else the sidecar has started."""
+    """Callboard's own processes, with the indexer, ssh and whatever else the sidecar has started."""
     found = [*own_processes.in_role(home, "keeper"), *own_processes.in_role(home, "autostart")]
-    return found + _trees(own_processes.in_role(home, "sidecar"))
+    return found + _with_descendants(own_processes.in_role(home, "sidecar"))
 
 
 def _agents(home: Home) -> list[psutil.Process]:
-    """With what a session has left behind, such as a server in the background."""
-    return _trees([*own_processes.held(home), *own_processes.with_a_token(home)])
+    """The sessions' processes, with what a session has left behind, such as a server in the background."""
+    return _with_descendants([*own_processes.session_programs(home), *own_processes.with_a_token(home)])
 
 
-def _trees(roots: list[psutil.Process]) -> list[psutil.Process]:
+def _with_descendants(roots: list[psutil.Process]) -> list[psutil.Process]:
     found: dict[psutil.Process, None] = {}
     while roots := [each for each in roots if each not in found and not trees.is_shared(each)]:
         found |= dict.fromkeys(roots)
@@ -94,7 +94,7 @@ def _still_running(agents: list[psutil.Process]) -> Refusal:
 
 def _named(found: list[psutil.Process]) -> str:
     names = []
-    for process in found[:NAMED]:
+    for process in found[:MOST_NAMED]:
         with contextlib.suppress(psutil.Error, IndexError):
             names.append(f"{Path(trees.command_line(process)[0]).name} (pid {process.pid})")
-    return ", ".join(names) + (f" and {len(found) - NAMED} more" if found[NAMED:] else "")
+    return ", ".join(names) + (f" and {len(found) - MOST_NAMED} more" if found[MOST_NAMED:] else "")

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import json
-import time
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from callboard.frontends.wording import safe
 from callboard.rpc.connection import LEAVING_TIMEOUT, START_TIMEOUT, Lost, ensure, join, keeper_pid
 from callboard.rpc.schema import Json
 from callboard.system import sockets
+from callboard.system.back_off import wait_until
 
 
 @runs("status")
@@ -85,11 +85,8 @@ def run_shutdown(run: Run) -> int:
     if connection := ensure(run.home) if sockets.is_listening(run.home.keeper_socket) else join(run.home):
         connection.call("shutdown", run.params, timeout=LEAVING_TIMEOUT)
         connection.wait_until_closed()
-    give_up_at = time.monotonic() + 10
-    while keeper_pid(run.home):
-        if time.monotonic() > give_up_at:
-            raise Refusal("timeout", "The keeper is still running. See `callboard status`.")
-        time.sleep(0.01)
+    if not wait_until(lambda: not keeper_pid(run.home), 10, longest_pause=0.01):
+        raise Refusal("timeout", "The keeper is still running. See `callboard status`.")
     return run.show({})
 
 

@@ -1,14 +1,14 @@
-"""Terminals that can wait are read in rounds, one a tick. After an idle round, the first is read at once."""
+"""Terminals that can wait are read in one batch a tick. After an empty batch, the next is read at once."""
 
 import asyncio
 import functools
 import selectors
 from collections.abc import Callable
 
-from callboard.terminal.ticks import TICK, call_on_tick
+from callboard.terminal.scheduling import TICK, call_on_tick
 
 
-class Rounds:
+class BatchedReaders:
     """Watches descriptors as the event loop does, and is itself one descriptor to the loop."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
@@ -24,11 +24,11 @@ class Rounds:
 
     def _begin(self) -> None:
         self._loop.remove_reader(self._fd)
-        self._go_round()
+        self._read_batch()
 
-    def _go_round(self) -> None:
+    def _read_batch(self) -> None:
         if ready := self._selector.select(0):
-            call_on_tick(TICK, self._go_round)
+            call_on_tick(TICK, self._read_batch)
         else:
             self._loop.add_reader(self._fd, self._begin)
         for key, _ in ready:
@@ -36,5 +36,5 @@ class Rounds:
 
 
 @functools.cache
-def rounds_of(loop: asyncio.AbstractEventLoop) -> Rounds:
-    return Rounds(loop)
+def batched_readers(loop: asyncio.AbstractEventLoop) -> BatchedReaders:
+    return BatchedReaders(loop)

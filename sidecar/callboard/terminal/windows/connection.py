@@ -7,7 +7,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
+
+import psutil
 
 # ruff: noqa: E402
 assert sys.platform == "win32"
@@ -17,17 +20,20 @@ from callboard.system.files import write_whole
 from callboard.system.home import Home
 from callboard.terminal.journal import Journal
 from callboard.terminal.pty import Pty
-from callboard.terminal.windows.foreground import job_of
-from callboard.terminal.windows.keeper_wire import Channel, Message
-from callboard.terminal.windows.relayed import Relayed
+from callboard.terminal.windows import jobs
+from callboard.terminal.windows.keeper_wire import Message, MessageStream
+from callboard.terminal.windows.relayed_pty import RelayedPty
+
+_SHELLS = {"pwsh", "powershell", "cmd", "bash", "nu"}
+_CONSOLE_HOSTS = {"conhost", "openconsole"}
 
 
-class Line(Channel):
+class KeeperConnection(MessageStream):
     def __init__(self, home: Home) -> None:
         """Raises OSError if no keeper listens."""
         super().__init__(sockets.connect(home.keeper_socket))
         self._home, self._pipe_name = home, home.keeper_socket.read_bytes()
-        self._ptys: dict[str, Relayed] = {}
+        self._ptys: dict[str, RelayedPty] = {}
         self._sender = ThreadPoolExecutor(1)
         self._is_adopting = True
 
@@ -36,19 +42,19 @@ class Line(Channel):
     ) -> None:
         loop = asyncio.get_running_loop()
         for message in first:
-            self._hear(message, take)
+            self._dispatch(message, take)
         self._is_adopting = False
 
         def read() -> None:
             with contextlib.suppress(OSError):
                 while True:
                     for message in self.receive():
-                        loop.call_soon_threadsafe(self._hear, message, take)
+                        loop.call_soon_threadsafe(self._dispatch, message, take)
             loop.call_soon_threadsafe(on_lost)
 
         threading.Thread(target=read, daemon=True).start()
 
-    def _hear(self, message: Message, take: Callable[[Message], None]) -> None:
+    def _dispatch(self, message: Message, take: Callable[[Message], None]) -> None:
         pty = self._ptys.get(message.get("id", ""))
         match message["op"]:
             case "output" if pty:
@@ -60,17 +66,18 @@ class Line(Channel):
             case _:
                 take(message)
 
-    def pty_of(self, held: Message) -> Pty:
-        session_id, offset = held["id"], held["offset"]
+    def pty_of(self, program: Message) -> Pty:
+        session_id, offset = program["id"], program["offset"]
         # The last sidecar may have died before it could say how much it had taken.
         journal = Journal(self._home.journals / session_id, 0, 0, lambda _: None)
         known = max(0, journal.end - offset) if self._is_adopting else 0
         tell = partial(self._tell, session_id)
         self._ptys = {name: pty for name, pty in self._ptys.items() if pty.is_open}
-        pty = self._ptys[session_id] = Relayed(tell, offset, known, job_of(session_id, held["pid"]))
+        foreground = _foreground_finder(session_id, program["pid"])
+        pty = self._ptys[session_id] = RelayedPty(tell, offset, known, foreground)
         return pty
 
-    def park(self, pty: Pty, held: Message) -> None:
+    def park(self, pty: Pty, program: Message) -> None:
         """A console ends with its keeper."""
 
     def restore_address(self) -> None:
@@ -78,3 +85,33 @@ class Line(Channel):
 
     def _tell(self, session_id: str, op: str, **fields: Any) -> None:
         self._sender.submit(self.send, op, id=session_id, **fields)
+
+
+def _foreground_finder(session_id: str, pid: int) -> Callable[[], int | None]:
+    """A console has no foreground job, so what a shell waits for is told from its children."""
+    members: list[int] = []
+    job: int | None = None
+
+    def foreground() -> int | None:
+        nonlocal members, job
+        # Finding children takes a list of all the machine's processes.
+        if (now := jobs.members(session_id)) != members:
+            members, job = now, _innermost(pid)
+        return job
+
+    return foreground
+
+
+def _innermost(pid: int) -> int:
+    """Goes down through the shells, since one runs every batch file."""
+    with contextlib.suppress(psutil.Error, OSError, ValueError, IndexError):
+        process = psutil.Process(pid)
+        while _name(process) in _SHELLS:
+            children = [child for child in process.children() if _name(child) not in _CONSOLE_HOSTS]
+            process = max(children, key=psutil.Process.create_time)
+            pid = process.pid
+    return pid
+
+
+def _name(process: psutil.Process) -> str:
+    return Path(process.cmdline()[0]).stem.lower()

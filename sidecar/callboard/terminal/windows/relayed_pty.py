@@ -7,7 +7,7 @@ from collections.abc import Callable
 from callboard.terminal.pty import MAX_UNREAD
 
 
-class Relayed:
+class RelayedPty:
     def __init__(
         self, tell: Callable[..., None], offset: int, known: int, foreground: Callable[[], int | None]
     ) -> None:

@@ -10,12 +10,12 @@ assert sys.platform != "win32"
 from callboard.errors import Refusal
 from callboard.system import sockets
 from callboard.system.home import Home
-from callboard.terminal.posix.keeper_wire import Channel, Message
-from callboard.terminal.posix.pty import Master
+from callboard.terminal.posix.keeper_wire import Message, MessageStream
+from callboard.terminal.posix.pty import PosixPty
 from callboard.terminal.pty import Pty
 
 
-class Line(Channel):
+class KeeperConnection(MessageStream):
     def __init__(self, home: Home) -> None:
         """Raises OSError if no keeper listens."""
         super().__init__(sockets.connect(home.keeper_socket))
@@ -40,16 +40,16 @@ class Line(Channel):
         for message in first:
             take(message)
 
-    def pty_of(self, held: Message) -> Pty:
-        if held["fd"] is None:
+    def pty_of(self, program: Message) -> Pty:
+        if program["fd"] is None:
             raise Refusal(
                 "start_failed", "Callboard is at its limit on open files.", hint="See `callboard doctor`."
             )
-        return Master(held["fd"])
+        return PosixPty(program["fd"])
 
-    def park(self, pty: Pty, held: Message) -> None:
-        assert isinstance(pty, Master)
-        self.send("park", pty.fd, **held)
+    def park(self, pty: Pty, program: Message) -> None:
+        assert isinstance(pty, PosixPty)
+        self.send("park", pty.fd, **program)
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self.socket)
