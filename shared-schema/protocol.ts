@@ -231,6 +231,13 @@ export interface Colours {
   palette?: string[];
 }
 
+/** What a front end asks before it calls a verb. */
+export interface Confirmation {
+  question: string;
+  detail: string;
+  button: string;
+}
+
 /** A harness's own saved thread. */
 export interface Conversation {
   id: string;
@@ -1069,6 +1076,10 @@ export interface PullRequest {
   methods: ("merge" | "rebase" | "squash")[];
   /** Those that apply. */
   actions: ("bypass" | "fix" | "merge")[];
+  /** Null if it is ready. */
+  confirmMerge: Confirmation | null;
+  /** Null if nothing protects it. */
+  confirmBypass: Confirmation | null;
   /** The ids of those on it, its maker first. */
   sessions: string[];
   merging: PendingMerge | null;
@@ -1832,7 +1843,7 @@ export interface Verbs {
   };
   /** List the harnesses: which are installed, where, and how to get or update the rest. */
   "harnesses": {
-    params: { host?: string | null; env: Record<string, string>; };
+    params: { host?: string | null; onlyAgents?: boolean; env: Record<string, string>; };
     result: HarnessesResult;
   };
   /** Take a session's card off the Board. It keeps running, and its card is back whenever it asks. */
@@ -2082,7 +2093,7 @@ export interface Verbs {
   };
   /** Make a prompt of a selection, of files or of their problems. Nothing is sent. */
   "quote": {
-    params: { pieces: EditorPiece[]; request?: string; session?: string | null; cwd?: string | null; };
+    params: { pieces: EditorPiece[]; request?: string; review?: boolean; session?: string | null; cwd?: string | null; };
     result: Quoted;
   };
   /** Rank what each session and persona finished, merged and cost, and how long it waited for you. */
@@ -2292,9 +2303,9 @@ export interface Notifications {
   "notice/show": Notice;
   "trackers/changed": TrackersChanged;
   "mute/changed": MuteResult;
-  "$/exited": Exited;
   "hosts/changed": HostList;
   "lead/changed": LeadConversation;
+  "$/exited": Exited;
   "window/open": OpenTab;
   "window/others": OtherWindows;
   "sidecar/leaving": Leaving;

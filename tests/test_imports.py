@@ -26,9 +26,8 @@ def test_there_is_no_cycle():
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(FILES) > 0
 
 
-def test_no_view_and_not_the_feed_needs_the_editor():
+def test_nothing_among_the_views_needs_the_editor():
     reached = [path for path in FILES.values() if path.is_relative_to(EXTENSION / "views")]
-    reached.append(EXTENSION / "src/sidecar/feed.ts")
     for path in reached:
         reached += [each for each in own_imports(path) if each not in reached]
     assert [path.name for path in reached if "vscode" in imported(path)] == []

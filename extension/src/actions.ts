@@ -1,20 +1,18 @@
 // What a person can do to a session, from a card, a notification, the palette or a link. A refusal is thrown.
 import * as vscode from "vscode";
 import type { Session, Verbs } from "@protocol";
+import { Refusal } from "../views/shared/failures";
+import type { Failure } from "../views/shared/messages";
+import { can, deliveryText, runsAgent, waitingSessions } from "../views/shared/sessions";
+import type { UndoableAnswers } from "../views/shared/undoable-answers";
 import { askFor, forgetDraft } from "./drafts";
-import { refusal } from "./failures";
-import { log } from "./log";
-import type { Failure, Harness } from "./messages";
-import { inAnswerOrder, inBoardOrder } from "./order";
-import type { HeldAnswers } from "./pages/held";
+import { attempt, confirm, logFailure, showFailureMessage, showMessage, showStatus, withProgress } from "./notifications";
 import type { Selection } from "./selection";
-import { editSetting, setting } from "./settings";
-import { environment } from "./sidecar/environment";
 import type { Sidecar } from "./sidecar/sidecar";
 import type { Opening, Tabs } from "./tabs/tabs";
-import { attempt, confirm, during, mention, tell, tellFailure } from "./tell";
 import { offerUndo } from "./undo";
 import type { View } from "./view";
+import { environment, setting } from "./workspace";
 
 const SECONDS_TO_UNDO = 6;
 
@@ -23,15 +21,15 @@ const named = (sessions: Session[]) => (sessions.length === 1 ? `"${sessions[0]!
 interface Views {
   board: View;
   session: View;
-  held: HeldAnswers;
+  undoable: UndoableAnswers;
   /** The session that a Session view in sight shows. */
   reading: string | null;
 }
 
 export class Actions {
-  /** The ask that Next Ask last went to or the person chose, which it then goes on from. */
+  /** The session that Next Ask last went to or the person chose. Next Ask continues from it. */
   private visited?: string;
-  /** The sessions whose tab went with their latest stop. Undo opens it again. */
+  /** The sessions whose tab was closed by their latest stop. Undo reopens those tabs. */
   private readonly hadTabs = new Set<string>();
 
   constructor(
@@ -41,11 +39,7 @@ export class Actions {
     private readonly views: Views,
   ) {}
 
-  async harnesses(host?: string | null): Promise<Harness[]> {
-    return (await this.sidecar.call("harnesses", { env: environment(), host: host === "auto" ? null : host })).harnesses;
-  }
-
-  /** `looked` tells a click from passing over a card with the arrows. */
+  /** `looked` is true for a click, and false when the arrows only pass over the card. */
   select(id: string, looked: boolean): void {
     this.selection.set(id);
     if (this.sidecar.feed.sessions.get(id)?.card.group === "move") this.visited = id;
@@ -56,16 +50,16 @@ export class Actions {
   async open(id: string, opening?: Opening): Promise<void> {
     const session = this.session(id);
     this.selection.set(id);
-    if (session.actions.includes("attach")) return this.tabs.open(session, opening);
+    if (can(session, "attach")) return this.tabs.open(session, opening);
     const text = `"${session.title}" has no terminal to open, since it was started outside Callboard.`;
-    tell("Information", text, [["Show Details", () => this.inspect(id)]]);
+    showMessage("Information", text, [["Show Details", () => this.inspect(id)]]);
   }
 
-  /** Its tab, or its details if it can't have one. `fresh` is a row that the feed may not have yet. */
+  /** Opens the session's tab, or its details if it has no terminal. `fresh` is a row that the feed may not have yet. */
   async goTo(id: string, fresh?: Session): Promise<void> {
     const session = this.sidecar.feed.sessions.get(id) ?? fresh ?? this.session(id);
     this.selection.set(id);
-    await (session.actions.includes("attach") ? this.tabs.open(session) : this.inspect(id));
+    await (can(session, "attach") ? this.tabs.open(session) : this.inspect(id));
   }
 
   async inspect(id: string): Promise<void> {
@@ -81,19 +75,16 @@ export class Actions {
     await this.views.board.reveal(id);
   }
 
-  /** Goes round the sessions that ask, and then those that have finished. */
+  /** Cycles through the sessions that wait for the person. */
   async nextAsk(): Promise<void> {
-    // The move must begin before the next key is heard.
+    // Awaiting only when needed lets the focus move begin before the next key arrives.
     if (!this.sidecar.connected) await this.sidecar.ready();
     const { asks, sessions } = this.sidecar.feed;
-    const open = inAnswerOrder(asks.values()).filter(({ key, answering, sessionId }) => !answering && !this.views.held.all[key] && !sessions.get(sessionId)?.stale);
-    const asking = [...new Set(open.map((ask) => ask.sessionId))];
-    const finished = inBoardOrder(sessions.values()).filter(({ unseen, hidden, stale }) => unseen && !hidden && !stale).map(({ id }) => id);
-    const round = asking.length > 0 ? asking : finished;
+    const round = waitingSessions(sessions, [...asks.values()].filter(({ key }) => !this.views.undoable.all[key]));
     const from = this.visited === this.selection.id ? round.indexOf(this.visited) : -1;
     const next = (this.visited = round[(from + 1) % round.length]);
     if (next) await this.reveal(next);
-    else tell("Information", "No session is waiting for you.");
+    else showMessage("Information", "No session is waiting for you.");
   }
 
   async answer(answer: Verbs["answer"]["params"]): Promise<true> {
@@ -105,11 +96,11 @@ export class Actions {
 
   async send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]> {
     const { delivery } = await this.sidecar.call("send", { session: id, text, queue });
-    const { state, harness, title = "the session" } = this.sidecar.feed.sessions.get(id) ?? {};
-    // A plain program that reports nothing never gives a sign.
-    const isSilent = state === "unknown" && (!harness || harness === "shell");
+    const session = this.sidecar.feed.sessions.get(id);
+    // A plain program that reports nothing never confirms a prompt.
+    const isSilent = session?.state === "unknown" && !runsAgent(session);
     if (delivery === "unconfirmed" && !isSilent) this.warnUnconfirmed("prompt", id, text);
-    else mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${title}`);
+    else showStatus(deliveryText(delivery, session?.title ?? "the session"));
     return delivery;
   }
 
@@ -124,7 +115,7 @@ export class Actions {
   async copyLink(id: string): Promise<void> {
     const { link } = await this.sidecar.call("link", { session: id, scheme: vscode.env.uriScheme });
     await vscode.env.clipboard.writeText(link);
-    mention("The link is copied");
+    showStatus("The link is copied");
   }
 
   async stop(ids: string[]): Promise<void> {
@@ -135,8 +126,8 @@ export class Actions {
   }
 
   async undoStop(ids: string[]): Promise<void> {
-    const kept = await Promise.all(ids.map((id) => attempt(() => this.sidecar.call("keep", { session: id }))));
-    for (const [index, id] of ids.entries()) if (this.hadTabs.delete(id) && kept[index]) await this.open(id);
+    const undone = await Promise.all(ids.map((id) => attempt(() => this.sidecar.call("keep", { session: id }))));
+    for (const [index, id] of ids.entries()) if (this.hadTabs.delete(id) && undone[index]) await this.open(id);
   }
 
   async tabClosed(session: Session, temporary: boolean): Promise<void> {
@@ -148,14 +139,14 @@ export class Actions {
       this.offerUndo([session]);
     }
     if (outcome === "busy") {
-      tell("Information", `"${session.title}" ${session.busy ? "is busy" : "may still be in use"}, so it keeps running.`, [
+      showMessage("Information", `"${session.title}" ${session.busy ? "is busy" : "may still be in use"}, so it keeps running.`, [
         ["Stop", () => this.stopSoon([session])],
         ["Reopen", () => this.open(session.id)],
       ]);
     }
   }
 
-  /** Several may have been picked for another action, with the ended ones among them by chance. */
+  /** Several are confirmed first, since they may have been selected for another action. */
   async removeAll(ids: string[]): Promise<void> {
     const titles = ids.map((id) => this.session(id).title).join(", ");
     if (ids.length > 1 && !(await confirm(`Remove ${ids.length} ended sessions?`, titles.slice(0, 1000), "Remove"))) return;
@@ -172,28 +163,20 @@ export class Actions {
   }
 
   async restore(): Promise<void> {
-    const { sessions, failures } = await during("Restoring sessions", this.sidecar.call("restore", { env: environment() }));
+    const { sessions, failures } = await withProgress("Restoring sessions", this.sidecar.call("restore", { env: environment() }));
     for (const { id, message, plain } of failures) {
-      tell("Error", `"${this.sidecar.feed.sessions.get(id)?.title ?? id}" was not restored: ${plain || message}`);
+      showMessage("Error", `"${this.sidecar.feed.sessions.get(id)?.title ?? id}" was not restored: ${plain || message}`);
     }
-    if (sessions.length + failures.length === 0) tell("Information", "There is no session to restore.");
-  }
-
-  connect(): void {
-    this.sidecar.connect();
-  }
-
-  async choosePython(): Promise<void> {
-    await editSetting("pythonPath");
+    if (sessions.length + failures.length === 0) showMessage("Information", "There is no session to restore.");
   }
 
   session(id: string): Session {
     const session = this.sidecar.feed.sessions.get(id);
-    if (!session) throw refusal("unknown_session", "That session is no longer on the Board.");
+    if (!session) throw new Refusal("unknown_session", "That session is no longer on the Board.");
     return session;
   }
 
-  /** Its command has no life without the tab, and a script waits for its end. */
+  /** A temporary tab's command exists only for that tab, and a script waits for it to end. */
   private async temporaryTabClosed(session: Session): Promise<void> {
     const isEnding = await confirm(`End "${session.title}"?`, "It is still running.", "End");
     if (isEnding) await this.sidecar.call("stop", { session: session.id });
@@ -202,7 +185,7 @@ export class Actions {
 
   private markSeen(id: string): void {
     if (!this.sidecar.connected || !this.sidecar.feed.sessions.get(id)?.unseen) return;
-    this.sidecar.call("seen", { session: id }).catch((error: Error) => log.warn(error.message));
+    this.sidecar.call("seen", { session: id }).catch(logFailure);
   }
 
   private async stopSoon(sessions: Session[]): Promise<void> {
@@ -229,7 +212,6 @@ export class Actions {
     if (words) buttons.push({ label: what === "prompt" ? "Copy the Prompt" : "Copy Your Text", command: "copyText", argument: { text: words } });
     // A notification would cover that session's reply box.
     const page = id === this.selection.id ? this.views.session.page : undefined;
-    if (page) page.showFailure({ text, buttons });
-    else tellFailure({ text, buttons });
+    (page?.showFailure ?? showFailureMessage)({ text, buttons });
   }
 }

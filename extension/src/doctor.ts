@@ -1,6 +1,6 @@
 // Doctor's checks and their buttons. They run as a command, so that they work with the sidecar down.
 import * as vscode from "vscode";
-import type { Check } from "./messages";
+import type { Check } from "../views/shared/messages";
 import type { Launcher } from "./sidecar/launcher";
 
 export class Doctor {
@@ -9,7 +9,7 @@ export class Doctor {
   constructor(private readonly launcher: Launcher) {}
 
   async examine(): Promise<Check[]> {
-    // A tab that comes back with its window must not undo an uninstall.
+    // A Doctor tab that is restored with its window must not undo an uninstall.
     const { checks, error } = JSON.parse(await this.launcher.print(["doctor", "--json"], false)) as { checks?: Check[]; error?: Error };
     if (!checks) throw new Error(error?.message);
     return (this.last = checks);

@@ -1,10 +1,10 @@
-// Input boxes that keep what was typed in them until it has been used, also through a reload.
+// Input boxes that save what was typed until it has been used, also through a reload.
 import * as vscode from "vscode";
-import { plain } from "./tell";
+import { escapeMarkup } from "./notifications";
 
 const KEY = "inputDrafts";
 const MOST_DRAFTS = 30;
-/** A box has one line, so this stands for a line's end. Its invisible half tells it from a sign that was typed. */
+/** A box has one line, so this stands for a line break. The invisible character distinguishes it from a typed ⏎. */
 const LINE_END = "\u2063⏎";
 
 const toBox = (text: string) => text.replace(/\r\n?|\n/g, LINE_END);
@@ -12,7 +12,7 @@ const fromBox = (shown: string) => shown.replaceAll(LINE_END, "\n").replaceAll("
 
 let state: vscode.Memento;
 
-export function keepDraftsIn(memento: vscode.Memento): void {
+export function saveDraftsIn(memento: vscode.Memento): void {
   state = memento;
 }
 
@@ -20,18 +20,18 @@ const drafts = () => state.get<[key: string, text: string][]>(KEY, []);
 
 export const draftOf = (key: string) => drafts().find(([each]) => each === key)?.[1];
 
-export function keepDraft(key: string, text: string): void {
+export function saveDraft(key: string, text: string): void {
   const others = drafts().filter(([each]) => each !== key);
   void state.update(KEY, (text ? [...others, [key, text]] : others).slice(-MOST_DRAFTS));
 }
 
-/** What was typed has got where it was going, so no box offers it again. */
+/** Call this once the text has been delivered, so that no box offers it again. */
 export function forgetDraft(text: string | null | undefined): void {
-  void state.update(KEY, drafts().filter(([, kept]) => kept.trim() !== text?.trim()));
+  void state.update(KEY, drafts().filter(([, saved]) => saved.trim() !== text?.trim()));
 }
 
 interface Asking {
-  /** What it is asked of, if a draft fits nothing else. */
+  /** What the question is about, if a draft must not be offered for anything else. */
   about?: string;
   /** The answer may have several lines. */
   lines?: boolean;
@@ -40,14 +40,14 @@ interface Asking {
 /** Gives `undefined` when the person backs out. The box opens with its draft until `forgetDraft` is called. */
 export function askFor(prompt: string, value = "", { about = "", lines = value.includes("\n") }: Asking = {}): Promise<string | undefined> {
   const key = JSON.stringify([prompt, value, about]);
-  const box = Object.assign(vscode.window.createInputBox(), { prompt: plain(prompt), value: toBox(draftOf(key) ?? value), ignoreFocusOut: true });
-  const keep = () => keepDraft(key, box.value === toBox(value) ? "" : fromBox(box.value));
+  const box = Object.assign(vscode.window.createInputBox(), { prompt: escapeMarkup(prompt), value: toBox(draftOf(key) ?? value), ignoreFocusOut: true });
+  const save = () => saveDraft(key, box.value === toBox(value) ? "" : fromBox(box.value));
   let before = box.value;
   let pasting: Promise<unknown> = Promise.resolve();
   return new Promise((resolve) => {
     box.onDidChangeValue((now) => {
-      keep();
-      if (lines && mayBePaste(before, now)) pasting = restoreLines(box).then(keep, () => undefined);
+      save();
+      if (lines && mayBePaste(before, now)) pasting = restoreLines(box).then(save, () => undefined);
       before = now;
     });
     box.onDidAccept(async () => {
@@ -63,7 +63,7 @@ export function askFor(prompt: string, value = "", { about = "", lines = value.i
   });
 }
 
-/** A browser may ask before it lets the clipboard be read, so it is not read at every key. */
+/** A browser may ask for permission to read the clipboard, so it is read only after a likely paste. */
 function mayBePaste(before: string, now: string): boolean {
   let [start, end] = [0, 0];
   while (start < before.length && before[start] === now[start]) start++;

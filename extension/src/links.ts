@@ -1,14 +1,10 @@
-// Anybody can get a person to click a link. The sidecar says what one means, and all that acts is shown first.
+// Anybody can get a person to click a link. The sidecar says what it means, and any action is confirmed first.
 import type * as vscode from "vscode";
-import type { Actions } from "./actions";
-import { mainFolder } from "./pickers";
-import { setting } from "./settings";
-import { environment } from "./sidecar/environment";
-import type { Sidecar } from "./sidecar/sidecar";
-import type { Starter } from "./starter";
-import { confirmUnasked } from "./tell";
+import type { Parts } from "./commands/table";
+import { confirmUnasked } from "./notifications";
+import { environment, mainFolder, setting } from "./workspace";
 
-export async function followLink({ path, query }: vscode.Uri, sidecar: Sidecar, actions: Actions, starter: Starter): Promise<void> {
+export async function followLink({ path, query }: vscode.Uri, { sidecar, actions, starter }: Parts): Promise<void> {
   const defaults = { harness: setting("defaultHarness"), cwd: mainFolder(), arguments: setting("arguments"), env: environment() };
   const { meaning } = await sidecar.call("link/read", { path, query, ...defaults });
   if (meaning.action === "start") {

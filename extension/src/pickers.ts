@@ -1,13 +1,13 @@
 // Each picker gives `undefined` when the person backs out.
-import { homedir } from "node:os";
 import * as vscode from "vscode";
 import type { Project, Session, Verbs } from "@protocol";
-import { refusal } from "./failures";
-import type { Harness } from "./messages";
-import { inBoardOrder } from "./order";
-import { editSetting, setting, type Launch } from "./settings";
-import { plain, tell } from "./tell";
-import { otherWindows } from "./other-windows";
+import { Refusal } from "../views/shared/failures";
+import type { Harness } from "../views/shared/messages";
+import { inBoardOrder } from "../views/shared/sessions";
+import { escapeMarkup, showMessage } from "./notifications";
+import type { Selection } from "./selection";
+import type { Sidecar } from "./sidecar/sidecar";
+import { editSetting, mainFolder, setting, type Launch } from "./workspace";
 
 interface Option<Value> extends vscode.QuickPickItem {
   value: Value;
@@ -18,21 +18,15 @@ export async function pick<Value>(placeHolder: string, options: Option<Value>[] 
   const items = Promise.resolve(options).then((all) =>
     all.map(({ label, description = "", detail, ...rest }) => ({
       ...rest,
-      label: plain(label),
-      description: plain(description),
-      detail: detail && plain(detail),
+      label: escapeMarkup(label),
+      description: escapeMarkup(description),
+      detail: detail && escapeMarkup(detail),
     })),
   );
   const cancel = new vscode.CancellationTokenSource();
   const shown = items.catch(() => (cancel.cancel(), []));
   const [picked] = await Promise.all([vscode.window.showQuickPick(shown, { placeHolder, matchOnDescription: true }, cancel.token), items]);
   return picked?.value;
-}
-
-/** The workspace's folder that the file in front is in, or else its first. */
-export function mainFolder(): string {
-  const file = vscode.window.activeTextEditor?.document.uri;
-  return ((file && vscode.workspace.getWorkspaceFolder(file)) ?? vscode.workspace.workspaceFolders?.[0])?.uri.fsPath ?? homedir();
 }
 
 export async function pickFolder(): Promise<string | undefined> {
@@ -50,12 +44,11 @@ export function pickHarness(harnesses: Promise<Harness[]>, question = "Start whi
 }
 
 /** The selected session comes first, so that Enter takes it. `other` is a last choice, which gives null. */
-export function pickSession(sessions: Session[], selected: string | null, question: string, other?: string) {
+export function pickSession({ sidecar, selection }: { sidecar: Sidecar; selection: Selection }, sessions: Session[], question: string, other?: string) {
   const options = inBoardOrder(sessions)
-    .sort((a, b) => Number(b.id === selected) - Number(a.id === selected))
-    .map((session): Option<string | null> => {
-      const { id, title, card } = session;
-      const elsewhere = otherWindows(session).map((name) => `open in ${name}`);
+    .sort((a, b) => Number(b.id === selection.id) - Number(a.id === selection.id))
+    .map(({ id, title, card }): Option<string | null> => {
+      const elsewhere = sidecar.otherWindowsWith(id).map((name) => `open in ${name}`);
       return { value: id, label: `${card.mark} ${title}`, description: [card.status, card.where, ...elsewhere].join(" · ") };
     });
   return pick(question, other ? [...options, { value: null, label: other, alwaysShow: true }] : options);
@@ -74,7 +67,7 @@ export function pickHost(listed: Promise<Verbs["hosts/ls"]["result"]>): Promise<
 export const projectOption = ({ id, name, goal, repositories }: Project) => ({ value: id, label: name, description: repositories.join(", "), detail: goal });
 
 export const noProject = () =>
-  vscode.workspace.isTrusted ? new Error("There is no project yet. Open a folder to have one.") : refusal("untrusted", "This workspace's folders become projects once you trust it.");
+  vscode.workspace.isTrusted ? new Error("There is no project yet. Open a folder to have one.") : new Refusal("untrusted", "This workspace's folders become projects once you trust it.");
 
 export function pickProject(listed: Promise<Verbs["projects/list"]["result"]>): Promise<string | undefined> {
   const options = listed.then(({ projects }) => {
@@ -114,7 +107,7 @@ export async function pickSavedPrompt(wanted: unknown): Promise<string | undefin
 }
 
 function nothingIn(name: "quickLaunch" | "savedPrompts", message: string): undefined {
-  tell("Information", message, [["Open Settings", () => editSetting(name)]]);
+  showMessage("Information", message, [["Open Settings", () => editSetting(name)]]);
 }
 
 export async function pickMute(): Promise<{ params: Verbs["mute"]["params"]; done: string } | undefined> {

@@ -2,11 +2,11 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { register } from "./commands/table";
-import { editSetting } from "./settings";
+import { showMessage } from "./notifications";
 import type { Launcher, Prepared } from "./sidecar/launcher";
 import { getPython } from "./sidecar/python";
 import type { Sidecar } from "./sidecar/sidecar";
-import { tell } from "./tell";
+import { editSetting } from "./workspace";
 
 const OFFERED = "offeredCommand";
 
@@ -25,28 +25,28 @@ export function registerSetup(context: vscode.ExtensionContext, launcher: Launch
     if (context.globalState.get(OFFERED)) return;
     void context.globalState.update(OFFERED, true);
     const text = "The callboard command works in this editor's new terminals. Install it for other terminals too?";
-    tell("Information", text, [["Install", () => launcher.installCommand()], ["No", () => undefined]]);
+    showMessage("Information", text, [["Install", () => launcher.installCommand()], ["No", () => undefined]]);
   }
 
   function prepared({ commandFolder, commandIsMissing, notice }: Prepared): void {
     const variables = context.environmentVariableCollection;
     const addition = path.delimiter + commandFolder;
-    // Last, so that a `callboard` of the user's own wins. And again after a profile, which may start PATH afresh.
+    // The folder goes last, so that the user's own `callboard` wins. It is added again after a shell's profile, which may reset PATH.
     if (variables.get("PATH")?.value !== addition) {
       variables.description = "Adds the callboard command.";
       variables.append("PATH", addition, { applyAtProcessCreation: true, applyAtShellIntegration: true });
     }
-    // Without a button, only its first line would show.
-    if (notice) tell("Information", notice, [["OK", () => undefined]]);
+    // Without a button, only the message's first line would show.
+    if (notice) showMessage("Information", notice, [["OK", () => undefined]]);
     else if (commandIsMissing) offerCommand();
   }
 
   return [
     launcher.onPrepared(prepared),
-    sidecar.onLink(({ state, reason = "", canGetPython }) => {
+    sidecar.onConnectionChange(({ state, reason = "", canGetPython }) => {
       if (state !== "no-python" || hasWarned) return;
       hasWarned = true;
-      tell("Warning", reason, [canGetPython ? ["Get Python with uv", fetchPython] : ["Open Setting", () => editSetting("pythonPath")]]);
+      showMessage("Warning", reason, [canGetPython ? ["Get Python with uv", fetchPython] : ["Open Setting", () => editSetting("pythonPath")]]);
     }),
     ...register({ getPython: fetchPython, installCommand: () => launcher.installCommand() }),
   ];

@@ -1,27 +1,25 @@
-// Every way to get a program running, each of which ends in its tab.
+// Every way to start, resume or fork a session. Each ends by showing the session's tab.
 import * as vscode from "vscode";
 import type { Session } from "@protocol";
+import { codeOf, messageOf } from "../views/shared/failures";
+import type { Harness } from "../views/shared/messages";
+import { can } from "../views/shared/sessions";
 import type { Actions } from "./actions";
 import { forgetDraft } from "./drafts";
-import { codeOf } from "./failures";
-import { messageOf } from "./log";
-import type { Harness } from "./messages";
-import { mainFolder, pickFolder, pickHarness } from "./pickers";
-import type { Piece } from "./pieces";
+import type { Excerpt } from "./excerpts";
+import { attempt, confirm, showMessage, withProgress, withPromptRecovery } from "./notifications";
+import { pickFolder, pickHarness } from "./pickers";
 import type { Selection } from "./selection";
-import { setting, type Launch } from "./settings";
-import { environment } from "./sidecar/environment";
 import type { Sidecar } from "./sidecar/sidecar";
 import type { Tab } from "./tabs/tab";
 import type { Tabs } from "./tabs/tabs";
-import { attempt, confirm, during, keepingPrompt, tell } from "./tell";
-import { requireTrust } from "./trust";
+import { environment, mainFolder, requireTrust, setting, usualArgs, type Launch } from "./workspace";
 
 type Start = (env: Record<string, string>) => Promise<{ session: Session }>;
 
 interface Agent {
   harness: string;
-  args: string[];
+  usualArgs: Record<string, string[]>;
   env: Record<string, string>;
 }
 
@@ -33,24 +31,28 @@ export class Starter {
     private readonly actions: Actions,
   ) {}
 
-  start({ split, ...wish }: Launch, pieces: Piece[] = []): Promise<void> {
-    return keepingPrompt(wish.prompt, async () => {
-      const launch = await this.complete(wish, pieces);
-      if (launch && (await this.tabs.start((tab) => this.run(launch, tab), split))) [wish.prompt, wish.worktree].forEach(forgetDraft);
+  async harnesses(host?: string | null): Promise<Harness[]> {
+    return (await this.sidecar.call("harnesses", { env: environment(), host: host === "auto" ? null : host })).harnesses;
+  }
+
+  start({ split, ...wanted }: Launch, excerpts: Excerpt[] = []): Promise<void> {
+    return withPromptRecovery(wanted.prompt, async () => {
+      const launch = await this.complete(wanted, excerpts);
+      if (launch && (await this.tabs.start((tab) => this.run(launch, tab), split))) [wanted.prompt, wanted.worktree].forEach(forgetDraft);
     });
   }
 
   /** With no agent installed the picker comes up, and says how to get one. */
-  async startDefault(wish: Launch, pieces?: Piece[]): Promise<void> {
-    const firstInstalled = async () => (await during("Looking for agents", this.agents())).find(({ installed }) => installed)?.id;
-    await this.start({ harness: setting("defaultHarness") || (await firstInstalled()), ...wish }, pieces);
+  async startDefault(wanted: Launch, excerpts?: Excerpt[]): Promise<void> {
+    const firstInstalled = async () => (await withProgress("Looking for agents", this.agents())).find(({ installed }) => installed)?.id;
+    await this.start({ harness: setting("defaultHarness") || (await firstInstalled()), ...wanted }, excerpts);
   }
 
-  /** Asks which agent is to do a job that `begin` gives it. */
+  /** Asks which agent is to take a job, and has `begin` start it. */
   async assign(begin: (agent: Agent) => Promise<{ session: Session }>): Promise<void> {
     requireTrust();
     const harness = await pickHarness(this.agents());
-    if (harness) await this.land("Starting a session", (env) => begin({ harness, args: argumentsOf(harness), env }));
+    if (harness) await this.startAndShow("Starting a session", (env) => begin({ harness, usualArgs: usualArgs(harness), env }));
   }
 
   async profile(harness: string): Promise<vscode.TerminalProfile> {
@@ -61,85 +63,78 @@ export class Starter {
   }
 
   resume(session: string): Promise<void> {
-    return this.goOn(session, "Resuming", (env) => this.sidecar.call("resume", { session, usualArgs: setting("arguments"), env }));
+    return this.startFromSession(session, "Resuming", (env) => this.sidecar.call("resume", { session, usualArgs: usualArgs(), env }));
   }
 
   reopen(): Promise<void> {
-    return this.land("Reopening", (env) => this.sidecar.call("reopen", { env }));
+    return this.startAndShow("Reopening", (env) => this.sidecar.call("reopen", { env }));
   }
 
   fork(session: string): Promise<void> {
-    return this.goOn(session, "Forking", (env) => this.sidecar.call("fork", { session, usualArgs: setting("arguments"), env }));
+    return this.startFromSession(session, "Forking", (env) => this.sidecar.call("fork", { session, usualArgs: usualArgs(), env }));
   }
 
   async handOff(session: string, cwd?: string): Promise<void> {
     const harness = await pickHarness(this.agents(), "Hand off to which agent?");
-    if (harness) await this.goOn(session, "Handing off", (env) => this.sidecar.call("handoff", { session, harness, cwd, args: argumentsOf(harness), env }));
+    if (harness) await this.startFromSession(session, "Handing off", (env) => this.sidecar.call("handoff", { session, harness, cwd, usualArgs: usualArgs(harness), env }));
   }
 
   async relaunch(session: string): Promise<void> {
     const { title, busy: force } = this.actions.session(session);
     if (force && !(await confirm(`Restart "${title}"?`, "It is in the middle of its work.", "Restart"))) return;
     for (const tab of this.tabs.allOf(session)) tab.expectRestart();
-    await this.goOn(session, "Restarting", (env) => this.sidecar.call("relaunch", { session, force, env }));
+    await this.startFromSession(session, "Restarting", (env) => this.sidecar.call("relaunch", { session, force, env }));
   }
 
   private async agents(): Promise<Harness[]> {
-    return (await this.actions.harnesses()).filter(({ id }) => id !== "shell");
+    return (await this.sidecar.call("harnesses", { env: environment(), onlyAgents: true })).harnesses;
   }
 
-  /** For what needs the folder of a session or a conversation. If that is gone, there is still a way on. */
-  private async goOn(id: string, doing: string, call: Start): Promise<void> {
+  /** If the session's or conversation's folder is gone, this offers to restore its worktree, or to hand off in another folder. */
+  private async startFromSession(id: string, doing: string, call: Start): Promise<void> {
     try {
-      await this.land(doing, call);
+      await this.startAndShow(doing, call);
     } catch (error) {
       const session = this.sidecar.feed.sessions.get(id);
       if (codeOf(error) !== "no_folder") throw error;
       if (session?.place?.worktree && session.place.branch) {
         const detail = `A new one in the same folder gets what is committed to ${session.place.branch}.`;
         if (!(await confirm(`The worktree of "${session.title}" is gone. Make it again?`, detail, "Make It Again"))) return;
-        await during("Making the worktree", this.sidecar.call("worktree/restore", { session: id, env: environment() }));
-        return this.land(doing, call);
+        await withProgress("Making the worktree", this.sidecar.call("worktree/restore", { session: id, env: environment() }));
+        return this.startAndShow(doing, call);
       }
       // The dialog shows only this machine's folders.
-      if (id.includes(":") || (session && !session.actions.includes("handoff"))) throw error;
+      if (id.includes(":") || (session && !can(session, "handoff"))) throw error;
       if (!(await confirm("Hand the conversation off to an agent in another folder?", messageOf(error), "Choose a Folder…"))) return;
       const [folder] = (await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, defaultUri: vscode.Uri.file(mainFolder()) })) ?? [];
       if (folder) await this.handOff(id, folder.fsPath);
     }
   }
 
-  private async land(doing: string, call: Start): Promise<void> {
+  private async startAndShow(doing: string, call: Start): Promise<void> {
     requireTrust();
-    const { session } = await during(doing, call(environment()));
+    const { session } = await withProgress(doing, call(environment()));
     await this.actions.goTo(session.id, session);
   }
 
-  private async complete(wish: Launch, pieces: Piece[] = []): Promise<Launch | undefined> {
+  private async complete(wanted: Launch, excerpts: Excerpt[] = []): Promise<Launch | undefined> {
     requireTrust();
     await this.sidecar.ready();
-    const needsNone = wish.args?.length || wish.persona;
-    const harness = wish.harness ?? (needsNone ? null : await pickHarness(this.actions.harnesses(wish.host)));
+    const needsNone = wanted.args?.length || wanted.persona;
+    const harness = wanted.harness ?? (needsNone ? null : await pickHarness(this.harnesses(wanted.host)));
     if (harness === undefined) return undefined;
-    const hasPlace = wish.cwd ?? wish.project;
-    const cwd = hasPlace ? wish.cwd : await pickFolder();
+    const hasPlace = wanted.cwd ?? wanted.project;
+    const cwd = hasPlace ? wanted.cwd : await pickFolder();
     if (!hasPlace && !cwd) return undefined;
-    const quoted = pieces.length > 0 && (await this.sidecar.call("quote", { pieces, request: wish.prompt ?? "", cwd }));
-    // Only the sidecar knows a persona's harness, and which arguments would undo a role.
-    const hasRole = wish.persona ?? wish.permissionMode ?? wish.model;
-    const usual = hasRole ? { usualArgs: wish.args ? {} : setting("arguments") } : { args: argumentsOf(harness) };
-    return { ...usual, ...wish, harness, cwd, ...quoted };
+    const quoted = excerpts.length > 0 && (await this.sidecar.call("quote", { pieces: excerpts, request: wanted.prompt ?? "", cwd }));
+    return { usualArgs: wanted.args ? {} : usualArgs(harness), ...wanted, harness, cwd, ...quoted };
   }
 
   private async run(launch: Launch, { size, theme }: Tab): Promise<Session> {
     const params = { ...launch, ...size, theme, env: environment() };
-    const { session, hostReason } = await during("Starting a session", this.sidecar.call("start", params));
-    if (hostReason) tell("Information", hostReason);
+    const { session, hostReason } = await withProgress("Starting a session", this.sidecar.call("start", params));
+    if (hostReason) showMessage("Information", hostReason);
     this.selection.set(session.id);
     return session;
   }
-}
-
-function argumentsOf(harness: string | null): string[] {
-  return setting("arguments")[harness ?? ""] ?? [];
 }

@@ -1,19 +1,19 @@
 // One view, in its sidebar, as an editor tab, or both.
 import * as vscode from "vscode";
-import type { Wish } from "./messages";
-import { moves } from "./moves";
-import { Page, type Backstage } from "./pages/page";
+import type { FocusRequest } from "../views/shared/messages";
+import { Page, type PageServices } from "./pages/page";
+import { focusMoves } from "./selection";
 
 export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSerializer {
   private sidebar?: Page;
   private tab?: { page: Page; panel: vscode.WebviewPanel };
-  private wish?: Wish;
+  private focusRequest?: FocusRequest;
 
   constructor(
     private readonly name: string,
     private readonly title: string,
     private readonly context: vscode.ExtensionContext,
-    private readonly backstage: Backstage,
+    private readonly services: PageServices,
   ) {
     context.subscriptions.push(vscode.window.registerWebviewPanelSerializer(`callboard.${name}.tab`, this));
   }
@@ -22,7 +22,7 @@ export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSeri
     return this.page !== undefined;
   }
 
-  /** The one that is in sight, if any is. */
+  /** The page that is visible, if any is. */
   get page(): Page | undefined {
     return [this.tab?.page, this.sidebar].find((page) => page?.frame.visible);
   }
@@ -32,20 +32,20 @@ export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSeri
     return this.show({ on: "session", id });
   }
 
-  /** In its tab if that is in sight, and otherwise in its sidebar. */
-  async show(wish: Wish): Promise<void> {
-    const move = ++moves.begun;
+  /** Uses the view's tab if that is visible, and otherwise its sidebar. */
+  async show(focusRequest: FocusRequest): Promise<void> {
+    const move = ++focusMoves.begun;
     const tab = this.tab?.panel.visible ? this.tab : undefined;
     try {
       tab?.panel.reveal();
-      // The editor does things in order, so its reply to any command tells that the tab has the keyboard.
+      // The editor works in order, so its reply to any command shows that the tab has the focus.
       await (tab ? vscode.commands.executeCommand("noop") : vscode.commands.executeCommand(`callboard.${this.name}.focus`));
     } finally {
-      moves.ended = Math.max(moves.ended, move);
+      focusMoves.ended = Math.max(focusMoves.ended, move);
       const page = tab?.page ?? this.sidebar;
-      if (page) page.ask(wish);
-      else this.wish = wish;
-      for (const other of this.backstage.pages) if (other !== page) other.update();
+      if (page) page.requestFocus(focusRequest);
+      else this.focusRequest = focusRequest;
+      for (const other of Page.open.values()) if (other !== page) other.update();
     }
   }
 
@@ -55,23 +55,23 @@ export class View implements vscode.WebviewViewProvider, vscode.WebviewPanelSeri
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
-    this.sidebar = new Page(view, this.name, this.backstage);
-    view.onDidDispose(() => ((this.sidebar = undefined), this.backstage.shownOrHidden.fire()));
-    this.backstage.shownOrHidden.fire();
-    if (this.wish) this.sidebar.ask(this.wish);
-    this.wish = undefined;
+    this.sidebar = new Page(view, this.name, this.services);
+    view.onDidDispose(() => ((this.sidebar = undefined), this.services.shownOrHidden.fire()));
+    this.services.shownOrHidden.fire();
+    if (this.focusRequest) this.sidebar.requestFocus(this.focusRequest);
+    this.focusRequest = undefined;
   }
 
   deserializeWebviewPanel(panel: vscode.WebviewPanel): Promise<void> {
-    // The editor brings a background tab back only when it is shown, and by then there may be another.
+    // The editor restores a background tab only when it is shown, and by then the view may have another tab.
     this.tab?.panel.dispose();
     return Promise.resolve(this.adopt(panel));
   }
 
   private adopt(panel: vscode.WebviewPanel): void {
     panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "extension", "media", "callboard-tab.svg");
-    this.tab = { page: new Page(panel, this.name, this.backstage), panel };
-    panel.onDidDispose(() => ((this.tab = undefined), this.backstage.shownOrHidden.fire()));
-    this.backstage.shownOrHidden.fire();
+    this.tab = { page: new Page(panel, this.name, this.services), panel };
+    panel.onDidDispose(() => ((this.tab = undefined), this.services.shownOrHidden.fire()));
+    this.services.shownOrHidden.fire();
   }
 }

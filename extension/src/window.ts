@@ -1,19 +1,16 @@
-// This window as the sidecar knows it: it says what it shows, and opens the tabs that it is asked for.
+// Tells the sidecar what this window shows, and opens the tabs and notices that the sidecar asks for.
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
 import type { Notifications } from "@protocol";
-import type { Actions } from "./actions";
-import { log, messageOf } from "./log";
+import { messageOf } from "../views/shared/failures";
+import type { Parts } from "./commands/table";
 import { Notices } from "./notices";
-import { setOtherWindows } from "./other-windows";
-import type { Selection } from "./selection";
-import type { Sidecar } from "./sidecar/sidecar";
-import type { Tabs } from "./tabs/tabs";
+import { logFailure } from "./notifications";
 import type { Views } from "./views";
 
 const windowId = `w${randomBytes(3).toString("hex")}`;
 
-export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, selection: Selection, views: Views, actions: Actions): vscode.Disposable[] {
+export function joinAsWindow({ sidecar, tabs, selection, actions }: Parts, views: Views): vscode.Disposable[] {
   const notices = new Notices(sidecar.feed, views, actions);
   let reported = "";
   const report = () => {
@@ -30,7 +27,7 @@ export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, selection: Selection,
     };
     const before = reported;
     reported = sidecar.connected ? JSON.stringify(params) : "";
-    if (reported && reported !== before) sidecar.call("window/update", params).catch((error) => log.warn(messageOf(error)));
+    if (reported && reported !== before) sidecar.call("window/update", params).catch(logFailure);
   };
 
   const open = async ({ ticket, session, ...opening }: Notifications["window/open"]) => {
@@ -39,16 +36,15 @@ export function joinAsWindow(sidecar: Sidecar, tabs: Tabs, selection: Selection,
   };
 
   return [
-    sidecar.onLink(report),
+    sidecar.onConnectionChange(report),
     tabs.onLayout(report),
     selection.onChange(report),
     views.onShownOrHidden(report),
-    ...[sidecar.feed.onChange, selection.onChange, views.onShownOrHidden].map((on) => on(() => notices.tidy())),
+    ...[sidecar.feed.onChange, selection.onChange, views.onShownOrHidden].map((on) => on(() => notices.hideOutdated())),
     vscode.window.onDidChangeWindowState(report),
     vscode.workspace.onDidChangeWorkspaceFolders(report),
     vscode.workspace.onDidGrantWorkspaceTrust(report),
-    sidecar.on("window/open", (order) => open(order).catch((error) => log.warn(messageOf(error)))),
-    sidecar.on("window/others", ({ windows }) => setOtherWindows(windows)),
+    sidecar.on("window/open", (request) => open(request).catch(logFailure)),
     sidecar.on("notice/show", (notice) => notices.show(notice)),
   ];
 }

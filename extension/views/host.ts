@@ -1,12 +1,12 @@
-// The page's side of the line to the extension host.
+// The page's side of the messages to and from the extension host.
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Notifications, Verbs } from "@protocol";
-import type { Command, Failure, FromView, Notification, Outcome, Requests, ToView, Verb } from "../src/messages";
+import type { Command, Failure, FromView, Notification, Outcome, Requests, ToView, Verb } from "./shared/messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromView): void; setState(state: unknown): void };
 export const editor = acquireVsCodeApi();
 
-/** Returns the way to stop listening. */
+/** Returns a function that stops listening. */
 export function listen<Type extends ToView["type"]>(type: Type, listener: (message: Extract<ToView, { type: Type }>) => void) {
   const hear = ({ data }: MessageEvent<ToView>) => data.type === type && listener(data as never);
   addEventListener("message", hear);
@@ -46,11 +46,11 @@ export function request<Name extends keyof Requests>(name: Name, ...args: Parame
 export type Params<Name extends Verb> = Omit<Verbs[Name]["params"], "env">;
 export type Result<Name extends Verb> = Verbs[Name]["result"];
 
-/** A verb for something that the person did. As with any request, they are told if it fails. */
+/** Calls a verb for something that the person did. As with any request, they are told if it fails. */
 export const call = <Name extends Verb>(verb: Name, params: Params<Name>) =>
   request("call", verb, params) as Promise<Result<Name> | undefined>;
 
-/** A verb whose failure the view shows in its place. */
+/** Calls a verb whose failure the view shows in place of the result. */
 export const read = <Name extends Verb>(verb: Name, params: Params<Name>) =>
   request("read", verb, params) as Promise<Outcome<Result<Name>>>;
 
@@ -59,24 +59,24 @@ export const run = (command: Command, argument?: object) => void request("run", 
 
 /**
  * A verb's result, read again when the parameters or the `revision` change; with no parameters it isn't read.
- * One call is under way at a time. The last result stands until the next, and beside an error.
+ * One call is under way at a time. The last result stays until the next one, also after an error.
  */
 export function useVerb<Name extends Verb>(verb: Name, params: Params<Name> | undefined, revision?: unknown) {
   const [outcome, setOutcome] = useState<{ result?: Result<Name>; error?: string }>({});
-  const line = useRef<{ due?: Params<Name>; busy?: boolean }>({}).current;
+  const reads = useRef<{ due?: Params<Name>; busy?: boolean }>({}).current;
   useEffect(() => {
     const catchUp = async () => {
-      line.busy = true;
-      for (let next; (next = line.due); ) {
-        line.due = undefined;
+      reads.busy = true;
+      for (let next; (next = reads.due); ) {
+        reads.due = undefined;
         const { result, error } = await read(verb, next);
         setOutcome((old) => ({ result: result ?? old.result, error }));
       }
-      line.busy = false;
+      reads.busy = false;
     };
-    line.due = params;
-    if (!line.busy) void catchUp();
-    return () => (line.due = undefined);
+    reads.due = params;
+    if (!reads.busy) void catchUp();
+    return () => (reads.due = undefined);
   }, [JSON.stringify(params), revision]);
   return outcome;
 }
@@ -84,5 +84,5 @@ export function useVerb<Name extends Verb>(verb: Name, params: Params<Name> | un
 export function useNotification<Name extends Notification>(name: Name, listener: (params: Notifications[Name]) => void): void {
   const latest = useRef(listener);
   latest.current = listener;
-  useEffect(() => listen("notification", (told) => told.name === name && latest.current(told.params as never)), [name]);
+  useEffect(() => listen("notification", (message) => message.name === name && latest.current(message.params as never)), [name]);
 }

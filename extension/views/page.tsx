@@ -3,13 +3,13 @@ import "@vscode/codicons/dist/codicon.css";
 import "./parts/base.css";
 import "./parts/parts.css";
 import { render, type ComponentType } from "preact";
-import type { Delta } from "../src/messages";
+import type { Delta } from "./shared/messages";
 import { editor, listen, onFailure } from "./host";
 import { dropOrphanedFailure, showFailure } from "./parts/failure";
 import { drawing } from "./parts/keyboard";
 import { Pending } from "./parts/pending";
 import { announceNewAsks } from "./parts/speech";
-import type { World } from "./world";
+import type { ViewState } from "./state";
 
 function patched<Row>(rows: Map<string, Row> | undefined, { put, drop }: Delta<Row>): Map<string, Row> {
   if (rows && put.length + drop.length === 0) return rows;
@@ -18,28 +18,28 @@ function patched<Row>(rows: Map<string, Row> | undefined, { put, drop }: Delta<R
   return next;
 }
 
-/** Draws the view once the host has spoken, and again with each change. */
-export function mount(View: ComponentType<{ world: World }>): void {
-  let world: World | undefined;
+/** Draws the view after the host's first update, and again with each change. */
+export function mount(View: ComponentType<{ viewState: ViewState }>): void {
+  let viewState: ViewState | undefined;
   let frame: number | undefined;
   // However many changes come between two frames, they are drawn once.
-  const draw = (change: Partial<World>) => {
-    world = { ...world, ...change } as World;
+  const draw = (change: Partial<ViewState>) => {
+    viewState = { ...viewState, ...change } as ViewState;
     frame ??= requestAnimationFrame(() => {
       frame = undefined;
-      // A wish may come before the first update.
-      if (!world?.link) return;
-      drawing(world);
-      render(<><View world={world} /><Pending world={world} /></>, document.querySelector("main")!);
+      // A focus request may come before the first update.
+      if (!viewState?.connection) return;
+      drawing(viewState);
+      render(<><View viewState={viewState} /><Pending viewState={viewState} /></>, document.querySelector("main")!);
       dropOrphanedFailure();
-      announceNewAsks(world);
+      announceNewAsks(viewState);
     });
   };
   listen("update", ({ changed, sessions, asks }) => {
     editor.postMessage({ type: "updated" });
-    draw({ ...changed, sessions: patched(world?.sessions, sessions), asks: patched(world?.asks, asks) });
+    draw({ ...changed, sessions: patched(viewState?.sessions, sessions), asks: patched(viewState?.asks, asks) });
   });
-  listen("wish", ({ wish }) => draw({ wish }));
+  listen("focus", ({ focusRequest }) => draw({ focusRequest }));
   onFailure(showFailure);
   // The editor brings back only those tabs that have a state.
   editor.setState({});

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.editor
 
 # From inside the page, since only there can a key be sure to come before the move is drawn.
 DIGIT_IN_MID_MOVE = """card => addEventListener("message", ({data}) => {
-    if (data.type !== "wish" || card.dataset.hurried) return;
+    if (data.type !== "focus" || card.dataset.hurried) return;
     card.dispatchEvent(new FocusEvent("focusin", {bubbles: true}));
     card.dispatchEvent(new KeyboardEvent("keydown", {key: "1", bubbles: true}));
     card.dataset.hurried = true;

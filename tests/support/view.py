@@ -30,31 +30,31 @@ PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Callboard<
 
 
 class View:
-    """`main` is the view. `kept` is what it stored, and `requests` what it asked for, as `[name, *args]`.
+    """`main` is the view. `saved` is what it stored, and `requests` what it asked for, as `[name, *args]`.
 
     `call`, `read`, `answer` and `select` are carried out. Any other request gets its entry in `replies`.
-    While `held` is a list, the replies to `run` wait in it.
+    While `paused_replies` is a list, the replies to `run` wait in it.
     """
 
     def __init__(self, browser: Browser, bundle: Path, board: EditorBoard, name: str, width: int) -> None:
         self._bundle, self._board, self._name = bundle, board, name
-        self.kept: dict[str, Any] = {}
+        self.saved: dict[str, Any] = {}
         self.requests: list[list[Any]] = []
         # What only an agent would have: more fields for the sidecar's sessions, and more asks.
         self.sessions: dict[str, dict[str, Any]] = {}
         self.asks: dict[str, dict[str, Any]] = {}
         self.replies: dict[str, Any] = {"harnesses": [], "send": True}
-        self.held: list[dict[str, Any]] | None = None
-        self._surroundings = {
-            "link": {"state": "connected"},
+        self.paused_replies: list[dict[str, Any]] | None = None
+        self._window_state = {
+            "connection": {"state": "connected"},
             "selected": None,
             "reading": None,
-            "moves": 0,
+            "focusMoves": 0,
             "nearby": True,
             "folder": None,
             "trusted": True,
             "lost": {},
-            "held": {},
+            "undoable": {},
             "elsewhere": {},
             "settings": {"card": CARD["default"], "undoAnswers": False},
         }
@@ -78,14 +78,14 @@ class View:
         self.page.goto("https://view.test/")
         expect(self.main.locator("> *").first).to_be_attached()
 
-    def surround(self, **surroundings: object) -> None:
-        self._surroundings |= surroundings
+    def set_window_state(self, **window_state: object) -> None:
+        self._window_state |= window_state
 
-    def wish(self, **wish: object) -> None:
-        self._due.append({"type": "wish", "wish": wish})
+    def request_focus(self, **request: object) -> None:
+        self._due.append({"type": "focus", "focusRequest": request})
 
     def release(self) -> None:
-        self._due, self.held = self._due + (self.held or []), None
+        self._due, self.paused_replies = self._due + (self.paused_replies or []), None
 
     def card(self, session: str) -> Locator:
         return self.main.locator(f'[data-session="{session}"]')
@@ -110,7 +110,7 @@ class View:
             return []
         feed = self._board.feed
         sessions = {key: row | self.sessions.get(key, {}) for key, row in dict(feed.sessions).items()}
-        now = {"sessions": sessions, "asks": feed.asks | self.asks, "changed": dict(self._surroundings)}
+        now = {"sessions": sessions, "asks": feed.asks | self.asks, "changed": dict(self._window_state)}
         update: dict[str, Any] = {"type": "update"}
         for part, rows in now.items():
             old = self._sent.get(part, {})
@@ -118,7 +118,7 @@ class View:
             update[part] = dict(put) if part == "changed" else {"put": put, "drop": list(old.keys() - rows)}
         messages = [update] if now != self._sent else []
         if not self._sent:
-            messages.insert(0, {"type": "kept", "values": [list(each) for each in self.kept.items()]})
+            messages.insert(0, {"type": "saved", "values": [list(each) for each in self.saved.items()]})
         for told in feed.notifications:
             messages.append({"type": "notification", "name": told["method"], "params": told.get("params")})
         feed.notifications.clear()
@@ -128,20 +128,24 @@ class View:
     def _receive(self, message: dict[str, Any]) -> None:
         if message["type"] == "ready":
             self._sent = {}
-        elif message["type"] == "keep":
-            self.kept[message["key"]] = message["value"]
+        elif message["type"] == "save":
+            self.saved[message["key"]] = message["value"]
         elif message["type"] == "request":
             self.requests.append([message["name"], *message["args"]])
             try:
                 reply = {"result": self._carry_out(message["name"], *message["args"])}
             except RpcError as error:
                 reply = {"failure": {"text": error.data.get("plain", str(error)), "buttons": []}}
-            line = self.held if self.held is not None and message["name"] == "run" else self._due
+            line = (
+                self.paused_replies
+                if self.paused_replies is not None and message["name"] == "run"
+                else self._due
+            )
             line.append({"type": "reply", "serial": message["serial"], **reply})
 
     def _carry_out(self, name: str, *args: Any) -> Any:
         if name == "select":
-            self.surround(selected=args[0])
+            self.set_window_state(selected=args[0])
         if name not in ("call", "read", "answer"):
             return self.replies.get(name)
         verb, params = ("answer", args[0]) if name == "answer" else args

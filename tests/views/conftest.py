@@ -39,12 +39,12 @@ def browser(board: EditorBoard) -> Iterator[Browser]:
 
 @pytest.fixture
 def show(browser: Browser, bundle: Path, board: EditorBoard) -> Iterator[Callable[..., View]]:
-    """Opens "board", "session" or "recap". More keywords are its surroundings, such as `selected`."""
+    """Opens "board", "session" or "recap". More keywords set the window's state, such as `selected`."""
     views: list[View] = []
 
-    def show(name: str, width: int = 300, **surroundings: object) -> View:
+    def show(name: str, width: int = 300, **window_state: object) -> View:
         views.append(view := View(browser, bundle, board, name, width))
-        view.surround(**surroundings)
+        view.set_window_state(**window_state)
         view.load()
         return view
 

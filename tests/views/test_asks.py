@@ -115,7 +115,7 @@ def test_questions_labels_and_descriptions_are_whole_at_240_pixels(board, show, 
     form, _ = asking(board, "form", choices=[], questions=[question("a", LONG * 2), question("b", LONG)])
     view = show(name, width=240)
     for session, times in ((single, 5), (form, 3 if name == "board" else 7)):
-        view.surround(selected=session)
+        view.set_window_state(selected=session)
         ask = view.card(session).locator(".ask")
         ask.scroll_into_view_if_needed()
         assert ask.inner_text().count(LONG) == times
@@ -178,7 +178,7 @@ def test_a_digit_that_follows_a_shortcut_or_a_letter_answers_nothing(board, show
 def test_a_held_answer_shows_and_escape_undoes_it_wherever_the_keyboard_is(board, show, name):
     key = "of a card that is not in sight"
     held = {"answer": {"key": key}, "until": "2100-01-01T00:00:00Z", "title": "asker", "words": "Yes"}
-    view = show(name, selected=board.extra("another").id, held={key: held})
+    view = show(name, selected=board.extra("another").id, undoable={key: held})
     if name == "board":
         view.main.press("/")
         view.keyboard.type("another")
@@ -249,13 +249,13 @@ def test_only_asks_that_are_not_all_in_sight_are_counted_under_the_hand(board, s
     above, under, below = (board.extra(name) for name in ("above", "under", "below"))
     view = show("board")
     view.card(under.id).hover()
-    expect(view.main.locator(".list")).to_have_attribute("data-held", "true")
+    expect(view.main.locator(".list")).to_have_attribute("data-frozen", "true")
     for session in (below, above):
         session.report("blocked", LONG)
         expect(view.card(session.id)).to_contain_text(LONG)
-    expect(view.main.locator(".held-back")).to_have_text("1 more needs you")
+    expect(view.main.locator(".more-asks")).to_have_text("1 more needs you")
     view.page.set_viewport_size({"width": 300, "height": round(view.card(below.id).bounding_box()["y"]) + 20})
-    expect(view.main.locator(".held-back")).to_have_text("2 more need you")
+    expect(view.main.locator(".more-asks")).to_have_text("2 more need you")
 
 
 @pytest.mark.parametrize(("seconds", "is_forgotten"), [(0, False), (5, True)])
@@ -264,17 +264,17 @@ def test_the_line_about_a_moved_text_goes_with_its_session_once_it_was_read(
 ):
     mine, other = board.extra("mine").id, board.extra("other").id
     view = show("session", selected=mine, reading=mine)
-    view.kept["view typed"] = [
+    view.saved["view typed"] = [
         {"key": "k", "sessionId": mine, "title": "mine", "text": "a", "state": "drafted"}
     ]
     view.page.clock.set_fixed_time(1000)
     view.load()
     expect(view.main.locator(".unsent")).to_contain_text("It is in the reply box")
     view.page.clock.set_fixed_time(1000 + seconds)
-    view.surround(selected=other, reading=other)
+    view.set_window_state(selected=other, reading=other)
     expect(view.main.locator(".unsent")).to_have_count(0)
     view.page.evaluate("toHost({ type: 'updated' })")
-    assert (["forgetTyped", "k"] in view.requests) == is_forgotten
+    assert (["forgetAskText", "k"] in view.requests) == is_forgotten
 
 
 def test_a_forms_question_without_choices_takes_what_is_typed_digits_too(board, show):
@@ -324,5 +324,5 @@ def test_the_refusal_of_an_ask_that_has_gone_does_not_stay_for_the_next_session(
     message = {"type": "failure", "failure": {"text": "Too late.", "buttons": []}}
     view.page.evaluate("data => dispatchEvent(new MessageEvent('message', { data }))", message)
     expect(view.main.get_by_role("alert")).to_have_text("Too late.")
-    view.surround(selected=board.extra("next").id)
+    view.set_window_state(selected=board.extra("next").id)
     expect(view.main.get_by_role("alert")).to_have_count(0)

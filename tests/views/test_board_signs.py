@@ -67,10 +67,10 @@ def test_numbers_sort_as_numbers_in_titles_groups_and_the_list_of_projects(show,
     assert [row["card"]["where"] for row in board.sessions()] == ["app 2", "app 2", "app 10"]
 
 
-@pytest.mark.parametrize("surroundings", [{}, {"settings": SINGLE_LINE}], ids=["usual", "single line"])
-def test_stops_undo_is_whole_on_a_card_that_may_not_grow(show, board, surroundings):
+@pytest.mark.parametrize("window_state", [{}, {"settings": SINGLE_LINE}], ids=["usual", "single line"])
+def test_stops_undo_is_whole_on_a_card_that_may_not_grow(show, board, window_state):
     above, under = board.extra("a title that is too long for so narrow a card"), board.extra("under")
-    view = show("board", width=240, **surroundings)
+    view = show("board", width=240, **window_state)
     view.card(under.id).hover()
     board.call("stop", session=above.id, after=99)
     undo = view.card(above.id).get_by_role("button", name="Undo")

@@ -18,7 +18,7 @@ console.log(JSON.stringify({ sessions, asks: [...feed.asks.keys()], lost: Object
 
 @pytest.fixture(scope="module")
 def after():
-    command = [ROOT / "node_modules/.bin/esbuild", "--format=cjs", ROOT / "extension/src/sidecar/feed.ts"]
+    command = [ROOT / "node_modules/.bin/esbuild", "--format=cjs", ROOT / "extension/views/shared/feed.ts"]
     source = "const module = {};\n" + subprocess.check_output(command, text=True) + REPLAY
     return lambda *events: json.loads(
         subprocess.check_output([need("node"), "-e", f"{{{source}}}", json.dumps(events)])

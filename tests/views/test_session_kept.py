@@ -35,7 +35,7 @@ def test_a_session_that_is_gone_is_named_and_its_draft_can_go_to_another(show, b
     draft = view.main.get_by_role("group", name="Draft for “doomed”")
     expect(draft).to_contain_text("two\nlines")
 
-    view.surround(selected=other.id)
+    view.set_window_state(selected=other.id)
     reply.fill("mine")
     expect(draft).to_be_hidden()
     view.main.get_by_text("1 unsent draft").click()
@@ -66,7 +66,7 @@ def test_filters_earlier_steps_opened_steps_more_and_the_position_are_kept(show,
     step.evaluate("step => step.scrollIntoView()")
     anchor = step.get_attribute("data-anchor")
     eventually(
-        lambda: step.is_visible() and anchor in str(view.kept.get(f"{session} scroll")), "the position"
+        lambda: step.is_visible() and anchor in str(view.saved.get(f"{session} scroll")), "the position"
     )
 
     view.load()

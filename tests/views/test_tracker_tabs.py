@@ -36,7 +36,7 @@ def test_the_windows_own_repository_is_listed_once_it_is_trusted(show, board, sh
     open_tab(view, "Review")
     expect(view.main.get_by_role("button", name="Manage Trust")).to_be_visible()
     board.call("window/update", focused=True, folders=[folder], trusted=True)
-    view.surround(trusted=True)
+    view.set_window_state(trusted=True)
     expect(card(view, "Cache the lookup")).to_be_visible()
     expect(view.main.locator(".project")).to_contain_text(hosted.slug.removeprefix("acme/"))
 
@@ -69,7 +69,7 @@ def test_a_merges_undo_goes_with_its_time_though_the_sidecar_is_silent(show, boa
     head = hosted.bare.git("rev-parse", "main")
     merging = board.popen("prs", "merge", number, "--head", head, "--project", folder)
     expect(card(view, "Cache").get_by_role("button", name="Undo")).to_be_visible()
-    view.surround(link={"state": "reconnecting"})
+    view.set_window_state(connection={"state": "reconnecting"})
     expect(card(view, "Cache").get_by_role("status")).to_have_text("Merging…")
     merging.communicate()
 
@@ -82,7 +82,7 @@ def test_a_card_says_that_its_agent_is_starting_and_starts_no_second(show, board
     board.call("window/update", focused=True, folders=[folder])
     view = show("board")
     open_tab(view, tab)
-    view.held = []
+    view.paused_replies = []
     start, status = (
         card(view, "Cache").get_by_role("button", name=button),
         card(view, "Cache").get_by_role("status"),

@@ -1,7 +1,6 @@
 // The harnesses that package.json offers. Each has a terminal profile, `callboard.NAME`, and a command, `callboard.newName`.
 import * as vscode from "vscode";
-import type { Parts } from "./parts";
-import { register } from "./table";
+import { register, type Parts } from "./table";
 
 export interface Contributes {
   commands: { command: string }[];

@@ -2,13 +2,13 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Verbs } from "@protocol";
+import { messageOf } from "../../views/shared/failures";
 import type { Documents } from "../documents";
-import { draftOf, keepDraft } from "../drafts";
-import { log, messageOf } from "../log";
+import { draftOf, saveDraft } from "../drafts";
+import { escapeMarkup, log } from "../notifications";
 import type { Sidecar } from "../sidecar/sidecar";
 import { closeDocument } from "../tabs/layout";
-import { plain } from "../tell";
-import type { Parts } from "./parts";
+import type { Parts } from "./table";
 
 type Hit = Verbs["search"]["result"]["hits"][number];
 type Item = vscode.QuickPickItem & { hit?: Hit };
@@ -29,9 +29,9 @@ function toItems(hit: Hit, index: number, hits: Hit[]): Item[] {
   const day = new Date(hit.updatedAt).toLocaleDateString(vscode.env.language, { dateStyle: "medium" });
   const item = {
     hit,
-    label: plain(hit.title),
-    description: plain([hit.harness, basename(hit.cwd), day].filter(Boolean).join(" · ")),
-    detail: plain(hit.snippet),
+    label: escapeMarkup(hit.title),
+    description: escapeMarkup([hit.harness, basename(hit.cwd), day].filter(Boolean).join(" · ")),
+    detail: escapeMarkup(hit.snippet),
     iconPath: new vscode.ThemeIcon(icon),
     buttons: hit.conversationId ? [READ] : [],
     alwaysShow: true,
@@ -49,7 +49,7 @@ export async function searchAndGo({ sidecar, documents, previews, actions, start
   else if (conversationId) await starter.resume(conversationId);
 }
 
-/** `read` says that the person wants to read its conversation, and not go on with it. */
+/** In the result, `read` means that the person wants to read the conversation and not resume it. */
 async function search(sidecar: Sidecar, documents: Documents): Promise<{ hit: Hit; read: boolean } | undefined> {
   await sidecar.ready();
   // The editor would otherwise sort the hits again, by their titles alone.
@@ -77,7 +77,7 @@ async function search(sidecar: Sidecar, documents: Documents): Promise<{ hit: Hi
   };
   const refresh = (keepPlace = false) =>
     void ask(keepPlace).catch((error) => {
-      picker.items = [{ label: plain(messageOf(error)), iconPath: new vscode.ThemeIcon("error"), alwaysShow: true }];
+      picker.items = [{ label: escapeMarkup(messageOf(error)), iconPath: new vscode.ThemeIcon("error"), alwaysShow: true }];
       picker.busy = false;
     });
 
@@ -85,11 +85,11 @@ async function search(sidecar: Sidecar, documents: Documents): Promise<{ hit: Hi
     const choose = (item: Item | undefined, read: boolean) => item?.hit && resolve({ hit: item.hit, read });
     picker.placeholder = "Search sessions, conversations and what they made";
     picker.onDidChangeValue((query) => {
-      keepDraft(DRAFT, query);
+      saveDraft(DRAFT, query);
       refresh();
     });
     picker.onDidChangeActive(([item]) => preview.show(item?.hit));
-    // An Enter that outruns the search must not resume a hit of the query before.
+    // An Enter that comes before the search has answered must not resume a hit of the previous query.
     picker.onDidAccept(() => listedFor === picker.value && choose(picker.selectedItems[0], false));
     picker.onDidTriggerItemButton(({ item }) => choose(item, true));
     picker.onDidHide(() => resolve(undefined));
@@ -103,7 +103,7 @@ async function search(sidecar: Sidecar, documents: Documents): Promise<{ hit: Hi
   return chosen;
 }
 
-/** An editor in a group of its own, below the picker, for as long as that is open. */
+/** Shows the active hit in an editor group below the picker, until the picker closes. */
 class Preview {
   private opened?: Promise<vscode.Uri>;
 

@@ -1,46 +1,45 @@
 // The commands that act on a session: the one of a card, or one that is picked.
 import * as vscode from "vscode";
 import type { Session } from "@protocol";
+import { can, timeToUndo } from "../../views/shared/sessions";
+import { attempt, showMessage } from "../notifications";
 import { pickSession } from "../pickers";
-import { attempt, tell } from "../tell";
-import { timeToUndo } from "../undo";
 import { searchAndGo } from "./search";
-import { inPlace } from "./table";
-import type { Parts } from "./parts";
+import { refocusing, type Parts } from "./table";
 
 /** A card's menu passes its session, or all that are selected. The palette passes nothing. */
 type Cards = { sessionId?: string; sessionIds?: string[] } | undefined;
 type Fits = (session: Session) => unknown;
 
-const takes = (verb: string) => (session: Session) => session.actions.includes(verb);
+const takes = (verb: string) => (session: Session) => can(session, verb);
 
 export function sessionCommands(parts: Parts) {
-  const { sidecar, tabs, selection, actions, starter, documents } = parts;
+  const { sidecar, tabs, actions, starter, documents } = parts;
   const rows = (fits: Fits) => [...sidecar.feed.sessions.values()].filter(fits);
 
   const targets = async (cards: Cards, verb: string, fits: Fits): Promise<string[]> => {
-    // Of several, those that it doesn't apply to are passed over. One alone gets the sidecar's refusal.
+    // Of several cards, those that the command doesn't apply to are skipped. A single one gets the sidecar's refusal.
     const several = rows((session) => cards?.sessionIds?.includes(session.id) && fits(session)).map(({ id }) => id);
     const named = several.length > 0 ? several : (cards?.sessionId ?? cards?.sessionIds?.[0]);
     if (named) return [named].flat();
-    // Detaching is this window's own business, and works with the sidecar down.
+    // Detaching only closes a tab, so it works with the sidecar down.
     if (verb !== "Detach") await sidecar.ready();
-    if (rows(fits).length === 0) tell("Information", `There is no session to ${verb.toLowerCase()}.`);
-    const id = rows(fits).length > 0 && (await pickSession(rows(fits), selection.id, `${verb} which session?`));
+    if (rows(fits).length === 0) showMessage("Information", `There is no session to ${verb.toLowerCase()}.`);
+    const id = rows(fits).length > 0 && (await pickSession(parts, rows(fits), `${verb} which session?`));
     return id ? [id] : [];
   };
   const each = (verb: string, fits: Fits, act: (id: string) => unknown) => async (cards: Cards) => {
     const ids = await targets(cards, verb, fits);
-    // One that fails must not hold up the others.
+    // A failure for one session must not stop the others.
     for (const id of ids) await (ids.length > 1 ? attempt(() => act(id)) : act(id));
   };
   const one = (verb: string, fits: Fits, act: (id: string) => unknown) => async (cards: Cards) => {
     const ids = await targets(cards, verb, fits);
-    const id = ids.length > 1 ? await pickSession(ids.map((id) => actions.session(id)), selection.id, `${verb} which session?`) : ids[0];
+    const id = ids.length > 1 ? await pickSession(parts, ids.map((id) => actions.session(id)), `${verb} which session?`) : ids[0];
     if (id) await act(id);
   };
   const toggle = (verb: "mute" | "favourite" | "hide", field: "muted" | "favourite" | "hidden", label: string, off: boolean) =>
-    inPlace(each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off })));
+    refocusing(each(label, (session) => takes(verb)(session) && session[field] === off, (session) => sidecar.call(verb, { session, off })));
   const isLive = (session: Session) => session.state !== "ended";
 
   const commands = {
@@ -54,19 +53,19 @@ export function sessionCommands(parts: Parts) {
     fork: each("Fork", takes("fork"), (id) => starter.fork(id)),
     handoff: one("Hand off", takes("handoff"), (id) => starter.handOff(id)),
     relaunch: each("Restart", takes("relaunch"), (id) => starter.relaunch(id)),
-    detach: inPlace(each("Detach", ({ id }) => tabs.find(id), (id) => tabs.close(id))),
-    remove: inPlace(async (cards: Cards) => actions.removeAll(await targets(cards, "Remove", takes("rm")))),
-    stop: inPlace(async (cards: Cards) => actions.stop(await targets(cards, "Stop", takes("stop")))),
+    detach: refocusing(each("Detach", ({ id }) => tabs.find(id), (id) => tabs.close(id))),
+    remove: refocusing(async (cards: Cards) => actions.removeAll(await targets(cards, "Remove", takes("rm")))),
+    stop: refocusing(async (cards: Cards) => actions.stop(await targets(cards, "Stop", takes("stop")))),
     undoStop: async (cards: Cards) => {
       const ids = cards?.sessionId ? [cards.sessionId] : rows(timeToUndo).map(({ id }) => id);
-      if (ids.length === 0) tell("Information", "No session is about to stop.", [["Reopen Last Closed Session", () => vscode.commands.executeCommand("callboard.reopen")]]);
+      if (ids.length === 0) showMessage("Information", "No session is about to stop.", [["Reopen Last Closed Session", () => vscode.commands.executeCommand("callboard.reopen")]]);
       await actions.undoStop(ids);
     },
     resume: async (cards: Cards) => {
       if (cards?.sessionId ?? cards?.sessionIds) return each("Resume", takes("resume"), (id) => starter.resume(id))(cards);
       await sidecar.ready();
       const ended = rows(takes("resume"));
-      const id = ended.length > 0 ? await pickSession(ended, selection.id, "Resume which session?", "Search All Conversations…") : null;
+      const id = ended.length > 0 ? await pickSession(parts, ended, "Resume which session?", "Search All Conversations…") : null;
       if (id !== undefined) await (id ? starter.resume(id) : searchAndGo(parts));
     },
     muteSession: toggle("mute", "muted", "Mute", false),

@@ -1,14 +1,14 @@
 // The commands that start a session.
 import type * as vscode from "vscode";
 import { askFor } from "../drafts";
+import { selectedText } from "../excerpts";
 import { pickHost, pickProject, pickSlot } from "../pickers";
-import { selectedText } from "../pieces";
-import type { Launch } from "../settings";
-import type { Parts } from "./parts";
+import type { Launch } from "../workspace";
+import type { Parts } from "./table";
 
 export function startCommands({ sidecar, starter }: Parts) {
   return {
-    // Only a plain object is a launch: a view's title passes its own things.
+    // Only a plain object is a launch. A button in a view's title passes an object of the editor's.
     newSession: (launch?: Launch) => starter.start(launch?.constructor === Object ? launch : {}),
     newDefault: () => starter.startDefault({}),
     newSplitRight: () => starter.start({ split: "right" }),
@@ -27,9 +27,9 @@ export function startCommands({ sidecar, starter }: Parts) {
       if (prompt?.trim()) await starter.startDefault({ prompt });
     },
     newWithSelection: async () => {
-      const pieces = selectedText();
+      const excerpts = selectedText();
       const prompt = await askFor("What should the agent do with the selection?", "", { lines: true });
-      if (prompt !== undefined) await starter.startDefault({ prompt }, pieces);
+      if (prompt !== undefined) await starter.startDefault({ prompt }, excerpts);
     },
     quickLaunch: async (slot: unknown) => {
       const launch = await pickSlot(slot);

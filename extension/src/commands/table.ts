@@ -1,25 +1,40 @@
-// A table of commands, each of which asks for what it lacks and calls a verb.
+// Registers tables of commands. Each command asks for what it lacks and calls a verb.
 import * as vscode from "vscode";
-import type { Failure } from "../messages";
-import { attempt } from "../tell";
+import type { Actions } from "../actions";
+import type { Documents } from "../documents";
+import { attempt } from "../notifications";
+import { Page } from "../pages/page";
+import type { Previews } from "../pages/previews";
+import type { Selection } from "../selection";
+import type { Sidecar } from "../sidecar/sidecar";
+import type { Starter } from "../starter";
+import type { Tabs } from "../tabs/tabs";
 
-/** By the id after `callboard.`. */
+/** What a command may use. */
+export interface Parts {
+  sidecar: Sidecar;
+  tabs: Tabs;
+  selection: Selection;
+  actions: Actions;
+  starter: Starter;
+  documents: Documents;
+  previews: Previews;
+}
+
+/** The keys are the commands' ids, less `callboard.`. */
 export type Commands = Record<string, (...args: never[]) => unknown>;
 
 const registered: Commands = {};
 
-/** Each page, by the number that its menus pass along. */
-export const pagesOfMenus = new Map<number | undefined, { showFailure: (failure: Failure) => void; focus: () => unknown }>();
+const pageOf = (menu: unknown) => Page.open.get((menu as { callboardPage?: number } | undefined)?.callboardPage ?? 0);
 
-const pageOf = (menu: unknown) => pagesOfMenus.get((menu as { callboardPage?: number } | undefined)?.callboardPage);
-
-/** For a command that leaves the person where they were. A menu that closes doesn't always give the keyboard back. */
-export const inPlace = <T>(command: (menu: T) => unknown) => async (menu: T) => {
+/** Gives the focus back to the page whose menu ran the command. The editor doesn't always do that. */
+export const refocusing = <T>(command: (menu: T) => unknown) => async (menu: T) => {
   await pageOf(menu)?.focus();
   await command(menu);
 };
 
-/** The person is told why one fails: in the view whose menu it came from, or else by a notification. */
+/** A command's failure is shown in the view whose menu ran it, or else as a notification. */
 export function register(commands: Commands): vscode.Disposable[] {
   Object.assign(registered, commands);
   return Object.entries(commands).map(([name, command]) =>
@@ -27,5 +42,5 @@ export function register(commands: Commands): vscode.Disposable[] {
   );
 }
 
-/** For a caller that shows the failure itself. */
+/** Runs a command for a caller that shows the failure itself. */
 export const runCommand = (name: string, argument: unknown) => registered[name]!(argument as never);

@@ -24,7 +24,7 @@ async function follow(file: vscode.Uri, panel: vscode.WebviewPanel): Promise<voi
   const draw = async () => {
     const source = await vscode.workspace.fs.readFile(file).then((bytes) => new TextDecoder().decode(bytes), () => "<p>This file is gone.</p>");
     const own = webview.cspSource;
-    // Ours comes first, and a later policy can only forbid more. Pages are written for a white sheet.
+    // Our policy comes first, and a later one can only forbid more. Pages expect a white background.
     webview.html = `<!doctype html>
       <meta http-equiv="Content-Security-Policy" content="default-src 'none'; form-action 'none';
         img-src ${own} data:; font-src ${own} data:; style-src ${own} 'unsafe-inline'">

@@ -1,28 +1,26 @@
-// The host's side of one webview: keeps its copy of the feed current, and carries out its requests.
+// The host's side of one webview. It sends the page the feed's changes, and carries out its requests.
 import * as vscode from "vscode";
 import type { Ask, Session } from "@protocol";
-import { pagesOfMenus } from "../commands/table";
-import type { Delta, Failure, FromView, Outcome, Requests, Surroundings, ToView, Wish } from "../messages";
-import type { Feed } from "../sidecar/feed";
-import { attempt, tellFailure } from "../tell";
-import type { Kept } from "./kept";
-import type { TypedTexts } from "./typed";
-import { addDictated, clearSentDraft } from "./unfinished";
+import type { AskTexts } from "../../views/shared/ask-texts";
+import type { Feed } from "../../views/shared/feed";
+import type { Delta, Failure, FocusRequest, FromView, Outcome, Requests, ToView, WindowState } from "../../views/shared/messages";
+import { addDictated, clearSentDraft } from "../../views/shared/reply";
+import type { SavedState } from "../../views/shared/saved-state";
+import { attempt, showFailureMessage } from "../notifications";
 
 /** What all pages share. */
-export interface Backstage {
+export interface PageServices {
   assets: vscode.Uri;
   feed: Feed;
-  kept: Kept;
-  typed: TypedTexts;
-  requests: Requests;
-  pages: Set<Page>;
-  surroundings(): Surroundings;
+  saved: SavedState;
+  askTexts: AskTexts;
+  requests: () => Requests;
+  windowState(): WindowState;
   /** Fired when a frame is shown or hidden. */
   shownOrHidden: vscode.EventEmitter<void>;
 }
 
-/** What changed since `sent`, which is brought up to date. The feed replaces a row whole, so identity tells. */
+/** Gives what changed since `sent`, and updates `sent`. The feed replaces a row whole, so identity shows a change. */
 function delta<Row>(sent: Map<string, Row>, current: Map<string, Row>): Delta<Row> {
   const put = [...current].filter(([key, row]) => sent.get(key) !== row);
   const drop = [...sent.keys()].filter((key) => !current.has(key));
@@ -34,105 +32,107 @@ function delta<Row>(sent: Map<string, Row>, current: Map<string, Row>): Delta<Ro
 let pagesMade = 0;
 
 export class Page {
+  /** All pages of the window, each by the number that its context menus pass along. */
+  static readonly open = new Map<number, Page>();
+
   private readonly number = ++pagesMade;
-  /** What the page has. There is no page while its frame is hidden, and a new one starts from nothing. */
-  private sent?: { sessions: Map<string, Session>; asks: Map<string, Ask>; surroundings: Map<string, string> };
+  /** What the page has been sent. A hidden frame has no page, and a new page starts from nothing. */
+  private sent?: { sessions: Map<string, Session>; asks: Map<string, Ask>; windowState: Map<string, string> };
   /** One update is on its way at a time, so a slow page skips changes and never falls behind. */
-  private line: "free" | "busy" | "more due" = "free";
-  private wish?: Wish;
+  private updateState: "free" | "busy" | "more due" = "free";
+  private focusRequest?: FocusRequest;
   /** The session that the page's microphone is open for. */
   private dictatingTo: string | null = null;
 
   constructor(
     readonly frame: vscode.WebviewView | vscode.WebviewPanel,
     name: string,
-    private readonly backstage: Backstage,
+    private readonly services: PageServices,
   ) {
     const { webview } = frame;
     const onShownOrHidden = "onDidChangeViewState" in frame ? frame.onDidChangeViewState : frame.onDidChangeVisibility;
     onShownOrHidden(() => frame.visible || this.forget());
-    onShownOrHidden(() => backstage.shownOrHidden.fire());
+    onShownOrHidden(() => services.shownOrHidden.fire());
     frame.onDidDispose(() => {
-      backstage.pages.delete(this);
-      pagesOfMenus.delete(this.number);
+      Page.open.delete(this.number);
       this.forget();
     });
     webview.onDidReceiveMessage((message: FromView) => this.receive(message));
-    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [backstage.assets] };
-    webview.html = skeleton(webview, backstage.assets, name, "onDidChangeViewState" in frame, this.number);
-    backstage.pages.add(this);
-    pagesOfMenus.set(this.number, {
-      showFailure: (failure) => this.showFailure(failure),
-      focus: () => ("reveal" in frame ? frame.reveal() : vscode.commands.executeCommand(`${frame.viewType}.focus`)),
-    });
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [services.assets] };
+    webview.html = skeleton(webview, services.assets, name, "onDidChangeViewState" in frame, this.number);
+    Page.open.set(this.number, this);
   }
 
-  /** It is granted as soon as there is a page. */
-  ask(wish: Wish): void {
-    this.wish = wish;
+  focus(): unknown {
+    return "reveal" in this.frame ? this.frame.reveal() : vscode.commands.executeCommand(`${this.frame.viewType}.focus`);
+  }
+
+  /** The request waits until the page has loaded. */
+  requestFocus(focusRequest: FocusRequest): void {
+    this.focusRequest = focusRequest;
     this.update();
   }
 
   update(): void {
-    const { sent, backstage } = this;
+    const { sent, services } = this;
     if (!sent) return;
-    this.line = this.line === "free" ? "busy" : "more due";
-    if (this.line === "more due") return;
-    const [sessions, asks] = [delta(sent.sessions, backstage.feed.sessions), delta(sent.asks, backstage.feed.asks)];
-    const now = backstage.surroundings();
+    this.updateState = this.updateState === "free" ? "busy" : "more due";
+    if (this.updateState === "more due") return;
+    const [sessions, asks] = [delta(sent.sessions, services.feed.sessions), delta(sent.asks, services.feed.asks)];
+    const now = services.windowState();
     const words = new Map(Object.entries(now).map(([name, value]) => [name, JSON.stringify(value)]));
-    const changed = delta(sent.surroundings, words).put.map(([name]) => [name, now[name as keyof Surroundings]] as const);
-    // The wish goes first, so that the page never counts a move that it has yet to make.
-    if (this.wish) this.post({ type: "wish", wish: this.wish });
+    const changed = delta(sent.windowState, words).put.map(([name]) => [name, now[name as keyof WindowState]] as const);
+    // The request goes first, so that the page never counts a focus move that it has yet to make.
+    if (this.focusRequest) this.post({ type: "focus", focusRequest: this.focusRequest });
     this.post({ type: "update", changed: Object.fromEntries(changed), sessions, asks });
-    this.wish = undefined;
+    this.focusRequest = undefined;
   }
 
-  /** Where the person last acted in it, or by a notification if it is hidden. */
-  showFailure(failure: Failure): void {
+  /** Shows it where the person last acted in the page, or as a notification if the page is hidden. */
+  readonly showFailure = (failure: Failure): void => {
     if (this.sent) this.post({ type: "failure", failure });
-    else tellFailure(failure);
-  }
+    else showFailureMessage(failure);
+  };
 
   post(message: ToView): void {
     if (this.sent) void this.frame.webview.postMessage(message);
   }
 
   private async receive(message: FromView): Promise<void> {
-    const { kept, pages, requests } = this.backstage;
+    const { saved, askTexts, requests } = this.services;
     if (message.type === "ready") {
       this.forget();
-      this.sent = { sessions: new Map(), asks: new Map(), surroundings: new Map() };
-      this.post({ type: "kept", values: kept.values() });
+      this.sent = { sessions: new Map(), asks: new Map(), windowState: new Map() };
+      this.post({ type: "saved", values: saved.values() });
       this.update();
     } else if (message.type === "updated") {
-      const isDue = this.line === "more due";
-      this.line = "free";
+      const isDue = this.updateState === "more due";
+      this.updateState = "free";
       if (isDue) this.update();
-    } else if (message.type === "keep") {
-      kept.set(message.key, message.value);
-      for (const page of pages) if (page !== this) page.post({ type: "kept", values: [[message.key, message.value]] });
-      this.backstage.typed.changed(message.key);
+    } else if (message.type === "save") {
+      saved.set(message.key, message.value);
+      for (const page of Page.open.values()) if (page !== this) page.post({ type: "saved", values: [[message.key, message.value]] });
+      askTexts.changed(message.key);
     } else {
       const { name, args, serial } = message;
       const [verb, dictatedTo] = [name === "read" && args[0], this.dictatingTo];
-      if (verb === "dictation/start") this.dictatingTo = this.backstage.surroundings().selected;
+      if (verb === "dictation/start") this.dictatingTo = this.services.windowState().selected;
       if (verb === "dictation/stop" || verb === "dictation/cancel") this.dictatingTo = null;
-      const carryOut = requests as Record<keyof Requests, (...args: unknown[]) => unknown>;
+      const carryOut = requests() as Record<keyof Requests, (...args: unknown[]) => unknown>;
       const asker = this.sent;
       let failure: Failure | undefined;
       const result = await attempt(() => carryOut[name](...args), (found) => (failure = found));
-      // The page that asked may have been thrown away meanwhile.
+      // The page that asked may have been closed meanwhile.
       if (asker && this.sent === asker) this.post({ type: "reply", serial, result, failure });
-      else if (failure) tellFailure(failure);
-      else if (name === "send") clearSentDraft(this.backstage, args[0] as string, args[1] as string);
-      else if (verb === "dictation/stop" && dictatedTo) addDictated(this.backstage, dictatedTo, result as Outcome<unknown>);
+      else if (failure) showFailureMessage(failure);
+      else if (name === "send") clearSentDraft(saved, askTexts, args[0] as string, args[1] as string);
+      else if (verb === "dictation/stop" && dictatedTo) addDictated(saved, dictatedTo, result as Outcome<unknown>);
     }
   }
 
   private forget(): void {
     this.sent = undefined;
-    this.line = "free";
+    this.updateState = "free";
     if (this.dictatingTo) void this.receive({ type: "request", serial: 0, name: "read", args: ["dictation/stop", {}] });
   }
 }

@@ -1,26 +1,24 @@
 // Opens what a session made or changed. An agent wrote it, so nothing in it gets to run.
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Made, Session, Verbs } from "@protocol";
-import { conversationOf } from "../conversation";
-import { artifactOf, type Artifact } from "../messages";
+import type { Made, Session } from "@protocol";
+import { artifactOf, type Artifact } from "../../views/shared/messages";
+import { conversationOf, readEdits } from "../../views/shared/transcript";
+import { withProgress } from "../notifications";
+import { ReadOnlyFiles } from "../read-only-files";
 import type { Sidecar } from "../sidecar/sidecar";
-import { during } from "../tell";
-import { Texts } from "../texts";
 import { previewPage, registerPagePreview } from "./html";
-
-type Page = Verbs["log"]["result"];
 
 const LARGEST_PAGE = 20 * 1024 * 1024;
 
 export class Previews {
-  private readonly texts: Texts;
+  private readonly texts: ReadOnlyFiles;
 
   constructor(
     private readonly sidecar: Sidecar,
     context: vscode.ExtensionContext,
   ) {
-    this.texts = new Texts("callboard-transcript", (uri) => this.read(uri), sidecar, context);
+    this.texts = new ReadOnlyFiles("callboard-transcript", (uri) => this.read(uri), sidecar, context);
     context.subscriptions.push(registerPagePreview());
   }
 
@@ -33,7 +31,7 @@ export class Previews {
     return openFile(await this.localCopy(session, artifact.path));
   }
 
-  /** From a conversation of this machine, which may have no session. */
+  /** Opens something that a conversation of this machine made. The conversation may have no session. */
   async showMade(conversation: string, made: Made): Promise<void> {
     const artifact = artifactOf(made);
     await (artifact.kind === "file" ? openFile(vscode.Uri.file(artifact.path)) : this.show(conversation, artifact));
@@ -44,7 +42,7 @@ export class Previews {
     await vscode.commands.executeCommand("markdown.showPreview", await this.document(id, cursor, name));
   }
 
-  /** Git's diff where there is one, and otherwise the edits that the transcript has. */
+  /** Shows git's diff if there is one, and otherwise the edits in the transcript. */
   private async showDiff({ id }: Session, file: string): Promise<void> {
     if (await vscode.commands.executeCommand("callboard.showFileChanges", { sessionId: id, path: file })) return;
     await vscode.window.showTextDocument(await this.document(id, file, `${path.basename(file)}.diff`));
@@ -52,37 +50,22 @@ export class Previews {
 
   private async localCopy({ id, cwd, card }: Session, file: string): Promise<vscode.Uri> {
     if (!card.remote) return vscode.Uri.file(path.resolve(cwd, file));
-    const copy = await during("Copying a file", this.sidecar.call("fetch", { session: id, path: file }));
+    const copy = await withProgress("Copying a file", this.sidecar.call("fetch", { session: id, path: file }));
     return vscode.Uri.file(copy.path);
   }
 
-  /** `source` is a plan's cursor, or the path of a file that was edited. */
-  private async document(id: string, source: string, name: string): Promise<vscode.Uri> {
+  /** `target` is a plan's cursor, or the path of a file that was edited. */
+  private async document(id: string, target: string, name: string): Promise<vscode.Uri> {
     const session = this.sidecar.feed.sessions.get(id);
-    return (await this.texts.load(["", session ? conversationOf(session) : id, encodeURIComponent(source), name].join("/"))).uri;
+    return (await this.texts.load(["", session ? conversationOf(session) : id, encodeURIComponent(target), name].join("/"))).uri;
   }
 
-  private read(uri: vscode.Uri): Promise<string> {
-    const [, session = "", source = ""] = uri.path.split("/");
-    return uri.path.endsWith(".diff") ? this.readEdits(session, decodeURIComponent(source)) : this.readPlan(session, source);
-  }
-
-  private async readPlan(session: string, cursor: string): Promise<string> {
-    const [entry] = (await this.sidecar.call("log", { session, at: cursor })).entries;
-    if (!entry) throw new Error("That plan is no longer in the transcript.");
-    return entry.text;
-  }
-
-  private async readEdits(session: string, file: string): Promise<string> {
-    const parts: string[] = [];
-    for (let after: string | undefined = ""; after !== undefined; ) {
-      const { entries, later }: Page = await this.sidecar.call("log", { session, path: file, after });
-      const diffs = entries.filter(({ detail, status }) => detail && status === "done");
-      parts.push(...diffs.map(({ detail, clipped }) => detail.trimEnd() + (clipped ? "\n# This edit is clipped." : "")));
-      after = later ? entries.at(-1)!.cursor : undefined;
-    }
-    if (parts.length === 0) throw new Error(`The transcript has no diff of ${file}.`);
-    return `${parts.join("\n")}\n`;
+  private async read({ path }: vscode.Uri): Promise<string> {
+    const [, session = "", target = ""] = path.split("/");
+    if (path.endsWith(".diff")) return readEdits((params) => this.sidecar.call("log", params), session, decodeURIComponent(target));
+    const [plan] = (await this.sidecar.call("log", { session, at: target })).entries;
+    if (!plan) throw new Error("That plan is no longer in the transcript.");
+    return plan.text;
   }
 }
 

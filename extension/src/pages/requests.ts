@@ -1,19 +1,14 @@
-// What the views ask for, carried out.
+// Carries out the views' requests.
 import * as vscode from "vscode";
 import { FOR_VIEWS } from "@protocol";
-import type { Actions } from "../actions";
-import { runCommand } from "../commands/table";
+import type { AskTexts } from "../../views/shared/ask-texts";
+import { messageOf } from "../../views/shared/failures";
+import { COMMANDS, type Requests, type ViewSettings } from "../../views/shared/messages";
+import type { UndoableAnswers } from "../../views/shared/undoable-answers";
+import { runCommand, type Parts } from "../commands/table";
 import type { Doctor } from "../doctor";
-import { messageOf } from "../log";
-import { COMMANDS, type Requests, type ViewSettings } from "../messages";
-import { isOvertaken } from "../moves";
-import { setting } from "../settings";
-import { environment } from "../sidecar/environment";
-import type { Sidecar } from "../sidecar/sidecar";
-import { requireTrust } from "../trust";
-import type { HeldAnswers } from "./held";
-import type { Previews } from "./previews";
-import type { TypedTexts } from "./typed";
+import { hasFocusMovedSince } from "../selection";
+import { editSetting, environment, requireTrust, usualArgs } from "../workspace";
 
 const configuration = () => vscode.workspace.getConfiguration("callboard");
 
@@ -22,13 +17,13 @@ export const viewSettings = (): ViewSettings => ({
   undoAnswers: configuration().get("undoAnswers") === true,
 });
 
-/** Where the setting is in effect now, so that the change shows. */
+/** Writes to the workspace's settings if the value comes from there, so that the change takes effect. */
 async function write(name: keyof ViewSettings, change: (old: object | undefined) => unknown): Promise<void> {
   const { workspaceValue, globalValue } = configuration().inspect<object>(name) ?? {};
   await configuration().update(name, change(workspaceValue ?? globalValue), workspaceValue === undefined);
 }
 
-export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldAnswers, typed: TypedTexts, previews: Previews, doctor: Doctor): Requests {
+export function requestsOf({ sidecar, actions, starter, previews }: Parts, undoable: UndoableAnswers, askTexts: AskTexts, doctor: Doctor): Requests {
   const call: Requests["call"] = async (verb, params) => {
     if (!Object.hasOwn(FOR_VIEWS, verb)) throw new Error(`A view may not call "${verb}".`);
     const takes = (name: string) => (FOR_VIEWS[verb] as string[]).includes(name);
@@ -36,7 +31,7 @@ export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldA
     if (takes("usualArgs")) requireTrust();
     // Drawing a view must not undo a shutdown.
     if (!sidecar.connected) throw new Error("Callboard is not connected, so that was not done.");
-    const usual = takes("usualArgs") && { usualArgs: setting("arguments") };
+    const usual = takes("usualArgs") && { usualArgs: usualArgs() };
     return sidecar.call(verb, { ...params, ...usual, ...(takes("env") && { env: environment() }) } as never);
   };
   return {
@@ -46,26 +41,26 @@ export function requestsOf(sidecar: Sidecar, actions: () => Actions, held: HeldA
       if (!COMMANDS.includes(command)) throw new Error(`A view may not run "${command}".`);
       return await runCommand(command, argument);
     },
-    harnesses: () => actions().harnesses(),
-    select: (id, looked, moves) => isOvertaken(moves) || actions().select(id, looked),
-    answer: async (answer, moves) => {
-      if (isOvertaken(moves)) return;
-      const deliver = () => typed.sending(answer, () => actions().answer(answer));
-      return viewSettings().undoAnswers ? held.hold(answer, deliver) : deliver();
+    harnesses: () => starter.harnesses(),
+    select: (id, looked, focusMoves) => hasFocusMovedSince(focusMoves) || actions.select(id, looked),
+    answer: async (answer, focusMoves) => {
+      if (hasFocusMovedSince(focusMoves)) return;
+      const deliver = () => askTexts.sending(answer, () => actions.answer(answer));
+      return viewSettings().undoAnswers ? undoable.add(answer, deliver) : deliver();
     },
     undoAnswer: (key) => {
-      if (!held.drop(key ?? undefined) && key) throw new Error("It is too late to undo: the answer has been sent.");
+      if (!undoable.drop(key ?? undefined) && key) throw new Error("It is too late to undo: the answer has been sent.");
     },
-    forgetTyped: (key) => typed.forget(key),
-    send: (id, text, queue) => actions().send(id, text, queue),
+    forgetAskText: (key) => askTexts.forget(key),
+    send: (id, text, queue) => actions.send(id, text, queue),
     show: (id, artifact) => previews.show(id, artifact),
     configure: async ({ card, undoAnswers }) => {
       if (card) await write("card", (old) => ({ ...old, ...card }));
       if (undoAnswers !== undefined) await write("undoAnswers", () => undoAnswers);
     },
-    examine: () => doctor.examine(),
-    cure: (name) => doctor.press(name).then(() => true),
-    connect: () => actions().connect(),
-    choosePython: () => actions().choosePython(),
+    runDoctor: () => doctor.examine(),
+    pressDoctorButton: (name) => doctor.press(name).then(() => true),
+    connect: () => sidecar.connect(),
+    choosePython: () => editSetting("pythonPath"),
   };
 }

@@ -1,35 +1,33 @@
 // The commands for projects, worktrees, reviews and the recap.
 import type * as vscode from "vscode";
 import type { Session } from "@protocol";
-import { register, type Commands } from "../commands/table";
-import type { Parts } from "../commands/parts";
-import type { HostFiles } from "../host-files";
+import { register, type Commands, type Parts } from "../commands/table";
+import { showMessage } from "../notifications";
 import { pick, pickSession } from "../pickers";
-import { tell } from "../tell";
 import type { Views } from "../views";
+import { CommentSender } from "./comment-sender";
 import { Comments, type Comment } from "./comments";
 import { Diffs } from "./diffs";
 import { chooseProject, editProject, startInWorktree } from "./editing";
 import { provideSettings } from "./long-settings";
 import { removeWorktree, removeWorktreeOf } from "./removal";
-import { Sending } from "./sending";
 import { openOnDisk } from "./sides";
 import { provideVersions } from "./versions";
 
 type Given = { sessionId?: string; project?: string } | undefined;
 
-export function registerProjects(parts: Parts, views: Views, hostFiles: HostFiles, memory: vscode.Memento): vscode.Disposable[] {
-  const { sidecar, selection, actions, starter } = parts;
-  const comments = new Comments(memory);
-  const sending = new Sending(parts, comments);
-  const diffs = new Diffs(sidecar, comments, memory);
+export function registerProjects(parts: Parts, views: Views, storage: vscode.Memento): vscode.Disposable[] {
+  const { sidecar, selection, actions, starter, documents } = parts;
+  const comments = new Comments(storage);
+  const sender = new CommentSender(parts, comments);
+  const diffs = new Diffs(sidecar, comments, storage);
   const recap = views.tab("recap", "Recap");
 
   const onSession = (question: string, act: (session: Session) => unknown) => async (given: Given) => {
     await sidecar.ready();
     const inGit = [...sidecar.feed.sessions.values()].filter(({ place }) => place?.repository);
-    if (!given?.sessionId && inGit.length === 0) return tell("Information", "No session runs in a git repository.");
-    const id = given?.sessionId ?? (await pickSession(inGit, selection.id, question));
+    if (!given?.sessionId && inGit.length === 0) return showMessage("Information", "No session runs in a git repository.");
+    const id = given?.sessionId ?? (await pickSession(parts, inGit, question));
     if (id) await act(actions.session(id));
   };
   const onProject = (question: string, act: (project: string) => unknown) => async (given: Given) => {
@@ -49,7 +47,7 @@ export function registerProjects(parts: Parts, views: Views, hostFiles: HostFile
     showFileChanges: ({ sessionId, path }: { sessionId: string; path: string }) => diffs.showFile(actions.session(sessionId), path),
     markReviewed: (given: Given) =>
       onSession("Mark whose changes as reviewed?", ({ id }) => diffs.markReviewed(id, true))({ sessionId: given?.sessionId ?? diffs.front?.session }),
-    openOnDisk: (clicked: unknown) => openOnDisk(clicked, hostFiles),
+    openOnDisk: (clicked: unknown) => openOnDisk(clicked, documents),
     addComment: (reply: vscode.CommentReply) => comments.add(reply),
     editComment: (comment: Comment) => comments.edit(comment),
     saveComment: (comment: Comment) => comments.save(comment),
@@ -57,11 +55,11 @@ export function registerProjects(parts: Parts, views: Views, hostFiles: HostFile
     deleteComment: (thread: vscode.CommentThread) => comments.delete(thread),
     sendComments: async () => {
       const titles = new Map(comments.all.map(({ session, title }) => [session, sidecar.feed.sessions.get(session)?.title ?? title]));
-      if (titles.size === 0) return tell("Information", "There are no comments. Click beside a line of a session's changes to write one.");
+      if (titles.size === 0) return showMessage("Information", "There are no comments. Click beside a line of a session's changes to write one.");
       const options = [...titles].map(([value, label = "A session that is gone"]) => ({ value, label }));
       const obvious = [...titles.keys()].find((id) => titles.size === 1 || id === diffs.front?.session);
       const session = obvious ?? (await pick("Send which agent its comments?", options));
-      if (session && (await sending.toOwner(session))) await diffs.markReviewed(session, false);
+      if (session && (await sender.toOwner(session))) await diffs.markReviewed(session, false);
     },
     recap: () => recap.openTab(),
   };

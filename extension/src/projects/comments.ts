@@ -1,14 +1,14 @@
 // Comments on the lines of a diff. They wait, also through a reload, until they go to an agent as one prompt.
 import * as vscode from "vscode";
+import { CommentBoxes, CONTROLLER } from "./comment-boxes";
 import { findLines, linesOf, SCHEME, sideOf, uriOf, type Side } from "./sides";
-import { CONTROLLER, Typing } from "./typing";
 import { isReadable } from "./versions";
 
 export interface Draft extends Side {
-  /** With none, it is on the whole file. */
+  /** Without a line, the comment is on the whole file. */
   line?: number;
   endLine?: number;
-  /** Its lines, since the version may be gone by the time that it is sent. */
+  /** The lines are copied, since their version may be gone by the time that the comment is sent. */
   quoted?: string[];
   texts: string[];
   /** An edit that is not saved yet. */
@@ -23,7 +23,7 @@ export interface Comment extends vscode.Comment {
 
 const KEY = "comments";
 
-/** What the person sees in its box. */
+/** The text that the person sees in the comment's box. */
 export const textOf = ({ edited, texts }: Draft) => (edited?.trim() ? edited : texts.join("\n"));
 
 async function read(side: Side): Promise<string[] | undefined> {
@@ -34,10 +34,10 @@ async function read(side: Side): Promise<string[] | undefined> {
 export class Comments implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController(CONTROLLER, "Callboard");
   private readonly button = vscode.window.createStatusBarItem("comments", vscode.StatusBarAlignment.Left);
-  /** A draft is replaced when its words change, so one that was sent is known from one that was edited meanwhile. */
+  /** A draft is replaced when its text changes, so a comment that was edited during a send is not deleted as sent. */
   private readonly drafts = new Map<vscode.CommentThread, Draft>();
-  private readonly typing = new Typing({
-    keep: (side, text) => {
+  private readonly boxes = new CommentBoxes({
+    saveAsComment: (side, text) => {
       const draft = this.create({ ...side, texts: [text] });
       return () => this.remove([draft]);
     },
@@ -45,7 +45,7 @@ export class Comments implements vscode.Disposable {
     changed: () => this.changed(),
   });
 
-  constructor(private readonly memory: vscode.Memento) {
+  constructor(private readonly storage: vscode.Memento) {
     this.controller.options = { placeHolder: "What should the agent change here?" };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
@@ -53,7 +53,7 @@ export class Comments implements vscode.Disposable {
     };
     this.button.name = "Callboard Comments";
     this.button.command = "callboard.sendComments";
-    memory.get<Draft[]>(KEY, []).forEach((draft) => this.create(draft));
+    storage.get<Draft[]>(KEY, []).forEach((draft) => this.create(draft));
     this.changed();
   }
 
@@ -66,7 +66,7 @@ export class Comments implements vscode.Disposable {
     const { start, end } = thread.range ?? new vscode.Range(0, 0, 0, 0);
     const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === thread.uri.toString());
     const quoted = document && linesOf(document).slice(start.line, end.line + 1);
-    this.typing.added(text);
+    this.boxes.added(text);
     this.put(thread, { ...sideOf(thread.uri), line: start.line + 1, endLine: end.line + 1, quoted, texts: [text] });
     this.changed();
   }
@@ -75,7 +75,7 @@ export class Comments implements vscode.Disposable {
     this.change(thread, (draft) => ({ ...draft, edited: textOf(draft) }));
   }
 
-  /** One that is left empty is deleted. */
+  /** A comment that is left empty is deleted. */
   save({ thread, body }: Comment): void {
     const text = typeof body === "string" ? body : body.value;
     if (text.trim()) this.change(thread, (draft) => ({ ...draft, texts: [text], edited: undefined }));
@@ -96,11 +96,11 @@ export class Comments implements vscode.Disposable {
     for (const [thread, draft] of this.drafts) if (drafts.includes(draft)) this.delete(thread);
   }
 
-  /** Puts a session's comments on the versions that are about to be shown. Gives those of the files that are not among them. */
+  /** Moves a session's comments to the versions that are about to be shown. Gives the other files that have comments. */
   async moveTo(session: string, files: [before: Side | undefined, after: Side | undefined][]): Promise<Side[]> {
     const others = new Map<string, Side>();
     const coming = files.flat().map((side) => side && uriOf(side).toString());
-    this.typing.keepThose((side) => side.session === session && !coming.includes(uriOf(side).toString()));
+    this.boxes.saveWhere((side) => side.session === session && !coming.includes(uriOf(side).toString()));
     for (const [thread, draft] of [...this.drafts].filter(([, each]) => each.session === session)) {
       const [before, after] = files.find((pair) => pair.some((side) => side?.path === draft.path)) ?? [];
       const latest = draft.side === "before" ? (before ?? after) : (after ?? before);
@@ -123,7 +123,7 @@ export class Comments implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.typing.dispose();
+    this.boxes.dispose();
     this.controller.dispose();
     this.button.dispose();
   }
@@ -162,7 +162,7 @@ export class Comments implements vscode.Disposable {
 
   private changed(): void {
     const { size } = this.drafts;
-    void this.memory.update(KEY, [...this.all, ...this.typing.unadded.map(({ side, text }) => ({ ...side, texts: [text] }))]);
+    void this.storage.update(KEY, [...this.all, ...this.boxes.unadded.map(({ side, text }) => ({ ...side, texts: [text] }))]);
     void vscode.commands.executeCommand("setContext", "callboard.hasComments", size > 0);
     this.button.text = `$(send) Send ${size} comment${size === 1 ? "" : "s"}`;
     this.button[size > 0 ? "show" : "hide"]();

@@ -2,16 +2,17 @@
 import { basename, posix } from "node:path";
 import * as vscode from "vscode";
 import type { FileDiff, Session } from "@protocol";
+import { can } from "../../views/shared/sessions";
+import { showMessage, showStatus, withProgress } from "../notifications";
 import type { Selection } from "../selection";
 import type { Sidecar } from "../sidecar/sidecar";
-import { during, mention, tell } from "../tell";
 import type { Comments } from "./comments";
 import { uriOf, type Origin, type Side } from "./sides";
 
 interface Shown {
   session: string;
   unreviewed: boolean;
-  /** By path, as `reviewed` takes it. */
+  /** The version of each path that was shown, as the verb `reviewed` takes it. */
   seen: Record<string, string | null>;
 }
 
@@ -30,15 +31,15 @@ const hasTitle = (tab: vscode.Tab | undefined, title: string) => tab?.label === 
 const tabsWith = (title: string) => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => hasTitle(tab, title));
 
 export class Diffs {
-  /** By the title of their tabs, the latest last. The tabs outlive a reload, and so does this. */
+  /** The keys are the tabs' titles, the latest last. It is saved, because the tabs outlive a reload. */
   private readonly shown: Map<string, Shown>;
 
   constructor(
     private readonly sidecar: Sidecar,
     private readonly comments: Comments,
-    private readonly memory: vscode.Memento,
+    private readonly storage: vscode.Memento,
   ) {
-    this.shown = new Map(memory.get<[string, Shown][]>(KEY, []));
+    this.shown = new Map(storage.get<[string, Shown][]>(KEY, []));
   }
 
   /** The session of a diff that comes to the front is selected, so the reply box beside it is that session's. */
@@ -64,15 +65,15 @@ export class Diffs {
 
   async show(session: Session, unreviewed: boolean): Promise<void> {
     const { id } = session;
-    const { files, notes, root } = await during("Looking for changes", this.sidecar.call("diff", { session: id, unreviewed, stat: true }));
-    notes?.forEach((note) => tell("Warning", note));
+    const { files, notes, root } = await withProgress("Looking for changes", this.sidecar.call("diff", { session: id, unreviewed, stat: true }));
+    notes?.forEach((note) => showMessage("Warning", note));
     const pairs = files.map((file) => sides(originOf(session, root), file));
     // A file that has left the diff is still shown while it has comments.
     const others = (await this.comments.moveTo(id, pairs)).map((side) => [undefined, side]);
     if (files.length + others.length === 0 && unreviewed && session.place?.changes) {
-      return tell("Information", `"${session.title}" has changed nothing since your review.`, [["Show All Changes", () => this.show(session, false)]]);
+      return showMessage("Information", `"${session.title}" has changed nothing since your review.`, [["Show All Changes", () => this.show(session, false)]]);
     }
-    if (files.length + others.length === 0) return tell("Information", `"${session.title}" has changed nothing.`);
+    if (files.length + others.length === 0) return showMessage("Information", `"${session.title}" has changed nothing.`);
 
     const earlier = [...this.shown].filter(([, each]) => each.session === id && each.unreviewed === unreviewed).map(([title]) => title);
     earlier.forEach((title) => this.shown.delete(title));
@@ -88,9 +89,9 @@ export class Diffs {
     if (hasTitle(vscode.window.tabGroups.activeTabGroup.activeTab, title)) await vscode.commands.executeCommand("workbench.action.keepEditor");
   }
 
-  /** False if git has no diff of that file. */
+  /** Returns false if git has no diff of that file. */
   async showFile(session: Session, path: string): Promise<boolean> {
-    const diff = session.actions.includes("diff") ? await this.sidecar.call("diff", { session: session.id, stat: true }) : undefined;
+    const diff = can(session, "diff") ? await this.sidecar.call("diff", { session: session.id, stat: true }) : undefined;
     const file = diff?.files.find((each) => posix.join(diff.root, each.path) === path);
     if (!diff || !file) return false;
     const origin = originOf(session, diff.root);
@@ -102,18 +103,18 @@ export class Diffs {
     return true;
   }
 
-  /** As far as this window has shown them. With `orAll`, one that it never showed is marked whole. */
+  /** Marks the versions that this window has shown. With `orAll`, a session that it never showed is marked whole. */
   async markReviewed(session: string, orAll: boolean): Promise<void> {
     const seen = (this.front?.session === session ? this.front : [...this.shown.values()].findLast((each) => each.session === session))?.seen;
     if (!seen && !orAll) return;
     const { session: row } = await this.sidecar.call("reviewed", { session, seen });
-    if (orAll) mention(row.place?.unreviewed ? "Marked as reviewed. It has changed more since." : "Marked as reviewed");
+    if (orAll) showStatus(row.place?.unreviewed ? "Marked as reviewed. It has changed more since." : "Marked as reviewed");
   }
 
   private remember(title: string, shown: Shown): void {
     this.shown.delete(title);
     const closed = [...this.shown.keys()].filter((each) => tabsWith(each).length === 0);
     closed.slice(0, -MOST_CLOSED).forEach((each) => this.shown.delete(each));
-    void this.memory.update(KEY, [...this.shown.set(title, shown)]);
+    void this.storage.update(KEY, [...this.shown.set(title, shown)]);
   }
 }

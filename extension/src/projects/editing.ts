@@ -1,18 +1,18 @@
 // Projects and worktrees, through pickers.
 import * as vscode from "vscode";
 import type { Project, Verbs } from "@protocol";
+import { codeOf, messageOf } from "../../views/shared/failures";
 import { askFor, forgetDraft } from "../drafts";
-import { codeOf } from "../failures";
-import { messageOf } from "../log";
-import { mainFolder, noProject, pick, projectOption } from "../pickers";
+import { attempt } from "../notifications";
+import { noProject, pick, projectOption } from "../pickers";
 import type { Sidecar } from "../sidecar/sidecar";
 import type { Starter } from "../starter";
-import { attempt } from "../tell";
+import { mainFolder } from "../workspace";
 import { openSetting, type Setting } from "./long-settings";
 
 type Change = Partial<Verbs["projects/set"]["params"]>;
 
-/** The window's own comes first, and alone needs no question. */
+/** The window's own project comes first. If there is only one, nothing is asked. */
 export async function chooseProject(sidecar: Sidecar, question: string): Promise<string | undefined> {
   const front = vscode.workspace.workspaceFolders && vscode.workspace.isTrusted ? await sidecar.call("projects/show", { cwd: mainFolder() }) : undefined;
   const all = (await sidecar.call("projects/list", {})).projects.sort((a, b) => Number(b.id === front?.project.id) - Number(a.id === front?.project.id));
@@ -22,7 +22,7 @@ export async function chooseProject(sidecar: Sidecar, question: string): Promise
 
 const pickRepository = ({ repositories }: Project, question: string) => pick(question, repositories.map((label) => ({ label, value: label })));
 
-/** A text that is refused for what it says comes back, with the reason. */
+/** If the text is refused with one of these `codes`, the box reopens with the text and the reason. */
 async function askUntilTaken(about: string, prompt: string, value: string, codes: string[], take: (given: string) => Promise<void>): Promise<void> {
   const tried = [];
   for (let reason = "", given; (given = await askFor(`${reason}${prompt}`, value, { about })) !== undefined; value = given) {
@@ -44,7 +44,7 @@ export async function startInWorktree(sidecar: Sidecar, starter: Starter, id: st
   if (cwd) await askUntilTaken(cwd, prompt, "", ["bad_branch"], (branch) => starter.start({ cwd, worktree: branch.trim() }));
 }
 
-/** One setting at a time, until the person backs out or goes to an editor. */
+/** Edits one setting after another, until the person backs out or opens one in an editor. */
 export async function editProject(sidecar: Sidecar, id: string): Promise<void> {
   let { project } = await sidecar.call("projects/show", { project: id });
   const save = async (change: Change) => void ({ project } = await sidecar.call("projects/set", { project: project.id, ...change }));

@@ -1,9 +1,10 @@
 // A project's settings of several lines, as files to edit. What the sidecar refuses stays in the editor, unsaved.
 import * as vscode from "vscode";
 import type { Project } from "@protocol";
-import { messageOf } from "../log";
+import { messageOf } from "../../views/shared/failures";
+import { showStatus } from "../notifications";
+import { SINGLE_FILES } from "../read-only-files";
 import type { Sidecar } from "../sidecar/sidecar";
-import { mention } from "../tell";
 
 const SCHEME = "callboard-project";
 const NAMES = { setup: "Set-Up Command.sh", copy: "Files to Copy, one to a line" };
@@ -21,7 +22,7 @@ export function provideSettings(sidecar: Sidecar): vscode.Disposable {
   const readFile = async (uri: vscode.Uri) => {
     if (!uri.query) throw vscode.FileSystemError.FileNotFound(uri);
     const { project, setting } = parse(uri);
-    // A tab that comes back must not undo a shutdown.
+    // A restored tab must not undo a shutdown.
     await sidecar.settled();
     if (!sidecar.connected) throw vscode.FileSystemError.Unavailable("Callboard is not connected.");
     const value = (await sidecar.call("projects/show", { project })).project[setting];
@@ -34,24 +35,15 @@ export function provideSettings(sidecar: Sidecar): vscode.Disposable {
       // The editor shows any other kind of error with its class's name before it.
       throw Object.assign(new Error(messageOf(error)), { name: "" });
     });
-    mention(`Saved in ${saved.project.name}`);
+    showStatus(`Saved in ${saved.project.name}`);
   };
-  const refuse = () => {
-    throw vscode.FileSystemError.NoPermissions();
+  const provider: vscode.FileSystemProvider = {
+    ...SINGLE_FILES,
+    readFile,
+    writeFile,
+    stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: Date.now(), size: (await readFile(uri)).length }),
+    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+    createDirectory: () => undefined,
   };
-  return vscode.workspace.registerFileSystemProvider(
-    SCHEME,
-    {
-      readFile,
-      writeFile,
-      stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: Date.now(), size: (await readFile(uri)).length }),
-      onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
-      watch: () => new vscode.Disposable(() => undefined),
-      readDirectory: () => [],
-      createDirectory: () => undefined,
-      delete: refuse,
-      rename: refuse,
-    },
-    { isCaseSensitive: true },
-  );
+  return vscode.workspace.registerFileSystemProvider(SCHEME, provider, { isCaseSensitive: true });
 }

@@ -1,7 +1,7 @@
-// One side of one file in a session's diff. Its address says all about it, so it means the same after a reload.
+// One side of one file in a session's diff. Its address describes it fully, so it means the same after a reload.
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { HostFiles } from "../host-files";
+import type { Documents } from "../documents";
 
 export const SCHEME = "callboard-diff";
 
@@ -11,7 +11,7 @@ export interface Origin {
   title?: string;
   /** The checkout that paths start from. */
   root?: string;
-  /** If that is not on this machine. */
+  /** Set only if the checkout is on another machine. */
   host?: string;
 }
 
@@ -31,7 +31,7 @@ export const versionOf = (side: Side) => `as it was ${side.side} the changes by 
 
 export const linesOf = (document: vscode.TextDocument) => document.getText().split(/\r?\n/);
 
-/** Where these lines are in another version: the match that is nearest to where they were, counted from 1. */
+/** Finds these lines in another version. Gives the match that is nearest to where they were, counted from 1. */
 export function findLines(wanted: string[], was: number, lines: string[]): number | undefined {
   const starts = [...lines.keys()].filter((start) => wanted.every((line, index) => lines[start + index] === line)).map((start) => start + 1);
   return starts.sort((a, b) => Math.abs(a - was) - Math.abs(b - was))[0];
@@ -46,13 +46,13 @@ async function localFile(side: Side): Promise<vscode.Uri> {
   return file;
 }
 
-/** At the line that the cursor is on, wherever that has moved to. */
-export async function openOnDisk(clicked: unknown, hostFiles: HostFiles): Promise<void> {
+/** Opens the file of a diff's side, at the cursor's line, wherever that line has moved to. */
+export async function openOnDisk(clicked: unknown, documents: Documents): Promise<void> {
   const { activeTextEditor: active } = vscode.window;
   const uri = [clicked, active?.document.uri].find((each) => each instanceof vscode.Uri && each.scheme === SCHEME) as vscode.Uri | undefined;
   if (!uri) throw new Error("Click in a file of a session's changes first.");
   const side = sideOf(uri);
-  const file = await (side.host ? hostFiles(side.host, side.session, pathOf(side)) : localFile(side));
+  const file = await (side.host ? documents.hostFile(side.host, side.session, pathOf(side)) : localFile(side));
   await vscode.commands.executeCommand("vscode.open", file, { preview: false });
   const opened = vscode.window.activeTextEditor;
   if (active?.document.uri.toString() !== uri.toString() || opened?.document.uri.fsPath !== file.fsPath) return;

@@ -1,12 +1,12 @@
 // The text of each side of a diff. The editor drops a file whose text fails, so a failure is given as the text.
 import * as vscode from "vscode";
-import { messageOf } from "../log";
+import { messageOf } from "../../views/shared/failures";
 import type { Sidecar } from "../sidecar/sidecar";
 import { nameOf, SCHEME, sideOf } from "./sides";
 
 const missing = new Set<string>();
 
-/** False while it shows why its text can't be had. */
+/** False while the document shows an error in place of its text. */
 export const isReadable = (uri: vscode.Uri) => !missing.has(uri.toString());
 
 export function provideVersions(sidecar: Sidecar): vscode.Disposable[] {
@@ -16,7 +16,7 @@ export function provideVersions(sidecar: Sidecar): vscode.Disposable[] {
     const { session, version } = side;
     if (!version) return "";
     try {
-      // A tab that comes back must not undo a shutdown. It is filled in once there is a sidecar.
+      // A restored tab must not undo a shutdown. It is filled in once there is a sidecar.
       await sidecar.settled();
       if (!sidecar.connected) throw new Error("Callboard is not connected.");
       if (!sidecar.feed.sessions.has(session) && !side.host) throw new Error(`The Board no longer has ${nameOf(side)}.`);
@@ -25,12 +25,12 @@ export function provideVersions(sidecar: Sidecar): vscode.Disposable[] {
       return text;
     } catch (error) {
       missing.add(uri.toString());
-      // The sides differ, or the diff would fold the words away.
+      // The two sides' texts differ, or the diff would fold the message away.
       return side.side === "before" ? "This version can't be shown.\n" : `${messageOf(error)} This version can't be shown.\n`;
     }
   };
   return [
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, { onDidChange: changed.event, provideTextDocumentContent }),
-    sidecar.onLink(() => sidecar.connected && missing.forEach((uri) => changed.fire(vscode.Uri.parse(uri)))),
+    sidecar.onConnectionChange(() => sidecar.connected && missing.forEach((uri) => changed.fire(vscode.Uri.parse(uri)))),
   ];
 }

@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Verbs } from "@protocol";
-import { log, messageOf } from "../log";
+import { messageOf } from "../../views/shared/failures";
+import { log } from "../notifications";
 import { NoPython, pythons } from "./python";
 import { Failed, run } from "./run";
 
@@ -18,7 +19,7 @@ export interface Prepared {
   sidecarIsStale: boolean;
 }
 
-/** Its exit statuses. With the first, or any other, the fault is the Python's, and the next one is tried. */
+/** The exit statuses of `start.py`. UNFIT, or any unknown status, is the Python's fault, so the next Python is tried. */
 const [UNFIT, REFUSED, UNINSTALLED] = [3, 4, 5];
 
 export class Uninstalled extends Error {}
@@ -40,14 +41,14 @@ export class Launcher {
   /** Only a start that a person `asked` for undoes `callboard uninstall`. */
   async up(asked: boolean): Promise<string> {
     const [program, ...args] = await this.command(asked);
-    // Only as a window opens, or two editors with different builds would restart it in turn for ever.
+    // A stale sidecar is restarted only as a window opens. Otherwise two editors with different builds would take turns for ever.
     if (!this.last && this.prepared?.sidecarIsStale) await run(program, [...args, "restart"], 90);
     this.last = JSON.parse(await run(program, [...args, "up", "--json"], 90)) as Up;
     log.info(`Sidecar ${this.last.version} listens on ${this.last.socket}; started through ${program}`);
     return this.last.socket;
   }
 
-  /** What a command prints for people, also if it finds fault. It needs no sidecar of ours to be connected. */
+  /** Gives a command's output, even if the command fails. It needs no connection to the sidecar. */
   async print(words: string[], asked = true): Promise<string> {
     const [program, ...args] = await this.command(asked);
     return run(program, [...args, ...words], 120, { anyOutput: true });

@@ -1,14 +1,14 @@
-// Where a Python may be, and how to come by one. Whether one will do is for the bundle's `start.py` to say.
+// Finds or installs a Python. The bundle's `start.py` says whether one is usable.
 import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { setting } from "../settings";
+import { setting } from "../workspace";
 import { run } from "./run";
 
 const { platform, env } = process;
 const EXE = platform === "win32" ? ".exe" : "";
-// Every platform has our libraries for it, and an old uv knows it too.
+// We have libraries for this version on every platform, and an old uv knows it too.
 const PREFERRED = "3.13";
 
 // An editor that was opened from the Dock may have none of these on its PATH.
@@ -22,19 +22,19 @@ const WINDOWS_PLACES = [
   `${env.LOCALAPPDATA}/Programs/Python/*`, `${env.LOCALAPPDATA}/Python/*`, `${env.ProgramFiles}/*`,
   "~/.local/bin", "~/.cargo/bin",
 ];
-// Apple's is too old, and may open a dialog. The Store's sees an AppData of its own.
-const IMPOSTOR = platform === "darwin" ? /^\/usr\/bin\/python/ : /\\WindowsApps\\/i;
+// Apple's Python is too old, and may open a dialog. The Microsoft Store's sees an AppData of its own.
+const UNUSABLE_PYTHON = platform === "darwin" ? /^\/usr\/bin\/python/ : /\\WindowsApps\\/i;
 
 export class NoPython extends Error {
   readonly hasUv = !chosenPython() && findUv() !== undefined;
 
   /** `fault` is what was wrong with the likeliest one. */
   constructor(versions: string[], fault = "None was found.") {
-    super(`Callboard needs Python ${versions[0]} to ${versions.at(-1)}. ${fault} ${cure()}`);
+    super(`Callboard needs Python ${versions[0]} to ${versions.at(-1)}. ${fault} ${advice()}`);
   }
 }
 
-function cure(): string {
+function advice(): string {
   if (chosenPython()) return "Correct or clear the setting callboard.pythonPath.";
   const unix = platform === "darwin" ? `with "brew install python@${PREFERRED}" or from python.org` : "with your package manager";
   const how = platform === "win32" ? `with "winget install Python.Python.${PREFERRED}" or from python.org` : unix;
@@ -44,19 +44,19 @@ function cure(): string {
 const expandHome = (file: string) => file.replace(/^~(?=[/\\])/, homedir());
 const chosenPython = () => expandHome(setting("pythonPath").trim());
 
-/** The one in the setting, or else all that are installed. */
+/** The Python that the setting names, or else all that are installed. */
 export const pythons = (versions: string[]) => (chosenPython() ? [chosenPython()] : installedPythons(versions));
 
 /** uv is asked last, and only if need be. */
 async function* installedPythons(versions: string[]): AsyncGenerator<string> {
   const names = ["python3", ...versions.map((version) => `python${version}`).reverse(), "python"];
-  yield* programs(names, usualFolders()).filter((python) => !IMPOSTOR.test(python));
+  yield* programs(names, usualFolders()).filter((python) => !UNUSABLE_PYTHON.test(python));
   const uv = findUv();
   const managed = uv && (await run(uv, ["python", "dir"], 30).catch(() => "")).trim();
   if (managed) yield* programs(["python3", "python"], expand(`${managed}/*${platform === "win32" ? "" : "/bin"}`));
 }
 
-/** Into uv's own folder, with no new command on the user's PATH. */
+/** Installs Python in uv's own folder, with no new command on the user's PATH. */
 export async function getPython(): Promise<void> {
   const uv = findUv();
   if (!uv) throw new Error("uv is not installed. Install it, or Python itself, and try again.");

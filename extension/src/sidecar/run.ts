@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { homedir } from "node:os";
-import { environment } from "./environment";
+import { environment } from "../workspace";
 
 export class Failed extends Error {
   constructor(message: string, readonly status: unknown) {
@@ -8,9 +8,9 @@ export class Failed extends Error {
   }
 }
 
-/** A program's output. If it fails, the error is its last line on stderr, unless `anyOutput` will do. */
+/** Gives a program's output. If it fails, the error is its last line on stderr. With `anyOutput`, a failure that printed counts as success. */
 export function run(program: string, args: string[], seconds: number, { anyOutput = false, env = {} } = {}): Promise<string> {
-  // From the home folder, so that a version manager's shim doesn't obey a workspace's `.python-version`.
+  // It runs in the home folder, so that a version manager's shim doesn't obey a workspace's `.python-version`.
   const options = { cwd: homedir(), env: { ...environment(), ...env }, windowsHide: true, timeout: seconds * 1000, maxBuffer: 64 * 1024 * 1024 };
   return new Promise((resolve, reject) => {
     execFile(program, args, options, (error, stdout, stderr) => {

@@ -1,32 +1,33 @@
-// This window's connection to the sidecar, which mends itself for as long as the window lives.
+// This window's connection to the sidecar. It reconnects by itself for as long as the window is open.
 import { watch, type FSWatcher } from "node:fs";
 import type { Socket } from "node:net";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { createMessageConnection, SocketMessageReader, SocketMessageWriter, type MessageConnection } from "vscode-jsonrpc/node";
-import type { Notifications, Verbs } from "@protocol";
-import { inPlainWords, refusal } from "../failures";
-import { log, messageOf } from "../log";
-import type { Link } from "../messages";
-import { closed, dial } from "./dial";
-import { Feed } from "./feed";
+import { createMessageConnection, ResponseError, SocketMessageReader, SocketMessageWriter, type MessageConnection } from "vscode-jsonrpc/node";
+import type { Notifications, OtherWindow, Verbs } from "@protocol";
+import { messageOf, Refusal } from "../../views/shared/failures";
+import { Feed } from "../../views/shared/feed";
+import type { Connection } from "../../views/shared/messages";
+import { log } from "../notifications";
 import { Uninstalled, type Launcher } from "./launcher";
 import { NoPython } from "./python";
+import { closed, openSocket } from "./socket";
 
-// The keeper restarts a dead sidecar, so the first tries only knock, and start no process.
-const KNOCKS = 4;
+// The keeper restarts a dead sidecar, so the first tries only connect, and start no process.
+const TRIES_WITHOUT_STARTING = 4;
 const backOff = (tries: number) => Math.min(100 * 2 ** tries, 60_000);
 
 export class Sidecar implements vscode.Disposable {
   readonly feed = new Feed(new vscode.EventEmitter<void>());
-  link: Link = { state: "connecting" };
+  connection: Connection = { state: "connecting" };
 
-  private readonly linkChanged = new vscode.EventEmitter<Link>();
+  private readonly connectionChanged = new vscode.EventEmitter<Connection>();
   private readonly notified = new vscode.EventEmitter<{ name: string; params: unknown }>();
-  readonly onLink = this.linkChanged.event;
-  /** All but the feed's events and the sidecar's leaving. */
+  readonly onConnectionChange = this.connectionChanged.event;
+  /** Fires for all notifications that this class does not handle itself. */
   readonly onNotification = this.notified.event;
 
+  private otherWindows: OtherWindow[] = [];
   private rpc?: MessageConnection;
   private watcher?: FSWatcher;
   private tries = 0;
@@ -38,15 +39,15 @@ export class Sidecar implements vscode.Disposable {
     private readonly launcher: Launcher,
     private readonly version: string,
   ) {
-    // Starting a process holds up the extension host, so it is kept out of the activation.
+    // Starting a process blocks the extension host, so it is done after the activation.
     setImmediate(() => void this.stayConnected());
   }
 
   get connected(): boolean {
-    return this.link.state === "connected";
+    return this.connection.state === "connected";
   }
 
-  /** Hears one kind of notification, on this connection and all later ones. */
+  /** Listens to one kind of notification, on this connection and all later ones. */
   on<Name extends keyof Notifications>(wanted: Name, handler: (params: Notifications[Name]) => unknown): vscode.Disposable {
     return this.onNotification(({ name, params }) => name === wanted && handler(params as Notifications[Name]));
   }
@@ -59,36 +60,44 @@ export class Sidecar implements vscode.Disposable {
     } catch (error) {
       if (!this.connected) throw new Error("The connection to Callboard was lost, so that may or may not be done. Check before you try again.", { cause: error });
       log.info(`${verb}: ${messageOf(error)}`);
-      const { session, key = "" } = params as { session?: string; key?: string };
-      throw inPlainWords(error, (this.feed.sessions.get(session ?? "")?.id ?? this.feed.asks.get(key)?.sessionId));
+      if (!(error instanceof ResponseError)) throw error;
+      const { session = "", key = "" } = params as { session?: string; key?: string };
+      const sessionId = this.feed.sessions.get(session)?.id ?? this.feed.asks.get(key)?.sessionId;
+      const { code = "", plain = error.message, ...details } = (error.data ?? {}) as { code?: string; plain?: string };
+      throw new Refusal(code, plain, { sessionId, ...details });
     }
+  }
+
+  /** The names of the editor's other windows that have a tab on this session. */
+  otherWindowsWith(id: string): string[] {
+    return this.otherWindows.filter(({ sessions }) => sessions.includes(id)).map(({ name }) => name);
   }
 
   /** Connects now, or throws the reason why that can't be done. */
   async ready(): Promise<void> {
     this.connect();
     await this.settled();
-    if (!this.connected) throw refusal("no_sidecar", this.link.reason ?? "");
+    if (!this.connected) throw new Refusal("no_sidecar", this.connection.reason ?? "");
   }
 
   /** Waits until it is connected or has given up, and starts nothing. */
   async settled(): Promise<void> {
-    while (this.link.state === "connecting" || this.link.state === "reconnecting") await this.nextLink();
+    while (this.connection.state === "connecting" || this.connection.state === "reconnecting") await this.nextConnectionChange();
   }
 
   /** The person wants a sidecar: stop waiting, and start one even after a shutdown. */
   connect(): void {
     if (this.connected) return;
-    if (this.link.state !== "reconnecting") this.setLink({ state: "connecting" });
-    this.tries = KNOCKS;
+    if (this.connection.state !== "reconnecting") this.setConnection({ state: "connecting" });
+    this.tries = TRIES_WITHOUT_STARTING;
     this.asked = true;
     this.wake();
   }
 
-  /** A further connection, for a viewer. It waits for a sidecar, and starts none. */
-  async dialWhenUp(): Promise<Socket> {
-    while (!this.connected) await this.nextLink();
-    return dial(this.launcher.socket!);
+  /** Waits for a sidecar, and starts none. */
+  async openViewerSocket(): Promise<Socket> {
+    while (!this.connected) await this.nextConnectionChange();
+    return openSocket(this.launcher.socket!);
   }
 
   dispose(): void {
@@ -107,7 +116,7 @@ export class Sidecar implements vscode.Disposable {
         const state = error instanceof NoPython ? "no-python" : error instanceof Uninstalled ? "stopped" : "failed";
         // The person may have asked just after a start that nobody had asked for.
         if (state === "stopped" && this.asked) continue;
-        this.setLink({ state, reason: messageOf(error), canGetPython: error instanceof NoPython && error.hasUv });
+        this.setConnection({ state, reason: messageOf(error), canGetPython: error instanceof NoPython && error.hasUv });
       }
       await new Promise<void>((resolve) => {
         this.wake = resolve;
@@ -118,12 +127,12 @@ export class Sidecar implements vscode.Disposable {
 
   private async reach(): Promise<Socket | undefined> {
     const known = this.launcher.socket;
-    const socket = known ? await dial(known).catch(() => undefined) : undefined;
-    const waitsForPerson = this.link.state === "stopped" || this.link.state === "no-python";
-    if (socket || waitsForPerson || (known && this.tries < KNOCKS)) return socket;
+    const socket = known ? await openSocket(known).catch(() => undefined) : undefined;
+    const waitsForPerson = this.connection.state === "stopped" || this.connection.state === "no-python";
+    if (socket || waitsForPerson || (known && this.tries < TRIES_WITHOUT_STARTING)) return socket;
     const asked = this.asked;
     this.asked = false;
-    return dial(await this.launcher.up(asked));
+    return openSocket(await this.launcher.up(asked));
   }
 
   /** Returns when the connection has ended. */
@@ -134,16 +143,17 @@ export class Sidecar implements vscode.Disposable {
     rpc.onNotification((name, params) => this.notified.fire({ name, params }));
     on("feed/event", (event) => {
       this.feed.apply(event);
-      // Not before the first reset: until then an empty board would pass for all clear.
+      // We count as connected only after the first reset. Until then an empty board would look like all clear.
       if (event.type === "reset" && !this.connected && !socket.closed) this.joined();
     });
+    on("window/others", ({ windows }) => (this.otherWindows = windows));
     on("sidecar/leaving", ({ reason }) => {
       if (reason === "shutdown") this.stopped();
     });
     const ended = closed(socket).then(async () => {
       // The reader delivers one message a tick, and the last of them may say why the sidecar left.
       await new Promise((resolve) => setTimeout(resolve, 100));
-      if (this.connected) this.setLink({ state: "reconnecting" });
+      if (this.connected) this.setConnection({ state: "reconnecting" });
       rpc.dispose();
     });
     rpc.listen();
@@ -151,7 +161,7 @@ export class Sidecar implements vscode.Disposable {
       await rpc.sendRequest("initialize", { clientInfo: { name: vscode.env.appName, version: this.version } });
       await rpc.sendRequest("feed/watch", {});
     } catch (error) {
-      // A sidecar that is on its way out hangs up on us, which is only a reason to try again.
+      // A sidecar that is exiting closes the connection, which is only a reason to try again.
       if (socket.writable) {
         socket.destroy();
         throw error;
@@ -164,16 +174,16 @@ export class Sidecar implements vscode.Disposable {
     this.tries = 0;
     this.asked = false;
     this.watcher?.close();
-    this.setLink({ state: "connected" });
+    this.setConnection({ state: "connected" });
   }
 
   /** Somebody shut the sidecar down. We don't undo that, but we join the next one that appears. */
   private stopped(): void {
-    this.setLink({ state: "stopped", reason: "Callboard was shut down." });
+    this.setConnection({ state: "stopped", reason: "Callboard was shut down." });
     const { dir, base } = path.parse(this.launcher.socket!);
     try {
       this.watcher = watch(dir, (_, name) => {
-        if (name !== base || this.link.state !== "stopped") return;
+        if (name !== base || this.connection.state !== "stopped") return;
         this.tries = 0;
         this.wake();
       }).on("error", () => undefined);
@@ -182,19 +192,19 @@ export class Sidecar implements vscode.Disposable {
     }
   }
 
-  private nextLink(): Promise<void> {
+  private nextConnectionChange(): Promise<void> {
     return new Promise((resolve) => {
-      const listener = this.onLink(() => {
+      const listener = this.onConnectionChange(() => {
         listener.dispose();
         resolve();
       });
     });
   }
 
-  private setLink(link: Link): void {
-    if (this.disposed || (link.state === this.link.state && link.reason === this.link.reason)) return;
-    log.info(link.reason ? `${link.state}: ${link.reason}` : link.state);
-    this.link = link;
-    this.linkChanged.fire(link);
+  private setConnection(connection: Connection): void {
+    if (this.disposed || (connection.state === this.connection.state && connection.reason === this.connection.reason)) return;
+    log.info(connection.reason ? `${connection.state}: ${connection.reason}` : connection.state);
+    this.connection = connection;
+    this.connectionChanged.fire(connection);
   }
 }

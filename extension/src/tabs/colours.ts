@@ -18,16 +18,16 @@ const LIGHT: Theme = {
 
 /** The terminal's colours as last read under this kind of theme, or the editor's usual ones until then. */
 export class Colours {
-  constructor(private readonly memory: vscode.Memento) {}
+  constructor(private readonly storage: vscode.Memento) {}
 
   get theme(): Theme {
     const { kind } = vscode.window.activeColorTheme;
     const light = kind === vscode.ColorThemeKind.Light || kind === vscode.ColorThemeKind.HighContrastLight;
-    return this.memory.get<Theme>(this.key) ?? (light ? LIGHT : DARK);
+    return this.storage.get<Theme>(this.key) ?? (light ? LIGHT : DARK);
   }
 
   learn(theme: Theme): void {
-    void this.memory.update(this.key, theme);
+    void this.storage.update(this.key, theme);
   }
 
   private get key(): string {

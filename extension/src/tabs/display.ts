@@ -1,5 +1,5 @@
-// The editor's xterm, which an extension can only write to and hear from. It tells neither how far it has
-// drawn nor in what colours, so we ask it with terminal queries, and keep the replies from the program.
+// The editor's xterm, which an extension can only write to and read from. It reports neither how far it has
+// drawn nor its colours, so we ask with terminal queries, and don't pass the replies to the program.
 import * as vscode from "vscode";
 import type { Theme } from "./colours";
 
@@ -30,11 +30,11 @@ export class Display {
     if (this.sinceQuery < ACKNOWLEDGE_EVERY) return;
     const length = this.sinceQuery;
     this.sinceQuery = 0;
-    this.owe(length);
-    void this.drawn().then(() => this.owe(-length));
+    this.addUndrawn(length);
+    void this.drawn().then(() => this.addUndrawn(-length));
   }
 
-  /** Nothing, if the terminal has never been shown. */
+  /** Gives `undefined` if the terminal has never been shown. */
   async readTheme(): Promise<Theme | undefined> {
     this.written.fire(COLOUR_SLOTS.map((slot) => `\x1b]${slot};?\x1b\\`).join(""));
     await this.drawn();
@@ -43,7 +43,7 @@ export class Display {
   }
 
   /** Whether `input` was a reply to one of our queries. */
-  swallow(input: string): boolean {
+  takeReply(input: string): boolean {
     if (this.awaited.length === 0) return false;
     const [colour, slot = "", ...channels] = COLOUR_REPLY.exec(input) ?? [];
     if (colour) this.colours.set(slot, `#${channels.join("")}`);
@@ -59,7 +59,7 @@ export class Display {
     });
   }
 
-  private owe(length: number): void {
+  private addUndrawn(length: number): void {
     this.undrawn += length;
     this.setPaused(this.undrawn > MOST_UNDRAWN);
   }

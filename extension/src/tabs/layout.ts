@@ -1,4 +1,4 @@
-// Where tabs stand among the editor's groups. Its API says little of that and changes none, so this goes by commands.
+// Places tabs among the editor's groups. The editor's API can't change the layout, so this uses its commands.
 import * as vscode from "vscode";
 
 export type Split = "right" | "down";
@@ -6,7 +6,7 @@ export type Split = "right" | "down";
 export interface Place {
   viewColumn: vscode.ViewColumn;
   index: number;
-  /** It is the one that its group shows. */
+  /** The tab is the active one of its group. */
   shown: boolean;
 }
 
@@ -68,7 +68,7 @@ export async function groupFor(split: Split | null | undefined): Promise<vscode.
  * Opens a tab and leaves the active group as it is, which only `Beside` does. A blank editor goes first, or else the
  * side group would be locked, and each further tab would get one more group.
  */
-export async function aside(open: (viewColumn: vscode.ViewColumn) => Promise<void>): Promise<void> {
+export async function openBeside(open: (viewColumn: vscode.ViewColumn) => Promise<void>): Promise<void> {
   const { tabGroups } = vscode.window;
   if (tabGroups.activeTabGroup.tabs.length === 0) return open(vscode.ViewColumn.Active);
   const blank = await vscode.workspace.openTextDocument();
@@ -76,10 +76,10 @@ export async function aside(open: (viewColumn: vscode.ViewColumn) => Promise<voi
   await open(vscode.ViewColumn.Beside).finally(() => closeDocument(blank.uri));
 }
 
-/** As `aside`. Every command that makes a group below moves the keyboard, so one is made beside, and the grid redrawn. */
-export async function beneath(open: (viewColumn: vscode.ViewColumn) => Promise<void>): Promise<void> {
+/** Like `openBeside`. Every command that makes a group below moves the focus, so one is made beside, and the grid is redrawn. */
+export async function openBelow(open: (viewColumn: vscode.ViewColumn) => Promise<void>): Promise<void> {
   const { all, activeTabGroup } = vscode.window.tabGroups;
-  await aside(open);
+  await openBeside(open);
   if (vscode.window.tabGroups.all.length > all.length) await setGrid(stacked(await readGrid(), activeTabGroup.viewColumn + 1));
 }
 

@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Session } from "@protocol";
-import { isMoving } from "../moves";
+import { escapeMarkup } from "../notifications";
+import { isFocusMoving } from "../selection";
 import type { Sidecar } from "../sidecar/sidecar";
-import { plain } from "../tell";
 import type { Colours, Theme } from "./colours";
 import { Display } from "./display";
 import { newTag, type Place } from "./layout";
@@ -14,7 +14,7 @@ const FOCUS_REPORT = /^\x1b\[[IO]$/;
 // Give the mouse back, so that the last lines can be selected, and hide the cursor.
 const AFTER_THE_END = "\x1b[?1000;1002;1003;1004;2026;25l\x1b[0m";
 // Keys typed during a short gap are delivered late. After a long one they could answer a dialog that nobody saw.
-const HOLD_KEYS_MS = 5000;
+const BUFFERED_KEYS_TIMEOUT = 5000;
 const FILE_LINK = /(?<=\x1b\]8;)[^;\x07\x1b]*;(file:[^\x07\x1b]*)/g;
 const MOST_FILE_LINKS = 500;
 
@@ -24,9 +24,9 @@ export class Tab implements vscode.Pseudoterminal {
   readonly tag = newTag();
   size = { cols: 80, rows: 24 };
   session?: Session;
-  /** Where it last was in the editor area. One that has only been in the panel has none. */
+  /** Where the tab last was in the editor area. A tab that has only been in the panel has no place. */
   place?: Place;
-  /** Its session is there only for the sake of this tab. */
+  /** The session exists only for this tab. */
   temporary = false;
   /** The program has ended, or can't be shown. */
   over = false;
@@ -52,9 +52,9 @@ export class Tab implements vscode.Pseudoterminal {
   private awaitsHost = false;
   /** A restore runs the program anew, and only the latest run is followed. */
   private runs = 0;
-  private wantsSize = false;
+  private shouldClaim = false;
   private wasTypedIn = false;
-  private heldKeys: { keys: string; at: number }[] = [];
+  private bufferedKeys: { keys: string; at: number }[] = [];
 
   constructor(
     private readonly sidecar: Sidecar,
@@ -64,7 +64,7 @@ export class Tab implements vscode.Pseudoterminal {
   ) {}
 
   get options(): vscode.ExtensionTerminalOptions {
-    return { name: plain(this.name) + this.tag, iconPath: new vscode.ThemeIcon("terminal"), pty: this, isTransient: true };
+    return { name: escapeMarkup(this.name) + this.tag, iconPath: new vscode.ThemeIcon("terminal"), pty: this, isTransient: true };
   }
 
   get theme(): Theme {
@@ -83,12 +83,12 @@ export class Tab implements vscode.Pseudoterminal {
   /** The person chose this tab, so the program should fit it. */
   claim(): void {
     if (this.attached) this.viewer?.claim();
-    else this.wantsSize = true;
+    else this.shouldClaim = true;
     // An attach that was refused is worth another try.
     if (this.over && this.session && this.session.state !== "ended") void this.stayAttached(this.session.id);
   }
 
-  /** The program's next end is not the person's doing, so the tab stays. */
+  /** The person's typing won't have caused the program's next end, so the tab stays open then. */
   expectRestart(): void {
     this.wasTypedIn = false;
   }
@@ -127,12 +127,12 @@ export class Tab implements vscode.Pseudoterminal {
   }
 
   handleInput(keys: string): void {
-    if (this.display.swallow(keys) || this.over) return;
+    if (this.display.takeReply(keys) || this.over) return;
     // A digit right after Next Ask would answer the dialog that is being left.
-    if (isMoving() && /^[1-9]$/.test(keys)) return;
+    if (isFocusMoving() && /^[1-9]$/.test(keys)) return;
     if (!FOCUS_REPORT.test(keys)) this.wasTypedIn = true;
     if (this.attached) this.viewer?.type(keys);
-    else this.heldKeys.push({ keys, at: Date.now() });
+    else this.bufferedKeys.push({ keys, at: Date.now() });
   }
 
   private async stayAttached(id: string): Promise<void> {
@@ -143,10 +143,10 @@ export class Tab implements vscode.Pseudoterminal {
     await this.viewer?.detach();
     this.over = this.attached = false;
     while (isWanted()) {
-      const socket = await this.sidecar.dialWhenUp().catch(() => undefined);
+      const socket = await this.sidecar.openViewerSocket().catch(() => undefined);
       if (socket && isWanted()) {
         const { size, theme } = this;
-        this.viewer = new Viewer(socket, { session: id, ...size, theme, claim: this.wantsSize }, {
+        this.viewer = new Viewer(socket, { session: id, ...size, theme, claim: this.shouldClaim }, {
           attached: () => this.catchUp(size, theme),
           output: (text) => this.display.write(this.withoutWrongLinks(text)),
           ended: (exitCode) => this.end(exitCode),
@@ -163,7 +163,7 @@ export class Tab implements vscode.Pseudoterminal {
     }
   }
 
-  /** The editor follows a `file:` link on the machine that shows the window. As plain text, its path is ours to open. */
+  /** The editor would open a `file:` link on the machine that shows the window. As plain text, its path is left for us to open. */
   private withoutWrongLinks(text: string): string {
     if (!this.session?.card.remote && !vscode.env.remoteName) return text;
     return text.replace(FILE_LINK, (_, address: string) => {
@@ -178,11 +178,11 @@ export class Tab implements vscode.Pseudoterminal {
   private catchUp(size: Tab["size"], theme: Theme): void {
     if (size !== this.size) this.viewer?.resize(this.size);
     if (theme !== this.theme) this.viewer?.recolour(this.theme);
-    for (const { keys, at } of this.heldKeys.splice(0)) {
-      if (!this.lost || Date.now() - at < HOLD_KEYS_MS) this.viewer?.type(keys);
+    for (const { keys, at } of this.bufferedKeys.splice(0)) {
+      if (!this.lost || Date.now() - at < BUFFERED_KEYS_TIMEOUT) this.viewer?.type(keys);
     }
     this.attached = true;
-    this.lost = this.wantsSize = false;
+    this.lost = this.shouldClaim = false;
     this.rename();
   }
 
@@ -195,18 +195,18 @@ export class Tab implements vscode.Pseudoterminal {
   private awaitHost(reason: string): void {
     this.runs++;
     this.lost = this.awaitsHost = true;
-    this.leaveWith(reason, true);
+    this.showLastLine(reason, true);
   }
 
   private finish(message: string, failed: boolean): void {
     this.over = true;
     this.lost = false;
-    this.leaveWith(message, failed);
-    // The feed may have told of its removal before this connection told of its end.
+    this.showLastLine(message, failed);
+    // The feed may have removed the session before this connection reported its end.
     if (this.session && !this.sidecar.feed.sessions.has(this.session.id)) this.terminal?.dispose();
   }
 
-  private leaveWith(message: string, failed: boolean): void {
+  private showLastLine(message: string, failed: boolean): void {
     const words = message.replace(/\p{Cc}/gu, " ");
     this.display.write(`${AFTER_THE_END}\r\n\x1b[${failed ? "7;31" : "7"}m * \x1b[0m ${words}\x1b[K\r\n`);
     this.rename();

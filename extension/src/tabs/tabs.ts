@@ -1,11 +1,12 @@
-// This window's agent tabs: one for a session until the person splits it, and remembered so that they come back.
+// This window's session tabs. A session has one until the person splits it. They are saved, and return after a reload.
 import * as vscode from "vscode";
 import type { Session } from "@protocol";
-import { log, messageOf } from "../log";
+import { messageOf } from "../../views/shared/failures";
+import { log, logFailure } from "../notifications";
 import type { Sidecar } from "../sidecar/sidecar";
 import { Colours } from "./colours";
-import { allTagged, aside, beneath, groupFor, placeOf, wouldCover, type Split } from "./layout";
-import { TabMemory, type Remembered } from "./memory";
+import { allTagged, groupFor, openBelow, openBeside, placeOf, wouldCover, type Split } from "./layout";
+import { SavedTabs, type SavedTab } from "./saved-tabs";
 import { Tab } from "./tab";
 
 export interface Opening {
@@ -33,12 +34,12 @@ export class Tabs {
 
   private readonly all = new Set<Tab>();
   private readonly colours: Colours;
-  private readonly memory: TabMemory;
-  /** The memory is left alone until it has been acted on, and again once the window starts to close. */
+  private readonly savedTabs: SavedTabs;
+  /** Tabs are saved only while `live`: after the saved ones are restored, and before the window starts to close. */
   private phase: "waiting" | "returning" | "live" | "closing" = "waiting";
-  /** Remembered tabs whose sessions the feed didn't have yet, as on a host that is still connecting. */
-  private late: Remembered[] = [];
-  /** Tabs open one at a time, since each goes by the groups that the last one left. */
+  /** Saved tabs whose sessions the feed didn't have yet, as on a host that is still connecting. */
+  private late: SavedTab[] = [];
+  /** Tabs open one at a time, since each depends on the groups that the last one left. */
   private opening: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -46,7 +47,7 @@ export class Tabs {
     context: vscode.ExtensionContext,
   ) {
     this.colours = new Colours(context.globalState);
-    this.memory = new TabMemory(context.workspaceState);
+    this.savedTabs = new SavedTabs(context.workspaceState);
     context.subscriptions.push(
       sidecar.feed.onChange(() => this.followFeed()),
       vscode.window.onDidOpenTerminal((terminal) => this.adopt(terminal)),
@@ -58,15 +59,15 @@ export class Tabs {
     );
   }
 
-  /** Group by group, from left to right. */
-  get inOrder(): Remembered[] {
+  /** The tabs, group by group, from left to right. */
+  get inOrder(): SavedTab[] {
     const tabs = [...this.all].flatMap(({ session, place, temporary }) =>
       session ? [{ id: session.id, front: session.id === this.front, temporary, ...place }] : [],
     );
     return tabs.sort((a, b) => (a.viewColumn ?? 0) - (b.viewColumn ?? 0) || (a.index ?? 0) - (b.index ?? 0));
   }
 
-  /** Of several, the one that is nearest to hand. */
+  /** Of several tabs on the session, this prefers one that is visible, and then the active group's. */
   find(id: string): Tab | undefined {
     const nearness = ({ place }: Tab) => (place?.shown ? 1 + Number(place.viewColumn === vscode.window.tabGroups.activeTabGroup.viewColumn) : 0);
     return this.allOf(id).sort((a, b) => nearness(b) - nearness(a))[0];
@@ -76,13 +77,13 @@ export class Tabs {
     return [...this.all].filter((tab) => tab.session?.id === id && !tab.closed);
   }
 
-  holding(terminal: vscode.Terminal): Tab | undefined {
+  withTerminal(terminal: vscode.Terminal): Tab | undefined {
     return [...this.all].find((tab) => tab.terminal === terminal);
   }
 
-  /** Opens the tab first, so that the program is born with its real size and colours. If that is closed first, nothing starts. */
+  /** Opens the tab first, so that the program starts with its real size and colours. If the tab is closed first, nothing starts. */
   async start(launch: Launch, split?: Split | null): Promise<boolean> {
-    return this.fill(await this.inTurn(async () => this.create("Starting…", { viewColumn: await groupFor(split) })), launch);
+    return this.fill(await this.oneAtATime(async () => this.create("Starting…", { viewColumn: await groupFor(split) })), launch);
   }
 
   /** As `start`, for a terminal that the editor is about to make wherever the person asked for one. */
@@ -92,7 +93,7 @@ export class Tabs {
   }
 
   open(session: Session, { split, focus = true, temporary = false }: Opening = {}): Promise<void> {
-    return this.inTurn(async () => {
+    return this.oneAtATime(async () => {
       const showIn = async (viewColumn?: vscode.ViewColumn) => {
         const tab = this.find(session.id) ?? this.createFor(session, viewColumn && { viewColumn, preserveFocus: !focus });
         tab.temporary ||= temporary;
@@ -105,8 +106,8 @@ export class Tabs {
       if (split || (!focus && had && wouldCover(had.tag))) await this.close(session.id);
       if (this.find(session.id)) await showIn();
       else if (focus) await showIn(await groupFor(split));
-      else if (split === "down") await beneath(showIn);
-      else await aside(showIn);
+      else if (split === "down") await openBelow(showIn);
+      else await openBeside(showIn);
       this.followFeed();
       this.followLayout();
     });
@@ -128,7 +129,7 @@ export class Tabs {
     await tab.detach();
     const places = allTagged(tab.tag);
     tab.terminal?.dispose();
-    // Only this way says when the groups have settled.
+    // Unlike `dispose`, this resolves when the groups have settled.
     if (places.length > 0) await vscode.window.tabGroups.close(places, true).then(undefined, () => undefined);
   }
 
@@ -142,7 +143,7 @@ export class Tabs {
     }
   }
 
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  private oneAtATime<T>(work: () => Promise<T>): Promise<T> {
     const done = this.opening.then(work);
     this.opening = done.catch(() => undefined);
     return done;
@@ -164,7 +165,7 @@ export class Tabs {
   }
 
   private add(name: string): Tab {
-    // The editor says next why it closed, unless the tab went with a floating window.
+    // The editor's close event with the reason follows, unless the tab was closed with a floating window.
     const onClose = () => setTimeout(() => this.all.delete(tab) && this.followLayout(), REASON_TIMEOUT);
     const tab = new Tab(this.sidecar, this.colours, name, onClose);
     this.all.add(tab);
@@ -183,7 +184,7 @@ export class Tabs {
     return tab;
   }
 
-  private recreate({ id, viewColumn, temporary = false }: Remembered): Tab {
+  private recreate({ id, viewColumn, temporary = false }: SavedTab): Tab {
     const location = viewColumn ? { viewColumn, preserveFocus: true } : vscode.TerminalLocation.Panel;
     return Object.assign(this.createFor(this.sidecar.feed.sessions.get(id)!, location), { temporary });
   }
@@ -204,7 +205,7 @@ export class Tabs {
   private followFeed(): void {
     const { sessions } = this.sidecar.feed;
     if (this.phase === "waiting") this.bringBack();
-    for (const remembered of this.late.filter(({ id }) => sessions.has(id) && !this.find(id))) this.recreate(remembered);
+    for (const savedTab of this.late.filter(({ id }) => sessions.has(id) && !this.find(id))) this.recreate(savedTab);
     this.late = this.late.filter(({ id }) => !sessions.has(id));
     for (const tab of this.all) {
       const session = tab.session && sessions.get(tab.session.id);
@@ -216,13 +217,13 @@ export class Tabs {
   private bringBack(): void {
     this.phase = "returning";
     const { sessions } = this.sidecar.feed;
-    const isWanted = ({ id }: Remembered) => {
+    const isWanted = ({ id }: SavedTab) => {
       const session = sessions.get(id);
       return session && !(session.state === "ended" && session.exitCode === 0) && !this.find(id);
     };
-    const remembered = this.memory.tabs;
-    this.late = remembered.filter(({ id }) => !sessions.has(id));
-    void this.inTurn(() => this.memory.bringBack(remembered.filter(isWanted), (each) => this.recreate(each)))
+    const savedTab = this.savedTabs.tabs;
+    this.late = savedTab.filter(({ id }) => !sessions.has(id));
+    void this.oneAtATime(() => this.savedTabs.bringBack(savedTab.filter(isWanted), (each) => this.recreate(each)))
       .catch((error) => log.warn(`Not all tabs came back: ${messageOf(error)}`))
       .then(() => {
         if (this.phase === "returning") this.phase = "live";
@@ -233,7 +234,7 @@ export class Tabs {
   private async forget(terminal: vscode.Terminal): Promise<void> {
     const reason = terminal.exitStatus?.reason;
     if (reason === vscode.TerminalExitReason.Shutdown) this.phase = "closing";
-    const tab = this.holding(terminal);
+    const tab = this.withTerminal(terminal);
     if (tab) this.all.delete(tab);
     const wasLast = ![...this.all].some(({ session }) => session?.id === tab?.session?.id);
     this.followLayout();
@@ -246,7 +247,7 @@ export class Tabs {
     if (reason === vscode.TerminalExitReason.Extension && tab.over) await this.close(tab.session.id);
   }
 
-  /** A copy bears the same tag, but is never in the same group. It gives way to a tab of ours. */
+  /** The editor's copy of a tab has the same tag, but is never in the same group. We replace it with a tab of our own. */
   private placeAmongCopies(tab: Tab): vscode.Tab | undefined {
     const tagged = allTagged(tab.tag);
     const own = tagged.find(({ group }) => group.viewColumn === tab.place?.viewColumn) ?? tagged[0];
@@ -254,7 +255,7 @@ export class Tabs {
     const group = tagged.find((each) => each !== own)?.group;
     if (copy && session && group) {
       tab.copy = undefined;
-      this.inTurn(() => this.replaceCopy(copy, group, session, temporary)).catch((error) => log.warn(messageOf(error)));
+      this.oneAtATime(() => this.replaceCopy(copy, group, session, temporary)).catch(logFailure);
     }
     return own;
   }
@@ -273,6 +274,6 @@ export class Tabs {
       if (this.phase !== "returning") this.frontChanged.fire(this.front);
     }
     this.moved.fire();
-    if (this.phase === "live") this.memory.save(this.inOrder).catch((error) => log.warn(messageOf(error)));
+    if (this.phase === "live") this.savedTabs.save(this.inOrder).catch(logFailure);
   }
 }

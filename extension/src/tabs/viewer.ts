@@ -1,7 +1,7 @@
 // One attachment to a session's terminal: a JSON-RPC request, then frames of kind, length and payload.
 import type { Socket } from "node:net";
 import type { Verbs } from "@protocol";
-import { closed } from "../sidecar/dial";
+import { closed } from "../sidecar/socket";
 
 const FRAME_HEADER = 5;
 const LARGEST_INPUT_FRAME = 64 * 1024;

@@ -1,31 +1,31 @@
 import type { Ask, Session } from "@protocol";
-import type { HeldAnswer, ViewSettings } from "../../src/messages";
+import type { UndoableAnswer, ViewSettings } from "../shared/messages";
 import { request, run } from "../host";
 import { AskPanel } from "../parts/ask";
 import { Since } from "../parts/clock";
-import { Icon } from "../parts/controls";
+import { Icon, memo } from "../parts/controls";
 import { isPassingFocus } from "../parts/focus";
-import { movesDrawn } from "../parts/keyboard";
-import { memo } from "../parts/memo";
-import { can, Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
+import { focusMovesDrawn } from "../parts/keyboard";
+import { can } from "../shared/sessions";
+import { Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
 import { spoken } from "../parts/speech";
 import { counted, Inline } from "../parts/text";
 import { Thumbnails } from "../parts/thumbnail";
-import { trackHeight } from "./hand";
+import { trackHeight } from "./in-use";
 import { isOnControl } from "./picking";
 
 interface Props {
   group: string;
-  /** None while the hand holds the place of one that is gone. */
+  /** Undefined for a session that is gone while the list's order is frozen. */
   session: Session | undefined;
   ask: Ask | undefined;
   moreAsks: number;
-  held: HeldAnswer | undefined;
+  undoable: UndoableAnswer | undefined;
   parts: ViewSettings["card"];
   elsewhere: string | undefined;
   selected: boolean;
   tabStop: boolean;
-  /** If it is one of several that are picked, their context menu. */
+  /** The context menu of all picked cards, if this is one of several. */
   pickedMenu: string | undefined;
   /** It is shown for its ask, though the search did not find it. */
   unfit: boolean;
@@ -39,11 +39,11 @@ export const Row = memo((props: Props) => (
 
 const NEW_FOR_MS = 5000;
 
-function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selected, tabStop, pickedMenu, unfit, stale }: Props) {
+function card(session: Session, { ask, moreAsks, undoable, parts, elsewhere, selected, tabStop, pickedMenu, unfit, stale }: Props) {
   const { id, title, context, statusLine, card } = session;
   const target = { sessionId: id };
   const tools = <Tools session={session} inspect />;
-  // It takes the place of other text, since a card under the hand may not grow.
+  // It takes the place of other text, since a card may not grow while the list is in use.
   const stopping = session.stopsAt && !stale && <Stopping id={id} at={session.stopsAt} />;
   const showsAsk = ask && (parts.ask || selected);
   const facts = [card.harnessLabel, card.status, stale && "out of date", session.favourite && "favourite", session.hidden && "hidden", session.muted && "muted", pickedMenu && "selected"];
@@ -61,7 +61,7 @@ function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selecte
       data-vscode-context={pickedMenu ?? menuContext([session])}
       aria-current={selected}
       aria-label={`${[title, ...facts].filter(Boolean).join(", ")}. ${ask ? spoken(ask) : card.line}`}
-      onFocusIn={() => isPassingFocus || void request("select", id, false, movesDrawn())}
+      onFocusIn={() => isPassingFocus || void request("select", id, false, focusMovesDrawn())}
       onDblClick={(event) => isOnControl(event) || run(can(session, "attach") ? "open" : "inspect", target)}
     >
       <header>
@@ -82,7 +82,7 @@ function card(session: Session, { ask, moreAsks, held, parts, elsewhere, selecte
         </div>
       )}
       {parts.words && context && <p class="name context" title={context}>{context}</p>}
-      {showsAsk && <AskPanel key={ask.key} {...{ session, ask, held, stale }} brief />}
+      {showsAsk && <AskPanel key={ask.key} {...{ session, ask, undoable, stale }} brief />}
       {showsAsk && moreAsks > 0 && <button class="link" onClick={() => run("inspect", target)}>{counted(moreAsks, "more ask")}</button>}
       {parts.words && !showsAsk && ask && <p class="lines">{ask.text}</p>}
       {parts.words && !ask && card.line && <p class="lines">{session.harness ? <Inline text={card.line} /> : card.line}</p>}

@@ -5,7 +5,7 @@ import { read, useNotification, type Params } from "../host";
 
 export type Which = Pick<Params<"lead/show">, "project" | "cwd">;
 
-/** News can overtake the reply that it follows, so of two versions the later revision stands. */
+/** A notification can overtake the reply that it follows, so of two versions the later revision wins. */
 function merged(known: LeadConversation | undefined, news: LeadConversation): LeadConversation {
   const latest = known && known.revision > news.revision ? known : news;
   const versions = [...(known?.entries ?? []), ...news.entries].sort((a, b) => a.id - b.id || a.revision - b.revision);
@@ -13,20 +13,20 @@ function merged(known: LeadConversation | undefined, news: LeadConversation): Le
   return { ...latest, entries: entries.filter(({ id }) => id >= latest.first) };
 }
 
-/** What is known stays while the sidecar is away, and is read afresh from the next one. */
+/** The conversation stays while the sidecar is away, and is read afresh from the next sidecar. */
 export function useConversation(which: Which, connected: boolean) {
   const [shown, setShown] = useState<{ conversation?: LeadConversation; error?: string }>({});
-  const [line] = useState<{ early?: LeadConversation[] }>({});
+  const [buffer] = useState<{ early?: LeadConversation[] }>({});
   useNotification("lead/changed", (news) => {
-    if (line.early) line.early.push(news);
+    if (buffer.early) buffer.early.push(news);
     else setShown((old) => (old.conversation?.project === news.project ? { conversation: merged(old.conversation, news) } : old));
   });
   useEffect(() => {
     if (!connected) return;
-    const early: LeadConversation[] = (line.early = []);
+    const early: LeadConversation[] = (buffer.early = []);
     void read("lead/show", { ...which, watch: true }).then(({ result, error }) => {
-      if (line.early !== early) return;
-      line.early = undefined;
+      if (buffer.early !== early) return;
+      buffer.early = undefined;
       setShown({ conversation: result && early.filter(({ project }) => project === result.project).reduce(merged, result), error });
     });
   }, [connected]);

@@ -1,12 +1,12 @@
 // Which groups are folded, and which cards show all the same.
 import type { Ask } from "@protocol";
-import { toggled, useKept, VIEW } from "../kept";
+import { toggled, useSaved, VIEW } from "../saved";
 import type { Group } from "./layout";
 
 /** `fitting` is what a search found, which shows in any group. So does an ask that came after Your move was folded. */
 export function useFolds(asks: Map<string, Ask[]>, fitting: Set<string> | undefined) {
-  const [folded, changeFolded] = useKept<string[]>(VIEW, "folded", []);
-  const [foldedAsks, changeFoldedAsks] = useKept<string[]>(VIEW, "folded asks", []);
+  const [folded, changeFolded] = useSaved<string[]>(VIEW, "folded", []);
+  const [foldedAsks, changeFoldedAsks] = useSaved<string[]>(VIEW, "folded asks", []);
   const isForced = ({ key }: Group) => fitting !== undefined && key !== "move";
   const isOpen = (group: Group) => isForced(group) || !folded.includes(group.key);
   const hasNewAsk = (id: string) => asks.get(id)?.some(({ key }) => !foldedAsks.includes(key));

@@ -1,48 +1,48 @@
 // The Issues tab: open tickets, from GitHub or Linear.
 import type { SourceTickets, Ticket } from "@protocol";
 import { request, useVerb } from "../host";
-import { useKept } from "../kept";
-import { isConnected, type World } from "../world";
+import { useSaved } from "../saved";
+import { isConnected, type ViewState } from "../state";
 import { Since } from "../parts/clock";
 import { IconButton } from "../parts/controls";
 import { Markdown } from "../parts/text";
 import { fits } from "./filter";
-import type { TabProps } from "./tab-props";
-import { browse, SessionsOn, Source, Starting, TrackerPage, useHeldOrder, useStart, useTracker } from "./tracker";
+import type { TabProps } from "./project";
+import { browse, SessionsOn, Starting, TrackerList, TrackerPage, useFrozenOrder, useStart, useTracker } from "./tracker";
 
 export function Issues(props: TabProps) {
   const { result, error, ask } = useTracker("tickets/list", props);
   const listed = result?.sources.filter(({ project }) => (props.project?.id ?? project) === project);
   return (
     <TrackerPage key={props.project?.id} name="issues" {...props} error={error} empty={result?.sources.length === 0}>
-      {(held) => listed?.map((each) => <Tickets key={`${each.project} ${each.name}`} listed={each} held={held} ask={ask} {...props} />)}
+      {(frozen) => listed?.map((each) => <Tickets key={`${each.project} ${each.name}`} listed={each} frozen={frozen} ask={ask} {...props} />)}
     </TrackerPage>
   );
 }
 
-function Tickets({ listed, held, ask, world, filter }: TabProps & { listed: SourceTickets; held: boolean; ask: (refresh?: boolean) => void }) {
+function Tickets({ listed, frozen, ask, viewState, filter }: TabProps & { listed: SourceTickets; frozen: boolean; ask: (refresh?: boolean) => void }) {
   const { project, name, freshness } = listed;
-  const rows = useHeldOrder(listed.tickets, held).filter(([{ id, title, state, priority, labels, assignees }]) =>
+  const rows = useFrozenOrder(listed.tickets, frozen).filter(([{ id, title, state, priority, labels, assignees }]) =>
     fits(filter, id, title, state, priority, ...labels, ...assignees),
   );
   const needsKey = ["no_key", "bad_key"].includes(freshness.problem?.code ?? "");
-  const stale = freshness.stale || !isConnected(world);
+  const stale = freshness.stale || !isConnected(viewState);
   return (
-    <Source
+    <TrackerList
       id={`tickets ${project} ${name}`}
       {...{ name, freshness }}
       count={rows.filter(([, gone]) => !gone).length}
       empty={filter.trim() ? "None fits." : "No open tickets."}
       refresh={() => ask(true)}
-      cure={needsKey && <button class="primary" onClick={() => void request("run", "linearLogin").then(() => ask())}>Enter API Key…</button>}
+      remedy={needsKey && <button class="primary" onClick={() => void request("run", "linearLogin").then(() => ask())}>Enter API Key…</button>}
     >
-      {rows.map(([ticket, gone]) => <TicketCard key={ticket.url} {...{ ticket, project, world }} stale={stale || gone} />)}
-    </Source>
+      {rows.map(([ticket, gone]) => <TicketCard key={ticket.url} {...{ ticket, project, viewState }} stale={stale || gone} />)}
+    </TrackerList>
   );
 }
 
-function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project: string; world: World; stale: boolean }) {
-  const [peeking, changePeeking] = useKept(ticket.url, "peek", false);
+function TicketCard({ ticket, project, viewState, stale }: { ticket: Ticket; project: string; viewState: ViewState; stale: boolean }) {
+  const [peeking, changePeeking] = useSaved(ticket.url, "peek", false);
   const togglePeek = () => changePeeking((old) => !old);
   const { id, title, url, state, priority, labels, assignees } = ticket;
   const target = { ticket: url, project };
@@ -68,7 +68,7 @@ function TicketCard({ ticket, project, world, stale }: { ticket: Ticket; project
         <Since time={ticket.updatedAt} waiting={false} />
       </p>
       {labels.length > 0 && <div class="chips" tabIndex={0} role="group" aria-label="Labels">{labels.map((label) => <span class="chip">{label}</span>)}</div>}
-      <SessionsOn ids={ticket.sessions} world={world} />
+      <SessionsOn ids={ticket.sessions} viewState={viewState} />
       {isStarting && <Starting />}
       {peeking && <Peek revision={ticket.updatedAt} {...{ target, start, isStarting }} />}
     </article>

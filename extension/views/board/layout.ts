@@ -1,6 +1,6 @@
 // Which card sits where. The sidecar has placed each one for every grouping and sorting, and this picks among them.
 import type { Groups, Session, Sorts } from "@protocol";
-import { compare } from "../../src/order";
+import { compare } from "../shared/sessions";
 
 export interface Arrangement {
   grouping: keyof Groups;
@@ -32,8 +32,8 @@ export function isWanted({ card, favourite }: Session, wanted: Arrangement, proj
   return (wanted.hidden || !card.hidden) && (wanted.ended || card.group !== "ended") && (favourite || !wanted.onlyFavourites);
 }
 
-/** `shown` as it is, with the sessions that it lacks at the very end, where they push nothing aside. */
-export function holdStill(shown: Group[], current: Group[]): Group[] {
+/** Gives `shown` unchanged, with any new sessions at the very end, where they push nothing aside. */
+export function inFrozenOrder(shown: Group[], current: Group[]): Group[] {
   const placed = new Set(shown.flatMap(({ ids }) => ids));
   const newcomers = current.flatMap(({ ids }) => ids).filter((id) => !placed.has(id));
   if (newcomers.length === 0) return shown;
@@ -42,7 +42,7 @@ export function holdStill(shown: Group[], current: Group[]): Group[] {
 }
 
 /** The cards that belong under "Your move" and aren't shown there. */
-export function heldBack(shown: Group[], current: Group[]): string[] {
+export function notYetInYourMove(shown: Group[], current: Group[]): string[] {
   const yours = (groups: Group[]) => groups.find(({ key }) => key === "move")?.ids ?? [];
   const there = new Set(yours(shown));
   return yours(current).filter((id) => !there.has(id));

@@ -3,17 +3,16 @@ import "./lead.css";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LeadConversation, LeadEntry } from "@protocol";
 import { call } from "../host";
-import { keep, recall, useKept, VIEW, without } from "../kept";
-import { isConnected, type World } from "../world";
+import { readSaved, save, useSaved, VIEW, without } from "../saved";
+import { isConnected, type ViewState } from "../state";
 import { AskPanel } from "../parts/ask";
-import { Icon, IconButton, SPINNER, TextBox } from "../parts/controls";
+import { Icon, IconButton, memo, SPINNER, TextBox } from "../parts/controls";
 import { pressDigit } from "../parts/keyboard";
-import { memo } from "../parts/memo";
 import { spoken } from "../parts/speech";
 import { Markdown, Verbatim } from "../parts/text";
 import { useConversation, type Which } from "./conversation";
 import { fits } from "./filter";
-import type { TabProps } from "./tab-props";
+import type { TabProps } from "./project";
 
 const OPENERS = ["What is stuck?", "What finished today?"];
 // Pixels from the end within which the conversation follows what is new.
@@ -30,20 +29,20 @@ const STATES: Record<NonNullable<LeadEntry["state"]>, [icon: string, words: stri
 };
 
 /** With all projects shown, it is the Lead of the one that this window has open. */
-export function Lead({ world, project, filter }: TabProps) {
-  const which = project ? { project: project.id } : world.folder && { cwd: world.folder };
+export function Lead({ viewState, project, filter }: TabProps) {
+  const which = project ? { project: project.id } : viewState.folder && { cwd: viewState.folder };
   if (!which) return <p class="welcome">Each project has a Lead of its own. Choose a project above, or open its folder.</p>;
-  return <Talk key={JSON.stringify(which)} {...{ world, which, filter }} />;
+  return <Conversation key={JSON.stringify(which)} {...{ viewState, which, filter }} />;
 }
 
-function Talk({ world, which, filter }: { world: World; which: Which; filter: string }) {
-  const stale = !isConnected(world);
+function Conversation({ viewState, which, filter }: { viewState: ViewState; which: Which; filter: string }) {
+  const stale = !isConnected(viewState);
   const { conversation, error } = useConversation(which, !stale);
   if (!conversation) return error ? <p class="welcome" role="alert">{error}</p> : null;
   return (
     <div class="lead" data-stale={stale}>
       <Heading conversation={conversation} stale={stale} />
-      <Entries {...{ world, conversation, filter, stale }} />
+      <Entries {...{ viewState, conversation, filter, stale }} />
       <Prompt conversation={conversation} stale={stale} />
     </div>
   );
@@ -66,18 +65,18 @@ function Heading({ conversation: { project, projectName, entries }, stale }: Pro
   );
 }
 
-function Entries({ world, conversation: { project, entries, running }, filter, stale }: Props & { world: World; filter: string }) {
+function Entries({ viewState, conversation: { project, entries, running }, filter, stale }: Props & { viewState: ViewState; filter: string }) {
   const list = useRef<HTMLDivElement>(null);
-  const waiting = entries.filter(({ key }) => world.asks.has(key ?? ""));
+  const waiting = entries.filter(({ key }) => viewState.asks.has(key ?? ""));
   // What you have just said, and what waits for you, is always brought into sight.
   const news = [entries.findLast(({ kind }) => kind === "prompt")?.at, waiting.at(-1)?.key].join();
   const follows = useRef(true);
   useLayoutEffect(() => {
-    const left = recall<{ news: string; top: number } | "">(project, "lead scroll");
+    const left = readSaved<{ news: string; top: number } | "">(project, "lead scroll");
     follows.current = !left || left.news !== news;
     if (left && !follows.current) list.current!.scrollTop = left.top;
   }, [news]);
-  const remember = () => keep(project, "lead scroll", follows.current ? "" : { news, top: list.current!.scrollTop });
+  const remember = () => save(project, "lead scroll", follows.current ? "" : { news, top: list.current!.scrollTop });
   const follow = () => void (follows.current && list.current?.scrollTo(0, list.current.scrollHeight));
   useLayoutEffect(follow);
   useLayoutEffect(() => {
@@ -101,25 +100,25 @@ function Entries({ world, conversation: { project, entries, running }, filter, s
         </>
       )}
       {entries.length > 0 && shown.length === 0 && <p class="muted">Nothing fits the filter.</p>}
-      {shown.map((entry) => (waiting.includes(entry) ? <Confirm key={entry.key} place={waiting.indexOf(entry)} {...{ world, entry, stale }} /> : <Entry key={entry.id} entry={entry} />))}
+      {shown.map((entry) => (waiting.includes(entry) ? <Confirm key={entry.key} place={waiting.indexOf(entry)} {...{ viewState, entry, stale }} /> : <Entry key={entry.id} entry={entry} />))}
       {running && !stale && waiting.length === 0 && <p class="step muted"><Icon name={SPINNER} /> Working…</p>}
     </div>
   );
 }
 
-function Confirm({ world, entry, stale, place }: { world: World; entry: LeadEntry; stale: boolean; place: number }) {
-  const ask = world.asks.get(entry.key!)!;
-  const session = world.sessions.get(ask.sessionId);
+function Confirm({ viewState, entry, stale, place }: { viewState: ViewState; entry: LeadEntry; stale: boolean; place: number }) {
+  const ask = viewState.asks.get(entry.key!)!;
+  const session = viewState.sessions.get(ask.sessionId);
   const keyDown = (event: KeyboardEvent) => pressDigit(event, event.currentTarget as Element);
   return (
     <article class="card red" tabIndex={0} aria-label={spoken(ask)} onKeyDown={keyDown}>
-      {session && <AskPanel {...{ session, ask, stale, place }} held={world.held[ask.key]} brief={false} />}
+      {session && <AskPanel {...{ session, ask, stale, place }} undoable={viewState.undoable[ask.key]} brief={false} />}
     </article>
   );
 }
 
 const Entry = memo(({ entry: { id, at, kind, text, detail, state, error } }: { entry: LeadEntry }) => {
-  const [opened, changeOpened] = useKept(at, `lead action ${id} opened`, false);
+  const [opened, changeOpened] = useSaved(at, `lead action ${id} opened`, false);
   if (kind === "prompt") return <p class="prompt verbatim">{text}</p>;
   if (kind === "reply") return <Markdown text={text} />;
   if (kind === "read") return <p class="step muted"><Icon name="eye" /> <code class="name">{text}</code></p>;
@@ -138,7 +137,7 @@ const Entry = memo(({ entry: { id, at, kind, text, detail, state, error } }: { e
 
 /** The draft stays until the sidecar has taken it. */
 function Prompt({ conversation: { project, running }, stale }: Props) {
-  const [draft, changeDraft] = useKept(VIEW, `lead ${project}`, "");
+  const [draft, changeDraft] = useSaved(VIEW, `lead ${project}`, "");
   const [sending, setSending] = useState(false);
   const blocked = stale || running || sending || !draft.trim();
   const send = async () => {

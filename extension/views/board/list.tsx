@@ -1,18 +1,18 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask } from "@protocol";
-import { VIEW } from "../kept";
-import { isConnected, type World } from "../world";
+import { VIEW } from "../saved";
+import { isConnected, type ViewState } from "../state";
 import { Icon } from "../parts/controls";
-import { useKeptScroll } from "../parts/scroll";
+import { useSavedScroll } from "../parts/scroll";
 import { menuContext } from "../parts/session";
-import { useAttention } from "./attention";
+import { useListFocus } from "./list-focus";
 import { Row } from "./card";
 import { useFolds } from "./folds";
 import { Header } from "./group";
-import { useHand } from "./hand";
+import { useIsInUse } from "./in-use";
 import { handleKey } from "./keys";
-import { heldBack, holdStill, type Group } from "./layout";
+import { inFrozenOrder, notYetInYourMove, type Group } from "./layout";
 import { PickedBar, usePicking } from "./picking";
 
 // Hundreds of new cards are drawn over several frames, so that none of them is long.
@@ -21,52 +21,52 @@ const NEW_CARDS_A_FRAME = 24;
 const NEARLY_WHOLE = 0.99;
 
 interface Props {
-  world: World;
+  viewState: ViewState;
   asks: Map<string, Ask[]>;
   current: Group[];
-  /** Changes when the person asks for another order, which then comes at once, hand or no hand. */
+  /** Changes when the person asks for another order. That is applied at once, even while the list is in use. */
   choice: string;
   /** The sessions that the search found, if there is one. */
   fitting: Set<string> | undefined;
   children: ComponentChildren;
 }
 
-export function List({ world, asks, current, choice, fitting, children }: Props) {
+export function List({ viewState, asks, current, choice, fitting, children }: Props) {
   const list = useRef<HTMLDivElement>(null);
-  const held = useHand(list);
+  const inUse = useIsInUse(list);
   const folds = useFolds(asks, fitting);
 
   const [catchUps, setCatchUps] = useState(0);
   const last = useRef({ groups: current, occasion: [] as unknown[] });
-  const occasion = [choice, catchUps, world.wish];
-  const holding = held && occasion.every((each, index) => each === last.current.occasion[index]);
-  const shown = holding ? holdStill(last.current.groups, current) : current;
+  const occasion = [choice, catchUps, viewState.focusRequest];
+  const frozen = inUse && occasion.every((each, index) => each === last.current.occasion[index]);
+  const shown = frozen ? inFrozenOrder(last.current.groups, current) : current;
   last.current = { groups: shown, occasion };
 
   const ids = shown.flatMap(folds.inSight);
   const drawn = useDrawn(ids);
-  const picking = usePicking(ids, world.selected, fitting);
-  const picked = [...picking.ids].flatMap((id) => world.sessions.get(id) ?? []);
+  const picking = usePicking(ids, viewState.selected, fitting);
+  const picked = [...picking.ids].flatMap((id) => viewState.sessions.get(id) ?? []);
   const pickedMenu = picked.length > 1 ? menuContext(picked) : undefined;
 
-  useAttention(list, world, held);
-  useKeptScroll(list, VIEW, "scroll", () => [...world.asks.values()].map(({ openedAt }) => openedAt));
+  useListFocus(list, viewState, inUse);
+  useSavedScroll(list, VIEW, "scroll", () => [...viewState.asks.values()].map(({ openedAt }) => openedAt));
   useLayoutEffect(() => {
-    const id = world.wish?.on === "session" && world.wish.id;
+    const id = viewState.focusRequest?.on === "session" && viewState.focusRequest.id;
     const group = id && current.find((each) => each.ids.includes(id));
     if (group && !folds.inSight(group).includes(id)) folds.toggle(group);
-  }, [world.wish]);
+  }, [viewState.focusRequest]);
 
-  const offline = !isConnected(world);
-  const waiting = useOutOfSight(list, heldBack(shown, current), drawn).length;
-  const tabStop = world.selected !== null && drawn.has(world.selected) ? world.selected : ids[0];
+  const offline = !isConnected(viewState);
+  const waiting = useOutOfSight(list, notYetInYourMove(shown, current), drawn).length;
+  const tabStop = viewState.selected !== null && drawn.has(viewState.selected) ? viewState.selected : ids[0];
   // One flat list, so that a card keeps its element, and what is typed in it, when it changes group.
   const rows = shown.flatMap((group) => {
     const open = folds.isOpen(group);
-    const members = group.ids.flatMap((id) => world.sessions.get(id) ?? []);
+    const members = group.ids.flatMap((id) => viewState.sessions.get(id) ?? []);
     const toggle = () => folds.toggle(group);
     const cards = folds.inSight(group).filter((id) => drawn.has(id)).map((id) => {
-      const [session, own] = [world.sessions.get(id), asks.get(id)];
+      const [session, own] = [viewState.sessions.get(id), asks.get(id)];
       return (
         <Row
           key={id}
@@ -74,10 +74,10 @@ export function List({ world, asks, current, choice, fitting, children }: Props)
           session={session}
           ask={own?.[0]}
           moreAsks={own ? own.length - 1 : 0}
-          held={own && world.held[own[0]!.key]}
-          parts={world.settings.card}
-          elsewhere={world.elsewhere[id]}
-          selected={id === world.selected}
+          undoable={own && viewState.undoable[own[0]!.key]}
+          parts={viewState.settings.card}
+          elsewhere={viewState.elsewhere[id]}
+          selected={id === viewState.selected}
           tabStop={id === tabStop}
           pickedMenu={pickedMenu && picking.ids.has(id) ? pickedMenu : undefined}
           unfit={fitting?.has(id) === false}
@@ -90,10 +90,10 @@ export function List({ world, asks, current, choice, fitting, children }: Props)
 
   return (
     <div class="sessions" onKeyDown={(event) => handleKey(event, picking)}>
-      <div class="list" ref={list} data-held={held} data-stale={offline} onMouseDown={picking.press} onClick={picking.click}>
+      <div class="list" ref={list} data-frozen={inUse} data-stale={offline} onMouseDown={picking.press} onClick={picking.click}>
         <div class="rows">{rows}{children}</div>
         {waiting > 0 && (
-          <button class="primary held-back" onClick={() => (setCatchUps(catchUps + 1), list.current?.scrollTo(0, 0))}>
+          <button class="primary more-asks" onClick={() => (setCatchUps(catchUps + 1), list.current?.scrollTo(0, 0))}>
             <Icon name="arrow-up" /> {waiting} more {waiting === 1 ? "needs" : "need"} you
           </button>
         )}

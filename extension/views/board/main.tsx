@@ -1,11 +1,11 @@
 import { mount } from "../page";
-import type { World } from "../world";
+import type { ViewState } from "../state";
 import "./board.css";
 import "./card.css";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { useKept, VIEW } from "../kept";
-import { keepFocus } from "../parts/focus";
-import { LinkBanner } from "../parts/link";
+import { useSaved, VIEW } from "../saved";
+import { recoverLostFocus } from "../parts/focus";
+import { ConnectionBanner } from "../parts/connection";
 import { Filter, TabRow } from "./header";
 import { ProjectRow, type Chosen } from "./project";
 import { Settings } from "./settings";
@@ -14,12 +14,12 @@ import { TABS } from "./tabs";
 const opensFilter = ({ key, ctrlKey, metaKey, shiftKey, target }: KeyboardEvent) =>
   ctrlKey || metaKey ? key === "f" && !shiftKey : key === "/" && !(target as Element).matches("input, textarea");
 
-function Board({ world }: { world: World }) {
-  const [tabId, changeTab] = useKept(VIEW, "tab", "sessions");
-  const [project, changeProject] = useKept<Chosen | false>(VIEW, "project", false);
-  const [search, changeSearch] = useKept<{ text: string } | false>(VIEW, "search", false);
-  const [settings, changeSettings] = useKept(VIEW, "settings", false);
-  // What is kept comes back without taking the keyboard. Only opening it here does that.
+function Board({ viewState }: { viewState: ViewState }) {
+  const [tabId, changeTab] = useSaved(VIEW, "tab", "sessions");
+  const [project, changeProject] = useSaved<Chosen | false>(VIEW, "project", false);
+  const [search, changeSearch] = useSaved<{ text: string } | false>(VIEW, "search", false);
+  const [settings, changeSettings] = useSaved(VIEW, "settings", false);
+  // A saved search or settings page comes back without taking the focus. Only opening it here does that.
   const [opened, setOpened] = useState<object>();
   const filter = search ? search.text : undefined;
   const setFilter = (text: string | undefined) => changeSearch(() => text !== undefined && { text });
@@ -28,12 +28,12 @@ function Board({ world }: { world: World }) {
   const tab = TABS.find(({ id }) => id === tabId) ?? TABS[0]!;
 
   useLayoutEffect(() => {
-    if (!world.wish) return;
-    showSettings(world.wish.on === "settings");
-    if (world.wish.on === "session") changeTab(() => "sessions");
-  }, [world.wish]);
+    if (!viewState.focusRequest) return;
+    showSettings(viewState.focusRequest.on === "settings");
+    if (viewState.focusRequest.on === "session") changeTab(() => "sessions");
+  }, [viewState.focusRequest]);
 
-  // On the document, since the editor's "Focus on Board View" leaves the keyboard on nothing in particular.
+  // The listener is on the document, since the editor's "Focus on Board View" focuses no element.
   useLayoutEffect(() => {
     if (settings) return;
     const focus = (selector: string) => document.querySelector<HTMLElement>(selector)?.focus();
@@ -52,11 +52,11 @@ function Board({ world }: { world: World }) {
     return () => document.removeEventListener("keydown", keyDown);
   }, [settings]);
 
-  if (settings) return <Settings world={world} opened={opened} close={() => showSettings(false)} />;
+  if (settings) return <Settings viewState={viewState} opened={opened} close={() => showSettings(false)} />;
   return (
     <div class="board">
       <header class="top">
-        <ProjectRow world={world} chosen={project || undefined} choose={(chosen) => changeProject(() => chosen ?? false)} />
+        <ProjectRow viewState={viewState} chosen={project || undefined} choose={(chosen) => changeProject(() => chosen ?? false)} />
         <TabRow
           tab={tab}
           choose={(id) => changeTab(() => id)}
@@ -66,13 +66,13 @@ function Board({ world }: { world: World }) {
         />
         {filter !== undefined && <Filter label={`Filter ${tab.label.toLowerCase()}`} text={filter} change={setFilter} opened={opened} />}
       </header>
-      <LinkBanner link={world.link} hasRows={world.sessions.size > 0} />
+      <ConnectionBanner connection={viewState.connection} hasRows={viewState.sessions.size > 0} />
       <div class="tab-page" id="tab-page" role="tabpanel" aria-label={tab.label}>
-        <tab.Page key={tab.id} world={world} project={project || undefined} filter={filter ?? ""} />
+        <tab.Page key={tab.id} viewState={viewState} project={project || undefined} filter={filter ?? ""} />
       </div>
     </div>
   );
 }
 
-keepFocus();
+recoverLostFocus();
 mount(Board);

@@ -1,9 +1,10 @@
 // Several cards at once, picked as in the editor's own lists.
 import type { Session } from "@protocol";
 import { request, run } from "../host";
-import { toggled, useKept, VIEW } from "../kept";
+import { toggled, useSaved, VIEW } from "../saved";
 import { IconButton } from "../parts/controls";
-import { can, menuContext, openMenu } from "../parts/session";
+import { can } from "../shared/sessions";
+import { menuContext, openMenu } from "../parts/session";
 
 export type Picking = ReturnType<typeof usePicking>;
 
@@ -17,7 +18,7 @@ export const isOnControl = (event: Event) => (event.target as Element).closest("
 
 /** `order` is the cards in sight. One that leaves it is no longer picked, so nothing is done to it unseen. */
 export function usePicking(order: string[], selected: string | null, fitting: Set<string> | undefined) {
-  const [{ picked, anchor }, change] = useKept<Picked>(VIEW, "picked", { picked: [] });
+  const [{ picked, anchor }, change] = useSaved<Picked>(VIEW, "picked", { picked: [] });
   const set = (now: Picked) => change(() => now);
   const wanted = new Set(picked);
   const ids = picked.length > 0 ? order.filter((id) => wanted.has(id)) : picked;
@@ -34,7 +35,7 @@ export function usePicking(order: string[], selected: string | null, fitting: Se
     clear,
     toggle,
     extend,
-    /** An ask that a search did not find is in sight, and is not what the person means. */
+    /** Leaves out asks that the search did not find. They are visible, but are not what the person means. */
     all: () => set({ picked: order.filter((id) => fitting?.has(id) ?? true), anchor: order[0] }),
     /** A click that picks moves neither the focus nor the selection, and selects no text. */
     press: (event: MouseEvent) => modifies(event) && !isOnControl(event) && event.preventDefault(),

@@ -1,7 +1,7 @@
 // The top row: which project the Board shows, and its goal.
 import { useState } from "preact/hooks";
 import { request, useVerb } from "../host";
-import { isConnected, type World } from "../world";
+import { isConnected, type ViewState } from "../state";
 import { Icon } from "../parts/controls";
 import { MenuButton, type MenuSection } from "../parts/menu";
 
@@ -10,7 +10,7 @@ export interface Chosen {
   name: string;
 }
 
-/** A card's project is a group, whose key is the project's id after this. */
+/** The key of a project's group is this prefix and the project's id. */
 export const PROJECT_KEY = "project:";
 
 interface Listed extends Chosen {
@@ -19,11 +19,11 @@ interface Listed extends Chosen {
   editable: boolean;
 }
 
-/** Those that someone has set up, and those of the cards, on whichever machine. */
-function useProjects(world: World, revision: number): Map<string, Listed> {
-  const { result } = useVerb("projects/list", isConnected(world) ? {} : undefined, `${revision} ${world.folder} ${world.trusted}`);
+/** The projects that someone has set up, and those of the cards, on any machine. */
+function useProjects(viewState: ViewState, revision: number): Map<string, Listed> {
+  const { result } = useVerb("projects/list", isConnected(viewState) ? {} : undefined, `${revision} ${viewState.folder} ${viewState.trusted}`);
   const projects = new Map(result?.projects.map(({ id, name, goal }) => [id, { id, name, goal, sessions: 0, editable: true }]));
-  for (const { card, place, state } of world.sessions.values()) {
+  for (const { card, place, state } of viewState.sessions.values()) {
     const id = card.project.key.slice(PROJECT_KEY.length);
     const { sessions = 0, editable = !card.remote } = projects.get(id) ?? {};
     projects.set(id, { id, name: card.project.label, goal: place?.goal ?? "", editable, sessions: sessions + Number(state !== "ended") });
@@ -32,15 +32,15 @@ function useProjects(world: World, revision: number): Map<string, Listed> {
 }
 
 interface ProjectProps {
-  world: World;
+  viewState: ViewState;
   chosen: Chosen | undefined;
   choose: (project: Chosen | undefined) => void;
 }
 
-export function ProjectRow({ world, chosen, choose }: ProjectProps) {
+export function ProjectRow({ viewState, chosen, choose }: ProjectProps) {
   const [revision, setRevision] = useState(0);
   const refresh = () => setRevision((count) => count + 1);
-  const projects = useProjects(world, revision);
+  const projects = useProjects(viewState, revision);
   // With only one project, all projects are that one.
   const shown = chosen ? projects.get(chosen.id) : projects.size === 1 ? projects.values().next().value : undefined;
   const edit = () => void request("run", "editProject", { project: shown?.id }).then(refresh);
@@ -70,4 +70,13 @@ export function ProjectRow({ world, chosen, choose }: ProjectProps) {
       )}
     </div>
   );
+}
+
+/** What each of the Board's tabs is given. */
+export interface TabProps {
+  viewState: ViewState;
+  /** Undefined means all projects. */
+  project: Chosen | undefined;
+  /** What is typed in the search box. */
+  filter: string;
 }

@@ -1,12 +1,12 @@
 // The Review tab: open pull requests and recent workflow runs, by repository.
 import type { PullRequest, RepositoryPulls, WorkflowRun } from "@protocol";
 import { call, run } from "../host";
-import { isConnected, type World } from "../world";
+import { isConnected, type ViewState } from "../state";
 import { Countdown, Since, useIsPast } from "../parts/clock";
 import { IconButton, useSettled } from "../parts/controls";
 import { fits } from "./filter";
-import type { TabProps } from "./tab-props";
-import { browse, SessionsOn, Source, Starting, TrackerPage, useHeldOrder, useStart, useTracker } from "./tracker";
+import type { TabProps } from "./project";
+import { browse, SessionsOn, Starting, TrackerList, TrackerPage, useFrozenOrder, useStart, useTracker } from "./tracker";
 
 const MOST_CHECKS = 3;
 const MERGES = { merge: "Merge", squash: "Squash and Merge", rebase: "Rebase and Merge" };
@@ -16,25 +16,25 @@ export function Review(props: TabProps) {
   const listed = result?.repositories.filter(({ project }) => (props.project?.id ?? project) === project);
   return (
     <TrackerPage key={props.project?.id} name="review" {...props} error={error} empty={result?.repositories.length === 0}>
-      {(held) => listed?.map((each) => <Repository key={each.folder} listed={each} held={held} refresh={() => ask(true)} {...props} />)}
+      {(frozen) => listed?.map((each) => <Repository key={each.folder} listed={each} frozen={frozen} refresh={() => ask(true)} {...props} />)}
     </TrackerPage>
   );
 }
 
-function Repository({ listed, held, refresh, world, filter }: TabProps & { listed: RepositoryPulls; held: boolean; refresh: () => void }) {
+function Repository({ listed, frozen, refresh, viewState, filter }: TabProps & { listed: RepositoryPulls; frozen: boolean; refresh: () => void }) {
   const { project, name, folder, freshness, runsFreshness } = listed;
-  const rows = useHeldOrder(listed.pullRequests, held).filter(([pull]) => fits(filter, `#${pull.number}`, pull.title, pull.branch, pull.author, pull.status));
+  const rows = useFrozenOrder(listed.pullRequests, frozen).filter(([pull]) => fits(filter, `#${pull.number}`, pull.title, pull.branch, pull.author, pull.status));
   const count = rows.filter(([, gone]) => !gone).length;
   const runs = listed.runs.filter((each) => fits(filter, each.workflow, each.title, each.branch, each.status));
-  const stale = freshness.stale || !isConnected(world);
+  const stale = freshness.stale || !isConnected(viewState);
   return (
     <>
-      <Source id={`pulls ${folder}`} {...{ name, count, freshness, refresh }} empty={filter.trim() ? "None fits." : "No open pull requests."}>
-        {rows.map(([pull, gone]) => <Pull key={pull.url} {...{ pull, project, world, stale, gone }} />)}
-      </Source>
+      <TrackerList id={`pulls ${folder}`} {...{ name, count, freshness, refresh }} empty={filter.trim() ? "None fits." : "No open pull requests."}>
+        {rows.map(([pull, gone]) => <Pull key={pull.url} {...{ pull, project, viewState, stale, gone }} />)}
+      </TrackerList>
       {(runs.length > 0 || (runsFreshness.problem && !freshness.problem)) && (
-        <div class="runs" data-stale={runsFreshness.stale || !isConnected(world)}>
-          <Source
+        <div class="runs" data-stale={runsFreshness.stale || !isConnected(viewState)}>
+          <TrackerList
             id={`runs ${folder}`}
             name="Workflow runs"
             count={runs.length}
@@ -42,7 +42,7 @@ function Repository({ listed, held, refresh, world, filter }: TabProps & { liste
             empty=""
           >
             {runs.map((each) => <Run key={each.url} {...each} />)}
-          </Source>
+          </TrackerList>
         </div>
       )}
     </>
@@ -52,13 +52,13 @@ function Repository({ listed, held, refresh, world, filter }: TabProps & { liste
 interface PullProps {
   pull: PullRequest;
   project: string;
-  world: World;
+  viewState: ViewState;
   stale: boolean;
-  /** It is no longer listed, and the hand holds its place. */
+  /** It is no longer listed, and is drawn only because the order is frozen. */
   gone: boolean;
 }
 
-function Pull({ pull, project, world, stale, gone }: PullProps) {
+function Pull({ pull, project, viewState, stale, gone }: PullProps) {
   const { url, number, title, head, status, tone, failedChecks } = pull;
   const [fix, isStarting] = useStart("fixPullRequest", { pullRequest: url, project });
   const word = gone ? "No longer open" : stale ? `${status} (stale)` : status;
@@ -87,7 +87,7 @@ function Pull({ pull, project, world, stale, gone }: PullProps) {
           {failedChecks.length > MOST_CHECKS && ` and ${failedChecks.length - MOST_CHECKS} more`}
         </p>
       )}
-      <SessionsOn ids={pull.sessions} world={world} />
+      <SessionsOn ids={pull.sessions} viewState={viewState} />
       <Actions pull={gone ? { ...pull, merging: null } : pull} project={project} fix={fix} disabled={stale || gone || isStarting} />
       {isStarting && <Starting />}
       {pull.mergeFailure && <p class="small merge-failure" role="alert">{pull.mergeFailure}</p>}
@@ -96,13 +96,12 @@ function Pull({ pull, project, world, stale, gone }: PullProps) {
 }
 
 function Actions({ pull, project, fix, disabled }: { pull: PullRequest; project: string; fix: () => void; disabled: boolean }) {
-  const { url, number, head, base, verdict, concern, protection, failedChecks, actions, methods, merging } = pull;
+  const { url, head, base, verdict, concern, confirmMerge, confirmBypass, actions, methods, merging } = pull;
   // A click that was meant for the commit or the verdict before must not take this one.
   const settled = useSettled(`${head} ${base} ${verdict} ${actions.join()} ${!merging}`) && !disabled;
   const target = { pullRequest: url, project };
   const method = methods[0] ?? "merge";
-  const shown = { number, concern, protection, failedChecks };
-  const merge = (bypass: boolean) => settled && run("mergePullRequest", { ...target, head, base, verdict, method, bypass, shown });
+  const merge = (bypass: boolean) => settled && run("mergePullRequest", { ...target, head, base, verdict, method, bypass, confirmation: bypass ? confirmBypass : confirmMerge });
   if (merging) return <Merging {...merging} undo={() => void call("prs/undo", target)} />;
   if (actions.length === 0) return null;
   return (
@@ -114,7 +113,7 @@ function Actions({ pull, project, fix, disabled }: { pull: PullRequest; project:
   );
 }
 
-/** The clock ends the offer, since word from the sidecar may be late or never come. */
+/** The clock ends the Undo, since the sidecar's update may be late or never come. */
 function Merging({ at, undoable, undo }: NonNullable<PullRequest["merging"]> & { undo: () => void }) {
   const isTooLate = useIsPast(at) || !undoable;
   return (

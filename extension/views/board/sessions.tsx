@@ -2,16 +2,15 @@
 import { useMemo } from "preact/hooks";
 import type { Session } from "@protocol";
 import { run } from "../host";
-import { useKept, VIEW } from "../kept";
-import { asksBySession, isConnected } from "../world";
-import { LostScopes } from "../parts/link";
+import { useSaved, VIEW } from "../saved";
+import { asksBySession, isConnected } from "../state";
+import { LostScopes } from "../parts/connection";
 import { oneOf, type MenuSection } from "../parts/menu";
 import { counted } from "../parts/text";
 import { hasWords, wordsOf } from "./filter";
 import { arrange, isWanted, type Arrangement } from "./layout";
 import { List } from "./list";
-import { PROJECT_KEY } from "./project";
-import type { TabProps } from "./tab-props";
+import { PROJECT_KEY, type TabProps } from "./project";
 import { Welcome } from "./welcome";
 
 const USUAL: Arrangement = { grouping: "project", sorting: "started", ended: true, hidden: false, onlyFavourites: false };
@@ -20,7 +19,7 @@ const SORTINGS = { started: "Oldest first", recent: "Latest activity", title: "T
 const SHOWINGS = { ended: "Ended sessions", hidden: "Hidden sessions", onlyFavourites: "Only favourites" };
 
 function useArrangement() {
-  const [chosen, change] = useKept<Partial<Arrangement>>(VIEW, "arrangement", {});
+  const [chosen, change] = useSaved<Partial<Arrangement>>(VIEW, "arrangement", {});
   return [{ ...USUAL, ...chosen }, (part: Partial<Arrangement>) => change((old) => ({ ...old, ...part }))] as const;
 }
 
@@ -34,14 +33,14 @@ export function useSessionsMenu(): MenuSection[] {
   ];
 }
 
-export function Sessions({ world, project, filter }: TabProps) {
+export function Sessions({ viewState, project, filter }: TabProps) {
   const [arrangement, set] = useArrangement();
-  const asks = useMemo(() => asksBySession(world.asks), [world.asks]);
-  const all = [...world.sessions.values()];
+  const asks = useMemo(() => asksBySession(viewState.asks), [viewState.asks]);
+  const all = [...viewState.sessions.values()];
   const [words, projectKey] = [wordsOf(filter), project && PROJECT_KEY + project.id];
   const found = all.filter((session) => hasWords(session, asks.get(session.id)?.[0], words));
   // What a link or Next Ask leads to is shown for as long as it stays selected.
-  const revealed = world.wish?.on === "session" && world.wish.id === world.selected ? world.selected : null;
+  const revealed = viewState.focusRequest?.on === "session" && viewState.focusRequest.id === viewState.selected ? viewState.selected : null;
   const fitting = words.length > 0 ? new Set(found.map(({ id }) => id)) : undefined;
   const fits = ({ id, card }: Session) => !fitting || fitting.has(id) || card.group === "move";
   const wanted = all.filter((session) => (session.id === revealed && !session.card.hidden) || (fits(session) && isWanted(session, arrangement, projectKey)));
@@ -52,16 +51,16 @@ export function Sessions({ world, project, filter }: TabProps) {
   const nothingHere = wanted.length + leftOut === 0;
   return (
     <>
-      {isConnected(world) && restorable > 0 && (
+      {isConnected(viewState) && restorable > 0 && (
         <div class="banner">
           <p>{restorable === 1 ? "One session was" : `${restorable} sessions were`} running when this machine went down.</p>
           <button class="primary" onClick={() => run("restore")}>Restore {restorable === 1 ? "Session" : "Sessions"}</button>
         </div>
       )}
       {fitting && leftOut === 0 && !wanted.some(({ id }) => fitting.has(id)) && <p class="welcome" role="status">No session{project && ` of ${project.name}`} fits “{filter.trim()}”.</p>}
-      {nothingHere && words.length === 0 && isConnected(world) && <Welcome project={project} />}
+      {nothingHere && words.length === 0 && isConnected(viewState) && <Welcome project={project} />}
       {!nothingHere && (
-        <List world={world} asks={asks} current={arrange(wanted, arrangement)} choice={JSON.stringify([arrangement, words, projectKey])} fitting={fitting}>
+        <List viewState={viewState} asks={asks} current={arrange(wanted, arrangement)} choice={JSON.stringify([arrangement, words, projectKey])} fitting={fitting}>
           {leftOut > 0 && (
             <p class="left-out">
               {counted(leftOut, "session")} not shown. <button class="link" onClick={() => set(everything)}>Show all</button>
@@ -70,7 +69,7 @@ export function Sessions({ world, project, filter }: TabProps) {
         </List>
       )}
       {/* Below the list, where its coming and going moves no card. */}
-      <LostScopes world={world} />
+      <LostScopes viewState={viewState} />
     </>
   );
 }

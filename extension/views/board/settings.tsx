@@ -1,14 +1,14 @@
 // What a card shows, and the hosts list.
 import { useEffect, useState } from "preact/hooks";
 import type { Host } from "@protocol";
-import type { CardPart } from "../../src/messages";
+import type { CardPart } from "../shared/messages";
 import { call, request, run, useNotification, useVerb } from "../host";
-import { VIEW } from "../kept";
-import { isConnected, type World } from "../world";
+import { VIEW } from "../saved";
+import { isConnected, type ViewState } from "../state";
 import { Since } from "../parts/clock";
 import { Checkbox, IconButton, useFocusOn } from "../parts/controls";
-import { LinkBanner } from "../parts/link";
-import { useKeptScroll } from "../parts/scroll";
+import { ConnectionBanner } from "../parts/connection";
+import { useSavedScroll } from "../parts/scroll";
 import { counted } from "../parts/text";
 
 const PARTS: Record<CardPart, string> = {
@@ -22,10 +22,10 @@ const PARTS: Record<CardPart, string> = {
   chips: "Chips",
 };
 
-export function Settings({ world, opened, close }: { world: World; opened: object | undefined; close: () => void }) {
+export function Settings({ viewState, opened, close }: { viewState: ViewState; opened: object | undefined; close: () => void }) {
   const page = useFocusOn<HTMLDivElement>(opened);
-  useKeptScroll(page, VIEW, "settings scroll");
-  const { card, undoAnswers } = world.settings;
+  useSavedScroll(page, VIEW, "settings scroll");
+  const { card, undoAnswers } = viewState.settings;
   return (
     <div class="settings" ref={page} tabIndex={-1} onKeyDown={(event) => event.key === "Escape" && close()}>
       <header>
@@ -42,7 +42,7 @@ export function Settings({ world, opened, close }: { world: World; opened: objec
         <h2>Answers</h2>
         <Checkbox label="Wait five seconds, with Undo" checked={undoAnswers} onChange={(on) => request("configure", { undoAnswers: on })} />
       </section>
-      {isConnected(world) ? <Hosts /> : <LinkBanner link={world.link} hasRows={false} />}
+      {isConnected(viewState) ? <Hosts /> : <ConnectionBanner connection={viewState.connection} hasRows={false} />}
     </div>
   );
 }

@@ -5,7 +5,7 @@ import { Issues } from "./issues";
 import { Lead } from "./lead";
 import { Review } from "./review";
 import { Sessions, useSessionsMenu } from "./sessions";
-import type { TabProps } from "./tab-props";
+import type { TabProps } from "./project";
 
 export interface Tab {
   id: string;

@@ -4,26 +4,26 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Freshness } from "@protocol";
 import { read, request, run, useNotification, useVerb, type Result } from "../host";
-import { toggled, useKept, VIEW } from "../kept";
-import { isConnected, type World } from "../world";
+import { toggled, useSaved, VIEW } from "../saved";
+import { isConnected, type ViewState } from "../state";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, SPINNER } from "../parts/controls";
-import { useKeptScroll } from "../parts/scroll";
+import { useSavedScroll } from "../parts/scroll";
 import { Dot } from "../parts/session";
 import { WithCode } from "../parts/text";
-import { useHand } from "./hand";
-import type { TabProps } from "./tab-props";
+import { useIsInUse } from "./in-use";
+import type { TabProps } from "./project";
 
-// A little over the sidecar's minute, so that no turn comes too early and is skipped.
+// This is a little over the sidecar's minute, so that no request comes too early and is skipped.
 const ASK_EVERY_MS = 61_000;
 
-/** Asks for a reading while it is shown. What is drawn is the sidecar's copy, so each source comes as it answers. */
-export function useTracker<Verb extends "prs/list" | "tickets/list">(verb: Verb, { world, project }: TabProps) {
+/** Has the sidecar read the trackers while the tab is shown. Its cached copy is drawn, so each list appears as it arrives. */
+export function useTracker<Verb extends "prs/list" | "tickets/list">(verb: Verb, { viewState, project }: TabProps) {
   const [revision, setRevision] = useState(0);
   const redraw = () => setRevision((count) => count + 1);
   const scope = project ? { project: project.id } : { all: true };
-  const connected = isConnected(world);
-  const projects = project?.id ?? [...new Set([...world.sessions.values()].map(({ place }) => place?.project))].sort().join("\n");
+  const connected = isConnected(viewState);
+  const projects = project?.id ?? [...new Set([...viewState.sessions.values()].map(({ place }) => place?.project))].sort().join("\n");
   const ask = (refresh = false) => void read(verb, { ...scope, refresh } as never).then(redraw);
   useEffect(() => {
     if (!connected) return;
@@ -61,14 +61,14 @@ interface PageProps extends TabProps {
   error: string | undefined;
   /** The sidecar has answered, and knows of no project. */
   empty: boolean;
-  children: (held: boolean) => ComponentChildren;
+  children: (frozen: boolean) => ComponentChildren;
 }
 
 /** The arrows go from card to card. */
-export function TrackerPage({ name, world, project, error, empty, children }: PageProps) {
+export function TrackerPage({ name, viewState, project, error, empty, children }: PageProps) {
   const list = useRef<HTMLDivElement>(null);
-  const held = useHand(list);
-  useKeptScroll(list, VIEW, `${name}-scroll ${project?.id ?? ""}`);
+  const frozen = useIsInUse(list);
+  useSavedScroll(list, VIEW, `${name}-scroll ${project?.id ?? ""}`);
   const keyDown = (event: KeyboardEvent) => {
     const stops = [...list.current!.querySelectorAll<HTMLElement>("article, button.header")];
     const here = stops.indexOf((event.target as Element).closest("article, button.header")!);
@@ -80,7 +80,7 @@ export function TrackerPage({ name, world, project, error, empty, children }: Pa
   return (
     <div class="tracker" ref={list} onKeyDown={keyDown}>
       {error && <p class="banner" role="status">{error}</p>}
-      {!world.trusted && world.folder && !project ? (
+      {!viewState.trusted && viewState.folder && !project ? (
         <div class="welcome">
           <p>This workspace's folders are listed once you trust it.</p>
           <button class="primary" onClick={() => run("manageTrust")}>Manage Trust</button>
@@ -88,21 +88,21 @@ export function TrackerPage({ name, world, project, error, empty, children }: Pa
       ) : (
         empty && !error && <p class="welcome">No projects yet. Open a repository's folder, or start a session in one.</p>
       )}
-      {children(held)}
+      {children(frozen)}
     </div>
   );
 }
 
-/** Under the hand, the rows that were drawn keep their places, and new ones come last. */
-export function useHeldOrder<Item extends { url: string }>(items: Item[], held: boolean): [item: Item, isGone: boolean][] {
+/** While `frozen`, the rows that were drawn keep their places, and new ones come last. */
+export function useFrozenOrder<Item extends { url: string }>(items: Item[], frozen: boolean): [item: Item, isGone: boolean][] {
   const drawn = useRef<Item[]>([]);
   const now = new Map(items.map((item) => [item.url, item]));
-  const rows = held ? [...new Map([...drawn.current, ...items].map((item) => [item.url, item])).values()] : items;
+  const rows = frozen ? [...new Map([...drawn.current, ...items].map((item) => [item.url, item])).values()] : items;
   useLayoutEffect(() => void (drawn.current = rows));
   return rows.map((item) => [item, !now.has(item.url)]);
 }
 
-interface SourceProps {
+interface TrackerListProps {
   id: string;
   name: string;
   count: number;
@@ -110,13 +110,13 @@ interface SourceProps {
   /** Said when there is nothing, and nothing went wrong. */
   empty: string;
   refresh?: () => void;
-  cure?: ComponentChildren;
+  remedy?: ComponentChildren;
   children: ComponentChildren;
 }
 
-/** One repository's or team's list, with how far it can be trusted. */
-export function Source({ id, name, count, freshness, empty, refresh, cure, children }: SourceProps) {
-  const [folds, changeFolds] = useKept<string[]>(VIEW, "tracker-folds", []);
+/** One repository's or team's list, with a warning if it is out of date. */
+export function TrackerList({ id, name, count, freshness, empty, refresh, remedy, children }: TrackerListProps) {
+  const [folds, changeFolds] = useSaved<string[]>(VIEW, "tracker-folds", []);
   const { readAt, reading, stale, problem, more } = freshness;
   const open = !folds.includes(id);
   return (
@@ -134,7 +134,7 @@ export function Source({ id, name, count, freshness, empty, refresh, cure, child
         <div class="banner" role="status">
           <p class="warning"><Icon name="warning" /><span><WithCode text={problem.plain || problem.message} /></span></p>
           {stale && <p class="muted">Out of date.{readAt && <> Last read: <Since time={readAt} waiting={false} /></>}</p>}
-          {cure}
+          {remedy}
         </div>
       )}
       {open && children}
@@ -145,10 +145,10 @@ export function Source({ id, name, count, freshness, empty, refresh, cure, child
 }
 
 /** The sessions that are on a pull request or a ticket. */
-export function SessionsOn({ ids, world }: { ids: string[]; world: World }) {
+export function SessionsOn({ ids, viewState }: { ids: string[]; viewState: ViewState }) {
   return (
     <>
-      {ids.flatMap((id) => world.sessions.get(id) ?? []).map(({ id, title, card }) => (
+      {ids.flatMap((id) => viewState.sessions.get(id) ?? []).map(({ id, title, card }) => (
         <button key={id} class="link on-it" title={`${title}: ${card.status}`} onClick={() => run("inspect", { sessionId: id })}>
           <Dot card={card} />
           <span class="name">{card.mark} {title}</span>

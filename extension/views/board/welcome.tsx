@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Harness } from "../../src/messages";
+import type { Harness } from "../shared/messages";
 import { request, run } from "../host";
 import type { Chosen } from "./project";
 

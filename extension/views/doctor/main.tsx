@@ -1,12 +1,12 @@
 // What is wrong on this machine, worst first, each with the button that cures it.
 import { mount } from "../page";
-import type { World } from "../world";
+import type { ViewState } from "../state";
 import "./doctor.css";
 import { useEffect, useState } from "preact/hooks";
-import type { Check } from "../../src/messages";
+import type { Check } from "../shared/messages";
 import { request, run } from "../host";
 import { Icon, SPINNER } from "../parts/controls";
-import { LinkBanner } from "../parts/link";
+import { ConnectionBanner } from "../parts/connection";
 import { WithCode } from "../parts/text";
 
 const VERDICTS = { failed: ["error", "red", "Broken"], warning: ["warning", "yellow", "Worth a look"], ok: ["pass", "none", "In order"] } as const;
@@ -17,17 +17,17 @@ function headline(broken: Check[], doubtful: Check[]): string {
   return doubtful.length > 0 ? `Nothing that you use is broken. Have a look at ${titles(doubtful)}.` : "All is well.";
 }
 
-function Doctor({ world }: { world: World }) {
+function Doctor({ viewState }: { viewState: ViewState }) {
   const [checks, setChecks] = useState<Check[]>();
   const [checking, setChecking] = useState(false);
   const examine = async () => {
     setChecking(true);
-    setChecks(await request("examine"));
+    setChecks(await request("runDoctor"));
     setChecking(false);
   };
   useEffect(() => void examine(), []);
-  // What happens in a terminal or a file takes the person's own time.
-  const press = async ({ name, button }: Check) => (await request("cure", name)) && button?.kind === "callboard" && examine();
+  // Only our own commands are followed by a new check. In a terminal or a file, the person has yet to act.
+  const press = async ({ name, button }: Check) => (await request("pressDoctorButton", name)) && button?.kind === "callboard" && examine();
   const { failed = [], warning = [], ok = [] } = Object.groupBy(checks ?? [], ({ verdict }) => verdict);
   return (
     <div class="doctor" aria-busy={checking}>
@@ -36,7 +36,7 @@ function Doctor({ world }: { world: World }) {
         <button aria-disabled={checking} onClick={() => checking || void examine()}>Check Again</button>
         <button onClick={() => run("showLog")}>Show Log</button>
       </header>
-      <LinkBanner link={world.link} hasRows={false} />
+      <ConnectionBanner connection={viewState.connection} hasRows={false} />
       <p role="status">{checking ? <><Icon name={SPINNER} /> Checking this machine…</> : checks && headline(failed, warning)}</p>
       {[...failed, ...warning].map((check) => <Finding key={check.name} check={check} press={press} />)}
       {ok.length > 0 && <h2>In order</h2>}

@@ -1,8 +1,8 @@
 // The means to answer an ask: one question's choices and text, or a form of several.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask, Choice, Question, Session } from "@protocol";
-import type { Answer, Entry } from "../../src/messages";
-import { toggled, useKept } from "../kept";
+import type { Answer, Entry } from "../shared/messages";
+import { toggled, useSaved } from "../saved";
 import { Icon, IconButton, TextBox, useFocusOn } from "./controls";
 
 const BLANK: Entry = { choice: [], text: "" };
@@ -17,10 +17,10 @@ export interface Answering {
   submit: (answer: Omit<Answer, "key">) => void;
 }
 
-/** It is kept with whom it is for, so that the host can move a text to the reply box when the ask has gone. */
+/** The entry is saved with its session, so that the host can move its text to the reply box when the ask has gone. */
 function useFilledIn<Value>({ session, ask }: Answering, name: "entry" | "form", initial: Value) {
-  const [value, change] = useKept(ask.key, name, initial);
-  const [asker, changeAsker] = useKept<object | false>(ask.key, "asker", false);
+  const [value, change] = useSaved(ask.key, name, initial);
+  const [asker, changeAsker] = useSaved<object | false>(ask.key, "asker", false);
   useLayoutEffect(() => {
     if (value !== initial && !asker) changeAsker(() => ({ sessionId: session.id, title: session.title }));
   });
@@ -45,7 +45,7 @@ export function Single(props: Answering & { brief: boolean }) {
   const pick = (choice: Choice, tabbedTo: boolean) => {
     if (ask.multiSelect) {
       change((old) => ({ ...old, choice: toggled(old.choice, choice.id) }));
-      // There Enter sends, and digits still tick.
+      // On the Submit button, Enter sends and digits still tick.
       if (!tabbedTo) sendButton.current?.focus({ preventScroll: true });
     } else if (choice.wantsText && !hasText && opened?.choice.id !== choice.id) setOpened({ choice });
     else submit(toAnswer({ choice: [choice.id], text: choice.takesText ? entry.text : "" }));
@@ -81,7 +81,7 @@ export function Form(props: Answering) {
   const [entries, change] = useFilledIn<Partial<Record<string, Entry>>>(props, "form", {});
   const form = useRef<HTMLDivElement>(null);
   const entryFor = ({ id }: Question) => entries[id] ?? BLANK;
-  // Where only one answer counts, a choice goes before the text, which stays in its box.
+  // Where only one answer counts, a choice wins over the text, which stays in its box.
   const isDisplaced = (question: Question) => !question.multiSelect && entryFor(question).choice.length > 0;
   const replyTo = (question: Question) => toAnswer({ ...entryFor(question), ...(isDisplaced(question) && { text: "" }) });
   const complete = ask.questions.every((question) => isFilled(entryFor(question)));

@@ -2,24 +2,24 @@
 // Give it the ask's key as its `key`, so that nothing meant for one ask carries over to the next.
 import { useState } from "preact/hooks";
 import type { Ask, Session } from "@protocol";
-import type { HeldAnswer } from "../../src/messages";
+import type { UndoableAnswer } from "../shared/messages";
 import { request, run } from "../host";
-import { useKept } from "../kept";
+import { useSaved } from "../saved";
 import { Form, Single, type Answering } from "./answers";
 import { useSettled } from "./controls";
 import { Detail } from "./detail";
-import { movesDrawn } from "./keyboard";
-import { Held } from "./pending";
-import { can } from "./session";
+import { focusMovesDrawn } from "./keyboard";
+import { UndoLine } from "./pending";
+import { can } from "../shared/sessions";
 import { spoken } from "./speech";
 
 interface Props {
   session: Session;
   ask: Ask;
-  held: HeldAnswer | undefined;
+  undoable: UndoableAnswer | undefined;
   brief: boolean;
   stale: boolean;
-  /** Among several. One that moves up comes under the click or digit that answered the last. */
+  /** The ask's index among several. One that moves up must not get the click or digit that answered the last. */
   place?: number;
 }
 
@@ -27,14 +27,14 @@ const MOST_ON_A_CARD = 1000;
 
 const resetTime = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
 
-export function AskPanel({ session, ask, held, brief, stale, place }: Props) {
+export function AskPanel({ session, ask, undoable, brief, stale, place }: Props) {
   const settled = useSettled(JSON.stringify([ask.text, ask.detail, ask.choices, ask.questions, stale, place]));
   const [sending, setSending] = useState(false);
-  const locked = stale || !settled || sending || ask.answering || held !== undefined;
+  const locked = stale || !settled || sending || ask.answering || undoable !== undefined;
   const submit: Answering["submit"] = (answer) => {
     if (locked) return;
     setSending(true);
-    void request("answer", { key: ask.key, ...answer }, movesDrawn()).then(() => setSending(false));
+    void request("answer", { key: ask.key, ...answer }, focusMovesDrawn()).then(() => setSending(false));
   };
 
   const isForm = ask.questions.length > 0;
@@ -59,14 +59,14 @@ export function AskPanel({ session, ask, held, brief, stale, place }: Props) {
       {!isForm && takesAnswer && <Single {...{ session, ask, locked, submit, brief }} />}
       {!takesAnswer && can(session, "attach") && <button onClick={() => run("open", target)}>Open Terminal</button>}
       {!takesAnswer && !can(session, "attach") && <p class="muted">Answer it in the terminal where it runs.</p>}
-      {held && brief && <Held held={held} named={false} />}
+      {undoable && brief && <UndoLine undoable={undoable} named={false} />}
     </div>
   );
 }
 
-/** Whole, unless it would take a card's list from its other cards. */
+/** Shows the whole question, unless it is so long that it would push the other cards out of sight. */
 function Question({ owner, id, text, brief }: { owner: string; id: string; text: string; brief: boolean }) {
-  const [whole, changeWhole] = useKept(owner, `question ${id} whole`, false);
+  const [whole, changeWhole] = useSaved(owner, `question ${id} whole`, false);
   if (!brief || whole || text.length <= MOST_ON_A_CARD) return <p class="ask-text">{text}</p>;
   return <p class="ask-text">{text.slice(0, MOST_ON_A_CARD)}… <button class="link" onClick={() => changeWhole(() => true)}>Clipped. Show all</button></p>;
 }

@@ -1,5 +1,5 @@
-import type { ComponentProps } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { ComponentProps, FunctionComponent } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
 export const Icon = ({ name }: { name: string }) => <span class={`codicon codicon-${name}`} aria-hidden="true" />;
 
@@ -33,7 +33,7 @@ interface TextBoxProps {
   value: string;
   onChange: (value: string) => void;
   onSubmit: () => unknown;
-  /** It hears keys first, and takes one by preventing its default. */
+  /** Gets each key first, and consumes one by preventing its default. */
   onKey?: (event: KeyboardEvent) => void;
   more?: ComponentProps<"textarea">;
 }
@@ -70,21 +70,21 @@ export function Checkbox({ label, checked, onChange }: { label: string; checked:
   );
 }
 
-const granted = new WeakSet<object>();
+const appliedRequests = new WeakSet<object>();
 
-export const isGranted = (wish: object) => granted.has(wish);
+export const isFocusApplied = (focusRequest: object) => appliedRequests.has(focusRequest);
 
-/** A wish is granted once, so that drawing something anew never takes the keyboard from where it has gone since. */
-export function grantFocus(wish: object | undefined, element: HTMLElement | null | undefined): void {
-  if (!wish || !element || granted.has(wish)) return;
-  granted.add(wish);
+/** Applies a request only once, so that a redraw never takes the focus from where it has gone since. */
+export function applyFocusRequest(focusRequest: object | undefined, element: HTMLElement | null | undefined): void {
+  if (!focusRequest || !element || appliedRequests.has(focusRequest)) return;
+  appliedRequests.add(focusRequest);
   element.focus();
 }
 
-/** A ref whose element gets the keyboard whenever `wish` is a new object. */
-export function useFocusOn<Target extends HTMLElement>(wish: object | undefined) {
+/** A ref whose element gets the focus whenever `focusRequest` is a new object. */
+export function useFocusOn<Target extends HTMLElement>(focusRequest: object | undefined) {
   const ref = useRef<Target>(null);
-  useLayoutEffect(() => grantFocus(wish, ref.current), [wish]);
+  useLayoutEffect(() => applyFocusRequest(focusRequest, ref.current), [focusRequest]);
   return ref;
 }
 
@@ -102,4 +102,9 @@ export function useSettled(face: string): boolean {
     };
   }, [face]);
   return settled === face;
+}
+
+/** Draws a component again only when a prop has changed. Preact skips an unchanged component, but no plain element. */
+export function memo<Props extends object>(View: FunctionComponent<Props>): FunctionComponent<Props> {
+  return (props) => useMemo(() => <View {...props} />, Object.values(props));
 }

@@ -1,12 +1,12 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask } from "@protocol";
 import { call } from "../host";
-import { useKept } from "../kept";
+import { useSaved } from "../saved";
 import { Diff, Markdown, Verbatim } from "./text";
 
-/** An ask's command, diff or plan. Whatever is cut, by the sidecar or to be `brief`, says so. */
+/** An ask's command, diff or plan. If the sidecar or `brief` has clipped it, a button says so. */
 export function Detail({ ask, brief }: { ask: Ask; brief: boolean }) {
-  const [opened, changeOpened] = useKept(ask.key, "detail whole", false);
+  const [opened, changeOpened] = useSaved(ask.key, "detail whole", false);
   const [fetched, setFetched] = useState<string>();
   const fetchAll = async () => setFetched((await call("detail", { key: ask.key }))?.detail);
   useLayoutEffect(() => void (opened && ask.clipped && fetchAll()), [opened, ask.detail]);

@@ -1,6 +1,6 @@
 // Says why an action failed, in the card, section or footer where the person took it.
 import { render } from "preact";
-import type { Failure } from "../../src/messages";
+import type { Failure } from "../shared/messages";
 import { run } from "../host";
 import { Icon, IconButton } from "./controls";
 import { WithCode } from "./text";
@@ -10,10 +10,10 @@ const PLACES = ".card, .summary, footer, section, .welcome";
 let place: HTMLElement | undefined;
 let dismiss = () => {};
 
-/** One that stood above a reply box must not stay for the next session's. */
+/** A failure that was shown above one session's reply box must not stay for the next session's. */
 export const dropOrphanedFailure = () => place?.isConnected === false && dismiss();
 
-/** It is drawn apart from the view, so that hundreds of cards need no part for it. A page has one at a time. */
+/** A failure is drawn outside the view's tree, so that hundreds of cards need no slot for it. A page has one at a time. */
 export function showFailure(failure: Failure, around: EventTarget[]): void {
   dismiss();
   const isPlace = (each: EventTarget): each is HTMLElement => each instanceof HTMLElement && each.isConnected && each.matches(PLACES);
@@ -27,7 +27,7 @@ export function showFailure(failure: Failure, around: EventTarget[]): void {
     render(null, holder);
     holder.remove();
   };
-  // The next try there makes it out of date.
+  // The next try in the same place dismisses it.
   const isRetry = (event: Event) => event.target instanceof Element && !holder.contains(event.target) && event.target.closest("button");
   here.addEventListener("click", (event) => isRetry(event) && dismiss(), listening);
   here.addEventListener("keydown", (event) => /^(Escape|Enter|[1-9])$/.test(event.key) && !holder.contains(event.target as Node) && dismiss(), listening);

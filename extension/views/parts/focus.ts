@@ -1,11 +1,11 @@
-// When what has the keyboard goes, such as a card that is hidden, the keyboard goes to what is nearest.
+// When the focused element is removed, such as a card that is hidden, this focuses the nearest one.
 const STOPS = "article, button.header";
 const CURRENT = 'article[tabindex="0"]';
 
-/** True while the keyboard is passed on. That is no choice of the person's, so it selects nothing. */
+/** True while the focus is being passed on. The person did not choose that, so it selects nothing. */
 export let isPassingFocus = false;
 
-export function keepFocus(): void {
+export function recoverLostFocus(): void {
   let focused: Element | undefined;
   let nearest: (Element | null | undefined)[] = [];
 
@@ -20,7 +20,7 @@ export function keepFocus(): void {
   const passOn = () => {
     if (!focused || focused.isConnected || !document.hasFocus() || document.activeElement !== document.body) return;
     const others = [CURRENT, '[role="tab"][aria-selected="true"]'].map((selector) => document.querySelector(selector));
-    // Never to an ask, which a digit that was meant for something else would answer.
+    // The focus never goes to an ask, which a digit that was meant for something else would answer.
     const next = [...nearest, ...others].find((each) => each?.isConnected && !each.querySelector(".ask"));
     focused = undefined;
     isPassingFocus = true;

@@ -1,12 +1,12 @@
 // Whether a key is meant for the ask that has the keyboard.
 import { request } from "../host";
-import type { World } from "../world";
-import { isGranted } from "./controls";
+import type { ViewState } from "../state";
+import { isFocusApplied } from "./controls";
 
 // A digit this soon after a letter is part of a text whose box has gone. After a shortcut, it is meant for what that opens.
 const TYPING_TIMEOUT = 1000;
 
-let world: World | undefined;
+let viewState: ViewState | undefined;
 let byPointer = false;
 let typedAt = -Infinity;
 
@@ -14,30 +14,30 @@ const isTyping = () => performance.now() - typedAt < TYPING_TIMEOUT;
 const isInBox = ({ target }: KeyboardEvent) => (target as Element).matches("input, textarea");
 const isDigit = (event: KeyboardEvent) => /^[0-9]$/.test(event.key) && !(event.ctrlKey || event.altKey || event.metaKey);
 
-/** The page is about to show this. */
-export function drawing(next: World): void {
-  if (next.wish !== world?.wish) typedAt = -Infinity;
-  world = next;
+/** Call this before the page draws a new state. */
+export function drawing(next: ViewState): void {
+  if (next.focusRequest !== viewState?.focusRequest) typedAt = -Infinity;
+  viewState = next;
 }
 
-/** Goes with whatever a key asks of the host, which ignores it if it has moved the keyboard since. */
-export const movesDrawn = () => (byPointer ? undefined : world?.moves);
+/** This goes with each request that a key causes. The host ignores the request if it has moved the focus since. */
+export const focusMovesDrawn = () => (byPointer ? undefined : viewState?.focusMoves);
 
 /** Presses the button that bears this digit, so that keys and clicks pass the same guard. */
 export function pressDigit(event: KeyboardEvent, scope: Element | null): void {
   if (!isDigit(event) || event.repeat || isTyping() || isInBox(event)) return;
-  const { wish, selected } = world!;
-  if (wish?.on === "session" && wish.id === selected && !isGranted(wish)) return;
+  const { focusRequest, selected } = viewState!;
+  if (focusRequest?.on === "session" && focusRequest.id === selected && !isFocusApplied(focusRequest)) return;
   // The button may open a box, which must not get the digit.
   event.preventDefault();
   scope?.querySelector<HTMLElement>(`[data-digit="${event.key}"]`)?.click();
 }
 
-/** Escape takes back the latest answer that is held, and then does nothing else. */
+/** Escape takes back the latest answer that can be undone, and then does nothing else. */
 function pressUndo(event: KeyboardEvent): void {
-  const isHolding = Object.keys(world?.held ?? {}).length > 0;
+  const isHolding = Object.keys(viewState?.undoable ?? {}).length > 0;
   // The page may not have heard yet of an answer that it has just given.
-  if (!event.repeat && (isHolding || world?.settings.undoAnswers)) void request("undoAnswer");
+  if (!event.repeat && (isHolding || viewState?.settings.undoAnswers)) void request("undoAnswer");
   if (!isHolding) return;
   event.preventDefault();
   event.stopPropagation();

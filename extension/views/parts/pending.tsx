@@ -1,35 +1,35 @@
-// At the foot of every view, whatever is selected, folded or filtered: answers that are held, and texts that went with none.
+// The foot of every view, whatever is selected, folded or filtered: answers that can be undone, and texts that were not sent.
 import { useLayoutEffect } from "preact/hooks";
-import { TYPED, type HeldAnswer, type Typed } from "../../src/messages";
+import { ASK_TEXTS, type AskText, type UndoableAnswer } from "../shared/messages";
 import { request, run } from "../host";
-import { useKept, VIEW } from "../kept";
-import type { World } from "../world";
+import { useSaved, VIEW } from "../saved";
+import type { ViewState } from "../state";
 import { Countdown } from "./clock";
 import { IconButton } from "./controls";
-import { can } from "./session";
-import { speaksFor } from "./speech";
+import { can } from "../shared/sessions";
+import { announcesFor } from "./speech";
 
 // A line that was shown for less time than this may not have been read.
 const READING_TIMEOUT = 2000;
 
-export function Pending({ world }: { world: World }) {
-  const [typed] = useKept<Typed[]>(VIEW, TYPED, []);
-  // The host moves a text only when it knows the session. That may be gone.
-  const isLeft = ({ key, state }: Typed) => state !== "sending" && !world.asks.has(key) && (state !== "open" || world.link.state === "connected");
+export function Pending({ viewState }: { viewState: ViewState }) {
+  const [askTexts] = useSaved<AskText[]>(VIEW, ASK_TEXTS, []);
+  // A text can still be `open`, because the host moves it only if its session is on the Board.
+  const isLeft = ({ key, state }: AskText) => state !== "sending" && !viewState.asks.has(key) && (state !== "open" || viewState.connection.state === "connected");
   // The Session view lists the drafts of sessions that are gone.
-  const isForHere = ({ sessionId, state }: Typed) => (world.sessions.has(sessionId) ? speaksFor(world, sessionId) : state !== "drafted");
-  const left = typed.filter((each) => isLeft(each) && isForHere(each));
+  const isForHere = ({ sessionId, state }: AskText) => (viewState.sessions.has(sessionId) ? announcesFor(viewState, sessionId) : state !== "drafted");
+  const left = askTexts.filter((each) => isLeft(each) && isForHere(each));
   return (
     <div class="pending" aria-live="polite">
-      <div class="texts">{left.map((each) => <Unsent key={each.key} typed={each} world={world} />)}</div>
-      {Object.entries(world.held).map(([key, held]) => <Held key={key} held={held!} named />)}
+      <div class="texts">{left.map((each) => <Unsent key={each.key} askText={each} viewState={viewState} />)}</div>
+      {Object.entries(viewState.undoable).map(([key, undoable]) => <UndoLine key={key} undoable={undoable!} named />)}
     </div>
   );
 }
 
-export function Held({ held: { answer, until, words, title }, named }: { held: HeldAnswer; named: boolean }) {
+export function UndoLine({ undoable: { answer, until, words, title }, named }: { undoable: UndoableAnswer; named: boolean }) {
   return (
-    <p class="held">
+    <p class="undoable">
       <span>
         Sending {words ? `“${words}”` : "your answer"}{named && <> to <strong>{title}</strong></>} <span aria-hidden="true">in <Countdown to={until} /></span>
       </span>
@@ -38,16 +38,16 @@ export function Held({ held: { answer, until, words, title }, named }: { held: H
   );
 }
 
-function Unsent({ typed: { key, sessionId, title, text, state }, world }: { typed: Typed; world: World }) {
-  const [, changeDraft] = useKept(sessionId, "draft", "");
-  const session = world.sessions.get(sessionId);
+function Unsent({ askText: { key, sessionId, title, text, state }, viewState }: { askText: AskText; viewState: ViewState }) {
+  const [, changeDraft] = useSaved(sessionId, "draft", "");
+  const session = viewState.sessions.get(sessionId);
   const hasReplyBox = session !== undefined && can(session, "send");
   const isDrafted = state === "drafted";
-  const forget = () => void request("forgetTyped", key);
-  const show = () => world.reading === sessionId || run("inspect", { sessionId });
+  const forget = () => void request("forgetAskText", key);
+  const show = () => viewState.reading === sessionId || run("inspect", { sessionId });
   const add = () => (changeDraft((draft) => [draft, text].filter(Boolean).join("\n\n")), forget(), show());
   // Once it has been read beside the reply box, it doesn't follow the person to other sessions.
-  const isBesideDraft = isDrafted && world.reading === sessionId;
+  const isBesideDraft = isDrafted && viewState.reading === sessionId;
   useLayoutEffect(() => {
     const since = Date.now();
     return () => void (isBesideDraft && Date.now() - since > READING_TIMEOUT && forget());
@@ -56,7 +56,7 @@ function Unsent({ typed: { key, sessionId, title, text, state }, world }: { type
     <div class="unsent">
       <p>
         What you typed for the ask of <strong>{title}</strong> was not sent.{isDrafted && " It is in the reply box."}{" "}
-        {isDrafted && world.reading !== sessionId && <button class="link" onClick={() => (forget(), show())}>Show</button>}
+        {isDrafted && viewState.reading !== sessionId && <button class="link" onClick={() => (forget(), show())}>Show</button>}
       </p>
       {isDrafted && <IconButton icon="close" label="Dismiss" onClick={forget} />}
       {!isDrafted && <blockquote class="verbatim" tabIndex={0}>{text}</blockquote>}

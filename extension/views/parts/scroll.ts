@@ -1,7 +1,7 @@
-// Where a list was scrolled to, kept as the row at its top, since the rows above may come back with other heights.
+// Saves a list's scroll position as the row at its top, since the rows above may come back with other heights.
 import type { RefObject } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { keep, recall } from "../kept";
+import { readSaved, save } from "../saved";
 
 // A row gets its real height only after it has come into sight.
 const FRAMES_TO_SETTLE = 5;
@@ -16,12 +16,12 @@ interface Position {
  * The rows bear a `data-anchor`. The list starts at its top if any of `news`, the times of what it shows there,
  * came after the person last scrolled.
  */
-export function useKeptScroll(list: RefObject<HTMLElement | null>, owner: string, name: string, news = (): string[] => []): void {
+export function useSavedScroll(list: RefObject<HTMLElement | null>, owner: string, name: string, news = (): string[] => []): void {
   useLayoutEffect(() => {
     const box = list.current!;
     const stop = new AbortController();
     const offsetOf = (row: Element) => row.getBoundingClientRect().top - box.getBoundingClientRect().top;
-    let wanted = recall<Position | "">(owner, name) || undefined;
+    let wanted = readSaved<Position | "">(owner, name) || undefined;
     // Next Ask or a link may already have put the keyboard on a row, which stays in sight.
     const isLed = document.activeElement !== box && box.contains(document.activeElement);
     if (isLed || news().some((time) => wanted && Date.parse(time) > wanted.at)) wanted = undefined;
@@ -54,7 +54,7 @@ export function useKeptScroll(list: RefObject<HTMLElement | null>, owner: string
       if (wanted) return;
       const all = [...box.querySelectorAll<HTMLElement>("[data-anchor]")];
       const row = box.scrollTop > 0 && (all.findLast((each) => offsetOf(each) < 1) ?? all[0]);
-      keep(owner, name, row ? { anchor: row.dataset.anchor, offset: offsetOf(row), at: touchedAt } : "");
+      save(owner, name, row ? { anchor: row.dataset.anchor, offset: offsetOf(row), at: touchedAt } : "");
     };
     box.addEventListener("scrollend", remember, stop);
     return () => (stop.abort(), rows.disconnect());

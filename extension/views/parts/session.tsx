@@ -1,19 +1,18 @@
-// The pieces that a card and the Session view both show.
+// The parts that a card and the Session view both show.
 import type { Card, Session, Tag } from "@protocol";
 import { request, run } from "../host";
 import { Countdown, useIsPast } from "./clock";
 import { Icon, IconButton, useSettled } from "./controls";
+import { can } from "../shared/sessions";
 
 export const Dot = ({ card }: { card: Card }) => <span class={`dot ${card.tone}`} title={card.status} />;
 
 export const Mark = ({ card }: { card: Card }) => <span class="mark" aria-hidden="true" title={card.harnessLabel}>{card.mark}</span>;
 
-export const can = (session: Session, verb: string) => session.actions.includes(verb);
-
-const SWITCHES: Partial<Record<string, "muted" | "favourite" | "hidden">> = { mute: "muted", favourite: "favourite", hide: "hidden" };
+const TOGGLES: Partial<Record<string, "muted" | "favourite" | "hidden">> = { mute: "muted", favourite: "favourite", hide: "hidden" };
 
 /** Its actions, with "unmute" in place of "mute" if it is muted, and so on. */
-const offers = (session: Session) => session.actions.map((verb) => (SWITCHES[verb] && session[SWITCHES[verb]] ? `un${verb}` : verb));
+const offers = (session: Session) => session.actions.map((verb) => (TOGGLES[verb] && session[TOGGLES[verb]] ? `un${verb}` : verb));
 
 /** Tells the editor which sessions a context menu is for, and which of its items apply to any of them. */
 export function menuContext(all: Session[]): string {
@@ -34,7 +33,7 @@ export function openMenu(anchor: HTMLElement): void {
 
 export const isResumable = (session: Session) => session.state === "ended" && can(session, "resume");
 
-/** It appears when a session ends, and perhaps under a click that was meant for something else. */
+/** The button appears when a session ends, perhaps under a click that was meant for something else. So it waits a moment. */
 export function Resume({ session, asIcon }: { session: Session; asIcon: boolean }) {
   const disabled = !useSettled(session.id) || session.stale;
   const resume = () => disabled || run("resume", { sessionId: session.id });

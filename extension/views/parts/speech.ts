@@ -1,6 +1,6 @@
 // What a screen reader hears of asks.
 import type { Ask } from "@protocol";
-import type { World } from "../world";
+import type { ViewState } from "../state";
 
 const MOST_CHARACTERS = 300;
 // Asks that come within this time of an announcement are told together in the next.
@@ -12,28 +12,28 @@ export const spoken = ({ text, detail }: Ask) => (detail ? `${begun(text)}: ${be
 
 const view = document.querySelector("main")!.id;
 
-/** So that nothing is said twice, the Session view speaks for its own session, and the Board for all others. */
-export const speaksFor = (world: World, id: string) => (view === "session" ? id === world.selected : view === "board" && id !== world.reading);
+/** So that nothing is said twice, the Session view announces for its own session, and the Board for all others. */
+export const announcesFor = (viewState: ViewState, id: string) => (view === "session" ? id === viewState.selected : view === "board" && id !== viewState.reading);
 
 const region = Object.assign(document.createElement("div"), { className: "announcer", ariaLive: "polite" });
 document.body.append(region);
 
-let world: World | undefined;
+let viewState: ViewState | undefined;
 const due = new Set<string>();
 let isQuiet = false;
 
-/** Asks that were there when the page came, or the sidecar, are no news. */
-export function announceNewAsks(next: World): void {
-  const before = world;
-  world = next;
-  if (before?.link.state !== "connected" || before.asks === next.asks) return;
+/** Asks that were already open when the page loaded or connected are not announced. */
+export function announceNewAsks(next: ViewState): void {
+  const before = viewState;
+  viewState = next;
+  if (before?.connection.state !== "connected" || before.asks === next.asks) return;
   for (const key of next.asks.keys()) if (!before.asks.has(key)) due.add(key);
   if (!isQuiet) announce();
 }
 
 function announce(): void {
-  const now = world!;
-  const isNews = ({ quiet, sessionId }: Ask) => !quiet && !now.sessions.get(sessionId)?.muted && speaksFor(now, sessionId);
+  const now = viewState!;
+  const isNews = ({ quiet, sessionId }: Ask) => !quiet && !now.sessions.get(sessionId)?.muted && announcesFor(now, sessionId);
   const [first, ...more] = [...due].flatMap((key) => now.asks.get(key) ?? []).filter(isNews);
   due.clear();
   isQuiet = first !== undefined;

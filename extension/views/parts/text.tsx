@@ -1,19 +1,19 @@
 // An agent's text, shown as what it is and never run as markup.
 import MarkdownIt from "markdown-it";
 import { useMemo } from "preact/hooks";
-import { memo } from "./memo";
+import { memo } from "./controls";
 
-// Past these, drawing a text would stall the view.
+// Beyond these sizes, drawing a text would stall the view.
 const LONGEST_MARKDOWN = 50_000;
 const MOST_DIFF_LINES = 3000;
 
-const spelt = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
 /** Spells out the characters that could make a command read as another: controls and changes of direction. */
-const unmasked = (text: string) => text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Bidi_Control}]/gu, spelt);
+const escapeControls = (text: string) => text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Bidi_Control}]/gu, escaped);
 
 /** For prose, where the marks that right-to-left scripts need may stay. */
-export const ordered = (text: string) => text.replace(/(?![\n\t]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, spelt);
+export const escapeProse = (text: string) => text.replace(/(?![\n\t]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
 
 const markdown = new MarkdownIt({ html: false, linkify: true }).disable("image");
 markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
@@ -27,25 +27,25 @@ markdown.renderer.rules.link_open = (tokens, index, options, _, renderer) => {
 };
 
 export function Markdown({ text }: { text: string }) {
-  // Afterwards, since an entity such as `&#x202E;` becomes its character only here.
-  const html = useMemo(() => text.length <= LONGEST_MARKDOWN && ordered(markdown.render(text)), [text]);
+  // Escaping comes after rendering, since only that turns an entity such as `&#x202E;` into its character.
+  const html = useMemo(() => text.length <= LONGEST_MARKDOWN && escapeProse(markdown.render(text)), [text]);
   return html === false ? <Verbatim text={text} /> : <div class="markdown" dangerouslySetInnerHTML={{ __html: html }} />;
 }
 
 /** For Markdown that is run together on one line, where only bold and code still make sense. */
 export function Inline({ text }: { text: string }) {
-  const pieces = text.replace(/(?<=^| )#{2,6} /g, "").split(/((?<!`)`[^`]+`|(?<!\S)\*\*[^\s*][^*]*\*\*)/);
-  const marked = (piece: string) => (piece.startsWith("`") ? <code>{piece.slice(1, -1)}</code> : <strong>{piece.slice(2, -2)}</strong>);
-  return <>{pieces.map((piece, index) => (index % 2 ? marked(piece) : piece))}</>;
+  const chunks = text.replace(/(?<=^| )#{2,6} /g, "").split(/((?<!`)`[^`]+`|(?<!\S)\*\*[^\s*][^*]*\*\*)/);
+  const marked = (chunk: string) => (chunk.startsWith("`") ? <code>{chunk.slice(1, -1)}</code> : <strong>{chunk.slice(2, -2)}</strong>);
+  return <>{chunks.map((chunk, index) => (index % 2 ? marked(chunk) : chunk))}</>;
 }
 
 /** For the sidecar's sentences, where backticks hold a command or a setting. */
-export const WithCode = ({ text }: { text: string }) => <>{text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? <code>{piece}</code> : piece))}</>;
+export const WithCode = ({ text }: { text: string }) => <>{text.split(/`([^`]+)`/).map((chunk, index) => (index % 2 ? <code>{chunk}</code> : chunk))}</>;
 
-/** A long text goes in pieces, and the browser lays out only those in sight. */
+/** A long text is split into chunks, and the browser lays out only those in sight. */
 export const Verbatim = memo(({ text }: { text: string }) => {
-  const pieces = unmasked(text).match(/[^]{1,8000}(?:\n|$)|[^]{1,8000}/gu) ?? [];
-  return <pre>{pieces.length > 1 ? pieces.map((piece) => <span class="piece">{piece}</span>) : pieces}</pre>;
+  const chunks = escapeControls(text).match(/[^]{1,8000}(?:\n|$)|[^]{1,8000}/gu) ?? [];
+  return <pre>{chunks.length > 1 ? chunks.map((chunk) => <span class="chunk">{chunk}</span>) : chunks}</pre>;
 });
 
 const DIFF_LINES: Partial<Record<string, string>> = { "+": "added", "-": "removed", "@": "hunk" };
@@ -54,7 +54,7 @@ const DIFF_LINES: Partial<Record<string, string>> = { "+": "added", "-": "remove
 const SAME_FILE = /^(?:Index: .*\n=+\n)?--- (.*)\n\+\+\+ \1\n(?=@@)/;
 
 export const Diff = memo(({ text }: { text: string }) => {
-  const lines = unmasked(text).replace(SAME_FILE, "$1\n").trimEnd().split("\n");
+  const lines = escapeControls(text).replace(SAME_FILE, "$1\n").trimEnd().split("\n");
   if (lines.length > MOST_DIFF_LINES) return <Verbatim text={text} />;
   const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
   return (

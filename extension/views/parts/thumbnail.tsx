@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Picture, Session } from "@protocol";
-import type { Outcome } from "../../src/messages";
+import type { Outcome } from "../shared/messages";
 import { read, request } from "../host";
 import { Icon } from "./controls";
-import { ordered } from "./text";
+import { escapeProse } from "./text";
 
 const MOST_CACHED = 300;
 const cache = new Map<string, Outcome<{ url: string }>>();
@@ -32,7 +32,7 @@ function useThumbnail({ path, version }: Picture, remote: boolean) {
 /** The tile has its size before the image comes, so nothing moves. Give it the path as its `key`. */
 export function Thumbnail({ session, picture }: { session: Session; picture: Picture }) {
   const [tile, outcome] = useThumbnail(picture, session.card.remote);
-  const name = ordered(picture.name);
+  const name = escapeProse(picture.name);
   return (
     <button
       ref={tile}

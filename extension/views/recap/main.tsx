@@ -1,18 +1,18 @@
 // What got done, as the sidecar ranks it, with its rules beside it.
 import { mount } from "../page";
-import { isConnected, type World } from "../world";
+import { isConnected, type ViewState } from "../state";
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { SessionTally, Tally } from "@protocol";
 import { run, useVerb } from "../host";
-import { useKept, VIEW } from "../kept";
+import { useSaved, VIEW } from "../saved";
 import { IconButton } from "../parts/controls";
-import { LinkBanner } from "../parts/link";
-import { useKeptScroll } from "../parts/scroll";
+import { ConnectionBanner } from "../parts/connection";
+import { useSavedScroll } from "../parts/scroll";
 import { counted, Inline } from "../parts/text";
 import "./recap.css";
 
-const STRETCHES = { "1h": "Last hour", today: "Today", "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
+const PERIODS = { "1h": "Last hour", today: "Today", "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
 
 function duration(seconds = 0): string {
   const minutes = Math.floor(seconds / 60);
@@ -77,19 +77,19 @@ function SessionName({ sessionId, title, listed, projectName, branch, persona, c
   );
 }
 
-function Recap({ world }: { world: World }) {
-  const [since, setSince] = useKept(VIEW, "recapSince", "24h");
+function Recap({ viewState }: { viewState: ViewState }) {
+  const [since, setSince] = useSaved(VIEW, "recapSince", "24h");
   const [refreshes, setRefreshes] = useState(0);
   const page = useRef<HTMLDivElement>(null);
-  useKeptScroll(page, VIEW, "recap scroll");
-  // It is read when asked for, so the rows never move under the hand.
-  const { result, error } = useVerb("recap", isConnected(world) ? { since } : undefined, refreshes);
+  useSavedScroll(page, VIEW, "recap scroll");
+  // The recap is read only on request, so its rows never move while the person reads.
+  const { result, error } = useVerb("recap", isConnected(viewState) ? { since } : undefined, refreshes);
   return (
     <div class="recap" ref={page}>
-      <LinkBanner link={world.link} hasRows={Boolean(result)} />
+      <ConnectionBanner connection={viewState.connection} hasRows={Boolean(result)} />
       <header>
         <h1>Recap</h1>
-        {Object.entries(STRETCHES).map(([value, label]) => (
+        {Object.entries(PERIODS).map(([value, label]) => (
           <button class={value === since ? "primary" : ""} aria-pressed={value === since} onClick={() => setSince(() => value)}>{label}</button>
         ))}
         <IconButton icon="refresh" label="Refresh" onClick={() => setRefreshes(refreshes + 1)} />
@@ -97,7 +97,7 @@ function Recap({ world }: { world: World }) {
       {error && <p role="alert">{error} {result && "What is below may be out of date."}</p>}
       {result?.notes.map((note) => <p role="status">{note}</p>)}
       {result && (
-        <div class="columns" data-stale={Boolean(error) || !isConnected(world)}>
+        <div class="columns" data-stale={Boolean(error) || !isConnected(viewState)}>
           <div class="rankings">
             {result.sessions.length === 0 && <p class="muted">No session has worked since {new Date(result.since).toLocaleString()}.</p>}
             {result.sessions.length > 0 && <Ranking of="Session" rows={result.sessions} total={result.total} name={(row) => <SessionName {...row} />} />}

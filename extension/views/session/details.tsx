@@ -1,12 +1,13 @@
 import type { Ask, Session } from "@protocol";
 import { request, run, useVerb } from "../host";
-import type { World } from "../world";
+import type { ViewState } from "../state";
 import { AskPanel } from "../parts/ask";
 import { Since } from "../parts/clock";
 import { Icon, IconButton, useFocusOn } from "../parts/controls";
 import { pressDigit } from "../parts/keyboard";
-import { useKeptScroll } from "../parts/scroll";
-import { can, Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
+import { useSavedScroll } from "../parts/scroll";
+import { can } from "../shared/sessions";
+import { Chips, Dot, Mark, menuContext, Stopping, Tools, Warnings } from "../parts/session";
 import { spoken } from "../parts/speech";
 import { Prompts } from "./prompts";
 import { Section } from "./section";
@@ -17,16 +18,16 @@ const TASK_ICONS = { pending: "circle-large", active: "play-circle", done: "pass
 const BACKGROUND_ICONS = { subagent: "hubot", command: "terminal" };
 
 interface Props {
-  world: World;
+  viewState: ViewState;
   session: Session;
   asks: Ask[];
   stale: boolean;
 }
 
-export function Details({ world, session, asks, stale }: Props) {
+export function Details({ viewState, session, asks, stale }: Props) {
   const { id, card, background } = session;
-  const page = useFocusOn<HTMLDivElement>(world.wish?.on === "session" && world.wish.id === id ? world.wish : undefined);
-  useKeptScroll(page, id, "scroll", () => [session.stateSince, ...asks.map(({ openedAt }) => openedAt)]);
+  const page = useFocusOn<HTMLDivElement>(viewState.focusRequest?.on === "session" && viewState.focusRequest.id === id ? viewState.focusRequest : undefined);
+  useSavedScroll(page, id, "scroll", () => [session.stateSince, ...asks.map(({ openedAt }) => openedAt)]);
   const hasTranscript = can(session, "log");
   const { result: work, error } = useVerb("work", hasTranscript && !stale ? { session: id } : undefined, `${session.work?.revision} ${session.unseen}`);
   const checklist = session.checklist.length > 0 ? session.checklist : (work?.checklist ?? []);
@@ -40,11 +41,11 @@ export function Details({ world, session, asks, stale }: Props) {
   return (
     <div class="details" ref={page} tabIndex={0} role="group" aria-label={asks[0] ? `${session.title}. ${spoken(asks[0])}` : session.title} data-session={id} data-stale={stale} onKeyDown={keyDown} onClick={looked}>
       <Summary session={session} asks={asks} stale={stale} />
-      <Chips session={session} elsewhere={world.elsewhere[id]} />
+      <Chips session={session} elsewhere={viewState.elsewhere[id]} />
       <Warnings session={session} />
       {session.stopsAt && !stale && <Stopping id={id} at={session.stopsAt} />}
       {asks.map((ask, place) => (
-        <div key={ask.key} class={`card ${card.tone}`}><AskPanel {...{ session, ask, stale, place }} held={world.held[ask.key]} brief={false} /></div>
+        <div key={ask.key} class={`card ${card.tone}`}><AskPanel {...{ session, ask, stale, place }} undoable={viewState.undoable[ask.key]} brief={false} /></div>
       ))}
       <News session={session} since={work?.since} />
       {session.request && <Request session={session} />}
@@ -75,7 +76,7 @@ function questionAt(target: Element): Element | null {
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 
-function Summary({ session, asks, stale }: Omit<Props, "world">) {
+function Summary({ session, asks, stale }: Omit<Props, "viewState">) {
   const { id, card, work, favourite, contextTokens: used, contextWindow: room } = session;
   const cost = work?.costUsd ?? undefined;
   const facts = {

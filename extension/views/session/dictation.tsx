@@ -6,24 +6,24 @@ import { IconButton, SPINNER } from "../parts/controls";
 interface Props {
   stale: boolean;
   onWords: (words: string) => void;
-  onTrouble: (message: string | undefined) => void;
+  onError: (message: string | undefined) => void;
 }
 
 /** The microphone's button, which is absent where dictation can't work. The words are never sent unread. */
-export function Dictation({ stale, onWords, onTrouble }: Props) {
+export function Dictation({ stale, onWords, onError }: Props) {
   const available = useVerb("dictation/status", stale ? undefined : {}).result?.available;
   const [phase, setPhase] = useState<{ name: "opening" | "listening" | "writing"; since: string }>();
   const enter = (name: "opening" | "listening" | "writing") => setPhase({ name, since: new Date().toISOString() });
-  // Counts the recordings, so that one that was thrown away has no say.
+  // Counts the recordings, so that the reply for a discarded one is ignored.
   const take = useRef(0);
 
   const start = async () => {
     const mine = ++take.current;
-    onTrouble(undefined);
+    onError(undefined);
     enter("opening");
     const { error } = await read("dictation/start", {});
     if (mine !== take.current) return;
-    onTrouble(error);
+    onError(error);
     if (error) setPhase(undefined);
     else enter("listening");
   };
@@ -34,7 +34,7 @@ export function Dictation({ stale, onWords, onTrouble }: Props) {
     if (mine !== take.current) return;
     setPhase(undefined);
     if (result?.text) onWords(result.text);
-    else onTrouble(error ?? "No words were heard.");
+    else onError(error ?? "No words were heard.");
   };
   const discard = () => {
     take.current++;

@@ -1,29 +1,29 @@
 // The drafts of sessions that have left the Board. One goes back to its reply box if its session returns.
 import type { Session } from "@protocol";
-import { promptOf } from "../../src/messages";
-import { keep, recall, useKept, useOwners, VIEW } from "../kept";
-import type { World } from "../world";
+import { promptOf } from "../shared/reply";
+import { readSaved, save, useOwners, useSaved, VIEW } from "../saved";
+import type { ViewState } from "../state";
 import { useSettled } from "../parts/controls";
-import { can } from "../parts/session";
+import { can } from "../shared/sessions";
 import { counted } from "../parts/text";
 
-const textOf = (id: string) => promptOf(recall(id, "draft") ?? "", recall(id, "images") ?? []);
+const textOf = (id: string) => promptOf(readSaved(id, "draft") ?? "", readSaved(id, "images") ?? []);
 
 export function titleOf(id: string): string | undefined {
-  const title = recall<string>(id, "title");
+  const title = readSaved<string>(id, "title");
   return title && `“${title}”`;
 }
 
 /** `shown` is the session whose reply box is in sight. */
-export function Drafts({ world, shown }: { world: World; shown: Session | undefined }) {
-  const [opened, changeOpened] = useKept(VIEW, "drafts opened", false);
-  const ids = useOwners("draft", "images").filter((id) => !world.sessions.has(id) && textOf(id).trim());
+export function Drafts({ viewState, shown }: { viewState: ViewState; shown: Session | undefined }) {
+  const [opened, changeOpened] = useSaved(VIEW, "drafts opened", false);
+  const ids = useOwners("draft", "images").filter((id) => !viewState.sessions.has(id) && textOf(id).trim());
   // The second click of a double click would land on the next draft's button.
   const settled = useSettled(ids.join());
   if (ids.length === 0) return null;
-  const discard = (id: string) => (keep(id, "draft", ""), keep(id, "images", []));
+  const discard = (id: string) => (save(id, "draft", ""), save(id, "images", []));
   const move = (id: string, to: string) => {
-    keep(to, "draft", [recall(to, "draft"), textOf(id)].filter(Boolean).join("\n\n"));
+    save(to, "draft", [readSaved(to, "draft"), textOf(id)].filter(Boolean).join("\n\n"));
     discard(id);
   };
   return (

@@ -1,20 +1,20 @@
 // The prompts that a session has not taken yet. Each can be taken back, whole, to the reply box.
 import type { Session } from "@protocol";
-import { partsOf } from "../../src/messages";
+import { splitPrompt } from "../shared/reply";
 import { call } from "../host";
-import { useKept } from "../kept";
+import { useSaved } from "../saved";
 import { Icon, IconButton } from "../parts/controls";
-import { can } from "../parts/session";
+import { can } from "../shared/sessions";
 import { Section } from "./section";
 
 export function Prompts({ session }: { session: Session }) {
-  const [, changeDraft] = useKept(session.id, "draft", "");
-  const [, changeImages] = useKept<string[]>(session.id, "images", []);
+  const [, changeDraft] = useSaved(session.id, "draft", "");
+  const [, changeImages] = useSaved<string[]>(session.id, "images", []);
   const { queued, unsent = [] } = session;
   const takeBack = async (index?: number) => {
     const taken = await call("unqueue", { session: session.id, ...(index && { index }) });
     if (!taken) return;
-    const prompts = taken.prompts.map(partsOf);
+    const prompts = taken.prompts.map(splitPrompt);
     changeDraft((draft) => [...prompts.map(({ text }) => text), draft].filter(Boolean).join("\n\n"));
     changeImages((now) => [...new Set([...prompts.flatMap(({ images }) => images), ...now])]);
   };

@@ -1,10 +1,11 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Session } from "@protocol";
-import { promptOf, withWords } from "../../src/messages";
+import { appendDictated, promptOf } from "../shared/reply";
 import { read, request } from "../host";
-import { useKept, without } from "../kept";
+import { useSaved, without } from "../saved";
 import { IconButton, TextBox } from "../parts/controls";
-import { can, isResumable, Resume } from "../parts/session";
+import { can } from "../shared/sessions";
+import { isResumable, Resume } from "../parts/session";
 import { Thumbnail } from "../parts/thumbnail";
 import { Dictation } from "./dictation";
 import { useMentions } from "./mentions";
@@ -37,10 +38,10 @@ const inBase64 = (file: File) =>
 
 /** A prompt for the session. The draft stays until the sidecar has taken it, also while the session takes none. */
 export function Reply({ session, stale, nearby }: { session: Session; stale: boolean; nearby: boolean }) {
-  const [draft, changeDraft] = useKept(session.id, "draft", "");
-  const [images, changeImages] = useKept<string[]>(session.id, "images", []);
+  const [draft, changeDraft] = useSaved(session.id, "draft", "");
+  const [images, changeImages] = useSaved<string[]>(session.id, "images", []);
   const [underWay, setUnderWay] = useState(0);
-  const [trouble, setTrouble] = useState<string>();
+  const [failure, setFailure] = useState<string>();
   const box = useRef<HTMLTextAreaElement>(null);
   const during = async <T,>(work: Promise<T>) => {
     setUnderWay((count) => count + 1);
@@ -63,21 +64,21 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
   const blocked = stale || !takesPrompts || underWay > 0 || (!draft.trim() && images.length === 0);
   const send = async () => {
     if (blocked) return;
-    setTrouble(undefined);
+    setFailure(undefined);
     if (!(await during(request("send", session.id, promptOf(draft, images), session.busy)))) return;
     changeDraft(without(draft));
     changeImages((now) => now.filter((path) => !images.includes(path)));
   };
 
   const attach = async (file: File) => {
-    if (!file.type.startsWith("image/")) return setTrouble(`“${file.name}” is not an image. To name a file in the session's folder, type @.`);
-    if (file.size > LARGEST_IMAGE) return setTrouble("An image may have 10 MiB.");
+    if (!file.type.startsWith("image/")) return setFailure(`“${file.name}” is not an image. To name a file in the session's folder, type @.`);
+    if (file.size > LARGEST_IMAGE) return setFailure("An image may have 10 MiB.");
     const { result, error } = await read("prompt/image", { session: session.id, data: await inBase64(file) });
-    if (error) setTrouble(error);
+    if (error) setFailure(error);
     if (result) changeImages((now) => [...new Set([...now, result.path])]);
   };
   const attachAll = (files: File[]) => {
-    setTrouble(undefined);
+    setFailure(undefined);
     files.forEach((file) => void during(attach(file)));
     box.current?.focus();
   };
@@ -92,7 +93,7 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
   };
 
   const dictated = (words: string) => {
-    changeDraft((now) => withWords(now, words));
+    changeDraft((now) => appendDictated(now, words));
     if (document.hasFocus()) box.current?.focus();
   };
   const hasDraft = draft !== "" || images.length > 0;
@@ -108,10 +109,10 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
     <footer class="reply">
       {noReply}
       {mentions.list}
-      {trouble && (
+      {failure && (
         <div class="trouble" role="alert">
-          <p>{trouble}</p>
-          <IconButton icon="close" label="Dismiss" onClick={() => (setTrouble(undefined), box.current?.focus())} />
+          <p>{failure}</p>
+          <IconButton icon="close" label="Dismiss" onClick={() => (setFailure(undefined), box.current?.focus())} />
         </div>
       )}
       {images.length > 0 && (
@@ -133,7 +134,7 @@ export function Reply({ session, stale, nearby }: { session: Session; stale: boo
           onKey={mentions.onKey}
           more={{ ref: box, placeholder: "Reply, or @ for a file", onPaste: paste, ...mentions.box }}
         />
-        {nearby && <Dictation stale={stale} onTrouble={setTrouble} onWords={dictated} />}
+        {nearby && <Dictation stale={stale} onError={setFailure} onWords={dictated} />}
         <button class="primary" title={session.busy ? "Send it when the turn ends" : undefined} aria-disabled={blocked} onClick={() => void send()}>
           {session.busy ? "Queue" : "Send"}
         </button>

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { toggled, useKept, VIEW } from "../kept";
+import { toggled, useSaved, VIEW } from "../saved";
 import { Icon } from "../parts/controls";
-import { Inline, ordered } from "../parts/text";
+import { escapeProse, Inline } from "../parts/text";
 
 interface Props {
   title: string;
@@ -11,7 +11,7 @@ interface Props {
 
 /** It folds, and stays folded for every session. */
 export function Section({ title, note, children }: Props) {
-  const [folded, change] = useKept<string[]>(VIEW, "folded sections", []);
+  const [folded, change] = useSaved<string[]>(VIEW, "folded sections", []);
   const open = !folded.includes(title);
   return (
     <section aria-label={title} data-anchor={title}>
@@ -39,9 +39,9 @@ interface LineProps {
 
 /** A row as in the editor's lists: an icon, a name, and what else there is to say. */
 export function Line({ icon, text, tip, isMarkdown, expanded, onClick, children }: LineProps) {
-  const name = ordered(text.slice(0, 300));
+  const name = escapeProse(text.slice(0, 300));
   const face = <><Icon name={icon} /><span class="name">{isMarkdown ? <Inline text={name} /> : name}</span>{children}</>;
-  const title = ordered((tip ?? text).slice(0, 1000));
+  const title = escapeProse((tip ?? text).slice(0, 1000));
   return onClick ? <button class="line" title={title} aria-expanded={expanded} onClick={onClick}>{face}</button> : <div class="line" title={title}>{face}</div>;
 }
 

@@ -2,9 +2,9 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Entry, Session } from "@protocol";
 import { call, read, request, useVerb, type Params } from "../host";
-import { keep, recall, toggled, useKept } from "../kept";
+import { readSaved, save, toggled, useSaved } from "../saved";
 import { Icon, SPINNER } from "../parts/controls";
-import { Diff, Markdown, ordered, Verbatim } from "../parts/text";
+import { Diff, escapeProse, Markdown, Verbatim } from "../parts/text";
 import { fromFolder, Line, LineCount } from "./section";
 import { Attachments } from "./work";
 
@@ -13,7 +13,7 @@ const FILTERS: Record<Filter, string> = { you: "You", messages: "Messages", tool
 
 const AT_FIRST = 12;
 const PAGE = 50;
-const MOST_PAGES_KEPT = 10;
+const MOST_PAGES_RESTORED = 10;
 
 interface Props {
   session: Session;
@@ -21,7 +21,7 @@ interface Props {
 }
 
 export function Timeline({ session, stale }: Props) {
-  const [filter, setFilter] = useKept<Filter[]>(session.id, "timeline filter", []);
+  const [filter, setFilter] = useSaved<Filter[]>(session.id, "timeline filter", []);
   return (
     <>
       <div class="filters" role="group" aria-label="Show only" hidden={session.work?.counts?.all === 0}>
@@ -36,13 +36,13 @@ export function Timeline({ session, stale }: Props) {
   );
 }
 
-interface Stretch {
+interface LoadedEntries {
   entries: Entry[];
   earlier: boolean;
 }
 
-/** The newest page, after what was there before it. If the two don't meet, it stands alone. */
-function joined(old: Stretch | undefined, newest: Stretch): Stretch {
+/** Appends the newest page to the entries before it. If the two don't overlap, only the newest page is left. */
+function joined(old: LoadedEntries | undefined, newest: LoadedEntries): LoadedEntries {
   const start = old?.entries.findIndex(({ cursor }) => cursor === newest.entries[0]?.cursor) ?? -1;
   if (old && start >= 0) return { entries: [...old.entries.slice(0, start), ...newest.entries], earlier: old.earlier };
   const first = newest.entries.findIndex(({ cursor }) => cursor === old?.entries[0]?.cursor);
@@ -50,10 +50,10 @@ function joined(old: Stretch | undefined, newest: Stretch): Stretch {
   return { entries: newest.entries.slice(from), earlier: newest.earlier || from > 0 };
 }
 
-/** The newest page, back to the step at `start`. One that is too far back by now is given up. */
-async function backTo(start: string | undefined, newest: Stretch, params: Params<"log">): Promise<Stretch | undefined> {
+/** Reads pages back to the step at `start`. It gives up if that step is too far back by now. */
+async function backTo(start: string | undefined, newest: LoadedEntries, params: Params<"log">): Promise<LoadedEntries | undefined> {
   let { entries, earlier } = newest;
-  for (let pages = 0; start && pages < MOST_PAGES_KEPT; pages++) {
+  for (let pages = 0; start && pages < MOST_PAGES_RESTORED; pages++) {
     const index = entries.findIndex(({ cursor }) => cursor === start);
     if (index >= 0) return { entries: entries.slice(index), earlier: earlier || index > 0 };
     const page = earlier && (await read("log", { ...params, before: entries[0]?.cursor })).result;
@@ -67,34 +67,34 @@ type Opened = Partial<Record<string, "open" | "whole">>;
 function Entries({ session, stale, filter }: Props & { filter: Filter[] }) {
   const params = { session: session.id, filter, limit: PAGE };
   const { result: newest, error } = useVerb("log", stale ? undefined : params, session.work?.revision);
-  const [stretch, setStretch] = useState<Stretch>();
-  const [opened, changeOpened] = useKept<Opened>(session.id, "steps", {});
+  const [loaded, setLoaded] = useState<LoadedEntries>();
+  const [opened, changeOpened] = useSaved<Opened>(session.id, "steps", {});
   // Once a step is opened or earlier ones are shown, the next page starts where this one does.
   const startName = `timeline start ${filter.join()}`;
   useEffect(() => {
     if (!newest) return;
     let isLatest = true;
-    const start = stretch ? undefined : recall<string>(session.id, startName);
-    void backTo(start, newest, params).then((kept) => isLatest && setStretch((old) => joined(old ?? kept, newest)));
+    const start = loaded ? undefined : readSaved<string>(session.id, startName);
+    void backTo(start, newest, params).then((saved) => isLatest && setLoaded((old) => joined(old ?? saved, newest)));
     return () => (isLatest = false);
   }, [newest]);
   const open = (cursor: string, how: Opened[string]) => {
     changeOpened((old) => ({ ...old, [cursor]: how }));
-    keep(session.id, startName, stretch?.entries[0]?.cursor);
+    save(session.id, startName, loaded?.entries[0]?.cursor);
   };
   const showEarlier = async () => {
-    const before = stretch?.entries[0]?.cursor;
+    const before = loaded?.entries[0]?.cursor;
     const page = await call("log", { ...params, before });
-    if (page?.entries[0]) keep(session.id, startName, page.entries[0].cursor);
-    if (page) setStretch((now) => (now && now.entries[0]?.cursor === before ? { entries: [...page.entries, ...now.entries], earlier: page.earlier } : now));
+    if (page?.entries[0]) save(session.id, startName, page.entries[0].cursor);
+    if (page) setLoaded((now) => (now && now.entries[0]?.cursor === before ? { entries: [...page.entries, ...now.entries], earlier: page.earlier } : now));
   };
-  if (!stretch) return <p class="muted">{error ?? (stale ? "It can't be read now." : "Reading…")}</p>;
-  if (stretch.entries.length === 0) return <p class="muted">{filter.length > 0 ? "None of these." : "Nothing yet."}</p>;
+  if (!loaded) return <p class="muted">{error ?? (stale ? "It can't be read now." : "Reading…")}</p>;
+  if (loaded.entries.length === 0) return <p class="muted">{filter.length > 0 ? "None of these." : "Nothing yet."}</p>;
   return (
     <div class="lines-of timeline">
-      {newest?.cameFrom && <p class="muted">{ordered(newest.cameFrom)}</p>}
-      {stretch.earlier && <button class="link" onClick={() => void showEarlier()}>Show earlier</button>}
-      {stretch.entries.map((entry) => <Step key={entry.cursor} {...{ session, entry }} opened={opened[entry.cursor]} open={(how) => open(entry.cursor, how)} />)}
+      {newest?.cameFrom && <p class="muted">{escapeProse(newest.cameFrom)}</p>}
+      {loaded.earlier && <button class="link" onClick={() => void showEarlier()}>Show earlier</button>}
+      {loaded.entries.map((entry) => <Step key={entry.cursor} {...{ session, entry }} opened={opened[entry.cursor]} open={(how) => open(entry.cursor, how)} />)}
     </div>
   );
 }
@@ -140,7 +140,7 @@ function StepInFull({ session, entry, opened, open }: StepProps) {
       <Attachments session={session} attachments={attachments} />
       {entry.clipped && opened !== "whole" && <button class="link" onClick={() => open("whole")}>Clipped. Show all</button>}
       {entry.clipped && opened === "whole" && !whole && <p class="muted">Clipped. {error ?? "Reading the rest…"}</p>}
-      {path && <button class="link" title={ordered(path)} onClick={() => void request("show", session.id, { kind: "diff", path })}>Open the file's diff</button>}
+      {path && <button class="link" title={escapeProse(path)} onClick={() => void request("show", session.id, { kind: "diff", path })}>Open the file's diff</button>}
     </div>
   );
 }

@@ -1,9 +1,10 @@
 // What came of a session's work, and what it was given.
 import type { Attachment, ChangedFile, Made as Thing, Session, Since, TestRun } from "@protocol";
-import { artifactOf, partsOf } from "../../src/messages";
+import { artifactOf } from "../shared/messages";
+import { splitPrompt } from "../shared/reply";
 import { request, run } from "../host";
-import { useKept } from "../kept";
-import { counted, Markdown, ordered, Verbatim } from "../parts/text";
+import { useSaved } from "../saved";
+import { counted, escapeProse, Markdown, Verbatim } from "../parts/text";
 import { Thumbnails } from "../parts/thumbnail";
 import { fromFolder, Line, LineCount, nameAndPlace, Section } from "./section";
 
@@ -12,14 +13,14 @@ const MORE = 100;
 
 /** The first few, and a button for more. */
 function useFew<Item>(session: Session, name: string, items: Item[]) {
-  const [most, setMost] = useKept(session.id, name, FIRST_FEW);
+  const [most, setMost] = useSaved(session.id, name, FIRST_FEW);
   const more = items.length > most && <button class="link" onClick={() => setMost(() => most + MORE)}>{items.length - most} more</button>;
   return [items.slice(0, most), more] as const;
 }
 
 export function News({ session, since }: { session: Session; since: Since | undefined }) {
   const [files, more] = useFew(session, "files shown", since?.files ?? []);
-  // The row has the reply first, and the transcript has more of a long one.
+  // The row gets the reply first, but the transcript has more of a long one.
   const words = since?.reply.startsWith(session.lastWords.replace(/…$/, "")) ? since.reply : session.lastWords;
   const unreviewed = session.place?.unreviewed;
   if (!words && files.length === 0 && !since?.lastTest && !unreviewed) return null;
@@ -44,7 +45,7 @@ function FileLine({ session, file }: { session: Session; file: ChangedFile }) {
   const [name, place] = nameAndPlace(fromFolder(file.path, session.cwd));
   return (
     <Line icon="diff-single" text={name} tip={`Show the changes to ${file.path}`} onClick={() => request("show", session.id, { kind: "diff", path: file.path })}>
-      <small class="name">{ordered(place)}</small>
+      <small class="name">{escapeProse(place)}</small>
       <LineCount {...file} />
     </Line>
   );
@@ -60,7 +61,7 @@ const TestLine = ({ test: { command, status, exitCode } }: { test: TestRun }) =>
 );
 
 export function Request({ session }: { session: Session }) {
-  const { text, images } = partsOf(session.request);
+  const { text, images } = splitPrompt(session.request);
   const attached = session.work?.attachments ?? [];
   // A harness that attaches the pasted images lists them itself.
   const pasted = attached.some(({ kind }) => kind === "image") ? [] : images;

@@ -113,3 +113,12 @@ def with_account(
 def with_its_own_args(remote: RemoteCall) -> RemoteCall:
     """A session keeps its own arguments, so an older host need not refuse the usual ones."""
     return replace(remote, params=structs.replace(remote.params, usual_args={})) if remote.session else remote
+
+
+def with_usual_as_args(remote: RemoteCall, *, has_role: bool) -> RemoteCall:
+    """With no role to go over them they are plain arguments, which agents-cli and an older host take too."""
+    params = remote.params
+    if has_role:
+        return remote
+    args = params.args or params.usual_args.get(params.harness, [])
+    return replace(remote, params=structs.replace(params, args=args, usual_args={}))

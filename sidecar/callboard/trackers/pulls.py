@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from callboard.core.card import Tone
 from callboard.core.place import PullBrief, Verdict
@@ -33,6 +33,14 @@ class PendingMerge(Wire, kw_only=True):
     undoable: bool = True
 
 
+class Confirmation(Wire, kw_only=True):
+    """What a front end asks before it calls a verb."""
+
+    question: str
+    detail: str
+    button: str
+
+
 class PullRequest(PullBrief, kw_only=True):
     """A pull request on GitHub."""
 
@@ -54,6 +62,8 @@ class PullRequest(PullBrief, kw_only=True):
     stacked: Annotated[bool, Meta(description="It is in a stack, which is merged on GitHub.")] = False
     methods: Annotated[list[MergeMethod], Meta(description="Those allowed, your usual one first.")] = []
     actions: Annotated[list[Literal["merge", "bypass", "fix"]], Meta(description="Those that apply.")] = []
+    confirm_merge: Annotated[Confirmation | None, Meta(description="Null if it is ready.")] = None
+    confirm_bypass: Annotated[Confirmation | None, Meta(description="Null if nothing protects it.")] = None
     sessions: Annotated[list[str], Meta(description="The ids of those on it, its maker first.")] = []
     merging: PendingMerge | None = None
     merge_failure: Annotated[str, Meta(description="Why the last merge that was asked for failed.")] = ""
@@ -69,6 +79,29 @@ class WorkflowRun(Wire, kw_only=True):
     status: Annotated[str, Meta(description="Its conclusion, or else its status, in a person's words.")]
     tone: Tone
     started_at: datetime
+
+
+def with_confirmations(pull: PullRequest) -> PullRequest:
+    """A merge of what is not ready, or is protected, first says what it passes over."""
+    names = ", ".join(check.name for check in pull.failed_checks)
+    failed = f"Failed: {names}." if pull.failed_checks else ""
+    though = f", though {pull.concern}" if pull.concern else ""
+    merge = Confirmation(
+        question=f"Merge #{pull.number}{though}?",
+        detail=f"{failed} It would go into {pull.base}.".strip(),
+        button="Merge Anyway",
+    )
+    protected = f"{pull.base} is protected, and {pull.protection}."
+    bypass = Confirmation(
+        question=f"Bypass branch protection to merge #{pull.number}{though}?",
+        detail=f"{protected} As an administrator you can merge it regardless. {failed}".strip(),
+        button="Bypass and Merge",
+    )
+    return structs.replace(
+        pull,
+        confirm_merge=merge if pull.concern else None,
+        confirm_bypass=bypass if pull.protection else None,
+    )
 
 
 def judge(

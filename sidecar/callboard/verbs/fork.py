@@ -114,6 +114,10 @@ class HandedOff(Wire, kw_only=True):
     recap: Annotated[str, about("What the new session is told.")]
 
 
+async def _handoff_remotely(call: Call, remote: RemoteCall) -> Wire:
+    return await with_a_tab(call, starting.with_usual_as_args(remote, has_role=bool(remote.params.persona)))
+
+
 async def _preview_handoff(call: Call, params: HandoffParams, preview: Preview) -> None:
     await preview_prompt(call, params, preview)
     cwd = params.cwd or call.session(params.session).record.cwd
@@ -128,7 +132,7 @@ async def _preview_handoff(call: Call, params: HandoffParams, preview: Preview) 
     "owner",
     Group.CONVERSATIONS,
     runs="at its transcript",
-    remotely=with_a_tab,
+    remotely=_handoff_remotely,
     preview=_preview_handoff,
 )
 async def handoff(call: Call, params: HandoffParams) -> HandedOff:

@@ -24,6 +24,7 @@ from callboard.sources.source import Operation
 
 class HarnessesParams(Params, kw_only=True):
     host: Annotated[str | None, about("Those of a host from `hosts ls`."), ParamRole.HOST] = None
+    only_agents: Annotated[bool, about("Leave out the shell.", hidden=True)] = False
     env: Environment
 
 
@@ -49,9 +50,10 @@ async def harnesses(call: Call, params: HarnessesParams) -> HarnessesResult:
     """List the harnesses: which are installed, where, and how to get or update the rest."""
     settings = call.board.settings
     settings.refresh()
-    found = await asyncio.gather(
-        *(_describe(harness, dict(params.env)) for harness in settings.catalogue.harnesses.values())
-    )
+    wanted = [
+        each for each in settings.catalogue.harnesses.values() if each.is_agent or not params.only_agents
+    ]
+    found = await asyncio.gather(*(_describe(harness, dict(params.env)) for harness in wanted))
     return HarnessesResult(harnesses=list(found), warnings=[settings.error] if settings.error else [])
 
 

@@ -21,7 +21,7 @@ from callboard.trackers import github_pulls, prompts, references, session_pulls
 from callboard.trackers.cached_list import Freshness
 from callboard.trackers.gh import Gh
 from callboard.trackers.merging import MergeOptions
-from callboard.trackers.pulls import MergeMethod, PullRequest, WorkflowRun
+from callboard.trackers.pulls import MergeMethod, PullRequest, WorkflowRun, with_confirmations
 from callboard.trackers.remotes import Repository
 from callboard.verbs import _trackers as shared
 from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
@@ -81,7 +81,7 @@ def _listed(call: Call, project: Project, repository: Repository | Refusal, fold
 def _shown(call: Call, repository: Repository, pull: PullRequest) -> PullRequest:
     trackers = call.parts.trackers
     sessions = shared.ids_within_reach(call, trackers.session_pulls.sessions_on(pull.url))
-    return structs.replace(trackers.merges.shown_on(repository, pull), sessions=sessions)
+    return structs.replace(trackers.merges.shown_on(repository, with_confirmations(pull)), sessions=sessions)
 
 
 class OnPull(InProject, kw_only=True):

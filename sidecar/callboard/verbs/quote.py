@@ -15,11 +15,15 @@ from callboard.media.quoting import EditorPiece
 from callboard.projects.checkout import checkout_of, real
 
 PROMPT_LIMIT = 200_000
+REVIEW = "I have reviewed some changes. Please act on my comments, which follow."
 
 
 class QuoteParams(Params, kw_only=True):
     pieces: list[EditorPiece]
     request: Annotated[str, about("What the person wants done with them. It goes first.")] = ""
+    review: Annotated[
+        bool, about("The pieces have comments on a diff, and the request is to act on them.")
+    ] = False
     session: Annotated[str | None, about("The session that it is for."), ParamRole.SESSION] = None
     cwd: Annotated[str | None, about("Or the folder of one that is about to start."), ParamRole.FOLDER] = None
 
@@ -41,7 +45,8 @@ async def quote(call: Call, params: QuoteParams) -> Quoted:
             message = f"{row.title!r} runs on {row.host}, and can't read files here. Send a selection."
             raise Refusal("other_machine", message)
         cwd, host = row.cwd, row.host
-    parts = [params.request.strip(), *(_quoted(piece, cwd, host, call.board.host) for piece in params.pieces)]
+    quoted = (_quoted(piece, cwd, host, call.board.host) for piece in params.pieces)
+    parts = [REVIEW if params.review else "", params.request.strip(), *quoted]
     prompt = "\n\n".join(filter(None, parts))
     if len(prompt) > PROMPT_LIMIT:
         message = (

@@ -123,7 +123,8 @@ async def _on_its_host(call: Call, params: StartParams) -> Started:
         return await start_session(call, params)
     # Its tab is in a window here.
     window = choose_window(call, None, params.cwd) if params.split else None
-    started = cast(Started, await remote.send())
+    has_role = bool(params.persona or params.permission_mode or params.model)
+    started = cast(Started, await starting.with_usual_as_args(remote, has_role=has_role).send())
     if not params.no_tab:
         land(call, started.session, window, params.split)
     return started

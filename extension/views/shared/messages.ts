@@ -9,7 +9,7 @@ export type Answer = Verbs["answer"]["params"];
 
 export const NOTIFICATIONS = ["hosts/changed", "trackers/changed", "lead/changed"] as const satisfies (keyof Notifications)[];
 
-/** Each after `callboard.`. */
+/** The commands' ids, less `callboard.`. */
 export const COMMANDS = [
   ...["open", "inspect", "resume", "fork", "favourite", "unfavourite", "hide", "unhide", "unmuteSession", "undoStop"],
   ...["newSession", "restore", "showLog", "getPython", "addHost"],
@@ -22,18 +22,8 @@ export type Verb = keyof typeof FOR_VIEWS;
 export type Notification = (typeof NOTIFICATIONS)[number];
 export type Command = (typeof COMMANDS)[number];
 
-/** An agent takes an image as its path on a line of its own. */
-export const promptOf = (draft: string, images: string[]) => [draft, ...images].filter(Boolean).join("\n");
-/** The other way round. An image is known by the name that the sidecar gave its file. */
-export function partsOf(prompt: string): { text: string; images: string[] } {
-  const lines = prompt.split("\n");
-  const end = lines.findLastIndex((line) => !/^(\/|\w:\\).*[/\\]pasted[/\\][0-9a-f]{16}\.\w+$/.test(line)) + 1;
-  return { text: lines.slice(0, end).join("\n"), images: lines.slice(end) };
-}
-export const withWords = (draft: string, dictated: string) => (/\S$/.test(draft) ? `${draft} ${dictated}` : draft + dictated);
-
-/** How this window stands with the sidecar. In every state but `connected`, the rows are stale. */
-export interface Link {
+/** This window's connection to the sidecar. In every state but `connected`, the rows are stale. */
+export interface Connection {
   state: "connecting" | "connected" | "reconnecting" | "failed" | "stopped" | "no-python";
   reason?: string;
   /** With `no-python`: uv is there to get one. */
@@ -48,10 +38,10 @@ export interface ViewSettings {
 }
 
 /** An answer that can still be undone. */
-export interface HeldAnswer {
+export interface UndoableAnswer {
   answer: Answer;
   until: string;
-  /** The session's. */
+  /** The session's title. */
   title: string;
   /** The labels of its choices. */
   words: string;
@@ -63,11 +53,11 @@ export interface Entry {
   text: string;
 }
 
-/** The name under which the host keeps the list of these, for the views to read. */
-export const TYPED = "typed";
+/** The name under which the host saves the list of `AskText`, for the views to read. */
+export const ASK_TEXTS = "typed";
 
-/** A text for an ask, until it is sent. Once the ask has closed, it is `drafted` in the reply box or kept `apart`. */
-export interface Typed {
+/** A text for an ask, until it is sent. Once the ask has closed, it is `drafted` in the reply box or shown `apart` from it. */
+export interface AskText {
   key: string;
   sessionId: string;
   title: string;
@@ -76,30 +66,30 @@ export interface Typed {
 }
 
 /** All that a page is told besides the rows. */
-export interface Surroundings {
-  link: Link;
+export interface WindowState {
+  connection: Connection;
   selected: string | null;
-  /** The selected one, while a Session view is in sight. */
+  /** The selected session, while a Session view is visible. */
   reading: string | null;
-  /** How often the host has moved the keyboard. */
-  moves: number;
+  /** How often the host has moved the focus. */
+  focusMoves: number;
   /** The scopes whose source is lost, each with the reason. */
   lost: Record<string, string>;
-  /** By the ask's key. */
-  held: Partial<Record<string, HeldAnswer>>;
+  /** The keys are those of the asks. */
+  undoable: Partial<Record<string, UndoableAnswer>>;
   /** The names of the other windows that have a tab on a session, by its id. */
   elsewhere: Partial<Record<string, string>>;
   settings: ViewSettings;
   /** The person sits at the sidecar's machine, as far as we can tell. */
   nearby: boolean;
-  /** The first that this window has open. */
+  /** The first folder that this window has open. */
   folder: string | null;
-  /** The person trusts its folders. */
+  /** The person trusts this window's folders. */
   trusted: boolean;
 }
 
-/** Where the host wants the keyboard. */
-export type Wish = { on: "session"; id: string } | { on: "settings" };
+/** Where the host wants the keyboard focus. */
+export type FocusRequest = { on: "session"; id: string } | { on: "settings" };
 
 /** Something that a session made, changed or was given. */
 export type Artifact =
@@ -128,20 +118,20 @@ export interface Requests {
   read(verb: Verb, params: object): Promise<Outcome<unknown>>;
   run(command: Command, argument?: object): Promise<unknown>;
   harnesses(): Promise<Harness[]>;
-  /** `looked` tells a click from passing over a card with the arrows. What a key does gives the `moves` that were drawn. */
-  select(id: string, looked: boolean, moves?: number): unknown;
-  answer(answer: Answer, moves?: number): Promise<unknown>;
-  /** With no key, the latest that is held, if any. */
+  /** `looked` is true for a click, and false for the arrows. A request that a key caused gives the `focusMoves` that were drawn. */
+  select(id: string, looked: boolean, focusMoves?: number): unknown;
+  answer(answer: Answer, focusMoves?: number): Promise<unknown>;
+  /** With no key, it undoes the latest answer, if there is one. */
   undoAnswer(key?: string): void;
-  forgetTyped(key: string): void;
+  forgetAskText(key: string): void;
   send(id: string, text: string, queue: boolean): Promise<Verbs["send"]["result"]["delivery"]>;
   show(id: string, artifact: Artifact): Promise<void>;
   configure(change: { card?: Partial<ViewSettings["card"]>; undoAnswers?: boolean }): Promise<void>;
-  examine(): Promise<Check[]>;
-  /** The button of the check of that name. */
-  cure(name: string): Promise<true>;
+  runDoctor(): Promise<Check[]>;
+  /** Presses the button of the check with that name. */
+  pressDoctorButton(name: string): Promise<true>;
   connect(): void;
-  choosePython(): Promise<void>;
+  choosePython(): unknown;
 }
 
 export interface Delta<Row> {
@@ -150,9 +140,9 @@ export interface Delta<Row> {
 }
 
 export type ToView =
-  | { type: "update"; changed: Partial<Surroundings>; sessions: Delta<Session>; asks: Delta<Ask> }
-  | { type: "kept"; values: [key: string, value: unknown][] }
-  | { type: "wish"; wish: Wish }
+  | { type: "update"; changed: Partial<WindowState>; sessions: Delta<Session>; asks: Delta<Ask> }
+  | { type: "saved"; values: [key: string, value: unknown][] }
+  | { type: "focus"; focusRequest: FocusRequest }
   | { type: "notification"; name: Notification; params: unknown }
   | { type: "reply"; serial: number; result?: unknown; failure?: Failure }
   | { type: "failure"; failure: Failure };
@@ -160,5 +150,5 @@ export type ToView =
 export type FromView =
   | { type: "ready" }
   | { type: "updated" }
-  | { type: "keep"; key: string; value: unknown }
+  | { type: "save"; key: string; value: unknown }
   | { type: "request"; serial: number; name: keyof Requests; args: unknown[] };

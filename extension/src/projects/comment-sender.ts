@@ -1,23 +1,21 @@
-// Comments on their way to an agent. They stay until one has them.
+// Sends a diff's comments to an agent. They are not deleted until an agent has them.
 import * as vscode from "vscode";
-import { isAgent } from "../commands/send";
-import type { Parts } from "../commands/parts";
-import { messageOf } from "../log";
+import { messageOf } from "../../views/shared/failures";
+import { deliveryText, isAgentTakingPrompts } from "../../views/shared/sessions";
+import type { Parts } from "../commands/table";
+import type { Excerpt } from "../excerpts";
+import { showMessage, showStatus } from "../notifications";
 import { pickSession } from "../pickers";
-import type { Piece } from "../pieces";
-import { mention, tell } from "../tell";
 import { textOf, type Comments, type Draft } from "./comments";
 import { nameOf, pathOf, versionOf } from "./sides";
 
-const REQUEST = "I have reviewed some changes. Please act on my comments, which follow.";
-
-function pieceOf(draft: Draft): Piece {
+function excerptOf(draft: Draft): Excerpt {
   const { host, line, endLine = line, quoted } = draft;
   const lines = line && endLine ? [line, endLine] : [];
   return { path: pathOf(draft), host, lines, text: quoted?.join("\n"), version: line ? versionOf(draft) : "", comment: textOf(draft) };
 }
 
-export class Sending {
+export class CommentSender {
   private readonly underWay = new Set<string>();
 
   constructor(
@@ -25,7 +23,7 @@ export class Sending {
     private readonly comments: Comments,
   ) {}
 
-  /** Whether the session whose changes they are on has them now. */
+  /** Sends them to the session whose changes they are on. Returns whether it took them. */
   async toOwner(session: string): Promise<boolean> {
     const { sidecar } = this.parts;
     return this.deliver(session, async (drafts) => {
@@ -41,13 +39,13 @@ export class Sending {
   }
 
   private async toAnother(owner: string): Promise<void> {
-    const { sidecar, selection, actions } = this.parts;
-    const agents = [...sidecar.feed.sessions.values()].filter(isAgent);
-    if (agents.length === 0) return this.keep(owner, "No agent is running. Start one, and send them again.");
-    const session = await pickSession(agents, selection.id, "Send the comments to which agent?");
+    const { sidecar, actions } = this.parts;
+    const agents = [...sidecar.feed.sessions.values()].filter(isAgentTakingPrompts);
+    if (agents.length === 0) return this.warnUnsent(owner, "No agent is running. Start one, and send them again.");
+    const session = await pickSession(this.parts, agents, "Send the comments to which agent?");
     if (!session) return;
     await this.deliver(owner, async (drafts) => {
-      const { prompt } = await sidecar.call("quote", { session, request: REQUEST, pieces: drafts.map(pieceOf) });
+      const { prompt } = await sidecar.call("quote", { session, review: true, pieces: drafts.map(excerptOf) });
       return [actions.session(session).title, (await sidecar.call("send", { session, text: prompt, queue: true })).delivery];
     });
   }
@@ -57,7 +55,7 @@ export class Sending {
       [[pathOf(draft), draft.line].filter(Boolean).join(":"), ...(draft.quoted ?? []).map((line) => `> ${line}`), textOf(draft)].join("\n"),
     );
     await vscode.env.clipboard.writeText(paragraphs.join("\n\n"));
-    mention("Copied the comments");
+    showStatus("Copied the comments");
   }
 
   private async deliver(owner: string, send: (drafts: Draft[]) => Promise<[title: string, delivery: string]>): Promise<boolean> {
@@ -68,21 +66,21 @@ export class Sending {
       const [title, delivery] = await send(drafts);
       if (delivery === "unconfirmed") throw new Error(`"${title}" gave no sign that it took the prompt. Look at its terminal.`);
       this.comments.remove(drafts);
-      mention(`${delivery === "queued" ? "Queued for" : "Sent to"} ${title}`);
+      showStatus(deliveryText(delivery, title));
       return true;
     } catch (error) {
-      this.keep(owner, messageOf(error));
+      this.warnUnsent(owner, messageOf(error));
       return false;
     } finally {
       this.underWay.delete(owner);
     }
   }
 
-  private keep(owner: string, why: string): void {
+  private warnUnsent(owner: string, why: string): void {
     const drafts = this.of(owner);
     const { sidecar, starter } = this.parts;
     const canResume = sidecar.feed.sessions.get(owner)?.actions.includes("resume");
-    tell("Warning", `${why} The comments are kept.`, [
+    showMessage("Warning", `${why} The comments are kept.`, [
       ...(canResume ? [["Resume", () => starter.resume(owner)] satisfies [string, () => unknown]] : []),
       ["Send to…", () => this.toAnother(owner)],
       ["Copy", () => this.copy(owner)],

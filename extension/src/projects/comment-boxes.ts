@@ -1,4 +1,4 @@
-// What is typed in a comment's box. The editor shows an extension that text, but not the line that the box is on.
+// Follows what is typed in comment boxes. The editor tells an extension the text, but not the line that the box is on.
 import * as vscode from "vscode";
 import { SCHEME, sideOf, type Side } from "./sides";
 
@@ -14,9 +14,9 @@ interface Box {
   text: string;
 }
 
-interface Keeper {
-  /** A box has gone with words in it. What this returns takes them back, should the box return with them. */
-  keep(side: Side, text: string): () => void;
+interface Listener {
+  /** A box has closed with text in it. The result removes the comment again, in case the box reopens with that text. */
+  saveAsComment(side: Side, text: string): () => void;
   edited(was: string, text: string): void;
   changed(): void;
 }
@@ -26,10 +26,10 @@ const diffIn = (editor: vscode.TextEditor | undefined) => (editor?.document.uri.
 /** A box's address ends in the name of its thread, which stays the same when the box is drawn again. */
 const threadOf = ({ path }: vscode.Uri) => path.slice(path.indexOf("?"));
 
-export class Typing implements vscode.Disposable {
+export class CommentBoxes implements vscode.Disposable {
   private readonly boxes = new Map<vscode.TextDocument, Box>();
-  /** Those that have gone, by their threads. */
-  private readonly kept = new Map<string, Box & { takeBack: () => void }>();
+  /** The keys are the names of their threads. */
+  private readonly closedBoxes = new Map<string, Box & { takeBack: () => void }>();
   /** A file's editor becomes the active one just before a box in it does. */
   private latest = diffIn(vscode.window.activeTextEditor);
   private visible = vscode.window.visibleTextEditors;
@@ -39,7 +39,7 @@ export class Typing implements vscode.Disposable {
     vscode.window.onDidChangeVisibleTextEditors((editors) => this.noteVisible(editors)),
   ];
 
-  constructor(private readonly keeper: Keeper) {}
+  constructor(private readonly listener: Listener) {}
 
   get unadded(): { side: Side; text: string }[] {
     return [...this.boxes.values()].flatMap(({ uri, text }) => (uri && text.trim() ? { side: sideOf(uri), text } : []));
@@ -50,9 +50,9 @@ export class Typing implements vscode.Disposable {
     if (document) this.boxes.delete(document);
   }
 
-  /** For boxes in versions that will not be shown again. */
-  keepThose(isLeaving: (side: Side) => boolean): void {
-    for (const [document, { uri }] of this.boxes) if (uri && isLeaving(sideOf(uri))) this.keep(document);
+  /** Saves the text of boxes in versions that will not be shown again. */
+  saveWhere(isLeaving: (side: Side) => boolean): void {
+    for (const [document, { uri }] of this.boxes) if (uri && isLeaving(sideOf(uri))) this.saveAsComment(document);
   }
 
   dispose(): void {
@@ -61,17 +61,17 @@ export class Typing implements vscode.Disposable {
 
   private noteText(document: vscode.TextDocument): void {
     const [text, box] = [document.getText(), this.boxes.get(document)];
-    const earlier = this.kept.get(threadOf(document.uri));
+    const earlier = this.closedBoxes.get(threadOf(document.uri));
     if (document.uri.authority === CONTROLLER) {
       if (!box && !text) return;
       this.boxes.set(document, { uri: (box ?? earlier)?.uri ?? this.latest, text });
       if (earlier?.text === text) earlier.takeBack();
     } else if (!document.uri.authority) {
-      // The box that edits a comment doesn't say whose it is.
+      // The box that edits a comment doesn't say which comment that is.
       this.boxes.set(document, { text });
-      if (box) this.keeper.edited(box.text, text);
+      if (box) this.listener.edited(box.text, text);
     }
-    this.keeper.changed();
+    this.listener.changed();
   }
 
   /** A box's document stays open when the box has gone. */
@@ -80,21 +80,21 @@ export class Typing implements vscode.Disposable {
     this.visible = editors;
   }
 
-  /** If the editor of its file stays, the person threw it away. */
+  /** If the file's editor stays open, the person cancelled the box, so its text is not saved. */
   private noteClosed(document: vscode.TextDocument): void {
     const file = this.boxes.get(document)?.uri?.toString();
     const editors = this.visible.filter((editor) => editor.document.uri.toString() === file);
     setTimeout(() => {
-      if (!editors.some((editor) => this.visible.includes(editor))) this.keep(document);
+      if (!editors.some((editor) => this.visible.includes(editor))) this.saveAsComment(document);
       this.boxes.delete(document);
-      this.keeper.changed();
+      this.listener.changed();
     }, CLOSING_TIMEOUT);
   }
 
-  private keep(document: vscode.TextDocument): void {
+  private saveAsComment(document: vscode.TextDocument): void {
     const { uri, text = "" } = this.boxes.get(document) ?? {};
     this.boxes.delete(document);
     const isBack = [...this.boxes].some(([other, box]) => threadOf(other.uri) === threadOf(document.uri) && box.text === text);
-    if (uri && text.trim() && !isBack) this.kept.set(threadOf(document.uri), { uri, text, takeBack: this.keeper.keep(sideOf(uri), text) });
+    if (uri && text.trim() && !isBack) this.closedBoxes.set(threadOf(document.uri), { uri, text, takeBack: this.listener.saveAsComment(sideOf(uri), text) });
   }
 }

@@ -1,10 +1,10 @@
-// The editor doesn't bring back an extension's terminals, so we note where they stood and do it ourselves.
+// The editor doesn't restore an extension's terminals, so we save their places and restore them ourselves.
 import * as vscode from "vscode";
 import { findMisopened, findTagged, focusGroup, moveShown, placeOf, readGrid, setGrid, showAt, type Grid, type Place } from "./layout";
 import type { Tab } from "./tab";
 
-/** One that was in the panel has no place. */
-export interface Remembered extends Partial<Place> {
+/** A tab that was in the panel has no place. */
+export interface SavedTab extends Partial<Place> {
   id: string;
   front: boolean;
   temporary?: boolean;
@@ -17,7 +17,7 @@ interface Groups {
   active: number;
 }
 
-/** Until a window has restored its own editors, it opens a terminal as if it were a file. Showing it then gets round that. */
+/** Until a window has restored its own editors, it opens a terminal as if it were a file. Showing the terminal works round that. */
 async function whenOpen(tab: Tab): Promise<void> {
   let listener: vscode.Disposable | undefined;
   const misopened = new Promise((resolve) => (listener = vscode.window.tabGroups.onDidChangeTabs(() => findMisopened() && resolve(true))));
@@ -32,14 +32,14 @@ async function whenOpen(tab: Tab): Promise<void> {
   if (left) await vscode.window.tabGroups.close(left, true);
 }
 
-export class TabMemory {
+export class SavedTabs {
   constructor(private readonly state: vscode.Memento) {}
 
-  get tabs(): Remembered[] {
-    return this.state.get<Remembered[]>("tabs", []);
+  get tabs(): SavedTab[] {
+    return this.state.get<SavedTab[]>("tabs", []);
   }
 
-  async save(tabs: Remembered[]): Promise<void> {
+  async save(tabs: SavedTab[]): Promise<void> {
     this.put("tabs", tabs);
     if (tabs.length === 0) return;
     const { all, activeTabGroup } = vscode.window.tabGroups;
@@ -49,21 +49,21 @@ export class TabMemory {
   }
 
   /** `create` opens one tab, in front of its group. */
-  async bringBack(tabs: Remembered[], create: (remembered: Remembered) => Tab): Promise<void> {
+  async bringBack(tabs: SavedTab[], create: (savedTab: SavedTab) => Tab): Promise<void> {
     if (tabs.length === 0) return;
     const groups = this.state.get<Groups>("groups");
     // A group that held only our tabs may have closed with them.
     if (groups && groups.shown.length > vscode.window.tabGroups.all.length) await setGrid(groups.grid);
-    for (const remembered of tabs) {
-      const tab = create(remembered);
+    for (const savedTab of tabs) {
+      const tab = create(savedTab);
       await whenOpen(tab);
-      const [made, { index }] = [findTagged(tab.tag), remembered];
+      const [made, { index }] = [findTagged(tab.tag), savedTab];
       if (made && index !== undefined && index !== placeOf(made).index) await moveShown({ ...placeOf(made), index });
     }
     // Each new tab covered whatever was there, so put back what the person was looking at.
-    for (const { viewColumn, tabs: held } of vscode.window.tabGroups.all) {
+    for (const { viewColumn, tabs: groupTabs } of vscode.window.tabGroups.all) {
       const index = groups?.shown[viewColumn - 1] ?? -1;
-      if (held[index]?.isActive === false) await showAt(viewColumn, index);
+      if (groupTabs[index]?.isActive === false) await showAt(viewColumn, index);
     }
     if (groups && groups.active <= vscode.window.tabGroups.all.length) await focusGroup(groups.active);
   }

@@ -21,7 +21,7 @@ export class Feed {
   readonly lost = new Map<string, string>();
 
   private readonly scopes = new Map<string, Scope>();
-  /** Known from an earlier connection, and not yet told of on this one. */
+  /** The scopes that are known from an earlier connection, and have had no reset on this one. */
   private readonly unconfirmed = new Set<string>();
   private changeIsDue = false;
 
@@ -78,7 +78,7 @@ export class Feed {
     this.announce();
   }
 
-  /** This machine's reset is the first of all scopes'. One that has none by the next heartbeat is gone. */
+  /** The local scope's reset comes first. A scope that has had no reset by the next heartbeat is gone. */
   private begin({ scope: name, streamId }: FeedEvent): void {
     if (name === "local") for (const other of this.scopes.keys()) this.doubt(other);
     this.forget(name);

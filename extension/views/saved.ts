@@ -1,4 +1,4 @@
-// Drafts, half-filled forms and folds. The host keeps them, since the editor throws a hidden view's page away.
+// Drafts, half-filled forms and folds. The host saves them, since the editor closes a hidden view's page.
 import { useLayoutEffect, useReducer } from "preact/hooks";
 import { editor, listen } from "./host";
 
@@ -6,23 +6,23 @@ export const VIEW = "view";
 
 const ANY = "*";
 
-const kept = new Map<string, unknown>();
+const saved = new Map<string, unknown>();
 const changes = new EventTarget();
 
 function take(key: string, value: unknown): void {
-  kept.set(key, value);
+  saved.set(key, value);
   for (const type of [key, ANY]) changes.dispatchEvent(new Event(type));
 }
 
-listen("kept", ({ values }) => values.forEach(([key, value]) => take(key, value)));
+listen("saved", ({ values }) => values.forEach(([key, value]) => take(key, value)));
 
-/** For what is not drawn. */
-export const recall = <Value>(owner: string, name: string) => kept.get(`${owner} ${name}`) as Value | undefined;
+/** Reads a value without redrawing when it changes. */
+export const readSaved = <Value>(owner: string, name: string) => saved.get(`${owner} ${name}`) as Value | undefined;
 
-export function keep(owner: string, name: string, value: unknown): void {
+export function save(owner: string, name: string, value: unknown): void {
   const key = `${owner} ${name}`;
   take(key, value);
-  editor.postMessage({ type: "keep", key, value });
+  editor.postMessage({ type: "save", key, value });
 }
 
 function useRedrawOn(key: string): void {
@@ -33,23 +33,23 @@ function useRedrawOn(key: string): void {
   }, [key]);
 }
 
-/** All who have something kept under one of these names. */
+/** The owners that have a value under one of these names. */
 export function useOwners(...names: string[]): string[] {
   useRedrawOn(ANY);
-  const owners = names.flatMap((name) => [...kept.keys()].filter((key) => key.endsWith(` ${name}`)).map((key) => key.slice(0, -name.length - 1)));
+  const owners = names.flatMap((name) => [...saved.keys()].filter((key) => key.endsWith(` ${name}`)).map((key) => key.slice(0, -name.length - 1)));
   return [...new Set(owners)];
 }
 
 /** An owner is a session's id, an ask's key, or the `VIEW`. All pages of a window share the value. */
-export function useKept<Value>(owner: string, name: string, initial: Value) {
+export function useSaved<Value>(owner: string, name: string, initial: Value) {
   useRedrawOn(`${owner} ${name}`);
-  const now = () => recall<Value>(owner, name) ?? initial;
-  const change = (update: (old: Value) => Value) => keep(owner, name, update(now()));
+  const now = () => readSaved<Value>(owner, name) ?? initial;
+  const change = (update: (old: Value) => Value) => save(owner, name, update(now()));
   return [now(), change] as const;
 }
 
 export const toggled = <Item>(items: Item[], item: Item) =>
   items.includes(item) ? items.filter((each) => each !== item) : [...items, item];
 
-/** A draft after this much of it was sent. More may have been typed while that was on its way. */
+/** Removes the sent text from a draft. More may have been typed while it was on its way. */
 export const without = (sent: string) => (draft: string) => (draft.startsWith(sent) ? draft.slice(sent.length) : draft);

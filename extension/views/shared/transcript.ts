@@ -1,30 +1,31 @@
-// A whole conversation as text to read.
-import * as vscode from "vscode";
-import type { Entry, Session } from "@protocol";
-import type { Sidecar } from "./sidecar/sidecar";
+// A conversation, or one file's edits in it, as plain text.
+import type { Entry, Session, Verbs } from "@protocol";
+
+/** Calls the verb `log`. */
+type ReadLog = (params: Verbs["log"]["params"]) => Promise<Verbs["log"]["result"]>;
 
 const PAGE = 1000;
 const LAST_LINES_OF_A_FAILURE = 8;
 
-const clock = new Intl.DateTimeFormat(vscode.env.language, { dateStyle: "medium", timeStyle: "short" });
 const indented = (text: string, by = "  ") => text.trimEnd().split("\n").map((line) => line && by + line);
 
-/** What names its conversation for good: a session may be removed, or go on to another. */
+/** A lasting id for the session's conversation. The session itself may be removed, or go on to another conversation. */
 export function conversationOf({ id, conversationId, host, card, work }: Session): string {
   if (!conversationId || !work?.counts?.all) return id;
   return card.remote ? `${host}:${conversationId}` : conversationId;
 }
 
-/** A page at a time, so that neither the sidecar nor the window is held up by a long one. */
-export async function readConversation(sidecar: Sidecar, session: string): Promise<string> {
+/** Reads a page at a time, so that a long conversation blocks neither the sidecar nor the window. */
+export async function readConversation(log: ReadLog, session: string, language: string): Promise<string> {
+  const clock = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "short" });
   const parts: string[] = [];
   let speaker = "";
   for (let after = ""; ; ) {
-    const { entries, later, cameFrom, skipped } = await sidecar.call("log", { session, after, limit: PAGE });
+    const { entries, later, cameFrom, skipped } = await log({ session, after, limit: PAGE });
     if (!after && cameFrom) parts.push(cameFrom);
     for (const listed of entries) {
       const isCutShort = listed.clipped && listed.role !== "tool";
-      const entry = isCutShort ? (await sidecar.call("log", { session, at: listed.cursor })).entries[0]! : listed;
+      const entry = isCutShort ? (await log({ session, at: listed.cursor })).entries[0]! : listed;
       const now = entry.role === "user" ? "You" : "Agent";
       if (now !== speaker || now === "You") parts.push(`\n${now}  ${entry.at ? clock.format(Date.parse(entry.at)) : ""}`.trimEnd());
       speaker = now;
@@ -47,4 +48,17 @@ function linesOf({ role, kind, text, tool, detail, status, exitCode, added, remo
   const name = kind === "command" ? "$" : kind === "edit" ? "Edit" : tool;
   const output = status === "failed" && detail ? indented(detail, "      ").slice(-LAST_LINES_OF_A_FAILURE) : [];
   return [`  › ${name} ${first!.trimStart()}  ${outcome}`.trimEnd(), ...others, ...output];
+}
+
+export async function readEdits(log: ReadLog, session: string, path: string): Promise<string> {
+  const parts: string[] = [];
+  for (let after = ""; ; ) {
+    const { entries, later } = await log({ session, path, after });
+    const diffs = entries.filter(({ detail, status }) => detail && status === "done");
+    parts.push(...diffs.map(({ detail, clipped }) => detail.trimEnd() + (clipped ? "\n# This edit is clipped." : "")));
+    if (!later) break;
+    after = entries.at(-1)!.cursor;
+  }
+  if (parts.length === 0) throw new Error(`The transcript has no diff of ${path}.`);
+  return `${parts.join("\n")}\n`;
 }

@@ -1,16 +1,16 @@
-// Nothing moves under the hand. This tells when a hand is in the list.
+// Nothing in a list may move while the person uses it. This says when they do.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 
 /** True while the pointer is over the list, or the keyboard is at work in it. */
-export function useHand(list: RefObject<HTMLElement | null>): boolean {
+export function useIsInUse(list: RefObject<HTMLElement | null>): boolean {
   const [pointer, setPointer] = useState(false);
   const [keyboard, setKeyboard] = useState(false);
   useLayoutEffect(() => {
     const element = list.current!;
     const stop = new AbortController();
     const on = (target: EventTarget, type: string, listener: () => void) => target.addEventListener(type, listener, stop);
-    // A click leaves the focus behind as well, but no hand. The browser knows which kind it is.
+    // A click also leaves the focus in the list, but that doesn't count. `:focus-visible` is true only for the keyboard.
     const checkKeyboard = () =>
       setTimeout(() => setKeyboard(document.hasFocus() && element.querySelector(":focus-visible") !== null));
     on(element, "pointerover", () => setPointer(true));

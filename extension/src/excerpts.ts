@@ -1,4 +1,4 @@
-// What the person can send of the editor. The sidecar makes the prompt of it.
+// Excerpts of the editor for an agent: selections, files and problems. The sidecar makes the prompt of them.
 import { readFileSync, statSync } from "node:fs";
 import { isAbsolute, posix } from "node:path";
 import * as vscode from "vscode";
@@ -6,27 +6,27 @@ import type { Verbs } from "@protocol";
 import { pathOf, SCHEME, sideOf, versionOf } from "./projects/sides";
 import { isReadable } from "./projects/versions";
 
-export type Piece = Verbs["quote"]["params"]["pieces"][number];
+export type Excerpt = Verbs["quote"]["params"]["pieces"][number];
 
 const SEVERITIES = ["error", "warning", "information", "hint"] as const;
 
 const STAGES: Record<string, string> = { "": "as it is staged", "~": "without its unstaged changes", "~1": "the merge's base", "~2": "our side of the merge", "~3": "their side of the merge" };
 
-type Source = Pick<Piece, "path" | "version" | "host">;
+type FileVersion = Pick<Excerpt, "path" | "version" | "host">;
 
 const documentAt = (uri: vscode.Uri) => vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
 
 function isAsOnDisk(file: string, document: vscode.TextDocument | undefined): boolean {
-  const plain = (text: string | undefined) => text?.replaceAll("\r\n", "\n");
+  const withUnixLineEnds = (text: string | undefined) => text?.replaceAll("\r\n", "\n");
   try {
-    return isAbsolute(file) && plain(new TextDecoder().decode(readFileSync(file))) === plain(document?.getText());
+    return isAbsolute(file) && withUnixLineEnds(new TextDecoder().decode(readFileSync(file))) === withUnixLineEnds(document?.getText());
   } catch {
     return false;
   }
 }
 
-/** The file that a document is or is a version of. It has a `version` unless an agent can read the same from disk. */
-function sourceOf(uri: vscode.Uri): Source {
+/** Says which file a document shows. It has a `version` unless an agent can read the same text from disk. */
+function fileVersionOf(uri: vscode.Uri): FileVersion {
   const document = documentAt(uri);
   if (uri.scheme === "file") return { path: uri.fsPath, version: document?.isDirty ? "with changes that are not saved" : "" };
   if (uri.scheme === SCHEME) {
@@ -47,16 +47,16 @@ function sourceOf(uri: vscode.Uri): Source {
   return { path: posix.basename(uri.path), version: "a document in my editor, not a file on disk" };
 }
 
-export function selectedText(): Piece[] {
+export function selectedText(): Excerpt[] {
   const editor = vscode.window.activeTextEditor;
   const selections = editor?.selections.filter(({ isEmpty }) => !isEmpty) ?? [];
   if (!editor || selections.length === 0) throw new Error("Select some text in an editor first.");
   const { document } = editor;
-  const source = sourceOf(document.uri);
+  const file = fileVersionOf(document.uri);
   return selections
     .toSorted((a, b) => a.start.compareTo(b.start))
     .map((range) => ({
-      ...source,
+      ...file,
       text: document.getText(range).toWellFormed(),
       language: document.languageId,
       // A selection of whole lines ends at the start of the next one.
@@ -64,7 +64,7 @@ export function selectedText(): Piece[] {
     }));
 }
 
-/** A menu passes the file that was clicked, and the explorer's also all that are selected. */
+/** A menu passes the file that was clicked. The explorer's menu also passes all that are selected. */
 export function chosenFiles(clicked: unknown, selected: unknown): vscode.Uri[] {
   const isFile = (each: unknown) => each instanceof vscode.Uri;
   const { input } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
@@ -75,21 +75,21 @@ export function chosenFiles(clicked: unknown, selected: unknown): vscode.Uri[] {
 }
 
 /** An agent reads a saved file for itself. Any other goes as text. */
-export function wholeFile(uri: vscode.Uri): Piece {
-  const [document, source] = [documentAt(uri), sourceOf(uri)];
-  return document && source.version ? { ...source, text: document.getText().toWellFormed(), language: document.languageId } : source;
+export function wholeFile(uri: vscode.Uri): Excerpt {
+  const [document, file] = [documentAt(uri), fileVersionOf(uri)];
+  return document && file.version ? { ...file, text: document.getText().toWellFormed(), language: document.languageId } : file;
 }
 
-/** Of these files, and of all that are in these folders. */
-export function problemsIn(places: vscode.Uri[]): Piece[] {
+/** The problems of these files, and of all files in these folders. */
+export function problemsIn(places: vscode.Uri[]): Excerpt[] {
   const all = vscode.languages.getDiagnostics().filter(([, found]) => found.length > 0);
   const within = (chosen: vscode.Uri[]) => all.filter(([uri]) => chosen.some((place) => `${uri.toString()}/`.startsWith(`${place.toString()}/`)));
   // Few languages check a side of a diff, so the file on disk stands in for it.
-  const onDisk = () => places.map(sourceOf).flatMap(({ path, host }) => (host ? [] : vscode.Uri.file(path)));
-  const troubled = within(places).length > 0 ? within(places) : within(onDisk());
-  if (troubled.length === 0) throw new Error("The editor reports no problems there.");
-  return troubled.map(([uri, found]) => ({
-    ...sourceOf(uri),
+  const onDisk = () => places.map(fileVersionOf).flatMap(({ path, host }) => (host ? [] : vscode.Uri.file(path)));
+  const withProblems = within(places).length > 0 ? within(places) : within(onDisk());
+  if (withProblems.length === 0) throw new Error("The editor reports no problems there.");
+  return withProblems.map(([uri, found]) => ({
+    ...fileVersionOf(uri),
     problems: found.map(({ range: { start }, severity, message, source = "" }) => ({
       line: start.line + 1,
       column: start.character + 1,

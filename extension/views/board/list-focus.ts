@@ -1,9 +1,9 @@
 import { useLayoutEffect } from "preact/hooks";
-import type { World } from "../world";
-import { grantFocus } from "../parts/controls";
+import type { ViewState } from "../state";
+import { applyFocusRequest } from "../parts/controls";
 
-/** Keeps the keyboard where it was or is wished, and the selected card in sight. */
-export function useAttention(list: { current: HTMLElement | null }, { wish, selected }: World, held: boolean): void {
+/** Keeps the focus where it was or where the host asks for it, and scrolls to the selected card. */
+export function useListFocus(list: { current: HTMLElement | null }, { focusRequest, selected }: ViewState, frozen: boolean): void {
   const cardOf = (id: string) => list.current?.querySelector<HTMLElement>(`[data-session="${CSS.escape(id)}"]`);
   // Moving an element takes the focus from it, and an answer takes its button away.
   const focused = document.hasFocus() ? document.activeElement : null;
@@ -14,9 +14,9 @@ export function useAttention(list: { current: HTMLElement | null }, { wish, sele
     if (next instanceof HTMLElement && list.current?.contains(next)) next.focus({ preventScroll: true });
   });
   useLayoutEffect(() => {
-    if (wish?.on === "session" && wish.id === selected) grantFocus(wish, cardOf(wish.id));
+    if (focusRequest?.on === "session" && focusRequest.id === selected) applyFocusRequest(focusRequest, cardOf(focusRequest.id));
   });
   useLayoutEffect(() => {
-    if (selected && !held) cardOf(selected)?.scrollIntoView({ block: "nearest" });
+    if (selected && !frozen) cardOf(selected)?.scrollIntoView({ block: "nearest" });
   }, [selected]);
 }

@@ -1,7 +1,7 @@
 // Read-only documents. An address says what to read, so a tab that comes back after a reload is filled again.
-// They are a file system, since the editor brings back no tab of a mere text provider.
+// They are a file system, since the editor doesn't restore the tabs of a text provider.
 import * as vscode from "vscode";
-import { messageOf } from "./log";
+import { messageOf } from "../views/shared/failures";
 import type { Sidecar } from "./sidecar/sidecar";
 
 interface File {
@@ -13,7 +13,10 @@ const refuse = () => {
   throw vscode.FileSystemError.NoPermissions();
 };
 
-export class Texts {
+/** The methods of a file system that has no folders, and whose files can't be moved or deleted. */
+export const SINGLE_FILES = { watch: () => new vscode.Disposable(() => {}), readDirectory: () => [], delete: refuse, rename: refuse };
+
+export class ReadOnlyFiles {
   private readonly files = new Map<string, File>();
   private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
 
@@ -24,34 +27,31 @@ export class Texts {
     context: vscode.ExtensionContext,
   ) {
     const provider: vscode.FileSystemProvider = {
+      ...SINGLE_FILES,
       onDidChangeFile: this.changed.event,
-      watch: () => new vscode.Disposable(() => {}),
       stat: (uri) => this.file(uri).then(({ content, mtime }) => ({ type: vscode.FileType.File, ctime: 0, mtime, size: content.length })),
       readFile: async (uri) => (await this.file(uri)).content,
-      readDirectory: () => [],
       createDirectory: refuse,
       writeFile: refuse,
-      delete: refuse,
-      rename: refuse,
     };
     const unread = () => vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === scheme && !this.files.has(uri.toString()));
     context.subscriptions.push(
       vscode.workspace.registerFileSystemProvider(scheme, provider, { isReadonly: true, isCaseSensitive: true }),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.files.delete(uri.toString())),
-      sidecar.onLink(() => sidecar.connected && unread().forEach(({ uri }) => this.tellOf(uri))),
+      sidecar.onConnectionChange(() => sidecar.connected && unread().forEach(({ uri }) => this.fireChange(uri))),
     );
   }
 
-  /** Reads it afresh, so that a failure is thrown before any tab opens. An editor that has it open follows. */
+  /** Reads the file afresh, so that a failure is thrown before any tab opens. An editor that has it open is updated. */
   async load(path: string, query = "", authority = ""): Promise<{ uri: vscode.Uri; text: string }> {
     const uri = vscode.Uri.from({ scheme: this.scheme, authority, path, query });
     const text = await this.read(uri);
     this.files.set(uri.toString(), asFile(text));
-    this.tellOf(uri);
+    this.fireChange(uri);
     return { uri, text };
   }
 
-  private tellOf(uri: vscode.Uri): void {
+  private fireChange(uri: vscode.Uri): void {
     this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
   }
 

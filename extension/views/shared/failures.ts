@@ -1,13 +1,15 @@
 // What the person is told of an error: the sidecar's plain words, and the button that helps.
-import { ResponseError } from "vscode-jsonrpc/node";
-import { messageOf } from "./log";
 import type { Command, Failure } from "./messages";
 
-interface Cause {
-  code?: string;
-  /** The message without ids, commands and flags. */
-  plain?: string;
-  sessionId?: string;
+/** A refusal in plain words, from the sidecar or from the host itself. Its code picks the button. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly details: { sessionId?: string; unsaved?: string[]; seen?: string } = {},
+  ) {
+    super(message);
+  }
 }
 
 type Remedy = [label: string, command: Command, codes: string];
@@ -28,22 +30,12 @@ const FOR_ANYTHING: Remedy[] = [
   ["Show Log", "showLog", "internal no_sidecar"],
 ];
 
-const causeOf = (error: unknown): Cause => (error instanceof ResponseError && (error.data as Cause | undefined)) || {};
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
-/** A refusal of the editor's own, which gets the button for that code. */
-export const refusal = (code: string, message: string) => new ResponseError<Cause>(0, message, { code });
-
-/** The sidecar's error in its plain words, with the session that the call was for. */
-export function inPlainWords(error: unknown, sessionId: string | undefined): unknown {
-  if (!(error instanceof ResponseError)) return error;
-  const cause = causeOf(error);
-  return new ResponseError(error.code, cause.plain ?? error.message, { sessionId, ...cause });
-}
-
-export const codeOf = (error: unknown) => causeOf(error).code ?? "";
+export const codeOf = (error: unknown) => (error instanceof Refusal ? error.code : "");
 
 export function failureOf(error: unknown): Failure {
-  const { code = "", sessionId } = causeOf(error);
-  const [label, command] = [...(sessionId ? FOR_A_SESSION : []), ...FOR_ANYTHING].find(([, , codes]) => codes.split(" ").includes(code)) ?? [];
+  const sessionId = error instanceof Refusal ? error.details.sessionId : undefined;
+  const [label, command] = [...(sessionId ? FOR_A_SESSION : []), ...FOR_ANYTHING].find(([, , codes]) => codes.split(" ").includes(codeOf(error))) ?? [];
   return { text: messageOf(error), buttons: label && command ? [{ label, command, argument: { sessionId } }] : [] };
 }

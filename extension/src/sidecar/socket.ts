@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { connect, type Socket } from "node:net";
 
-export const dial = (address: string): Promise<Socket> =>
-  process.platform === "win32" ? dialPipe(address) : open(address);
+export const openSocket = (address: string): Promise<Socket> =>
+  process.platform === "win32" ? openPipe(address) : open(address);
 
 async function open(path: string): Promise<Socket> {
   const socket = connect(path);
@@ -14,7 +14,7 @@ async function open(path: string): Promise<Socket> {
 }
 
 /** On Windows the address is a private file that names a pipe, and that name holds the sidecar's pid. */
-async function dialPipe(address: string): Promise<Socket> {
+async function openPipe(address: string): Promise<Socket> {
   const name = await readFile(address, "ascii");
   const pid = /^\\\\\.\\pipe\\callboard-(\d+)-\w+$/.exec(name)?.[1];
   if (!pid) throw new Error(`${address} names no pipe.`);

@@ -1,6 +1,6 @@
-import type { Link } from "../../src/messages";
+import type { Connection } from "../shared/messages";
 import { request, run } from "../host";
-import type { World } from "../world";
+import type { ViewState } from "../state";
 import { Icon, SPINNER } from "./controls";
 import { WithCode } from "./text";
 
@@ -13,11 +13,11 @@ const HEADLINES = {
 };
 
 /** Says why the view isn't live, and what to do about it. */
-export function LinkBanner({ link: { state, reason, canGetPython }, hasRows }: { link: Link; hasRows: boolean }) {
+export function ConnectionBanner({ connection: { state, reason, canGetPython }, hasRows }: { connection: Connection; hasRows: boolean }) {
   if (state === "connected") return null;
   const trying = state === "connecting" || state === "reconnecting";
   return (
-    <div class="banner" role="status" data-link={state}>
+    <div class="banner" role="status" data-connection={state}>
       <p class="headline">
         <Icon name={trying ? SPINNER : "debug-disconnect"} /> {HEADLINES[state]}
       </p>
@@ -36,9 +36,9 @@ export function LinkBanner({ link: { state, reason, canGetPython }, hasRows }: {
 }
 
 /** Says which sources are lost, and why. Without `only`, all of them. */
-export function LostScopes({ world, only }: { world: World; only?: string }) {
-  const lost = Object.entries(world.lost).filter(([scope]) => (only ?? scope) === scope);
-  if (lost.length === 0 || world.link.state !== "connected") return null;
+export function LostScopes({ viewState, only }: { viewState: ViewState; only?: string }) {
+  const lost = Object.entries(viewState.lost).filter(([scope]) => (only ?? scope) === scope);
+  if (lost.length === 0 || viewState.connection.state !== "connected") return null;
   return (
     <div class="banner lost" role="status" tabIndex={0}>
       {lost.map(([scope, reason]) => (
