@@ -55,7 +55,6 @@ def test_each_field_of_a_record_is_written_only_by_its_owner():
         name = path.relative_to(PACKAGE).as_posix()
         for field in written_fields(path.read_text("utf-8"), has_drafts=name in BEFORE_LAUNCH):
             writers[field].add(name)
-    # The owner of the labels is handed only its own part, so it needs no line here.
     assert writers == {field: {owner} for field, owner in OWNERS.items()}
 
 

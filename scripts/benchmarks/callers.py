@@ -36,7 +36,7 @@ async def _identify(board: Board) -> None:
     nest.write_text(NEST)
 
     async def start(harness: str | None, *args: object) -> None:
-        record = launch.new_record(launch.new_id(own), "/", (80, 24), args=map(str, args))
+        record = launch.new_record(own.sessions.new_id(), "/", (80, 24), args=map(str, args))
         record.launch.harness = harness
         await launch.start(own, record, board.env)
 

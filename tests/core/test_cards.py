@@ -5,23 +5,23 @@ from itertools import product
 from msgspec import structs
 
 from callboard.core import cards, rows
-from callboard.core.card import Groups, Sorts
+from callboard.core.card import Groups, Sorts, draft_card
 from callboard.core.model import Ask, Task
 from callboard.core.order import ask_order, moment
 from callboard.core.place import Changes, Place
 from callboard.core.role import Limit
 from callboard.core.work import Attachment, Made, Work
 from callboard.core.work import TestRun as Run
-from callboard.sessions.launch import new_record
 
 API, WEB = (Place(project=f"/{name}", project_name=name) for name in ("api", "Web"))
 
 
 def finished(name, state="working", started=0, since=0, ask=None, **fields):
-    record = new_record(name, "/api/src", name=name)
-    record.launch.started_at = started
-    context = rows.Context("here", "", "$", [], False, False, None, [], [])
-    row = structs.replace(rows.session_row(record, context), state=state, state_since=moment(since), **fields)
+    card = draft_card(mark="$", line="")
+    row = rows.without_terminal(
+        name, title=name, host="here", cwd="/api/src", state=state, since=moment(since), card=card
+    )
+    row = structs.replace(row, started_at=moment(started), **fields)
     kind, urgency = ask or (None, None)
     asks = ask and [
         Ask(

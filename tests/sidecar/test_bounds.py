@@ -32,7 +32,7 @@ def start(parent, child, role=NO_ROLE, limit=NO_LIMIT, own_role=NO_ROLE, own_lim
     args, role, limit = bounds.args(args), bounds.role(role), bounds.limit(limit)
     roles.require_possible(child_harness, role, limit)
     return (
-        " ".join([*roles.flags(child_harness, roles.beside(child_harness, role, args)), *args]),
+        " ".join([*roles.flags(child_harness, roles.without_overridden(child_harness, role, args)), *args]),
         role,
         limit,
     )

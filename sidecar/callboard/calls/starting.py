@@ -54,7 +54,7 @@ def take_surroundings(call: Call, env: dict[str, str], theme: Colours | None) ->
 def new_record(
     call: Call, harness: str | None, cwd: str, size: launch.Size = (None, None), *, name: str | None = None
 ) -> Record:
-    record = launch.new_record(launch.new_id(call.board), cwd, size, name=name)
+    record = launch.new_record(call.board.sessions.new_id(), cwd, size, name=name)
     record.launch.harness = harness
     record.launch.parent_id = call.caller.session.id if call.caller.session else None
     # A person has confirmed what the Lead starts.

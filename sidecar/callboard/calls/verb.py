@@ -90,7 +90,7 @@ class Call:
 
     def require_access(self, session_id: str) -> None:
         if self.verb.rights == "owner":
-            self.caller.require_owner_of(session_id)
+            self.caller.require_owner(session_id)
         else:
             self.reach.require_session(session_id)
 

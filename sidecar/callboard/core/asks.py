@@ -159,12 +159,8 @@ class Asks(Wire, kw_only=True):
     def request(self, request: AskRequested, now: float) -> None:
         if (ask := self.for_request(request.id)) is None:
             ask = self.add("request", request.content, now)
-            ask.request_id, ask.shown, ask.held, ask.cue = (
-                request.id,
-                request.shown,
-                request.held,
-                request.cue,
-            )
+            ask.request_id, ask.cue = request.id, request.cue
+            ask.shown, ask.held = request.shown, request.held
         ask.content = request.content
         if request.answering is not None:
             ask.answering = request.answering

@@ -42,7 +42,7 @@ _by_name = lru_cache(maxsize=2048)(by_name)
 
 
 def finish(row: Session, asks: list[Ask]) -> Card:
-    """From the draft that the row came with. A card that another sidecar finished is as good a draft."""
+    """Complete the row's draft of a card. A card that another sidecar finished is as good a draft."""
     folder, project = _folder_name(row.cwd), _project(row)
     tone, status = _look(row, asks)
     if pinned := _pinned(row, asks):

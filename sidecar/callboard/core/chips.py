@@ -12,7 +12,7 @@ _PULL_REQUEST = re.compile(r"https?://\S+/(?:pull|merge_requests)/(\d+)\b")
 
 
 def of(row: Session) -> list[Tag]:
-    """Ours, and then those of the row's source that say something else."""
+    """Our chips come first, and then those of the row's source that say something else."""
     tags: dict[str, Tag] = {}
     given = row.card.tags or [Tag(text=text) for text in row.card.chips]
     for tag in (*_cautions(row), *_results(row), *_progress(row), *_standing(row), *given):

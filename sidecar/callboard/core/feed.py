@@ -99,7 +99,7 @@ class Feed:
         return _to_answer(asks for scope in self.scopes.values() for asks in scope.asks.values())
 
     def row(self, session_id: str | None) -> Session | None:
-        """In whichever scope it is."""
+        """It is looked for in every scope."""
         rows = (scope.sessions.get(session_id or "") for scope in self.scopes.values())
         return next(filter(None, rows), None)
 
@@ -193,7 +193,7 @@ class Scope:
         return row
 
     def put_again(self, row: Session) -> Session:
-        """With the asks that it has."""
+        """Put a changed row, and leave its asks as they are."""
         return self.put(row, self.asks_of(row.id), {})
 
     def remove(self, session_id: str) -> None:
@@ -204,7 +204,7 @@ class Scope:
             self._feed.emit([*gone, SessionRemove(**self._next(), id=session_id)])
 
     def replace(self, rows: list[Session], asks: list[Ask], lost: str | None = None) -> None:
-        """With all that its source knows, so it is live again. An ask of no session is left out."""
+        """Take all that the source knows, which makes it live again. An ask of no session is left out."""
         is_back, self.lost = self.lost is not None and lost is None, lost
         self.asks = {row.id: {} for row in rows}
         for ask in asks:
@@ -220,7 +220,7 @@ class Scope:
                 self.put_again(row)
 
     def mark(self, lost: str | None) -> None:
-        """Only the status, for a source with too many rows for one turn. It puts each of them again."""
+        """Change only the status. A source with too many rows for one turn then puts each again itself."""
         if lost != self.lost:
             self.lost = lost
             self._feed.emit([self._status()])

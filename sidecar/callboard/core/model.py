@@ -12,8 +12,9 @@ from callboard.core.wire import Wire as Wire
 from callboard.core.work import Work
 
 State = Literal["starting", "working", "waiting", "asks", "blocked", "idle", "unknown", "ended"]
+# Asks that open together are answered in this order.
 AskKind = Literal[
-    "question", "permission", "plan", "declared", "dialog", "failure", "limit", "stall", "review"
+    "permission", "question", "plan", "declared", "dialog", "failure", "limit", "stall", "review"
 ]
 Urgency = Literal["high", "normal", "low"]
 Delivery = Literal["confirmed", "unconfirmed"]

@@ -87,14 +87,15 @@ class Record(Wire, kw_only=True):
 
     id: str
     launch: LaunchRecord
-    # Each of these belongs to the member of `LiveSession` that has its name.
-    labels: LabelsRecord
+    state: SessionState = field(name="tracker")
+    # These two belong to the members of `LiveSession` that have their names.
     lifetime: LifetimeRecord
     foreground: ForegroundRecord
-    terminal: TerminalRecord
-    state: SessionState = field(name="tracker")
 
-    # These belong to the `LiveSession` itself. A warning is what went wrong, by topic, for the card.
+    # These belong to the `LiveSession` itself.
+    labels: LabelsRecord
+    terminal: TerminalRecord
+    # What went wrong, by topic, for the card.
     warnings: dict[str, str] = {}
     # The notes of its driver, and of parts that follow it.
     memo: dict[str, str] = {}
@@ -117,7 +118,7 @@ class Record(Wire, kw_only=True):
 
     @property
     def pending_prompts(self) -> list[QueuedPrompt]:
-        """Those that will go by themselves. One that could not be sent holds back those behind it."""
+        """The prompts that will go by themselves. One that could not be sent holds back those behind it."""
         going = takewhile(lambda prompt: not prompt.unsent, self.queue)
         return [each for each in going if not (each.stage == "entered" and self.state.turn > each.turn)]
 

@@ -13,7 +13,7 @@ from callboard.core.text import one_line
 from callboard.core.wire import Wire
 
 # Between one and two times this many pieces are kept.
-KEPT = 100
+SEGMENT_LENGTH = 100
 
 
 class Fixture(Wire, kw_only=True):
@@ -42,7 +42,7 @@ class Trail:
         self._newer = (self._older[0], list(self._older[1]))
 
     def add(self, before: SessionState, evidence: Evidence, now: float) -> None:
-        if len(self._newer[1]) >= KEPT:
+        if len(self._newer[1]) >= SEGMENT_LENGTH:
             self._older, self._newer = self._newer, (msgspec.json.encode(before), [])
         self._newer[1].append((now, evidence))
 

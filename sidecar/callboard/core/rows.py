@@ -1,38 +1,20 @@
-"""The rows that clients see: from the record of a session that runs here, or for one that does not."""
+"""The rows that every source of sessions builds: an ask, and a session that has no terminal here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec import structs
 
-from callboard.core.api_errors import in_words
 from callboard.core.asks import OpenAsk
-from callboard.core.card import Card, draft_card
+from callboard.core.card import Card
 from callboard.core.model import Ask, AskKind, Choice, Session, State, Urgency
 from callboard.core.order import ask_order, moment
-from callboard.core.record import Record
 from callboard.core.text import one_line, readable, shortened
 
 DETAIL_BYTES = 16 * 1024
 WORDS_LIMIT = 4000
 
 _URGENCY: dict[AskKind, Urgency] = {"failure": "normal", "limit": "normal", "stall": "low", "review": "low"}
-
-
-@dataclass(frozen=True, slots=True)
-class Context:
-    """What a row needs that is not in the record."""
-
-    host: str
-    label: str
-    mark: str
-    argv: list[str]
-    busy: bool
-    muted: bool
-    stops_at: float | None
-    warnings: list[str]
-    windows: list[str]
 
 
 def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) -> Ask:
@@ -67,67 +49,10 @@ def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) 
     )
 
 
-def title(record: Record, label: str) -> str:
-    facts = record.state.facts
-    return one_line(
-        record.labels.name or record.labels.inherited_title or facts.title or facts.request or label, 80
-    )
-
-
-def session_row(record: Record, context: Context) -> Session:
-    state, facts = record.state, record.state.facts
-    return Session(
-        id=record.id,
-        name=record.labels.name,
-        title=title(record, context.label),
-        harness=record.foreground.guest or record.launch.harness,
-        host=context.host,
-        cwd=record.cwd,
-        argv=context.argv,
-        pid=record.lifetime.process.pid if record.lifetime.process else None,
-        state=state.name,
-        state_since=moment(state.since),
-        started_at=moment(record.launch.started_at),
-        exit_code=state.exit_code,
-        conversation_id=facts.conversation_id,
-        request=prose(facts.request),
-        last_words=prose(facts.last_words),
-        unseen=state.unseen,
-        turn=state.turn,
-        cols=record.terminal.cols,
-        rows=record.terminal.rows,
-        parent_id=record.launch.parent_id,
-        model=facts.model,
-        context_tokens=facts.context_tokens,
-        context_window=facts.context_window,
-        checklist=[structs.replace(each, text=one_line(each.text, 200)) for each in facts.checklist],
-        background=[structs.replace(each, text=one_line(each.text, 200)) for each in state.background],
-        queued=[one_line(prompt.text, 200) for prompt in record.queued_prompts],
-        unsent=[one_line(prompt.text, 200) for prompt in record.unsent_prompts],
-        skips_approvals=facts.skips_approvals,
-        busy=context.busy,
-        muted=context.muted,
-        restorable=record.lifetime.restorable,
-        stops_at=moment(context.stops_at) if context.stops_at else None,
-        card=_card(record, context),
-        actions=_actions(record),
-        account=record.labels.account_name,
-        persona=record.launch.persona,
-        limit=record.budget.limit if record.budget else None,
-        context=record.labels.context,
-        status_line=record.labels.status_line,
-        favourite=record.labels.favourite,
-        hidden=record.labels.hidden,
-        windows=context.windows,
-        place=record.place,
-        work=record.work,
-    )
-
-
 def without_terminal(
     session_id: str, *, title: str, host: str, cwd: str, state: State, since: datetime, card: Card
 ) -> Session:
-    """For what runs out of our sight. Its source replaces the other fields that it knows."""
+    """The row of a session that we don't run. Its source replaces the other fields that it knows."""
     return Session(
         id=session_id,
         name=None,
@@ -162,65 +87,6 @@ def without_terminal(
         stops_at=None,
         card=card,
     )
-
-
-def _card(record: Record, context: Context) -> Card:
-    return draft_card(
-        mark=context.mark,
-        line=one_line(_line(record), 300),
-        status=_status(record),
-        harness_label=context.label if record.foreground.guest or record.launch.harness else "",
-        chips=_chips(record),
-        warnings=[*record.warnings.values(), *_unsent_warnings(record), *context.warnings],
-    )
-
-
-def _unsent_warnings(record: Record) -> list[str]:
-    return [
-        f"A prompt is kept unsent: “{one_line(prompt.text, 60)}”. {prompt.unsent} "
-        "Send it again, or take it back from the queue."
-        for prompt in record.unsent_prompts[:1]
-    ]
-
-
-def _status(record: Record) -> str:
-    """Where the state alone would mislead."""
-    state = record.state
-    if state.exited and (record.lifetime.restorable or record.lifetime.stopped):
-        return "Interrupted" if record.lifetime.restorable else "Stopped"
-    return "Running" if state.name == "unknown" and not state.has_rules else ""
-
-
-def _line(record: Record) -> str:
-    state, facts = record.state, record.state.facts
-    own = state.records.get("")
-    reported = own.msg if own and own.state != "blocked" else ""
-    if own and own.state == "error":
-        reported = in_words(reported)
-    return (reported or facts.request) if state.in_turn else (facts.last_words or reported)
-
-
-def _chips(record: Record) -> list[str]:
-    own = record.state.records.get("")
-    reports_progress = own and own.progress is not None and not record.state.facts.checklist
-    chips = [f"{own.progress}%"] if own and reports_progress else []
-    queued, unsent = record.queued_prompts, record.unsent_prompts
-    if any(prompt.after_limit for prompt in queued):
-        chips.append("Continues at reset")
-    elif queued:
-        chips.append(f"{len(queued)} queued")
-    if unsent:
-        chips.append(f"{len(unsent)} unsent")
-    return chips
-
-
-def _actions(record: Record) -> list[str]:
-    state = record.state
-    actions = ["attach", "text", "rename", "favourite", "hide"]
-    actions += ["resume", "rm"] if state.exited else ["send", "type", "stop", "relaunch", "mute"]
-    actions += ["diff"] * bool(record.place.repository)
-    actions += ["log"] * bool(state.facts.conversation_id or record.labels.ancestor)
-    return actions + ["fork", "handoff"] * bool(state.facts.conversation_id)
 
 
 def _with_digits(choices: list[Choice], further: Sequence[str]) -> list[Choice]:

@@ -11,7 +11,7 @@ class Wire(msgspec.Struct, rename="camel", kw_only=True):
 
 
 def given_fields(params: msgspec.Struct) -> list[tuple[structs.FieldInfo, Any]]:
-    """Those that differ from their defaults, with their values."""
+    """The fields that differ from their defaults, with their values."""
     return [
         (field, value)
         for field in structs.fields(params)

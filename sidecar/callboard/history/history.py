@@ -102,7 +102,7 @@ class History(Part):
                 and (harness, account.folder) not in self._accounts
                 and accounts.files_of(account).is_dir()
             ):
-                accounts.meet(account)
+                accounts.note_used(account)
 
     def account_variables(self, conversation: Conversation, env: Mapping[str, str]) -> dict[str, str]:
         """What a harness must have in its environment to find this conversation."""

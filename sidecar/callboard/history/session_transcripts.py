@@ -193,7 +193,7 @@ class SessionTranscripts:
         account = accounts.chosen_by(harness, env, session.record.cwd)
         if not account or harness.id not in readers():
             return None
-        accounts.meet(account)
+        accounts.note_used(account)
         folder = accounts.files_of(account)
         return await asyncio.to_thread(readers()[harness.id].open_in, folder, pid)
 

@@ -46,7 +46,7 @@ def lock(*key: object) -> asyncio.Lock:
 
 
 def sessions_in(board: Board, top: Path) -> list[LiveSession]:
-    running = [*board.sessions.live(), *board.sessions.launching.values()]
+    running = board.sessions.live_or_launching()
     return [session for session in running if real(session.record.cwd).is_relative_to(top)]
 
 
@@ -223,11 +223,11 @@ async def _set_up(
     """It runs as a session, so it can be watched, answered and stopped. One that fails stays to be read."""
     if not project.setup.strip():
         return
-    taken = {each.record.labels.name for each in (*board.sessions.live(), *board.sessions.launching.values())}
+    taken = {each.record.labels.name for each in board.sessions.live_or_launching()}
     names = worktrees.numbered(one_line(f"Set up {branch}", 69))
     name, size = next(name for name in names if name not in taken), (like.terminal.cols, like.terminal.rows)
     args = shells.running(project.setup)
-    record = launch.new_record(launch.new_id(board), str(worktree.top), size, name=name, args=args)
+    record = launch.new_record(board.sessions.new_id(), str(worktree.top), size, name=name, args=args)
     record.launch.clean_env = like.launch.clean_env
     record.launch.keep_env = [*like.launch.keep_env, "CALLBOARD_REPOSITORY"] * like.launch.clean_env
     record.launch.parent_id, record.launch.by_person = like.launch.parent_id, like.launch.by_person

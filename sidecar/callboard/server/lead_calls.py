@@ -94,7 +94,8 @@ def _target(call: Call, params: Any) -> LiveSession | None:
         return None
     if find_row(call.board, reference).scope != LOCAL:
         raise Refusal("forbidden", "The Lead may act only on sessions that this Callboard runs.")
-    call.caller.require_owner(session := call.board.sessions.find(reference))
+    session = call.board.sessions.find(reference)
+    call.caller.require_owner(session.id)
     return session
 
 

@@ -18,7 +18,7 @@ from callboard.store.preferences import recall, remember
 
 # What people call the account that a harness uses when nothing says otherwise.
 USUAL = "default"
-# Of the folders that only some session's environment named.
+# We remember this many of the folders that only some session's environment named.
 MOST_UNNAMED = 50
 
 
@@ -72,21 +72,21 @@ class Accounts:
         # Naming the usual folder is not always the same as naming none.
         return {} if usual and _identity(usual) == _identity(account) else {variable: account.folder}
 
-    def meet(self, account: Account) -> None:
+    def note_used(self, account: Account) -> None:
         """A session uses it, so its conversations belong in history."""
         usual = self.chosen_by(self._settings.catalogue.get(account.harness), {})
         if _identity(account) not in map(_identity, filter(None, [usual, *self._known])):
             unnamed = [each for each in self._known if not each.name]
-            self._keep([*(each for each in self._known if each.name), *unnamed[1 - MOST_UNNAMED :], account])
+            self._save([*(each for each in self._known if each.name), *unnamed[1 - MOST_UNNAMED :], account])
 
     def put(self, account: Account) -> None:
         """Add it, or give its folder this name."""
-        self._keep([*(each for each in self._known if _identity(each) != _identity(account)), account])
+        self._save([*(each for each in self._known if _identity(each) != _identity(account)), account])
 
     def remove(self, account: Account) -> None:
-        self._keep([each for each in self._known if each != account])
+        self._save([each for each in self._known if each != account])
 
-    def _keep(self, accounts: list[Account]) -> None:
+    def _save(self, accounts: list[Account]) -> None:
         self._known = accounts
         remember(self._store, "accounts", accounts)
         self.on_change.tell()

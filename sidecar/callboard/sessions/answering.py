@@ -37,7 +37,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
                 afterwards = await _deliver(session, ask, given)
             except BaseException as error:
                 session.observe(ev.Closed(key=key, resolution="unconfirmed"))
-                keep_text(session, key)
+                set_text_aside(session, key)
                 if not isinstance(error, TimeoutError | Refusal):
                     raise
                 refusal = dialog_moved() if isinstance(error, TimeoutError) else error
@@ -51,7 +51,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     # Some answers end the program: "No, exit".
     is_confirmed = asks.resolutions.get(key) in ("answered", "ended")
     if not is_confirmed:
-        keep_text(session, key, was_sent=True)
+        set_text_aside(session, key, was_sent=True)
     elif session.record.answer_texts.pop(key, None):
         session.changed()
     if given.picked == AT_RESET.id and ask.content.resets_at:
@@ -63,7 +63,7 @@ async def answer(session: LiveSession, store: Store, key: str, given: Answer) ->
     return "confirmed" if is_confirmed else "unconfirmed"
 
 
-def keep_text(session: LiveSession, key: str, *, was_sent: bool = False) -> None:
+def set_text_aside(session: LiveSession, key: str, *, was_sent: bool = False) -> None:
     """The words of an answer that may not have arrived stay where they can be sent again."""
     if text := session.record.answer_texts.pop(key, None):
         session.record.queue.append(QueuedPrompt(text=text, unsent=_IN_DOUBT, awaits_dialog=was_sent))
@@ -100,7 +100,7 @@ def _text_of(given: Answer) -> str:
 
 
 def continue_at_reset(session: LiveSession, store: Store) -> None:
-    """Give that answer to each limit that offers it, for someone who has opted in."""
+    """Choose "Continue at reset" at each limit that offers it, for someone who has opted in."""
     for ask in session.state.asks.open.values():
         if not ask.answering and any(choice.id == AT_RESET.id for choice in ask.content.choices):
             in_background(answer(session, store, ask.key, Answer(choice=[AT_RESET.id])))
@@ -124,7 +124,7 @@ async def _let_things_settle(session: LiveSession, key: str) -> None:
         except Refusal as refusal:
             _warn_not_given(session, refusal)
             raise
-    await session.look_before_typing()
+    await session.screen_watcher.look_before_typing()
 
 
 def _still_open(session: LiveSession, key: str, given: Answer) -> OpenAsk:

@@ -11,19 +11,19 @@ import time
 import msgspec
 
 from callboard.core import evidence as ev
-from callboard.core import rows
 from callboard.core.feed import Feed
 from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Session
+from callboard.core.rows import ask_row
 from callboard.errors import Refusal
-from callboard.sessions import pruning, stopping
+from callboard.sessions import stopping
 from callboard.sessions.accounts import Accounts
-from callboard.sessions.clock import Clock
 from callboard.sessions.notices import Notices
-from callboard.sessions.second_start import SecondStart
+from callboard.sessions.row import session_row
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Added, Published, Removed, SessionList
 from callboard.sessions.settings import LastGood, LiveSettings
+from callboard.sessions.spawning import SecondStart
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
 from callboard.store import preferences
@@ -36,7 +36,8 @@ from callboard.terminal.settings import Settings
 
 log = logging.getLogger(__name__)
 
-SILENT = "Its events or hooks are silent, so only its screen and its transcript are read."
+# In seconds. A smaller change of the time of day is only the clock being corrected.
+CLOCK_JUMP = 2
 
 
 class Board:
@@ -45,14 +46,14 @@ class Board:
         self.host = socket.gethostname().split(".")[0]
         self.sessions = SessionList(self.host)
         self.feed = Feed(secrets.token_hex(8))
-        # These are no listeners: they change a record before it is published, or an environment before use.
+        # Unlike listeners, these change a record before it is published, or an environment before use.
         self.record_steps: Listeners[[LiveSession]] = Listeners()
         self.environment_steps: Listeners[[LiveSession, dict[str, str]]] = Listeners()
-        # For those that this sidecar has started.
+        # Only the sessions that this sidecar started have one.
         self.second_starts: dict[str, SecondStart] = {}
         self._unsaved: set[LiveSession] = set()
         self._looking = asyncio.Lock()
-        self.clock = Clock(self._on_clock_jump)
+        self._clock_offset = time.time() - time.monotonic()
         self.store = Store(home.database)
         self.keeper = KeeperClient(home, self._on_exit)
         last_good = preferences.recall(self.store, "config", LastGood, LastGood())
@@ -70,28 +71,9 @@ class Board:
     # Publishing
 
     def _drafts(self, session: LiveSession) -> tuple[Session, list[Ask]]:
-        record, state = session.record, session.state
-        # A harness that knows why it is not heard has said so itself.
-        is_explained = record.foreground.guest or record.warnings.keys() & {"launch", "events"}
-        silent = session.driver.reports_details and state.is_unheard and not is_explained
-        context = rows.Context(
-            host=self.host,
-            label=session.label,
-            mark=session.harness.spec.mark,
-            argv=[record.launch.harness, *record.lifetime.args]
-            if record.launch.harness
-            else record.lifetime.args,
-            busy=session.is_busy,
-            muted=record.labels.muted_until > time.time(),
-            stops_at=session.lifetime.stops_at,
-            warnings=[SILENT] if silent and not state.exited else [],
-            windows=self.windows.showing(record.id),
-        )
-        asks = [
-            rows.ask_row(record.id, ask, session.driver.spec.permission_choices)
-            for ask in state.asks.open.values()
-        ]
-        return rows.session_row(record, context), asks
+        choices = session.driver.spec.permission_choices
+        asks = [ask_row(session.id, ask, choices) for ask in session.state.asks.open.values()]
+        return session_row(session, self.host, self.windows.showing(session.id)), asks
 
     def row(self, session: LiveSession) -> Session:
         return self.feed.local.finished(*self._drafts(session))
@@ -134,7 +116,7 @@ class Board:
         self.store.prefer("muted_until", until)
 
     def set_theme(self, theme: Theme) -> None:
-        """For terminals that no viewer has told their colours yet."""
+        """A terminal has these colours until a viewer tells it others."""
         if theme != self.terminal_settings.theme:
             self.terminal_settings.theme = theme
             self.store.prefer("theme", msgspec.json.encode(theme))
@@ -157,21 +139,25 @@ class Board:
             session.look()
             await asyncio.sleep(0)
 
-    def _on_clock_jump(self, by: float) -> None:
-        # Ended ones too, or the next to end would pass for the oldest, and be pruned first.
-        for session in list(self.sessions.values()):
-            session.on_clock_jump(by)
+    def now(self) -> float:
+        """The time of day. If someone has set it, or the machine has slept, the sessions are told first."""
+        before, self._clock_offset = self._clock_offset, time.time() - time.monotonic()
+        if abs(jump := self._clock_offset - before) > CLOCK_JUMP:
+            # Ended ones too, or the next to end would pass for the oldest, and be pruned first.
+            for session in list(self.sessions.values()):
+                session.on_clock_jump(jump)
+        return time.time()
 
     # Coming and going
 
-    def add(self, session: LiveSession, held: KeeperProgram) -> None:
+    def add(self, session: LiveSession, program: KeeperProgram) -> None:
         if earlier := self.sessions.get(session.id):
             earlier.discard()
         self.sessions[session.id] = session
         self.sessions.tell(Added(session))
-        session.run(held)
-        if held.exit_code is not None:
-            self._on_exit(session.id, held.exit_code)
+        session.run(program)
+        if program.exit_code is not None:
+            self._on_exit(session.id, program.exit_code)
         session.publish()
 
     def remove(self, session: LiveSession) -> None:
@@ -192,14 +178,24 @@ class Board:
             self.remove(session)
 
     def prune(self) -> None:
+        """Remove the ended sessions that are too old or too many."""
         self.settings.refresh()
-        if retention := self.settings.retention:
-            records = (
-                each.record for each in self.sessions.values() if each.id not in self.sessions.launching
-            )
-            for record in pruning.overdue(records, retention):
+        if (retention := self.settings.retention) is None:
+            return
+        ended = sorted(filter(self._is_prunable, self.sessions.values()), key=lambda each: -each.state.since)
+        # Those that wait to be restored don't count against the number.
+        surplus = {*[each for each in ended if not each.record.lifetime.restorable][retention.sessions :]}
+        oldest = time.time() - retention.days * 86400
+        for session in ended:
+            if session in surplus or session.state.since < oldest:
                 with contextlib.suppress(Refusal):
-                    self.remove(self.sessions[record.id])
+                    self.remove(session)
+
+    def _is_prunable(self, session: LiveSession) -> bool:
+        record = session.record
+        # A prompt that the session never took exists nowhere else.
+        is_wanted = record.labels.favourite or record.lifetime.pinned is not None or record.queue
+        return record.state.exited and not is_wanted and session.id not in self.sessions.launching
 
     def _on_exit(self, session_id: str, exit_code: int | None) -> None:
         session = self.sessions.get(session_id)

@@ -67,23 +67,23 @@ _logins: dict[frozenset[tuple[str, str]], asyncio.Future[Login]] = {}
 def inherited(env: dict[str, str], markers: list[str], *, only: list[str] | None) -> dict[str, str]:
     """With `only`, nothing passes but a short list of basics and those names."""
     env = scripts.variables(env)
-    kept = {
+    passed = {
         name: value
         for name, value in env.items()
         if not (_NOT_INHERITED.fullmatch(name) or _is_marker(name, value, markers))
     }
     if only is not None:
-        kept = {
-            name: value for name, value in kept.items() if _CLEAN.fullmatch(name) or name in shells.BASICS
+        passed = {
+            name: value for name, value in passed.items() if _CLEAN.fullmatch(name) or name in shells.BASICS
         }
-        kept |= {name: env[name] for name in only if name in env}
+        passed |= {name: env[name] for name in only if name in env}
         log.info(
-            "Clean environment. Passed: %s. Left out: %s.", sorted(kept), sorted(env.keys() - kept.keys())
+            "Clean environment. Passed: %s. Left out: %s.", sorted(passed), sorted(env.keys() - passed.keys())
         )
-    if sys.platform != "win32" and not (kept.get("LANG") or kept.get("LC_ALL")):
+    if sys.platform != "win32" and not (passed.get("LANG") or passed.get("LC_ALL")):
         # An editor that the Dock started has none, and programs would take our terminal for an ASCII one.
-        kept["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-    return {name: value for name, value in kept.items() if name not in SESSION_VARIABLES} | _TERMINAL
+        passed["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+    return {name: value for name, value in passed.items() if name not in SESSION_VARIABLES} | _TERMINAL
 
 
 def _is_marker(name: str, value: str, markers: list[str]) -> bool:
@@ -113,7 +113,7 @@ async def find_program(name: str, cwd: str, env: dict[str, str]) -> str | None:
 
 
 def _aliased(name: str, login: Login, env: dict[str, str], cwd: str) -> str | None:
-    """Only an alias for a bare program. Flags in it would get past the limits that we set on flags."""
+    """Only an alias for a bare program counts. Flags in it would get past our limits on flags."""
     try:
         (program,) = shlex.split(" ".join(shlex.split(login.aliases.get(name, ""))))
     except ValueError:
@@ -124,7 +124,7 @@ def _aliased(name: str, login: Login, env: dict[str, str], cwd: str) -> str | No
 
 
 async def cure_for_missing(name: str, harness: Harness, env: dict[str, str]) -> str:
-    """For a program that `find_program` did not find."""
+    """What to tell a person whose program `find_program` did not find."""
     usual = (
         f"Install it with `{harness.spec.install}`." if harness.spec.install else "Check its name and path."
     )
@@ -150,7 +150,7 @@ def _joined(*paths: str) -> str:
 
 
 async def login_environment(env: dict[str, str]) -> dict[str, str]:
-    """With all that the login shell exports, for a caller that came without having logged in."""
+    """`env` with all that the login shell exports, for a caller that has not logged in."""
     exports = (await _log_in(env)).exports
     return env | exports | {"PATH": _joined(exports.get("PATH", ""), env.get("PATH", os.defpath))}
 

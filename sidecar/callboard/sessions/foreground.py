@@ -1,27 +1,31 @@
 """Who has the terminal of a shell or a plain program: itself, a job, or a harness that was typed into it."""
 
+import logging
 from typing import Protocol
 
-from callboard.core.evidence import Evidence, ReporterGone
+from callboard.core import status_report
+from callboard.core.evidence import ReporterGone
 from callboard.core.record import Record
-from callboard.harnesses.catalogue import Catalogue
+from callboard.sessions.publisher import Publisher
+from callboard.sessions.screen_watcher import WatchedSession
+from callboard.sessions.settings import LiveSettings
 from callboard.system import marks
 from callboard.terminal import processes
-from callboard.terminal.pty import Pty
+
+log = logging.getLogger(__name__)
 
 
-class Session(Protocol):
+class Session(WatchedSession, Protocol):
     @property
     def mark(self) -> int: ...
     def hand_over(self, argv: list[str]) -> None: ...
-    def observe(self, evidence: Evidence) -> None: ...
-    def changed(self) -> None: ...
-    def publish_soon(self) -> None: ...
 
 
 class Foreground:
-    def __init__(self, record: Record, session: Session) -> None:
-        self._record, self._session = record, session
+    def __init__(
+        self, record: Record, settings: LiveSettings, publisher: Publisher, session: Session
+    ) -> None:
+        self._record, self._settings, self._publisher, self._session = record, settings, publisher, session
         # The job that has the terminal, and the one that last reported. None is the program itself.
         self.job: int | None = None
         self._reporter: int | None = None
@@ -30,22 +34,32 @@ class Foreground:
         """A command typed at the shell that reports by a verb speaks for the shell, and not for itself."""
         self._reporter = None if self.job == pid else self.job
 
+    def take_report(self, body: bytes) -> None:
+        try:
+            report = status_report.parse(body)
+        except ValueError as error:
+            log.warning("Session %s: dropped a status report, because %s.", self._record.id, error)
+        else:
+            self._session.driver.on_report(report)
+
+    def take_report_from(self, pid: int | None, report: status_report.Report) -> None:
+        """The report came by a verb, from this process."""
+        self.note_report(pid)
+        self._session.driver.on_report(report)
+
     def take_folder_of(self, pid: int) -> None:
         self._record.foreground.cwd = processes.folder(pid) or self._record.cwd
-        self._session.changed()
+        self._publisher.changed()
 
-    def update(self, pty: Pty | None, catalogue: Catalogue) -> None:
+    def update(self) -> None:
         session, record = self._session, self._record
-        if (
-            pty is None
-            or record.lifetime.process is None
-            or catalogue.get(record.launch.harness).spec.has_rules
-        ):
+        pty, catalogue, process = session.terminal.pty, self._settings.catalogue, record.lifetime.process
+        if pty is None or process is None or catalogue.get(record.launch.harness).spec.has_rules:
             return
-        group = pty.foreground() or record.lifetime.process.pid
-        before, self.job = self.job, None if group == record.lifetime.process.pid else group
+        group = pty.foreground() or process.pid
+        before, self.job = self.job, None if group == process.pid else group
         if self.job != before:
-            session.publish_soon()
+            self._publisher.publish_soon()
         elif record.foreground.guest:
             return
         guest = catalogue.recognise(processes.command_line(group))

@@ -1,4 +1,4 @@
-"""Our own keys. One goes only to the screen that was read, so never behind keys that have had no effect."""
+"""Keys: those of others are noted, and ours go only to a screen that has reacted to all earlier ones."""
 
 import asyncio
 import re
@@ -7,13 +7,13 @@ from collections.abc import Callable
 from typing import Protocol
 
 from callboard.core.asks import dialog_moved
-from callboard.core.evidence import AskContent, Looked
+from callboard.core.evidence import AskContent, Seen, Typed
 from callboard.core.record import Record
 from callboard.core.text import defused
 from callboard.errors import Refusal
-from callboard.harnesses.base import Driver
-from callboard.sessions.screen_watcher import BRACKETED_PASTE
-from callboard.terminal.terminal import Terminal
+from callboard.sessions.publisher import Publisher
+from callboard.sessions.screen_watcher import BRACKETED_PASTE, ScreenWatcher, WatchedSession
+from callboard.terminal.keys import cancels, could_answer, is_mouse, is_typing
 
 # In seconds. Nothing tells us when a program reads, so we ask, and only while keys are on their way.
 POLL = 0.01
@@ -32,22 +32,18 @@ _ARROW = re.compile(r"\x1b\[[A-D]")
 _KEY = re.compile(r"\x1b\[<?[\d;:]*[A-Za-z~]|.", re.DOTALL)
 
 
-class Session(Protocol):
-    driver: Driver
-
-    @property
-    def terminal(self) -> Terminal: ...
+class Session(WatchedSession, Protocol):
     @property
     def title(self) -> str: ...
     def require_running(self) -> None: ...
-    def changed(self) -> None: ...
-    def publish(self) -> None: ...
-    def look(self) -> Looked: ...
-    async def look_before_typing(self) -> None: ...
+    def warn(self, topic: str, message: str | None) -> None: ...
 
 
 class Keyboard:
-    def __init__(self, record: Record, session: Session) -> None:
+    def __init__(
+        self, record: Record, publisher: Publisher, watcher: ScreenWatcher, session: Session
+    ) -> None:
+        self._publisher, self._watcher = publisher, watcher
         self._record, self._state, self._session = record, record.state, session
         self._lock = asyncio.Lock()
         self._written_at = self._recovers_at = 0.0
@@ -69,8 +65,8 @@ class Keyboard:
         session.terminal.catch_up()
         self._written_to = session.terminal.written
         self._written_at, self._record.typed_to = time.monotonic(), session.terminal.journaled.received
-        session.changed()
-        session.publish()
+        self._publisher.changed()
+        self._publisher.publish()
 
     def on_output(self) -> None:
         record, terminal = self._record, self._session.terminal
@@ -128,6 +124,25 @@ class Keyboard:
             await asyncio.sleep(min(max(POLL, waited / 10), SLOWEST_POLL))
         return True
 
+    def on_keys(self, data: bytes) -> None:
+        """Someone else has typed into the terminal."""
+        session, state = self._session, self._state
+        if state.unseen and is_typing(data):
+            session.observe(Seen())
+        if not could_answer(data):
+            return
+        is_click = is_mouse(data)
+        for prompt in self._record.queue:
+            prompt.forget_dialog()
+            if not (is_click or state.look.dialog):
+                prompt.touch()
+        if not is_click:
+            session.warn("answer", None)
+        if state.name != "asks":
+            self._watcher.note_keys()
+        if state.asks.open or state.in_turn:
+            session.observe(Typed(cancels=cancels(data), is_click=is_click))
+
     # Typing
 
     @property
@@ -170,13 +185,13 @@ class Keyboard:
             self.paste(text, then="\r")
             return
         await self.require_reaction()
-        dialog = session.look().dialog
+        dialog = self._watcher.look().dialog
         self.paste(text)
         # A program that we know nothing about may not show what it is given.
         if not await (self.wait_for_reaction() if self._state.has_rules else self.wait_until_read()):
             raise self.not_reacting()
         await asyncio.sleep(session.driver.spec.paste_pause)
-        await session.look_before_typing()
+        await self._watcher.look_before_typing()
         if (now := self._state.look.dialog) and now.kind == "permission" and not _is_same(now, dialog):
             raise dialog_moved()
         await self._press_one("\r")
@@ -189,7 +204,11 @@ class Keyboard:
         self.write(key)
 
         def is_over() -> bool:
-            return self._state.exited or not self.has_unread() or not _is_same(session.look().dialog, dialog)
+            return (
+                self._state.exited
+                or not self.has_unread()
+                or not _is_same(self._watcher.look().dialog, dialog)
+            )
 
         await self._poll(is_over, READ_TIMEOUT)
         if not self._state.exited and self.has_unread():
@@ -199,16 +218,15 @@ class Keyboard:
 
     def take_back(self, key: str) -> bool:
         """A key that waits unread would go to whatever the program shows when it reads again."""
-        session = self._session
-        if not (session.terminal.pty and session.terminal.pty.take_back(key.encode())):
+        if not ((pty := self._session.terminal.pty) and pty.take_back(key.encode())):
             return False
         self._record.typed_to = None
-        session.changed()
+        self._publisher.changed()
         return True
 
     async def _has_moved_on(self, dialog: AskContent | None) -> bool:
         """An echo can hide a dialog from its rule, so only another dialog or the input box counts."""
-        await self._session.look_before_typing()
+        await self._watcher.look_before_typing()
         look = self._state.look
         if look.dialog and look.dialog.choices:
             return not _is_same(look.dialog, dialog)

@@ -7,9 +7,8 @@ import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
-import msgspec
+from msgspec import structs
 
 from callboard.core import evidence as ev
 from callboard.core.asks import Asks
@@ -33,9 +32,9 @@ from callboard.harnesses.versions import version_of
 from callboard.install.launcher import is_newer
 from callboard.sessions import environment, limits, prompt_queue, roles, stopping
 from callboard.sessions.board import Board
-from callboard.sessions.second_start import SecondStart
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Prepared
+from callboard.sessions.spawning import SecondStart, spawn
 from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
 
@@ -45,22 +44,10 @@ BLIND_START = 1.5
 # Columns and rows. None keeps what the session had, or is the default for a new one.
 Size = tuple[int | None, int | None]
 
-_resuming: WeakKeyDictionary[Board, asyncio.Lock] = WeakKeyDictionary()
-
-
-def new_id(board: Board) -> str:
-    while (session_id := secrets.token_hex(4)) in board.sessions:
-        pass
-    return session_id
-
 
 def new_key_prefix(session_id: str) -> str:
     """New for each run, so that no key comes twice even if its counter was never stored."""
     return f"{session_id}-{secrets.token_hex(3)}"
-
-
-def new_state(session_id: str) -> SessionState:
-    return SessionState(asks=Asks(key_prefix=new_key_prefix(session_id)))
 
 
 def new_record(
@@ -73,7 +60,7 @@ def new_record(
         lifetime=LifetimeRecord(args=list(args)),
         foreground=ForegroundRecord(cwd=cwd),
         terminal=TerminalRecord(cols=size[0] or WIDTH, rows=size[1] or HEIGHT),
-        state=new_state(session_id),
+        state=SessionState(asks=Asks(key_prefix=new_key_prefix(session_id))),
     )
 
 
@@ -99,10 +86,7 @@ async def start(
             record.queue.insert(0, QueuedPrompt(text=prompt, not_before=not_before))
         if any(not each.after_limit for each in record.pending_prompts[:1]):
             session.observe(ev.FirstPrompt(pending=True))
-        note = session.keeper_note()
-        held = await board.keeper.spawn(
-            record.id, argv, env, record.cwd, (record.terminal.cols, record.terminal.rows), note
-        )
+        program = await spawn(board.keeper, session, argv, env)
     except BaseException:
         session.discard()
         raise
@@ -111,14 +95,9 @@ async def start(
     if record.id in board.sessions:
         shutil.rmtree(board.home.journals / record.id, ignore_errors=True)
     board.second_starts[record.id] = SecondStart(board.keeper, session, argv, env)
-    board.add(session, held)
+    board.add(session, program)
     in_background(_check_version(session, argv[0], env))
     return session
-
-
-def resuming(board: Board) -> asyncio.Lock:
-    """Held from the check that a conversation doesn't run until it does."""
-    return _resuming.setdefault(board, asyncio.Lock())
 
 
 def conversation_of(session: LiveSession) -> str | None:
@@ -127,10 +106,10 @@ def conversation_of(session: LiveSession) -> str | None:
 
 
 def session_of(board: Board, conversation: str) -> LiveSession | None:
-    """The one that runs it, or else the one that did last."""
+    """The session that runs this conversation, or else the one that ran it last."""
     every = (board.sessions | board.sessions.launching).values()
-    holders = (session for session in every if conversation_of(session) == conversation)
-    return max(holders, key=lambda session: (not session.state.exited, session.state.since), default=None)
+    having_it = (session for session in every if conversation_of(session) == conversation)
+    return max(having_it, key=lambda session: (not session.state.exited, session.state.since), default=None)
 
 
 async def restore(
@@ -144,12 +123,12 @@ async def restore(
         or old.id in board.sessions.launching
     ):
         raise Refusal("running", f"“{ended.title}” is already running.")
-    holder = session_of(board, conversation_of(ended) or "") if not old.foreground.guest else None
-    if holder and not holder.state.exited:
+    running = session_of(board, conversation_of(ended) or "") if not old.foreground.guest else None
+    if running and not running.state.exited:
         raise Refusal(
             "running",
-            f"The conversation of “{ended.title}” now runs in “{holder.title}”.",
-            hint=f"That is session {holder.name}.",
+            f"The conversation of “{ended.title}” now runs in “{running.title}”.",
+            hint=f"That is session {running.name}.",
         )
     require_folder_of(ended.name, old.cwd)
     if old.lifetime.process and processes.is_running(old.lifetime.process):
@@ -160,24 +139,19 @@ async def restore(
         finally:
             del board.sessions.launching[old.id]
     board.keeper.release(old.id)
-    state = new_state(old.id)
+    size = (size[0] or old.terminal.cols, size[1] or old.terminal.rows)
+    record = new_record(old.id, old.cwd, size)
+    # Its warnings, its memo, its guest and its place in the journal belong to the run that has ended.
+    record.launch = structs.replace(old.launch, started_at=record.launch.started_at)
+    record.lifetime = structs.replace(old.lifetime, process=None, stopped=False, restorable=False)
+    record.labels, record.place, record.work = structs.replace(old.labels), old.place, old.work
+    record.portable_screen, record.answer_texts = old.portable_screen, old.answer_texts
+    record.queue = prompt_queue.for_next_run(old, takes_prompts=ended.launched_as.spec.has_rules)
+    record.budget = limits.for_next_run(old.budget)
     if not old.foreground.guest:
-        facts = msgspec.structs.replace(old.state.facts)
-        state = SessionState(asks=state.asks, facts=facts, turn=old.state.turn)
-    record = msgspec.structs.replace(
-        old,
-        launch=msgspec.structs.replace(old.launch, started_at=time.time()),
-        labels=msgspec.structs.replace(old.labels),
-        lifetime=msgspec.structs.replace(old.lifetime, process=None, stopped=False, restorable=False),
-        foreground=ForegroundRecord(cwd=old.cwd),
-        terminal=TerminalRecord(cols=size[0] or old.terminal.cols, rows=size[1] or old.terminal.rows),
-        queue=prompt_queue.for_next_run(old, takes_prompts=ended.launched_as.spec.has_rules),
-        warnings={},
-        memo={},
-        typed_to=None,
-        budget=limits.for_next_run(old.budget),
-        state=state,
-    )
+        facts = structs.replace(old.state.facts)
+        record.state = SessionState(asks=record.state.asks, facts=facts, turn=old.state.turn)
+    state = record.state
     harness = ended.launched_as
     pinned = old.lifetime.pinned if harness.driver.is_shell else None
     conversation = state.facts.conversation_id if state.facts.resumable else None
@@ -244,7 +218,7 @@ def check(board: Board, record: Record) -> None:
     if record.launch.harness is not None:
         harness_named(board, record.launch.harness)
     require_folder(record.cwd)
-    others = [*board.sessions.live(), *board.sessions.launching.values()]
+    others = board.sessions.live_or_launching()
     caps = board.settings.config.sessions
     if len(others) >= caps.max_live:
         message = (
@@ -290,7 +264,7 @@ async def prepare(
 
     args = record.lifetime.args if record.launch.harness else []
     args = args if opening is None else [*opening, *harness.lasting_args(args, record.cwd)]
-    role = roles.beside(harness, record.launch.role, args)
+    role = roles.without_overridden(harness, record.launch.role, args)
     facts = session.state.facts
     resuming = facts.conversation_id if facts.resumable else None
     launch = Launch(board.home, args, env, resuming, role, roles.flags(harness, role))
@@ -312,9 +286,10 @@ def _note_account(board: Board, session: LiveSession, env: dict[str, str]) -> No
     if garbled := [name for name, value in record.launch.account.items() if not is_unicode(value)]:
         raise Refusal("bad_text", f"{garbled[0]} is not UTF-8, so it can't be stored. Rename that folder.")
     account = board.accounts.chosen_by(harness, env, record.cwd)
-    session.labels.set(account_name=account.name if account else None)
+    with session.relabel() as labels:
+        labels.account_name = account.name if account else None
     if account and is_unicode(account.folder):
-        board.accounts.meet(account)
+        board.accounts.note_used(account)
 
 
 async def _check_version(session: LiveSession, executable: str, env: dict[str, str]) -> None:

@@ -104,7 +104,7 @@ class Limits(Part):
         session.changed()
 
     def _take_answer(self, session: LiveSession, budget: Budget, request_id: str) -> None:
-        """An ask that closed without one is raised again."""
+        """An ask that closed without an answer is raised again."""
         stored = self._store.answer_to(session.id, request_id)
         picked, budget.asked = stored[1].picked if stored else None, None
         session.changed()
@@ -154,7 +154,7 @@ async def _interrupt(session: LiveSession, budget: Budget) -> None:
     state = session.state
     for _ in range(INTERRUPT_TRIES):
         async with session.keyboard:
-            await session.look_before_typing()
+            await session.screen_watcher.look_before_typing()
             if state.in_turn and budget.asked:
                 session.observe(ev.Interrupted(by_us=True))
                 with contextlib.suppress(Refusal):
@@ -171,7 +171,7 @@ async def _go_on(session: LiveSession, interrupt: asyncio.Task[None] | None) -> 
     if interrupt:
         await interrupt
     async with session.keyboard:
-        await session.look_before_typing()
+        await session.screen_watcher.look_before_typing()
         draft, request = session.state.look.draft, session.state.facts.request
         # A turn that is ended before its reply begins may put its prompt back in the input box.
         if draft and squeezed(draft) == squeezed(request) and not prompts.shows_dialog(session):

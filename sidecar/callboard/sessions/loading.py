@@ -19,11 +19,11 @@ HOLDER_TIMEOUT = 10
 def load(board: Board) -> None:
     board.keeper.adopt()
     records = {record.id: record for record in board.store.sessions()}
-    for held in board.keeper.programs.values():
+    for program in board.keeper.programs.values():
         # The keeper's copy stands in for a record that was never stored, or was lost with the database.
-        launched = from_stored(held.note["record"])
-        if held.id not in records or records[held.id].launch.started_at != launched.launch.started_at:
-            records[held.id] = launched
+        launched = from_stored(program.note["record"])
+        if program.id not in records or records[program.id].launch.started_at != launched.launch.started_at:
+            records[program.id] = launched
     for record in records.values():
         _load_session(board, record)
     board.prune()
@@ -36,10 +36,10 @@ def _load_session(board: Board, record: Record) -> None:
     record.state.reopen(new_key_prefix(record.id), time.time())
     session = LiveSession(board, record)
     for key in list(record.answer_texts):
-        answering.keep_text(session, key)
+        answering.set_text_aside(session, key)
     prompt_queue.lose_callers(record)
-    held = board.keeper.programs.get(record.id)
-    if held is None or record.state.exited:
+    program = board.keeper.programs.get(record.id)
+    if program is None or record.state.exited:
         board.sessions[record.id] = session
         board.sessions.tell(Added(session))
         if not record.state.exited:
@@ -53,7 +53,7 @@ def _load_session(board: Board, record: Record) -> None:
             session.observe(ev.Closed(key=ask.key, resolution="unconfirmed"))
         elif ask.held:
             asyncio.get_running_loop().call_later(HOLDER_TIMEOUT, _drop_if_abandoned, session, ask.request_id)
-    board.add(session, held)
+    board.add(session, program)
 
 
 async def rebuild_screens(sessions: SessionList) -> None:

@@ -7,7 +7,6 @@ import os
 import shutil
 import sys
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -33,12 +32,6 @@ COMMAND_TIMEOUT = 30
 _MAC_NOTIFIER = "osascript"
 
 
-@dataclass(slots=True)
-class Told:
-    finishes: int
-    keys: set[str] = field(default_factory=set)
-
-
 class Notices:
     def __init__(
         self, sessions: SessionList, settings: LiveSettings, windows: Windows, muted_until: float
@@ -47,21 +40,22 @@ class Notices:
         self.muted_until = muted_until
         self._settings = settings
         self._commands: set[asyncio.Task[None]] = set()
-        self._told: dict[str, Told] = {}
+        # By session: the count of finishes, and the keys of the asks, that are no news any more.
+        self._told: dict[str, tuple[int, set[str]]] = {}
         sessions.listen(Added, self._skip_the_past)
         sessions.listen(Published, self._consider)
         sessions.listen(Removed, lambda event: self._told.pop(event.session.id, None))
 
     def _skip_the_past(self, event: SessionEvent) -> None:
         session = event.session
-        self._told[session.id] = Told(session.state.finishes, set(session.state.asks.open))
+        self._told[session.id] = (session.state.finishes, set(session.state.asks.open))
 
     def _consider(self, event: Published) -> None:
         session, row, asks = event.session, event.row, event.asks
-        state, told = session.state, self._told[session.id]
-        news = [of_ask(row, ask) for ask in asks if ask.key not in told.keys and not ask.quiet]
+        state, (finishes, keys) = session.state, self._told[session.id]
+        news = [of_ask(row, ask) for ask in asks if ask.key not in keys and not ask.quiet]
         # With a prompt queued, the agent goes straight on.
-        if state.finishes > told.finishes and not row.queued:
+        if state.finishes > finishes and not row.queued:
             news.append(of_finish(row, row.last_words if state.words_turn == state.turn else ""))
         self._skip_the_past(event)
         if self._windows.is_watching(row.id):

@@ -8,14 +8,14 @@ from callboard.system.signals import alarm
 # Seconds of processor time for one search.
 TIMEOUT = 0.1
 # Bytes of output between two searches. Of a flood, the last are kept.
-MOST_PASSING = 128 << 10
+MOST_UNREAD = 128 << 10
 
 # Colours, erasing to the line's end, and titles and links: none of them moves the cursor.
-_DRESSING = re.compile(r"\x1b\[[\d;:]*m|\x1b\[0?K|\x1b\(B|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_STYLING = re.compile(r"\x1b\[[\d;:]*m|\x1b\[0?K|\x1b\(B|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
-class Passing:
+class PrintedLines:
     """The plain lines that a program prints, which may scroll away between two looks at its screen."""
 
     def __init__(self, *, is_mid_line: bool) -> None:
@@ -23,16 +23,16 @@ class Passing:
 
     def add(self, output: bytes) -> None:
         self._unread += output
-        if len(self._unread) > MOST_PASSING:
-            del self._unread[:-MOST_PASSING]
+        if len(self._unread) > MOST_UNREAD:
+            del self._unread[:-MOST_UNREAD]
             self._lacks_its_start = True
 
     def take(self, cols: int) -> str:
-        """Those that have ended since the last call, wrapped. One that moves the cursor is left out."""
+        """The lines that have ended since the last call, wrapped. One that moves the cursor is left out."""
         whole, ended, self._unread = self._unread.rpartition(b"\n")
         if not ended:
             return ""
-        lines = _DRESSING.sub("", whole.decode(errors="replace")).split("\n")[self._lacks_its_start :]
+        lines = _STYLING.sub("", whole.decode(errors="replace")).split("\n")[self._lacks_its_start :]
         self._lacks_its_start = False
         shown = (line.rstrip("\r").rpartition("\r")[2] for line in lines)
         plain = (line.expandtabs().rstrip() for line in shown if not _CONTROL.search(line))

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import Literal, NamedTuple
 
 from callboard.core import evidence as ev
 from callboard.core.prompts import QueuedPrompt
@@ -9,13 +10,26 @@ from callboard.core.record import Record
 from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.prompts import NotSent, Sending, obstacle
-from callboard.sessions.session import LiveSession, Outcome, Receipt, Sender
+from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 
 # Seconds before a prompt is tried again, when something got in its way at the last moment.
 RETRY_PAUSE = 0.5
 # The refusals that waiting will cure.
 _PASSING = ("dialog_open", "draft", "busy", "not_ready", "not_reading", "dialog_moved", "ended")
+
+Outcome = tuple[Literal["confirmed", "unconfirmed", "queued"], int]
+
+
+class Sender(NamedTuple):
+    prompt: QueuedPrompt
+    task: asyncio.Task[None]
+
+
+# A session sends one prompt at a time.
+_senders: dict[LiveSession, Sender] = {}
+# The callers that wait to hear how a prompt fared, each with whether it goes on waiting through a stall.
+_receipts: dict[asyncio.Future[Outcome], tuple[QueuedPrompt, bool]] = {}
 
 
 def enqueue(session: LiveSession, prompt: QueuedPrompt, *, first: bool = False) -> None:
@@ -31,17 +45,17 @@ def enqueue(session: LiveSession, prompt: QueuedPrompt, *, first: bool = False) 
 
 def withdraw(session: LiveSession, unwanted: list[QueuedPrompt]) -> None:
     for prompt in unwanted:
-        _tell(session, prompt, Refusal("withdrawn", "The prompt was taken out of the queue."))
+        _tell(prompt, Refusal("withdrawn", "The prompt was taken out of the queue."))
         _remove(session, prompt)
-        if session.sender and session.sender.prompt is prompt:
-            session.sender.task.cancel()
+        if (sender := _senders.get(session)) and sender.prompt is prompt:
+            sender.task.cancel()
 
 
 def can_withdraw(session: LiveSession, prompt: QueuedPrompt) -> bool:
     return prompt.stage != "entered" or bool(prompt.unsent) or session.state.exited
 
 
-def revive(session: LiveSession, text: str) -> QueuedPrompt | None:
+def retry_stuck(session: LiveSession, text: str) -> QueuedPrompt | None:
     """To send a prompt again that is stuck or was not sent is to ask for that one, not for a second."""
     record, state = session.record, session.state
     for index, prompt in enumerate(record.queue):
@@ -63,21 +77,21 @@ async def submit(session: LiveSession, text: str, guest: str | None = None, *, w
         raise obstacle(session) or session.keyboard.not_reacting()
     prompt = QueuedPrompt(text=text, guest=guest, direct=True)
     enqueue(session, prompt, first=True)
-    return await receipt(session, prompt, wait=wait)
+    return await receipt(prompt, wait=wait)
 
 
-async def receipt(session: LiveSession, prompt: QueuedPrompt, *, wait: bool) -> Outcome:
+async def receipt(prompt: QueuedPrompt, *, wait: bool) -> Outcome:
     """How a prompt fared, with the turn that it is. Without `wait`, a stall is an outcome too."""
     future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-    session.receipts.append(mine := Receipt(prompt, future, wait))
+    _receipts[future] = (prompt, wait)
     try:
         return await future
     finally:
-        session.receipts.remove(mine)
+        del _receipts[future]
 
 
 def lose_callers(record: Record) -> None:
-    """After a restart. The prompts go on without them."""
+    """No caller outlives a restart, so the prompts go on without theirs."""
     record.warnings.pop("queue", None)
     for prompt in record.queue:
         prompt.lose_caller()
@@ -93,34 +107,34 @@ def for_next_run(record: Record, *, takes_prompts: bool) -> list[QueuedPrompt]:
 
 
 def send_queued(session: LiveSession) -> None:
-    """Called at every change of a session."""
+    """Drop the prompts that are done with, and start on the next. Every change of a session calls this."""
     state, queue = session.state, session.record.queue
     if not queue:
         return
     for prompt in list(queue):
         if (prompt.unsent or state.exited) and prompt.is_taken(state):
-            _tell(session, prompt, ("confirmed", state.turn))
+            _tell(prompt, ("confirmed", state.turn))
             _remove(session, prompt)
         elif prompt.awaits_dialog and not (state.exited or prompts.shows_dialog(session)):
             _remove(session, prompt)
         elif state.exited and prompt.stage == "entered":
-            _tell(session, prompt, ("unconfirmed", state.turn))
+            _tell(prompt, ("unconfirmed", state.turn))
         elif state.exited:
-            _tell(session, prompt, Refusal("ended", f"“{session.title}” has ended."))
+            _tell(prompt, Refusal("ended", f"“{session.title}” has ended."))
         elif prompt.after_limit and prompt.stage == "queued" and state.in_turn:
             # Someone has continued it already.
             withdraw(session, [prompt])
     head = queue[0] if queue and not queue[0].unsent and not state.exited else None
-    if sender := session.sender:
+    if sender := _senders.get(session):
         if sender.prompt is not head and any(each is sender.prompt for each in queue):
             sender.task.cancel()
     elif head:
-        session.sender = Sender(head, in_background(_send(session, head)))
-        session.sender.task.add_done_callback(lambda _: _on_sender_done(session))
+        sender = _senders[session] = Sender(head, in_background(_send(session, head)))
+        sender.task.add_done_callback(lambda _: _on_sender_done(session))
 
 
 def _on_sender_done(session: LiveSession) -> None:
-    session.sender = None
+    del _senders[session]
     session.warn("queue", None)
     session.changed()
 
@@ -130,7 +144,7 @@ async def _send(session: LiveSession, prompt: QueuedPrompt) -> None:
 
     def on_stall(reason: str | None) -> None:
         prompt.lose_caller()
-        _tell(session, prompt, ("queued", state.turn + 1))
+        _tell(prompt, ("queued", state.turn + 1))
         session.changed()
         session.warn("queue", reason and f"A prompt waits, because {reason}")
 
@@ -153,11 +167,11 @@ async def _send(session: LiveSession, prompt: QueuedPrompt) -> None:
             session.observe(ev.Learned(request=prompt.text))
         if is_taken and prompt.is_command:
             await sending.let_command_run()
-        _tell(session, prompt, ("confirmed" if is_taken else "unconfirmed", state.turn))
+        _tell(prompt, ("confirmed" if is_taken else "unconfirmed", state.turn))
 
 
 def _handle_refusal(session: LiveSession, prompt: QueuedPrompt, refusal: Refusal) -> None:
-    if prompt.direct and prompt.stage == "queued" and _tell(session, prompt, refusal):
+    if prompt.direct and prompt.stage == "queued" and _tell(prompt, refusal):
         # Its caller has the text, and hears why.
         _remove(session, prompt)
     elif refusal.code in _PASSING:
@@ -168,9 +182,9 @@ def _handle_refusal(session: LiveSession, prompt: QueuedPrompt, refusal: Refusal
 
 def _set_aside(session: LiveSession, prompt: QueuedPrompt, cause: str) -> None:
     prompt.set_aside(cause)
-    _tell(session, prompt, ("unconfirmed", session.state.turn))
+    _tell(prompt, ("unconfirmed", session.state.turn))
     for behind in session.record.unsent_prompts:
-        _tell(session, behind, Refusal("not_sent", f"An earlier prompt was not sent. {cause}"))
+        _tell(behind, Refusal("not_sent", f"An earlier prompt was not sent. {cause}"))
     session.observe(ev.FirstPrompt(pending=False))
 
 
@@ -199,7 +213,7 @@ async def _wait_for_its_turn(session: LiveSession, prompt: QueuedPrompt) -> None
 
 
 def _stall_reason(session: LiveSession) -> str | None:
-    """A turn, a start and an ask are plain from the card already."""
+    """A turn, a start and an ask get no reason, since the card shows them already."""
     state, refusal = session.state, obstacle(session)
     if state.name == "blocked":
         return "the queue pauses at a failure, a limit or a stall. Answer that first."
@@ -209,7 +223,7 @@ def _stall_reason(session: LiveSession) -> str | None:
 
 
 def _under_way(session: LiveSession) -> bool:
-    return session.sender is not None and session.sender.prompt.is_under_way
+    return session in _senders and _senders[session].prompt.is_under_way
 
 
 def is_stalled(session: LiveSession) -> bool:
@@ -224,12 +238,14 @@ def _remove(session: LiveSession, prompt: QueuedPrompt) -> None:
         session.observe(ev.FirstPrompt(pending=False))
 
 
-def _tell(session: LiveSession, prompt: QueuedPrompt, outcome: Outcome | Refusal) -> bool:
-    """Whether anyone was waiting to hear."""
-    waiting = [each for each in session.receipts if each.prompt is prompt and not each.future.done()]
-    for each in waiting:
+def _tell(prompt: QueuedPrompt, outcome: Outcome | Refusal) -> bool:
+    """Returns whether anyone was waiting to hear."""
+    waiting = {
+        each: waits for each, (about, waits) in _receipts.items() if about is prompt and not each.done()
+    }
+    for future, waits in waiting.items():
         if isinstance(outcome, Refusal):
-            each.future.set_exception(outcome)
-        elif not (each.outwaits_stalls and outcome[0] == "queued"):
-            each.future.set_result(outcome)
+            future.set_exception(outcome)
+        elif not (waits and outcome[0] == "queued"):
+            future.set_result(outcome)
     return bool(waiting)

@@ -54,7 +54,7 @@ def obstacle(session: LiveSession) -> Refusal | None:
 
 
 def shows_dialog(session: LiveSession) -> bool:
-    """Also one that is not an ask yet."""
+    """A dialog counts even before it is an ask."""
     state = session.state
     return bool(state.name == "asks" or state.look.dialog or state.asks.expected)
 
@@ -85,13 +85,16 @@ class Sending:
 
     async def run(self) -> bool:
         """Whether it was taken. Raises NotSent, or a Refusal while nothing of it is in the input box."""
-        steps = {"queued": self._paste, "typed": self._follow_paste, "entered": self._follow_enter}
         while not self._is_taken():
             if self._prompt.stage == "entered" and not self._state.has_rules:
                 # Nothing more can be known of a program that we have no rules for, and it has the line.
                 return await self._session.until(self._is_taken, TURN_TIMEOUT if self._state.phase else 0)
             self._require_its_agent()
-            if await steps[self._prompt.stage]():
+            if self._prompt.stage == "queued":
+                await self._paste()
+            elif self._prompt.stage == "typed":
+                await self._follow_paste()
+            elif await self._follow_enter():
                 break
         return True
 
@@ -105,9 +108,9 @@ class Sending:
         await session.until(lambda: state.look.draft is None or has_moved_on(), COMMAND_BEGINS_WITHIN)
         await session.until(lambda: state.look.draft is not None or has_moved_on(), COMMAND_TIMEOUT)
 
-    # The steps. One returns True if it finds that the prompt was taken without a turn being seen.
+    # The steps
 
-    async def _paste(self) -> bool:
+    async def _paste(self) -> None:
         session, state, prompt = self._session, self._state, self._prompt
         if state.has_rules and prompt.direct:
             await session.keyboard.require_reaction()
@@ -128,9 +131,8 @@ class Sending:
                 elif state.has_rules:
                     await session.keyboard.wait_for_reaction(ECHO_TIMEOUT)
                 await self._press_enter()
-        return False
 
-    async def _follow_paste(self) -> bool:
+    async def _follow_paste(self) -> None:
         session, state, prompt = self._session, self._state, self._prompt
         await self._wait_for_reaction()
         await self._wait_for_box()
@@ -138,7 +140,7 @@ class Sending:
             # It was never submitted, so it can't arrive twice.
             if not prompt.touched and self._pastes < TRIES:
                 self._queue_again()
-                return False
+                return
             cause = "was taken out of" if prompt.touched else "never showed in"
             raise NotSent(f"It {cause} the input box.")
         if state.look.draft and self._sees_drafts and not prompt.is_in_box(state):
@@ -146,9 +148,9 @@ class Sending:
         async with session.keyboard:
             with session.terminal.pausing_keys(at_dialog=False):
                 await self._press_enter()
-        return False
 
     async def _follow_enter(self) -> bool:
+        """Returns whether the prompt was taken though no turn was seen."""
         state, prompt = self._state, self._prompt
         await self._wait_until_read()
         if await self._until(self._is_lost, ENTER_TIMEOUT) and not self._is_lost():
@@ -189,7 +191,7 @@ class Sending:
             self._queue_again()
 
     async def _press_enter(self) -> None:
-        """Unless the screen says otherwise by now. The caller has the keyboard."""
+        """Press Enter, unless the screen forbids it by now. The caller has the keyboard."""
         session, state, prompt = self._session, self._state, self._prompt
         if state.has_rules and not await session.keyboard.wait_for_reaction(ECHO_TIMEOUT):
             return
@@ -206,7 +208,7 @@ class Sending:
         prompt.advance("submitted", state)
         self._enters, self._notice_is_old = self._enters + 1, state.look.prompt_lost
         if prompt.is_command:
-            session.note_keys()
+            session.screen_watcher.note_keys()
         session.keyboard.write(submit)
 
     def _queue_again(self) -> None:
@@ -217,10 +219,10 @@ class Sending:
 
     async def _look(self) -> None:
         await let_typing_land(self._session)
-        await self._session.look_before_typing()
+        await self._session.screen_watcher.look_before_typing()
 
     async def _until(self, condition: Callable[[], object], timeout: float | None) -> bool:
-        """Also true once there is nothing more to wait for."""
+        """The wait also ends once the prompt is taken or its agent is gone."""
         state = self._state
         return await self._session.until(
             lambda: condition() or self._is_taken() or state.exited or self._has_agent_left(), timeout
@@ -259,7 +261,7 @@ class Sending:
             await self._until(is_free, None)
             self._on_stall(None)
 
-    # What is so
+    # Conditions
 
     @property
     def _sees_drafts(self) -> bool:

@@ -73,7 +73,9 @@ def trace(board: Board, pid: int | None) -> Provenance:
     for hashed, turn in LEAD_TURNS.items():
         if turn.pid in related or hashed in map(token_hash, tokens):
             return Provenance(turn=turn, line=line)
-    programs = {held.pid: held.id for held in board.keeper.programs.values() if held.exit_code is None}
+    programs = {
+        program.pid: program.id for program in board.keeper.programs.values() if program.exit_code is None
+    }
     marked = next(filter(None, (marks.session_of(each, tag) for each in pids)), None)
     # A variable is the easiest to forge, so it counts last, and the eldest ancestor's first.
     session_id = (
@@ -82,18 +84,14 @@ def trace(board: Board, pid: int | None) -> Provenance:
         or marked
         or next(filter(None, (lineage.session_in(token, tag) for token in tokens)), None)
     )
-    session = session_named(board, session_id or "")
+    session = board.sessions.latest(session_id or "")
     if not (marked or (session and _is_an_agents(board, session, line))):
         return Provenance(line=line, shell_id=session_id)
     return Provenance(session_id, line=line, is_detached=programs.keys().isdisjoint(pids))
 
 
-def session_named(board: Board, session_id: str) -> LiveSession | None:
-    return board.sessions.launching.get(session_id) or board.sessions.get(session_id)
-
-
 def harnesses_in(board: Board, session: LiveSession) -> list[int]:
-    """Those that run in a shell's terminal, in its foreground or not."""
+    """The pids of the harnesses in a shell's terminal, in its foreground or not."""
     if (process := session.record.lifetime.process) is None or session.state.exited:
         return []
     return [pid for pid in _members(session.id, process.pid) if _is_a_harness(board, pid)]

@@ -15,7 +15,7 @@ from callboard.errors import Refusal
 from callboard.sessions import prompts
 from callboard.sessions.board import Board
 from callboard.sessions.lifetime import token_hash
-from callboard.sessions.provenance import LEAD_TURNS, Provenance, harnesses_in, session_named
+from callboard.sessions.provenance import LEAD_TURNS, Provenance, harnesses_in
 from callboard.sessions.session import LiveSession
 from callboard.terminal import processes
 
@@ -76,7 +76,7 @@ class Caller:
     def _by_token(cls, board: Board, token: str) -> "Caller":
         if (turn := LEAD_TURNS.get(token_hash(token))) and not turn.is_over:
             return cls(board, None, turn.project)
-        session = session_named(board, token.partition(".")[0])
+        session = board.sessions.latest(token.partition(".")[0])
         if session is None or not hmac.compare_digest(session.record.lifetime.token_hash, token_hash(token)):
             void = "CALLBOARD_TOKEN is of no running session. If this terminal outlived one, unset it."
             return cls(board, None, void=void)
@@ -96,7 +96,7 @@ class Caller:
             )
         if provenance.session_id is None:
             return None
-        session = session_named(board, provenance.session_id)
+        session = board.sessions.latest(provenance.session_id)
         if session and not session.state.exited:
             why = (
                 f"This process, or a server or editor that runs it, was started by the agent {session.name}."
@@ -131,7 +131,7 @@ class Caller:
 
     def owns(self, session_id: str) -> bool:
         """Its own session and its descendants. What a person started from its shell is not among them."""
-        session = session_named(self.board, session_id)
+        session = self.board.sessions.latest(session_id)
         if self.lead:
             # It has none of its own, and a person confirms all that it does to those of its project.
             return session is not None and session.record.place.project == self.lead
@@ -144,10 +144,7 @@ class Caller:
             )
         return False
 
-    def require_owner(self, target: LiveSession) -> None:
-        self.require_owner_of(target.id)
-
-    def require_owner_of(self, session_id: str) -> None:
+    def require_owner(self, session_id: str) -> None:
         if self.lead and not self.owns(session_id):
             raise Refusal("forbidden", "The Lead may act only on what Callboard runs in its project.")
         if not (self.owns(session_id) or self.is_person):
@@ -160,7 +157,7 @@ class Caller:
             raise Refusal(
                 "forbidden", f"Only a person can answer a {content.kind}, and this call came from an agent."
             )
-        self.require_owner(target)
+        self.require_owner(target.id)
 
     def require_may_prompt(self, text: str) -> None:
         """A harness runs a line that starts with `!` unasked, and one with `/` can change its settings."""

@@ -83,7 +83,7 @@ def _require_whole_tools(harness: Harness, role: Role) -> None:
             )
 
 
-def keep_prompt(home: Home, prompt: str) -> str | None:
+def save_prompt(home: Home, prompt: str) -> str | None:
     """A session keeps the role that it was given, whatever becomes of its persona's file."""
     try:
         return str(role_file(home, prompt, ".md")) if prompt else None
@@ -95,8 +95,8 @@ def not_set_up(error: OSError) -> Refusal:
     return Refusal("write_failed", f"Its role can't be set up. {error.filename}: {error.strerror}.")
 
 
-def beside(harness: Harness, role: Role, args: list[str]) -> Role:
-    """The harness's own flags have the last word."""
+def without_overridden(harness: Harness, role: Role, args: list[str]) -> Role:
+    """A model or a mode among the harness's own flags wins over the role's."""
     return structs.replace(
         role,
         model=None if arguments.has(args, *harness.spec.model_flags) else role.model,
@@ -110,14 +110,14 @@ def with_usual(harness: Harness, role: Role, usual: list[str]) -> tuple[Role, li
         *(harness.spec.model_flags if role.model else ()),
         *(["--tools"] if role.tools is not None else ()),
     ]
-    kept = [
+    remaining = [
         option
         for option in arguments.as_written(usual)
         if not (arguments.has(option[:1], *overruled) or (role.mode and harness.mode_of(option)))
     ]
     if role.mode and (mode := harness.mode_of(usual)) and mode in harness.spec.modes:
         role = structs.replace(role, mode=min(role.mode, mode, key=MODES.index))
-    return role, [word for option in kept for word in option]
+    return role, [word for option in remaining for word in option]
 
 
 def flags(harness: Harness, role: Role) -> list[str]:

@@ -11,6 +11,7 @@ from callboard.core.evidence import Evidence, Looked
 from callboard.core.session_state import SessionState
 from callboard.harnesses import rules
 from callboard.harnesses.base import Driver
+from callboard.sessions.publisher import Condition, Publisher
 from callboard.terminal.scheduling import call_on_tick
 from callboard.terminal.terminal import Terminal
 
@@ -38,7 +39,7 @@ class _Box(NamedTuple):
     state: str
 
 
-class Session(Protocol):
+class WatchedSession(Protocol):
     driver: Driver
 
     @property
@@ -49,46 +50,81 @@ class Session(Protocol):
 
 
 class ScreenWatcher:
-    def __init__(self, session: Session, before_looking: Callable[[], None]) -> None:
-        self._session, self._before_looking = session, before_looking
-        # Those who wait for a text, which may differ from a spinner's last frame only in digits.
-        self.waiters: set[asyncio.Future[None]] = set()
+    def __init__(
+        self, publisher: Publisher, session: WatchedSession, before_looking: Callable[[], None]
+    ) -> None:
+        self._publisher, self._session, self._before_looking = publisher, session, before_looking
+        # Each waits for a text, which may differ from a spinner's last frame only in digits.
+        self._awaited: set[Condition] = set()
         self._timer: asyncio.TimerHandle | None = None
         self._looked_at = 0.0
         self._torn_since: float | None = None
         self._has_news = False
-        # Only while it works on.
+        self._printed = asyncio.Event()
+        # It is set only while the agent goes on working and nothing else changes.
         self._box: _Box | None = None
         # When the person last pressed a key outside a dialog or gave a command, and how the turn stood then.
         self._keys_at, self._keys_in = 0.0, (-1, False)
 
     @property
-    def is_mid_frame(self) -> bool:
+    def _is_mid_frame(self) -> bool:
         return self._torn_since is not None and self._looked_at < self._torn_since + FRAME_TIMEOUT
 
     def note_keys(self) -> None:
+        """The person has pressed a key or given a command, either of which may open a picker."""
         state = self._session.state
         if not state.starting:
             self._keys_at, self._keys_in = time.monotonic(), (state.turn, state.in_turn)
+
+    def look(self) -> Looked:
+        """Read the screen as it is this instant."""
+        if (terminal := self._session.terminal).pty:
+            terminal.catch_up()
+            self._look()
+        return self._session.state.look
+
+    async def look_before_typing(self) -> None:
+        """As `look`, but it never settles for the last whole frame while another is being drawn."""
+        state = self._session.state
+        self.look()
+        while self._is_mid_frame and state.has_rules and not state.exited:
+            await asyncio.sleep(0.005)
+            self.look()
+
+    async def next_output(self) -> None:
+        """Returns once the program has printed since the last call, a few times a second at most."""
+        await self._printed.wait()
+        self._printed.clear()
+
+    async def until_printed(self, condition: Condition, timeout: float | None) -> bool:
+        """As the session's `until`, but the condition is also tested after the program has printed."""
+        self._awaited.add(condition)
+        self._session.terminal.animation.forget()
+        try:
+            return await self._publisher.until(condition, timeout)
+        finally:
+            self._awaited.discard(condition)
 
     def look_soon(self) -> None:
         self._has_news = True
         if self._timer is None:
             delay = max(FIRST_LOOK, self._looked_at + LOOK_EVERY - time.monotonic())
-            self._timer = call_on_tick(delay, self._glance)
+            self._timer = call_on_tick(delay, self._look_unless_streaming)
 
     def cancel(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer = None
 
-    def look(self) -> None:
+    def _look(self) -> None:
         session, state = self._session, self._session.state
         self.cancel()
         self._looked_at, self._has_news = time.monotonic(), False
         box, self._box = self._box, None
         if state.exited:
             return
+        self._printed.set()
+        self._publisher.wake(self._awaited)
         self._before_looking()
         if not (state.has_rules or state.in_turn):
             self._judge_output(changed_nothing=True)
@@ -96,9 +132,9 @@ class ScreenWatcher:
         look = None if session.terminal.screen.mode(SYNCHRONIZED) else self._read()
         is_torn = look is None or self._is_redrawing_a_dialog(look)
         self._torn_since = (self._torn_since or self._looked_at) if is_torn else None
-        if self.is_mid_frame:
+        if self._is_mid_frame:
             # Half a frame may lack a dialog that is still there.
-            self._timer = call_on_tick(FIRST_LOOK, self.look)
+            self._timer = call_on_tick(FIRST_LOOK, self._look)
             return
         look = look or self._read()
         works_on = self._only_works_on(look)
@@ -109,13 +145,12 @@ class ScreenWatcher:
         if structs.replace(look, last_lines=state.look.last_lines) != state.look:
             session.observe(look)
 
-    def _glance(self) -> None:
-        """A look, unless it can wait for the output to pause."""
+    def _look_unless_streaming(self) -> None:
         can_wait = self._has_news and time.monotonic() < self._looked_at + STREAM_TIMEOUT - FIRST_LOOK
-        if can_wait and not self.waiters and self._still_shows(self._box):
-            self._has_news, self._timer = False, call_on_tick(LOOK_EVERY, self._glance)
+        if can_wait and not self._awaited and self._still_shows(self._box):
+            self._has_news, self._timer = False, call_on_tick(LOOK_EVERY, self._look_unless_streaming)
         else:
-            self.look()
+            self._look()
 
     def _find_box(self) -> _Box | None:
         screen, rule = self._session.terminal.screen, self._session.driver.spec.input_box
@@ -160,7 +195,7 @@ class ScreenWatcher:
         return apart_from_text == before and not look.dialog and state in ("working", "waiting")
 
     def _judge_output(self, *, changed_nothing: bool) -> None:
-        if changed_nothing and not self.waiters:
+        if changed_nothing and not self._awaited:
             self._session.terminal.animation.confirm()
         else:
             self._session.terminal.animation.forget()

@@ -1,5 +1,7 @@
 """The sessions of this machine, and the events that tell of them."""
 
+import asyncio
+import secrets
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,6 +52,8 @@ class SessionList(dict[str, LiveSession]):
         self._host = host
         # Those that are being launched, and so are not on the feed yet.
         self.launching: dict[str, LiveSession] = {}
+        # It is locked from the check that a conversation doesn't run until it does.
+        self.resuming = asyncio.Lock()
         self._listeners: defaultdict[type, Listeners[[Any]]] = defaultdict(Listeners)
 
     def listen(self, kind: type[E], listener: Callable[[E], object]) -> None:
@@ -61,6 +65,18 @@ class SessionList(dict[str, LiveSession]):
 
     def live(self) -> list[LiveSession]:
         return [session for session in self.values() if not session.state.exited]
+
+    def live_or_launching(self) -> list[LiveSession]:
+        return [*self.live(), *self.launching.values()]
+
+    def latest(self, session_id: str) -> LiveSession | None:
+        """While a session is being restored, this is its next run."""
+        return self.launching.get(session_id) or self.get(session_id)
+
+    def new_id(self) -> str:
+        while (session_id := secrets.token_hex(4)) in self:
+            pass
+        return session_id
 
     def find(self, reference: str) -> LiveSession:
         """By id, name or the start of an id. What could mean two sessions means none."""

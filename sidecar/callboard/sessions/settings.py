@@ -26,9 +26,9 @@ class Retention(NamedTuple):
 class LastGood(Wire, kw_only=True):
     """What one sidecar leaves for the next, which may find the file broken or gone."""
 
-    # Of the last file without an error.
+    # The text of the last file without an error.
     text: str | None = None
-    # Of the last such file that was not empty.
+    # The limits in the last such file that was not empty.
     retention: Retention = Retention(0, 0)
 
 

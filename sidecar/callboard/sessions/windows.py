@@ -81,7 +81,7 @@ class Windows:
         return any(window.focused and window.watching == session_id for window in self.by_client.values())
 
     def trusted_folders(self, client: object) -> list[str]:
-        """Of that client's own window. Git is not run in a folder that is open only to be looked at."""
+        """The folders of that client's window. Git is not run in one that is open only to be looked at."""
         window = self.by_client.get(client)
         return window.folders if window and window.is_trusted else []
 
@@ -92,7 +92,7 @@ class Windows:
         return (window for window in self.by_client.values() if window.id)
 
     def showing(self, session_id: str) -> list[str]:
-        """The ids of those that have a tab on it."""
+        """The ids of the windows that have a tab on it."""
         return [window.id for window in self.by_client.values() if window.id and window.has_tab(session_id)]
 
     def holding(self, session_id: str) -> Window | None:

@@ -120,10 +120,7 @@ async def start_agent(
 ) -> LiveSession:
     if call.confirmed_prompt not in (None, work.prompt):
         raise no_longer_as_shown()
-    taken = {
-        each.record.labels.name
-        for each in [*call.board.sessions.live(), *call.board.sessions.launching.values()]
-    }
+    taken = {each.record.labels.name for each in call.board.sessions.live_or_launching()}
     title = one_line(work.title, 72)
     names = itertools.chain([title], (f"{title} ({number})" for number in itertools.count(2)))
     start = _start_on(work, params, harness)

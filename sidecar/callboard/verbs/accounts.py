@@ -147,7 +147,8 @@ def _keep(call: Call, account: Account) -> AccountInfo:
 
 def _label_sessions(call: Call, account: Account, name: str | None) -> None:
     for session in _sessions_in(call, account):
-        session.labels.set(account_name=name)
+        with session.relabel() as labels:
+            labels.account_name = name
 
 
 def _sessions_in(call: Call, account: Account) -> list[LiveSession]:

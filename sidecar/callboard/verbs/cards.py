@@ -27,7 +27,8 @@ class FavouriteParams(OnSession, kw_only=True):
 async def favourite(call: Call, params: FavouriteParams) -> OneSession:
     """Star a session, which puts it first in its group on the Board."""
     session = call.session(params.session)
-    session.labels.set(favourite=not params.off)
+    with session.relabel() as labels:
+        labels.favourite = not params.off
     return OneSession(session=call.board.row(session))
 
 
@@ -39,7 +40,8 @@ class HideParams(OnSession, kw_only=True):
 async def hide(call: Call, params: HideParams) -> OneSession:
     """Take a session's card off the Board. It keeps running, and its card is back whenever it asks."""
     session = call.session(params.session)
-    session.labels.set(hidden=not params.off)
+    with session.relabel() as labels:
+        labels.hidden = not params.off
     return OneSession(session=call.board.row(session))
 
 
@@ -67,16 +69,14 @@ async def rename(call: Call, params: RenameParams) -> OneSession:
         raise Refusal("bad_params", "Give either a name or --clear.")
     require_session_name(name)
     if name is not None:
-        others = [
-            each
-            for each in (*board.sessions.live(), *board.sessions.launching.values())
-            if each.id != session.id
-        ]
+        others = [each for each in board.sessions.live_or_launching() if each.id != session.id]
         if any(other.record.labels.name == name for other in others):
             raise Refusal("name_taken", f"A running session is already named {name!r}. Choose another name.")
         if name != session.id and name in board.sessions:
             raise Refusal("name_taken", f"{name!r} is another session's id. Choose another name.")
-    session.labels.set(name=name, inherited_title="")
+    with session.relabel() as labels:
+        labels.name = name
+        labels.inherited_title = ""
     session.publish()
     return OneSession(session=board.row(session))
 
@@ -90,7 +90,8 @@ async def context(call: Call, params: ContextParams) -> OneSession:
     """Say in one line what a session is for. Its card shows it."""
     session, text = call.session(params.session), params.text
     require_line("A context note", text)
-    session.labels.set(context=readable(text.strip()))
+    with session.relabel() as labels:
+        labels.context = readable(text.strip())
     session.publish()
     return OneSession(session=call.board.row(session))
 
@@ -108,7 +109,8 @@ async def notify(call: Call, params: NotifyParams) -> OneSession:
     # Another machine's sidecar shows the card in windows of its own.
     if line and not (call.board.windows.by_client or call.client.is_peer):
         raise no_window("To say what a session is for, use `callboard context`.")
-    session.labels.set(status_line=readable(line))
+    with session.relabel() as labels:
+        labels.status_line = readable(line)
     return OneSession(session=call.board.row(session))
 
 
@@ -141,7 +143,8 @@ async def mute(call: Call, params: MuteParams) -> MuteResult:
         for window in call.board.windows.by_client.values():
             window.notify("mute/changed", muted_until(until))
     else:
-        call.session(params.session).labels.mute(until)
+        with call.session(params.session).relabel() as labels:
+            labels.muted_until = until
     return muted_until(until)
 
 

@@ -20,6 +20,7 @@ from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Removed
+from callboard.sessions.spawning import spawn
 from callboard.sessions.tasks import to_its_end
 from callboard.terminal import processes
 from callboard.upkeep.doctor import all_checks
@@ -68,7 +69,7 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
         def is_shown() -> bool:
             return text in session.terminal.screen.text(history=False)
 
-        if not await session.until(is_shown, params.timeout, at_output=True):
+        if not await session.screen_watcher.until_printed(is_shown, params.timeout):
             screen = one_line(session.terminal.screen.text(history=False), 200)
             message = (
                 f"A session did not print {text!r} in {in_seconds(params.timeout)}. It shows: {screen!r}."
@@ -77,15 +78,12 @@ async def _environment_of(board: Board, session: LiveSession, params: ProbeParam
 
     try:
         argv, env = await launch.prepare(board, session, params.env, None)
-        note = session.keeper_note()
-        held = await board.keeper.spawn(
-            record.id, argv, env, record.cwd, (record.terminal.cols, record.terminal.rows), note
-        )
-        session.run(held)
+        program = await spawn(board.keeper, session, argv, env)
+        session.run(program)
         await expect("Ready")
         session.terminal.write(b"you\r")
         await expect("Heard you")
-        return processes.environment(held.pid)
+        return processes.environment(program.pid)
     finally:
         session.discard()
         await asyncio.to_thread(processes.end_trees, {record.id: record.lifetime.process})

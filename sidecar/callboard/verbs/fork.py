@@ -165,7 +165,8 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
         ),
     )
     if taker := call.board.sessions.get(started.session.id):
-        taker.labels.set(ancestor=ancestor, inherited_title=inherited_title(call, origin, "hand-off"))
+        with taker.relabel() as labels:
+            labels.ancestor, labels.inherited_title = ancestor, inherited_title(call, origin, "hand-off")
     return HandedOff(session=call.board.row(taker) if taker else started.session, recap=recap)
 
 

@@ -64,10 +64,10 @@ async def report(call: Call, params: ReportParams) -> OneSession:
     )
     # The reply belongs to the turn that this report begins or ends.
     if said and said.state == "working":
-        session.take_report(said, call.client.pid)
+        session.foreground.take_report_from(call.client.pid, said)
     session.observe(_learned(params))
     if said and said.state != "working":
-        session.take_report(said, call.client.pid)
+        session.foreground.take_report_from(call.client.pid, said)
     session.publish()
     return OneSession(session=call.board.row(session))
 

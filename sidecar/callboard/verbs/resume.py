@@ -59,7 +59,7 @@ async def resume(call: Call, params: ResumeParams) -> Resumed:
 
 async def go_on(call: Call, origin: Origin, params: starting.Launching, *, force: bool = False) -> Resumed:
     board = call.board
-    async with launch.resuming(board):
+    async with board.sessions.resuming:
         if origin.session:
             # It may have been restored meanwhile, under the same id.
             origin = Origin(board.sessions.find(origin.session.id), origin.conversation)

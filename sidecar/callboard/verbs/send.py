@@ -14,7 +14,8 @@ from callboard.core.text import counted
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, in_seconds
 from callboard.sessions import prompt_queue, prompts
-from callboard.sessions.session import LiveSession, Outcome
+from callboard.sessions.prompt_queue import Outcome
+from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 
 MOST_QUEUED = 100
@@ -84,7 +85,7 @@ async def _send(session: LiveSession, params: SendParams) -> SendResult:
 
 async def _deliver(session: LiveSession, params: SendParams, guest: str | None) -> Outcome:
     record, state = session.record, session.state
-    if prompt := prompt_queue.revive(session, params.text):
+    if prompt := prompt_queue.retry_stuck(session, params.text):
         if not prompt_queue.is_stalled(session):
             return await _receipt(session, prompt, wait=params.wait)
     else:
@@ -102,7 +103,7 @@ async def _deliver(session: LiveSession, params: SendParams, guest: str | None) 
 
 async def _receipt(session: LiveSession, prompt: QueuedPrompt, *, wait: bool) -> Outcome:
     try:
-        return await prompt_queue.receipt(session, prompt, wait=wait)
+        return await prompt_queue.receipt(prompt, wait=wait)
     except asyncio.CancelledError:
         # A caller that leaves takes back a prompt that has not been typed.
         if prompt.stage == "queued":

@@ -164,7 +164,7 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
     role = Role(
         model=params.model or (persona.model if persona.harness == harness.id else None),
         mode=params.permission_mode or persona.permission_mode,
-        prompt_file=roles.keep_prompt(call.board.home, persona.prompt),
+        prompt_file=roles.save_prompt(call.board.home, persona.prompt),
         tools=persona.tools,
         denied_tools=persona.disallowed_tools,
         mcp=params.mcp or persona.mcp,

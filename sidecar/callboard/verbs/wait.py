@@ -112,7 +112,8 @@ async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitRes
         return bool(outcomes) or state.exited
 
     with _seeking(session, params.match) if params.match else contextlib.nullcontext() as seek:
-        if not await session.until(arrived, params.timeout, at_output=bool(seek)):
+        until = session.screen_watcher.until_printed if seek else session.until
+        if not await until(arrived, params.timeout):
             raise _timed_out(
                 params,
                 session.name,
@@ -130,7 +131,7 @@ def _seeking(session: LiveSession, match: str) -> Iterator[Callable[[], str | No
     """A search of the lines that have passed since the last one, and then of the screen."""
     pattern, terminal = patterns.compiled(match), session.terminal
     session.look()
-    passing = patterns.Passing(is_mid_line=terminal.screen.cursor[1] > 0)
+    passing = patterns.PrintedLines(is_mid_line=terminal.screen.cursor[1] > 0)
 
     def seek() -> str | None:
         screen = terminal.screen

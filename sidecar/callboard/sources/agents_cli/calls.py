@@ -152,7 +152,7 @@ class Calls:
         given = {field.name: value for field, value in given_fields(params)}
         cwd = folder if folder and os.path.isdir(folder) else str(Path.home())  # noqa: PTH112, ASYNC240
         size = (given.get("cols"), given.get("rows"))
-        record = launch.new_record(launch.new_id(board), cwd, size, name=name, args=args)
+        record = launch.new_record(board.sessions.new_id(), cwd, size, name=name, args=args)
         record.launch.parent_id = parent.id if parent else None
         record.launch.clean_env = given.get("clean_env", False)
         record.launch.keep_env = given.get("keep_env", [])

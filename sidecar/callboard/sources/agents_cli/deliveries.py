@@ -59,7 +59,7 @@ async def _type_at_harness(session: LiveSession, store: Store, delivery: TabDeli
         await prompts.let_typing_land(session)
         if text != ESCAPE:
             await session.keyboard.require_reaction()
-        await session.look_before_typing()
+        await session.screen_watcher.look_before_typing()
         ask = _dialog_meant(session, sent_at) if prompts.shows_dialog(session) else None
         if text == ESCAPE or (ask and len(text) == 1 and text.isdigit()):
             # The key picks by itself, and an Enter after it could approve the next dialog.

@@ -132,7 +132,7 @@ class Elsewhere(Source):
         if (seen.inside or "").startswith(LEAD_PREFIX):
             return True
         conversation = seen.sighting.conversation
-        session = (self._board.sessions | self._board.sessions.launching).get(seen.inside or "")
+        session = self._board.sessions.latest(seen.inside or "")
         if session is None:
             return not seen.sighting.pid and self._claims.is_open(conversation)
         if session.record.foreground.guest and seen.sighting.pid == session.foreground.job:

@@ -1,17 +1,37 @@
-"""A harness that refuses a flag of ours starts again without it, in the same terminal and never `ended`."""
+"""Has the keeper start a session's program, and start it a second time if it refuses a flag of ours."""
 
 from dataclasses import dataclass
 
+import msgspec
+
+from callboard.core.record import to_stored
 from callboard.errors import Refusal
 from callboard.sessions import stopping
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
-from callboard.terminal.keeper_client import KeeperClient
+from callboard.terminal.keeper_client import KeeperClient, KeeperProgram
+
+
+async def spawn(
+    keeper: KeeperClient, session: LiveSession, argv: list[str], env: dict[str, str]
+) -> KeeperProgram:
+    record = session.record
+    # The keeper stores this note with the program. Its protocol only grows, so `secrets` stays, empty.
+    note = {
+        "record": msgspec.to_builtins(to_stored(record) | {"process": None}),
+        "secrets": {},
+        "mark": None if session.is_a_persons_shell else session.mark,
+    }
+    size = (record.terminal.cols, record.terminal.rows)
+    return await keeper.spawn(record.id, argv, env, record.cwd, size, note)
 
 
 @dataclass(slots=True)
 class SecondStart:
-    """Kept only in memory, because no environment is stored."""
+    """A harness that refuses a flag of ours starts again without it, in the same terminal and never `ended`.
+
+    This lives only in memory, because no environment is stored.
+    """
 
     keeper: KeeperClient
     session: LiveSession
@@ -34,17 +54,15 @@ class SecondStart:
         session, record = self.session, self.session.record
         first = self.keeper.programs[record.id].pty
         self.keeper.release(record.id, leave_open=True)
-        note = session.keeper_note()
         try:
-            size = (record.terminal.cols, record.terminal.rows)
-            held = await self.keeper.spawn(record.id, self.argv, self.env, record.cwd, size, note)
+            program = await spawn(self.keeper, session, self.argv, self.env)
         except Refusal as refusal:
             session.warn("launch", refusal.plain)
             session.end(exit_code)
             first.close()
             return
-        session.terminal.switch_to(held.pty)
+        session.terminal.switch_to(program.pty)
         first.close()
-        session.lifetime.note_process(held.pid)
+        session.lifetime.note_process(program.pid)
         if record.lifetime.stopped:
             await stopping.stop(session)
