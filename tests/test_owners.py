@@ -13,15 +13,15 @@ from callboard.sessions.launch import new_record
 PACKAGE = Path(callboard.__file__).parent
 # These fill in the record of a session that is not launched yet. They may not write a `session.record`.
 BEFORE_LAUNCH = {
+    "calls/new_session.py",
     "calls/origins.py",
     "calls/starting.py",
     "projects/placing.py",
     "sessions/launch.py",
     "sources/agents_cli/calls.py",
-    "verbs/fork.py",
     "verbs/doctor.py",
+    "verbs/fork.py",
     "verbs/resume.py",
-    "verbs/start.py",
 }
 
 

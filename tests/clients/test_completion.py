@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from callboard.frontends.cli import completion
+from callboard.frontends.cli.commands import completion
 from callboard.system.home import Home
 from support.board import CLI, TIMEOUT, eventually
 from support.tools import need

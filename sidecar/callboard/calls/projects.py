@@ -23,21 +23,8 @@ ProjectRef = Annotated[
     ParamRole.PROJECT,
 ]
 
-StartProject = Annotated[
-    str | None,
-    about("Put it in this project, and without --cwd run it there. A name, an id or a path."),
-    ParamRole.PROJECT,
-]
-StartWorktree = Annotated[
-    str | None,
-    about(
-        "Run it in a git worktree of this branch. Empty, or bare, picks a new one.", bare="", metavar="BRANCH"
-    ),
-    ParamRole.RECORDED,
-]
-StartBase = Annotated[
-    str | None,
-    about("Where the worktree's new branch starts, if not at the folder's HEAD.", metavar="COMMIT"),
+ProjectOption = Annotated[
+    str | None, about("Look in this project, and not the one you are in."), ParamRole.PROJECT
 ]
 
 

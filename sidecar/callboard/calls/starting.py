@@ -1,5 +1,7 @@
 """What the verbs that start a session share."""
 
+import itertools
+from collections.abc import Container
 from dataclasses import replace
 from typing import Annotated
 
@@ -10,7 +12,7 @@ from callboard.calls.verb import Call
 from callboard.core.checks import require_no_nul
 from callboard.core.param_roles import ParamRole
 from callboard.core.record import Record
-from callboard.core.role import Limit, Role
+from callboard.core.role import Limit, Mode, Role
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
 from callboard.projects.checkout import real
@@ -25,13 +27,15 @@ AccountName = Annotated[str | None, about("One that `accounts` lists.", metavar=
 PersonaName = Annotated[
     str | None, about("One that `personas` lists, or a persona's file.", metavar="NAME"), ParamRole.PERSONA
 ]
+Model = Annotated[str | None, about("The model, as the harness names it."), ParamRole.RECORDED]
+PermissionMode = Annotated[Mode | None, about("What it may do without asking.")]
 UsualArgs = Annotated[
     dict[str, list[str]],
     about("By harness, the arguments of a new session that has none. A role goes over them.", hidden=True),
     ParamRole.USUAL_ARGS,
 ]
 Theme = Annotated[
-    Colours | None, about("The colours that it will be shown in.", hidden=True), ParamRole.THEME
+    Colours | None, about("The colours that it will be shown in.", hidden=True), ParamRole.TERMINAL
 ]
 
 
@@ -45,8 +49,7 @@ class Launching(Params, kw_only=True):
     theme: Theme = None
 
 
-def take_surroundings(call: Call, env: dict[str, str], theme: Colours | None) -> None:
-    require_no_nul(*env, *env.values())
+def use_theme(call: Call, theme: Colours | None) -> None:
     if theme:
         call.board.set_theme(theme_of(theme))
 
@@ -62,30 +65,34 @@ def new_record(
     return record
 
 
+def unused_title(taken: Container[str | None], title: str, note: str = "") -> str:
+    """The first that is free of "Title (note)", "Title (note 2)" and so on."""
+    notes = itertools.chain([note], (f"{note} {number}".lstrip() for number in itertools.count(2)))
+    titles = (f"{title} ({each})" if each else title for each in notes)
+    return next(each for each in titles if each not in taken)
+
+
 def usual_for(harness: Harness, usual_args: dict[str, list[str]]) -> list[str]:
     require_no_nul(*(args := usual_args.get(harness.id, [])))
     return args
 
 
-def cast(call: Call, record: Record, harness: Harness, role: Role, limit: Limit) -> None:
+def assign_role(call: Call, record: Record, harness: Harness, role: Role, limit: Limit) -> None:
     """Give a new session its role and limits, within those of an agent that starts it."""
     if not call.caller.is_person and (parent := call.caller.session):
         # A harness reads, and may edit, its own folder unasked.
-        is_other_project = harness.is_agent and not _is_at_home(call, parent.record, record.cwd)
+        is_other_project = harness.is_agent and not _is_in_own_project(call, parent.record, record.cwd)
         if is_other_project:
             call.reach.require_folder(record.cwd)
         bounds = Bounds(parent, harness, is_other_project=is_other_project)
-        record.lifetime.args, role, limit = (
-            bounds.args(record.lifetime.args),
-            bounds.role(role),
-            bounds.limit(limit),
-        )
+        record.lifetime.args = bounds.args(record.lifetime.args)
+        role, limit = bounds.role(role), bounds.limit(limit)
     roles.require_possible(harness, role, limit)
     record.launch.role, record.budget = role, limits.budget_for(limit)
 
 
-def _is_at_home(call: Call, agent: Record, folder: str) -> bool:
-    """Below its own folder counts too: outside a repository, each folder is a project."""
+def _is_in_own_project(call: Call, agent: Record, folder: str) -> bool:
+    """A folder below the agent's own counts too, because outside a repository each folder is a project."""
     if real(folder).is_relative_to(real(agent.cwd)):
         return True
     project = call.parts.projects.id_of(folder)

@@ -5,10 +5,11 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, Protocol, TypeVar, get_type_hints
+from typing import Any, Literal, ParamSpec, Protocol, TypeVar, get_type_hints
 
 from callboard.activity.reach import Reach
 from callboard.core.feed import FeedEvent
+from callboard.core.listeners import Listeners
 from callboard.core.model import Notice
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -26,6 +27,7 @@ from callboard.sources.source import Operation, RemoteCall, Route, Takeover
 # With `anyone`, an agent is still held to its reach.
 Rights = Literal["anyone", "owner", "person"]
 Reason = Literal["shutdown", "restart", "idle"]
+P = ParamSpec("P")
 
 
 class Client(Protocol):
@@ -35,12 +37,12 @@ class Client(Protocol):
     pid: int | None
     provenance: Provenance
     name: str | None
-    # That of its `callboard stdio`, and whether another machine's sidecar is behind that.
+    # The environment of its `callboard stdio`, and whether another machine's sidecar runs that.
     env: dict[str, str]
     is_peer: bool
 
     def watch_feed(self) -> None: ...
-    def show(self, notice: Notice) -> None: ...
+    def subscribe(self, listeners: Listeners[P], listener: Callable[P, object]) -> None: ...
     def notify(self, method: str, params: object) -> None: ...
     def on_close(self, callback: Callable[[], object]) -> None: ...
     def after_reply(self, callback: Callable[[], object]) -> None: ...
@@ -59,16 +61,16 @@ class Call:
     leave: Callable[[Reason], None]
     # For a Lead's call on a ticket or a pull request: the prompt that the person read.
     confirmed_prompt: str | None = None
-    # The projects that the verb has taken up, for the timeline.
+    # The projects that the verb has looked up, for the timeline.
     concerns: list[str] = field(default_factory=list)
 
     @functools.cached_property
     def reach(self) -> Reach:
-        """What the caller may read. A verb must hold to it whatever it lists but sessions and asks."""
+        """What the caller may read. The pipeline filters sessions and asks by it, and a verb all else."""
         return Reach(self.caller, self.parts.projects.id_of)
 
     def session(self, reference: str) -> LiveSession:
-        """The target of the call, if the caller may have it."""
+        """It is refused unless the caller has the rights for it."""
         if reference != "self":
             return self.permitted(self.board.sessions.find(reference))
         if self.caller.session is None:
@@ -95,7 +97,7 @@ class Call:
             self.reach.require_session(session_id)
 
     def project(self, reference: str | None, cwd: str = "") -> Project:
-        """The one that the call names or is made in, if the caller may read it."""
+        """The project that the call names or is made in, if the caller may read it."""
         project = self.parts.projects.find(reference, cwd)
         self.reach.require_project(project.id)
         self.concerns.append(project.id)

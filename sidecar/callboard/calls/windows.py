@@ -1,13 +1,13 @@
 """Which editor window a call is meant for."""
 
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 from msgspec import Meta
 
-from callboard.calls.params import about
+from callboard.calls.params import OneSession, about
 from callboard.calls.verb import Call
 from callboard.core.model import Session
-from callboard.core.param_roles import ParamRole
+from callboard.core.param_roles import ParamRole, value_in
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions.tasks import in_background
@@ -27,14 +27,14 @@ def no_window(cure: str = "Open one, and try again.") -> Refusal:
 
 
 def target_row(call: Call, reference: str) -> Session:
-    """Of any machine, if the caller may have it."""
+    """The row may be of any machine. It is refused unless the caller has the rights for it."""
     row = call.board.row(call.session("self")) if reference == "self" else find_row(call.board, reference)
     call.require_access(row.id)
     return row
 
 
 def callers_window(call: Call) -> Window | None:
-    """The one with a tab on the caller's session, or on the nearest of the sessions that started it."""
+    """The window with a tab on the caller's session, or on the nearest of the sessions that started it."""
     session = call.caller.session
     while session:
         if window := call.board.windows.holding(session.id):
@@ -64,15 +64,18 @@ def choose_window(call: Call, named: str | None, folder: str, session_id: str = 
     return window
 
 
-def land(call: Call, session: Session, window: Window | None, split: Split | None) -> None:
-    """Give a new session a tab. It runs all the same if the window fails, so nobody waits for that."""
+def open_new_tab(
+    call: Call, session: Session, window: Window | None = None, split: Split | None = None
+) -> None:
+    """The session runs all the same if the window fails, so nobody waits for its tab."""
     if window := window or callers_window(call):
         focus = split is not None and call.caller.is_person
         in_background(call.board.windows.open_tab(window, session, split, focus=focus))
 
 
-async def with_a_tab(call: Call, remote: RemoteCall) -> Wire:
+async def with_a_tab(call: Call, remote: RemoteCall, split: Split | None = None) -> Wire:
     """For a verb that starts a session elsewhere. Its tab is in a window here."""
-    started: Any = await remote.send()
-    land(call, started.session, None, None)
-    return cast(Wire, started)
+    window = choose_window(call, None, value_in(remote.params, ParamRole.FOLDER)) if split else None
+    started = cast(OneSession, await remote.send())
+    open_new_tab(call, started.session, window, split)
+    return started

@@ -33,9 +33,8 @@ class ParamRole(Enum):
     USUAL_ARGS = auto()
     # It is about this machine's windows, so a host is not given it.
     WINDOW = auto()
-    # A new session's terminal: it fills the field of the same name in the session's record.
+    # It describes a new session's terminal, and not what runs in it.
     TERMINAL = auto()
-    THEME = auto()
     # The most seconds that the whole call may take, which the client also holds it to.
     TIMEOUT = auto()
     # Text that the timeline may keep. Any other may be a prompt, keys or a secret.

@@ -3,16 +3,16 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable
 
+from callboard.core.listeners import Listeners
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.headless import drivers
+from callboard.lead.confirmations import SCOPE, Confirmations
 from callboard.lead.conversation_log import ConversationLog
 from callboard.lead.entries import LeadConversation
-from callboard.lead.turn import Setting, Turn
-from callboard.lead.waiting import SCOPE, Waiting
+from callboard.lead.turn import Turn, TurnSetup
 from callboard.projects.project import Project
 from callboard.sessions import environment, launch
 from callboard.sessions.board import Board
@@ -24,19 +24,18 @@ class Leads(Source):
     def __init__(self, board: Board) -> None:
         super().__init__(board.feed)
         self._board = board
-        self.waiting = Waiting(board.feed, board.host)
-        # By client.
-        self.watchers: dict[object, Callable[[LeadConversation], None]] = {}
-        # Now, since an update may delete their files.
+        self.confirmations = Confirmations(board.feed, board.host)
+        self.listeners: Listeners[[LeadConversation]] = Listeners()
+        # They are loaded now, since an update may delete their files.
         self._drivers = drivers()
         # By project.
-        self._conversation_logs: dict[str, ConversationLog] = {}
+        self._logs: dict[str, ConversationLog] = {}
         self._turns: dict[str, Turn] = {}
 
     def conversation_log(self, project: str) -> ConversationLog:
-        if project not in self._conversation_logs:
-            self._conversation_logs[project] = ConversationLog(self._board.store, project, self._tell)
-        return self._conversation_logs[project]
+        if project not in self._logs:
+            self._logs[project] = ConversationLog(self._board.store, project, self.listeners.tell)
+        return self._logs[project]
 
     def turn(self, project: str) -> Turn:
         turn = self._turns.get(project)
@@ -47,11 +46,11 @@ class Leads(Source):
     async def say(
         self, project: Project, text: str, given: dict[str, str], usual_args: dict[str, list[str]]
     ) -> None:
-        setting = await self._setting(project, given, usual_args)
+        setup = await self._setup(project, given, usual_args)
         if (conversation_log := self.conversation_log(project.id)).now.running:
             cure = "Wait for it, or end it with `callboard lead interrupt`."
             raise Refusal("busy", f"The Lead of {project.name} is in a turn.", hint=cure)
-        self._turns[project.id] = Turn(self._board.home, conversation_log, setting, text)
+        self._turns[project.id] = Turn(self._board.home, conversation_log, setup, text)
 
     async def interrupt(self, project: str) -> None:
         """Returns once its process has gone."""
@@ -59,11 +58,11 @@ class Leads(Source):
             self._turns[project].end("You interrupted the turn.")
             await self._turns[project].gone()
 
-    async def _setting(
+    async def _setup(
         self, project: Project, given: dict[str, str], usual_args: dict[str, list[str]]
-    ) -> Setting:
+    ) -> TurnSetup:
         settings, cwd = self._board.settings, project.repositories[0]
-        harness = self._kind()
+        harness = self._harness()
         launch.require_folder(cwd)
         env = environment.inherited(given, settings.catalogue.markers, only=None) | {"PWD": cwd}
         if self._board.home.root is None:
@@ -72,7 +71,7 @@ class Leads(Source):
         if (program := await environment.find_program(name, cwd, env)) is None:
             cure = await environment.cure_for_missing(name, harness, env)
             raise Refusal("not_installed", f"The Lead runs {harness.label}, and there is no {name!r}. {cure}")
-        return Setting(
+        return TurnSetup(
             project=project,
             lead_id=LEAD_PREFIX + hashlib.sha256(os.fsencode(project.id)).hexdigest()[:8],
             label=harness.label,
@@ -83,7 +82,7 @@ class Leads(Source):
             usual_args=usual_args,
         )
 
-    def _kind(self) -> Harness:
+    def _harness(self) -> Harness:
         settings = self._board.settings
         settings.refresh()
         name = settings.config.lead.harness or next(iter(self._drivers))
@@ -94,10 +93,6 @@ class Leads(Source):
             raise Refusal("unsupported", f"{harness.label} can't be the Lead: {cause}. {cure}")
         return harness
 
-    def _tell(self, news: LeadConversation) -> None:
-        for tell in list(self.watchers.values()):
-            tell(news)
-
     # As a part, and as the source of the cards that ask for Confirm
 
     async def run(self) -> None:
@@ -106,7 +101,7 @@ class Leads(Source):
             shutil.rmtree(folder, ignore_errors=True)
 
     def is_needed(self) -> bool:
-        return any(conversation_log.now.running for conversation_log in self._conversation_logs.values())
+        return any(each.now.running for each in self._logs.values())
 
     def leave(self) -> None:
         for turn in self._turns.values():
@@ -120,7 +115,7 @@ class Leads(Source):
 
     async def _answer(self, call: RemoteCall) -> Wire:
         """Only a person's call gets this far."""
-        self.waiting.answer(call.params.key, call.params.choice, call.params.text)
+        self.confirmations.answer(call.params.key, call.params.choice, call.params.text)
         return call.reply(delivery="confirmed")
 
     async def otherwise(self, call: RemoteCall) -> Wire:

@@ -10,8 +10,7 @@ from callboard.core.role import MODES, Role
 from callboard.core.text import readable
 from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
-from callboard.lead.turn import Setting
-from callboard.lead.waiting import Proposal
+from callboard.lead.turn import TurnSetup
 from callboard.personas.file import Persona
 from callboard.sessions import roles
 
@@ -24,11 +23,12 @@ IS_NO_HARNESS = "That program is no harness, and asks nobody before it acts."
 @dataclass
 class Preview:
     title: str
-    setting: Setting
+    setup: TurnSetup
     facts: dict[str, object]
     warnings: list[str] = field(default_factory=list)
     # A prompt that no parameter has, since it is made from what a tracker says.
     prompt: str | None = None
+    detail: str = ""
 
     def add_persona(self, persona: Persona) -> None:
         given = {
@@ -43,7 +43,7 @@ class Preview:
         self.facts |= {f"persona's {part}": value for part, value in given.items() if value}
 
     def add_launch(self, harness: Harness, role: Role, args: list[str]) -> None:
-        if not args and (usual := self.setting.usual_args.get(harness.id)):
+        if not args and (usual := self.setup.usual_args.get(harness.id)):
             role, args = roles.with_usual(harness, role, usual)
             self.facts |= {"your usual args": args} if args else {}
         if not harness.is_agent:
@@ -51,7 +51,8 @@ class Preview:
         elif role.mode == MODES[-1] or harness.skips_approvals(args):
             self.warnings.append(ACTS_UNASKED)
 
-    def proposal(self) -> Proposal:
+    def finish(self) -> None:
+        """Words the facts as `detail`, or refuses a call that is too long to check."""
         # Long texts come last, so that they push nothing out of sight.
         in_order = sorted(self.facts, key=lambda name: name.endswith(("note", "prompt", "text")))
         detail = "\n".join(_line(name, self.facts[name]) for name in in_order)
@@ -62,7 +63,11 @@ class Preview:
         if self.prompt is not None:
             # The Lead can't say this in fewer words, so it is shown however long it is.
             detail += f"\n{_line('prompt', self.prompt)}"
-        return Proposal(self.title, detail, self.warnings, self.prompt)
+        self.detail = detail
+
+
+def no_longer_as_shown() -> Refusal:
+    return Refusal("changed", "It would no longer do what the person was shown. Nothing was done.")
 
 
 def _line(name: str, value: object) -> str:

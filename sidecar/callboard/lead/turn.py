@@ -28,7 +28,7 @@ EXIT_TIMEOUT = supervisor.FIRM + 2
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class TurnSetup:
     """All that a turn runs with."""
 
     project: Project
@@ -48,18 +48,18 @@ class Setting:
 
 
 class Turn:
-    def __init__(self, home: Home, conversation_log: ConversationLog, setting: Setting, text: str) -> None:
-        self.conversation_log, self.setting, self._home = conversation_log, setting, home
+    def __init__(self, home: Home, conversation_log: ConversationLog, setup: TurnSetup, text: str) -> None:
+        self.conversation_log, self.setup, self._home = conversation_log, setup, home
         loop = asyncio.get_running_loop()
         # Its result is why the turn ended early, if it did.
         self.over: asyncio.Future[str | None] = loop.create_future()
         # It names no home, so that no client takes it for another Callboard's and goes on without it.
         self._token = LEAD_PREFIX + secrets.token_urlsafe(24)
-        self._identity = LEAD_TURNS[token_hash(self._token)] = LeadTurn(setting.project.id)
+        self._identity = LEAD_TURNS[token_hash(self._token)] = LeadTurn(setup.project.id)
         self._reply: LeadEntry | None = None
-        self._excuses = 0
+        self._waits = 0
         self._silence: asyncio.TimerHandle | None = None
-        limit = setting.limits.turn_minutes
+        limit = setup.limits.turn_minutes
         self._deadline = loop.call_later(
             limit * 60, self.end, f"The turn ended at its limit of {limit:g} min."
         )
@@ -80,30 +80,30 @@ class Turn:
         await asyncio.wait([self._task])
 
     @contextlib.contextmanager
-    def excused(self) -> Iterator[None]:
-        """Meanwhile it waits for us, which is not silence."""
-        self._excuses += 1
+    def waiting_for_us(self) -> Iterator[None]:
+        """The time in which the Lead waits for a call of its own does not count as silence."""
+        self._waits += 1
         self._restart_silence()
         try:
             yield
         finally:
-            self._excuses -= 1
+            self._waits -= 1
             self._restart_silence()
 
     def _restart_silence(self) -> None:
         if self._silence:
             self._silence.cancel()
-        if not (self._excuses or self.over.done()):
-            seconds = self.setting.limits.silence_seconds
+        if not (self._waits or self.over.done()):
+            seconds = self.setup.limits.silence_seconds
             trouble = f"The turn ended after {seconds:g} s of silence."
             self._silence = asyncio.get_running_loop().call_later(seconds, self.end, trouble)
 
     async def _run(self, prompt: str) -> None:
-        folder = self._home.state / "lead" / self.setting.lead_id
+        folder = self._home.state / "lead" / self.setup.lead_id
         try:
             await self._follow(await self._start(folder, prompt))
         except (OSError, ValueError) as error:
-            self.end(f"{self.setting.label} could not be started: {error}.")
+            self.end(f"{self.setup.label} could not be started: {error}.")
         finally:
             self.end("The turn ended on an error of Callboard's. Its log has more.")
             del LEAD_TURNS[token_hash(self._token)]
@@ -111,23 +111,23 @@ class Turn:
             self.conversation_log.end_turn(self.over.result())
 
     async def _start(self, folder: Path, prompt: str) -> Process:
-        setting, home = self.setting, self._home
+        setup, home = self.setup, self._home
         prompt_file = await asyncio.to_thread(_write_prompt, folder, prompt)
-        own = {"CALLBOARD_SESSION_ID": setting.lead_id, "CALLBOARD_TOKEN": self._token}
+        own = {"CALLBOARD_SESSION_ID": setup.lead_id, "CALLBOARD_TOKEN": self._token}
         own |= {"CALLBOARD_HOME": str(home.root)} if home.root else {}
         order = Order(
             folder=folder,
-            instructions=briefing.instructions(setting.project, setting.limits.silence_seconds),
-            model=setting.limits.model,
+            instructions=briefing.instructions(setup.project, setup.limits.silence_seconds),
+            model=setup.limits.model,
             mcp_command=scripts.unwrapped([str(home.launcher), "mcp"]),
             mcp_env=own,
-            timeout=setting.limits.turn_minutes * 60,
+            timeout=setup.limits.turn_minutes * 60,
         )
-        env = setting.env | own
-        argv = [*setting.command, *setting.driver.arguments(order, env)]
+        env = setup.env | own
+        argv = [*setup.command, *setup.driver.arguments(order, env)]
         lock = folder.with_suffix(".lock")
         process = await children.start_supervised(
-            argv, lock, env=env, limit=LONGEST_LINE, cwd=setting.cwd, stdin=prompt_file
+            argv, lock, env=env, limit=LONGEST_LINE, cwd=setup.cwd, stdin=prompt_file
         )
         self._identity.pid = process.pid
         marks.put(process.pid, marks.number(home.tag, NO_SESSION))
@@ -147,21 +147,21 @@ class Turn:
     async def _listen(self, process: Process) -> None:
         assert process.stdout and process.stderr
         try:
-            _, complaint = await asyncio.gather(self._read(process.stdout), _last_words(process.stderr))
+            _, complaint = await asyncio.gather(self._read(process.stdout), _tail_of(process.stderr))
         except ValueError:
-            self.end(f"{self.setting.label} printed a line that is too long to read.")
+            self.end(f"{self.setup.label} printed a line that is too long to read.")
         else:
             code = await process.wait()
             self.end(
-                f"{self.setting.label} exited with code {code} before it had finished. {complaint}".strip()
+                f"{self.setup.label} exited with code {code} before it had finished. {complaint}".strip()
             )
 
     async def _read(self, output: asyncio.StreamReader) -> None:
         async for line in output:
             self._restart_silence()
-            for event in () if self.over.done() else self.setting.driver.read(line):
+            for event in () if self.over.done() else self.setup.driver.read(line):
                 if isinstance(event, Over):
-                    self.end(event.trouble and f"{self.setting.label}: {one_line(event.trouble, 1000)}")
+                    self.end(event.trouble and f"{self.setup.label}: {one_line(event.trouble, 1000)}")
                 else:
                     self._take(event)
 
@@ -180,7 +180,7 @@ def _write_prompt(folder: Path, prompt: str) -> str:
     return str(file)
 
 
-async def _last_words(errors: asyncio.StreamReader) -> str:
+async def _tail_of(errors: asyncio.StreamReader) -> str:
     tail = b""
     while piece := await errors.read(1 << 16):
         tail = (tail + piece)[-500:]

@@ -7,10 +7,9 @@ from collections.abc import Callable
 
 from callboard.activity.narrow_feed import NarrowFeed
 from callboard.activity.reach import Reach
-from callboard.calls.verb import Reason
+from callboard.calls.verb import P, Reason
 from callboard.core.feed import LOCAL, FeedEvent, Happened
 from callboard.core.listeners import Listeners
-from callboard.core.model import Notice
 from callboard.parts import Parts
 from callboard.server.pipeline import Pipeline
 from callboard.server.protocol import Protocol, notification
@@ -49,6 +48,7 @@ class Connection:
         self._protocol = Protocol(self._send, self._pipeline.run, self._on_replied)
         self._on_close: Listeners[[]] = Listeners()
         self._after_reply: list[Callable[[], object]] = []
+        self._subscribed: set[int] = set()
         self._replied = asyncio.Event()
         self._takeover: Takeover | None = None
         self._hear: Callable[[FeedEvent], None] | None = None
@@ -57,9 +57,9 @@ class Connection:
     async def serve(self) -> None:
         try:
             with contextlib.suppress(OSError, asyncio.IncompleteReadError):
-                await self._converse()
+                await self._read_calls()
             if self._protocol.is_lsp and not self._takeover:
-                await self._take_leave()
+                await self._end_lsp()
         finally:
             self._closed = True
             self._board.feed.want(self, False)
@@ -68,14 +68,14 @@ class Connection:
             self._on_close.tell()
             self._writer.close()
 
-    async def _converse(self) -> None:
+    async def _read_calls(self) -> None:
         while self._protocol.exit_code is None and (body := await self._read_message()) is not None:
             await self._handle(body)
             if self._takeover:
                 return await self._takeover(self._reader, self._writer)
         return None
 
-    async def _take_leave(self) -> None:
+    async def _end_lsp(self) -> None:
         if self._protocol.exit_code is None:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._until_in_flight(0), LAST_REPLIES)
@@ -159,8 +159,12 @@ class Connection:
         if self._hear:
             self._board.feed.listeners.remove(self._hear)
 
-    def show(self, notice: Notice) -> None:
-        self.notify("notice/show", notice)
+    def subscribe(self, listeners: Listeners[P], listener: Callable[P, object]) -> None:
+        """The listener stays until the connection closes. Subscribing again changes nothing."""
+        if id(listeners) not in self._subscribed:
+            self._subscribed.add(id(listeners))
+            listeners.append(listener)
+            self.on_close(lambda: listeners.remove(listener))
 
     def on_close(self, callback: Callable[[], object]) -> None:
         if self._closed:

@@ -7,14 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from callboard.calls.verb import Call
-from callboard.core.feed import LOCAL
 from callboard.core.param_roles import ParamRole, fields_in, value_in, with_value
 from callboard.core.text import one_line, readable
 from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
-from callboard.lead.preview import Preview
-from callboard.lead.turn import Setting
-from callboard.lead.waiting import Proposal, no_longer_as_shown
+from callboard.lead.preview import Preview, no_longer_as_shown
+from callboard.lead.turn import TurnSetup
 from callboard.sessions.session import LiveSession
 from callboard.sources.routing import find_row
 
@@ -22,8 +20,8 @@ from callboard.sources.routing import find_row
 async def run(call: Call, params: Any, route: Callable[[Call, Any], Awaitable[Wire]]) -> Wire:
     verb, turn = call.verb, call.parts.leads.turn(call.caller.lead or "")
     # For a read too: an environment decides which gh and git run, and nobody is shown it.
-    params = with_value(params, ParamRole.ENVIRONMENT, dict(turn.setting.env))
-    params = with_value(params, ParamRole.USUAL_ARGS, turn.setting.usual_args)
+    params = with_value(params, ParamRole.ENVIRONMENT, dict(turn.setup.env))
+    params = with_value(params, ParamRole.USUAL_ARGS, turn.setup.usual_args)
     if not verb.changes:
         if verb.group:
             turn.conversation_log.add(
@@ -32,19 +30,19 @@ async def run(call: Call, params: Any, route: Callable[[Call, Any], Awaitable[Wi
         return await route(call, params)
     if not verb.group:
         raise Refusal("forbidden", f"The Lead may not call `{verb.name}`.")
-    with turn.excused():
+    with turn.waiting_for_us():
         try:
-            params = _pinned(call, turn.setting, params)
-            shown = await _proposal(call, turn.setting, params)
+            params = _pinned(call, turn.setup, params)
+            shown = await _preview(call, turn.setup, params)
         except Refusal as refusal:
             turn.conversation_log.add(
                 "action", f"“{verb.words}”", state="failed", error=readable(refusal.plain)
             )
             raise
-        place = call.parts.projects.place_of(turn.setting.cwd)
-        action = await call.parts.leads.waiting.until_confirmed(turn, place, shown)
+        place = call.parts.projects.place_of(turn.setup.cwd)
+        action = await call.parts.leads.confirmations.until_confirmed(turn, place, shown)
         try:
-            now = await _proposal(call, turn.setting, params)
+            now = await _preview(call, turn.setup, params)
             if (now.detail, now.warnings) != (shown.detail, shown.warnings):
                 raise no_longer_as_shown()
             # Still as the Lead, so that each verb's own checks on agents hold.
@@ -58,18 +56,18 @@ async def run(call: Call, params: Any, route: Callable[[Call, Any], Awaitable[Wi
         return result
 
 
-def _pinned(call: Call, setting: Setting, params: Any) -> Any:
+def _pinned(call: Call, setup: TurnSetup, params: Any) -> Any:
     """The same parameters, with nothing that could come to mean something else."""
     if (reference := value_in(params, ParamRole.SESSION)) is not None:
         if reference == "self":
             raise Refusal("no_self", "The Lead has no session of its own. Name one.")
         params = with_value(params, ParamRole.SESSION, find_row(call.board, reference).id)
     if (reference := value_in(params, ParamRole.PROJECT)) is not None:
-        params = with_value(params, ParamRole.PROJECT, call.parts.projects.find(reference, setting.cwd).id)
+        params = with_value(params, ParamRole.PROJECT, call.parts.projects.find(reference, setup.cwd).id)
     return params
 
 
-async def _proposal(call: Call, setting: Setting, params: Any) -> Proposal:
+async def _preview(call: Call, setup: TurnSetup, params: Any) -> Preview:
     """It refuses what no Confirm could allow, so that the person isn't asked in vain."""
     unshown = fields_in(params, ParamRole.ENVIRONMENT, ParamRole.USUAL_ARGS)
     facts = {
@@ -80,11 +78,12 @@ async def _proposal(call: Call, setting: Setting, params: Any) -> Proposal:
         title += f" on {one_line(session.title, 60)}"
     if name := value_in(params, ParamRole.SESSION_NAME):
         title += f" as {one_line(name, 60)}"
-    _require_in_project(call, setting, params)
-    preview = Preview(title, setting, facts)
+    _require_in_project(call, setup, params)
+    preview = Preview(title, setup, facts)
     if call.verb.preview:
         await call.verb.preview(call, params, preview)
-    return preview.proposal()
+    preview.finish()
+    return preview
 
 
 def _target(call: Call, params: Any) -> LiveSession | None:
@@ -92,21 +91,16 @@ def _target(call: Call, params: Any) -> LiveSession | None:
         return call.board.sessions.find_ask(key)
     if (reference := value_in(params, ParamRole.SESSION)) is None:
         return None
-    if find_row(call.board, reference).scope != LOCAL:
-        raise Refusal("forbidden", "The Lead may act only on sessions that this Callboard runs.")
     session = call.board.sessions.find(reference)
     call.caller.require_owner(session.id)
     return session
 
 
-def _require_in_project(call: Call, setting: Setting, params: Any) -> None:
+def _require_in_project(call: Call, setup: TurnSetup, params: Any) -> None:
     """A grant lets it read other projects, and never change them."""
-    cwd, project, own = (
-        value_in(params, ParamRole.FOLDER),
-        value_in(params, ParamRole.PROJECT),
-        setting.project.id,
-    )
+    cwd, project = value_in(params, ParamRole.FOLDER), value_in(params, ParamRole.PROJECT)
+    own = setup.project.id
     if cwd and ("\0" in cwd or not os.path.isabs(cwd)):  # noqa: PTH117
         raise Refusal("bad_params", "Give the whole path of a folder.")
     if (cwd and call.parts.projects.id_of(cwd) != own) or project not in (None, own):
-        raise Refusal("forbidden", f"The Lead may act only in its own project, {setting.project.name}.")
+        raise Refusal("forbidden", f"The Lead may act only in its own project, {setup.project.name}.")

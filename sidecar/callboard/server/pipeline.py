@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from callboard.calls.verb import Call, Client, Reason, Verb
+from callboard.core.checks import require_no_nul
 from callboard.core.feed import LOCAL
 from callboard.core.param_roles import ParamRole, value_in, with_value
 from callboard.core.wire import Wire
@@ -73,6 +74,7 @@ def _check(call: Call, params: Any) -> None:
 async def _with_environment(call: Call, params: Any) -> Any:
     if (env := value_in(params, ParamRole.ENVIRONMENT)) is None:
         return params
+    require_no_nul(*env, *env.values())
     # Another machine's variables would mean nothing here. An editor on Windows says `Path`.
     env = await login_environment(call.client.env) if call.client.is_peer else scripts.variables(env)
     return with_value(params, ParamRole.ENVIRONMENT, env)

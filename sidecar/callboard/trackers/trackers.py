@@ -3,11 +3,10 @@
 import asyncio
 import functools
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from callboard.core.listeners import guarded
+from callboard.core.listeners import Listeners
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.git import off_loop
@@ -50,7 +49,7 @@ class Trackers(Part):
         self.linear = Linear(home.state)
         self.session_pulls = SessionPulls(sessions, store, timeline)
         self.merges = Merges(self.update_pull, self.tell)
-        self.listeners: dict[object, Callable[[], None]] = {}
+        self.listeners: Listeners[[]] = Listeners()
         self._caches: dict[tuple[str, TicketOrigin], CachedList[Any]] = {}
         self._whole_tickets: dict[tuple[TicketOrigin, str], CachedList[WholeTicket]] = {}
         # By main checkout, as last looked up.
@@ -168,8 +167,7 @@ class Trackers(Part):
 
     def _announce(self) -> None:
         self._announcing = None
-        for listener in list(self.listeners.values()):
-            guarded(listener)
+        self.listeners.tell()
 
     # Sessions
 

@@ -76,7 +76,7 @@ async def add(call: Call, params: AddAccountParams) -> OneAccount:
     if taken := _info(call, known).name:
         raise Refusal("folder_taken", f"{folder} is already the account {taken!r}. Choose another folder.")
     _make(Path(folder))
-    return OneAccount(account=_keep(call, structs.replace(known, name=params.name)))
+    return OneAccount(account=_save(call, structs.replace(known, name=params.name)))
 
 
 @Verb("accounts/rename", "person", Group.SETUP)
@@ -85,7 +85,7 @@ async def rename(call: Call, params: RenameAccountParams) -> OneAccount:
     harness, account = _named(call, params)
     if params.to != account.name:
         _require_free(call, harness, params.to)
-    return OneAccount(account=_keep(call, structs.replace(account, name=params.to)))
+    return OneAccount(account=_save(call, structs.replace(account, name=params.to)))
 
 
 @Verb("accounts/remove", "person", Group.SETUP, prints="Removed. Its folder stays: {account[folder]}")
@@ -139,7 +139,7 @@ def _make(folder: Path) -> None:
         raise Refusal("no_folder", f"Can't make the folder {folder}: {error.strerror}.") from None
 
 
-def _keep(call: Call, account: Account) -> AccountInfo:
+def _save(call: Call, account: Account) -> AccountInfo:
     call.board.accounts.put(account)
     _label_sessions(call, account, account.name)
     return _info(call, account)

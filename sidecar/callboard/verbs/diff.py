@@ -26,14 +26,12 @@ class DiffParams(OnSession, kw_only=True):
 
 
 class DiffResult(Wire, kw_only=True):
-    root: Annotated[str, Meta(description="The checkout that the paths start from.")]
+    root: Annotated[str, about("The checkout that the paths start from.")]
     files: list[FileDiff]
     patch: str | UnsetType = UNSET
-    clipped: Annotated[bool, Meta(description="`patch` stops after 4 MiB.")] = False
-    stale: Annotated[bool, Meta(description="Git could not look just now, so this is what was known.")] = (
-        False
-    )
-    notes: Annotated[list[str], Meta(description="Why it is stale, and what is left out.")] = []
+    clipped: Annotated[bool, about("`patch` stops after 4 MiB.")] = False
+    stale: Annotated[bool, about("Git could not look just now, so this is what was known.")] = False
+    notes: Annotated[list[str], about("Why it is stale, and what is left out.")] = []
 
 
 @Verb("diff", "anyone", Group.PROJECTS, changes=False)
@@ -64,7 +62,7 @@ class VersionParams(OnSession, kw_only=True):
 
 
 class VersionText(Wire, kw_only=True):
-    text: Annotated[str, Meta(description="One line in its place, if it is binary or too large.")]
+    text: Annotated[str, about("One line in its place, if it is binary or too large.")]
 
 
 @Verb("diff/text", "anyone", changes=False)
@@ -101,18 +99,12 @@ Line = Annotated[int, Meta(ge=1, le=10**9)]
 class LineComment(Params, kw_only=True):
     """What someone says of some lines of a session's diff."""
 
-    path: Annotated[str, Meta(description="As `diff` gives it.")]
-    line: Annotated[Line | None, Meta(description="The first, counted from 1. None for the whole file.")] = (
-        None
-    )
+    path: Annotated[str, about("As `diff` gives it.")]
+    line: Annotated[Line | None, about("The first, counted from 1. None for the whole file.")] = None
     end_line: Line | None = None
     side: Literal["before", "after"] = "after"
-    version: Annotated[VersionName | None, Meta(description="The one that was shown, if not the latest.")] = (
-        None
-    )
-    quoted: Annotated[list[str] | None, Meta(description="The lines as shown. Then no version is read.")] = (
-        None
-    )
+    version: Annotated[VersionName | None, about("The one that was shown, if not the latest.")] = None
+    quoted: Annotated[list[str] | None, about("The lines as shown. Then no version is read.")] = None
     text: str
 
 

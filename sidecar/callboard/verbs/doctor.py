@@ -46,7 +46,6 @@ class ProbeResult(Wire, kw_only=True):
 async def probe(call: Call, params: ProbeParams) -> ProbeResult:
     """Run a session that nobody sees, type into it, and say which variables reach it."""
     given = params.env
-    starting.take_surroundings(call, given, None)
     record = starting.new_record(call, None, str(call.board.home.state))
     record.lifetime.args = [sys.executable, "-I", "-S", "-c", PROGRAM]
     # Should the sidecar die meanwhile, the next one clears a temporary session away.

@@ -3,33 +3,24 @@
 from typing import Annotated
 
 from callboard.calls import starting
-from callboard.calls.origins import (
-    Origin,
-    OriginRef,
-    as_ancestor,
-    find_origin,
-    in_its_account,
-    inherited_title,
-)
+from callboard.calls.new_session import StartParams, preview_start, start_session
+from callboard.calls.origins import Origin, OriginRef, find_origin
 from callboard.calls.params import OneSession, about
 from callboard.calls.prompting import preview_prompt
 from callboard.calls.verb import Call, Group, Verb
-from callboard.calls.windows import land, with_a_tab
+from callboard.calls.windows import open_new_tab, with_a_tab
 from callboard.core.checks import require_session_name
 from callboard.core.model import Session
 from callboard.core.param_roles import ParamRole
 from callboard.core.place import Place
-from callboard.core.record import HEIGHT, WIDTH
 from callboard.core.role import Limit, Role
 from callboard.core.wire import Wire
-from callboard.core.work import Conversation
 from callboard.errors import Refusal
 from callboard.history.handoff import recap_of
 from callboard.lead.preview import Preview
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.source import Operation, RemoteCall
-from callboard.verbs.start import StartParams, preview_start, start_session
 
 
 class ForkParams(starting.Launching, kw_only=True):
@@ -54,41 +45,23 @@ async def _fork_remotely(call: Call, remote: RemoteCall) -> Wire:
 async def fork(call: Call, params: ForkParams) -> OneSession:
     """Start a new session from a copy of a conversation. The original stays as it is."""
     require_session_name(params.name)
-    starting.take_surroundings(call, params.env, params.theme)
+    starting.use_theme(call, params.theme)
     origin = await find_origin(call, params.session)
-    conversation = origin.saved()
-    harness = launch.harness_named(call.board, conversation.harness)
-    if not harness.spec.fork:
-        raise Refusal(
-            "unsupported",
-            f"{harness.label} can't fork a conversation.",
-            hint="It has no `fork` arguments. Use `callboard handoff`.",
-        )
-    own, ancestor = origin.record, await as_ancestor(call, origin, "fork")
-    cols, rows = (own.terminal.cols, own.terminal.rows) if own else (None, None)
-    cwd, size = own.cwd if own else conversation.cwd, (params.cols or cols, params.rows or rows)
-    record = starting.new_record(call, harness.id, cwd, size, name=params.name)
-    launch.require_folder_of(conversation.id, record.cwd)
-    if own:
-        record.lifetime.args, record.launch.persona = (
-            harness.lasting_args(own.lifetime.args, own.cwd),
-            own.launch.persona,
-        )
+    conversation, ancestor = origin.saved(), await origin.as_ancestor("fork")
+    record, harness = origin.new_record(params, "fork")
+    if own := origin.record:
+        record.launch.persona = own.launch.persona
         record.launch.clean_env, record.launch.keep_env = own.launch.clean_env, own.launch.keep_env
         record.place = Place(project=own.place.project, assigned=own.place.assigned)
-    else:
-        record.lifetime.args = harness.lasting_args(
-            starting.usual_for(harness, params.usual_args), record.cwd
-        )
     limit = own.budget.step if own and own.budget else Limit()
-    starting.cast(call, record, harness, own.launch.role if own else Role(), limit)
+    starting.assign_role(call, record, harness, own.launch.role if own else Role(), limit)
     record.launch.opening = harness.forking(conversation.id, conversation.path)
-    record.labels.ancestor, record.labels.inherited_title = ancestor, inherited_title(call, origin, "fork")
-    record.state.facts.title = conversation.title
-    env = in_its_account(call, origin, record, harness, params.env)
+    record.labels.name, record.labels.inherited_title = params.name, origin.inherited_title("fork")
+    record.labels.ancestor, record.state.facts.title = ancestor, conversation.title
+    env = origin.with_account(record, harness, params.env)
     starts = launch.start(call.board, record, env, prompt=params.prompt, opening=record.launch.opening)
     row = call.board.row(await to_its_end(starts))
-    land(call, row, None, None)
+    open_new_tab(call, row)
     return OneSession(session=row)
 
 
@@ -142,36 +115,35 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
         raise Refusal("unsupported", f"{harness.label} is no agent, and would run the recap as commands.")
     origin = await find_origin(call, params.session)
     conversation, own = origin.saved(), origin.record
-    cwd = params.cwd or (own.cwd if own else conversation.cwd)
+    cwd = params.cwd or origin.folder
     launch.require_folder_of(conversation.id, cwd)
-    recap = await _recap(call, origin, conversation, params.prompt)
-    ancestor = await as_ancestor(call, origin, "handoff")
-    started = await start_session(
-        call,
-        StartParams(
-            harness=harness.id,
-            args=params.args,
-            usual_args=params.usual_args,
-            name=params.name,
-            cwd=cwd,
-            project=own.place.project if own and own.place.assigned and not params.cwd else None,
-            prompt=recap,
-            account=params.account or (conversation.account if harness.id == conversation.harness else None),
-            persona=params.persona,
-            cols=params.cols or (own.terminal.cols if own else WIDTH),
-            rows=params.rows or (own.terminal.rows if own else HEIGHT),
-            env=params.env,
-            theme=params.theme,
-        ),
+    recap = await _recap(call, origin, params.prompt)
+    ancestor = await origin.as_ancestor("handoff")
+    cols, rows = origin.size(params)
+    start = StartParams(
+        harness=harness.id,
+        args=params.args,
+        usual_args=params.usual_args,
+        name=params.name,
+        cwd=cwd,
+        project=own.place.project if own and own.place.assigned and not params.cwd else None,
+        prompt=recap,
+        account=params.account or (conversation.account if harness.id == conversation.harness else None),
+        persona=params.persona,
+        cols=cols,
+        rows=rows,
+        env=params.env,
+        theme=params.theme,
     )
+    started = await start_session(call, start)
     if taker := call.board.sessions.get(started.session.id):
         with taker.relabel() as labels:
-            labels.ancestor, labels.inherited_title = ancestor, inherited_title(call, origin, "hand-off")
+            labels.ancestor, labels.inherited_title = ancestor, origin.inherited_title("hand-off")
     return HandedOff(session=call.board.row(taker) if taker else started.session, recap=recap)
 
 
-async def _recap(call: Call, origin: Origin, conversation: Conversation, task: str | None) -> str:
-    history = call.parts.history
+async def _recap(call: Call, origin: Origin, task: str | None) -> str:
+    history, conversation = call.parts.history, origin.saved()
     if not (indexed := await history.indexed(conversation.id, conversation.harness, is_whole=True)):
         raise Refusal("no_conversation", "Its transcript has just been deleted, so there is no recap.")
     label = call.board.settings.catalogue.get(conversation.harness).label

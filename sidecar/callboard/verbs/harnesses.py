@@ -90,7 +90,7 @@ class InstructionsResult(Wire, kw_only=True):
 @Verb("instructions", "person", Group.SETUP, changes=False)
 async def instructions(call: Call, params: InstructionsParams) -> InstructionsResult:
     """List the instruction and memory files that a harness loads in a folder, and why it skips any."""
-    require_no_nul(params.cwd, *params.env.values())
+    require_no_nul(params.cwd)
     launch.require_folder(params.cwd)
     if params.harness is None and params.account is not None:
         raise Refusal("bad_params", "--account goes with a harness.")

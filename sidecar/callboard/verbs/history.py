@@ -58,12 +58,8 @@ async def search(call: Call, params: SearchParams) -> Hits:
     return await picker.search(call.parts.history, params.query, await scope_of(call, params), params.limit)
 
 
-class UsageParams(Within, kw_only=True):
-    pass
-
-
 @Verb("usage", "anyone", Group.CONVERSATIONS, changes=False)
-async def usage(call: Call, params: UsageParams) -> Usage:
+async def usage(call: Call, params: Within) -> Usage:
     """Sum tokens and cost by day, project and account, and show the rate limits that harnesses report."""
     history, scope = call.parts.history, await scope_of(call, params)
     progress = await history.catch_up()

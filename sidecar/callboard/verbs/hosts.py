@@ -27,40 +27,28 @@ class HostList(Wire, kw_only=True):
     hosts: list[Host]
 
 
-_watching: set[object] = set()
-
-
 @Verb("hosts/ls", "person", Group.SETUP, changes=False, for_views=True)
 async def hosts_ls(call: Call, params: HostsParams) -> HostList:
     """List the machines, with their state, and their load and free memory as of now."""
-    await asyncio.gather(*(source.measure_hosts() for source in sources_among(call.parts)))
-    if params.watch and call.client not in _watching:
-        _watch(call)
-    return listed(call)
+    sources = sources_among(call.parts)
+    await asyncio.gather(*(source.measure_hosts() for source in sources))
+    if params.watch:
+        for source in sources:
+            call.client.subscribe(source.on_hosts_changed, lambda: _tell(call))
+    return _listed(call)
 
 
-def listed(call: Call) -> HostList:
-    """Of two by one name, calls go to the first."""
+def _tell(call: Call) -> None:
+    call.client.notify("hosts/changed", _listed(call))
+
+
+def _listed(call: Call) -> HostList:
+    """Of two hosts with one name only the first is listed, since calls go to that one."""
     by_name: dict[str, Host] = {}
     for source in sources_among(call.parts):
         for host in source.hosts():
             by_name.setdefault(host.name, host)
     return HostList(hosts=list(by_name.values()))
-
-
-def _watch(call: Call) -> None:
-    def tell() -> None:
-        call.client.notify("hosts/changed", listed(call))
-
-    def stop() -> None:
-        _watching.remove(call.client)
-        for source in sources_among(call.parts):
-            source.on_hosts_changed.remove(tell)
-
-    _watching.add(call.client)
-    for source in sources_among(call.parts):
-        source.on_hosts_changed.append(tell)
-    call.client.on_close(stop)
 
 
 class AddHostParams(Params, kw_only=True):
@@ -74,7 +62,7 @@ async def hosts_add(call: Call, params: AddHostParams) -> HostList:
     """Put the sessions of another machine on this board, through SSH. It must be in reach now."""
     call.parts.hosts.use_agent_of(params.env)
     await to_its_end(call.parts.hosts.add(params.name, may_install=params.install))
-    return listed(call)
+    return _listed(call)
 
 
 class OnHost(Params, kw_only=True):
@@ -112,13 +100,13 @@ async def hosts_prefer(call: Call, params: PreferParams) -> HostList:
 async def hosts_rm(call: Call, params: OnHost) -> HostList:
     """Forget an SSH host. Its sessions go on running, and nothing is removed from it."""
     call.parts.hosts.remove(params.name)
-    return listed(call)
+    return _listed(call)
 
 
 async def _set(call: Call, name: str, **switch: bool) -> HostList:
     source = await find_host(call.parts, name)
     await source.set_host(name, **switch)
-    return listed(call)
+    return _listed(call)
 
 
 class ReadParams(OnSession, kw_only=True):

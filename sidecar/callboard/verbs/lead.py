@@ -6,7 +6,6 @@ from callboard.calls.params import Environment, Params, about
 from callboard.calls.projects import Here
 from callboard.calls.starting import UsualArgs
 from callboard.calls.verb import Call, Group, Verb, notification
-from callboard.core.checks import require_no_nul
 from callboard.core.param_roles import ParamRole
 from callboard.errors import Refusal
 from callboard.lead.entries import LeadConversation
@@ -41,7 +40,6 @@ async def lead(call: Call, params: LeadParams) -> LeadConversation:
     project = _project(call, params)
     if not params.text.strip():
         raise Refusal("bad_params", "There is nothing to say to the Lead: the text is empty.")
-    require_no_nul(*params.env, *params.env.values())
     await call.parts.leads.say(project, params.text, params.env, params.usual_args)
     return call.parts.leads.conversation_log(project.id).whole()
 
@@ -49,12 +47,10 @@ async def lead(call: Call, params: LeadParams) -> LeadConversation:
 @Verb("lead/show", "person", Group.PROJECTS, changes=False, runs="here", for_views=True)
 async def lead_show(call: Call, params: LeadShowParams) -> LeadConversation:
     """Show the conversation with a project's Lead."""
-    leads, client = call.parts.leads, call.client
-    conversation = leads.conversation_log(_project(call, params).id).whole()
-    if params.watch and client not in leads.watchers:
-        leads.watchers[client] = lambda news: client.notify("lead/changed", news)
-        client.on_close(lambda: leads.watchers.pop(client))
-    return conversation
+    leads, project = call.parts.leads, _project(call, params)
+    if params.watch:
+        call.client.subscribe(leads.listeners, lambda news: call.client.notify("lead/changed", news))
+    return leads.conversation_log(project.id).whole()
 
 
 @Verb("lead/interrupt", "person", Group.PROJECTS, runs="here", for_views=True, prints="The Lead is at rest.")

@@ -53,7 +53,7 @@ async def prompt_image(call: Call, params: PromptImageParams) -> PromptImage:
 
 
 # One at a time, since a large image takes a few hundred megabytes while it is read.
-_darkroom = ThreadPoolExecutor(1, "thumbnails")
+_thumbnail_thread = ThreadPoolExecutor(1, "thumbnails")
 
 
 class ThumbnailParams(Params, kw_only=True):
@@ -72,11 +72,12 @@ class Thumbnail(Wire, kw_only=True):
 async def thumbnail(call: Call, params: ThumbnailParams) -> Thumbnail:
     """Give a small copy of an image."""
     cache, loop = call.board.home.state / "thumbnails", asyncio.get_running_loop()
-    small = await loop.run_in_executor(_darkroom, images.thumbnail, Path(params.path), cache)
+    small = await loop.run_in_executor(_thumbnail_thread, images.thumbnail, Path(params.path), cache)
     return Thumbnail(url=f"data:image/webp;base64,{base64.b64encode(small).decode()}")
 
 
-_recordings: dict[Client, Recording | None] = {}
+# Each connection has one recording at most, which ends with it.
+_recordings: dict[Client, Recording] = {}
 
 
 class DictationParams(Params, kw_only=True):
@@ -105,11 +106,10 @@ async def dictation_status(call: Call, params: DictationParams) -> DictationStat
 @Verb("dictation/start", "person", for_views=True)
 async def dictation_start(call: Call, params: DictationParams) -> Done:
     """Record from this machine's microphone, for five minutes at most. It returns once sound comes in."""
-    gear, client = _equipment(call, params), call.client
-    if client not in _recordings:
-        client.on_close(lambda: _cancel(_recordings.pop(client)))
-    _cancel(_recordings.get(client))
-    recording = _recordings[client] = Recording(gear)
+    found, client = _equipment(call, params), call.client
+    _cancel_recording(client)
+    recording = _recordings[client] = Recording(found)
+    client.on_close(lambda: _cancel_recording(client))
     try:
         await recording.listening()
     except BaseException:
@@ -126,14 +126,15 @@ async def dictation_stop(call: Call, params: Nothing) -> Dictated:
     try:
         return Dictated(text=await recording.words())
     finally:
-        _forget(call.client, recording)
+        # Another may have been started meanwhile, which cancelled this one.
+        if _recordings.get(call.client) is recording:
+            _cancel_recording(call.client)
 
 
 @Verb("dictation/cancel", "person", repeatable=True, quiet=True, for_views=True)
 async def dictation_cancel(call: Call, params: Nothing) -> Done:
     """Throw the recording away, if there is one."""
-    if recording := _recordings.get(call.client):
-        _forget(call.client, recording)
+    _cancel_recording(call.client)
     return Done()
 
 
@@ -143,12 +144,6 @@ def _equipment(call: Call, params: DictationParams) -> Tools:
     return find_tools(board.settings.config.dictation, board.home.config.parent, params.env)
 
 
-def _forget(client: Client, recording: Recording) -> None:
-    recording.cancel()
-    if _recordings.get(client) is recording:
-        _recordings[client] = None
-
-
-def _cancel(recording: Recording | None) -> None:
-    if recording:
+def _cancel_recording(client: Client) -> None:
+    if recording := _recordings.pop(client, None):
         recording.cancel()

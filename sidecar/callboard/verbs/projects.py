@@ -1,9 +1,10 @@
 """Listing and editing projects."""
 
 import os
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from msgspec import Meta, structs
+from msgspec import structs
 
 from callboard.calls.params import Done, Nothing, Params, about
 from callboard.calls.projects import Here, OneProject, OnProject, listed
@@ -20,8 +21,8 @@ from callboard.projects.project import Project
 class Repository(Wire, kw_only=True):
     path: str
     branch: str | None = None
-    remotes: Annotated[dict[str, str], Meta(description="URLs by name, without any password.")] = {}
-    trouble: Annotated[str | None, Meta(description="Why git can say nothing of it.")] = None
+    remotes: Annotated[dict[str, str], about("URLs by name, without any password.")] = {}
+    trouble: Annotated[str | None, about("Why git can say nothing of it.")] = None
 
 
 class ProjectDetail(OneProject, kw_only=True):
@@ -99,18 +100,21 @@ class SetProjectParams(OnProject, kw_only=True):
 async def projects_set(call: Call, params: SetProjectParams) -> OneProject:
     """Change a project, and save it. What is not given stays; an empty value clears one."""
     project = call.project(params.project, params.cwd)
-    changes: dict[str, object] = {
-        "repositories": editing.repositories(project.repositories, params.add, params.drop, params.cwd)
+    repositories = editing.repositories(project.repositories, params.add, params.drop, params.cwd)
+    given: dict[str, tuple[object, Callable[[Any], object]]] = {
+        "name": (params.name, editing.name),
+        "goal": (params.goal, editing.goal),
+        "setup": (params.setup, editing.setup),
+        "tracker": (params.tracker, editing.tracker),
+        "copy": (params.copy, editing.globs),
+        "worktrees": (
+            params.worktrees,
+            lambda path: str(editing.whole_path(path, params.cwd)) if path else None,
+        ),
     }
-    checks = {"name": editing.name, "goal": editing.goal, "setup": editing.setup, "tracker": editing.tracker}
-    for field, check in checks.items():
-        if (text := getattr(params, field)) is not None:
-            changes[field] = check(text)
-    if params.copy is not None:
-        changes["copy"] = editing.globs(params.copy)
-    if (folder := params.worktrees) is not None:
-        changes["worktrees"] = str(editing.whole_path(folder, params.cwd)) if folder else None
-    return OneProject(project=call.parts.projects.save(structs.replace(project, **changes)))
+    changes = {field: check(value) for field, (value, check) in given.items() if value is not None}
+    project = structs.replace(project, repositories=repositories, **changes)
+    return OneProject(project=call.parts.projects.save(project))
 
 
 class RemoveProjectParams(Params, kw_only=True):

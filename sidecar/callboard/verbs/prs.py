@@ -3,9 +3,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, structs
+from msgspec import structs
 
+from callboard.calls import trackers as shared
 from callboard.calls.params import Done, OneSession, about
+from callboard.calls.trackers import AgentOptions, Harness, InProject, Listing, OriginName
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.place import Verdict
 from callboard.core.wire import Wire
@@ -23,8 +25,6 @@ from callboard.trackers.gh import Gh
 from callboard.trackers.merging import MergeOptions
 from callboard.trackers.pulls import MergeMethod, PullRequest, WorkflowRun, with_confirmations
 from callboard.trackers.remotes import Repository
-from callboard.verbs import _trackers as shared
-from callboard.verbs._trackers import AgentOptions, Harness, InProject, Listing, SourceName
 
 PullRef = Annotated[str, about("Its number, `OWNER/REPO#NUMBER`, or its URL.", positional=True, metavar="PR")]
 
@@ -33,7 +33,7 @@ class RepositoryPulls(Wire, kw_only=True):
     """One repository's open pull requests and latest workflow runs, each newest first."""
 
     project: str
-    name: SourceName
+    name: OriginName
     folder: str
     freshness: Freshness
     pull_requests: list[PullRequest] = []
@@ -99,7 +99,7 @@ class MergeParams(OnPull, kw_only=True):
 
 
 class MergeOutcome(Wire, kw_only=True):
-    merged: Annotated[bool, Meta(description="False if it was undone.")]
+    merged: Annotated[bool, about("False if it was undone.")]
     number: int
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, cast
 from msgspec import structs
 
 from callboard.calls import starting
-from callboard.calls.origins import Origin, OriginRef, find_origin, in_its_account, running
+from callboard.calls.origins import Origin, OriginRef, find_origin
 from callboard.calls.params import Environment, OneSession, OnSession, Params, SessionRef, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.evidence import Facts
@@ -51,19 +51,19 @@ RESUME = Verb(
 @RESUME
 async def resume(call: Call, params: ResumeParams) -> Resumed:
     """Go on with a conversation, in its folder, harness and account. One that runs is not started twice."""
-    starting.take_surroundings(call, params.env, params.theme)
+    starting.use_theme(call, params.theme)
     origin = await find_origin(call, params.session, to_resume=True)
     await call.parts.elsewhere.ready()
-    return await to_its_end(go_on(call, origin, params, force=params.force))
+    return await to_its_end(_resume(call, origin, params, force=params.force))
 
 
-async def go_on(call: Call, origin: Origin, params: starting.Launching, *, force: bool = False) -> Resumed:
+async def _resume(call: Call, origin: Origin, params: starting.Launching, *, force: bool = False) -> Resumed:
     board = call.board
     async with board.sessions.resuming:
         if origin.session:
             # It may have been restored meanwhile, under the same id.
-            origin = Origin(board.sessions.find(origin.session.id), origin.conversation)
-        if (row := running(call, origin)) and (row.id in board.sessions or not force):
+            origin = replace(origin, session=board.sessions.find(origin.session.id))
+        if (row := origin.running()) and (row.id in board.sessions or not force):
             if own := board.sessions.get(row.id):
                 own.lifetime.cancel_stop()
             return Resumed(session=board.row(own) if own else row, started=False)
@@ -76,16 +76,7 @@ async def go_on(call: Call, origin: Origin, params: starting.Launching, *, force
 
 async def _start_anew(call: Call, origin: Origin, params: starting.Launching) -> LiveSession:
     conversation = origin.saved()
-    harness = launch.harness_named(call.board, conversation.harness)
-    if not harness.spec.resume:
-        raise Refusal(
-            "unsupported",
-            f"{harness.label} can't resume a conversation.",
-            hint="It has no `resume` arguments. Use `callboard handoff`.",
-        )
-    launch.require_folder_of(conversation.id, conversation.cwd)
-    record = starting.new_record(call, harness.id, conversation.cwd, (params.cols, params.rows))
-    record.lifetime.args = harness.lasting_args(starting.usual_for(harness, params.usual_args), record.cwd)
+    record, harness = origin.new_record(params, "resume")
     record.state.facts = Facts(
         conversation_id=conversation.id,
         resumable=True,
@@ -94,18 +85,14 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
         last_words=conversation.last_words,
         model=conversation.model,
     )
-    env = in_its_account(call, origin, record, harness, params.env)
+    env = origin.with_account(record, harness, params.env)
     return await launch.start(call.board, record, env, opening=harness.resuming(conversation.id))
 
 
-class ReopenParams(starting.Launching, kw_only=True):
-    pass
-
-
 @Verb("reopen", "person", Group.CONVERSATIONS)
-async def reopen(call: Call, params: ReopenParams) -> Resumed:
+async def reopen(call: Call, params: starting.Launching) -> Resumed:
     """Bring back the session that was closed last. Again, and the one before it comes back."""
-    starting.take_surroundings(call, params.env, params.theme)
+    starting.use_theme(call, params.theme)
     await call.parts.elsewhere.ready()
     closed = [session for session in call.board.sessions.values() if _is_closed(call, session)]
     last = max(closed, key=_closed_at, default=None)
@@ -117,7 +104,7 @@ async def reopen(call: Call, params: ReopenParams) -> Resumed:
         raise Refusal(
             "nothing_closed", "No closed session is left.", hint="`callboard history` has older ones."
         )
-    return await to_its_end(go_on(call, Origin(last, None), params))
+    return await to_its_end(_resume(call, Origin(call, last), params))
 
 
 def _closed_at(session: LiveSession) -> float:
@@ -130,7 +117,7 @@ def _is_closed(call: Call, session: LiveSession) -> bool:
     if not session.state.exited:
         return session.lifetime.stops_at is not None
     may_run_again = record.launch.harness is not None or record.lifetime.pinned is not None
-    return may_run_again and record.launch.by_person and not running(call, Origin(session, None))
+    return may_run_again and record.launch.by_person and not Origin(call, session).running()
 
 
 class RelaunchParams(starting.Launching, kw_only=True):
@@ -141,7 +128,7 @@ class RelaunchParams(starting.Launching, kw_only=True):
 @Verb("relaunch", "person", Group.CONVERSATIONS)
 async def relaunch(call: Call, params: RelaunchParams) -> OneSession:
     """Restart a session in place, with its id and conversation, to load an update or new settings."""
-    starting.take_surroundings(call, params.env, params.theme)
+    starting.use_theme(call, params.theme)
     session = call.session(params.session)
     has_draft = not session.state.exited and session.look().draft
     if (session.is_busy or has_draft) and not params.force:

@@ -116,7 +116,7 @@ async def _serve(
         writer, params.cols or record.terminal.cols, params.rows or record.terminal.rows, claim=claim
     )
     try:
-        await receive_frames(reader, writer, partial(_obey, board, session, viewer))
+        await receive_frames(reader, writer, partial(_take_frame, board, session, viewer))
     except ValueError as error:
         log.warning("Session %s: dropped a viewer that sent %s.", session.id, error)
     finally:
@@ -128,7 +128,7 @@ def _set_theme(board: Board, session: LiveSession, colours: Colours) -> None:
     session.terminal.set_theme(theme_of(colours))
 
 
-def _obey(board: Board, session: LiveSession, viewer: Viewer, kind: bytes, payload: bytes) -> None:
+def _take_frame(board: Board, session: LiveSession, viewer: Viewer, kind: bytes, payload: bytes) -> None:
     terminal = session.terminal
     try:
         match kind:

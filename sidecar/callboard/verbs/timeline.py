@@ -7,19 +7,8 @@ from typing import Annotated, get_args
 from msgspec import Meta
 
 from callboard import __version__
-from callboard.activity import notes
+from callboard.activity import notes, recap
 from callboard.activity.notes import Notes
-from callboard.activity.recap import (
-    RULES,
-    PersonaTally,
-    SessionTally,
-    Tally,
-    add_history,
-    by_persona,
-    ranked,
-    session_tallies,
-    total,
-)
 from callboard.calls.params import Nothing, Params, about
 from callboard.calls.projects import Here
 from callboard.calls.verb import VERBS, Call, Group, Verb
@@ -139,15 +128,15 @@ class RecapParams(Params, kw_only=True):
 
 class Recap(Wire, kw_only=True):
     since: datetime
-    total: Tally
-    sessions: Annotated[list[SessionTally], Meta(description="By rank.")]
-    personas: Annotated[list[PersonaTally], Meta(description="By rank.")]
-    rules: Annotated[list[str], Meta(description="The first that tells two apart decides their rank.")]
-    notes: Annotated[list[str], Meta(description="What is missing from it, and why.")] = []
+    total: recap.Tally
+    sessions: Annotated[list[recap.SessionTally], about("By rank.")]
+    personas: Annotated[list[recap.PersonaTally], about("By rank.")]
+    rules: Annotated[list[str], about("The first that tells two apart decides their rank.")]
+    notes: Annotated[list[str], about("What is missing from it, and why.")] = []
 
 
 @Verb("recap", "anyone", Group.PROJECTS, changes=False, for_views=True)
-async def recap(call: Call, params: RecapParams) -> Recap:
+async def show_recap(call: Call, params: RecapParams) -> Recap:
     """Rank what each session and persona finished, merged and cost, and how long it waited for you."""
     parts, now = call.parts, time.time()
     if (start := time_of(params.since)) > now:
@@ -156,17 +145,17 @@ async def recap(call: Call, params: RecapParams) -> Recap:
     project = None if params.project is None else call.project(params.project, params.cwd).id
     found = [
         each
-        for each in await session_tallies(parts.timeline, since, moment(now))
+        for each in await recap.session_tallies(parts.timeline, since, moment(now))
         if project in (None, each.project)
         and (call.reach.has_session(each.session_id) if each.listed else call.reach.is_everything)
     ]
     try:
         is_indexing = await parts.history.catch_up() is not None
-        await add_history(parts.history, found, since)
+        await recap.add_history(parts.history, found, since)
         caveats = ["Transcripts are still being read, so tokens and cost may be short."] * is_indexing
     except Refusal as refusal:
         caveats = [f"Tokens and cost are missing. {refusal.plain}"]
-    sessions = ranked(each for each in found if not each.is_empty)
+    sessions = recap.ranked(each for each in found if not each.is_empty)
     rows = filter(None, (call.board.feed.row(each.session_id) for each in sessions))
     if hosts := sorted({row.host for row in rows} - {call.board.host}, key=by_name):
         caveats.append(f"Tokens and cost on {', '.join(hosts)} are not counted: the transcripts are there.")
@@ -176,9 +165,9 @@ async def recap(call: Call, params: RecapParams) -> Recap:
             each.project_name = known.name
     return Recap(
         since=since,
-        total=total(sessions),
+        total=recap.total(sessions),
         sessions=sessions,
-        personas=by_persona(sessions),
-        rules=list(RULES),
+        personas=recap.by_persona(sessions),
+        rules=list(recap.RULES),
         notes=caveats,
     )

@@ -58,20 +58,15 @@ async def wait(call: Call, params: WaitParams) -> WaitResult:
 
 
 async def _first(tasks: list[asyncio.Task[WaitResult]], params: WaitParams) -> WaitResult:
-    """One that ends, or runs out of time, leaves the others to wait for."""
+    """A session that ends, or runs out of time, leaves the others to wait for."""
     given_up: list[Refusal] = []
-    waiting = tasks
-    while waiting:
-        await asyncio.wait(waiting, return_when=asyncio.FIRST_COMPLETED)
-        for task in waiting:
-            try:
-                if task.done():
-                    return task.result()
-            except Refusal as refusal:
-                if refusal.code not in ("ended", "timeout"):
-                    raise
-                given_up.append(refusal)
-        waiting = [task for task in waiting if not task.done()]
+    for outcome in asyncio.as_completed(tasks):
+        try:
+            return await outcome
+        except Refusal as refusal:
+            if refusal.code not in ("ended", "timeout"):
+                raise
+            given_up.append(refusal)
     if len(given_up) == 1:
         raise given_up[0]
     if any(refusal.code == "timeout" for refusal in given_up):
@@ -114,11 +109,8 @@ async def _here(call: Call, params: WaitParams, session: LiveSession) -> WaitRes
     with _seeking(session, params.match) if params.match else contextlib.nullcontext() as seek:
         until = session.screen_watcher.until_printed if seek else session.until
         if not await until(arrived, params.timeout):
-            raise _timed_out(
-                params,
-                session.name,
-                "busy with its queue" if state.name in params.state else state.name,
-            )
+            doing = "busy with its queue" if state.name in params.state else state.name
+            raise _timed_out(params, session.name, doing)
     if not outcomes:
         raise _ended(session.name, state.exit_code, state.facts.last_words)
     if isinstance(outcomes[0], Refusal):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable
 from typing import Annotated
 
+from callboard.calls.new_session import StartParams, start_session
 from callboard.calls.params import Done, Environment, OneSession, OnSession, Params, Timeout, about
 from callboard.calls.verb import Call, Client, Group, Verb, notification
 from callboard.calls.windows import Scheme, SplitOption, WindowOption, choose_window, no_window, target_row
@@ -20,7 +21,6 @@ from callboard.sessions.tasks import in_background, to_its_end
 from callboard.sessions.windows import OpenTab, Tab, Window
 from callboard.verbs.cards import muted_until
 from callboard.verbs.link import scheme_for
-from callboard.verbs.start import StartParams, start_session
 
 
 class OpenParams(OnSession, kw_only=True):

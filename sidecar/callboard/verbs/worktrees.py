@@ -4,11 +4,8 @@ import asyncio
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta
-
-from callboard.calls import starting
 from callboard.calls.params import ID_AND_STATUS, Environment, OneSession, OnSession, Params, about
-from callboard.calls.projects import Here, OnProject
+from callboard.calls.projects import Here, OnProject, ProjectOption
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
@@ -23,10 +20,10 @@ from callboard.sessions.tasks import to_its_end
 class Worktree(Wire, kw_only=True):
     path: str
     repository: str
-    branch: Annotated[str | None, Meta(description="Null when HEAD is detached.")] = None
-    sessions: Annotated[list[str], Meta(description="The ids of the live sessions in it.")]
-    missing: Annotated[bool, Meta(description="Its folder has gone.")] = False
-    unsaved: Annotated[list[str], Meta(description="What stands in the way of removing it, in words.")] = []
+    branch: Annotated[str | None, about("Null when HEAD is detached.")] = None
+    sessions: Annotated[list[str], about("The ids of the live sessions in it.")]
+    missing: Annotated[bool, about("Its folder has gone.")] = False
+    unsaved: Annotated[list[str], about("What stands in the way of removing it, in words.")] = []
 
 
 class WorktreesResult(Wire, kw_only=True):
@@ -63,7 +60,6 @@ class RestoreWorktreeParams(OnSession, kw_only=True):
 @Verb("worktree/restore", "person", Group.PROJECTS, prints=ID_AND_STATUS)
 async def worktree_restore(call: Call, params: RestoreWorktreeParams) -> OneSession:
     """Make a session's worktree again from its branch, in the same folder, so that it can be resumed."""
-    starting.take_surroundings(call, params.env, None)
     session = call.session(params.session)
     await to_its_end(restore_worktree(call.parts.projects, session, params.env))
     return OneSession(session=call.board.row(session))
@@ -71,9 +67,7 @@ async def worktree_restore(call: Call, params: RestoreWorktreeParams) -> OneSess
 
 class RemoveWorktreeParams(Params, kw_only=True):
     worktree: Annotated[str, about("Its branch, or its path.", positional=True), ParamRole.RECORDED]
-    project: Annotated[
-        str | None, about("Look in this project, and not the one you are in."), ParamRole.PROJECT
-    ] = None
+    project: ProjectOption = None
     cwd: Here = ""
     force: Annotated[
         bool, about("Drop work that exists only there. After a refusal, only what that named.")
@@ -85,8 +79,8 @@ class RemoveWorktreeParams(Params, kw_only=True):
 
 class RemovedWorktree(Wire, kw_only=True):
     path: str
-    branch: Annotated[str | None, Meta(description="It stays, with its commits.")]
-    dropped: Annotated[list[str], Meta(description="What `force` was needed for, in words.")] = []
+    branch: Annotated[str | None, about("It stays, with its commits.")]
+    dropped: Annotated[list[str], about("What `force` was needed for, in words.")] = []
 
 
 @Verb("worktree/rm", "person", Group.PROJECTS)

@@ -30,7 +30,7 @@ STOP_TIMEOUT = 30
 # Parameters in these roles are for us, so agents-cli need not take them.
 _OURS = (
     *(ParamRole.SESSION, ParamRole.HOST, ParamRole.ENVIRONMENT, ParamRole.USUAL_ARGS),
-    *(ParamRole.SESSION_NAME, ParamRole.TERMINAL, ParamRole.THEME, ParamRole.WINDOW),
+    *(ParamRole.SESSION_NAME, ParamRole.TERMINAL, ParamRole.WINDOW),
 )
 
 
@@ -147,7 +147,7 @@ class Calls:
         board, params, parent = self._board, call.params, call.caller.session
         env = dict(params.env)
         args = [await self._program.require(env), *words]
-        require_no_nul(*args, *env, *env.values())
+        require_no_nul(*args)
         require_session_name(name := value_in(params, ParamRole.SESSION_NAME))
         given = {field.name: value for field, value in given_fields(params)}
         cwd = folder if folder and os.path.isdir(folder) else str(Path.home())  # noqa: PTH112, ASYNC240

@@ -18,21 +18,11 @@ from callboard.core.place import Place
 from callboard.core.rows import without_terminal
 from callboard.errors import Refusal
 from callboard.lead.entries import LeadEntry
-from callboard.lead.turn import Setting, Turn
+from callboard.lead.preview import Preview
+from callboard.lead.turn import Turn, TurnSetup
 
 SCOPE = "lead"
 _CHOICES = [Choice(id="confirm", label="Confirm"), Choice(id="decline", label="Decline")]
-
-
-@dataclass(frozen=True, slots=True)
-class Proposal:
-    """A call, as the person is shown it."""
-
-    title: str
-    detail: str
-    warnings: list[str]
-    # One that no parameter has, since it is made from what a tracker says.
-    prompt: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,25 +32,21 @@ class _Open:
     is_confirmed: asyncio.Future[bool]
 
 
-def no_longer_as_shown() -> Refusal:
-    return Refusal("changed", "It would no longer do what the person was shown. Nothing was done.")
-
-
-class Waiting:
+class Confirmations:
     def __init__(self, feed: Feed, host: str) -> None:
         self._feed, self._host = feed, host
         self._open: dict[str, _Open] = {}
 
-    async def until_confirmed(self, turn: Turn, place: Place, proposal: Proposal) -> LeadEntry:
+    async def until_confirmed(self, turn: Turn, place: Place, preview: Preview) -> LeadEntry:
         """Returns the action, which the caller must now run and settle. In any other case it refuses."""
         # Before the ask has its time: what is older than its scope is no news, and nobody is notified.
         self._feed.scope(SCOPE)
-        conversation_log, ask = turn.conversation_log, _ask(turn.setting, proposal)
+        conversation_log, ask = turn.conversation_log, _ask(turn.setup, preview)
         decision: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._open[ask.key] = _Open(ask, _row(turn.setting, place, self._host, ask), decision)
+        self._open[ask.key] = _Open(ask, _row(turn.setup, place, self._host, ask), decision)
         self._publish(ask.session_id, {})
         action = conversation_log.add(
-            "action", proposal.title, detail=ask.detail, state="pending", key=ask.key
+            "action", preview.title, detail=ask.detail, state="pending", key=ask.key
         )
         try:
             either: list[asyncio.Future[bool] | asyncio.Future[str | None]] = [decision, turn.over]
@@ -100,29 +86,29 @@ class Waiting:
             scope.remove(lead_id)
 
 
-def _ask(setting: Setting, proposal: Proposal) -> Ask:
-    key, now = f"{setting.lead_id}-{secrets.token_hex(4)}", time.time()
+def _ask(setup: TurnSetup, preview: Preview) -> Ask:
+    key, now = f"{setup.lead_id}-{secrets.token_hex(4)}", time.time()
     return Ask(
         key=key,
-        session_id=setting.lead_id,
+        session_id=setup.lead_id,
         kind="permission",
         urgency="high",
         opened_at=moment(now),
-        text=f"Run {proposal.title}?",
+        text=f"Run {preview.title}?",
         # Warnings come first, since a card shows only the top.
-        detail="\n".join([*(f"! {warning}" for warning in proposal.warnings), proposal.detail]).strip(),
+        detail="\n".join([*(f"! {warning}" for warning in preview.warnings), preview.detail]).strip(),
         detail_format="command",
         choices=_CHOICES,
         order=ask_order("high", now, "permission", key),
     )
 
 
-def _row(setting: Setting, place: Place, host: str, ask: Ask) -> Session:
+def _row(setup: TurnSetup, place: Place, host: str, ask: Ask) -> Session:
     row = without_terminal(
-        setting.lead_id,
-        title=f"Lead of {setting.project.name}",
+        setup.lead_id,
+        title=f"Lead of {setup.project.name}",
         host=host,
-        cwd=setting.cwd,
+        cwd=setup.cwd,
         state="asks",
         since=ask.opened_at,
         card=draft_card(mark="◆", line=ask.text, harness_label="Lead", chips=[], warnings=[]),

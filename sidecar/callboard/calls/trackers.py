@@ -1,31 +1,27 @@
 """What the verbs on pull requests and tickets share."""
 
-import itertools
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Annotated
 
-from msgspec import Meta
-
+from callboard.calls import starting
+from callboard.calls.new_session import StartParams, preview_start, start_session
 from callboard.calls.params import Environment, Params, about
-from callboard.calls.projects import Here, OnProject, listed
+from callboard.calls.projects import Here, OnProject, ProjectOption, listed
 from callboard.calls.starting import AccountName, Name, PersonaName, UsualArgs
 from callboard.calls.verb import Call, notification
-from callboard.core.checks import require_no_nul
 from callboard.core.param_roles import ParamRole
-from callboard.core.role import Mode
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.lead.preview import Preview
-from callboard.lead.waiting import no_longer_as_shown
+from callboard.lead.preview import Preview, no_longer_as_shown
 from callboard.projects.branches import PullHead
 from callboard.projects.project import Project
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 from callboard.trackers.cached_list import Freshness, TrackerProblem
-from callboard.verbs.start import StartParams, preview_start, start_session
 
 
 @notification("trackers/changed")
@@ -42,9 +38,7 @@ class Listing(OnProject, kw_only=True):
 
 
 class InProject(Params, kw_only=True):
-    project: Annotated[
-        str | None, about("Look in this project, and not the one you are in."), ParamRole.PROJECT
-    ] = None
+    project: ProjectOption = None
     cwd: Here = ""
     env: Environment
 
@@ -56,12 +50,12 @@ class AgentOptions(InProject, kw_only=True):
     name: Name = None
     account: AccountName = None
     persona: PersonaName = None
-    model: Annotated[str | None, about("The model, as the harness names it."), ParamRole.RECORDED] = None
-    permission_mode: Annotated[Mode | None, about("What it may do without asking.")] = None
+    model: starting.Model = None
+    permission_mode: starting.PermissionMode = None
 
 
 Harness = Annotated[str, about("An agent that `harnesses` lists.", positional=True), ParamRole.HARNESS]
-SourceName = Annotated[str, Meta(description="`OWNER/REPO` or a Linear team; else the folder's name.")]
+OriginName = Annotated[str, about("`OWNER/REPO` or a Linear team; else the folder's name.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,8 +71,7 @@ class Assignment:
 
 
 def environment(call: Call, params: InProject | Listing) -> dict[str, str]:
-    """It decides which gh and git run. All are shown what those say, so an agent's own doesn't count."""
-    require_no_nul(*params.env, *params.env.values())
+    """It decides which gh and git run. Everyone sees what those say, so an agent's own is not used."""
     agent = None if call.caller.is_person else call.caller.session
     return call.parts.trackers.environment_for(agent) if agent else params.env
 
@@ -89,13 +82,10 @@ def begin_listing(call: Call, params: Listing) -> list[Project]:
         raise Refusal("bad_params", "--refresh can't go with --cached, nor --all with a project.")
     if params.refresh:
         call.caller.require_person("--refresh")
-    client, listeners = call.client, call.parts.trackers.listeners
-    if params.watch and client not in listeners:
-        listeners[client] = lambda: client.notify("trackers/changed", TrackersChanged())
-        client.on_close(lambda: listeners.pop(client))
-    if not params.all:
-        return [call.project(params.project, params.cwd)]
-    return listed(call)
+    if params.watch:
+        tell = functools.partial(call.client.notify, "trackers/changed", TrackersChanged())
+        call.client.subscribe(call.parts.trackers.listeners, tell)
+    return listed(call) if params.all else [call.project(params.project, params.cwd)]
 
 
 def unreadable(folder: str, refusal: Refusal) -> tuple[str, Freshness]:
@@ -108,7 +98,7 @@ def ids_within_reach(call: Call, sessions: Iterable[LiveSession]) -> list[str]:
 
 
 def require_may_start(call: Call, project: Project, harness: str) -> None:
-    """Before anything is fetched. A grant is only for reading, and a shell would run the text."""
+    """Call it before any fetch. A grant is only for reading, and a shell would run the text."""
     if (own := call.caller.session) and not call.caller.is_person and own.record.place.project != project.id:
         raise Refusal("forbidden", "What an agent starts is in that agent's own project.")
     if not launch.harness_named(call.board, harness).is_agent:
@@ -121,10 +111,8 @@ async def start_agent(
     if call.confirmed_prompt not in (None, work.prompt):
         raise no_longer_as_shown()
     taken = {each.record.labels.name for each in call.board.sessions.live_or_launching()}
-    title = one_line(work.title, 72)
-    names = itertools.chain([title], (f"{title} ({number})" for number in itertools.count(2)))
     start = _start_on(work, params, harness)
-    start.name, start.base = params.name or next(name for name in names if name not in taken), base
+    start.name, start.base = params.name or starting.unused_title(taken, one_line(work.title, 72)), base
     return call.board.sessions[(await start_session(call, start, work.pull_head)).session.id]
 
 
