@@ -2299,16 +2299,16 @@ export interface Verbs {
 }
 
 export interface Notifications {
+  "$/exited": Exited;
   "feed/event": Reset | SessionUpsert | SessionRemove | AskUpsert | AskRemove | ScopeStatus | Heartbeat | Happened;
-  "notice/show": Notice;
-  "trackers/changed": TrackersChanged;
-  "mute/changed": MuteResult;
   "hosts/changed": HostList;
   "lead/changed": LeadConversation;
-  "$/exited": Exited;
+  "mute/changed": MuteResult;
+  "notice/show": Notice;
+  "sidecar/leaving": Leaving;
+  "trackers/changed": TrackersChanged;
   "window/open": OpenTab;
   "window/others": OtherWindows;
-  "sidecar/leaving": Leaving;
 }
 
 /** The verbs that a view may call, with the names of their parameters. */

@@ -47,7 +47,7 @@ def document() -> Schema:
         "methods": methods,
         "components": {"schemas": dict(sorted(components.items()))},
         "x-groups": list(Group),
-        "x-notifications": dict(zip(NOTIFICATIONS, notifications, strict=True)),
+        "x-notifications": dict(sorted(zip(NOTIFICATIONS, notifications, strict=True))),
     }
 
 

@@ -9,6 +9,7 @@ import pytest
 from callboard.core.param_roles import ParamRole
 from callboard.rpc import schema
 from callboard.verbs import VERBS
+from support.calls import refused, sample_params
 
 USUAL_NAMES = {
     "session": ParamRole.SESSION,
@@ -58,3 +59,15 @@ def test_what_a_verb_prints_is_in_its_result():
             whole = types[shape["$ref"].rpartition("/")[2]]
             assert name in whole["properties"], (method["name"], field)
             shape = whole["properties"][name]
+
+
+def test_every_verb_refuses_an_environment_that_no_program_could_be_given(board):
+    board.json("up")
+    methods = [
+        each for each in schema.document()["methods"] if "env" in VERBS[each["name"]].params.__struct_fields__
+    ]
+    assert methods
+    for method in methods:
+        with board.rpc() as client:
+            error = refused(client, method["name"], **sample_params(method, {"env": {"PATH": "a\0b"}}))
+        assert "NUL" in str(error), method["name"]
