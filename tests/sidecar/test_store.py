@@ -5,7 +5,6 @@ import pytest
 from callboard.errors import Refusal
 from callboard.store.database import Store
 from callboard.store.migrations import STEPS, migrate
-from callboard.store.preferences import recall, remember
 
 
 def version(database):
@@ -35,7 +34,7 @@ def test_a_newer_database_is_refused_and_left_alone(tmp_path):
 @pytest.mark.parametrize("damaged", [b"{", b"[1]", b'["\xff"]', 3.5])
 def test_a_stored_value_that_cannot_be_read_gives_way(tmp_path, damaged):
     store = Store(tmp_path / "db")
-    remember(store, "names", ["a"])
-    assert recall(store, "names", list[str], []) == ["a"]
+    store.save_json("names", ["a"])
+    assert store.load_json("names", list[str], []) == ["a"]
     store.prefer("names", damaged)
-    assert recall(store, "names", list[str], []) == []
+    assert store.load_json("names", list[str], []) == []

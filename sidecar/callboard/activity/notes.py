@@ -9,7 +9,6 @@ from msgspec import Meta
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.store.database import Store, StoreError
-from callboard.store.preferences import recall
 
 MAX_BYTES = 1024 * 1024
 
@@ -23,7 +22,7 @@ class Notes(Wire, kw_only=True):
 
 
 def read(store: Store) -> Notes:
-    return recall(store, "notes", Notes, Notes())
+    return store.load_json("notes", Notes, Notes())
 
 
 def write(store: Store, text: str, revision: int) -> Notes:

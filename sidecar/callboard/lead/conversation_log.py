@@ -11,7 +11,6 @@ from callboard.core.order import moment
 from callboard.core.text import readable, shortened
 from callboard.lead.entries import ActionState, EntryKind, LeadConversation, LeadEntry
 from callboard.store.database import Store
-from callboard.store.preferences import recall, remember
 
 MOST_ENTRIES = 500
 # In characters.
@@ -24,7 +23,7 @@ _CUT_SHORT: dict[ActionState | None, ActionState] = {"pending": "expired", "runn
 class ConversationLog:
     def __init__(self, store: Store, project: str, tell: Callable[[LeadConversation], None]) -> None:
         self._store, self._name, self._tell = store, f"lead:{project}", tell
-        self.now = recall(store, self._name, LeadConversation, LeadConversation(project=project))
+        self.now = store.load_json(self._name, LeadConversation, LeadConversation(project=project))
         self._alarm: asyncio.TimerHandle | None = None
         self._told = self.now.revision
         for entry in self.now.entries:
@@ -72,7 +71,7 @@ class ConversationLog:
         self._changed()
 
     def save(self) -> None:
-        remember(self._store, self._name, self.now)
+        self._store.save_json(self._name, self.now)
 
     @property
     def _next_id(self) -> int:

@@ -12,14 +12,13 @@ from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, real, shown
 from callboard.projects.project import Project
 from callboard.store.database import Store
-from callboard.store.preferences import recall, remember
 from callboard.system import scripts
 
 
 class SavedProjects:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.saved = {project.id: project for project in recall(store, "projects", list[Project], [])}
+        self.saved = {project.id: project for project in store.load_json("projects", list[Project], [])}
         for project in self.saved.values():
             # Seeing a main checkout tells whose the worktrees of a separate git folder are.
             for folder in project.repositories:
@@ -93,8 +92,8 @@ class SavedProjects:
         self._save([each for each in self.saved.values() if each.id != project.id])
 
     def _save(self, projects: list[Project]) -> None:
-        remember(self._store, "projects", projects)
-        if recall(self._store, "projects", list[Project], []) != projects:
+        self._store.save_json("projects", projects)
+        if self._store.load_json("projects", list[Project], []) != projects:
             raise Refusal("store_failed", "The project could not be saved. Check that the disk has room.")
         self.saved = {project.id: project for project in projects}
 

@@ -13,7 +13,7 @@ from typing import Any
 from callboard import __version__
 from callboard.errors import Refusal, in_seconds
 from callboard.install import launcher
-from callboard.system import framing, scripts, sockets
+from callboard.system import framing, sockets
 from callboard.system.back_off import wait_until
 from callboard.system.home import Home
 
@@ -254,22 +254,19 @@ def _start_in_mac_desktop(home: Home) -> bool:
 
 
 def start_candidate(home: Home) -> None:
-    import subprocess
+    from subprocess import DEVNULL, PIPE
+
+    from callboard.system import daemons
 
     try:
         _offer_this_install(home)
         if sys.platform == "darwin" and "SSH_CONNECTION" in os.environ and _start_in_mac_desktop(home):
             return
-        candidate = subprocess.run(
-            scripts.unwrapped([str(home.launcher), "sidecar", "--detach"]),
-            env=launcher.daemon_environment(home),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-            timeout=START_TIMEOUT,
+        command, env = [str(home.launcher), "sidecar"], launcher.daemon_environment(home)
+        candidate = daemons.launch(
+            command, START_TIMEOUT, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE
         )
-    except (subprocess.TimeoutExpired, TimeoutError):
+    except TimeoutError:
         raise NoAnswer("sidecar", START_TIMEOUT) from None
     except (OSError, ValueError) as error:
         raise Refusal("no_sidecar", f"The sidecar can't be started: {error}.") from None

@@ -14,7 +14,6 @@ from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
 from callboard.sessions.settings import LiveSettings
 from callboard.store.database import Store
-from callboard.store.preferences import recall, remember
 
 # What people call the account that a harness uses when nothing says otherwise.
 USUAL = "default"
@@ -33,7 +32,7 @@ class Account(msgspec.Struct, frozen=True, kw_only=True):
 class Accounts:
     def __init__(self, store: Store, settings: LiveSettings) -> None:
         self._store, self._settings = store, settings
-        self._known = recall(store, "accounts", list[Account], [])
+        self._known = store.load_json("accounts", list[Account], [])
         # Told when `all` has changed.
         self.on_change: Listeners[[]] = Listeners()
 
@@ -88,7 +87,7 @@ class Accounts:
 
     def _save(self, accounts: list[Account]) -> None:
         self._known = accounts
-        remember(self._store, "accounts", accounts)
+        self._store.save_json("accounts", accounts)
         self.on_change.tell()
 
 

@@ -26,7 +26,6 @@ from callboard.sessions.settings import LastGood, LiveSettings
 from callboard.sessions.spawning import SecondStart
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
-from callboard.store import preferences
 from callboard.store.database import Store, StoreError
 from callboard.system.home import Home
 from callboard.terminal.journaled_screen import DISK_RETRY
@@ -56,7 +55,7 @@ class Board:
         self._clock_offset = time.time() - time.monotonic()
         self.store = Store(home.database)
         self.keeper = KeeperClient(home, self._on_exit)
-        last_good = preferences.recall(self.store, "config", LastGood, LastGood())
+        last_good = self.store.load_json("config", LastGood, LastGood())
         self.settings = LiveSettings(home.config, self._apply_settings, last_good)
         self.accounts = Accounts(self.store, self.settings)
         theme = msgspec.json.decode(self.store.preference("theme") or b"{}", type=Theme)
@@ -122,7 +121,7 @@ class Board:
             self.store.prefer("theme", msgspec.json.encode(theme))
 
     def _apply_settings(self) -> None:
-        preferences.remember(self.store, "config", self.settings.last_good)
+        self.store.save_json("config", self.settings.last_good)
         self.terminal_settings.scrollback = self.settings.config.sessions.scrollback
         self.terminal_settings.unload_after = self.settings.config.sessions.stow_minutes * 60
         self.keeper.console = self.settings.config.sessions.windows_console

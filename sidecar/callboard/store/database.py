@@ -1,4 +1,4 @@
-"""Sessions and answer attempts.
+"""Sessions, answer attempts, and small named values called preferences.
 
 A write is an append to the log in the page cache, made in line, so that no client hears of an ask that a
 crash would forget. The slow part, SQLite's checkpoint of that log, runs in a thread.
@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -20,6 +20,8 @@ from callboard.store.migrations import migrate
 from callboard.system.watchdog_client import watchdog
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 WRITES_PER_CHECKPOINT = 200
 # In seconds. The event loop waits this long for another program that has locked the database.
@@ -114,6 +116,17 @@ class Store:
         """A preference that can't be stored still holds until the sidecar ends."""
         with contextlib.suppress(StoreError):
             self.write("REPLACE INTO preferences VALUES (?, ?)", name, value)
+
+    def load_json(self, name: str, shape: type[T], otherwise: T) -> T:
+        """A preference that can't be read must not keep the sidecar from starting."""
+        try:
+            return msgspec.json.decode(stored, type=shape) if (stored := self.preference(name)) else otherwise
+        except (msgspec.DecodeError, TypeError, UnicodeError) as error:
+            log.warning("The stored value %r can't be read: %s", name, error)
+            return otherwise
+
+    def save_json(self, name: str, value: object) -> None:
+        self.prefer(name, msgspec.json.encode(value))
 
     def close(self) -> None:
         self._database.close()

@@ -74,6 +74,18 @@ else:
         os.nice(5)
 
 
+def launch(command: list[str], timeout: float, **options: Any) -> subprocess.CompletedProcess[bytes]:
+    """Starts a sidecar or a keeper, and reads a stream of it, which ends when it is ready or has given up.
+
+    Raises TimeoutError. Unlike `programs.run` it then kills nothing that detached, which may be migrating.
+    """
+    try:
+        argv = scripts.unwrapped([*command, DETACH])
+        return subprocess.run(argv, start_new_session=True, timeout=timeout, **options)
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+
+
 def report_ready(fault_log: Path) -> None:
     """Whoever started us has been reading our output for an error. From now on errors go to the file."""
     if _IS_THE_COPY in sys.argv:

@@ -172,19 +172,12 @@ class KeeperClient:
     def _start_keeper(self) -> None:
         """The keeper's output ends when it listens, or when it finds that another keeper runs."""
         home = self._home
-        paths = map(str, (home.keeper_socket, home.keeper_lock, home.launcher))
-        arguments = ["keeper", *paths, daemons.DETACH]
+        arguments = ["keeper", *map(str, (home.keeper_socket, home.keeper_lock, home.launcher))]
+        options = {"cwd": daemons.NEUTRAL_FOLDER, "stdout": subprocess.PIPE}
         # If an update has deleted this install, the current one provides the keeper.
         for command in (scripts.OWN_COMMAND, [str(home.launcher)]):
-            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                started = subprocess.run(
-                    scripts.unwrapped([*command, *arguments]),
-                    start_new_session=True,
-                    cwd=daemons.NEUTRAL_FOLDER,
-                    stdout=subprocess.PIPE,
-                    timeout=START_TIMEOUT / 2,
-                )
-                if started.returncode == 0:
+            with contextlib.suppress(OSError):
+                if daemons.launch([*command, *arguments], START_TIMEOUT / 2, **options).returncode == 0:
                     return
 
     def _connect(self) -> KeeperConnection:

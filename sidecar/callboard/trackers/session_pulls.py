@@ -11,7 +11,6 @@ from callboard.core.standard_asks import DISMISS
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import SessionList
 from callboard.store.database import Store
-from callboard.store.preferences import recall, remember
 from callboard.trackers.pulls import PullRequest
 from callboard.trackers.remotes import Repository
 
@@ -28,7 +27,7 @@ class SessionPulls:
     def __init__(self, sessions: SessionList, store: Store, timeline: Timeline) -> None:
         self._sessions, self._store, self._timeline = sessions, store, timeline
         # By URL, the session that made it, which may be gone by the merge. Empty once that is counted.
-        self._makers = recall(store, "pulls", dict[str, str], {})
+        self._makers = store.load_json("pulls", dict[str, str], {})
 
     def sessions_on(self, url: str) -> list[LiveSession]:
         found = [each for each in self._sessions.values() if url in _urls(each.record.place.pull_requests)]
@@ -59,7 +58,7 @@ class SessionPulls:
                 makers[pull.url] = ""
         if makers != self._makers:
             self._makers = dict(list(makers.items())[-MOST_MAKERS:])
-            remember(self._store, "pulls", self._makers)
+            self._store.save_json("pulls", self._makers)
 
     def ask_for_reviews(self, pulls: list[PullRequest], read_at: float) -> None:
         """One session asks for each. A verdict from before its last turn may be about an older commit."""

@@ -1,7 +1,6 @@
 """A short list that outlasts the sidecar."""
 
 from callboard.store.database import Store
-from callboard.store.preferences import recall, remember
 
 MOST = 500
 
@@ -11,7 +10,7 @@ class Ledger:
 
     def __init__(self, store: Store, name: str) -> None:
         self._store, self._name = store, f"agents_cli.{name}"
-        self._notes = recall(store, self._name, dict[str, str], {})
+        self._notes = store.load_json(self._name, dict[str, str], {})
 
     def get(self, key: str) -> str | None:
         return self._notes.get(key)
@@ -22,4 +21,4 @@ class Ledger:
             self._notes[key] = note
         if len(self._notes) > MOST:
             del self._notes[next(iter(self._notes))]
-        remember(self._store, self._name, self._notes)
+        self._store.save_json(self._name, self._notes)

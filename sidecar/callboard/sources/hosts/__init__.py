@@ -22,7 +22,6 @@ from callboard.sources.hosts.peer import Lost, Peer, connected
 from callboard.sources.hosts.remote import SCOPE_PREFIX, Remote
 from callboard.sources.hosts.ssh import SOCKET_PREFIX, Ssh
 from callboard.sources.source import Handlers, Operation, RemoteCall, Source
-from callboard.store.preferences import recall, remember
 
 AUTO = "auto"
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,252}")
@@ -45,7 +44,7 @@ class Hosts(Source):
     def __init__(self, board: Board) -> None:
         super().__init__(board.feed)
         self._board = board
-        self._stored = recall(board.store, "hosts", Stored, Stored())
+        self._stored = board.store.load_json("hosts", Stored, Stored())
         self._remotes: dict[str, Remote] = {}
         # Where the person's agent listens now, which may not be where it did when the sidecar started.
         self._ssh_env: dict[str, str] = {}
@@ -203,7 +202,7 @@ class Hosts(Source):
         await remote.until_settled(ADD_TIMEOUT)
 
     def _save(self) -> None:
-        remember(self._board.store, "hosts", self._stored)
+        self._board.store.save_json("hosts", self._stored)
         self.hosts_changed()
 
     def _check_name(self, name: str) -> None:
