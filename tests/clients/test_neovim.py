@@ -7,6 +7,7 @@ import pytest
 
 from support.board import TIMEOUT, eventually
 from support.programs import ScriptedProgram, report
+from support.sharing import SharesBoard, shared
 from support.tools import ROOT, need
 
 pytestmark = pytest.mark.slow
@@ -70,68 +71,93 @@ def test_it_answers_a_real_agents_permission_and_form(board, model):
     assert "SQLite" in model.last_result()
 
 
-def test_it_attaches_and_holds_to_what_it_knows(board):
-    program = ScriptedProgram(board, "--name", "50% %{1+1} done")
-    nvim = Neovim(board)
-    nvim.press(":Callboard\r")
-    nvim.see(r"50% %\{1\+1\} done  Running")
+class TestWithItsBoardOpen(SharesBoard):
+    """Each test leaves the cursor on the Board, and `program` with no ask."""
 
-    # An answer that is picked after its ask has gone reaches nothing.
-    program.say(report("blocked", "First?"))
-    nvim.see("<Callboard: 1 needs you>")
-    nvim.press("a")
-    nvim.pick("Type an answer")
-    nvim.see("^Answer:")
-    program.say(report("blocked", "Second?"))
-    nvim.press("late\r")
-    nvim.see("is not open")
-    nvim.press("\x1b:Callboard answer\r")
-    nvim.see(r"done: Second\?")
-    nvim.pick("Type an answer")
-    nvim.see("^Answer:")
-    nvim.press("Zoë\r")
-    program.wait_to_hear("Zoë\r".encode())
-    assert b"late" not in program.heard()
-    program.say(report("idle"))
+    @shared
+    def program(board):
+        return ScriptedProgram(board, "--name", "50% %{1+1} done")
 
-    # A long command is never offered as if all of it showed.
-    lines = "\n".join(f"step {number}" for number in range(1, 3001))
-    board.json("ask", "Run these?", "--session", program.id, "--detail", lines, "--choice", "Go")
-    nvim.see("<Callboard: 1 needs you>")
-    nvim.press("\x1b:Callboard answer\r")
-    nvim.see("only its start shows")
-    nvim.pick("Read it all")
-    nvim.press("G")
-    nvim.see("^step 3000")
-    nvim.press("a")
-    nvim.pick("Go")
-    nvim.see("^<>")
+    @shared
+    def nvim(board, program):
+        return Neovim(board)
 
-    nvim.press(f"\x1b:Callboard attach {program.id}\r")
-    nvim.see("^ready")
-    nvim.press("typed")
-    program.wait_to_hear(b"typed")
-    nvim.press("\x1d")
-    nvim.see("Enter attach")
+    @pytest.fixture(autouse=True)
+    def on_the_board(self, board, nvim):
+        nvim.rpc = board.rpc()
+        nvim.press("\x1b:silent! only | Callboard\r")
+        nvim.see("Enter attach")
+        nvim.see("^<>")
 
-    nvim.press(":Callboard start --name made -- sh -c echo\\ begun;cat\r")
-    nvim.see("^begun")
-    nvim.press("\x1d")
-    nvim.see("Enter attach")
-    nvim.press(":Callboard stop ma\t\r")
-    nvim.see("made: stop it")
-    nvim.pick("Stop")
-    board.wait("made", "ended")
-    nvim.press(f":Callboard send {program.id}\r")
-    nvim.see("done >")
-    nvim.press("Go on\r")
-    program.wait_to_hear(b"Go on\r")
-    program.say(report("working"))
+    def test_a_name_is_shown_as_it_is(self, board, nvim):
+        board.start("--name", "9% %{2+2} left", "--", "cat")
+        assert nvim.see(r"9% .* left  Running") == "9% %{2+2} left  Running"
 
-    board.kill_sidecar()
-    nvim.rpc = board.rpc()
-    board.json("rename", program.id, "renamed")
-    nvim.see("renamed")
-    nvim.press(":checkhealth callboard\r")
-    nvim.see("OK The sidecar runs(.*\n)+.*connection is connected(.*\n)+.*OK config")
-    assert "ERROR" not in nvim.screen()
+    def test_an_answer_that_is_picked_after_its_ask_has_gone_reaches_nothing(self, nvim, program):
+        program.say(report("blocked", "First?"))
+        nvim.see("<Callboard: 1 needs you>")
+        nvim.press("gg/50%\ra")
+        nvim.pick("Type an answer")
+        nvim.see("^Answer:")
+        program.say(report("blocked", "Second?"))
+        nvim.press("late\r")
+        nvim.see("is not open")
+        nvim.press("\x1b:Callboard answer\r")
+        nvim.see(r"done: Second\?")
+        nvim.pick("Type an answer")
+        nvim.see("^Answer:")
+        nvim.press("Zoë\r")
+        program.wait_to_hear("Zoë\r".encode())
+        program.say(report("idle"))
+        assert b"late" not in program.heard()
+
+    def test_a_long_command_is_never_offered_as_if_all_of_it_showed(self, board, nvim, program):
+        lines = "\n".join(f"step {number}" for number in range(1, 3001))
+        board.json("ask", "Run these?", "--session", program.id, "--detail", lines, "--choice", "Go")
+        nvim.see("<Callboard: 1 needs you>")
+        nvim.press("\x1b:Callboard answer\r")
+        nvim.see("only its start shows")
+        nvim.pick("Read it all")
+        nvim.press("G")
+        nvim.see("^step 3000")
+        nvim.press("a")
+        nvim.pick("Go")
+        nvim.see("^<>")
+
+    def test_it_attaches_to_a_session_until_ctrl_bracket(self, nvim, program):
+        nvim.press(f":Callboard attach {program.id}\r")
+        nvim.see("^ready")
+        nvim.press("typed")
+        program.wait_to_hear(b"typed")
+        nvim.press("\x1d")
+        nvim.see("Enter attach")
+
+    def test_it_starts_a_session_and_stops_it_by_its_completed_name(self, board, nvim):
+        nvim.press(":Callboard start --name made -- sh -c echo\\ begun;cat\r")
+        nvim.see("^begun")
+        nvim.press("\x1d")
+        nvim.see("Enter attach")
+        nvim.press(":Callboard stop ma\t\r")
+        nvim.see("made: stop it")
+        nvim.pick("Stop")
+        board.wait("made", "ended")
+
+    def test_it_sends_a_prompt(self, board, nvim):
+        other = ScriptedProgram(board, "--name", "other")
+        other.say(report("idle"))
+        nvim.see("other")
+        nvim.press(f":Callboard send {other.id}\r")
+        nvim.see("other >")
+        nvim.press("Go on\r")
+        other.wait_to_hear(b"Go on\r")
+        other.say(report("working"))
+
+    def test_it_follows_a_new_sidecar_and_checks_as_healthy(self, board, nvim):
+        board.kill_sidecar()
+        nvim.rpc = board.rpc()
+        board.start("--name", "newcomer", "--", "cat")
+        nvim.see("newcomer")
+        nvim.press(":checkhealth callboard\r")
+        nvim.see("OK The sidecar runs(.*\n)+.*connection is connected(.*\n)+.*OK config")
+        assert "ERROR" not in nvim.screen()
+        nvim.press(":bwipeout\r")

@@ -22,46 +22,58 @@ COSTS = {"claude": 0.1026, "codex": None, "gemini": None, "opencode": 0.0567}
 THREAD = "0199aaaa-0000-7000-8000-000000000001"
 
 
-@pytest.mark.parametrize("harness", RECORDED)
-def test_the_same_work_reads_the_same_in_every_harness(library, harness):
+@pytest.fixture
+def recorded(library, harness):
+    """The same work, as each harness recorded it."""
     transcripts.install(library.home, harness)
     (conversation,) = library.find("walrus 迁移")
-    assert conversation.id.startswith(RECORDED[harness])
-    assert (conversation.harness, conversation.cwd, conversation.in_turn) == (harness, PROJECT, False)
+    return conversation
 
-    work = library.work(conversation.id)
+
+@pytest.mark.parametrize("harness", RECORDED)
+def test_a_recording_is_found_and_read_whole(library, harness, recorded):
+    assert recorded.id.startswith(RECORDED[harness])
+    assert (recorded.harness, recorded.cwd, recorded.in_turn) == (harness, PROJECT, False)
+    assert library.skipped(recorded.id) == []
+
+
+@pytest.mark.parametrize("harness", RECORDED)
+def test_the_same_work_sums_up_the_same_in_every_harness(library, harness, recorded):
+    work = library.work(recorded.id)
     assert (work.files_changed, work.added, work.removed) == (2, 3, 1)
-    assert (work.last_test.command, work.last_test.status, work.last_test.exit_code) == (
-        "make test",
-        "failed",
-        2,
-    )
+    test = work.last_test
+    assert (test.command, test.status, test.exit_code) == ("make test", "failed", 2)
     assert [(made.kind, made.title) for made in work.made] == [
         ("pull-request", "#412"),
         ("page", "page.html"),
     ]
     assert (work.tokens.input, work.tokens.output) == (1200 * REPLIES[harness], 30 * REPLIES[harness])
     assert work.cost_usd == COSTS[harness]
-    assert library.skipped(conversation.id) == []
 
-    (edit,) = library.entries(conversation.id, path="app.py")
+
+@pytest.mark.parametrize("harness", RECORDED)
+def test_the_same_steps_read_the_same_in_every_harness(library, recorded):
+    assert library.texts(recorded.id, filters=["you"])[0].startswith("Fix the walrus")
+    (edit,) = library.entries(recorded.id, path="app.py")
     assert edit.detail == "@@ -1,3 +1,4 @@\n one\n-two\n+2\n+2b\n three"
-    failure = library.entries(conversation.id, filters=["failures"])[0]
+    failure = library.entries(recorded.id, filters=["failures"])[0]
     assert failure.detail == "make: *** No rule to make target 'test'.  Stop."
-    prompts = library.entries(conversation.id, filters=["you"])
-    assert prompts[0].text.startswith("Fix the walrus")
-    if harness == "gemini":
-        assert [prompt.text for prompt in prompts[1:]] == [
-            "do agent sub.txt",
-            "do shell no.txt",
-            "do say again",
-        ]
-        assert library.entries(conversation.id, filters=["tools"])[-1].status == "declined"
-        return
+
+
+@pytest.mark.parametrize("harness", ["gemini"])
+def test_geminis_later_turns_have_their_prompts_and_a_declined_call(library, recorded):
+    later = library.texts(recorded.id, filters=["you"])[1:]
+    assert later == ["do agent sub.txt", "do shell no.txt", "do say again"]
+    assert library.entries(recorded.id, filters=["tools"])[-1].status == "declined"
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex", "opencode"])
+def test_later_turns_have_their_prompts_image_failure_and_checklist(library, recorded):
+    prompts = library.entries(recorded.id, filters=["you"])
     assert [prompt.text for prompt in prompts[3:]] == ["do agent sub.txt", "do say bye", "do error"]
     assert [(each.kind, each.path[-4:]) for each in prompts[2].attachments] == [("image", ".png")]
-    assert "Scripted failure" in library.texts(conversation.id, filters=["failures"])[1]
-    checklist = library.of(conversation.id, lambda _, found: found.notes.checklist)
+    assert "Scripted failure" in library.texts(recorded.id, filters=["failures"])[1]
+    checklist = library.of(recorded.id, lambda _, found: found.notes.checklist)
     assert [(task.text, task.status) for task in checklist] == [
         ("Add cache", "active"),
         ("Test cache", "pending"),
@@ -317,22 +329,28 @@ def test_geminis_older_document_and_the_file_that_it_becomes(library):
     assert library.spent().tokens.total == 10
 
 
-def test_opencode_is_read_while_it_writes_and_none_of_its_files_is_touched(library):
+@pytest.fixture
+def opencodes_folder(library):
     transcripts.install(library.home, "opencode")
-    folder = library.home / transcripts.FOLDERS["opencode"]
+    return library.home / transcripts.FOLDERS["opencode"]
 
-    def untouched(question):
-        def stamps():
-            return {path.name: path.stat().st_mtime_ns for path in folder.iterdir()}
 
-        for path in folder.iterdir():
-            os.utime(path, (1, 1))
-        before, answer = stamps(), question()
-        assert stamps() == before
-        return answer
+def test_none_of_opencodes_files_is_touched(library, opencodes_folder):
+    def stamps():
+        return {path.name: path.stat().st_mtime_ns for path in opencodes_folder.iterdir()}
 
-    (conversation,) = untouched(library.ids)
-    with contextlib.closing(sqlite3.connect(folder / "opencode.db", isolation_level=None)) as database:
+    for path in opencodes_folder.iterdir():
+        os.utime(path, (1, 1))
+    before = stamps()
+    assert len(library.ids()) == 1
+    assert stamps() == before
+
+
+def test_opencode_is_read_while_it_writes(library, opencodes_folder):
+    (conversation,), now = library.ids(), int(time.time() * 1000) + 10**11
+    with contextlib.closing(
+        sqlite3.connect(opencodes_folder / "opencode.db", isolation_level=None)
+    ) as database:
 
         def write(table, *values):
             database.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(values))})", values)
@@ -341,15 +359,8 @@ def test_opencode_is_read_while_it_writes_and_none_of_its_files_is_touched(libra
             part = {"type": "tool", "tool": "bash", "state": {"input": {"command": "pytest"}, **state}}
             write("part", "prt_z", "msg_z", conversation, now, at, json.dumps(part))
 
-        now = int(time.time() * 1000) + 10**11
-        write(
-            "message",
-            "msg_z",
-            conversation,
-            now,
-            now,
-            json.dumps({"role": "assistant", "time": {"created": now}}),
-        )
+        reply = {"role": "assistant", "time": {"created": now}}
+        write("message", "msg_z", conversation, now, now, json.dumps(reply))
         write("part", "prt_y", "msg_z", conversation, now, now, b"{torn")
         tool(now, status="running")
         assert library.work(conversation).last_test.status == "pending"

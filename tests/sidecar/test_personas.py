@@ -14,6 +14,7 @@ from callboard.harnesses.gemini import policy
 from callboard.personas import file
 from callboard.sessions import roles
 from support import agents, toy
+from support.sharing import SharesBoard, shared
 
 CLEAN = """\
 ---
@@ -242,54 +243,78 @@ def put(path, *keys, prompt="Do it."):
 
 
 @pytest.mark.slow
-def test_the_users_personas_go_over_ours_and_a_bad_one_hides_nothing_in_silence(board):
-    board.configure('personas.packs = ["~/Päckchen", "gone"]\n' + toy.CONFIG)
-    own = board.callboard_home / "personas"
-    planner = put(board.home / ".claude/agents/planner.md", "name: planner")
-    planner.write_text("# Planner\n" + planner.read_text())
-    put(
-        board.project / ".claude/agents/wild.md",
-        "name: wild",
-        "harness: toy",
-        "permissionMode: bypassPermissions",
-    )
-    (board.project / ".claude/agents/notes.md").write_text("No agent.")
-    put(board.home / "Päckchen/team/implementer.md", "description: Theirs")
-    (board.home / "Päckchen/team/loop").symlink_to("..")
-    put(own / "reviewer.md", "permissionMode: none")
-    poet = put(own / "poet.md", "harness: toy", prompt="Speak in verse.")
+@pytest.mark.usefixtures("own")
+class TestPersonasFromEveryPlace(SharesBoard):
+    @shared
+    def own(board):
+        """Gives the folder of the user's own."""
+        board.configure('personas.packs = ["~/Päckchen", "gone"]\n' + toy.CONFIG)
+        own, of_project = board.callboard_home / "personas", board.project / ".claude/agents"
+        planner = put(board.home / ".claude/agents/planner.md", "name: planner")
+        planner.write_text("# Planner\n" + planner.read_text())
+        put(of_project / "wild.md", "name: wild", "harness: toy", "permissionMode: bypassPermissions")
+        (of_project / "notes.md").write_text("No agent.")
+        put(board.home / "Päckchen/team/implementer.md", "description: Theirs")
+        (board.home / "Päckchen/team/loop").symlink_to("..")
+        put(own / "reviewer.md", "permissionMode: none")
+        put(own / "poet.md", "harness: toy", prompt="Speak in verse.")
+        return own
 
-    listed = board.json("personas")
-    assert {each["name"]: (each["source"], each["harness"]) for each in listed["personas"]} == {
-        "implementer": ("user", "claude"),
-        "planner": ("harness", "claude"),
-        "poet": ("user", "toy"),
-        "wild": ("project", "toy"),
-    }
-    assert "reviewer.md, line 2: permissionMode" in listed["errors"][0]
-    assert "personas.packs: there is no folder" in listed["errors"][1]
-    assert "Speak in verse." in board.run("personas", "poet").stdout
-    assert board.refusal("start", "--persona", "reviewer") == {
-        "code": "bad_persona",
-        "message": listed["errors"][0],
-    }
-    assert board.refusal("start", "--persona", "nobody")["code"] == "unknown_persona"
-    assert "came with the project" in board.refusal("start", "--persona", "wild")["message"]
-    assert board.refusal("start", "shell", "--persona", "poet")["code"] == "unsupported"
-    for flags in (["--mcp"], ["--model", "m"], ["--permission-mode", "plan"], ["--max-cost", 1]):
-        assert board.refusal("start", "toy", *flags)["code"] == "unsupported"
-    assert board.json("ls", "--all")["sessions"] == []
+    @pytest.fixture
+    def refusal(self, board):
+        def of_start(*words):
+            refusal = board.refusal("start", *words)
+            assert board.feed.call("ls", all=True)["sessions"] == []
+            return refusal
 
-    put(poet, "harness: toy", "maxMinutes: soon")
-    assert "poet.md, line 3: maxMinutes" in board.refusal("start", "--persona", "poet")["message"]
-    put(poet, "harness: toy", prompt="Speak in verse.")
-    session = board.start("--persona", "poet", "--prompt", "Greet me")
-    row = board.finishes(session)
-    assert row["persona"] == "poet"
-    assert (board.project / "acts.log").read_text().endswith("Speak in verse.\n\n---\n\nGreet me\n")
+        return of_start
 
-    put(board.root / "one off.md", "harness: toy")
-    assert board.show(board.start("--persona", "../one off.md", "--cwd", board.home))["persona"] == "one off"
+    def test_the_users_go_over_ours(self, board):
+        listed = board.json("personas")["personas"]
+        assert {each["name"]: (each["source"], each["harness"]) for each in listed} == {
+            "implementer": ("user", "claude"),
+            "planner": ("harness", "claude"),
+            "poet": ("user", "toy"),
+            "wild": ("project", "toy"),
+        }
+
+    def test_a_bad_one_hides_ours_but_not_in_silence(self, board, refusal):
+        error = board.json("personas")["errors"][0]
+        assert "reviewer.md, line 2: permissionMode" in error
+        assert refusal("--persona", "reviewer") == {"code": "bad_persona", "message": error}
+
+    def test_a_missing_pack_is_named(self, board):
+        assert "personas.packs: there is no folder" in board.json("personas")["errors"][1]
+
+    def test_one_is_printed_with_its_prompt(self, board):
+        assert "Speak in verse." in board.run("personas", "poet").stdout
+
+    def test_an_unknown_one_is_refused(self, refusal):
+        assert refusal("--persona", "nobody")["code"] == "unknown_persona"
+
+    def test_a_projects_may_not_skip_approvals(self, refusal):
+        assert "came with the project" in refusal("--persona", "wild")["message"]
+
+    def test_what_the_harness_cannot_take_is_refused(self, refusal):
+        assert refusal("shell", "--persona", "poet")["code"] == "unsupported"
+        for flags in (["--mcp"], ["--model", "m"], ["--permission-mode", "plan"], ["--max-cost", 1]):
+            assert refusal("toy", *flags)["code"] == "unsupported"
+
+    def test_its_file_is_read_at_each_start(self, board, own, refusal):
+        board.json("personas")
+        put(own / "poet.md", "harness: toy", "maxMinutes: soon")
+        message = refusal("--persona", "poet")["message"]
+        put(own / "poet.md", "harness: toy", prompt="Speak in verse.")
+        assert "poet.md, line 3: maxMinutes" in message
+
+    def test_its_prompt_comes_before_the_first(self, board):
+        assert board.finishes(board.start("--persona", "poet", "--prompt", "Greet me"))["persona"] == "poet"
+        assert (board.project / "acts.log").read_text().endswith("Speak in verse.\n\n---\n\nGreet me\n")
+
+    def test_a_path_names_one_that_is_not_listed(self, board):
+        put(board.root / "one off.md", "harness: toy")
+        session = board.start("--persona", "../one off.md", "--cwd", board.home)
+        assert board.show(session)["persona"] == "one off"
 
 
 @pytest.mark.parametrize(

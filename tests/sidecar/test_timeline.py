@@ -4,6 +4,7 @@ import asyncio
 import json
 import sqlite3
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +12,7 @@ from callboard.core.activity import Activity
 from callboard.store import activity
 from callboard.store.database import Store
 from support.programs import ScriptedProgram, report
+from support.sharing import SharesBoard, shared
 
 SECRET = "hunter2-is-secret"
 
@@ -19,67 +21,85 @@ def told(events):
     return [(each["kind"], each["verb"] or each["text"], each["actor"]["kind"]) for each in reversed(events)]
 
 
+def only(board, *filters):
+    return told(board.json("timeline", *filters)["events"])
+
+
 @pytest.mark.slow
-def test_it_tells_who_did_what_and_keeps_no_secret(board):
-    agent = ScriptedProgram(board, "--name", "agent", env={"API_KEY": SECRET})
-    env, feed = agent.environment(), board.feed
+class TestATimeline(SharesBoard):
+    @shared
+    def seen(board):
+        """A person, an agent and a stranger pass a secret to each verb. Then the sidecar is killed."""
+        agent = ScriptedProgram(board, "--name", "agent", env={"API_KEY": SECRET})
+        env, feed = agent.environment(), board.feed
+        agent.say(report("blocked", "Password?", kind="permission"))
+        key = board.ask(agent.id)["key"]
+        assert board.refusal("answer", key, "--text", SECRET, env=env)["code"] == "forbidden"
+        feed.request("answer", key=key, text=SECRET)
+        agent.wait_to_hear(SECRET.encode() + b"\r")
+        agent.say(report("working"))
+        feed.result()
+        board.json("type", agent.id, SECRET)
+        board.json("ls")
+        child = board.start("--", "sh", "-c", f": {SECRET}; exec cat", env=env, cwd=agent.folder)
+        board.refusal("ls", env={"CALLBOARD_TOKEN": f"{agent.id}.{SECRET}"})
+        feed.catch_up()
+        board.kill_sidecar()
+        return SimpleNamespace(agent=agent.id, child=child, feed=feed.events)
+
+    def test_it_tells_who_did_what_and_outlives_the_sidecar(self, board, seen):
+        assert only(board) == [
+            ("change", "start", "person"),
+            ("state", "unknown", "callboard"),
+            ("change", "attach", "person"),
+            ("ask", "Password?", "callboard"),
+            ("state", "asks", "callboard"),
+            ("refusal", "answer", "agent"),
+            ("change", "answer", "person"),
+            ("resolution", "Its permission ask: answered", "callboard"),
+            ("state", "working", "callboard"),
+            ("change", "type", "person"),
+            ("change", "start", "agent"),
+            ("state", "unknown", "callboard"),
+            ("refusal", "initialize", "unknown"),
+        ]
+
+    def test_it_stores_no_secret(self, board, seen):
+        database = sqlite3.connect(board.callboard_home / "state" / "callboard.db")
+        stored = database.execute("SELECT * FROM activity").fetchall()
+        assert stored and SECRET not in str(stored)
+
+    def test_the_feed_carries_its_events(self, board, seen):
+        heard = [each["activity"] for each in seen.feed if each["type"] == "activity"]
+        assert board.json("timeline")["events"][7] in heard
+
+    def test_it_is_filtered_by_session_actor_kind_verb_and_time(self, board, seen):
+        assert only(board, "--actor", "agent", "--kind", "change") == [("change", "start", "agent")]
+        assert only(board, seen.child, "--actor", seen.agent) == [("change", "start", "agent")]
+        typing = only(board, "agent", "--verb", "type,attach", "--since", "1h")
+        assert typing == [("change", "attach", "person"), ("change", "type", "person")]
+        assert only(board, "--since", "2999-01-01") == []
+
+    def test_a_bad_filter_is_refused(self, board):
+        assert board.refusal("timeline", "--since", "soon")["code"] == "bad_time"
+        for filters in (["--verb", "dance"], ["--cursor", "x"], ["--limit", 0]):
+            assert board.refusal("timeline", *filters, status=2)["code"] == "bad_params"
+        assert "refusal" in board.refusal("timeline", "--kind", "refused", status=2)["message"]
+
+    def test_a_printed_refusal_says_who_and_why(self, board, seen):
+        lines = [" ".join(line.split()) for line in board.run("timeline", "agent").stdout.splitlines()]
+        assert any("agent agent agent refused (forbidden) answer" in line for line in lines)
+
+
+@pytest.mark.slow
+def test_removing_a_session_removes_the_text_of_its_asks(board):
+    agent = ScriptedProgram(board)
     agent.say(report("blocked", "Password?", kind="permission"))
-    key = board.ask(agent.id)["key"]
-    assert board.refusal("answer", key, "--text", SECRET, env=env)["code"] == "forbidden"
-    feed.request("answer", key=key, text=SECRET)
-    agent.wait_to_hear(SECRET.encode() + b"\r")
-    agent.say(report("working"))
-    feed.result()
-    board.json("type", agent.id, SECRET)
-    board.json("ls")
-    child = board.start("--", "sh", "-c", f": {SECRET}; exec cat", env=env, cwd=agent.folder)
-    board.refusal("ls", env={"CALLBOARD_TOKEN": f"{agent.id}.{SECRET}"})
-
-    feed.catch_up()
-    board.kill_sidecar()
-    events = board.json("timeline")["events"]
-    assert told(events) == [
-        ("change", "start", "person"),
-        ("state", "unknown", "callboard"),
-        ("change", "attach", "person"),
-        ("ask", "Password?", "callboard"),
-        ("state", "asks", "callboard"),
-        ("refusal", "answer", "agent"),
-        ("change", "answer", "person"),
-        ("resolution", "Its permission ask: answered", "callboard"),
-        ("state", "working", "callboard"),
-        ("change", "type", "person"),
-        ("change", "start", "agent"),
-        ("state", "unknown", "callboard"),
-        ("refusal", "initialize", "unknown"),
-    ]
-    stored = sqlite3.connect(board.callboard_home / "state" / "callboard.db").execute(
-        "SELECT * FROM activity"
-    )
-    assert SECRET not in str(stored.fetchall())
-    heard = [each["activity"] for each in feed.events if each["type"] == "activity"]
-    assert events[7] in heard
-
-    def only(*filters):
-        return told(board.json("timeline", *filters)["events"])
-
-    assert only("--actor", "agent", "--kind", "change") == [("change", "start", "agent")]
-    assert only(child, "--actor", agent.id) == [("change", "start", "agent")]
-    assert only("agent", "--verb", "type,attach", "--since", "1h") == [
-        ("change", "attach", "person"),
-        ("change", "type", "person"),
-    ]
-    assert only("--since", "2999-01-01") == []
-    assert board.refusal("timeline", "--since", "soon")["code"] == "bad_time"
-    for filters in (["--verb", "dance"], ["--cursor", "x"], ["--limit", 0]):
-        assert board.refusal("timeline", *filters, status=2)["code"] == "bad_params"
-    assert "refusal" in board.refusal("timeline", "--kind", "refused", status=2)["message"]
-    lines = [" ".join(line.split()) for line in board.run("timeline", "agent").stdout.splitlines()]
-    assert any("agent agent agent refused (forbidden) answer" in line for line in lines)
-
+    board.ask(agent.id)
+    assert only(board, agent.id, "--kind", "ask") == [("ask", "Password?", "callboard")]
     board.json("stop", agent.id)
     board.json("rm", agent.id)
-    assert only(agent.id, "--kind", "ask") == [("ask", "", "callboard")]
+    assert only(board, agent.id, "--kind", "ask") == [("ask", "", "callboard")]
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ from support.agents_cli import AgentsCli, attend, attention, reset, row, upsert
 from support.board import Board, eventually
 from support.peer import Peers
 from support.programs import ScriptedProgram
+from support.sharing import SharesBoard, shared
 from support.transcripts import Transcript
 
 pytestmark = pytest.mark.slow
@@ -28,51 +29,85 @@ def cap(process, more):
     process.rlimit(resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 
 
-def test_input_past_each_limit_is_refused_under_a_memory_cap(board):
-    board.configure("[sessions]\nmax_live = 2\nkeep_ended = 1")
-    talk = Transcript(board.home)
-    talk.write(talk.prompt("before"))
-    program = ScriptedProgram(board)
-    eventually(lambda: board.json("history", "before")["total"], "the index")
-    sidecar = psutil.Process(board.pid())
-    ours = [sidecar, *(child for child in sidecar.children() if "indexer" in child.cmdline())]
-    assert len(ours) == 2
-    for process in ours:
-        cap(process, 192 * MIB)
+class TestUnderAMemoryCap(SharesBoard):
+    @shared
+    def talk(board):
+        board.configure("[sessions]\nmax_live = 2\nkeep_ended = 1")
+        talk = Transcript(board.home)
+        return talk.write(talk.prompt("before"))
 
-    client = board.rpc()
-    client.socket.sendall(b"Content-Length: %d\r\n\r\n" % (4096 * MIB))
-    assert "16 MiB" in client.response()["error"]["message"]
-    for verb in ("type", "send"):
-        assert "16 MiB" in board.refusal(verb, program.id, "--stdin", stdin=b"x" * (16 * MIB + 1))["message"]
-    viewer = board.viewer(program.id)
-    viewer.socket.sendall(b"I\xff\xff\xff\xff")
-    assert not viewer.receive()
-    assert "1000" in board.refusal("start", "--cols", 1001, "--", "cat", status=2)["message"]
-    assert "500" in board.refusal("start", "--rows", 501, "--", "cat", status=2)["message"]
-    assert "80" in board.refusal("rename", program.id, "n" * 81)["message"]
-    assert "200" in board.refusal("context", program.id, "c" * 201)["message"]
+    @shared
+    def program(board, talk):
+        return ScriptedProgram(board)
 
-    board.viewer(program.id)
-    # More than the cap: of one string, and of what is owed to a viewer that never reads.
-    program.say(b"\x1b]0;" + b"x" * (200 * MIB) + b"\a")
-    program.say(b"\r" * (200 * MIB))
-    # A status report past its limit, and more lines than the scrollback has.
-    program.say(b"\x1b]7501;state=done:app=" + b"x" * 4096 + b"\a" + b"a line\r\n" * 10_000)
-    assert board.show(program.id)["state"] == "unknown"
-    assert 5000 <= board.text(program.id, "--all").count("\n") < 6000
+    @shared
+    def capped(board, program):
+        """The sidecar and its indexer."""
+        eventually(lambda: board.json("history", "before")["total"], "the index")
+        sidecar = psutil.Process(board.pid())
+        ours = [sidecar, *(child for child in sidecar.children() if "indexer" in child.cmdline())]
+        assert len(ours) == 2
+        for process in ours:
+            cap(process, 192 * MIB)
+        return ours
 
-    with talk.path.open("ab") as file:
-        file.truncate(file.tell() + 256 * MIB)
-    talk.write(b"\n", talk.prompt("afterwards"))
-    eventually(lambda: board.json("history", "afterwards")["total"], "the line after a huge one")
+    @pytest.fixture(autouse=True)
+    def both_survive(self, capped):
+        yield
+        assert all(process.is_running() for process in capped)
 
-    for _ in range(2):
-        board.wait(board.start("--", "true"), "ended")
-    board.start("--", "cat")
-    assert "limit of 2" in board.refusal("start", "--", "cat")["message"]
-    board.feed.wait(lambda: len(board.feed.sessions) == 3)
-    assert all(process.is_running() for process in ours)
+    def test_a_message_over_16_mib_is_refused(self, board, program):
+        client = board.rpc()
+        client.socket.sendall(b"Content-Length: %d\r\n\r\n" % (4096 * MIB))
+        assert "16 MiB" in client.response()["error"]["message"]
+        for verb in ("type", "send"):
+            assert (
+                "16 MiB" in board.refusal(verb, program.id, "--stdin", stdin=b"x" * (16 * MIB + 1))["message"]
+            )
+
+    def test_a_viewer_that_announces_a_huge_frame_is_dropped(self, board, program):
+        viewer = board.viewer(program.id)
+        viewer.socket.sendall(b"I\xff\xff\xff\xff")
+        assert not viewer.receive()
+
+    def test_a_size_or_a_label_past_its_limit_is_refused_with_the_limit(self, board, program):
+        assert "1000" in board.refusal("start", "--cols", 1001, "--", "cat", status=2)["message"]
+        assert "500" in board.refusal("start", "--rows", 501, "--", "cat", status=2)["message"]
+        assert "80" in board.refusal("rename", program.id, "n" * 81)["message"]
+        assert "200" in board.refusal("context", program.id, "c" * 201)["message"]
+
+    def test_output_larger_than_the_cap_is_not_stored_even_for_a_viewer_that_never_reads(
+        self, board, program
+    ):
+        board.viewer(program.id)
+        program.say(b"\x1b]0;" + b"x" * (200 * MIB) + b"\a")
+        program.say(b"\r" * (200 * MIB))
+        assert board.show(program.id)["state"] == "unknown"
+
+    def test_a_status_report_past_its_limit_is_ignored(self, board, program):
+        program.say(b"\x1b]7501;state=done:app=" + b"x" * 4096 + b"\a")
+        assert board.show(program.id)["state"] == "unknown"
+
+    def test_the_scrollback_drops_old_lines(self, board, program):
+        program.say(b"a line\r\n" * 10_000)
+        assert 5000 <= board.text(program.id, "--all").count("\n") < 6000
+
+    def test_a_transcripts_line_larger_than_the_cap_is_skipped(self, board, talk):
+        with talk.path.open("ab") as file:
+            file.truncate(file.tell() + 256 * MIB)
+        talk.write(b"\n", talk.prompt("afterwards"))
+        eventually(lambda: board.json("history", "afterwards")["total"], "the line after a huge one")
+
+    def test_live_and_ended_sessions_are_limited(self, board):
+        for _ in range(2):
+            board.wait(board.start("--", "true"), "ended")
+        live = board.start("--", "cat")
+        assert "limit of 2" in board.refusal("start", "--", "cat")["message"]
+        feed = board.feed
+        feed.wait(lambda: len(feed.sessions) == 3)
+        # When this one ends, the other ended one has to go.
+        board.json("stop", live)
+        feed.wait(lambda: len(feed.sessions) == 2)
 
 
 def test_a_client_that_never_reads_starts_again_from_a_reset(board):

@@ -7,6 +7,7 @@ import pytest
 from support.board import eventually, is_running, kill
 from support.clients import Feed, RpcError
 from support.programs import ScriptedProgram, report
+from support.sharing import SharesBoard, shared
 
 pytestmark = pytest.mark.slow
 
@@ -52,46 +53,79 @@ def test_with_no_window_they_refuse_and_start_nothing(board):
     assert [row["id"] for row in board.json("ls", "--all")["sessions"]] == [session]
 
 
-def test_a_call_from_a_session_goes_to_its_own_window_and_not_to_the_one_used_last(board):
-    parent, stray = ScriptedProgram(board, "--name", "parent"), ScriptedProgram(board, "--name", "stray")
-    own, clicked = Window(board, "own", parent.id), Window(board, "clicked", focused=True)
-    assert board.show(parent.id)["windows"] == ["id-own"]
-    assert clicked.told("window/others")[-1] == {"windows": [{"name": "own", "sessions": [parent.id]}]}
+class TestWhichWindowACallReaches(SharesBoard):
+    """The window `own` has a tab for `parent`, and `clicked` was used last. No window has `stray`."""
 
-    child = ScriptedProgram(board, "--name", "child", env=inside(parent))
-    order = own.open_tab()
-    assert (order["session"]["id"], order["focus"]) == (child.id, False)
-    board.start("--no-tab", "--name", "quiet", "--", "cat", env=inside(parent))
+    @shared
+    def parent(board):
+        return ScriptedProgram(board, "--name", "parent")
 
-    # The child has no tab as far as the window has said, so its parent's counts.
-    opening = board.popen("open", "self", "--split", "down", "--json", env=inside(child))
-    order = own.open_tab()
-    assert (order["session"]["id"], order["split"], order["focus"]) == (child.id, "down", False)
-    assert result(opening)["link"] == f"code-oss://callboard.callboard/session/{child.id}"
-    assert board.refusal("open", "self", env=inside(stray))["code"] == "ambiguous_window"
-    assert board.refusal("open", "parent", env=inside(stray))["code"] == "forbidden"
-    assert board.refusal("open", "stray", "--window", "gone")["code"] == "unknown_window"
+    @shared
+    def stray(board):
+        return ScriptedProgram(board, "--name", "stray")
 
-    # A person's goes to the window with the session's folder, or else to the one used last.
-    opening = board.popen("open", "stray", "--json")
-    assert clicked.open_tab(error="No room.")["focus"]
-    assert "No room." in result(opening, 1)["error"]["message"]
-    near = Window(board, "near", folders=[stray.folder.parent])
-    opening = board.popen("open", "stray", "--json")
-    near.wait(lambda: near.told("window/open"))
-    near.close()
-    assert "It has closed." in result(opening, 1)["error"]["message"]
+    @pytest.fixture(autouse=True)
+    def own(self, board, parent, stray):
+        with Window(board, "own", parent.id) as window:
+            yield window
+        board.row(parent.id, lambda row: row["windows"] == [])
 
-    tree = board.json("tree")
-    assert [[tab["session"]["name"] for tab in each["tabs"]] for each in tree["windows"]] == [["parent"], []]
-    assert {row["name"] for row in tree["sessions"]} == {"stray", "child", "quiet"}
-    assert f"group 2  {parent.id}  Running  for " in board.run("tree").stdout
-    seen_by_stray = board.json("tree", env=inside(stray))
-    assert (seen_by_stray["windows"], [row["name"] for row in seen_by_stray["sessions"]]) == ([], ["stray"])
+    @pytest.fixture(autouse=True)
+    def clicked(self, board, own):
+        with Window(board, "clicked", focused=True) as window:
+            yield window
 
-    own.close()
-    board.row(parent.id, lambda row: row["windows"] == [])
-    clicked.close()
+    def test_rows_and_other_windows_know_who_has_a_tab(self, board, parent, own, clicked):
+        assert board.show(parent.id)["windows"] == ["id-own"]
+        assert clicked.told("window/others")[-1] == {"windows": [{"name": "own", "sessions": [parent.id]}]}
+        own.close()
+        board.row(parent.id, lambda row: row["windows"] == [])
+
+    def test_a_child_opens_in_its_parents_window_without_the_focus_unless_it_wants_no_tab(
+        self, board, parent, own
+    ):
+        board.start("--no-tab", "--", "cat", env=inside(parent))
+        child = board.start("--", "cat", env=inside(parent))
+        order = own.open_tab()
+        assert (order["session"]["id"], order["focus"]) == (child, False)
+
+    def test_a_session_without_a_tab_reaches_its_parents_window(self, board, parent, own):
+        child = ScriptedProgram(board, env=inside(parent))
+        own.open_tab()
+        opening = board.popen("open", "self", "--split", "down", "--json", env=inside(child))
+        order = own.open_tab()
+        assert (order["session"]["id"], order["split"], order["focus"]) == (child.id, "down", False)
+        assert result(opening)["link"] == f"code-oss://callboard.callboard/session/{child.id}"
+
+    def test_it_is_refused_and_never_guessed(self, board, stray):
+        assert board.refusal("open", "self", env=inside(stray))["code"] == "ambiguous_window"
+        assert board.refusal("open", "parent", env=inside(stray))["code"] == "forbidden"
+        assert board.refusal("open", "stray", "--window", "gone")["code"] == "unknown_window"
+
+    def test_a_persons_reaches_the_one_used_last_and_gets_its_error(self, board, clicked):
+        opening = board.popen("open", "stray", "--json")
+        assert clicked.open_tab(error="No room.")["focus"]
+        assert "No room." in result(opening, 1)["error"]["message"]
+
+    def test_a_persons_prefers_the_one_with_the_folder_and_hears_if_that_closes(self, board, stray):
+        with Window(board, "near", folders=[stray.folder.parent]) as near:
+            opening = board.popen("open", "stray", "--json")
+            near.wait(lambda: near.told("window/open"))
+        assert "It has closed." in result(opening, 1)["error"]["message"]
+
+    def test_the_tree_has_each_windows_tabs_and_the_sessions_without_one(self, board, parent):
+        board.start("--no-tab", "--name", "child", "--", "cat", env=inside(parent))
+        tree = board.json("tree")
+        assert [[tab["session"]["name"] for tab in each["tabs"]] for each in tree["windows"]] == [
+            ["parent"],
+            [],
+        ]
+        assert {row["name"] for row in tree["sessions"]} == {"stray", "child"}
+        assert f"group 2  {parent.id}  Running  for " in board.run("tree").stdout
+
+    def test_an_agents_tree_has_only_what_it_may_see(self, board, stray):
+        tree = board.json("tree", env=inside(stray))
+        assert (tree["windows"], [row["name"] for row in tree["sessions"]]) == ([], ["stray"])
 
 
 def test_an_overlay_gives_its_exit_code_and_never_outlasts_its_caller(board):
@@ -122,13 +156,19 @@ def test_an_overlay_gives_its_exit_code_and_never_outlasts_its_caller(board):
     eventually(lambda: not any(map(is_running, pids)), "the overlays to end")
 
 
-def test_a_status_line_alerts_nobody_and_links_are_read_without_acting(board):
-    program = ScriptedProgram(board, "--name", "api")
-    with Window(board, "only", focused=True) as window:
-        assert board.json("notify", "Built 3/5", env=inside(program))["session"]["statusLine"] == "Built 3/5"
-        assert board.refusal("notify", "a\x1b[2J", env=inside(program))["code"] == "bad_text"
-        assert board.json("notify", "", "--session", "api")["session"]["statusLine"] == ""
-        assert window.notices() == []
+class TestWithOneWindow(SharesBoard):
+    @shared
+    def program(board):
+        return ScriptedProgram(board, "--name", "api")
+
+    @pytest.fixture(autouse=True)
+    def window(self, board, program):
+        with Window(board, "only", focused=True) as window:
+            yield window
+
+    @pytest.fixture
+    def read(self, board, window):
+        """Makes a link, and says what it means. That must start nothing."""
 
         def read(*words, **defaults):
             link = board.json("link", *words)["link"]
@@ -136,27 +176,44 @@ def test_a_status_line_alerts_nobody_and_links_are_read_without_acting(board):
             given = {"path": path, "query": query, "cwd": str(board.root), "env": board.env} | defaults
             return window.call("link/read", **given)["meaning"]
 
-        program.say(report("blocked", "Go on?"))
-        assert read("--ask", board.ask(program.id)["key"]) == {"action": "ask", "session": program.id}
+        yield read
+        assert len(window.call("ls", all=True)["sessions"]) == 1
+
+    def test_a_status_line_alerts_nobody(self, board, program, window):
+        assert board.json("notify", "Built 3/5", env=inside(program))["session"]["statusLine"] == "Built 3/5"
+        assert board.json("notify", "", "--session", "api")["session"]["statusLine"] == ""
+        assert window.notices() == []
+
+    def test_a_status_line_has_no_control_characters(self, board, program):
+        assert board.refusal("notify", "a\x1b[2J", env=inside(program))["code"] == "bad_text"
+
+    def test_a_link_leads_to_a_session(self, board, program, read):
+        assert board.run("link", "api").stdout == f"code-oss://callboard.callboard/session/{program.id}\n"
         assert read("--resume", "api") == read("api") == {"action": "session", "session": program.id}
+
+    def test_a_link_leads_to_an_ask(self, board, program, read):
+        program.say(report("blocked", "Go on?"))
+        meaning = read("--ask", board.ask(program.id)["key"])
+        program.say(report("idle"))
+        assert meaning == {"action": "ask", "session": program.id}
+
+    def test_a_link_to_a_new_session_shows_all_that_would_run(self, board, read):
         (board.root / "docs").symlink_to(board.home)
-        offer = read(
-            *("--new", "--harness", "shell", "--cwd", "docs", "--prompt", "ls\u202e"),
-            arguments={"shell": ["-x"]},
-        )
-        assert (
-            offer["detail"]
-            == f"In: {board.home}\nYour arguments: -x\n\nIt will run this command:\n\nls<U+202E>"
-        )
+        words = ("--new", "--harness", "shell", "--cwd", "docs", "--prompt", "ls\u202e")
+        shown = read(*words, arguments={"shell": ["-x"]})["detail"]
+        assert shown == f"In: {board.home}\nYour arguments: -x\n\nIt will run this command:\n\nls<U+202E>"
+
+    def test_a_link_to_a_harness_that_is_not_here_is_refused(self, read):
         for words, code in ((["--harness", "nope"], "unknown_harness"), ([], "not_installed")):
             with pytest.raises(RpcError) as refused:
                 read("--new", *words)
             assert refused.value.code == code
+
+    def test_no_link_is_made_to_nothing_or_to_two_things(self, board):
+        assert board.refusal("link", "api", "--new", status=2)["code"] == "bad_params"
+        assert board.refusal("link", "--ask", "nope")["code"] == "stale_ask"
+        assert board.refusal("link", "--resume", "nope")["code"] == "unknown_session"
+
+    def test_code_is_quoted_only_to_an_agent(self, window):
         with pytest.raises(RpcError, match="not an agent"):
             window.call("quote", session="api", pieces=[{"path": "/a", "text": "rm -r ."}])
-        assert len(board.json("ls", "--all")["sessions"]) == 1
-
-    assert board.refusal("link", "api", "--new", status=2)["code"] == "bad_params"
-    assert board.refusal("link", "--ask", "nope")["code"] == "stale_ask"
-    assert board.refusal("link", "--resume", "nope")["code"] == "unknown_session"
-    assert board.run("link", "api").stdout == f"code-oss://callboard.callboard/session/{program.id}\n"

@@ -122,3 +122,25 @@ def _is_sshd(process):
 
 def machine_in(folder, **options):
     return Machine(Board(folder), **options)
+
+
+def machines_beside(board):
+    """The body of a fixture of any scope. It gives a function that makes machines, and takes them down."""
+    made = []
+
+    def make(name, **options):
+        made.append(machine_in(board.root / f"{name}-machine", **options))
+        return made[-1]
+
+    yield make
+    for machine in made:
+        machine.close()
+        print(machine.log()[-2000:], machine.board.log()[-3000:])
+    assert not any("Traceback" in machine.board.log() for machine in made)
+
+
+def add_host(board, ssh, machine, name):
+    ssh.know(name, machine)
+    added = board.run("hosts", "add", name)
+    assert added.returncode == 0, added.stderr
+    return machine

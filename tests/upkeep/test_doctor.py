@@ -8,6 +8,7 @@ import sqlite3
 import string
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -19,6 +20,7 @@ from callboard.upkeep.doctor import all_checks, cures, running, worker
 from callboard.upkeep.doctor.redaction import Redactor
 from support.board import TIMEOUT, eventually, is_running, stalled
 from support.copies import copy_package
+from support.sharing import SharesBoard, shared
 from support.tools import unavailable
 
 TESTED = Catalogue({}).get("claude").spec.tested
@@ -26,7 +28,11 @@ TESTED = Catalogue({}).get("claude").spec.tested
 
 @pytest.fixture
 def programs(board):
-    """Puts scripts on a PATH that has nothing else. The login shell adds nothing to it."""
+    return path_of_scripts(board)
+
+
+def path_of_scripts(board):
+    """Gives the means to put scripts on a PATH that has nothing else. The login shell adds nothing to it."""
     folder = board.root / "bin"
     folder.mkdir()
     board.env |= {"PATH": str(folder), "SHELL": str(folder / "shell")}
@@ -50,8 +56,9 @@ def having(verdict, checks):
     return {name for name, check in checks.items() if check["verdict"] == verdict}
 
 
-@pytest.mark.slow
-def test_a_fault_fails_only_what_is_in_use(board, programs):
+@pytest.fixture
+def faulty_programs(programs):
+    """All but Claude Code have a fault."""
     programs(
         claude=f'[ "$1" = --version ] && echo "{TESTED} (Claude Code)" || (echo $CALLBOARD_TOKEN; read x)',
         codex="echo codex-cli 999.0.0",
@@ -61,6 +68,10 @@ def test_a_fault_fails_only_what_is_in_use(board, programs):
         ssh="exit 1",
         agents="exit 1",
     )
+
+
+@pytest.mark.slow
+def test_a_fault_in_what_is_not_in_use_is_a_warning(board, faulty_programs):
     checks = examine(board, status=0)
     assert list(checks)[:3] == ["python", "screen", "config"]
     doubtful = {"harness.codex", "harness.gemini", "harness.opencode", "gh", "ssh", "agents"}
@@ -70,6 +81,9 @@ def test_a_fault_fails_only_what_is_in_use(board, programs):
     assert "npm install" in checks["harness.gemini"]["cure"] and "gh auth login" in checks["gh"]["cure"]
     assert board.processes() == [] and not board.callboard_home.exists()
 
+
+@pytest.mark.slow
+def test_a_fault_in_what_is_in_use_is_a_failure(board, faulty_programs):
     token = board.json("wait", board.start("claude"), "--match", r"\w+\.\w+\.[\w-]{32}")["match"]
     board.json("projects", "add", "web", board.project)
     board.json("projects", "set", "web", "--tracker", "github")
@@ -216,9 +230,13 @@ def leaks(secrets, text):
     return [piece for piece in (*secrets, *pieces, "horse", "staple") if piece in text]
 
 
-def test_no_secret_survives_in_free_text_and_our_own_words_do():
+@pytest.fixture(scope="module")
+def redactor():
+    return Redactor(["open the last window"], {"DB_PASS": "sidecar1"}, ["windows"])
+
+
+def test_no_secret_survives_in_free_text(redactor):
     secrets = secrets_of_many_shapes()
-    redactor = Redactor(["open the last window"], {"DB_PASS": "sidecar1"}, ["windows"])
     frames = [
         "{}",
         "failed: {}.",
@@ -229,10 +247,16 @@ def test_no_secret_survives_in_free_text_and_our_own_words_do():
         "a={}&b",
     ]
     assert leaks(secrets, redactor.text("\n".join(map(str.format, frames * 18, sorted(secrets * 7))))) == []
+
+
+def test_no_run_of_random_letters_passes_for_a_word(redactor):
     seeded = random.Random(11)
     letters = ["".join(seeded.choices(string.ascii_letters, k=12)) for _ in range(2000)]
     assert not set(letters) & set(redactor.text(" ".join(letters)).split())
-    for made_of_our_words in (
+
+
+def test_a_secret_that_is_made_of_our_own_words_goes_too(redactor):
+    for text in (
         "password = the first window",
         "Authorization: Bearer window",
         "--api-key window",
@@ -242,8 +266,11 @@ def test_no_secret_survives_in_free_text_and_our_own_words_do():
         "ValueError: 'close the window'",
         "The link to windows is down.",
     ):
-        assert "window" not in redactor.text(made_of_our_words), made_of_our_words
+        assert "window" not in redactor.text(text), text
     assert "sidecar1" not in redactor.text("as sidecar1")
+
+
+def test_our_own_and_pythons_messages_survive(redactor):
     for ours in (
         "2026-01-02 03:04:05,678 INFO callboard.server.server: Callboard 0.2.0 is elected, as pid 12345.",
         "OSError: [Errno 28] No space left on device",
@@ -258,45 +285,72 @@ def test_no_secret_survives_in_free_text_and_our_own_words_do():
 
 
 @pytest.mark.slow
-def test_a_probe_leaves_no_trace_and_a_report_has_no_secret(board, programs):
-    secrets = secrets_of_many_shapes()
-    programs(gh='echo "Error: $VALUE_A $VALUE_B" >&2; exit 1')
-    env = {f"VALUE_{letter}": each for letter, each in zip(string.ascii_uppercase, secrets, strict=False)}
-    env |= {"CLAUDECODE": "1", "TERM": "dumb", secrets[1]: "a name by mistake"}
-    listed = json.dumps(secrets, ensure_ascii=False)
-    board.configure(f"# {secrets[0]}\n[notifications]\ncommand = {listed}\n[sessions]\nkeep_days = 3\n")
-    text = " ".join(secrets)
-    session = board.start(
-        "--prompt", text, "--name", secrets[2], "--", "/bin/sh", "-c", "read x", *secrets, env=env
-    )
-    board.wait(session, "ended")
-    with (board.callboard_home / "logs" / "sidecar.log").open("a") as log:
-        log.writelines(
-            f"2026-01-02 03:04:05,678 WARNING callboard.x: It failed: {each}\n" for each in secrets
+class TestAProbeAndAReport(SharesBoard):
+    @shared
+    def secrets():
+        return secrets_of_many_shapes()
+
+    @shared
+    def env(secrets):
+        env = {f"VALUE_{letter}": each for letter, each in zip(string.ascii_uppercase, secrets, strict=False)}
+        return env | {"CLAUDECODE": "1", "TERM": "dumb", secrets[1]: "a name by mistake"}
+
+    @shared
+    def session(board, secrets, env):
+        """It has ended. The secrets are all over it, and in the config, the logs and the errors of gh."""
+        path_of_scripts(board)(gh='echo "Error: $VALUE_A $VALUE_B" >&2; exit 1')
+        listed, text = json.dumps(secrets, ensure_ascii=False), " ".join(secrets)
+        board.configure(f"# {secrets[0]}\n[notifications]\ncommand = {listed}\n[sessions]\nkeep_days = 3\n")
+        session = board.start(
+            "--prompt", text, "--name", secrets[2], "--", "/bin/sh", "-c", "read x", *secrets, env=env
         )
-    (board.callboard_home / "logs" / "faults.log").write_text(text)
-    feed, events = board.feed, board.json("timeline")
-    feed.catch_up()
-    heard = len(feed.events)
+        board.wait(session, "ended")
+        with (board.callboard_home / "logs" / "sidecar.log").open("a") as log:
+            log.writelines(
+                f"2026-01-02 03:04:05,678 WARNING callboard.x: It failed: {each}\n" for each in secrets
+            )
+        (board.callboard_home / "logs" / "faults.log").write_text(text)
+        return session
 
-    done = board.run("doctor", "--probe", "--report", "--json", env=env)
-    assert done.returncode == 0, done.stdout
-    result = json.loads(done.stdout)
-    probe = result["probe"]
-    assert {"VALUE_A", "HOME"} <= set(probe["passed"]) and probe["removed"] == ["CLAUDECODE"]
-    assert "TERM" in probe["changed"] and {"CALLBOARD_SESSION_ID", "CALLBOARD_TOKEN"} <= set(probe["added"])
-    assert [each for each in secrets if each in json.dumps(probe, ensure_ascii=False)] == [secrets[1]]
-    feed.catch_up()
-    told = {each.get("session", {}).get("id") for each in feed.events[heard:]}
-    assert told <= {None, session} and board.json("timeline") == events
-    assert [each.name for each in (board.callboard_home / "state" / "journals").iterdir()] == [session]
-    assert not any(is_running(child.pid) for child in psutil.Process(board.pid("keeper")).children())
+    @shared
+    def seen(board, env, session):
+        feed, seen = board.feed, SimpleNamespace(timeline_before=board.json("timeline"))
+        feed.catch_up()
+        heard = len(feed.events)
+        result = board.json("doctor", "--probe", "--report", env=env)
+        feed.catch_up()
+        seen.probe, seen.report, seen.events = result["probe"], Path(result["report"]), feed.events[heard:]
+        seen.timeline = board.json("timeline")
+        return seen
 
-    report = Path(result["report"])
-    assert report.parent == board.project and report.stat().st_mode & 0o077 == 0
-    content = report.read_text()
-    assert leaks(secrets, content) == []
-    for useful in ("VALUE_A", "is elected", "It failed", "sessions.keep_days = 3", "1 program, ended"):
-        assert useful in content
-    (board.project / "notes.md").write_text("Mine.")
-    assert board.refusal("doctor", "--report", "notes.md")["code"] == "exists"
+    def test_the_probe_names_the_variables_that_a_session_gets(self, seen):
+        probe = seen.probe
+        assert {"VALUE_A", "HOME"} <= set(probe["passed"]) and probe["removed"] == ["CLAUDECODE"]
+        assert "TERM" in probe["changed"] and {"CALLBOARD_SESSION_ID", "CALLBOARD_TOKEN"} <= set(
+            probe["added"]
+        )
+
+    def test_the_probe_gives_no_value(self, secrets, seen):
+        assert [each for each in secrets if each in json.dumps(seen.probe, ensure_ascii=False)] == [
+            secrets[1]
+        ]
+
+    def test_the_probe_leaves_no_trace(self, board, session, seen):
+        assert {each.get("session", {}).get("id") for each in seen.events} <= {None, session}
+        assert seen.timeline == seen.timeline_before
+        assert [each.name for each in (board.callboard_home / "state" / "journals").iterdir()] == [session]
+        assert not any(is_running(child.pid) for child in psutil.Process(board.pid("keeper")).children())
+
+    def test_the_report_is_a_private_file_in_the_current_folder(self, board, seen):
+        assert seen.report.parent == board.project and seen.report.stat().st_mode & 0o077 == 0
+
+    def test_the_report_has_no_secret(self, secrets, seen):
+        assert leaks(secrets, seen.report.read_text()) == []
+
+    def test_the_report_still_says_what_happened(self, seen):
+        for useful in ("VALUE_A", "is elected", "It failed", "sessions.keep_days = 3", "1 program, ended"):
+            assert useful in seen.report.read_text()
+
+    def test_a_report_overwrites_no_file(self, board, session):
+        (board.project / "notes.md").write_text("Mine.")
+        assert board.refusal("doctor", "--report", "notes.md")["code"] == "exists"
