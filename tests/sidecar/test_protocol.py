@@ -2,8 +2,6 @@
 
 import json
 import stat
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -24,16 +22,6 @@ def test_twenty_clients_at_once_elect_one_sidecar(board):
     board.kill_sidecar()
     assert {row["id"]: row["pid"] for row in board.json("ls")["sessions"]} == sessions
     assert all(map(is_running, sessions.values()))
-
-
-def test_the_sidecar_builds_only_the_lsp_types_that_it_uses():
-    source = """
-import attrs, callboard.server.server, lsprotocol.types as lsp
-print(sorted(name for name, each in vars(lsp).items() if isinstance(each, type) and attrs.has(each)))
-print(attrs.has(attrs.define(type("Later", (), {}))))
-"""
-    said = subprocess.check_output([sys.executable, "-c", source], env={}, text=True)
-    assert said.splitlines() == ["['CancelParams', 'ResponseError']", "True"]
 
 
 def test_the_socket_and_the_state_are_private(board):

@@ -41,7 +41,10 @@ def _stand(home: Home) -> int:
     home.create_socket_folder()
     listener = serving.Listener(home.socket)
     watchdog.start(scripts.OWN_COMMAND, home.fault_log, home.sidecar_lock)
-    # Clients queue at the socket during this import, which is most of the time that a start takes.
+    # Clients queue at the socket during these imports, which are most of the time that a start takes.
+    # The first leaves 9 MB of garbage. The second leaves none, so collecting would only slow it.
+    import lsprotocol.types  # noqa: F401
+
     gc.disable()
     from callboard.server.server import serve
 

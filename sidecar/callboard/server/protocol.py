@@ -9,10 +9,7 @@ from typing import Any
 import msgspec
 import orjson
 from cattrs import Converter
-
-from callboard.server.lsp_types import CANCEL_REQUEST, CancelParams
-
-# isort: split
+from lsprotocol.types import CANCEL_REQUEST, CancelParams
 from pygls.exceptions import (
     JsonRpcException,
     JsonRpcInternalError,
