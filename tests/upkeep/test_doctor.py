@@ -354,3 +354,9 @@ class TestAProbeAndAReport(SharesBoard):
     def test_a_report_overwrites_no_file(self, board, session):
         (board.project / "notes.md").write_text("Mine.")
         assert board.refusal("doctor", "--report", "notes.md")["code"] == "exists"
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("2.4.0", "ok"), ("2.17.0", "warning")])
+def test_only_a_gh_that_can_tell_is_called_signed_out(board, programs, version, verdict):
+    programs(gh=f'[ "$1" = --version ] && echo "gh version {version} (2022-03-23)"')
+    assert examine(board, status=0)["gh"]["verdict"] == verdict

@@ -21,6 +21,9 @@ from callboard.upkeep.doctor.check import Button, Check, CheckFunction, broken, 
 from callboard.upkeep.stored import Stored
 from callboard.upkeep.timeouts import Attempt, attempt, in_thread
 
+# An older gh, such as Ubuntu 22.04's, has no `auth token`, so its login goes unchecked.
+GH_WITH_TOKEN = "2.17.0"
+
 
 class Programs:
     def __init__(self, settings: LiveSettings, stored: Stored, env: dict[str, str], timeout: float) -> None:
@@ -143,7 +146,11 @@ class Programs:
         button = offer("Get It", "url", "https://cli.github.com")
         check, version = self._try("gh", "gh", use, cure, button)
         # It asks no server. What it prints is a secret, and is not looked at.
-        if version and self._run(self._find("gh") or "gh", "auth", "token").failure:
+        if (
+            version
+            and not is_newer(GH_WITH_TOKEN, version)
+            and self._run(self._find("gh") or "gh", "auth", "token").failure
+        ):
             button = offer("Sign In…", "shell", "gh auth login")
             return broken("gh", f"{check['text']} is not signed in.", "Run `gh auth login`.", button, use=use)
         return check
