@@ -1731,7 +1731,7 @@ export interface Verbs {
     params: { harness: string; name: string; to: string; };
     result: OneAccount;
   };
-  /** Answer an ask, once. One that is no longer open is refused as `stale_ask`. */
+  /** Answer an ask, once. One that is no longer open is refused as `stale_ask`. A `deny` with no text ends the turn. The result is `confirmed` once the dialog has gone, or `unconfirmed` after 8 seconds. A dialog that is still there then becomes a new ask. It is refused as `not_reading` if the agent reads no key for 8 seconds, and as `dialog_moved` if its list changes meanwhile. Your text is then kept as an unsent prompt. */
   "answer": {
     params: { key: string; choice?: string[]; text?: string; answers?: Record<string, string[] | string | Reply>; };
     result: AnswerResult;
@@ -1746,7 +1746,7 @@ export interface Verbs {
     params: Record<string, never>;
     result: AsksResult;
   };
-  /** Show a session's terminal here, and type into it. Ctrl-] detaches. After the reply, the connection carries binary frames. */
+  /** Show a session's terminal here, and type into it. Ctrl-] detaches. After the reply, the connection carries frames: one byte of kind, four of big-endian length, and the payload. The sidecar sends `O` for output, of which the first is a snapshot and another snapshot can come at any time, and `E` with `{"exitCode"}` at the end. The viewer sends `I` for keys, `R` with `{"cols", "rows"}` for its size, an empty `C` to claim the size, and `T` with `{"foreground", "background", "palette"}` for its colours. */
   "attach": {
     params: { session: string; cols?: number | null; rows?: number | null; claim?: boolean; fit?: boolean; theme?: Colours | null; };
     result: OneSession;
@@ -1801,7 +1801,7 @@ export interface Verbs {
     params: { session: string; version: string; };
     result: VersionText;
   };
-  /** Check this machine and the install, and say how to cure what is wrong. It starts no sidecar. */
+  /** Check this machine and the install, and say how to cure what is wrong. It starts no sidecar. A check is `ok`, a `warning` or `failed`. Only what is in use can fail, and only that makes the exit status 1. */
   "doctor": {
     params: { timeout?: number; env?: Record<string, string>; };
     result: DoctorResult;
@@ -1821,12 +1821,12 @@ export interface Verbs {
     params: { session: string; off?: boolean; };
     result: OneSession;
   };
-  /** Follow the feed: a reset with everything, and then each change, as `feed/event` notifications. */
+  /** Follow the feed: a reset with everything, and then each change, as `feed/event` notifications. A `reset` replaces all that you know of its scope, and can come at any time. A new `streamId` is a new sidecar, so forget the old one's scopes. While a scope is `stale`, or you have lost the connection, keep its rows but show that they may be old. Ignore events and fields that you don't know. Draw the words of `card` as plain text, and offer the verbs in `actions`. Fetch the `detail` of an ask that is `clipped` before you offer it. */
   "feed/watch": {
     params: Record<string, never>;
     result: Done;
   };
-  /** Copy here a file that a session on a host made or was given, and print where it is. For a session of this machine, it prints the file's own path. */
+  /** Copy here a file that a session on a host made or was given, and print where it is. For a session of this machine, it prints the file's own path. A file may have up to 100 MiB, and its copy is kept for a week. */
   "fetch": {
     params: { session: string; path: string; };
     result: Fetched;
@@ -1836,7 +1836,7 @@ export interface Verbs {
     params: { cols?: number | null; rows?: number | null; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; session: string; name?: string | null; prompt?: string | null; };
     result: OneSession;
   };
-  /** Start another harness or account on a recap of a conversation. The original stays as it is. */
+  /** Start another harness or account on a recap of a conversation. The original stays as it is. The recap is made without a model. It quotes the first request, the last 12,000 characters of messages, the checklist, the files changed, the last test and what was made. */
   "handoff": {
     params: { cols?: number | null; rows?: number | null; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; session: string; harness: string; name?: string | null; cwd?: string | null; prompt?: string | null; account?: string | null; persona?: string | null; args?: string[]; };
     result: HandedOff;
@@ -1861,7 +1861,7 @@ export interface Verbs {
     params: { token: string; id: string; payload: string; again?: boolean; };
     result: HookResult;
   };
-  /** Put the sessions of another machine on this board, through SSH. It must be in reach now. */
+  /** Put the sessions of another machine on this board, through SSH. It must be in reach now. `--install` copies Callboard into `~/.local/share/callboard` there. With the same platform and minor version of Python, the host needs no network. */
   "hosts/add": {
     params: { name: string; install?: boolean; env?: Record<string, string>; };
     result: HostList;
@@ -1896,7 +1896,7 @@ export interface Verbs {
     params: { clientInfo?: Party | null; token?: string | null; };
     result: InitializeResult;
   };
-  /** List the instruction and memory files that a harness loads in a folder, and why it skips any. */
+  /** List the instruction and memory files that a harness loads in a folder, and why it skips any. It follows your settings and the project's, but not an administrator's, nor flags such as `--add-dir`. */
   "instructions": {
     params: { harness?: string | null; cwd: string; account?: string | null; env: Record<string, string>; };
     result: InstructionsResult;
@@ -1936,7 +1936,7 @@ export interface Verbs {
     params: Record<string, never>;
     result: Done;
   };
-  /** Make a link that shows a session or an ask in the editor, or that offers to resume or start one. */
+  /** Make a link that shows a session or an ask in the editor, or that offers to resume or start one. It ends in `session/ID`, `ask/KEY`, `resume/ID` or `new?p=DATA`. DATA is JSON in base64url, with any of `harness`, `prompt`, `cwd` and `name`, and the prompt may have 2,000 characters and 20 lines. A link never answers, and asks the reader before it starts anything. */
   "link": {
     params: { session?: string | null; ask?: string | null; resume?: string | null; new?: boolean; harness?: string | null; prompt?: string | null; cwd?: string | null; name?: string | null; scheme?: string | null; };
     result: LinkResult;
@@ -1946,7 +1946,7 @@ export interface Verbs {
     params: { path: string; query?: string; harness?: string | null; cwd: string; arguments?: Record<string, string[]>; env: Record<string, string>; };
     result: LinkMeaning;
   };
-  /** Print a conversation's timeline: prompts, replies, tools and failures. */
+  /** Print a conversation's timeline: prompts, replies, tools and failures. Turns that the harness rewound or compacted stay in it. An entry keeps the last 2,000 characters of a command's output, and the first 65,536 of a diff. A cursor whose entry has left the transcript is refused as `stale_cursor`. */
   "log": {
     params: { session: string; role?: ("assistant" | "system" | "tool" | "user")[]; filter?: ("failures" | "files" | "messages" | "tools" | "you")[]; after?: string | null; before?: string | null; at?: string | null; path?: string | null; limit?: number; };
     result: LogResult;
@@ -2071,7 +2071,7 @@ export interface Verbs {
     params: { session: string; data: string; };
     result: PromptImage;
   };
-  /** Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested. */
+  /** Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested. A fork that is not among your remotes is refused, since its code would run in your set-up command. If your copy of the branch is in use or has diverged, the agent gets a numbered branch. */
   "prs/fix": {
     params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; usualArgs?: Record<string, string[]>; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; pullRequest: string; harness: string; };
     result: OneSession;
@@ -2081,7 +2081,7 @@ export interface Verbs {
     params: { project?: string | null; cwd?: string; all?: boolean; refresh?: boolean; cached?: boolean; watch?: boolean; env: Record<string, string>; };
     result: PullList;
   };
-  /** Merge a pull request that is ready, after five seconds, unless it is undone or has changed. */
+  /** Merge a pull request that is ready, after five seconds, unless it is undone or has changed. A draft, a pull request with conflicts and one in a stack are never merged. Nothing is added to a merge queue, and no branch is deleted. If the sidecar restarts meanwhile, the merge is dropped. */
   "prs/merge": {
     params: { project?: string | null; cwd?: string; env: Record<string, string>; pullRequest: string; head: string; base?: string | null; verdict?: "changes-requested" | "checks-running" | "closed" | "conflicts" | "draft" | "failing" | "merged" | "needs-review" | "ready" | null; method?: "merge" | "rebase" | "squash" | null; bypass?: boolean; };
     result: MergeOutcome;
@@ -2096,7 +2096,7 @@ export interface Verbs {
     params: { pieces: EditorPiece[]; request?: string; review?: boolean; session?: string | null; cwd?: string | null; };
     result: Quoted;
   };
-  /** Rank what each session and persona finished, merged and cost, and how long it waited for you. */
+  /** Rank what each session and persona finished, merged and cost, and how long it waited for you. Worked is time in `working` and `waiting`, and Waited is time in `asks` and `blocked`. Tokens and cost come from the transcripts on this machine. */
   "recap": {
     params: { since?: string; project?: string | null; cwd?: string; };
     result: Recap;
@@ -2131,7 +2131,7 @@ export interface Verbs {
     params: Record<string, never>;
     result: Done;
   };
-  /** Resume the sessions that were running when the machine went down, a few at a time. */
+  /** Resume the sessions that were running when the machine went down, a few at a time. An agent gets its conversation, folder, flags, account and queued prompts back. A shell starts fresh, and any other program stays ended, unless you have used `pin`. */
   "restore": {
     params: { session?: string | null; host?: string | null; env: Record<string, string>; };
     result: RestoreResult;
@@ -2161,7 +2161,7 @@ export interface Verbs {
     params: { session: string; };
     result: OneSession;
   };
-  /** Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft. */
+  /** Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft. The result is `confirmed` when a turn begins, `queued`, or `unconfirmed` while the agent has not taken it. Sending the same words again then makes no second prompt. If it is refused as `busy`, `dialog_open`, `not_reading`, `draft` or `not_ready`, nothing was typed. Control characters are sent as symbols, so use `type` for exact keys. Several lines are refused if the program can't take them as one paste, because the second might answer a dialog. */
   "send": {
     params: { session: string; text: string; queue?: boolean; wait?: boolean; timeout?: number | null; };
     result: SendResult;
@@ -2176,7 +2176,7 @@ export interface Verbs {
     params: { force?: boolean; };
     result: Done;
   };
-  /** Start a harness, or any program, in a terminal of its own. */
+  /** Start a harness, or any program, in a terminal of its own. With `--host auto`, a preferred machine wins while its load is under 100% and 1 GiB is free. Otherwise the least loaded one does. `--clean-env` also passes `TZ` and `TMPDIR`. */
   "start": {
     params: { harness?: string | null; args?: string[]; name?: string | null; cwd?: string; project?: string | null; worktree?: string | null; base?: string | null; host?: string | null; prompt?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; mcp?: boolean; maxMinutes?: number | null; maxCost?: number | null; split?: "down" | "right" | null; noTab?: boolean; cols?: number; rows?: number; cleanEnv?: boolean; keepEnv?: string[]; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; };
     result: Started;
@@ -2216,12 +2216,12 @@ export interface Verbs {
     params: { project?: string | null; cwd?: string; env: Record<string, string>; ticket: string; };
     result: OneTicket;
   };
-  /** Start an agent on a ticket, in a worktree. */
+  /** Start an agent on a ticket, in a worktree. The branch is named after the ticket, and starts at the default branch, which is fetched first. The ticket's text and last 20 comments go in the prompt, marked as not being your words. */
   "tickets/start": {
     params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; usualArgs?: Record<string, string[]>; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; ticket: string; harness: string; branch?: string | null; base?: string | null; };
     result: OneSession;
   };
-  /** List what happened in all sessions and who did it, newest first. */
+  /** List what happened in all sessions and who did it, newest first. It keeps the newest 100,000 events. */
   "timeline": {
     params: { session?: string | null; actor?: string | null; kind?: ("ask" | "change" | "merged" | "refusal" | "resolution" | "state")[]; verb?: string[]; project?: string | null; since?: string | null; limit?: number; cursor?: string | null; };
     result: TimelineResult;
@@ -2261,7 +2261,7 @@ export interface Verbs {
     params: { to: string; };
     result: Done;
   };
-  /** Wait until a session, or any of several, is in a state or shows a pattern. */
+  /** Wait until a session, or any of several, is in a state or shows a pattern. It returns at once if that is so already, and fails if every session ends first. `idle` counts only after the last queued prompt. A pattern is also tried on the last 128 KiB that scrolled away, and is refused as `slow_pattern` if it takes over 0.1 seconds. */
   "wait": {
     params: { session: string; others?: string[]; state?: ("asks" | "blocked" | "ended" | "idle" | "starting" | "unknown" | "waiting" | "working")[]; match?: string | null; timeout?: number | null; };
     result: WaitResult;
@@ -2276,7 +2276,7 @@ export interface Verbs {
     params: { focused: boolean; watching?: string | null; reading?: string | null; id?: string | null; name?: string; scheme?: string | null; folders?: string[]; trusted?: boolean; tabs?: Tab[]; };
     result: Done;
   };
-  /** Say what came of a conversation: files changed, the last test, what it made, tokens and cost. */
+  /** Say what came of a conversation: files changed, the last test, what it made, tokens and cost. Files are those of its edit tools. For what shell commands changed, use `diff`. The last test is the latest command of a known test runner, judged by its exit code. It is `unknown` if that code is another command's, as after `| tail`. */
   "work": {
     params: { session: string; };
     result: WorkResult;
@@ -2291,7 +2291,7 @@ export interface Verbs {
     params: { session: string; env: Record<string, string>; };
     result: OneSession;
   };
-  /** Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there. */
+  /** Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there. Work is uncommitted or untracked files, an unfinished rebase or merge, commits that no remote or other branch has, and ignored files such as a database or an edited `.env`. Installed packages, caches, build output and copies of files that exist elsewhere are not work, and are deleted. */
   "worktree/rm": {
     params: { worktree: string; project?: string | null; cwd?: string; force?: boolean; seen?: string | null; };
     result: RemovedWorktree;

@@ -2,6 +2,7 @@
 
 import re
 
+from schema.markdown import code, table
 from schema.openrpc import Schema
 from schema.typescript import type_of
 
@@ -20,50 +21,46 @@ def page(document: Schema) -> str:
     lines = [_INTRODUCTION, *_rights(document["methods"]), "## Verbs", ""]
     for method in document["methods"]:
         reach = f"`callboard {method['name'].replace('/', ' ')}`" if method["x-command"] else "JSON-RPC only"
-        result = _code(type_of(method["result"]["schema"]))
+        result = code(type_of(method["result"]["schema"]))
         lines += [f"### {method['name']}", "", method["description"], ""]
         lines += [f"{reach}. Called by {_CALLERS[method['x-rights']]}. Returns {result}.", ""]
         rows = [
-            [_name(param["name"], param["required"]), _code(type_of(param["schema"]))]
+            [_name(param["name"], param["required"]), code(type_of(param["schema"]))]
             + [_on_command_line(param)] * method["x-command"]
             + [param["description"]]
             for param in method["params"]
         ]
-        lines += _table(["Parameter", "Type", *["Command line"] * method["x-command"], "Meaning"], rows)
+        lines += table(["Parameter", "Type", *["Command line"] * method["x-command"], "Meaning"], rows)
     lines += ["## Notifications", ""]
     notifications = document["x-notifications"].items()
-    lines += _table(
-        ["Method", "Parameters"], [[f"`{name}`", _code(type_of(each))] for name, each in notifications]
+    lines += table(
+        ["Method", "Parameters"], [[f"`{name}`", code(type_of(each))] for name, each in notifications]
     )
     lines += ["## Types", ""]
     for name, schema in document["components"]["schemas"].items():
         lines += [f"### {name}", ""] + [schema.get("description", ""), ""] * ("description" in schema)
         rows = [
-            [_name(key, key in schema["required"]), _code(type_of(field)), field.get("description", "")]
+            [_name(key, key in schema["required"]), code(type_of(field)), field.get("description", "")]
             for key, field in schema["properties"].items()
         ]
-        lines += _table(["Field", "Type", "Meaning"], rows) or ["It has no fields.", ""]
+        lines += table(["Field", "Type", "Meaning"], rows) or ["It has no fields.", ""]
     return "\n".join(lines)
 
 
 def _rights(methods: list[Schema]) -> list[str]:
     def verbs(rights: str, *, changes: bool) -> str:
         fitting = (each for each in methods if (each["x-rights"], each["x-changes"]) == (rights, changes))
-        return ", ".join(_code(each["name"]) for each in fitting)
+        return ", ".join(code(each["name"]) for each in fitting)
 
     rows = [
         [callers.capitalize(), verbs(rights, changes=False), verbs(rights, changes=True)]
         for rights, callers in _CALLERS.items()
     ]
-    return _table(["Called by", "Only read", "Change something"], rows)
+    return table(["Called by", "Only read", "Change something"], rows)
 
 
 def _name(name: str, required: bool) -> str:
     return f"`{name}`" if required else f"`{name}?`"
-
-
-def _code(text: str) -> str:
-    return f"`{text}`"
 
 
 def _on_command_line(param: Schema) -> str:
@@ -75,12 +72,3 @@ def _on_command_line(param: Schema) -> str:
     if hints.get("positional"):
         return f"`{param['name'].upper()}`" + (" or `--stdin`" if hints.get("stdin") else "")
     return "`--" + re.sub("([A-Z])", r"-\1", param["name"]).lower() + "`"
-
-
-def _table(header: list[str], rows: list[list[str]]) -> list[str]:
-    lines = [header, ["---"] * len(header), *rows]
-    return (
-        ["| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines] + [""]
-        if rows
-        else []
-    )

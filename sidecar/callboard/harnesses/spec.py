@@ -25,9 +25,11 @@ def _check_patterns(*patterns: str) -> None:
 
 
 class Rule(Section, kw_only=True, frozen=True):
-    """`match` is searched in the last `rows` rows that hold text, with ^ and $ at each line."""
+    """A rule reads the screen or the title, and never the scrollback."""
 
+    # A Python regular expression, with `^` and `$` at each line.
     match: str
+    # It sees this many of the last rows that hold text.
     rows: Rows = 12
 
     def __post_init__(self) -> None:
@@ -35,25 +37,33 @@ class Rule(Section, kw_only=True, frozen=True):
 
 
 class StateRule(Rule, kw_only=True, frozen=True):
+    """The first rule that matches gives the state."""
+
+    # `idle`, `working` or `blocked`.
     state: Literal["idle", "working", "blocked"]
 
 
 class FailureRule(Rule, kw_only=True, frozen=True):
-    """The group `text`, or else the whole match, is what the ask says."""
+    """The ask shows the group `text`, or else the whole match. A reset time is read from it."""
 
+    # `failure` or `limit`.
     kind: Literal["failure", "limit"] = "failure"
 
 
 class ChoiceRule(Section, kw_only=True, frozen=True):
-    """With `match`, it names the menu item whose label matches. Without, it is a choice of its own."""
+    """With `match`, it names an item of the menu on the screen. Without, it is a choice of its own."""
 
+    # What `answer --choice` calls it.
     id: str
+    # Finds the item by its label.
     match: str | None = None
+    # Shown in place of the item's own.
     label: str | None = None
+    # The keys that choose it. By default, the item's digit or moving the pointer.
     keys: str | None = None
     # The keys that open a field for a reason.
     text_keys: str | None = None
-    # Without such a field, a reason for `deny` or `revise` follows as the next prompt, unless this is false.
+    # Without such a field, a reason for `deny` or `revise` follows as the next prompt.
     reason: bool = True
     # Its label promises a text, so the editor opens a box before it answers.
     wants_text: bool = False
@@ -65,16 +75,24 @@ class ChoiceRule(Section, kw_only=True, frozen=True):
 
 
 class DialogRule(Rule, kw_only=True, frozen=True):
-    """The groups `text` and `detail` fill the ask. Its menu is in the group `menu`, or after the match."""
+    """The groups `text` and `detail` fill the ask. Its menu is in the group `menu`, or after the match.
 
+    A match above the input box is ignored, since it is only text that the agent printed.
+    """
+
+    # A dialog may fill the whole screen.
     rows: Rows = 500
+    # `permission`, `question`, `plan` or `dialog`.
     kind: Literal["permission", "question", "plan", "dialog"] = "question"
+    # Shown in place of the group `text`.
     text: str | None = None
+    # `text`, `command`, `diff` or `markdown`.
     detail_format: Literal["text", "command", "diff", "markdown"] = "text"
+    # Gives the choices their ids and keys.
     choices: list[ChoiceRule] = []
-    # Pressed after a menu item's digit.
+    # The keys to press after an item's digit.
     confirm: str = ""
-    # The label of the menu item that opens a field for a free answer.
+    # The label of the item that opens a field for a free answer.
     other: str | None = None
 
     def __post_init__(self) -> None:
@@ -82,30 +100,39 @@ class DialogRule(Rule, kw_only=True, frozen=True):
 
 
 class Spec(Section, kw_only=True, frozen=True):
+    """It is read again when you save, also for running sessions."""
+
+    # Its name on cards.
     label: str = ""
+    # Its glyph on cards.
     mark: Annotated[str, Meta(min_length=1, max_length=2)] = "◆"
+    # What to run.
     command: Annotated[list[str], Meta(min_length=1)] | Annotated[str, Meta(min_length=1)]
-    # Arguments that resume or fork `{conversation}`, whose file is `{transcript}`, and the user's own flags
-    # that would fight with them.
+    # The arguments that resume `{conversation}`.
     resume: list[str] = []
+    # The arguments that fork `{conversation}`, whose file is `{transcript}`.
     fork: list[str] = []
+    # Its flags that choose a conversation. A resume drops these, and keeps your others.
     conversation_flags: list[str] = []
-    # Its flags that take several values, and those that take none. Any other is taken to have one.
+    # Its flags that take several values.
     list_flags: list[str] = []
+    # Its flags that take no value. Any other is taken to have one.
     switches: list[str] = []
-    # Variables that choose its account. The first names the folder, which otherwise is `account_default`.
+    # The variables that choose its account. The first names the folder.
     account: list[str] = []
+    # That folder, if the variable is not set.
     account_default: str | None = None
     # Where in that folder its own files are.
     account_inside: str = ""
-    # Variables, as NAME or NAME=GLOB, that it sets for its children and that would confuse a new agent.
+    # Variables, as NAME or NAME=GLOB, that it sets for its children and no session should inherit.
     markers: list[str] = []
-    # Each is a run of arguments with which it asks for no approval.
+    # Each is a run of arguments with which it asks for no approval. The card warns of them.
     skips_approvals: list[str] = []
-    # The arguments that put it in each mode, and the mode that each run of the user's arguments means.
+    # The arguments that put it in each permission mode.
     modes: dict[Mode, list[str]] = {}
+    # The mode that each run of your own arguments means.
     mode_flags: dict[str, Mode] = {}
-    # Its flag for the model, in each spelling.
+    # Its flag for the model, in each spelling. `--model` uses the first.
     model_flags: list[str] = []
     # Flags that take rights away, so that its children must have them too.
     restricting_flags: list[str] = []
@@ -113,30 +140,40 @@ class Spec(Section, kw_only=True, frozen=True):
     tools: dict[str, list[str]] = {}
     # It says what a conversation has cost while that goes on.
     has_cost: bool = False
-    # Where its own agent files, which are personas too, lie in its account's folder and in a project.
+    # Where its agent files, which are personas too, lie in an account's folder and in a project.
     agent_folders: tuple[str, str] | None = None
-    # Its npm package, the newest version that was tested, and how to get it.
+    # Its npm package.
     package: str | None = None
+    # The newest version that was tested. A card warns of a newer one.
     tested: str | None = None
+    # The command to show if it is missing.
     install: str = ""
+    # The command to show if it is old.
     update: str = ""
 
-    # Finds the input box, with what is typed there in the group `draft`. Dim text is left out.
+    # A rule that finds the input box, with what is typed there in the group `draft`. Dim text is left out.
+    # With the box showing and no other match, the state is `idle`.
     input_box: Rule | None = None
-    # Finds the conversation's title in the window title, as the group `topic`.
+    # A rule that finds the conversation's title in the window title, as the group `topic`.
     topic: Rule | None = None
+    # Rules that read the state from the window title.
     title: list[StateRule] = []
+    # Rules that read the state from the screen.
     screen: list[StateRule] = []
+    # Rules that find an ask.
     dialog: list[DialogRule] = []
+    # Rules that find a failure or a usage limit.
     failure: list[FailureRule] = []
 
+    # The keys that end a turn.
     interrupt: str = "\x1b"
     # It takes no prompt until it has turned bracketed paste on.
     brackets_paste: bool = False
     # A prompt that matches gets a space at its end, or its last word would take the Enter for itself.
     open_ending: str | None = None
-    # The pause between a paste and Enter, and the one after a person's typing before a dialog takes keys.
+    # Seconds between a paste and Enter.
     paste_pause: Seconds = 0.15
+    # Seconds between a person's typing and our keys.
     typing_guard: Seconds = 0.3
 
     def __post_init__(self) -> None:

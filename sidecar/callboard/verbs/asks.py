@@ -127,7 +127,14 @@ async def _preview_answer(call: Call, params: AnswerParams, preview: Preview) ->
     operation=Operation.ANSWER,
 )
 async def answer(call: Call, params: AnswerParams) -> AnswerResult:
-    """Answer an ask, once. One that is no longer open is refused as `stale_ask`."""
+    """Answer an ask, once. One that is no longer open is refused as `stale_ask`.
+
+    A `deny` with no text ends the turn. The result is `confirmed` once the dialog has gone, or `unconfirmed`
+    after 8 seconds. A dialog that is still there then becomes a new ask.
+
+    It is refused as `not_reading` if the agent reads no key for 8 seconds, and as `dialog_moved` if its list
+    changes meanwhile. Your text is then kept as an unsent prompt.
+    """
     session = call.board.sessions.find_ask(params.key)
     content = session.state.asks.open[params.key].content
     call.caller.require_may_answer(session, content)

@@ -127,7 +127,11 @@ class DoctorResult(Wire, kw_only=True):
 
 @Verb("doctor", "anyone", Group.CALLBOARD, changes=False, repeatable=False, for_models=False)
 async def doctor(call: Call, params: DoctorParams) -> DoctorResult:
-    """Check this machine and the install, and say how to cure what is wrong. It starts no sidecar."""
+    """Check this machine and the install, and say how to cure what is wrong. It starts no sidecar.
+
+    A check is `ok`, a `warning` or `failed`. Only what is in use can fail, and only that makes the exit
+    status 1.
+    """
     # Its PATH and SHELL choose what is run, so an agent's would run programs from outside its session.
     env = (call.caller.is_person and params.env) or dict(os.environ)
     checks = await asyncio.to_thread(

@@ -109,7 +109,11 @@ async def _preview_handoff(call: Call, params: HandoffParams, preview: Preview) 
     preview=_preview_handoff,
 )
 async def handoff(call: Call, params: HandoffParams) -> HandedOff:
-    """Start another harness or account on a recap of a conversation. The original stays as it is."""
+    """Start another harness or account on a recap of a conversation. The original stays as it is.
+
+    The recap is made without a model. It quotes the first request, the last 12,000 characters of messages,
+    the checklist, the files changed, the last test and what was made.
+    """
     harness = launch.harness_named(call.board, params.harness)
     if not harness.is_agent:
         raise Refusal("unsupported", f"{harness.label} is no agent, and would run the recap as commands.")

@@ -89,7 +89,10 @@ class InstructionsResult(Wire, kw_only=True):
 
 @Verb("instructions", "person", Group.SETUP, changes=False)
 async def instructions(call: Call, params: InstructionsParams) -> InstructionsResult:
-    """List the instruction and memory files that a harness loads in a folder, and why it skips any."""
+    """List the instruction and memory files that a harness loads in a folder, and why it skips any.
+
+    It follows your settings and the project's, but not an administrator's, nor flags such as `--add-dir`.
+    """
     require_no_nul(params.cwd)
     launch.require_folder(params.cwd)
     if params.harness is None and params.account is not None:

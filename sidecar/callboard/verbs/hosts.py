@@ -59,7 +59,11 @@ class AddHostParams(Params, kw_only=True):
 
 @Verb("hosts/add", "person", Group.SETUP)
 async def hosts_add(call: Call, params: AddHostParams) -> HostList:
-    """Put the sessions of another machine on this board, through SSH. It must be in reach now."""
+    """Put the sessions of another machine on this board, through SSH. It must be in reach now.
+
+    `--install` copies Callboard into `~/.local/share/callboard` there. With the same platform and minor
+    version of Python, the host needs no network.
+    """
     call.parts.hosts.use_agent_of(params.env)
     await to_its_end(call.parts.hosts.add(params.name, may_install=params.install))
     return _listed(call)
@@ -143,6 +147,7 @@ class Fetched(Wire, kw_only=True):
 async def fetch(call: Call, params: FetchParams) -> Fetched:
     """Copy here a file that a session on a host made or was given, and print where it is.
 
-    For a session of this machine, it prints the file's own path.
+    For a session of this machine, it prints the file's own path. A file may have up to 100 MiB, and its copy
+    is kept for a week.
     """
     return Fetched(path=str(artifacts.listed(call.board.row(call.session(params.session)), params.path)))

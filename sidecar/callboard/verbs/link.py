@@ -47,7 +47,12 @@ class LinkResult(Wire, kw_only=True):
 
 @Verb("link", "anyone", Group.WINDOW, changes=False, runs="here", prints="{link}")
 async def link(call: Call, params: LinkParams) -> LinkResult:
-    """Make a link that shows a session or an ask in the editor, or that offers to resume or start one."""
+    """Make a link that shows a session or an ask in the editor, or that offers to resume or start one.
+
+    It ends in `session/ID`, `ask/KEY`, `resume/ID` or `new?p=DATA`. DATA is JSON in base64url, with any of
+    `harness`, `prompt`, `cwd` and `name`, and the prompt may have 2,000 characters and 20 lines. A link never
+    answers, and asks the reader before it starts anything.
+    """
     new = links.NewSession(harness=params.harness, prompt=params.prompt, cwd=params.cwd, name=params.name)
     if sum(map(bool, (params.session, params.ask, params.resume, params.new))) != 1:
         raise Refusal("bad_params", "Give one of SESSION, --ask, --resume and --new.")

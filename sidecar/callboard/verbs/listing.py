@@ -41,7 +41,15 @@ async def show(call: Call, params: OnSession) -> OneSession:
 
 @Verb("feed/watch", "anyone", Group.SCRIPTS, changes=False, repeatable=False, for_models=False)
 async def feed_watch(call: Call, params: Nothing) -> Done:
-    """Follow the feed: a reset with everything, and then each change, as `feed/event` notifications."""
+    """Follow the feed: a reset with everything, and then each change, as `feed/event` notifications.
+
+    A `reset` replaces all that you know of its scope, and can come at any time. A new `streamId` is a new
+    sidecar, so forget the old one's scopes. While a scope is `stale`, or you have lost the connection, keep
+    its rows but show that they may be old. Ignore events and fields that you don't know.
+
+    Draw the words of `card` as plain text, and offer the verbs in `actions`. Fetch the `detail` of an ask
+    that is `clipped` before you offer it.
+    """
     call.client.after_reply(call.client.watch_feed)
     return Done()
 

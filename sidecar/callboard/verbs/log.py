@@ -45,7 +45,12 @@ class LogResult(Page, kw_only=True):
 
 @Verb("log", "anyone", Group.CONVERSATIONS, changes=False, for_views=True, runs="at its transcript")
 async def log(call: Call, params: LogParams) -> LogResult:
-    """Print a conversation's timeline: prompts, replies, tools and failures."""
+    """Print a conversation's timeline: prompts, replies, tools and failures.
+
+    Turns that the harness rewound or compacted stay in it. An entry keeps the last 2,000 characters of a
+    command's output, and the first 65,536 of a diff. A cursor whose entry has left the transcript is refused
+    as `stale_cursor`.
+    """
     history, (session, found) = call.parts.history, await target(call, params.session)
     session = session or (launch.session_of(call.board, found.conversation.id) if found else None)
     ancestor, last = session.record.labels.ancestor if session else None, None
@@ -123,7 +128,12 @@ class WorkResult(Wire, kw_only=True):
 
 @Verb("work", "anyone", Group.CONVERSATIONS, changes=False, for_views=True, runs="at its transcript")
 async def work(call: Call, params: OnConversation) -> WorkResult:
-    """Say what came of a conversation: files changed, the last test, what it made, tokens and cost."""
+    """Say what came of a conversation: files changed, the last test, what it made, tokens and cost.
+
+    Files are those of its edit tools. For what shell commands changed, use `diff`. The last test is the
+    latest command of a known test runner, judged by its exit code. It is `unknown` if that code is another
+    command's, as after `| tail`.
+    """
     session, found = await target(call, params.session)
     if found is None:
         return WorkResult()

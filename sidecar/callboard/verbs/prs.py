@@ -105,7 +105,11 @@ class MergeOutcome(Wire, kw_only=True):
 
 @Verb("prs/merge", "person", Group.TRACKERS)
 async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
-    """Merge a pull request that is ready, after five seconds, unless it is undone or has changed."""
+    """Merge a pull request that is ready, after five seconds, unless it is undone or has changed.
+
+    A draft, a pull request with conflicts and one in a stack are never merged. Nothing is added to a merge
+    queue, and no branch is deleted. If the sidecar restarts meanwhile, the merge is dropped.
+    """
     if not 7 <= len(params.head) <= 64 or params.head.lower().strip("0123456789abcdef"):
         raise Refusal("bad_params", "--head takes a commit's id, or at least its first seven digits.")
     _, repository, number, _ = await _find(call, params, params.pull_request)
@@ -140,7 +144,11 @@ async def _preview(call: Call, params: FixParams, preview: Preview) -> None:
 
 @Verb("prs/fix", "anyone", Group.TRACKERS, preview=_preview, prints="{session[id]}")
 async def prs_fix(call: Call, params: FixParams) -> OneSession:
-    """Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested."""
+    """Start an agent, in a worktree, on a pull request that fails, conflicts or has changes requested.
+
+    A fork that is not among your remotes is refused, since its code would run in your set-up command. If your
+    copy of the branch is in use or has diverged, the agent gets a numbered branch.
+    """
     work = await _assignment(call, params)
     await off_loop(_fetch, work.folder, work.pull_head.remote, work.branch, shared.environment(call, params))
 

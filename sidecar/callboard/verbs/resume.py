@@ -163,7 +163,11 @@ class RestoreResult(Wire, kw_only=True):
 
 @Verb("restore", "person", Group.CONVERSATIONS, suggests="ended")
 async def restore(call: Call, params: RestoreParams) -> RestoreResult:
-    """Resume the sessions that were running when the machine went down, a few at a time."""
+    """Resume the sessions that were running when the machine went down, a few at a time.
+
+    An agent gets its conversation, folder, flags, account and queued prompts back. A shell starts fresh, and
+    any other program stays ended, unless you have used `pin`.
+    """
     board = call.board
     if params.session is not None:
         session = await to_its_end(launch.restore(board, call.session(params.session), params.env))

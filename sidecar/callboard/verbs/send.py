@@ -46,7 +46,15 @@ class SendResult(Wire, kw_only=True):
     suggests="running",
 )
 async def send(call: Call, params: SendParams) -> SendResult:
-    """Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft."""
+    """Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft.
+
+    The result is `confirmed` when a turn begins, `queued`, or `unconfirmed` while the agent has not taken it.
+    Sending the same words again then makes no second prompt. If it is refused as `busy`, `dialog_open`,
+    `not_reading`, `draft` or `not_ready`, nothing was typed.
+
+    Control characters are sent as symbols, so use `type` for exact keys. Several lines are refused if the
+    program can't take them as one paste, because the second might answer a dialog.
+    """
     session = call.session(params.session)
     if not params.text.strip():
         raise Refusal("bad_params", "The prompt is empty.")

@@ -31,7 +31,11 @@ def _reaches_input_box(call: Call, params: StartParams) -> bool:
     operation=Operation.START,
 )
 async def start(call: Call, params: StartParams) -> Started:
-    """Start a harness, or any program, in a terminal of its own."""
+    """Start a harness, or any program, in a terminal of its own.
+
+    With `--host auto`, a preferred machine wins while its load is under 100% and 1 GiB is free. Otherwise the
+    least loaded one does. `--clean-env` also passes `TZ` and `TMPDIR`.
+    """
     if params.host == AUTO:
         call.caller.require_person("start --host auto")
         return await _on_the_best_host(call, params)

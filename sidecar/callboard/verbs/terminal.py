@@ -91,7 +91,12 @@ class AttachParams(OnSession, kw_only=True):
 async def attach(call: Call, params: AttachParams) -> OneSession:
     """Show a session's terminal here, and type into it. Ctrl-] detaches.
 
-    After the reply, the connection carries binary frames.
+    After the reply, the connection carries frames: one byte of kind, four of big-endian length, and the
+    payload. The sidecar sends `O` for output, of which the first is a snapshot and another snapshot can come
+    at any time, and `E` with `{"exitCode"}` at the end.
+
+    The viewer sends `I` for keys, `R` with `{"cols", "rows"}` for its size, an empty `C` to claim the size,
+    and `T` with `{"foreground", "background", "palette"}` for its colours.
     """
     session = call.session(params.session)
     # A screen that can't be loaded is refused while a reply can still say so.

@@ -127,7 +127,11 @@ async def _preview(call: Call, params: TicketStartParams, preview: Preview) -> N
 
 @Verb("tickets/start", "anyone", Group.TRACKERS, preview=_preview, prints="{session[id]}")
 async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
-    """Start an agent on a ticket, in a worktree."""
+    """Start an agent on a ticket, in a worktree.
+
+    The branch is named after the ticket, and starts at the default branch, which is fetched first. The
+    ticket's text and last 20 comments go in the prompt, marked as not being your words.
+    """
     work = await _assignment(call, params)
 
     async def begin() -> OneSession:

@@ -51,7 +51,10 @@ class TimelineResult(Wire, kw_only=True):
 
 @Verb("timeline", "anyone", Group.SCRIPTS, changes=False, runs="here")
 async def timeline(call: Call, params: TimelineParams) -> TimelineResult:
-    """List what happened in all sessions and who did it, newest first."""
+    """List what happened in all sessions and who did it, newest first.
+
+    It keeps the newest 100,000 events.
+    """
     actor = params.actor
     query = Query(
         before=int(params.cursor) if params.cursor else None,
@@ -137,7 +140,11 @@ class Recap(Wire, kw_only=True):
 
 @Verb("recap", "anyone", Group.PROJECTS, changes=False, for_views=True)
 async def show_recap(call: Call, params: RecapParams) -> Recap:
-    """Rank what each session and persona finished, merged and cost, and how long it waited for you."""
+    """Rank what each session and persona finished, merged and cost, and how long it waited for you.
+
+    Worked is time in `working` and `waiting`, and Waited is time in `asks` and `blocked`. Tokens and cost
+    come from the transcripts on this machine.
+    """
     parts, now = call.parts, time.time()
     if (start := time_of(params.since)) > now:
         raise Refusal("bad_time", f"{params.since!r} is still to come. {_WHEN}")

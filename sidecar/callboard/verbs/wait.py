@@ -43,7 +43,12 @@ class WaitResult(Wire, kw_only=True):
 
 @Verb("wait", "anyone", Group.DRIVING, changes=False, runs="here", suggests="running")
 async def wait(call: Call, params: WaitParams) -> WaitResult:
-    """Wait until a session, or any of several, is in a state or shows a pattern."""
+    """Wait until a session, or any of several, is in a state or shows a pattern.
+
+    It returns at once if that is so already, and fails if every session ends first. `idle` counts only after
+    the last queued prompt. A pattern is also tried on the last 128 KiB that scrolled away, and is refused as
+    `slow_pattern` if it takes over 0.1 seconds.
+    """
     if not params.state and params.match is None:
         raise Refusal("bad_params", "Say what to wait for, with --state or --match.")
     # All are looked up first, so that a misspelt one is refused whatever the others do.

@@ -85,7 +85,12 @@ class RemovedWorktree(Wire, kw_only=True):
 
 @Verb("worktree/rm", "person", Group.PROJECTS)
 async def worktree_rm(call: Call, params: RemoveWorktreeParams) -> RemovedWorktree:
-    """Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there."""
+    """Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there.
+
+    Work is uncommitted or untracked files, an unfinished rebase or merge, commits that no remote or other
+    branch has, and ignored files such as a database or an edited `.env`. Installed packages, caches, build
+    output and copies of files that exist elsewhere are not work, and are deleted.
+    """
     projects, reference = call.parts.projects, params.worktree
     if not reference or "\0" in reference:
         raise Refusal("bad_params", "Name the worktree by its branch or its path.")

@@ -24,6 +24,10 @@ class Formatter(argparse.HelpFormatter):
         columns = os.get_terminal_size(1).columns if os.isatty(1) else 0
         super().__init__(prog, max_help_position=30, width=min(columns or 100, 120) - 2)
 
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        fill = super()._fill_text
+        return "\n\n".join(fill(paragraph, width, indent) for paragraph in text.split("\n\n"))
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:

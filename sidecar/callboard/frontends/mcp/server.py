@@ -84,7 +84,8 @@ class Tools:
 def _tool(name: str, method: Schema) -> types.Tool:
     return types.Tool(
         name=name,
-        description=method["description"],
+        # A model reads every tool's description in every turn, so the details are left to `--help`.
+        description=method["description"].partition("\n\n")[0],
         input_schema=tools.input_schema(method),
         annotations=types.ToolAnnotations(read_only_hint=not method["x-changes"]),
     )
