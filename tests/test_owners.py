@@ -62,7 +62,7 @@ def test_no_two_fields_of_a_record_share_a_stored_key():
     record = new_record("one", "/")
     parts = [record.launch, record.labels, record.lifetime, record.foreground, record.terminal]
     fields = sum(len(each.__struct_fields__) for each in [record, *parts]) - len(parts)
-    assert len(to_stored(record)) == fields
+    assert len(to_stored(record).__struct_fields__) == fields
 
 
 def test_a_turn_an_ask_and_a_prompt_are_written_only_by_their_own_modules():

@@ -4,7 +4,7 @@ from itertools import dropwhile, takewhile
 from operator import attrgetter
 from typing import Any
 
-from msgspec import convert, field, structs
+from msgspec import Struct, convert, defstruct, field, structs
 
 from callboard.core.place import Place
 from callboard.core.prompts import QueuedPrompt
@@ -119,6 +119,8 @@ class Record(Wire, kw_only=True):
     @property
     def pending_prompts(self) -> list[QueuedPrompt]:
         """The prompts that will go by themselves. One that could not be sent holds back those behind it."""
+        if not self.queue:
+            return []
         going = takewhile(lambda prompt: not prompt.unsent, self.queue)
         return [each for each in going if not (each.stage == "entered" and self.state.turn > each.turn)]
 
@@ -129,7 +131,7 @@ class Record(Wire, kw_only=True):
 
     @property
     def unsent_prompts(self) -> list[QueuedPrompt]:
-        return list(dropwhile(lambda prompt: not prompt.unsent, self.queue))
+        return list(dropwhile(lambda prompt: not prompt.unsent, self.queue)) if self.queue else []
 
 
 # The stored form is flat, because the database and a running keeper of any version hold it that way.
@@ -140,10 +142,11 @@ _PATHS = {own.encode_name: own.name for own in structs.fields(Record) if own.nam
     for inner in structs.fields(Record.__annotations__[part])
 }
 _stored_values = attrgetter(*_PATHS.values())
+_StoredRecord = defstruct("StoredRecord", _PATHS)
 
 
-def to_stored(record: Record) -> dict[str, Any]:
-    return dict(zip(_PATHS, _stored_values(record), strict=True))
+def to_stored(record: Record) -> Struct:
+    return _StoredRecord(*_stored_values(record))
 
 
 def from_stored(stored: dict[str, Any]) -> Record:

@@ -5,7 +5,7 @@ import functools
 import os
 import sys
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 import psutil
 
@@ -97,6 +97,15 @@ def harnesses_in(board: Board, session: LiveSession) -> list[int]:
     return [pid for pid in _members(session.id, process.pid) if _is_a_harness(board, pid)]
 
 
+def is_nested(board: Board, session: LiveSession, pid: int | None) -> bool:
+    """Whether a hook comes from an agent that the session's own agent started, with its inherited token."""
+    if pid is None or (process := session.record.lifetime.process) is None:
+        return False
+    is_agent = [_is_a_harness(board, each) for each in processes.ancestors(pid, up_to=process.pid)]
+    # Upward from the hook: its shell, its harness, perhaps that one's launcher; then there must be no other.
+    return any(dropwhile(bool, dropwhile(lambda agent: not agent, is_agent)))
+
+
 def _is_a_harness(board: Board, pid: int) -> bool:
     return board.settings.catalogue.recognise(processes.command_line(pid)) is not None
 
@@ -105,9 +114,9 @@ def _is_an_agents(board: Board, session: LiveSession, line: list[Ancestor]) -> b
     """What a person's shell started before any harness that runs in it, such as an editor, stays theirs."""
     if not session.is_a_persons_shell:
         return True
-    if session.record.lifetime.process is None:
+    if (process := session.record.lifetime.process) is None:
         return False
-    shell = session.record.lifetime.process.pid
+    shell = process.pid
     opened = lineage.started(shell) or 0
     since = [each for each in line if each.pid != shell and each.started >= opened]
     if any(each.pid == shell for each in line) and any(_is_a_harness(board, each.pid) for each in since):

@@ -8,7 +8,6 @@ import functools
 import hmac
 import re
 from dataclasses import dataclass, replace
-from itertools import dropwhile
 
 from callboard.core.evidence import AskContent
 from callboard.errors import Refusal
@@ -17,7 +16,6 @@ from callboard.sessions.board import Board
 from callboard.sessions.lifetime import token_hash
 from callboard.sessions.provenance import LEAD_TURNS, Provenance, harnesses_in
 from callboard.sessions.session import LiveSession
-from callboard.terminal import processes
 
 # Answering any of these can grant something.
 FOR_PEOPLE = ("permission", "plan", "dialog")
@@ -187,13 +185,3 @@ class Caller:
         if prompts.shows_dialog(target) or target.state.has_rules:
             message = "An agent may not press keys in a harness or at a dialog. Use `send` or `answer`."
             raise Refusal("forbidden", message)
-
-
-def is_nested(board: Board, session: LiveSession, pid: int | None) -> bool:
-    """Whether a hook comes from an agent that the session's own agent started, with its inherited token."""
-    if pid is None or session.record.lifetime.process is None:
-        return False
-    chain = processes.ancestors(pid, up_to=session.record.lifetime.process.pid)
-    is_agent = [bool(board.settings.catalogue.recognise(processes.command_line(each))) for each in chain]
-    # Upward from the hook: its shell, its harness, perhaps that one's launcher; then there must be no other.
-    return any(dropwhile(bool, dropwhile(lambda agent: not agent, is_agent)))

@@ -18,7 +18,7 @@ async def spawn(
     record = session.record
     # The keeper stores this note with the program. Its protocol only grows, so `secrets` stays, empty.
     note = {
-        "record": msgspec.to_builtins(to_stored(record) | {"process": None}),
+        "record": msgspec.to_builtins(to_stored(record)) | {"process": None},
         "secrets": {},
         "mark": None if session.is_a_persons_shell else session.mark,
     }

@@ -16,8 +16,8 @@ from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions import answering
-from callboard.sessions.provenance import Provenance
-from callboard.sessions.rights import Caller, is_nested
+from callboard.sessions.provenance import Provenance, is_nested
+from callboard.sessions.rights import Caller
 from callboard.sessions.session import LiveSession
 from callboard.terminal import processes
 
