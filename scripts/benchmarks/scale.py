@@ -28,7 +28,7 @@ from support.programs import ScriptedProgram, report
 
 ROUNDS = 300
 # In seconds.
-STOW_AFTER = Sessions().stow_minutes * 60
+UNLOAD_AFTER = Sessions().stow_minutes * 60
 QUEUE_OF_SCREENS = 20
 SCREENFUL = ["sh", "-c", "seq 30; exec cat"]
 
@@ -37,9 +37,9 @@ def until_packed() -> None:
     time.sleep(2 * PACK_EVERY)
 
 
-def until_stowed() -> None:
+def until_unloaded() -> None:
     """And until their memory has been given back."""
-    time.sleep(STOW_AFTER + PACK_EVERY + QUEUE_OF_SCREENS + HEARTBEAT)
+    time.sleep(UNLOAD_AFTER + PACK_EVERY + QUEUE_OF_SCREENS + HEARTBEAT)
 
 
 def asks(program: ScriptedProgram, feeds: list[Feed], rounds: int = ROUNDS) -> list[float]:
@@ -113,7 +113,7 @@ def at_rest(board: Board) -> None:
             client.discard_output()
         for _ in range(10):
             board.watch()
-        until_stowed()
+        until_unloaded()
         servers = [rival.servers() for rival in both]
         shares = share_of_a_core(60, *servers, *([client.pid for client in its] for its in clients))
         versus(
@@ -140,10 +140,10 @@ def scrollback(board: Board) -> None:
 
     with rivals(board) as both:
         fill(5, words)
-        before = megabytes_after(until_stowed)
+        before = megabytes_after(until_unloaded)
         for name, lines in (("source code", code), ("full lines of random words", words)):
             fill(50, lines)
-            for when, wait in (("in memory", until_packed), ("at rest", until_stowed)):
+            for when, wait in (("in memory", until_packed), ("at rest", until_unloaded)):
                 after = megabytes_after(wait)
                 each = [(now - then) / 50 for now, then in zip(after, before, strict=True)]
                 versus(f"A full scrollback of {name}, {when}", "MB", *each)
@@ -158,12 +158,12 @@ def falling_still(board: Board) -> None:
         board.wait_for_text(session, "6000")
     for session in sessions:
         feeds[0].call("type", session=session, text="x")
-    time.sleep(STOW_AFTER)
+    time.sleep(UNLOAD_AFTER)
     samples, ends_at = [], time.monotonic() + 30
     while time.monotonic() < ends_at:
         time.sleep(random.uniform(0, 0.1))
         samples += asks(program, feeds, 1)
-    show("An ask while 300 full scrollbacks are stowed", samples)
+    show("An ask while 300 full scrollbacks are unloaded", samples)
 
 
 MEASURES = [five_hundred, at_rest, scrollback, falling_still]

@@ -23,7 +23,7 @@ from support.programs import ScriptedProgram, report
 
 ROUNDS = 200
 # In seconds, with the shortest `stow_minutes`, and a redraw before it.
-UNTIL_STOWED = 2 * PACK_EVERY + 0.3
+UNTIL_UNLOADED = 2 * PACK_EVERY + 0.3
 HOOK = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "ls"}}
 
 
@@ -104,14 +104,14 @@ def full_scrollback(board: Board) -> ScriptedProgram:
 
 def attach(board: Board) -> None:
     board.configure("sessions.stow_minutes = 0.01")
-    program, packed, stowed = full_scrollback(board), [], []
+    program, packed, unloaded = full_scrollback(board), [], []
     for _ in range(11):
         program.say("A line\r\n")
-        for samples, pause in ((packed, PACK_EVERY), (stowed, UNTIL_STOWED)):
+        for samples, pause in ((packed, PACK_EVERY), (unloaded, UNTIL_UNLOADED)):
             time.sleep(pause + 0.3)
             samples.append(timed(lambda: board.viewer(program.id).close()))
     show("Attach with a full scrollback that has just changed", packed)
-    show("The same at rest, from disk", stowed)
+    show("The same at rest, from disk", unloaded)
 
 
 def ask_at_rest(board: Board) -> None:
@@ -119,7 +119,7 @@ def ask_at_rest(board: Board) -> None:
     program, feed, samples = full_scrollback(board), board.feed, []
     for _ in range(12):
         (program.folder / "say").write_text("A line\r\n" * 10 + report("blocked", "Sure?"))
-        time.sleep(UNTIL_STOWED + 0.5)
+        time.sleep(UNTIL_UNLOADED + 0.5)
         samples.append(timed(lambda: (os.kill(program.pid, signal.SIGUSR1), feed.wait(lambda: feed.asks))))
         program.say(report("idle"))
         feed.catch_up()

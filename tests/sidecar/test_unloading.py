@@ -23,18 +23,18 @@ def checkpoint_of(board, program):
     return board.callboard_home / "state" / "journals" / program.id / "checkpoint"
 
 
-def are_stowed(board, *programs):
+def are_unloaded(board, *programs):
     """The sidecar keeps a checkpoint open for as long as it is all there is."""
     opened = {file.path for file in psutil.Process(board.pid()).open_files()}
     return [str(checkpoint_of(board, program).resolve()) in opened for program in programs]
 
 
-def stowed_after(board, output, count):
+def unloaded_after(board, output, count):
     board.configure(SOON)
     programs = [ScriptedProgram(board) for _ in range(count)]
     for program in programs:
         program.say(output)
-    eventually(lambda: all(are_stowed(board, *programs)), "the screens to be stowed")
+    eventually(lambda: all(are_unloaded(board, *programs)), "the screens to be unloaded")
     return programs
 
 
@@ -42,10 +42,10 @@ def stowed_after(board, output, count):
 def test_it_comes_back_whole_for_output_for_a_viewer_and_for_an_upgrade(board, engine):
     board.env["CALLBOARD_SCREEN"] = engine
     output, ask = f"\x1b[?2004h\x1b[?2031h\x1b]0;A title\a{LINES}", report("blocked", "Awake?")
-    asking, themed, resting = stowed_after(board, output, 3)
+    asking, themed, resting = unloaded_after(board, output, 3)
     asking.start_saying("Asking: " + ask[:20])
     eventually(lambda: b"Asking: " in checkpoint_of(board, asking).read_bytes(), "its output to be saved")
-    eventually(lambda: all(are_stowed(board, asking)), "it to be stowed in the middle of a report")
+    eventually(lambda: all(are_unloaded(board, asking)), "it to be unloaded in the middle of a report")
 
     asking.say(ask[20:])
     assert board.ask(asking.id)["text"] == "Awake?"
@@ -62,7 +62,7 @@ def test_it_comes_back_whole_for_output_for_a_viewer_and_for_an_upgrade(board, e
 
 
 def test_whatever_befalls_it_meanwhile_no_line_is_lost(board):
-    programs = starved, deleted, resized, stopped, damaged, crashed = stowed_after(board, LINES, 6)
+    programs = starved, deleted, resized, stopped, damaged, crashed = unloaded_after(board, LINES, 6)
     whole, client = "\n".join(["ready", *(f"line {number}" for number in range(500))]), board.rpc()
 
     def text_of(program):
@@ -70,7 +70,7 @@ def test_whatever_befalls_it_meanwhile_no_line_is_lost(board):
 
     board.configure(f"{SOON}\nsessions.keep_ended = 5")
     board.json("status")
-    assert all(are_stowed(board, *programs))
+    assert all(are_unloaded(board, *programs))
 
     sidecar = psutil.Process(board.pid())
     before = sidecar.rlimit(resource.RLIMIT_NOFILE)
@@ -97,7 +97,7 @@ def test_an_ended_session_keeps_a_screen_that_cannot_be_read_for_now(board):
     ended.say(LINES)
     board.json("stop", ended.id)
     # Screens leave memory in the order of their last use.
-    stowed_after(board, LINES, 1)
+    unloaded_after(board, LINES, 1)
 
     sidecar = psutil.Process(board.pid())
     before = sidecar.rlimit(resource.RLIMIT_NOFILE)
@@ -121,7 +121,7 @@ def test_one_that_works_or_is_watched_is_saved_but_stays(board):
             lambda file=file: file.exists() and file.stat().st_size > len(LINES) / 2, "its lines saved"
         )
     board.feed.catch_up()
-    assert are_stowed(board, working, watched) == [False, False]
+    assert are_unloaded(board, working, watched) == [False, False]
 
     checkpoint_of(board, watched).write_bytes(b"garbage")
     working.say("newer than its checkpoint")
@@ -132,4 +132,4 @@ def test_one_that_works_or_is_watched_is_saved_but_stays(board):
 
     working.say(report("done"))
     viewer.close()
-    eventually(lambda: all(are_stowed(board, working, watched)), "both to be stowed")
+    eventually(lambda: all(are_unloaded(board, working, watched)), "both to be unloaded")
