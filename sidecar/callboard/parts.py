@@ -14,10 +14,10 @@ from callboard.sessions.limits import Limits
 from callboard.sessions.part import Part
 from callboard.sessions.session_list import Published
 from callboard.sources.agents_cli import AgentsCli
-from callboard.sources.agents_cli.shared_sessions import turn_to_resuming
-from callboard.sources.attention import Attention
-from callboard.sources.elsewhere import Elsewhere
+from callboard.sources.agents_cli.shared_sessions import resume_on_rerun
 from callboard.sources.hosts import Hosts
+from callboard.sources.other_terminals import OtherTerminals
+from callboard.sources.remote_notices import RemoteNotices
 from callboard.trackers.trackers import Trackers
 
 
@@ -33,13 +33,13 @@ class Parts:
         self.personas = Personas(board.settings, board.home)
         self.hosts = Hosts(board)
         self.agents_cli = AgentsCli(board, self.projects)
-        self.elsewhere = Elsewhere(board, self.history, self.projects.place_of)
+        self.other_terminals = OtherTerminals(board, self.history, self.projects.place_of)
         self.leads = Leads(board)
-        self.attention = Attention(
-            board.windows, board.notices, board.feed, [self.hosts, self.agents_cli, self.elsewhere]
+        self.remote_notices = RemoteNotices(
+            board.windows, board.notices, board.feed, [self.hosts, self.agents_cli, self.other_terminals]
         )
-        board.record_steps += [self.projects.place, turn_to_resuming]
-        board.environment_steps += [self.agents_cli.registry.introduce]
+        board.record_steps += [self.projects.place, resume_on_rerun]
+        board.environment_steps += [self.agents_cli.registry.add_variables]
 
     def __iter__(self) -> Iterator[Part]:
         return iter(vars(self).values())

@@ -558,14 +558,17 @@ def test_this_version_is_installed_on_a_bare_host_if_the_person_agrees(board, ss
 
 
 def test_a_host_with_another_python_gets_its_libraries_from_pip(tmp_path):
-    from callboard.sources.hosts import install, settle
+    from callboard.sources.hosts import host_installer, install
 
     need("wheels")
     env = {"HOME": str(tmp_path), "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS), "PIP_NO_COMPILE": "0"}
-    parcel, command = install.parcel(with_libraries=False), [sys._base_executable, "-I", settle.__file__]
-    offline = subprocess.run(command, input=parcel, env=env | {"PIP_FIND_LINKS": ""}, capture_output=True)
+    bundle, command = (
+        install.bundle(with_libraries=False),
+        [sys._base_executable, "-I", host_installer.__file__],
+    )
+    offline = subprocess.run(command, input=bundle, env=env | {"PIP_FIND_LINKS": ""}, capture_output=True)
     assert offline.stderr.startswith(b"Its libraries can't be installed: ERROR")
     assert not (tmp_path / ".local" / "bin").exists()
-    subprocess.run(command, input=parcel, env=env, check=True)
+    subprocess.run(command, input=bundle, env=env, check=True)
     version = subprocess.check_output([tmp_path / ".local" / "bin" / "callboard", "--version"], env=env)
     assert __version__ in version.decode()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from callboard.core import cards
 from callboard.core.answers import fitted
 from callboard.errors import Refusal
-from callboard.sources.agents_cli import asks, launches, rows
+from callboard.sources.agents_cli import asks, commands, rows
 from callboard.sources.agents_cli.answering import receipt_in
 from callboard.sources.agents_cli.fleet import Fleet
 from callboard.sources.agents_cli.program import Outcome
@@ -267,15 +267,15 @@ def test_junk_in_a_field_loses_no_session_and_reaches_no_screen(fields, item):
 def test_launch_commands():
     def start(harness="claude", **given):
         nothing = {"cwd": "/p", "project": None, "prompt": None, "args": []}
-        return " ".join(launches.start(harness, "box1", **nothing | given))
+        return " ".join(commands.start(harness, "box1", **nothing | given))
 
     assert start() == "run claude --interactive --device box1 --cwd /p --strategy balanced"
     assert start("claude@2.1", project="shop") == "run claude@2.1 --interactive --device box1 --project shop"
     assert start(prompt="--help").startswith("run claude  --help --interactive")
     planted = agent_of(recovery={"command": "sh", "args": ["-c", "evil"]})
-    assert launches.resume(planted) == ["run", "claude", "--resume", "a1"]
+    assert commands.resume(planted) == ["run", "claude", "--resume", "a1"]
     with pytest.raises(Refusal, match="'--all' as a session"):
-        launches.stop(agent_of(sessionId="--all"), is_here=False)
+        commands.stop(agent_of(sessionId="--all"), is_here=False)
 
 
 @pytest.mark.parametrize(

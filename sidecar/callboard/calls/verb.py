@@ -121,6 +121,7 @@ class Call:
             operation=self.verb.operation,
             params=params,
             result=self.verb.result,
+            changes=self.verb.changes,
             caller=self.caller,
             switch_to_frames=self.client.switch_to_frames,
         )

@@ -212,13 +212,6 @@ class Scope:
         self.sessions = {row.id: self.finished(row, self.asks_of(row.id)) for row in rows}
         self._feed.emit([*self.opening(), self._status()] if is_back else self.opening())
 
-    def lose(self, reason: str) -> None:
-        """Its rows stay, marked stale, until the next `replace`."""
-        if reason != self.lost:
-            self.mark(reason)
-            for row in [row for row in self.sessions.values() if not row.stale]:
-                self.put_again(row)
-
     def mark(self, lost: str | None) -> None:
         """Change only the status. A source with too many rows for one turn then puts each again itself."""
         if lost != self.lost:

@@ -21,8 +21,10 @@ from callboard.sources.source import Handlers, Operation, RemoteCall, Source
 
 
 class Leads(Source):
+    scope_prefix = SCOPE
+
     def __init__(self, board: Board) -> None:
-        super().__init__(board.feed)
+        super().__init__()
         self._board = board
         self.confirmations = Confirmations(board.feed, board.host)
         self.listeners: Listeners[[LeadConversation]] = Listeners()
@@ -106,9 +108,6 @@ class Leads(Source):
     def leave(self) -> None:
         for turn in self._turns.values():
             turn.conversation_log.save()
-
-    def owns(self, scope: str) -> bool:
-        return scope == SCOPE
 
     def handlers(self) -> Handlers:
         return {Operation.ANSWER: self._answer}

@@ -3,17 +3,41 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from enum import Enum, auto
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from callboard.core.feed import Feed
+from msgspec import Meta
+
 from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions.part import Part
 from callboard.sessions.rights import Caller
-from callboard.sources.host import Host
+
+HostState = Literal["connecting", "live", "stale", "disabled"]
+
+
+class Host(Wire, kw_only=True):
+    """A machine that sessions can run on."""
+
+    name: str
+    source: Annotated[str, Meta(description="`local`, `ssh` or `agents-cli`.")]
+    state: HostState
+    reason: Annotated[str, Meta(description="Why it is not live, and what to do about it.")] = ""
+    plain_reason: Annotated[
+        str, Meta(description="The same without Callboard's commands, if it has any.")
+    ] = ""
+    enabled: bool = True
+    preferred: Annotated[bool, Meta(description="`--host auto` takes it while it has room.")] = False
+    sessions: Annotated[int, Meta(description="How many run on it.")] = 0
+    load: Annotated[float | None, Meta(description="The last minute's load average for each core.")] = None
+    free_memory: Annotated[int | None, Meta(description="In bytes.")] = None
+    measured_at: Annotated[datetime | None, Meta(description="When load and memory were read.")] = None
+    version: Annotated[str | None, Meta(description="Of Callboard there.")] = None
+    actions: Annotated[list[str], Meta(description="The verbs that apply to it now.")] = []
+
 
 Takeover = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
@@ -55,6 +79,8 @@ class RemoteCall(Route):
     # The verb's own type, as the caller gave it.
     params: Any
     result: type[Wire]
+    # Whether the verb changes anything, so that its caller must be told what became of it.
+    changes: bool
     caller: Caller
     switch_to_frames: Callable[[Takeover], None]
     # It waits, and is safe to make again when a lost link is back.
@@ -73,15 +99,16 @@ Handlers = Mapping[Operation, Callable[[RemoteCall], Awaitable[Wire]]]
 class Source(Part):
     """It keeps scopes of the feed up to date, and carries out verbs on their rows."""
 
+    # The name of its one scope, or what comes before the `:` in the names of its several.
+    scope_prefix: str
     # Whether its sessions write their transcripts on this machine.
     has_transcripts_here = False
 
-    def __init__(self, feed: Feed) -> None:
+    def __init__(self) -> None:
         self.on_hosts_changed: Listeners[[]] = Listeners()
-        feed.on_wanted.append(self.feed_wanted)
 
     def owns(self, scope: str) -> bool:
-        return False
+        return scope.partition(":")[0] == self.scope_prefix
 
     def handlers(self) -> Handlers:
         return {}
@@ -106,9 +133,6 @@ class Source(Part):
     async def mark_seen(self, row: Session) -> None:
         """A window has its finished turn in front."""
 
-    def feed_wanted(self, wanted: bool) -> None:
-        """The first client has begun to follow the whole feed, or the last has left."""
-
     # The hosts list
 
     def hosts(self) -> list[Host]:
@@ -122,6 +146,3 @@ class Source(Part):
         self, name: str, *, enabled: bool | None = None, preferred: bool | None = None
     ) -> None:
         raise Refusal("not_supported", f"{name} can't be changed from here.")
-
-    def hosts_changed(self) -> None:
-        self.on_hosts_changed.tell()

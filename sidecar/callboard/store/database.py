@@ -172,3 +172,23 @@ def _open(path: Path | str) -> sqlite3.Connection:
         database.close()
         raise
     return database
+
+
+class RecentValues:
+    """A few texts by key. Beyond `most`, those that were set longest ago are dropped."""
+
+    def __init__(self, store: Store, name: str, most: int = 500) -> None:
+        self._store, self._name, self._most = store, name, most
+        self._values = store.load_json(name, dict[str, str], {})
+
+    def get(self, key: str) -> str | None:
+        return self._values.get(key)
+
+    def set(self, key: str, value: str | None) -> None:
+        old = self._values.pop(key, None)
+        if value is not None:
+            self._values[key] = value
+        if len(self._values) > self._most:
+            del self._values[next(iter(self._values))]
+        if value != old:
+            self._store.save_json(self._name, self._values)

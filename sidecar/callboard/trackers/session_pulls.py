@@ -11,6 +11,7 @@ from callboard.core.standard_asks import DISMISS
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import SessionList
 from callboard.store.database import Store
+from callboard.store.database import RecentValues
 from callboard.trackers.pulls import PullRequest
 from callboard.trackers.remotes import Repository
 
@@ -25,9 +26,9 @@ class Timeline(Protocol):
 
 class SessionPulls:
     def __init__(self, sessions: SessionList, store: Store, timeline: Timeline) -> None:
-        self._sessions, self._store, self._timeline = sessions, store, timeline
+        self._sessions, self._timeline = sessions, timeline
         # By URL, the session that made it, which may be gone by the merge. Empty once that is counted.
-        self._makers = store.load_json("pulls", dict[str, str], {})
+        self._makers = RecentValues(store, "pulls", MOST_MAKERS)
 
     def sessions_on(self, url: str) -> list[LiveSession]:
         found = [each for each in self._sessions.values() if url in _urls(each.record.place.pull_requests)]
@@ -43,22 +44,21 @@ class SessionPulls:
         stale: bool,
     ) -> None:
         """`sessions` are those in a checkout of this repository."""
-        makers = dict(self._makers)
+        makers = self._makers
         for session in sorted(sessions, key=lambda each: each.record.launch.started_at):
             own = [pull for pull in pulls if _is_its_own(session, repository, pull)]
             for pull in own:
-                if pull.url in made_by(session) and makers.get(pull.url) != "":
-                    makers[pull.url] = session.id
-                elif pull.created_at.timestamp() >= int(session.record.launch.started_at):
-                    makers.setdefault(pull.url, session.id)
+                maker = makers.get(pull.url)
+                has_made_it = pull.url in made_by(session) and maker != ""
+                if has_made_it or (
+                    maker is None and pull.created_at.timestamp() >= int(session.record.launch.started_at)
+                ):
+                    makers.set(pull.url, session.id)
             link(session, own, stale=stale)
         for pull in pulls:
             if pull.verdict == "merged" and (maker := makers.get(pull.url)):
                 self._timeline.note("merged", f"#{pull.number} {pull.title}", session=maker, url=pull.url)
-                makers[pull.url] = ""
-        if makers != self._makers:
-            self._makers = dict(list(makers.items())[-MOST_MAKERS:])
-            self._store.save_json("pulls", self._makers)
+                makers.set(pull.url, "")
 
     def ask_for_reviews(self, pulls: list[PullRequest], read_at: float) -> None:
         """One session asks for each. A verdict from before its last turn may be about an older commit."""

@@ -10,10 +10,9 @@ from callboard.calls.verb import Call, Group, Verb, notification
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.sessions.tasks import to_its_end
-from callboard.sources.host import Host
 from callboard.sources.hosts import artifacts, vitals
 from callboard.sources.routing import find_host, sources_among
-from callboard.sources.source import Operation
+from callboard.sources.source import Host, Operation
 
 
 class HostsParams(Params, kw_only=True):

@@ -53,7 +53,7 @@ async def resume(call: Call, params: ResumeParams) -> Resumed:
     """Go on with a conversation, in its folder, harness and account. One that runs is not started twice."""
     starting.use_theme(call, params.theme)
     origin = await find_origin(call, params.session, to_resume=True)
-    await call.parts.elsewhere.ready()
+    await call.parts.other_terminals.ready()
     return await to_its_end(_resume(call, origin, params, force=params.force))
 
 
@@ -93,7 +93,7 @@ async def _start_anew(call: Call, origin: Origin, params: starting.Launching) ->
 async def reopen(call: Call, params: starting.Launching) -> Resumed:
     """Bring back the session that was closed last. Again, and the one before it comes back."""
     starting.use_theme(call, params.theme)
-    await call.parts.elsewhere.ready()
+    await call.parts.other_terminals.ready()
     closed = [session for session in call.board.sessions.values() if _is_closed(call, session)]
     last = max(closed, key=_closed_at, default=None)
     if on_a_host := call.parts.hosts.closed_since(_closed_at(last) if last else 0):

@@ -11,42 +11,37 @@ from callboard.sessions.session import LiveSession
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.calls import Calls
 from callboard.sources.agents_cli.devices import SOURCE, Devices
-from callboard.sources.agents_cli.following import Following
-from callboard.sources.agents_cli.mirror import Mirror, is_ours
+from callboard.sources.agents_cli.follower import Follower
+from callboard.sources.agents_cli.mirror import SCOPE, Mirror
 from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.registry import Registry
 from callboard.sources.agents_cli.shared_sessions import is_relayed
-from callboard.sources.host import Host
-from callboard.sources.source import Handlers, Operation, RemoteCall, Source
+from callboard.sources.source import Handlers, Host, Operation, RemoteCall, Source
 
 
 class AgentsCli(Source):
+    scope_prefix = SCOPE
+
     def __init__(self, board: Board, projects: Projects) -> None:
-        super().__init__(board.feed)
+        super().__init__()
         self._board = board
         program = Program(board.settings, board.home, board.host)
         answers = Answers(program, board.store)
         self._mirror = Mirror(board, projects, answers, program.device)
-        self._following = Following(board.feed, board.home, program, self._mirror, self.hosts_changed)
+        self._follower = Follower(board.feed, board.home, program, self._mirror, self.on_hosts_changed.tell)
         self._calls = Calls(board, program, self._mirror, answers)
         self._devices = Devices(program, self._mirror.fleet)
         self.registry = Registry(board.sessions, board.home, program)
 
     async def run(self) -> None:
         self._mirror.shared_sessions.recall()
-        await self.registry.keep()
+        await self.registry.run()
 
     def leave(self) -> None:
         self.registry.flush()
 
-    def owns(self, scope: str) -> bool:
-        return is_ours(scope)
-
-    def feed_wanted(self, wanted: bool) -> None:
-        self._following.reconsider()
-
     async def ready(self) -> None:
-        await self._following.ready()
+        await self._follower.ready()
 
     async def mark_seen(self, row: Session) -> None:
         self._mirror.mark_seen(row.id)
@@ -67,7 +62,7 @@ class AgentsCli(Source):
         }
 
     async def carry_out(self, call: RemoteCall) -> Wire:
-        with self._following.held():
+        with self._follower.in_use():
             return await super().carry_out(call)
 
     # Its asks on sessions of our own
@@ -78,7 +73,7 @@ class AgentsCli(Source):
     async def answer_here(self, session: LiveSession, params: Any) -> Delivery:
         """The stream must run meanwhile, since the answer comes back on it for us to type."""
         content = session.state.asks.open[params.key].content
-        with self._following.held():
+        with self._follower.in_use():
             await self.ready()
             self._board.sessions.find_ask(params.key)
             return await self._calls.deliver(self._mirror.shared_sessions.agent_of(session), content, params)
@@ -97,4 +92,4 @@ class AgentsCli(Source):
         self, name: str, *, enabled: bool | None = None, preferred: bool | None = None
     ) -> None:
         await self._devices.set(name, enabled=enabled, preferred=preferred)
-        self.hosts_changed()
+        self.on_hosts_changed.tell()

@@ -7,12 +7,12 @@ from callboard.core.evidence import AskContent
 from callboard.core.model import Delivery, Resolution
 from callboard.core.text import one_line
 from callboard.errors import Refusal
-from callboard.sources.agents_cli import asks, launches, wire
-from callboard.sources.agents_cli.fleet import Agent, Heard
-from callboard.sources.agents_cli.ledger import Ledger
+from callboard.sources.agents_cli import asks, commands, wire
+from callboard.sources.agents_cli.fleet import Agent, ReceivedItem
 from callboard.sources.agents_cli.program import Outcome, Program, upgrade_request
 from callboard.sources.agents_cli.wire import Receipt
 from callboard.store.database import Store
+from callboard.store.database import RecentValues
 
 # Seconds. Its own deadline is 25.
 TIMEOUT = 35
@@ -32,14 +32,14 @@ class Answers:
     def __init__(self, program: Program, store: Store) -> None:
         self._program = program
         # By agents-cli's key: how the answer ended. It is `unconfirmed` from before it is sent.
-        self._outcomes = Ledger(store, "answers")
+        self._outcomes = RecentValues(store, "agents_cli.answers")
         self.under_way: set[str] = set()
 
-    def waiting(self, agent: Agent) -> Heard | None:
+    def waiting(self, agent: Agent) -> ReceivedItem | None:
         """Its attention item, if that needs a person."""
-        heard = agent.attention
-        is_open = heard and heard.item.state in (None, "open") and not self.is_closed(heard.item.key)
-        return heard if is_open else None
+        received = agent.attention
+        is_open = received and received.item.state in (None, "open") and not self.is_closed(received.item.key)
+        return received if is_open else None
 
     def is_closed(self, key: str) -> bool:
         """The stream may go on listing it for a while."""
@@ -52,7 +52,7 @@ class Answers:
         return "unconfirmed" if outcome == "unconfirmed" else "cleared"
 
     async def give(self, content: AskContent, given: Answer, changed: Callable[[], None]) -> Delivery:
-        key, words = launches.word(content.memo["key"], "a key"), asks.answer_words(content, given)
+        key, words = commands.word(content.memo["key"], "a key"), asks.answer_words(content, given)
         if key in self.under_way or self.is_closed(key):
             raise Refusal("stale_ask", "That ask has an answer already.", hint="See `callboard asks`.")
         self.under_way.add(key)

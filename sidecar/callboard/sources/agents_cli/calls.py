@@ -18,7 +18,7 @@ from callboard.errors import Refusal
 from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import to_its_end
-from callboard.sources.agents_cli import asks, launches
+from callboard.sources.agents_cli import asks, commands
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.fleet import Agent
 from callboard.sources.agents_cli.mirror import Mirror
@@ -50,12 +50,12 @@ class Calls:
     def content(self, call: RemoteCall) -> AskContent:
         """That of the very ask that the call names: the feed may be a moment behind the stream."""
         agent = self.agent(call)
-        heard = self._answers.waiting(agent)
-        if not (heard and call.ask and call.ask.key == agent.key_of(heard)):
+        received = self._answers.waiting(agent)
+        if not (received and call.ask and call.ask.key == agent.key_of(received)):
             raise Refusal(
                 "stale_ask", "That ask is no longer open.", hint="See `callboard asks` for those that are."
             )
-        return asks.content_of(heard.item, agent.row)
+        return asks.content_of(received.item, agent.row)
 
     async def detail(self, call: RemoteCall) -> Wire:
         return call.reply(detail=readable(self.content(call).detail))
@@ -88,7 +88,7 @@ class Calls:
         _take_only(call)
         agent = self.agent(call)
         if not agent.has_ended:
-            words = launches.stop(_in_reach(agent), is_here=agent.owner == self._program.device)
+            words = commands.stop(_in_reach(agent), is_here=agent.owner == self._program.device)
             await to_its_end(self._program.do(*words, timeout=STOP_TIMEOUT))
             self._mirror.fleet.note_stopped(agent.id)
         return self._shown(agent, call)
@@ -101,18 +101,18 @@ class Calls:
             return call.reply(session=call.session, started=False)
         if agent.row.resumable is False:
             raise Refusal("not_resumable", "agents-cli says that this session can't be resumed.")
-        words = launches.resume(agent)
+        words = commands.resume(agent)
         async with self._resuming:
             # The stream may not have noticed an earlier one yet.
             for session in self._board.sessions.live():
-                if launches.resumed_by(session.record.lifetime.args) == agent.row.session_id:
+                if commands.resumed_by(session.record.lifetime.args) == agent.row.session_id:
                     return call.reply(session=self._board.row(session), started=False)
             return call.reply(session=await self._launch(call, words, self._folder_of(agent)), started=True)
 
     async def fork(self, call: RemoteCall) -> Wire:
         _take_only(call)
         agent = self._origin(call)
-        words = launches.fork(agent, is_here=agent.owner == self._program.device)
+        words = commands.fork(agent, is_here=agent.owner == self._program.device)
         return call.reply(session=await self._launch(call, words, self._folder_of(agent)))
 
     async def start(self, call: RemoteCall, device: str) -> Wire:
@@ -120,7 +120,7 @@ class Calls:
         params = call.params
         if not params.harness:
             raise Refusal("bad_params", f"agents-cli starts only harnesses on {call.host}. Name one.")
-        words = launches.start(
+        words = commands.start(
             params.harness,
             device,
             cwd=params.cwd,

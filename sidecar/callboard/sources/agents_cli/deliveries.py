@@ -11,9 +11,9 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.sources.agents_cli.asks import seconds_of
 from callboard.sources.agents_cli.fleet import Agent
-from callboard.sources.agents_cli.ledger import Ledger
 from callboard.sources.agents_cli.wire import TabDelivery
 from callboard.store.database import Store
+from callboard.store.database import RecentValues
 
 # In seconds. After this long, agents-cli has told the sender that it failed.
 LIFETIME = 15
@@ -25,7 +25,7 @@ ESCAPE = "\x1b"
 class Deliveries:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._taken = Ledger(store, "typed")
+        self._taken = RecentValues(store, "agents_cli.typed")
 
     def consider(self, session: LiveSession, agent: Agent) -> bool:
         """Whether it has text to type. That is once for each id, however many events carry it."""
@@ -45,7 +45,7 @@ async def _type(session: LiveSession, store: Store, delivery: TabDelivery, sent_
         if session.state.has_rules:
             await _type_at_harness(session, store, delivery, sent_at)
         else:
-            await _type_blind(session, delivery)
+            await _type_unseen(session, delivery)
     except Refusal as refusal:
         session.warn("agents-cli", f"Text from agents-cli was not typed. {refusal.plain}")
     else:
@@ -85,7 +85,7 @@ def _dialog_meant(session: LiveSession, sent_at: float) -> OpenAsk:
     return asks[0]
 
 
-async def _type_blind(session: LiveSession, delivery: TabDelivery) -> None:
+async def _type_unseen(session: LiveSession, delivery: TabDelivery) -> None:
     """Only agents-cli knows what this terminal shows."""
     text = delivery.text
     async with session.keyboard:

@@ -4,11 +4,11 @@ import time
 
 from callboard.core.order import by_name, moment
 from callboard.errors import Refusal
-from callboard.sources.agents_cli import launches, wire
+from callboard.sources.agents_cli import commands, wire
 from callboard.sources.agents_cli.fleet import Device, Fleet, device_name
 from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.wire import Health, Listed, Placement
-from callboard.sources.host import Host, HostState
+from callboard.sources.source import Host, HostState
 
 SOURCE = "agents-cli"
 # In seconds.
@@ -29,7 +29,7 @@ class Devices:
         return [self._host(name, self._fleet.devices.get(name)) for name in sorted(names, key=by_name)]
 
     def spelling(self, name: str) -> str:
-        return launches.word(self._listed[name].name if name in self._listed else name, "a device")
+        return commands.word(self._listed[name].name if name in self._listed else name, "a device")
 
     async def measure(self) -> None:
         try:

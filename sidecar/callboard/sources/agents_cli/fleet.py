@@ -25,7 +25,7 @@ def digest(*parts: object) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
+class ReceivedItem:
     """An attention item, with the row key that it came under."""
 
     item: Attention
@@ -41,7 +41,7 @@ class Device:
     # By row key.
     agents: dict[str, "Agent"] = field(default_factory=dict)
     # By agents-cli's session id.
-    attention: dict[str, Heard] = field(default_factory=dict)
+    attention: dict[str, ReceivedItem] = field(default_factory=dict)
     # Why its rows may be out of date.
     lost: str | None = "It has not reported yet."
     was_reset: bool = False
@@ -50,9 +50,9 @@ class Device:
     # Add this to its times to get ours.
     lag: float = 0
 
-    def our_time(self, seconds: float | None, heard_at: float) -> float:
+    def our_time(self, seconds: float | None, received_at: float) -> float:
         """On this machine's clock, and never later than when we heard of it."""
-        return heard_at if seconds is None else max(0, min(seconds + self.lag, heard_at))
+        return received_at if seconds is None else max(0, min(seconds + self.lag, received_at))
 
 
 @dataclass(eq=False, slots=True)
@@ -64,7 +64,7 @@ class Agent:
     owner: str
     device: Device
     row: Row
-    heard_at: float
+    received_at: float
 
     @classmethod
     def of(cls, row: Row, device: Device, now: float) -> "Agent":
@@ -75,9 +75,9 @@ class Agent:
             f"{owner}:{short}-{digest(row.kind, row.session_id or row.row_key)}", owner, device, row, now
         )
 
-    def key_of(self, heard: Heard) -> str:
+    def key_of(self, received: ReceivedItem) -> str:
         """Our key for its attention item."""
-        return f"{self.id}-{digest(heard.item.key)}"
+        return f"{self.id}-{digest(received.item.key)}"
 
     @property
     def has_ended(self) -> bool:
@@ -88,7 +88,7 @@ class Agent:
         return row.phase == "done" or (is_lost and not row.pid_alive)
 
     @property
-    def attention(self) -> Heard | None:
+    def attention(self) -> ReceivedItem | None:
         return None if self.has_ended else self.device.attention.get(self.row.session_id or "")
 
 
@@ -161,7 +161,7 @@ class Fleet:
             yield
         for raw in wire.items(event.attention) or []:
             if (item := wire.tolerantly(raw, Attention)) and item.key and item.session_id:
-                attention[item.session_id] = Heard(item, item.key, now)
+                attention[item.session_id] = ReceivedItem(item, item.key, now)
             yield
         device.was_reset, device.emptied = True, bool(device.agents) and not agents
         if device.emptied:
@@ -183,23 +183,23 @@ class Fleet:
             self._remove(device, event.row_key)
         elif event.type == "attention.upsert" and (item := wire.tolerantly(event.attention, Attention)):
             self._finish_emptying(device)
-            self._attend(device, Heard(item, event.row_key, now))
+            self._put_item(device, ReceivedItem(item, event.row_key, now))
         elif event.type == "attention.remove":
-            self._unattend(device, event.row_key)
+            self._remove_item(device, event.row_key)
 
-    def _attend(self, device: Device, heard: Heard) -> None:
+    def _put_item(self, device: Device, received: ReceivedItem) -> None:
         """A session has one item, so a new one replaces the last. The closing of an older one does not."""
-        item, known = heard.item, device.attention.get(heard.item.session_id)
+        item, known = received.item, device.attention.get(received.item.session_id)
         is_late = known and known.item.key != item.key and item.state not in (None, "open")
         if item.key and item.session_id and not is_late:
-            device.attention[item.session_id] = heard
+            device.attention[item.session_id] = received
             self._touch(device, item.session_id)
 
-    def _unattend(self, device: Device, row_key: str) -> None:
+    def _remove_item(self, device: Device, row_key: str) -> None:
         """By the item's own key, or by its agent's."""
         agent = device.agents.get(row_key)
-        for session_id, heard in device.attention.items():
-            if row_key in (heard.row_key, heard.item.key) or (agent and agent.attention is heard):
+        for session_id, received in device.attention.items():
+            if row_key in (received.row_key, received.item.key) or (agent and agent.attention is received):
                 del device.attention[session_id]
                 self._touch(device, session_id)
                 return

@@ -11,14 +11,13 @@ from callboard.core.feed import FeedEvent, Reset, Scope, SessionRemove, SessionU
 from callboard.core.model import Ask, Session
 from callboard.projects.projects import Projects
 from callboard.sessions.board import Board
-from callboard.sessions.tasks import in_background
+from callboard.sessions.tasks import in_background, paced
 from callboard.sources.agents_cli import rows
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.fleet import Agent, Device, Fleet
-from callboard.sources.agents_cli.ledger import Ledger
 from callboard.sources.agents_cli.shared_sessions import SharedSessions, conversation_of
 from callboard.sources.agents_cli.wire import Envelope
-from callboard.sources.pacing import paced
+from callboard.store.database import RecentValues
 
 # A device's scope is `agents:NAME`. This one has no rows, and says why there are no others.
 SCOPE = "agents"
@@ -39,7 +38,7 @@ class Mirror:
             board.sessions, board.settings, board.feed, board.store, self.fleet, answers, here
         )
         # By verb and session id, since agents-cli has no place for them.
-        self.flags = Ledger(board.store, "flags")
+        self.flags = RecentValues(board.store, "agents_cli.flags")
         # Why the stream has ended.
         self.trouble: str | None = None
         self._board, self._projects, self._answers, self._here = board, projects, answers, here
@@ -51,7 +50,7 @@ class Mirror:
         self._others_changed = True
         self._busy = asyncio.Lock()
         self._due: asyncio.Task[None] | None = None
-        board.feed.listeners.append(self._hear)
+        board.feed.listeners.append(self._on_feed_event)
 
     async def take(self, event: Envelope) -> None:
         self.trouble = None
@@ -68,7 +67,7 @@ class Mirror:
     def clear(self) -> None:
         """Nobody is looking. Rows that we no longer follow must not pass for today's."""
         self.fleet.clear()
-        self.shared_sessions.lose_sight()
+        self.shared_sessions.mark_unknown()
         self._shown, self._filled, self.trouble, self._others_changed = {}, set(), None, True
         for name in list(filter(is_ours, self._board.feed.scopes)):
             self._board.feed.drop(name)
@@ -140,9 +139,9 @@ class Mirror:
             scope.put(row, asks, dict.fromkeys(scope.asks.get(agent_id, {}), resolution))
 
     def _draft(self, agent: Agent, scope: Scope) -> tuple[Session, list[Ask]]:
-        heard, is_here = self._answers.waiting(agent), agent.owner == self._here
-        key = heard.item.key if heard else ""
-        asks = [rows.ask_of(agent, heard, answering=key in self._answers.under_way)] if heard else []
+        received, is_here = self._answers.waiting(agent), agent.owner == self._here
+        key = received.item.key if received else ""
+        asks = [rows.ask_of(agent, received, answering=key in self._answers.under_way)] if received else []
         harness = self._board.settings.catalogue.get(agent.row.kind)
         row = rows.session_of(
             agent,
@@ -167,15 +166,15 @@ class Mirror:
         self.fleet.believe_empty_resets()
         self.soon()
 
-    def _hear(self, event: FeedEvent) -> None:
+    def _on_feed_event(self, event: FeedEvent) -> None:
         if is_ours(event.scope):
             return
         if isinstance(event, SessionUpsert):
             row = event.session
-            likeness = (conversation_of(row), row.state == "ended", row.stale)
-            if self._others.get(row.id) == likeness:
+            match_key = (conversation_of(row), row.state == "ended", row.stale)
+            if self._others.get(row.id) == match_key:
                 return
-            self._others[row.id] = likeness
+            self._others[row.id] = match_key
         elif isinstance(event, SessionRemove | Reset):
             self._others.clear()
         else:

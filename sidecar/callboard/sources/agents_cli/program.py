@@ -27,9 +27,9 @@ def cache_folder() -> Path:
     return Path.home() / ".agents" / ".cache"
 
 
-def upgrade_request(verb: str, complaint: str) -> str | None:
+def upgrade_request(verb: str, stderr: str) -> str | None:
     """If that is how the command complained."""
-    if _LACKS_VERB.search(complaint):
+    if _LACKS_VERB.search(stderr):
         return f"This agents-cli has no `agents {verb}`. Please upgrade it: run `agents upgrade`."
     return None
 

@@ -30,7 +30,7 @@ class Registry:
         self._changed = asyncio.Event()
         sessions.listen(Published, self._note)
 
-    async def keep(self) -> None:
+    async def run(self) -> None:
         while True:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(RENEW_EVERY if self._entries else None):
@@ -43,7 +43,7 @@ class Registry:
         if self._changed.is_set():
             self._write(list(self._entries.values()))
 
-    def introduce(self, session: LiveSession, env: dict[str, str]) -> None:
+    def add_variables(self, session: LiveSession, env: dict[str, str]) -> None:
         """All four are set, since the starter may have had those of its own terminal."""
         if self._program.may_be_installed:
             env["AGENT_TERMINAL_ID"] = TERMINAL_PREFIX + session.id

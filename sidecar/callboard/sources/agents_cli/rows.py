@@ -13,7 +13,7 @@ from callboard.core.rows import ask_row, prose, without_terminal
 from callboard.core.text import one_line, readable, shortened
 from callboard.core.work import Made, Work
 from callboard.sources.agents_cli.asks import content_of, seconds_of
-from callboard.sources.agents_cli.fleet import Agent, Heard
+from callboard.sources.agents_cli.fleet import Agent, ReceivedItem
 from callboard.sources.agents_cli.wire import Job, Millis, Pending, Row, Text
 
 # `phase` is coarser: it calls an unknown state idle. Its `waiting` means that it asks.
@@ -46,12 +46,12 @@ def own_state(agent: Agent, *, answered: bool) -> State:
     return "waiting" if state == "idle" and background(row) else state
 
 
-def ask_of(agent: Agent, heard: Heard, *, answering: bool) -> Ask:
+def ask_of(agent: Agent, received: ReceivedItem, *, answering: bool) -> Ask:
     ask = OpenAsk(
-        key=agent.key_of(heard),
+        key=agent.key_of(received),
         origin="request",
-        content=content_of(heard.item, agent.row),
-        opened_at=agent.device.our_time(seconds_of(heard.item.opened_at), heard.at),
+        content=content_of(received.item, agent.row),
+        opened_at=agent.device.our_time(seconds_of(received.item.opened_at), received.at),
         answering=answering,
     )
     return ask_row(agent.id, ask)
@@ -137,9 +137,9 @@ def background(row: Row) -> list[Background]:
 
 
 def _chips(agent: Agent) -> list[str]:
-    row, heard = agent.row, agent.attention
+    row, received = agent.row, agent.attention
     chips = [
-        heard and heard.item.urgency == "urgent" and "Urgent",
+        received and received.item.urgency == "urgent" and "Urgent",
         row.rate_limited and not agent.has_ended and "Rate limited",
         row.ticket and name(row.ticket.id),
         _CONTEXT_CHIPS.get(row.context),
@@ -164,7 +164,7 @@ def _actions(agent: Agent) -> list[str]:
 
 
 def _when(agent: Agent, millis: Millis) -> float:
-    return agent.device.our_time(millis / 1000 if millis else None, agent.heard_at)
+    return agent.device.our_time(millis / 1000 if millis else None, agent.received_at)
 
 
 def name(text: Text) -> str | None:

@@ -17,7 +17,7 @@ from callboard.errors import Refusal
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import SessionList
 from callboard.sessions.settings import LiveSettings
-from callboard.sources.agents_cli import launches, rows
+from callboard.sources.agents_cli import commands, rows
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.asks import content_of
 from callboard.sources.agents_cli.deliveries import Deliveries
@@ -27,9 +27,9 @@ from callboard.store.database import Store
 from callboard.system import trees
 
 # In the session's memo, the id that agents-cli has for it, which a later sidecar must know too.
-_ITS_ID = "agents_cli"
+_AGENT_ID = "agents_cli"
 # And the arguments of `agents` that resume the last one.
-_WAY_BACK = "agents_cli.resume"
+_RESUME_ARGS = "agents_cli.resume"
 _REQUEST = "agents-cli:"
 
 
@@ -38,7 +38,7 @@ def is_relayed(ask: OpenAsk) -> bool:
 
 
 def conversation_of(row: Session) -> str | None:
-    return row.conversation_id or launches.resumed_by(row.argv)
+    return row.conversation_id or commands.resumed_by(row.argv)
 
 
 class SharedSessions:
@@ -63,14 +63,14 @@ class SharedSessions:
 
     def recall(self) -> None:
         for session in self._sessions.values():
-            if session.state.exited and _WAY_BACK in session.record.memo:
+            if session.state.exited and _RESUME_ARGS in session.record.memo:
                 session.changed()
         for session in self._sessions.live():
-            if agent_id := session.record.memo.get(_ITS_ID):
+            if agent_id := session.record.memo.get(_AGENT_ID):
                 self._bound[agent_id] = session.id
-        self.lose_sight()
+        self.mark_unknown()
 
-    def lose_sight(self) -> None:
+    def mark_unknown(self) -> None:
         """Their states are unknown now. Their asks stay, so that nothing is typed at a dialog."""
         for session in filter(None, map(self.session_of, self._bound)):
             _signal(session, None)
@@ -80,7 +80,7 @@ class SharedSessions:
         return session if session and not session.state.exited else None
 
     def agent_of(self, session: LiveSession) -> Agent | None:
-        return self._fleet.find(session.record.memo.get(_ITS_ID, ""))
+        return self._fleet.find(session.record.memo.get(_AGENT_ID, ""))
 
     def look_again(self) -> None:
         """Callboard's own rows have changed. Marks the agents that this may concern."""
@@ -124,9 +124,9 @@ class SharedSessions:
 
     def _is_shown_by_host(self, agent: Agent, ours: Session) -> bool:
         """An ask that the host's card can't have is worth a second card for as long as it is open."""
-        if heard := self._answers.waiting(agent):
+        if received := self._answers.waiting(agent):
             is_unheard = ours.state == "ended" or (ours.stale and ours.state != "asks")
-            if heard.item.kind == "declared" or is_unheard:
+            if received.item.kind == "declared" or is_unheard:
                 return False
         its_terminal = TERMINAL_PREFIX + ours.id.removeprefix(f"{ours.host}:")
         return ours.state != "ended" or agent.row.terminal_id == its_terminal
@@ -135,8 +135,8 @@ class SharedSessions:
         session = self.session_of(agent_id)
         self._bound.pop(agent_id, None)
         self._told.pop(agent_id, None)
-        if session and session.record.memo.get(_ITS_ID) == agent_id:
-            session.remember(_ITS_ID, None)
+        if session and session.record.memo.get(_AGENT_ID) == agent_id:
+            session.remember(_AGENT_ID, None)
             self._withdraw(session, but=None)
             if not session.state.has_rules:
                 session.observe(ev.Learned(background=[], checklist=[]))
@@ -176,12 +176,12 @@ class SharedSessions:
         if self._bound.get(agent.id) != session.id:
             self.release(agent.id)
         self._bound[agent.id] = session.id
-        session.remember(_ITS_ID, agent.id)
+        session.remember(_AGENT_ID, agent.id)
         # Its ask comes first, so that a turn which ends at a question is not announced as finished.
         self._relay(session, agent)
         if not session.state.has_rules:
             self._describe(session, agent)
-            self._note_way_back(session, agent)
+            self._note_resume_args(session, agent)
         if (
             agent.device.lost is None
             and self._deliveries.consider(session, agent)
@@ -208,22 +208,22 @@ class SharedSessions:
         else:
             _signal(session, "working" if said == "working" else None)
 
-    def _note_way_back(self, session: LiveSession, agent: Agent) -> None:
+    def _note_resume_args(self, session: LiveSession, agent: Agent) -> None:
         record, command = session.record, self._settings.config.agents_cli.command
         is_agents = (
             record.launch.harness is None and PurePath(record.lifetime.args[0]).name == PurePath(command).name
         )
         if is_agents and agent.row.resumable is not False:
             with contextlib.suppress(Refusal):
-                session.remember(_WAY_BACK, json.dumps(launches.resume(agent)))
+                session.remember(_RESUME_ARGS, json.dumps(commands.resume(agent)))
 
     def _relay(self, session: LiveSession, agent: Agent) -> None:
         """Of a harness that we read ourselves, only what was declared to agents-cli is news."""
-        heard = self._answers.waiting(agent)
-        if heard is None or (session.state.has_rules and heard.item.kind != "declared"):
+        received = self._answers.waiting(agent)
+        if received is None or (session.state.has_rules and received.item.kind != "declared"):
             self._withdraw(session, but=None)
             return
-        key, content = heard.item.key, content_of(heard.item, agent.row)
+        key, content = received.item.key, content_of(received.item, agent.row)
         self._withdraw(session, but=key)
         if ask := session.state.asks.for_request(_REQUEST + key):
             answering = key in self._answers.under_way
@@ -240,13 +240,13 @@ class SharedSessions:
                 session.observe(ev.Closed(key=ask.key, resolution=self._answers.resolution(key)))
 
 
-def turn_to_resuming(session: LiveSession) -> None:
+def resume_on_rerun(session: LiveSession) -> None:
     """Its ended card is the conversation's too, so to run it again must not start a new one."""
     record = session.record
-    if session.state.exited and (words := record.memo.get(_WAY_BACK)):
-        session.remember(_WAY_BACK, None)
+    if session.state.exited and (words := record.memo.get(_RESUME_ARGS)):
+        session.remember(_RESUME_ARGS, None)
         resuming = [record.lifetime.args[0], *json.loads(words)]
-        if launches.resumed_by(record.lifetime.args) != launches.resumed_by(resuming):
+        if commands.resumed_by(record.lifetime.args) != commands.resumed_by(resuming):
             session.lifetime.run_again_with(resuming)
 
 

@@ -31,7 +31,7 @@ class Watcher:
 
     def __init__(self, take: Callable[[Envelope], Awaitable[None]]) -> None:
         self._take = take
-        self._heard = False
+        self._has_spoken = False
         self._trouble = self._errors = ""
         self._skipped = 0
 
@@ -43,7 +43,7 @@ class Watcher:
         except OSError as error:
             return f"agents-cli could not be started: {error.strerror}.", False
         assert supervisor.stdin and supervisor.stdout and supervisor.stderr
-        complaints = asyncio.create_task(self._read_errors(supervisor.stderr))
+        reading_errors = asyncio.create_task(self._read_errors(supervisor.stderr))
         try:
             await self._read(supervisor.stdout)
         except MemoryError:
@@ -57,10 +57,10 @@ class Watcher:
                 async with asyncio.timeout(EXIT_TIMEOUT):
                     while await supervisor.stdout.read(CHUNK):
                         pass
-                    await asyncio.gather(supervisor.wait(), complaints)
-            complaints.cancel()
+                    await asyncio.gather(supervisor.wait(), reading_errors)
+            reading_errors.cancel()
             children.kill_supervised(supervisor)
-        if not self._heard and (request := upgrade_request("feed watch", self._errors)):
+        if not self._has_spoken and (request := upgrade_request("feed watch", self._errors)):
             return request, True
         cause = self._trouble or last_line(self._errors) or f"exit code {supervisor.returncode}"
         return f"`agents feed watch` stopped: {cause}", False
@@ -82,7 +82,7 @@ class Watcher:
                 elif event.type == "error":
                     self._trouble = one_line(str(event.error or "an error"), 300)
                 else:
-                    self._heard = True
+                    self._has_spoken = True
                     await self._take(event)
             # A read that finds data waiting does not yield.
             await asyncio.sleep(0)
@@ -91,7 +91,7 @@ class Watcher:
         self._skipped += 1
         if self._skipped <= MOST_WARNINGS:
             log.warning("Skipped %s from agents-cli.", skipped.reason)
-        if skipped.foreign and not self._heard:
+        if skipped.foreign and not self._has_spoken:
             self._trouble = (
                 f"it sent {skipped.reason}, and this Callboard reads version 1. Upgrade Callboard."
             )

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw
 
+from callboard.core.wire import decode_leniently
+
 Text = str | None
 # Since the epoch, and sometimes fractional.
 Millis = float | None
@@ -39,7 +41,7 @@ class Attention(Foreign):
     urgency: Text = None
 
 
-class Worded(Foreign):
+class Request(Foreign):
     text: Text = None
 
 
@@ -90,7 +92,6 @@ class PullRequest(Foreign):
 
 class Ticket(Foreign):
     id: Text = None
-    url: Text = None
 
 
 class Row(Foreign):
@@ -122,7 +123,7 @@ class Row(Foreign):
     title: Text = None
     label: Text = None
     topic: Text = None
-    request: Worded | None = None
+    request: Request | None = None
     last_user_message: Text = None
     last_agent_line: Text = None
     preview: Text = None
@@ -191,24 +192,9 @@ Shape = TypeVar("Shape", bound=Foreign)
 def tolerantly(data: Raw | bytes, shape: type[Shape]) -> Shape | None:
     """A field of an unexpected type costs only that field. None for what is no JSON object."""
     try:
-        return msgspec.json.decode(data, type=shape)
+        return decode_leniently(bytes(data).decode(errors="replace"), shape)
     except (ValueError, msgspec.DecodeError, RecursionError):
-        pass
-    try:
-        fields = msgspec.json.decode(bytes(data).decode(errors="replace"), type=dict[str, Raw])
-    except (msgspec.DecodeError, RecursionError):
         return None
-    known = {name: fields[name] for name in shape.__struct_encode_fields__ if name in fields}
-    fitting = {name: value for name, value in known.items() if _fits({name: value}, shape)}
-    return msgspec.json.decode(msgspec.json.encode(fitting), type=shape)
-
-
-def _fits(field: dict[str, Raw], shape: type[Foreign]) -> bool:
-    try:
-        msgspec.json.decode(msgspec.json.encode(field), type=shape)
-    except msgspec.DecodeError:
-        return False
-    return True
 
 
 def items(data: Raw | bytes) -> list[Raw] | None:

@@ -14,14 +14,13 @@ from callboard.errors import Refusal
 from callboard.install import launcher
 from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background
-from callboard.sources.host import Host
 from callboard.sources.hosts import artifacts, choice, listing, vitals
 from callboard.sources.hosts.forwarding import attach, forward
 from callboard.sources.hosts.listing import running
 from callboard.sources.hosts.peer import Lost, Peer, connected
 from callboard.sources.hosts.remote import SCOPE_PREFIX, Remote
 from callboard.sources.hosts.ssh import SOCKET_PREFIX, Ssh
-from callboard.sources.source import Handlers, Operation, RemoteCall, Source
+from callboard.sources.source import Handlers, Host, Operation, RemoteCall, Source
 
 AUTO = "auto"
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,252}")
@@ -30,7 +29,7 @@ READY_TIMEOUT = 3
 MEASURE_TIMEOUT = 3
 ADD_TIMEOUT = 30
 FRESH = 60
-STIR = 0.2
+GATHER = 0.2
 
 
 class Stored(Wire, kw_only=True):
@@ -41,22 +40,24 @@ class Stored(Wire, kw_only=True):
 
 
 class Hosts(Source):
+    scope_prefix = SCOPE_PREFIX
+
     def __init__(self, board: Board) -> None:
-        super().__init__(board.feed)
+        super().__init__()
         self._board = board
         self._stored = board.store.load_json("hosts", Stored, Stored())
         self._remotes: dict[str, Remote] = {}
         # Where the person's agent listens now, which may not be where it did when the sidecar started.
         self._ssh_env: dict[str, str] = {}
         self._counts: dict[str, int] = {}
-        self._stirred: set[str] = set()
+        self._changed_scopes: set[str] = set()
         self._ready_by = time.monotonic() + READY_TIMEOUT
         for leftover in board.home.socket.parent.glob(f"{SOCKET_PREFIX}*"):
             leftover.unlink(missing_ok=True)
         for name, enabled in self._stored.hosts.items():
             if enabled:
-                self._link(name)
-        board.feed.listeners.append(self._hear)
+                self._connect(name)
+        board.feed.listeners.append(self._on_feed_event)
 
     def is_needed(self) -> bool:
         """To notify of their sessions."""
@@ -67,9 +68,6 @@ class Hosts(Source):
             remote.leave()
 
     # Calls
-
-    def owns(self, scope: str) -> bool:
-        return scope.startswith(SCOPE_PREFIX)
 
     async def ready(self) -> None:
         for remote in list(self._remotes.values()):
@@ -109,17 +107,15 @@ class Hosts(Source):
         machines += [(r.name, r.peer.vitals, r.scope) for r in self._remotes.values() if r.is_live and r.peer]
         young = moment(time.time() - FRESH)
         return choice.ranked(
-            [
-                choice.Candidate(
-                    name=self._board.host if name == LOCAL else name,
-                    preferred=name in self._stored.preferred,
-                    load=measured.load,
-                    free_memory=measured.free_memory,
-                    cores=measured.cores,
-                    fresh=sum(row.started_at > young for row in running(scope)),
-                )
-                for name, measured, scope in machines
-            ]
+            choice.Candidate(
+                name=self._board.host if name == LOCAL else name,
+                preferred=name in self._stored.preferred,
+                load=measured.load,
+                free_memory=measured.free_memory,
+                cores=measured.cores,
+                fresh=sum(row.started_at > young for row in running(scope)),
+            )
+            for name, measured, scope in machines
         )
 
     def closed_since(self, seconds: float) -> Session | None:
@@ -172,7 +168,7 @@ class Hosts(Source):
     def remove(self, name: str) -> None:
         if name not in self._stored.hosts:
             raise Refusal("unknown_host", f"There is no SSH host {name!r}.", hint="See `callboard hosts ls`.")
-        self._unlink(name)
+        self._disconnect(name)
         del self._stored.hosts[name]
         self._stored.preferred.discard(name)
         self._save()
@@ -184,26 +180,25 @@ class Hosts(Source):
         if is_here and enabled is False:
             raise Refusal("not_supported", f"{name} is this machine, which can't be disabled.")
         if preferred is not None:
-            (self._stored.preferred.add if preferred else self._stored.preferred.discard)(
-                LOCAL if is_here else name
-            )
+            change = self._stored.preferred.add if preferred else self._stored.preferred.discard
+            change(LOCAL if is_here else name)
         if enabled is False:
             self._stored.hosts[name] = False
-            self._unlink(name)
+            self._disconnect(name)
         self._save()
         if enabled and not is_here:
             await self._enable(name)
 
     async def _enable(self, name: str) -> None:
         self._stored.hosts[name] = True
-        remote = self._remotes.get(name) or self._link(name)
+        remote = self._remotes.get(name) or self._connect(name)
         remote.try_now()
         self._save()
         await remote.until_settled(ADD_TIMEOUT)
 
     def _save(self) -> None:
         self._board.store.save_json("hosts", self._stored)
-        self.hosts_changed()
+        self.on_hosts_changed.tell()
 
     def _check_name(self, name: str) -> None:
         if not NAME.fullmatch(name):
@@ -227,13 +222,13 @@ class Hosts(Source):
             self._require_new(peer)
             return peer.version
 
-    def _link(self, name: str) -> Remote:
+    def _connect(self, name: str) -> Remote:
         self._remotes[name] = Remote(
-            self._board.feed, self._board.home, self._ssh(name), self._require_new, self.hosts_changed
+            self._board.feed, self._board.home, self._ssh(name), self._require_new, self.on_hosts_changed.tell
         )
         return self._remotes[name]
 
-    def _unlink(self, name: str) -> None:
+    def _disconnect(self, name: str) -> None:
         if remote := self._remotes.pop(name, None):
             remote.close()
 
@@ -246,22 +241,20 @@ class Hosts(Source):
         if same := known.get(peer.vitals.machine):
             raise Refusal("same_machine", f"{peer.host} is {same} by another name, so it is shown already.")
 
-    def _hear(self, event: FeedEvent) -> None:
+    def _on_feed_event(self, event: FeedEvent) -> None:
         """For whoever has the list open, a machine is measured again when a session starts or ends on it."""
         if self.on_hosts_changed and isinstance(event, SessionUpsert | SessionRemove):
-            if not self._stirred:
-                asyncio.get_running_loop().call_later(STIR, self._count_again)
-            self._stirred.add(event.scope)
+            if not self._changed_scopes:
+                asyncio.get_running_loop().call_later(GATHER, self._count_again)
+            self._changed_scopes.add(event.scope)
 
     def _count_again(self) -> None:
-        machines = {self._board.feed.local: None} | {
-            remote.scope: remote for remote in self._remotes.values()
-        }
+        machines = {self._board.feed.local: None} | {each.scope: each for each in self._remotes.values()}
         for scope, remote in machines.items():
-            if scope.name in self._stirred and len(running(scope)) != self._counts.get(scope.name):
+            if scope.name in self._changed_scopes and len(running(scope)) != self._counts.get(scope.name):
                 self._counts[scope.name] = len(running(scope))
                 if remote:
                     in_background(remote.measure())
                 else:
-                    self.hosts_changed()
-        self._stirred.clear()
+                    self.on_hosts_changed.tell()
+        self._changed_scopes.clear()

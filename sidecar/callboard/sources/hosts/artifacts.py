@@ -21,7 +21,7 @@ from callboard.system.files import open_to_read
 # Small, since the feed shares the link.
 PIECE = 256 * 1024
 LARGEST = 100 * 1024 * 1024
-KEPT_SECONDS = 7 * 86400
+COPY_SECONDS = 7 * 86400
 
 
 class FilePiece(Wire, kw_only=True):
@@ -90,6 +90,6 @@ async def _download(remote: Remote, row: Session, path: str, write: Callable[[by
 
 def _prepare(copies: Path, folder: Path) -> None:
     for old in copies.glob("*"):
-        if old.stat().st_mtime < time.time() - KEPT_SECONDS:
+        if old.stat().st_mtime < time.time() - COPY_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """`--host auto`: which machine gets the next session, and why."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 GIB = 1 << 30
@@ -39,7 +40,7 @@ class Candidate:
         return f"{self.name} {ground}: load {self.load:.0%}{fresh}, {memory}."
 
 
-def ranked(candidates: list[Candidate]) -> list[Candidate]:
+def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Best first. Between loads that are about the same, memory decides."""
     return sorted(
         candidates,

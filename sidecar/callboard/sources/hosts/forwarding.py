@@ -1,5 +1,6 @@
 """Any verb on a host: the call goes there in its terms, and the result comes back in ours."""
 
+import contextlib
 import os
 import re
 import time
@@ -31,7 +32,7 @@ async def forward(remote: Remote, call: RemoteCall) -> Wire:
         if call.outlasts_link:
             result = await _wait_through_losses(remote, call, params)
         else:
-            result = await _call_once(remote.live_peer(), call, params)
+            result = await _call_once(remote.live_peer(for_a_change=call.changes), call, params)
     except Refusal as refusal:
         raise refusal.reworded(lambda words: _with_our_ids(remote, words)) from None
     return _in_our_terms(remote, result)
@@ -77,15 +78,13 @@ async def _call_once(peer: Peer, call: RemoteCall, params: dict[str, Any]) -> Wi
                 raise
         return await _call(peer, call, moved)
     except Lost:
-        message = f"The link to {peer.host} went down before it replied. Check what took effect."
-        raise Refusal("link_lost", message) from None
+        cure = " Check what took effect." if call.changes else ""
+        raise Refusal("link_lost", f"The link to {peer.host} went down before it replied.{cure}") from None
 
 
 def _under_its_home(call: RemoteCall, params: dict[str, Any], theirs: str) -> dict[str, Any]:
-    ours, paths = (
-        home_in(_environment(call.params)),
-        fields_in(call.params, ParamRole.FOLDER, ParamRole.PROJECT),
-    )
+    ours = home_in(_environment(call.params))
+    paths = fields_in(call.params, ParamRole.FOLDER, ParamRole.PROJECT)
     folders = {name: PurePath(params.get(name) or "") for name in paths}
     return params | {
         name: str(theirs / folder.relative_to(ours))
@@ -105,13 +104,10 @@ async def _wait_through_losses(remote: Remote, call: RemoteCall, params: dict[st
         await remote.until_back(lost, left())
         if not remote.is_closed and (not remote.is_live or remote.peer is lost):
             raise Refusal("timeout", f"Gave up after {in_seconds(timeout)}. {remote.trouble or ''}".strip())
-        lost = remote.live_peer()
-        try:
-            return await _call(
-                lost, call, params if timeout is None else params | dict.fromkeys(fields, left())
-            )
-        except Lost:
-            continue
+        lost = remote.live_peer(for_a_change=call.changes)
+        shortened = {} if timeout is None else dict.fromkeys(fields, left())
+        with contextlib.suppress(Lost):
+            return await _call(lost, call, params | shortened)
 
 
 async def _call(peer: Peer, call: RemoteCall, params: dict[str, Any]) -> Wire:

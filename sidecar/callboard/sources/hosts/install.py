@@ -15,6 +15,8 @@ import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 import callboard
 from callboard.errors import Refusal
 from callboard.sources.hosts.ssh import Ssh
@@ -68,8 +70,8 @@ def _our_build() -> str:
 
 
 async def _send(ssh: Ssh, python: str, *, with_libraries: bool) -> None:
-    script = await asyncio.to_thread(Path(__file__).with_name("settle.py").read_bytes)
-    files = await asyncio.to_thread(parcel, with_libraries=with_libraries)
+    script = await asyncio.to_thread(Path(__file__).with_name("host_installer.py").read_bytes)
+    files = await asyncio.to_thread(bundle, with_libraries=with_libraries)
     await _run(ssh, shlex.join([python, "-I", "-c", _RUN_WHAT_FOLLOWS, str(len(script))]), script, files)
 
 
@@ -87,31 +89,31 @@ async def _run(ssh: Ssh, command: str, *inputs: bytes) -> str:
         if status == 255:
             raise await child.fault()
         if status:
-            raise _Failed(child.last_complaint())
+            raise _Failed(child.last_error())
         return said.decode(errors="replace")
     finally:
         child.end()
 
 
-def parcel(*, with_libraries: bool) -> bytes:
-    """What `settle.py` reads: a line of JSON, and an archive."""
+def bundle(*, with_libraries: bool) -> bytes:
+    """What `host_installer.py` reads: a line of JSON, and an archive."""
     try:
         ours = importlib.metadata.distribution("callboard")
         files = dict(_own_files(ours))
         for library in _libraries(ours) if with_libraries else ():
             files |= _files_of(library)
-        order = {"version": callboard.__version__, "requirements": [] if with_libraries else ours.requires}
+        manifest = {"version": callboard.__version__, "requirements": [] if with_libraries else ours.requires}
         whole = io.BytesIO()
-        whole.write(json.dumps(order).encode() + b"\n")
+        whole.write(json.dumps(manifest).encode() + b"\n")
         with tarfile.open(fileobj=whole, mode="w:gz", compresslevel=1, dereference=True) as archive:
             for name, path in files.items():
-                archive.add(path, name, recursive=False, filter=_as_anyones)
+                archive.add(path, name, recursive=False, filter=_without_owner)
     except (OSError, importlib.metadata.PackageNotFoundError) as error:
         raise _Failed(f"The install here is not whole: {error}.") from None
     return whole.getvalue()
 
 
-def _as_anyones(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+def _without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
     return entry
 
@@ -135,17 +137,15 @@ def _files_of(library: importlib.metadata.Distribution) -> dict[str, Path]:
 
 
 def _libraries(root: importlib.metadata.Distribution) -> list[importlib.metadata.Distribution]:
-    """All that it needs, directly or not. One that is not installed is for another platform."""
-    found: dict[tuple[str, str], importlib.metadata.Distribution] = {}
-    pending = [(root, "")]
+    """All that it needs on this platform, directly or not."""
+    found: dict[tuple[str, frozenset[str]], importlib.metadata.Distribution] = {}
+    pending = [(root, {""})]
     while pending:
-        needy, extras = pending.pop()
-        for requirement in needy.requires or []:
-            name, wanted = re.findall(r"([\w.-]+)\s*(?:\[(.*?)\])?", requirement)[0]
-            only_for = re.search(r"""extra\s*==\s*["'](.+?)["']""", requirement)
-            if (name, wanted) in found or (only_for and only_for[1] not in re.split(r"\s*,\s*", extras)):
-                continue
-            with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-                found[name, wanted] = importlib.metadata.distribution(name)
-                pending.append((found[name, wanted], wanted))
+        library, extras = pending.pop()
+        for each in map(Requirement, library.requires or []):
+            applies = not each.marker or any(each.marker.evaluate({"extra": extra}) for extra in extras)
+            if applies and (key := (each.name, frozenset(each.extras))) not in found:
+                with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+                    found[key] = importlib.metadata.distribution(each.name)
+                    pending.append((found[key], {"", *each.extras}))
     return list(found.values())

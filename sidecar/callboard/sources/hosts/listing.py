@@ -5,9 +5,9 @@ from callboard.core.feed import Scope
 from callboard.core.model import Session
 from callboard.core.order import moment
 from callboard.sessions.board import Board
-from callboard.sources.host import Host
 from callboard.sources.hosts import vitals
 from callboard.sources.hosts.remote import Remote
+from callboard.sources.source import Host
 
 
 def running(scope: Scope) -> list[Session]:

@@ -1,20 +1,19 @@
 """A host's own feed, as one scope of ours. What can't be read is skipped, and no other scope is touched."""
 
 import logging
-import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, TypeVar, cast, get_args
+from typing import TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Raw
 
 from callboard.core.feed import LOCAL, Scope
 from callboard.core.model import Ask, Resolution, Session
-from callboard.core.wire import Wire
+from callboard.core.wire import Wire, decode_leniently
 from callboard.errors import Refusal
+from callboard.sessions.tasks import paced
 from callboard.sources.hosts.translation import Translation
-from callboard.sources.pacing import paced
 
 log = logging.getLogger(__name__)
 
@@ -128,11 +127,7 @@ class Mirror:
 
     def _row(self, raw: Raw, kind: type[Row], translation: Translation) -> Row | None:
         try:
-            try:
-                row = msgspec.json.decode(raw, type=kind)
-            except msgspec.ValidationError:
-                row = _salvaged(msgspec.json.decode(raw, type=dict[str, Any]), kind)
-            return translation.inward(row)
+            return translation.inward(decode_leniently(raw, kind, _STAND_INS))
         except _UNREADABLE as error:
             self._warn("a row", error)
             return None
@@ -144,7 +139,7 @@ class Mirror:
 
 
 async def mark_stale(scope: Scope, reason: str) -> None:
-    """`Scope.lose`, for however many rows."""
+    """Its rows stay, marked stale, until the next reset."""
 
     def each_row() -> Iterator[None]:
         for session_id in [row.id for row in scope.sessions.values() if not row.stale]:
@@ -153,18 +148,3 @@ async def mark_stale(scope: Scope, reason: str) -> None:
 
     scope.mark(reason)
     await paced(each_row())
-
-
-def _salvaged(fields: dict[str, Any], kind: type[Row]) -> Row:
-    """Without the fields that can't be read, provided that it can do without them."""
-    given_up = set()
-    while True:
-        try:
-            return msgspec.convert(fields, kind)
-        except msgspec.ValidationError as error:
-            at = re.search(r" - at `\$\.(\w+)[^`]*`$", str(error))
-            if at is None or at[1] in given_up:
-                raise
-            given_up.add(name := at[1])
-            fields.pop(name, None)
-            fields |= {name: _STAND_INS[name]} if name in _STAND_INS else {}

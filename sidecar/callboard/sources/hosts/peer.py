@@ -105,10 +105,8 @@ class Peer:
         try:
             async with asyncio.timeout(GREETING_TIMEOUT):
                 greeting = await self.call("initialize", us, _Greeting)
-                self.version, self.verbs = (
-                    one_line(greeting.server_info.version, 40),
-                    greeting.capabilities.verbs,
-                )
+                self.version = one_line(greeting.server_info.version, 40)
+                self.verbs = greeting.capabilities.verbs
                 if "peer/hello" not in self.verbs:
                     raise self.mismatch("old_callboard", "that can't be joined")
                 await self.measure()
@@ -154,26 +152,18 @@ class Peer:
 
 @contextlib.asynccontextmanager
 async def connected(ssh: Ssh, hear: Hear | None = None) -> AsyncIterator[Peer]:
-    """Refuses with what is wrong, and what to run."""
-    try:
-        peer = await _join(ssh, hear)
-    except Refusal as refusal:
-        if refusal.code != "login_refused" or not await ssh.borrow_login():
-            raise
-        peer = await _join(ssh, hear)
-    try:
-        yield peer
-    finally:
-        peer.close()
-        ssh.remove_sockets()
-
-
-async def _join(ssh: Ssh, hear: Hear | None) -> Peer:
-    peer = Peer(ssh.host, await ssh.open_link(), hear)
-    try:
-        await peer.greet()
-    except BaseException:
-        peer.close()
-        ssh.remove_sockets()
-        raise
-    return peer
+    """If it can't connect, the refusal says what is wrong and what to run."""
+    while True:
+        peer = Peer(ssh.host, await ssh.open_link(), hear)
+        try:
+            await peer.greet()
+        except Refusal as refusal:
+            # A login is borrowed once at most.
+            if refusal.code != "login_refused" or not await ssh.borrow_login():
+                raise
+        else:
+            yield peer
+            return
+        finally:
+            peer.close()
+            ssh.remove_sockets()

@@ -29,7 +29,7 @@ _forwards: weakref.WeakKeyDictionary[Peer, asyncio.Future[Path | None]] = weakre
 
 
 @dataclass(frozen=True, slots=True)
-class _Channel:
+class _Connection:
     """A connection of its own to the host's sidecar, so that a flood never delays the feed."""
 
     reader: asyncio.StreamReader
@@ -40,7 +40,7 @@ class _Channel:
 class Relay:
     def __init__(self, remote: Remote, params: dict[str, Any]) -> None:
         self._remote, self._params = remote, params
-        self._channel: _Channel | None = None
+        self._connection: _Connection | None = None
         self._peer: Peer | None = None
 
     async def attach(self) -> None:
@@ -50,11 +50,11 @@ class Relay:
                 if path := await self._forward(peer):
                     with contextlib.suppress(*_BROKEN):
                         reader, writer = await serving.connect(path)
-                        return await self._attach_on(_Channel(reader, writer, writer.close))
+                        return await self._attach_on(_Connection(reader, writer, writer.close))
                     _forwards[peer] = asyncio.ensure_future(asyncio.sleep(0))
                     self._remote.live_peer()
                 child = await self._remote.ssh.run(STDIO)
-                return await self._attach_on(_Channel(child.reader, child.writer, child.end))
+                return await self._attach_on(_Connection(child.reader, child.writer, child.end))
         except _BROKEN:
             raise Refusal("host_lost", f"The link to {peer.host} failed while attaching.") from None
 
@@ -63,21 +63,21 @@ class Relay:
             _forwards[peer] = asyncio.ensure_future(self._remote.ssh.forward(peer.vitals.socket))
         return await asyncio.shield(_forwards[peer])
 
-    async def _attach_on(self, channel: _Channel) -> None:
+    async def _attach_on(self, connection: _Connection) -> None:
         try:
-            channel.writer.write(messages.request(1, "attach", self._params))
-            while (reply := await messages.read(channel.reader)).id != 1:
+            connection.writer.write(messages.request(1, "attach", self._params))
+            while (reply := await messages.read(connection.reader)).id != 1:
                 pass
             reply.outcome(self._remote.name)
         except BaseException:
-            channel.close()
+            connection.close()
             raise
-        self._channel = channel
+        self._connection = connection
 
     def detach(self) -> None:
-        if self._channel:
-            self._channel.close()
-        self._channel = None
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         ways = [asyncio.create_task(self._pass_input(reader)), asyncio.create_task(self._show(writer))]
@@ -92,10 +92,10 @@ class Relay:
         """Keys are never held for later: by then they could land on a dialog."""
         async for kind, payload in _frames(viewer):
             self._note(kind, payload)
-            if channel := self._channel:
+            if connection := self._connection:
                 with contextlib.suppress(OSError):
-                    channel.writer.write(framing.frame(kind, payload))
-                    await channel.writer.drain()
+                    connection.writer.write(framing.frame(kind, payload))
+                    await connection.writer.drain()
 
     def _note(self, kind: bytes, payload: bytes) -> None:
         """What the next attach must say again."""
@@ -114,10 +114,10 @@ class Relay:
                 await self._attach_again()
 
     async def _pass_output(self, viewer: asyncio.StreamWriter) -> bool:
-        """Until the channel closes. Returns whether the program had ended."""
-        assert self._channel
+        """Until the connection closes. Returns whether the program had ended."""
+        assert self._connection
         has_ended = False
-        async for kind, payload in _frames(self._channel.reader):
+        async for kind, payload in _frames(self._connection.reader):
             has_ended = has_ended or kind == framing.ENDED
             viewer.write(framing.frame(kind, payload))
             await viewer.drain()
@@ -125,9 +125,9 @@ class Relay:
 
     async def _attach_again(self) -> None:
         self._params |= {"claim": False, "fit": True}
-        # Only the channel may have failed, and not the link.
+        # Only the connection may have failed, and not the link.
         await self._remote.until_back(self._peer, RETRY)
-        while not self._channel:
+        while not self._connection:
             await self._remote.until_back(None, None)
             try:
                 await self.attach()

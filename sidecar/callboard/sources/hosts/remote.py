@@ -25,7 +25,7 @@ from callboard.system.home import Home
 
 log = logging.getLogger(__name__)
 
-SCOPE_PREFIX = "ssh:"
+SCOPE_PREFIX = "ssh"
 # Seconds between tries. A link that has lasted for STEADY starts again from the first.
 FIRST_DELAY, LONGEST_DELAY, STEADY = 0.25, 30, 10
 # These take a person to mend, and failed logins in quick succession get a machine banned.
@@ -47,7 +47,7 @@ class Remote:
         self._feed = feed
         self.name, self.ssh = ssh.host, ssh
         self._require_new, self._on_change = require_new, on_change
-        self.scope = feed.scope(SCOPE_PREFIX + self.name)
+        self.scope = feed.scope(f"{SCOPE_PREFIX}:{self.name}")
         # The latest link, also once it is lost.
         self.peer: Peer | None = None
         self.trouble: Refusal | None = None
@@ -57,15 +57,16 @@ class Remote:
         # For the rows. It changes only with a reset, so that they all go by one clock.
         self.translation = Translation(self.name, 0)
         self._is_shut_down = False
-        self._memory = home.state / "hosts" / hashlib.sha256(self.name.encode()).hexdigest()[:16]
-        self._recall_rows()
-        self._keeping = in_background(self._keep_linked())
+        self._rows_file = home.state / "hosts" / hashlib.sha256(self.name.encode()).hexdigest()[:16]
+        self._load_rows()
+        self._connecting = in_background(self._stay_connected())
 
-    def live_peer(self) -> Peer:
+    def live_peer(self, *, for_a_change: bool = False) -> Peer:
         if self.is_live and self.peer:
             return self.peer
         cause = self.trouble or Refusal("host_lost", f"{self.name} is not connected yet.")
-        raise Refusal("host_lost", f"Nothing was sent. {cause}", plain=f"Nothing was sent. {cause.plain}")
+        refusal = Refusal("host_lost", str(cause), plain=cause.plain)
+        raise refusal.after("Nothing was sent.") if for_a_change else refusal
 
     async def until(self, condition: Callable[[], object], timeout: float | None) -> None:
         with contextlib.suppress(TimeoutError):
@@ -98,21 +99,21 @@ class Remote:
                 self._on_change()
 
     def close(self) -> None:
-        self._keeping.cancel()
+        self._connecting.cancel()
         if self.peer:
             self.peer.close()
         self._feed.drop(self.scope.name)
-        self._memory.unlink(missing_ok=True)
+        self._rows_file.unlink(missing_ok=True)
         self._become(Refusal("host_disabled", f"{self.name} was disabled or removed."))
 
     def leave(self) -> None:
-        self._remember(self._rows())
+        self._save_rows(msgspec.json.encode(self.scope.everything()))
         if self.peer:
             self.peer.close()
 
     # The link
 
-    async def _keep_linked(self) -> None:
+    async def _stay_connected(self) -> None:
         back_off = BackOff(FIRST_DELAY, LONGEST_DELAY, steady=STEADY)
         while True:
             back_off.begin()
@@ -132,7 +133,7 @@ class Remote:
     async def _follow(self) -> Refusal:
         self._mirror, self._is_shut_down = Mirror(self.scope, self.name), False
         try:
-            async with connected(self.ssh, self._hear) as peer:
+            async with connected(self.ssh, self._on_feed_event) as peer:
                 self._require_new(peer)
                 self.peer = peer
                 with contextlib.suppress(Lost):
@@ -156,7 +157,7 @@ class Remote:
         self._become(trouble)
         await mark_stale(self.scope, trouble.plain)
         if was_live:
-            await asyncio.to_thread(self._remember, self._rows())
+            await asyncio.to_thread(self._save_rows, msgspec.json.encode(self.scope.everything()))
 
     def _become(self, trouble: Refusal | None) -> None:
         self.trouble, self.is_live = trouble, trouble is None
@@ -164,7 +165,7 @@ class Remote:
         self._changed = asyncio.Event()
         self._on_change()
 
-    async def _hear(self, method: str, params: Raw) -> None:
+    async def _on_feed_event(self, method: str, params: Raw) -> None:
         if method == "sidecar/leaving":
             self._is_shut_down = b'"shutdown"' in bytes(params)
         if method != "feed/event" or not self.peer or not (event := self._mirror.read(params)):
@@ -173,24 +174,23 @@ class Remote:
             self.translation = Translation(self.name, self.peer.ahead)
         await self._mirror.apply(event, self.translation)
         if event.type == "reset":
-            self._memory.unlink(missing_ok=True)
+            self._rows_file.unlink(missing_ok=True)
             self._become(None)
         elif event.at and abs(event.at.timestamp() - self.translation.ahead - time.time()) > CLOCK_DRIFT:
             in_background(self.measure())
 
     # The rows of a host that is out of reach outlast this sidecar.
 
-    def _rows(self) -> bytes:
-        return msgspec.json.encode(self.scope.everything())
-
-    def _remember(self, rows: bytes) -> None:
+    def _save_rows(self, rows: bytes) -> None:
         with contextlib.suppress(OSError):
-            self._memory.parent.mkdir(exist_ok=True)
-            write_whole(self._memory, rows)
+            self._rows_file.parent.mkdir(exist_ok=True)
+            write_whole(self._rows_file, rows)
 
-    def _recall_rows(self) -> None:
+    def _load_rows(self) -> None:
         try:
-            rows, asks = msgspec.json.decode(self._memory.read_bytes(), type=tuple[list[Session], list[Ask]])
+            rows, asks = msgspec.json.decode(
+                self._rows_file.read_bytes(), type=tuple[list[Session], list[Ask]]
+            )
         except (OSError, msgspec.DecodeError):
             rows, asks = [], []
         self.scope.replace(rows, asks, lost=f"Connecting to {self.name}.")

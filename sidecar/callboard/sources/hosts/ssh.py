@@ -30,7 +30,7 @@ _OPTIONS = (
     "RequestTTY=no",
 )
 SOCKET_PREFIX = "ssh-"
-COMPLAINT_BYTES = 4096
+STDERR_BYTES = 4096
 # In seconds.
 EXIT_TIMEOUT = 1
 CONTROL_TIMEOUT = 10
@@ -74,12 +74,12 @@ class Child:
     def __init__(self, host: str, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.reader, self.writer = process.stdout, process.stdin
-        self._host, self._process, self._complaint = host, process, b""
-        self._listening = asyncio.create_task(self._keep_complaint(process.stderr))
+        self._host, self._process, self._stderr = host, process, b""
+        self._listening = asyncio.create_task(self._read_stderr(process.stderr))
 
-    async def _keep_complaint(self, stderr: asyncio.StreamReader) -> None:
-        while data := await stderr.read(COMPLAINT_BYTES):
-            self._complaint = (self._complaint + data)[-COMPLAINT_BYTES:]
+    async def _read_stderr(self, stderr: asyncio.StreamReader) -> None:
+        while data := await stderr.read(STDERR_BYTES):
+            self._stderr = (self._stderr + data)[-STDERR_BYTES:]
         await self._process.wait()
 
     async def status(self, timeout: float) -> int | None:
@@ -88,17 +88,17 @@ class Child:
 
     async def fault(self) -> Refusal:
         """Why its output ended, and what to do about it."""
-        status, said = await self.status(EXIT_TIMEOUT), self._complaint.decode(errors="replace")
+        status, said = await self.status(EXIT_TIMEOUT), self._stderr.decode(errors="replace")
         for its_status, pattern, code, message in _FAULTS:
             if status == its_status and re.search(pattern, said):
                 hint = _INSTALL if code in ("no_callboard", "old_callboard") else ""
                 return Refusal(code, message.format(host=self._host), hint=hint.format(host=self._host))
-        last = self.last_complaint().removeprefix("ssh: ").rstrip(".") if status and status > 0 else ""
+        last = self.last_error().removeprefix("ssh: ").rstrip(".") if status and status > 0 else ""
         return Refusal("unreachable", f"The link to {self._host} is down" + (f": {last}." if last else "."))
 
-    def last_complaint(self) -> str:
+    def last_error(self) -> str:
         """Whatever came before may be only a banner."""
-        return one_line(self._complaint.decode(errors="replace").strip().rpartition("\n")[2], 300)
+        return one_line(self._stderr.decode(errors="replace").strip().rpartition("\n")[2], 300)
 
     def end(self) -> None:
         """With any proxy that it started."""
@@ -113,12 +113,12 @@ class Ssh:
         self.host, self._sockets, self._env = host, sockets, env
         # Named from within their folder, since ssh has little room for a path, and gives % and : a meaning.
         self._control = self._forward = ""
-        self._rides_the_users = False
+        self._shares_users_login = False
 
     async def open_link(self) -> Child:
         self.remove_sockets()
         # Windows's ssh can't share a connection, so there each viewer logs in anew.
-        if self._rides_the_users or sys.platform == "win32":
+        if self._shares_users_login or sys.platform == "win32":
             return await self.run(STDIO)
         self._control = f"./{SOCKET_PREFIX}{secrets.token_hex(4)}"
         return await self._spawn("-S", self._control, *_options("ControlMaster=yes"), "--", self.host, STDIO)
@@ -129,9 +129,9 @@ class Ssh:
 
     async def borrow_login(self) -> bool:
         """Where a login takes a password or a code, the user's own config may share one that is open."""
-        if self._rides_the_users or not await self._succeeds("-O", "check", "--", self.host):
+        if self._shares_users_login or not await self._succeeds("-O", "check", "--", self.host):
             return False
-        self._rides_the_users = True
+        self._shares_users_login = True
         return True
 
     async def forward(self, remote_socket: str) -> Path | None:

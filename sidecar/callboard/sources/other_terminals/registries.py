@@ -2,29 +2,21 @@
 
 import asyncio
 import contextlib
-import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import watchfiles
-
 from callboard.core.feed import Feed
 from callboard.harnesses.presence import Registry, Sighting
 from callboard.sessions.accounts import Account, Accounts
+from callboard.sessions.folder_watch import FolderWatch
 from callboard.sessions.settings import LiveSettings
-from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
-
-log = logging.getLogger(__name__)
-
-# Milliseconds in which changes are gathered.
-STEP = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class RegistryEntry:
     account: Account
     sighting: Sighting
     # The session that its process was started in, which may be another Callboard's.
@@ -37,11 +29,12 @@ class Registries:
     ) -> None:
         self._settings, self._accounts, self._feed, self._on_change = settings, accounts, feed, on_change
         self._folders: set[Path] = set()
-        self._watched: set[Path] = set()
-        self._watching: asyncio.Task[None] | None = None
+        warning = "Agents in other terminals are followed by their transcripts alone"
+        self._watch = FolderWatch(lambda _: on_change(), warning, step=100)
+        feed.on_wanted.append(lambda _: self._follow())
         self._awaited: set[tuple[Path, int | None]] = set()
 
-    async def look(self) -> dict[str, Seen]:
+    async def look(self) -> dict[str, RegistryEntry]:
         """By conversation."""
         catalogue, accounts = self._settings.catalogue, self._accounts
         places = [
@@ -50,30 +43,17 @@ class Registries:
             if (registry := catalogue.get(account.harness).driver.registry)
         ]
         self._folders, found = await asyncio.to_thread(_read_all, places)
-        self.follow()
-        return {seen.sighting.conversation: seen for seen in found}
+        self._follow()
+        return {entry.sighting.conversation: entry for entry in found}
 
-    def follow(self) -> None:
+    def _follow(self) -> None:
         """Folders are watched only while a client follows the feed. Any other call looks for itself."""
-        wanted = self._folders if self._feed.is_wanted else set()
-        if wanted != self._watched:
-            if self._watching:
-                self._watching.cancel()
-            self._watched, self._watching = wanted, in_background(self._watch(wanted)) if wanted else None
+        self._watch.follow(self._folders if self._feed.is_wanted else set())
 
-    async def _watch(self, folders: set[Path]) -> None:
-        # Once more when the watch stands, for what changed while it was being set up.
-        asyncio.get_running_loop().call_later(1, self._on_change)
-        try:
-            async for _ in watchfiles.awatch(*folders, watch_filter=None, recursive=False, step=STEP):
-                self._on_change()
-        except OSError as error:
-            log.warning("Agents in other terminals are followed by their transcripts alone: %s", error)
-
-    def await_end(self, seen: Seen) -> None:
+    def await_end(self, entry: RegistryEntry) -> None:
         """One that is killed changes no file."""
-        sighting, loop = seen.sighting, asyncio.get_running_loop()
-        registry = self._settings.catalogue.get(seen.account.harness).driver.registry
+        sighting, loop = entry.sighting, asyncio.get_running_loop()
+        registry = self._settings.catalogue.get(entry.account.harness).driver.registry
         if (key := (sighting.file, sighting.pid)) in self._awaited:
             return
         self._awaited.add(key)
@@ -93,13 +73,13 @@ class Registries:
             threading.Thread(target=outwait, args=(registry.outwait,), daemon=True).start()
 
 
-def _read_all(places: list[tuple[Account, Path, Registry]]) -> tuple[set[Path], list[Seen]]:
+def _read_all(places: list[tuple[Account, Path, Registry]]) -> tuple[set[Path], list[RegistryEntry]]:
     folders, found = set(), []
     for account, folder, registry in places:
         with contextlib.suppress(OSError):
             if folder.is_dir():
                 folders.add(folder)
-                found += [Seen(account, each, _inside(each)) for each in registry.read(folder)]
+                found += [RegistryEntry(account, each, _inside(each)) for each in registry.read(folder)]
     return folders, found
 
 

@@ -9,31 +9,31 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Published, Removed, SessionList
 
 # Seconds that a session may take to tell which conversation it has, or go on writing to one that it left.
-LEARNING = 3
+REPORT_DELAY = 3
 # Seconds for which an ended session's claim is kept.
-MEMORY = 600
+REMEMBERED_SECONDS = 600
 
 
-class Claims:
+class OwnConversations:
     def __init__(self, sessions: SessionList) -> None:
         self._sessions = sessions
         # Each with the session that had it, and when it last did.
-        self._held: dict[str, tuple[LiveSession, float]] = {}
+        self._owners: dict[str, tuple[LiveSession, float]] = {}
         sessions.listen(Published, self._note)
         sessions.listen(Removed, self._forget_old)
 
     def is_open(self, conversation: str) -> bool:
         """Also one that a session has left for another, since its harness may keep that open."""
-        session, _ = self._held.get(conversation, (None, 0))
+        session, _ = self._owners.get(conversation, (None, 0))
         return session is not None and not session.state.exited and session.harness.is_agent
 
     def wrote(self, conversation: str, at: float) -> bool:
-        _, until = self._held.get(conversation, (None, 0))
-        return self.is_open(conversation) or at < until + LEARNING
+        _, until = self._owners.get(conversation, (None, 0))
+        return self.is_open(conversation) or at < until + REPORT_DELAY
 
-    def doubt(self, harness: str, cwd: str) -> float:
+    def seconds_in_doubt(self, harness: str, cwd: str) -> float:
         """The seconds in which a session of ours may yet turn out to have a new conversation there."""
-        shared_sessions = [
+        nearby = [
             session
             for session in self._sessions.live()
             if session.harness.id == harness and os.path.realpath(session.record.cwd) == cwd
@@ -41,27 +41,27 @@ class Claims:
         # One that was typed into a shell may never say, and a fork only at its first prompt.
         if any(
             (each.record.foreground.guest or each.record.launch.opening) and not launch.conversation_of(each)
-            for each in shared_sessions
+            for each in nearby
         ):
             return math.inf
-        return LEARNING if shared_sessions else 0
+        return REPORT_DELAY if nearby else 0
 
     def _note(self, event: Published) -> None:
         session = event.session
         if conversation := launch.conversation_of(session):
-            holder, _ = self._held.get(conversation, (session, 0))
+            owner, _ = self._owners.get(conversation, (session, 0))
             # An ended session still names the conversation that another has resumed.
-            if session.state.exited and not holder.state.exited:
+            if session.state.exited and not owner.state.exited:
                 return
-            self._held[conversation] = (
+            self._owners[conversation] = (
                 session,
                 session.state.since if session.state.exited else time.time(),
             )
 
     def _forget_old(self, _: Removed) -> None:
-        old = time.time() - MEMORY
-        self._held = {
+        old = time.time() - REMEMBERED_SECONDS
+        self._owners = {
             conversation: (session, until)
-            for conversation, (session, until) in self._held.items()
+            for conversation, (session, until) in self._owners.items()
             if until > old or not session.state.exited
         }

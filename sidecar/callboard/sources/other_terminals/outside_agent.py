@@ -13,11 +13,11 @@ from callboard.core.rows import without_terminal
 from callboard.core.text import one_line, readable
 from callboard.core.work import Conversation, Work
 from callboard.harnesses.catalogue import Harness
-from callboard.sources.elsewhere.registries import Seen
+from callboard.sources.other_terminals.registries import RegistryEntry
 
 
 @dataclass(slots=True, eq=False)
-class Outsider:
+class OutsideAgent:
     # Its conversation's.
     id: str
     harness: Harness
@@ -25,7 +25,7 @@ class Outsider:
     # None while it has saved nothing.
     conversation: Conversation | None = None
     # None once it has gone, and for a harness that never says whether it runs.
-    seen: Seen | None = None
+    entry: RegistryEntry | None = None
     work: Work = field(default_factory=Work)
     place: Place = field(default_factory=Place)
     state: State | None = None
@@ -37,19 +37,21 @@ class Outsider:
 
     @property
     def cwd(self) -> str:
-        return (self.seen and self.seen.sighting.cwd) or (self.conversation.cwd if self.conversation else "")
+        return (self.entry and self.entry.sighting.cwd) or (
+            self.conversation.cwd if self.conversation else ""
+        )
 
     @property
     def pid(self) -> int | None:
-        return self.seen.sighting.pid if self.seen else None
+        return self.entry.sighting.pid if self.entry else None
 
     @property
     def written_at(self) -> float:
         return self.conversation.updated_at.timestamp() if self.conversation else 0
 
-    def settle(self, now: float) -> None:
+    def update_state(self, now: float) -> None:
         """Bring its state in line with its files."""
-        sighting = self.seen.sighting if self.seen else None
+        sighting = self.entry.sighting if self.entry else None
         in_turn = self.conversation is not None and self.conversation.in_turn
         state: State
         if sighting:
@@ -69,9 +71,9 @@ class Outsider:
         self.state, self.ask_key = state, f"{self.id}-{secrets.token_hex(3)}"
 
     def asks(self) -> list[Ask]:
-        if self.state != "asks" or not self.seen:
+        if self.state != "asks" or not self.entry:
             return []
-        what = one_line(self.seen.sighting.waits_for, 200)
+        what = one_line(self.entry.sighting.waits_for, 200)
         return [
             Ask(
                 key=self.ask_key,
@@ -85,7 +87,7 @@ class Outsider:
         ]
 
     def row(self, host: str) -> Session:
-        saved, sighting = self.conversation, self.seen.sighting if self.seen else None
+        saved, sighting = self.conversation, self.entry.sighting if self.entry else None
         request, last_words = (readable(saved.request), readable(saved.last_words)) if saved else ("", "")
         started_at = (sighting and sighting.started_at) or (saved and saved.started_at.timestamp())
         row = without_terminal(
@@ -117,7 +119,7 @@ class Outsider:
             turn=self.turn,
             model=saved.model if saved else None,
             actions=self._actions(),
-            account=self.seen.account.name if self.seen else saved.account if saved else None,
+            account=self.entry.account.name if self.entry else saved.account if saved else None,
             hidden=self.hidden,
             place=self.place,
             work=self.work,

@@ -17,16 +17,16 @@ ROOT = Path.home() / ".local" / "share" / "callboard"
 
 
 def main() -> None:
-    order = json.loads(sys.stdin.buffer.readline())
+    manifest = json.loads(sys.stdin.buffer.readline())
     versions = ROOT / "versions"
     versions.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=ROOT) as scratch:
-        draft, place = Path(scratch, "draft"), versions / order["version"]
+        draft, place = Path(scratch, "draft"), versions / manifest["version"]
         with tarfile.open(fileobj=sys.stdin.buffer, mode="r|gz") as archive:
             archive.extraction_filter = getattr(tarfile, "data_filter", None)
             archive.extractall(draft)
-        if order["requirements"]:
-            add_libraries(draft, order["requirements"], Path(scratch))
+        if manifest["requirements"]:
+            add_libraries(draft, manifest["requirements"], Path(scratch))
         run([*command(draft), "sidecar", "--self-test"], "It fails its self-test", CALLBOARD_HOME=scratch)
         if place.exists():
             place.rename(Path(scratch, "replaced"))

@@ -32,7 +32,7 @@ class _Followed:
     told: dict[str, _Told] = field(default_factory=dict)
 
 
-class Attention(Part):
+class RemoteNotices(Part):
     def __init__(self, windows: Windows, notices: Notices, feed: Feed, sources: list[Source]) -> None:
         self._windows, self._notices, self._feed = windows, notices, feed
         self._sources = sources

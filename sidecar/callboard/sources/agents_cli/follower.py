@@ -16,10 +16,10 @@ from callboard.system.home import Home
 LINGER = 3
 FIRST_ROWS_TIMEOUT = 5
 # The stream does not say when all its devices have reported, so a pause this long has to.
-LULL = 0.2
+QUIET_SECONDS = 0.2
 
 
-class Following:
+class Follower:
     def __init__(
         self, feed: Feed, home: Home, program: Program, mirror: Mirror, on_news: Callable[[], None]
     ) -> None:
@@ -29,10 +29,11 @@ class Following:
         self._calls = 0
         self._task: asyncio.Task[None] | None = None
         self._ending: asyncio.TimerHandle | None = None
-        self._lull: asyncio.TimerHandle | None = None
+        self._quiet_timer: asyncio.TimerHandle | None = None
         self._settled = asyncio.Event()
+        feed.on_wanted.append(lambda _: self._reconsider())
 
-    def reconsider(self) -> None:
+    def _reconsider(self) -> None:
         if self._ending:
             self._ending.cancel()
         if not (self._calls or self._feed.is_wanted):
@@ -42,19 +43,19 @@ class Following:
             self._task = in_background(self._follow())
 
     @contextlib.contextmanager
-    def held(self) -> Iterator[None]:
+    def in_use(self) -> Iterator[None]:
         """For a call that needs the stream, whether or not any client follows the feed."""
         self._calls += 1
-        self.reconsider()
+        self._reconsider()
         try:
             yield
         finally:
             self._calls -= 1
-            self.reconsider()
+            self._reconsider()
 
     async def ready(self) -> None:
         if self._program.may_be_installed:
-            with self.held():
+            with self.in_use():
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._settled.wait(), FIRST_ROWS_TIMEOUT)
                 # Only one call waits for a child that says nothing.
@@ -68,8 +69,8 @@ class Following:
 
     async def _take(self, event: Envelope) -> None:
         is_news = event.type in ("reset", "scope")
-        if is_news and self._lull:
-            self._lull.cancel()
+        if is_news and self._quiet_timer:
+            self._quiet_timer.cancel()
         await self._mirror.take(event)
         if is_news:
             self._tell()
@@ -79,7 +80,7 @@ class Following:
         self._tell()
 
     def _tell(self) -> None:
-        self._lull = asyncio.get_running_loop().call_later(LULL, self._settled.set)
+        self._quiet_timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self._settled.set)
         self._on_news()
 
     def _end(self) -> None:
