@@ -171,7 +171,7 @@ def test_a_session_on_an_ssh_host_has_a_tab_that_outlasts_a_lost_link(window, bo
     # A tab that is opened during the gap is refused, and has to try again by itself.
     window.close_tab("Shell")
     board.json("open", session["id"])
-    expect(window.terminal).to_contain_text("Nothing was sent")
+    expect(window.terminal).to_contain_text("The link to box is down")
     box.start()
     board.json("hosts", "enable", "box")
     window.expect_layout(["$ Shell"])

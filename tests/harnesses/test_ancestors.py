@@ -4,6 +4,7 @@ import pytest
 
 from support import agents
 from support.tools import HARNESSES
+from support.transcripts import Transcript
 
 pytestmark = pytest.mark.agents
 
@@ -39,6 +40,20 @@ def test_a_hand_off_names_its_origin(board, model):
     taker = board.json("handoff", first, "claude", env=env)["session"]["id"]
     assert board.json("log", taker)["cameFrom"] == "Handed off from “lighthouse” (Claude Code)."
     assert board.json("show", taker)["session"]["title"] == "lighthouse (hand-off)"
+
+
+def test_a_hand_off_is_listed_under_the_title_of_its_origin(board, model):
+    env = agents.prepare("claude", board.home, board.project, model).env
+    past = Transcript(board.home, board.project)
+    past.write(past.prompt("Mend the lamp"), past.reply("Done"))
+    origin = past.id
+    # The second is a hand-off of the first.
+    for _ in range(2):
+        taker = board.json("handoff", origin, "claude", "--prompt", "do say taken", env=env)["session"]["id"]
+        origin = board.row(taker, lambda row: row["unseen"])["conversationId"]
+        assert board.json("log", origin)["conversation"]["title"] == "Hand-off: Mend the lamp"
+    titles = [each["title"] for each in board.json("history")["conversations"]]
+    assert titles == ["Hand-off: Mend the lamp"] * 2 + ["Mend the lamp"]
 
 
 def test_forks_of_a_named_session_are_numbered_until_they_are_renamed(board, model):

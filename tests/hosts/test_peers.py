@@ -92,6 +92,19 @@ class TestBadInputFromAHost(SharesBoard):
             again.message()
 
 
+def test_only_a_call_that_changes_something_is_told_that_nothing_was_sent(board):
+    peers, row = Peers(board), board.show(ScriptedProgram(board).id)
+    theirs = f"box:{row['id']}"
+    peers.add("box", [row]).close()
+    board.row(theirs, lambda row: row["stale"])
+    for verb, *more in (["diff"], ["text"], ["log"], ["rename", "new"], ["send", "Go on"]):
+        refusal = board.refusal(verb, theirs, *more)
+        assert refusal["code"] == "host_lost" and "The link to box is down" in refusal["message"]
+        assert refusal["message"].startswith("Nothing was sent. ") == bool(more)
+    with pytest.raises(Exception, match=r"^(?!.*Nothing was sent).*The link to box is down"):
+        board.rpc().call("attach", session=theirs, cols=80, rows=24)
+
+
 def test_a_newer_version_of_the_feed_ends_the_link(board):
     peers, feed = Peers(board), board.feed
     row = board.show(ScriptedProgram(board).id)

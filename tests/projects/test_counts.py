@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from callboard.projects.watched_checkout import ANSWER_TIMEOUT
+from support.copies import copy_package
 from support.repos import Repo, ScriptedAgent
 
 
@@ -25,16 +25,16 @@ def test_what_is_written_while_one_waits_for_an_answer_is_the_work_of_the_other(
 
 
 def test_what_it_writes_before_we_hear_of_its_answer_stays_in_its_diff(board, repo):
+    # The scan then waits for the answer, however slow this machine is.
+    patient = ("projects/watched_checkout.py", "ANSWER_TIMEOUT = 2\n", "ANSWER_TIMEOUT = 600\n")
+    board.command = copy_package(board.root / "install", patient)
     asker, other = ScriptedAgent(board, repo.path), ScriptedAgent(board, repo.path)
     with asker.turn(), other.turn():
         asker.report("blocked")
         time.sleep(0.1)
-        written_at = time.time()
         repo.write({"allowed": "x\n"})
         other.report("done")
         asker.report("working")
-        if time.time() > written_at + ANSWER_TIMEOUT:
-            pytest.skip("this machine was too busy to tell of the answer in time")
     assert asker.counts() == {"allowed": (1, 0)}
 
 

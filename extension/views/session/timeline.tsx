@@ -6,7 +6,7 @@ import { readSaved, save, toggled, useSaved } from "../saved";
 import { Icon, SPINNER } from "../parts/controls";
 import { Diff, escapeProse, Markdown, Verbatim } from "../parts/text";
 import { fromFolder, Line, LineCount } from "./section";
-import { Attachments } from "./work";
+import { Attachments, runsCommands } from "./work";
 
 type Filter = NonNullable<Params<"log">["filter"]>[number];
 const FILTERS: Record<Filter, string> = { you: "You", messages: "Messages", tools: "Tools", failures: "Failures", files: "Files" };
@@ -111,7 +111,7 @@ interface StepProps {
 
 function Step({ session, entry, opened, open }: StepProps) {
   const { role, kind, status, exitCode, tool, at } = entry;
-  const running = status === "pending" && session.busy && !session.stale;
+  const running = status === "pending" && runsCommands(session);
   const icon = running ? SPINNER : status === "failed" ? "error" : status === "declined" ? "circle-slash" : role === "user" ? "account" : ICONS[kind];
   const subject = fromFolder(entry.text.slice(0, 400), session.cwd).replace(/\s+/g, " ");
   const verdict = status === "declined" ? "declined" : status === "failed" && (exitCode ? `exit ${exitCode}` : "failed");

@@ -30,7 +30,7 @@ export function News({ session, since }: { session: Session; since: Since | unde
       <div class="lines-of">
         {files.map((file) => <FileLine key={file.path} session={session} file={file} />)}
         {more}
-        {since?.lastTest && <TestLine test={since.lastTest} />}
+        {since?.lastTest && <TestLine session={session} test={since.lastTest} />}
       </div>
       {unreviewed && (
         <button onClick={() => run("reviewChanges", { sessionId: session.id })}>
@@ -52,11 +52,14 @@ function FileLine({ session, file }: { session: Session; file: ChangedFile }) {
 }
 
 const TEST_ICONS = { pending: "ellipsis", passed: "pass", failed: "error", unknown: "question" };
-const TEST_WORDS = { pending: "running", passed: "passed", failed: "failed", unknown: "result unknown" };
+const TEST_WORDS = { pending: "no result yet", passed: "passed", failed: "failed", unknown: "result unknown" };
 
-const TestLine = ({ test: { command, status, exitCode } }: { test: TestRun }) => (
+/** A transcript lists a command as soon as it is asked for, so one with no result may not have begun. */
+export const runsCommands = ({ busy, stale, state }: Session) => busy && !stale && state !== "asks";
+
+const TestLine = ({ session, test: { command, status, exitCode } }: { session: Session; test: TestRun }) => (
   <Line icon={TEST_ICONS[status]} text={command}>
-    <span class="verdict">{TEST_WORDS[status]}{exitCode !== null && `, exit ${exitCode}`}</span>
+    <span class="verdict">{status === "pending" && runsCommands(session) ? "running" : TEST_WORDS[status]}{exitCode !== null && `, exit ${exitCode}`}</span>
   </Line>
 );
 

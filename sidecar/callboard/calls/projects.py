@@ -9,7 +9,7 @@ from callboard.calls.params import Params, about
 from callboard.calls.verb import Call
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 
 Here = Annotated[
     str,

@@ -18,7 +18,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview, no_longer_as_shown
 from callboard.projects.branches import PullHead
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 from callboard.sessions import launch
 from callboard.sessions.session import LiveSession
 from callboard.trackers.cached_list import Freshness, TrackerProblem

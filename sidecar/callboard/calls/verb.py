@@ -15,7 +15,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.parts import Parts
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 from callboard.sessions.board import Board
 from callboard.sessions.provenance import Provenance
 from callboard.sessions.rights import Caller

@@ -102,7 +102,7 @@ def load(database: Connection, transcript: int) -> Indexed:
         in_turn=notes.in_turn,
     )
     # Its first prompt only stands in for a title.
-    notes.title = "" if title == notes.first_prompt else title
+    notes.title = "" if title == words.title_from(notes.first_prompt) else title
     return Indexed(conversation, transcript, account, notes)
 
 

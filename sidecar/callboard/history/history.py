@@ -170,10 +170,10 @@ class History(Part):
         found = await self.indexed_for(session)
         return found.conversation if found else None
 
-    async def recent(self, since: datetime, cwd: str | None = None) -> list[Conversation]:
-        """Those that were written to since then, in a folder or below it, newest first."""
+    async def recent(self, since: datetime) -> list[Conversation]:
+        """The conversations that were written to since then, newest first."""
         await self.catch_up()
-        found, _ = await self.query(finding.matching, [], Selection(cwd=cwd, since=since.timestamp()), 10_000)
+        found, _ = await self.query(finding.matching, [], Selection(since=since.timestamp()), 10_000)
         return [each.conversation for each in self.with_sessions(found)]
 
     async def entries(self, conversation: Conversation, wanted: paging.Wanted) -> Page:

@@ -14,6 +14,8 @@ from callboard.core.text import one_line
 SHORTEST_START = 3
 MOST_TERMS = 32
 SNIPPET = 160
+# The recap of a hand-off starts with this, on a line that names the conversation.
+HAND_OFF = "Hand-off: "
 
 _UNSPACED = re.compile(
     "["
@@ -26,6 +28,11 @@ _UNSPACED = re.compile(
 _OPTIONAL = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\ufe0e\ufe0f]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _TERM = re.compile(r'"([^"]*)"?(\*?)|([^\s"]+)')
+
+
+def title_from(first_prompt: str) -> str:
+    """The title of a conversation to which its harness has given none."""
+    return first_prompt.partition("\n")[0] if first_prompt.startswith(HAND_OFF) else first_prompt
 
 
 def folded(text: str) -> str:

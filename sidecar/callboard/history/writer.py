@@ -181,7 +181,7 @@ class Writer:
 
     def _set_title(self, transcript: int, notes: Notes) -> None:
         apart = self._run("SELECT title FROM titles WHERE conversation = ?", notes.conversation).fetchone()
-        title = (apart and apart[0]) or notes.title or notes.first_prompt
+        title = (apart and apart[0]) or notes.title or words.title_from(notes.first_prompt)
         changed = self._run("UPDATE notes SET title = ?1 WHERE id = ?2 AND title != ?1", title, transcript)
         if changed.rowcount and not notes.parent:
             self._passages.set_title(transcript, title)

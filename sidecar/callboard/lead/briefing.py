@@ -4,7 +4,7 @@ import json
 
 from callboard.core.text import shortened
 from callboard.lead.entries import LeadEntry
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 
 # In characters.
 MOST_RECALLED, LONGEST_RECALLED = 60_000, 15_000

@@ -13,7 +13,7 @@ from callboard.lead.confirmations import SCOPE, Confirmations
 from callboard.lead.conversation_log import ConversationLog
 from callboard.lead.entries import LeadConversation
 from callboard.lead.turn import Turn, TurnSetup
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 from callboard.sessions import environment, launch
 from callboard.sessions.board import Board
 from callboard.sessions.provenance import LEAD_PREFIX

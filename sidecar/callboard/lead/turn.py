@@ -15,7 +15,7 @@ from callboard.harnesses.headless import Headless, Order, Over, Said
 from callboard.lead import briefing
 from callboard.lead.conversation_log import ConversationLog
 from callboard.lead.entries import LeadEntry
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 from callboard.sessions.lifetime import token_hash
 from callboard.sessions.provenance import LEAD_PREFIX, LEAD_TURNS, NO_SESSION, LeadTurn
 from callboard.sessions.tasks import in_background

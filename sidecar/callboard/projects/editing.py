@@ -8,8 +8,7 @@ from callboard.core.checks import NAME_LIMIT, require_line
 from callboard.core.text import has_control, is_unicode
 from callboard.errors import Refusal
 from callboard.projects.checkout import shown
-from callboard.projects.project import TicketSource
-from callboard.projects.saved_projects import in_main_checkout
+from callboard.projects.saved_projects import TicketSource, in_main_checkout
 
 SETUP_LIMIT = 10_000
 TRACKERS = "`github`, `github:OWNER/REPO`, `linear`, `linear:TEAM`, or `none`"

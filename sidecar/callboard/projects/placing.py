@@ -19,8 +19,8 @@ from callboard.projects import branches, removal, worktrees
 from callboard.projects.attribution import SLACK
 from callboard.projects.checkout import Checkout, checkout_of, real, shown
 from callboard.projects.git import off_loop
-from callboard.projects.project import Project
 from callboard.projects.projects import Projects
+from callboard.projects.saved_projects import Project
 from callboard.sessions import launch
 from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession

@@ -12,8 +12,7 @@ from callboard.errors import Refusal
 from callboard.projects.changes import ChangeTracking
 from callboard.projects.checkout import Checkout, Head, checkout_of, shown
 from callboard.projects.git import PROGRAM, few_at_once, head_of
-from callboard.projects.project import Project
-from callboard.projects.saved_projects import SavedProjects
+from callboard.projects.saved_projects import Project, SavedProjects
 from callboard.projects.watched_checkout import Edits
 from callboard.sessions.board import Board
 from callboard.sessions.folder_watch import FolderWatch

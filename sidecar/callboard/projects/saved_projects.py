@@ -4,15 +4,41 @@ import os
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated, Literal
 
-from msgspec import structs
+from msgspec import Meta, structs
 
 from callboard.core.text import is_unicode, one_line
+from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, real, shown
-from callboard.projects.project import Project
 from callboard.store.database import Store
 from callboard.system import scripts
+
+
+class TicketSource(Wire, kw_only=True):
+    """Where a project's tickets are."""
+
+    kind: Literal["github", "linear"]
+    scope: Annotated[
+        str, Meta(description="`OWNER/REPO`, or a Linear team's key. Empty for the remotes', or every team.")
+    ] = ""
+
+
+class Project(Wire, kw_only=True):
+    """One or more repositories. Each repository is a project until it is put in another."""
+
+    id: Annotated[str, Meta(description="It stays the same through a change of name.")]
+    name: str
+    goal: str = ""
+    repositories: Annotated[list[str], Meta(description="Folders; their worktrees belong with them.")]
+    tracker: TicketSource | None = None
+    setup: Annotated[str, Meta(description="A shell command that prepares a new worktree.")] = ""
+    copy: Annotated[list[str], Meta(description="Globs of ignored files that a new worktree gets.")] = []
+    worktrees: Annotated[str | None, Meta(description="Where they go, if not in the usual folder.")] = None
+    saved: Annotated[bool, Meta(description="Someone has set it up, so it is listed with no session.")] = (
+        False
+    )
 
 
 class SavedProjects:

@@ -6,7 +6,7 @@ import math
 import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,7 +43,7 @@ class WatchedCheckout:
         self._periods: dict[str, list[WorkPeriod]] = {}
         # The ledger that each session's figures were counted from.
         self._counted: dict[str, Attribution] = {}
-        self._lock = asyncio.Lock()
+        self._lock, self._answered = asyncio.Lock(), asyncio.Event()
         self._is_due = self._is_being_made = False
         self._scanning: asyncio.Task[None] | None = None
         # The scan that has not begun yet. All who ask for one meanwhile share it.
@@ -71,6 +71,7 @@ class WatchedCheckout:
             periods[-1] = dataclasses.replace(periods[-1], end=at)
         if was == "asking":
             periods.append(WorkPeriod("turn", max(periods[-1].start, at - ANSWER_TIMEOUT), at))
+            self._answered.set()
         if work_state:
             periods.append(WorkPeriod(work_state, at))
 
@@ -207,13 +208,17 @@ class WatchedCheckout:
         self._drop_periods_before(scan.snapshot.taken_at)
 
     async def _wait_for_answers(self, changes: list[Change]) -> None:
-        """One who still seems to ask may have made the latest changes, which would go to another."""
-        asked_at = [
-            periods[-1].start for name, periods in self._periods.items() if self.work_state(name) == "asking"
-        ]
+        """A session that still seems to ask may have made the latest changes, which would go to another."""
         latest = max((change.at for change in changes), default=0)
-        if asked_at and sum(map(bool, self._periods.values())) > 1 and latest > min(asked_at):
-            await asyncio.sleep(min(ANSWER_TIMEOUT, latest + ANSWER_TIMEOUT - time.time()))
+        askers = [name for name in self._periods if self.work_state(name) == "asking"]
+        if sum(map(bool, self._periods.values())) < 2:
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(ANSWER_TIMEOUT, latest + ANSWER_TIMEOUT - time.time())):
+                for name in askers:
+                    while self.work_state(name) == "asking" and self._periods[name][-1].start < latest:
+                        self._answered.clear()
+                        await self._answered.wait()
 
     def _drop_periods_before(self, moment: float) -> None:
         for session_id, periods in list(self._periods.items()):

@@ -14,7 +14,7 @@ from callboard.core.param_roles import ParamRole, fields_in
 from callboard.core.text import is_unicode, one_line
 from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 
 RECORDED = (
     *(ParamRole.RECORDED, ParamRole.ASK_KEY, ParamRole.HOST, ParamRole.HARNESS, ParamRole.PERSONA),

@@ -10,7 +10,7 @@ from callboard.core.listeners import Listeners
 from callboard.errors import Refusal
 from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.git import off_loop
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Prepared, Removed, SessionList
@@ -22,10 +22,9 @@ from callboard.trackers.cached_list import Batch, CachedList, Env
 from callboard.trackers.gh import Gh
 from callboard.trackers.linear import Linear
 from callboard.trackers.merging import Merges
-from callboard.trackers.polling import Polling
 from callboard.trackers.pulls import PullRequest, WorkflowRun
 from callboard.trackers.remotes import Repository
-from callboard.trackers.session_pulls import SessionPulls, Timeline
+from callboard.trackers.session_pulls import Polling, SessionPulls, Timeline
 from callboard.trackers.tickets import Ticket, WholeTicket
 
 MOST_WHOLE_TICKETS = 50

@@ -9,7 +9,7 @@ from callboard.calls.verb import Call, Group, Verb, notification
 from callboard.core.param_roles import ParamRole
 from callboard.errors import Refusal
 from callboard.lead.entries import LeadConversation
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 
 notification("lead/changed")(LeadConversation)
 

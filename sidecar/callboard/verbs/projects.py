@@ -15,7 +15,7 @@ from callboard.errors import Refusal
 from callboard.projects import editing, git
 from callboard.projects.checkout import checkout_of
 from callboard.projects.git import off_loop
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 
 
 class Repository(Wire, kw_only=True):

@@ -17,7 +17,7 @@ from callboard.projects import branches, git, worktrees
 from callboard.projects.branches import PullHead
 from callboard.projects.checkout import checkout_of
 from callboard.projects.git import off_loop
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import github_pulls, prompts, references, session_pulls
 from callboard.trackers.cached_list import Freshness

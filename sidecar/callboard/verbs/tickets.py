@@ -18,8 +18,7 @@ from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.projects import placing
 from callboard.projects.git import off_loop
-from callboard.projects.project import Project
-from callboard.projects.saved_projects import in_main_checkout
+from callboard.projects.saved_projects import Project, in_main_checkout
 from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 from callboard.trackers import default_branch, prompts, references

@@ -14,7 +14,7 @@ from callboard.core.order import ask_order, moment
 from callboard.core.param_roles import ParamRole, roles_of
 from callboard.core.wire import given_fields
 from callboard.core.work import Conversation
-from callboard.projects.project import Project
+from callboard.projects.saved_projects import Project
 
 T = TypeVar("T")
 
