@@ -18,7 +18,7 @@ ALL = "*"
 
 
 class Reach:
-    """It holds for one call: sessions and grants may have changed by the next."""
+    """A reach is valid for one call: sessions and grants may have changed by the next."""
 
     def __init__(self, caller: Caller, project_of: Callable[[str], str]) -> None:
         self._caller, self._board, self._project_of = caller, caller.board, project_of

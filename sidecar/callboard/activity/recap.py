@@ -153,7 +153,7 @@ def _detail(event: Activity, name: str) -> str | None:
 
 
 async def session_tallies(timeline: Timeline, since: datetime, now: datetime) -> list[SessionTally]:
-    """Of every session that did something since then, or is on the board. The last to be active is first."""
+    """One for each session that did something since then, or is on the board, the latest first."""
     newest_first = await timeline.events.search(Query(since=since.timestamp(), kinds=KINDS), sys.maxsize)
     events = usage.grouped(newest_first, lambda event: event.session_id)
     feed, found = timeline.feed, []

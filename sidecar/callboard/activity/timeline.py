@@ -46,7 +46,7 @@ class Timeline(Part):
         return event
 
     def point_at(self, event: Activity, session: str | None) -> None:
-        """Its name, and not its title, which can be a prompt or a command line."""
+        """The event gets the session's name, and not its title, which can be a prompt or a command line."""
         event.session_id = session
         if row := self.feed.row(session):
             event.session_name, event.project = row.name, row.place.project

@@ -134,7 +134,7 @@ def among(database: Connection, conversations: list[str], since: float) -> list[
 def matching(
     database: Connection, terms: list[Term], selection: Selection, limit: int
 ) -> tuple[list[Indexed], int]:
-    """The newest that have every term, in any of their messages or their title, and how many have."""
+    """The newest conversations with every term in their messages or title, and how many there are."""
     where, values = selection.where()
     for number, term in enumerate([term for term in terms if term.is_searchable] or terms):
         where, values[f"term{number}"] = f"{where} AND {_HAS_TERM.format(f'term{number}')}", term.match
@@ -189,7 +189,7 @@ def folders(database: Connection) -> list[str]:
 
 
 def damage(database: Connection) -> list[str]:
-    """A warning, if there is any."""
+    """A list of one warning if any transcript has parts that were skipped."""
     query = "SELECT count(*), max(thread) FROM files CROSS JOIN transcripts USING (id) WHERE is_damaged"
     number, one = database.execute(query).fetchone()
     what = "1 transcript has" if number == 1 else f"{number} transcripts have"

@@ -56,7 +56,7 @@ def recap_of(
 
 
 def _dialogue(latest: Page, first: list[Entry]) -> list[str]:
-    """The newest that fit."""
+    """Quotes as many of the newest messages as fit."""
     said = [entry for entry in latest.entries if entry not in first and entry.text.strip()]
     quotes: list[str] = []
     room = MOST_QUOTED

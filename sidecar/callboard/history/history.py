@@ -142,7 +142,7 @@ class History(Part):
         return found and self.with_sessions([found])[0]
 
     async def indexed_for(self, session: LiveSession) -> Indexed | None:
-        """As of the end of its turn, if that has just ended: a harness says so before it has saved it."""
+        """This waits for a turn that has just ended, since a harness says so before it has saved it."""
         while True:
             conversation = session.state.facts.conversation_id
             found = (
@@ -152,7 +152,7 @@ class History(Part):
                 return found
 
     def with_sessions(self, found: list[Indexed]) -> list[Indexed]:
-        """With their accounts' names, and the sessions that have them open."""
+        """Fills in each conversation's account name, and the session that has it open."""
         running = {session.state.facts.conversation_id: session.id for session in self.board.sessions.live()}
         for each in found:
             account = self._accounts.get((each.conversation.harness, each.account))
@@ -161,7 +161,7 @@ class History(Part):
         return found
 
     async def conversation(self, reference: str, harness: str | None = None) -> Conversation | None:
-        """By its id or the start of one, read to its end. What could mean two is refused."""
+        """Finds one by its id or the start of that, and reads it to its end. It refuses if several fit."""
         found = await self.indexed(reference, harness)
         return found.conversation if found else None
 

@@ -59,7 +59,7 @@ class Index:
         self._look_at(paths)
 
     def read(self, first: list[Key], seconds: float) -> None:
-        """The newest first, for about this long."""
+        """Reads for about this long: the transcripts in `first`, and then the newest."""
         stop_at = time.monotonic() + seconds
         while self._waiting and time.monotonic() < stop_at:
             while first and first[-1] not in self._waiting:
@@ -67,7 +67,7 @@ class Index:
             self._read_slice(first[-1] if first else next(reversed(self._waiting)))
 
     def report(self) -> Report:
-        """Of what is in the database by now."""
+        """Commits what has been read, and reports on it."""
         if not self._waiting:
             self._read_bytes = 0
         unreadable = sorted((self._watcher.unreadable | self._unreadable).items())
@@ -88,34 +88,34 @@ class Index:
         found = []
         for path in paths:
             if root := self._watcher.root_of(path):
-                found += [(source, root) for source in self._changed_in(path, root)]
-        for source, root in sorted(found, key=lambda each: each[0].changed_at):
-            known = self._known.get(source.path, {}).get(source.member)
+                found += [(file, root) for file in self._changed_in(path, root)]
+        for file, root in sorted(found, key=lambda each: each[0].changed_at):
+            known = self._known.get(file.path, {}).get(file.member)
             read = self._writer.notes_of(known.id).bookmark.searched if known else 0
-            self._wait(source, root, source.size - read if read <= source.size else source.size)
+            self._wait(file, root, file.size - read if read <= file.size else file.size)
 
     def _changed_in(self, path: str, root: Root) -> list[Transcript]:
         self._unreadable.pop(path, None)
         try:
-            sources = readers()[root.harness].transcripts_in(path)
+            in_file = readers()[root.harness].transcripts_in(path)
         except (FileNotFoundError, NotADirectoryError):
-            sources = []
+            in_file = []
         except OSError as error:
             self._unreadable[path] = error.strerror or ""
             return []
         known = self._known.get(path, {})
-        for member in known.keys() - {source.member for source in sources}:
+        for member in known.keys() - {file.member for file in in_file}:
             self._writer.forget(known.pop(member).id)
             self._stop_waiting((path, member))
         if not known:
             self._known.pop(path, None)
         return [
-            each for each in sources if each.member not in known or known[each.member].stamp != each.stamp
+            each for each in in_file if each.member not in known or known[each.member].stamp != each.stamp
         ]
 
-    def _wait(self, source: Transcript, root: Root, unread: int) -> None:
-        self._stop_waiting(source[:2])
-        self._waiting[source[:2]] = (source, root, unread)
+    def _wait(self, file: Transcript, root: Root, unread: int) -> None:
+        self._stop_waiting(file[:2])
+        self._waiting[file[:2]] = (file, root, unread)
         self.unread_bytes += unread
 
     def _stop_waiting(self, key: Key) -> None:
@@ -123,25 +123,25 @@ class Index:
             self.unread_bytes -= waiting[2]
 
     def _read_slice(self, key: Key) -> None:
-        source, root, unread = self._waiting[key]
+        file, root, unread = self._waiting[key]
         self._stop_waiting(key)
-        known: KnownFile | None = self._known.get(source.path, {}).get(source.member)
+        known: KnownFile | None = self._known.get(file.path, {}).get(file.member)
         try:
-            reader = readers()[root.harness](source, self._writer.notes_of(known.id) if known else Notes())
+            reader = readers()[root.harness](file, self._writer.notes_of(known.id) if known else Notes())
             news = reader.read()
-            known = known or self._writer.add(root, source)
-            self._known.setdefault(source.path, {})[source.member] = known
-            self._writer.save(known, root, source, reader.notes, news)
+            known = known or self._writer.add(root, file)
+            self._known.setdefault(file.path, {})[file.member] = known
+            self._writer.save(known, root, file, reader.notes, news)
         except FileNotFoundError:
             return
         except OSError as error:
-            self._unreadable[source.path] = error.strerror or ""
+            self._unreadable[file.path] = error.strerror or ""
             return
         except (sqlite3.InterfaceError, sqlite3.ProgrammingError, msgspec.MsgspecError, *MISSHAPEN) as error:
             # One transcript must not keep the others from being read.
-            log.warning("%s can't be indexed: %r", source.path, error)
-            self._unreadable[source.path] = "it is not in a form that Callboard knows"
+            log.warning("%s can't be indexed: %r", file.path, error)
+            self._unreadable[file.path] = "it is not in a form that Callboard knows"
             return
         self._read_bytes += max(0, unread - news.unread_bytes)
         if news.unread_bytes:
-            self._wait(source, root, news.unread_bytes)
+            self._wait(file, root, news.unread_bytes)

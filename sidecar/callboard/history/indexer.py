@@ -61,7 +61,7 @@ class Indexer:
             pause = min(max(GATHER, REST * (time.process_time() - began)), LONGEST_GATHER)
 
     def _listen(self, seconds: float) -> bool:
-        """Whether the sidecar is still there."""
+        """Takes in requests. Returns whether the sidecar is still there."""
         self._was_asked = False
         if not streams.has_input(seconds):
             return True
@@ -125,7 +125,7 @@ def main() -> int:
     logging.basicConfig(format="%(message)s")
     path = Path(sys.argv[2])
     os.umask(0o077)
-    # That of the last sidecar may not have noticed yet.
+    # The last sidecar's indexer may still run, so this one waits for the lock.
     with Path(f"{path}.lock").open("a") as lock, contextlib.suppress(BrokenPipeError):
         files.lock(lock)
         daemons.lower_priority()

@@ -12,7 +12,7 @@ class Root(msgspec.Struct, frozen=True):
 
 
 class Follow(msgspec.Struct, tag=True):
-    """Index these, and nothing else."""
+    """Index these roots, and nothing else."""
 
     roots: list[Root]
 

@@ -27,7 +27,7 @@ FILTERS: dict[Filter, str] = {
     "failures": "status = 'failed'",
     "files": "kind = 'edit' AND status = 'done'",
 }
-# With its subagents.
+# A conversation's transcripts, with those of its subagents.
 MEMBERS = "SELECT id FROM transcripts WHERE thread = :thread AND head = :head AND (id = head OR is_subagent)"
 WITH_SUBAGENTS = f"transcript IN ({MEMBERS})"
 OWN = "id BETWEEN :first AND :last"
@@ -51,7 +51,7 @@ class Wanted:
 
 
 def values_of(indexed: Indexed) -> dict[str, Any]:
-    """For FAMILY and OWN."""
+    """The values that the conditions WITH_SUBAGENTS and OWN refer to."""
     first, last = span(indexed.transcript)
     return {"thread": indexed.conversation.id, "head": indexed.transcript, "first": first, "last": last}
 

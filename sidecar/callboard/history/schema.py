@@ -54,7 +54,7 @@ INSERT INTO passages (passages, rank) VALUES ('hashsize', 8388608), ('automerge'
 
 
 def span(transcript: int) -> tuple[int, int]:
-    """The first and last id that it can have."""
+    """The first and last id that an entry or a passage of this transcript can have."""
     return transcript << SHIFT, ((transcript + 1) << SHIFT) - 1
 
 

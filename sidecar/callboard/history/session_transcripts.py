@@ -182,7 +182,7 @@ class SessionTranscripts:
         followed.refreshed.clear()
 
     async def _open_conversation(self, session: LiveSession) -> str | None:
-        """As the harness lists it. A shell can give it any folder, which history then takes in."""
+        """What its harness lists as open. A shell can give it any account, which history then takes in."""
         accounts, harness = self._accounts, session.harness
         if session.state.exited or not (pid := session.pid):
             return None
@@ -207,7 +207,7 @@ def _read(
 
 
 def _has_no_hooks(session: LiveSession) -> bool:
-    """It would have told us of its conversation by now, if it had working hooks."""
+    """Whether it has failed to report its conversation, which working hooks would have done by now."""
     record, state = session.record, session.state
     if (
         state.exited
@@ -233,7 +233,7 @@ def _has_title(session: LiveSession, title: str) -> bool:
 
 
 def assign(session: LiveSession, conversation: str) -> None:
-    """One that was found for it. If its harness tells it nothing, the transcript then speaks for it."""
+    """Gives a session the conversation that we found. Without hooks, the transcript then fills its row."""
     if conversation != session.state.facts.conversation_id:
         if _has_no_hooks(session):
             session.remember(FOUND, "")

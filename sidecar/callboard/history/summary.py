@@ -88,7 +88,7 @@ def work(database: Connection, indexed: Indexed) -> Work:
 
 
 def cost_since(database: Connection, indexed: Indexed, start: float) -> float | None:
-    """Of the replies that have a price of their own. A fork's copies keep their times."""
+    """Only replies that have a price of their own count. A fork's copies keep their times."""
     query = f"SELECT sum(cost) FROM {_SPENDS} WHERE at >= :since"
     cost: float | None = database.execute(query, values_of(indexed) | {"since": start}).fetchone()[0]
     return cost
@@ -124,7 +124,7 @@ def attachments(database: Connection, indexed: Indexed) -> list[Attachment]:
 
 
 def since(database: Connection, indexed: Indexed, looks: list[datetime]) -> Since:
-    """From the last look that has anything after it."""
+    """What happened since the last look that has anything after it."""
     look = max((look for look in looks if look < indexed.conversation.updated_at), default=None)
     start = look.timestamp() if look else 0
     reply = paging.last_reply(database, indexed)

@@ -155,7 +155,7 @@ def summed(name: str, some: list[Share], harness: str | None = None) -> Spent:
 
 
 def windows(database: Connection, harness: str | None) -> list[RateWindow]:
-    """Those that have not been reset since they were reported. The account is still its folder."""
+    """The rate limits that have not been reset since they were reported. `account` is still a folder."""
     rows = database.execute(
         "SELECT * FROM windows WHERE harness = coalesce(?, harness)"
         " AND coalesce(resets_at, at + minutes * 60, at + 86400) BETWEEN ? AND 3e10 ORDER BY 1, 2, minutes",
@@ -165,7 +165,7 @@ def windows(database: Connection, harness: str | None) -> list[RateWindow]:
 
 
 def windows_of(sessions: Iterable[LiveSession], harness: str | None) -> list[RateWindow]:
-    """The newest that each account's sessions were told of, unless it has been reset since."""
+    """The newest rate limits that each account's sessions were told of, unless they have been reset."""
     told = [(window, each) for each in sessions for window in each.driver.windows]
     newest = {
         (session.harness.id, session.record.labels.account_name, window.name): window

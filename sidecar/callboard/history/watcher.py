@@ -33,7 +33,7 @@ class Watcher:
         self._search_at = 0.0
 
     def root_of(self, path: str) -> Root | None:
-        """If it is a file to read."""
+        """None unless the path is that of a transcript."""
         for root in self.roots:
             start = with_slashes(f"{root.path}/")
             if path.startswith(start) and readers()[root.harness].pattern.fullmatch(path, len(start)):
@@ -91,7 +91,7 @@ class Watcher:
                 yield from self._files(entry.path, depth - 1)
 
     def _folders(self) -> tuple[list[str], list[str]]:
-        """To watch with all beneath them, and to watch alone. A missing one is awaited from above."""
+        """The folders to watch with all beneath them, and alone. A missing one is awaited from above."""
         trees = {Path(root.path, name) for root in self.roots for name in readers()[root.harness].folders}
         found = {tree for tree in trees if os.path.isdir(tree)}  # noqa: PTH112
         flat = {nearest_folder(Path(root.path)) for root in self.roots}

@@ -83,9 +83,9 @@ def around(text: str, term: Term) -> str | None:
     if not (found := re.search(r"\W*".join(map(re.escape, words)), plain := _plain(text))):
         return None
     # Folding can change a text's length.
-    source = text if abs(len(plain) - len(text)) < SNIPPET // 4 else plain
+    original = text if abs(len(plain) - len(text)) < SNIPPET // 4 else plain
     start = max(0, found.start() - SNIPPET // 4)
-    return "…" * bool(start) + one_line(source[start : start + 2 * SNIPPET], SNIPPET)
+    return "…" * bool(start) + one_line(original[start : start + 2 * SNIPPET], SNIPPET)
 
 
 def _plain(text: str) -> str:

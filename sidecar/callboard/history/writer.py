@@ -54,7 +54,7 @@ class Writer:
         self._changed: set[str] = set()
 
     def known(self, roots: list[Root]) -> dict[str, dict[str, KnownFile]]:
-        """By path and member. What belongs to no root any more is forgotten."""
+        """The indexed files, by path and member. A file that belongs to no root any more is forgotten."""
         accounts = {(root.harness, root.account) for root in roots}
         found: dict[str, dict[str, KnownFile]] = {}
         files = self._database.execute("SELECT id, harness, account, path, member, stamp FROM files")
@@ -66,8 +66,8 @@ class Writer:
                 self._run("DELETE FROM windows WHERE harness = ? AND account = ?", harness, account)
         return found
 
-    def add(self, root: Root, source: Transcript) -> KnownFile:
-        values = (root.harness, root.account, os.fsencode(source.path), source.member)
+    def add(self, root: Root, file: Transcript) -> KnownFile:
+        values = (root.harness, root.account, os.fsencode(file.path), file.member)
         added = self._run("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, '', 0)", *values)
         return KnownFile(added.lastrowid or 0, "")
 
@@ -75,14 +75,14 @@ class Writer:
         row = self._database.execute("SELECT notes FROM notes WHERE id = ?", [transcript]).fetchone()
         return msgspec.json.decode(row[0], type=Notes) if row else Notes()
 
-    def save(self, known: KnownFile, root: Root, source: Transcript, notes: Notes, news: News) -> None:
-        transcript, updated_at = known.id, notes.updated_at or source.changed_at
+    def save(self, known: KnownFile, root: Root, file: Transcript, notes: Notes, news: News) -> None:
+        transcript, updated_at = known.id, notes.updated_at or file.changed_at
         self._begin()
         if news.starts_over:
             self._clear(transcript)
         self._save_steps(transcript, news, is_subagent=bool(notes.parent))
         self._save_other_tables(transcript, root, news, updated_at)
-        known.stamp = "" if news.unread_bytes else source.stamp
+        known.stamp = "" if news.unread_bytes else file.stamp
         is_damaged = any("unknown type" not in what for what in notes.skipped)
         self._run(
             "UPDATE files SET stamp = ?, is_damaged = ? WHERE id = ?", known.stamp, is_damaged, transcript
@@ -110,7 +110,7 @@ class Writer:
         self._run("DELETE FROM files WHERE id = ?", transcript)
 
     def commit(self) -> list[str]:
-        """The conversations that have changed."""
+        """Returns the conversations that have changed."""
         self._passages.write()
         self._database.commit()
         changed, self._changed = list(self._changed), set()

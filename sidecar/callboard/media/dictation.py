@@ -104,13 +104,13 @@ class Recording:
         return await self._transcribe()
 
     async def _record(self) -> None:
-        source = self._tools.settings.input or _MICROPHONE
+        microphone = self._tools.settings.input or _MICROPHONE
         output = f"-t {LONGEST} -ac 1 -ar {RATE} -f s16le -flush_packets 1 -".split()
         async with self._running(
-            self._tools.ffmpeg, "-nostdin", "-loglevel", "error", *source, *output
+            self._tools.ffmpeg, "-nostdin", "-loglevel", "error", *microphone, *output
         ) as ffmpeg:
             assert ffmpeg.stdout and ffmpeg.stderr
-            stopper, complaint = asyncio.create_task(self._stop(ffmpeg)), in_background(ffmpeg.stderr.read())
+            stopper, stderr = asyncio.create_task(self._stop(ffmpeg)), in_background(ffmpeg.stderr.read())
             try:
                 while chunk := await ffmpeg.stdout.read(65536):
                     self._sound += chunk
@@ -119,9 +119,7 @@ class Recording:
                 stopper.cancel()
             if not self._sound:
                 cure = "Check the microphone, or name another as dictation.input in config.toml."
-                raise Refusal(
-                    "no_microphone", f"ffmpeg recorded nothing: {_last_line(await complaint)}. {cure}"
-                )
+                raise Refusal("no_microphone", f"ffmpeg recorded nothing: {_last_line(await stderr)}. {cure}")
 
     async def _stop(self, ffmpeg: Process) -> None:
         await self._enough.wait()
@@ -140,16 +138,16 @@ class Recording:
                     self._running(tools.whisper, *options) as whisper,
                     asyncio.timeout(WHISPER_TIMEOUT),
                 ):
-                    said, complaint = await whisper.communicate()
+                    said, stderr = await whisper.communicate()
         except TimeoutError:
             message = f"whisper-cli took more than {WHISPER_TIMEOUT} seconds. Try a smaller model."
             raise Refusal("dictation_failed", message) from None
         except OSError as error:
             raise Refusal("dictation_failed", f"Can't write the recording: {error.strerror}.") from None
         # It exits with 0 for a language that it doesn't know.
-        if whisper.returncode or (not said.strip() and b"error" in complaint):
+        if whisper.returncode or (not said.strip() and b"error" in stderr):
             raise Refusal(
-                "dictation_failed", f"whisper-cli failed with {tools.model.name}: {_last_line(complaint)}."
+                "dictation_failed", f"whisper-cli failed with {tools.model.name}: {_last_line(stderr)}."
             )
         return " ".join(_NOT_SPEECH.sub("", defused(said.decode(errors="replace"))).split())
 

@@ -26,7 +26,7 @@ PASTED_DAYS = 30
 
 
 def thumbnail(path: Path, cache: Path) -> bytes:
-    """As WebP. It is made once for each version of the file."""
+    """Returns WebP, which is made once for each version of the file."""
     try:
         found = path.stat()
         if not stat.S_ISREG(found.st_mode):

@@ -86,7 +86,7 @@ def starts_with_front_matter(text: str) -> bool:
 
 
 def is_meant_as_one(text: str) -> bool:
-    """Whatever is wrong with its form. A folder of agent files may hold notes too."""
+    """Whether it is meant as a persona, even a broken one. A folder of agent files may hold notes too."""
     return starts_with_front_matter(text) or bool(_front_matter(text) or _LIMIT_LINE.search(text))
 
 
@@ -98,7 +98,7 @@ def _front_matter(text: str) -> re.Match[str] | None:
 
 
 def name_in(path: Path, text: str) -> str:
-    """Also of a file that can't be parsed."""
+    """The persona's name, even if its file can't be parsed."""
     found = re.search(r"""^name:\s*["']?([^"'\n#]+)""", text, re.MULTILINE)
     return found[1].strip() if found else path.stem
 

@@ -70,7 +70,7 @@ class Personas(Part):
         return found.persona
 
     async def _entries(self, cwd: str, env: Mapping[str, str]) -> list[Entry]:
-        """Each over those before it."""
+        """A later entry overrides an earlier one of the same name."""
         self._settings.refresh()
         return await asyncio.to_thread(lambda: list(self._read_all(cwd, env)))
 

@@ -28,7 +28,7 @@ class WorkPeriod:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A session, for one scan."""
+    """A session that may have made the changes that one scan found."""
 
     periods: list[WorkPeriod]
     # When its transcript last says that it edited each file.
@@ -100,7 +100,7 @@ def record(
                 edit = _extended(edit, change, None if sure else since, versions)
             elif edit and session_id in candidates and change.new in (edit.before, edit.after):
                 edit = structs.replace(edit, undone=change.new != edit.after)
-            # One that shows nothing is kept only to be followed further, as through a rebase.
+            # An edit that shows nothing is stored only to be followed further, as through a rebase.
             if edit and (edit.is_visible or change.path in attributions.get(session_id, {})):
                 attributions.setdefault(session_id, {})[change.path] = edit
     _resolve_doubts(attributions, candidates)
@@ -127,7 +127,7 @@ def _extended(
         edit = FileEdit(change.old, change.old, doubted_since=doubted_since, found=found)
 
     def with_others_work(side: Version) -> Version:
-        """It goes on the left side too, so it isn't shown as this session's."""
+        """Others' work goes on the diff's left side too, so it isn't shown as this session's."""
         side = versions.apply_change(side, edit.after, change.old)
         for old, new in change.brought:
             # Its own work may come back from another branch.
@@ -159,7 +159,7 @@ def _resolve_doubts(attributions: dict[str, Attribution], candidates: Mapping[st
 
 
 def clashing(attributions: Mapping[str, tuple[str, Attribution]]) -> dict[str, dict[str, list[bytes]]]:
-    """Given each session's checkout and ledger: for each session, the files that each other one has too."""
+    """Given each session's checkout and files: for each session, those that each other one has too."""
     by_path: dict[bytes, list[tuple[str, str, FileEdit]]] = {}
     for session_id, (checkout, files) in attributions.items():
         for path, edit in files.items():

@@ -110,7 +110,7 @@ class Chooser:
         raise AssertionError("The numbers never end.")
 
     def _try(self, branch: str) -> Choice | str:
-        """It is brought up to date if that is safe. If it won't do, this says why."""
+        """Brings the branch up to date if that is safe. If it can't be used, this returns why."""
         holder = self._holder(branch)
         if obstacle := self._obstacle(branch, holder):
             return obstacle

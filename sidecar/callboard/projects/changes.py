@@ -109,7 +109,7 @@ class ChangeTracking:
             self._warn_of_clashes(record.place.repository)
 
     def _ended_unseen(self, session: LiveSession) -> bool:
-        """While there was no sidecar. An agent in a shared checkout is left out: it may have been idle."""
+        """Whether it ended with no sidecar. An agent in a shared checkout doesn't count: it may be idle."""
         state = session.state
         is_news = state.exited and state.since > self._awake_since
         return is_news and (session.record.place.own_worktree or not state.has_rules)

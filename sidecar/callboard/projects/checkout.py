@@ -117,7 +117,7 @@ def is_home(folder: Path) -> bool:
 
 
 def real(folder: str | Path) -> Path:
-    """Without links. Unlike `resolve`, it takes a loop of them."""
+    """Resolves symbolic links. Unlike `Path.resolve`, it doesn't raise for a loop of them."""
     return Path(os.path.realpath(folder))
 
 

@@ -1,4 +1,4 @@
-"""What is stored about one checkout: its last snapshot, and each session's ledger. Every method blocks."""
+"""What is stored about one checkout: its last snapshot, and each session's edits. Every method blocks."""
 
 import contextlib
 import hashlib
@@ -70,7 +70,7 @@ class CheckoutStore:
         return self.stored.attributions.get(session_id, {})
 
     def scan(self, checkout: Checkout, earliest: float) -> Scan:
-        """What has changed since the last one, or else since the `earliest` that anyone was at work."""
+        """What has changed since the last scan, or else since the `earliest` that anyone was at work."""
         with self._on_disk():
             last = self.stored.last or snapshot.as_committed_at(checkout, earliest)
             now = snapshot.take(checkout, Versions(self._folder, checkout.common_dir), last)
@@ -92,7 +92,7 @@ class CheckoutStore:
             return self.versions.patch(pairs)
 
     def sizes(self, session_id: str) -> tuple[Changes | None, Changes | None]:
-        """Of all its work, and of what is not reviewed."""
+        """The size of all the session's work, and of the part that is not reviewed."""
         files = self.files_of(session_id)
         whole, fresh = attribution.whole(files), attribution.unreviewed(files)
         size = size_of(self.compare(whole))

@@ -111,7 +111,7 @@ def git(
     _running[threading.get_ident()] = folder, command
     try:
         argv = [_new_enough(PROGRAM.find()), *settings, *args]
-        code, output, complaint = programs.run(argv, env=variables, cwd=folder, stdin=stdin, timeout=timeout)
+        code, output, stderr = programs.run(argv, env=variables, cwd=folder, stdin=stdin, timeout=timeout)
     except TimeoutError:
         raise _stuck(folder, command, timeout) from None
     except OSError as error:
@@ -119,7 +119,7 @@ def git(
     finally:
         del _running[threading.get_ident()]
     if code:
-        cause = one_line(complaint[-2000:].decode(errors="replace"), 500) or f"status {code}"
+        cause = one_line(stderr[-2000:].decode(errors="replace"), 500) or f"status {code}"
         raise GitFailed(f"`git {command}` failed: {cause}")
     return output
 
@@ -167,7 +167,7 @@ def _stuck(folder: Path, command: str, seconds: float) -> Refusal:
 
 
 def try_git(folder: Path, *args: str) -> str | None:
-    """The text of a quick answer, or None where git fails to say no."""
+    """The output of a quick command as text, or None if it fails, which is how git says no."""
     try:
         return os.fsdecode(git(folder, *args, timeout=ANSWER_TIMEOUT).removesuffix(b"\n"))
     except GitFailed:
@@ -205,7 +205,7 @@ def without_login(url: str) -> str:
 
 
 def fields(output: bytes) -> list[bytes]:
-    """Of what `-z` prints."""
+    """Splits what `-z` prints."""
     return output.split(b"\0")[:-1]
 
 

@@ -49,7 +49,7 @@ class Projects(Part):
         return self.of_folder(folder).id
 
     def all(self) -> list[Project]:
-        """Those that are saved, and those that a session is in."""
+        """The projects that are saved, and those that a session is in."""
         ids = {
             *self.saved_projects.saved,
             *(each.record.place.project for each in self.board.sessions.values()),

@@ -45,10 +45,10 @@ class Rebuildable:
     def __init__(self, top: Path, tracked: list[str]) -> None:
         self._top = top
         # The folders that hold source, whatever they are named.
-        self._sources = {""}
+        self._tracked_folders = {""}
         for folder, _, name in (path.rpartition("/") for path in tracked):
-            while folder not in self._sources and name not in _PLACEHOLDERS:
-                self._sources.add(folder)
+            while folder not in self._tracked_folders and name not in _PLACEHOLDERS:
+                self._tracked_folders.add(folder)
                 folder = folder.rpartition("/")[0]
         self._kind = functools.cache(self._kind_of)
 
@@ -60,7 +60,7 @@ class Rebuildable:
         return kind == "cache" or bool(_MADE_FILE.fullmatch(name))
 
     def _kind_of(self, folder: str) -> Kind:
-        if folder in self._sources:
+        if folder in self._tracked_folders:
             return "other"
         parent, _, name = folder.rpartition("/")
         if (above := self._kind(parent)) == "cache":
@@ -68,7 +68,7 @@ class Rebuildable:
         if _CACHE.fullmatch(name) or _TOOLS_OWN.search(folder) or self._holds(folder, _IN_A_CACHE):
             return "cache"
         is_made = any(any((self._top / parent).glob(each)) for each in _OUTPUT_BESIDE.get(name, ()))
-        is_usual = parent in self._sources and _OUTPUT.fullmatch(name)
+        is_usual = parent in self._tracked_folders and _OUTPUT.fullmatch(name)
         return "output" if is_made or is_usual or self._holds(folder, _IN_OUTPUT) else above
 
     def _holds(self, folder: str, names: tuple[str, ...]) -> bool:

@@ -43,7 +43,7 @@ class Move(NamedTuple):
 
 
 def read(top: Path, branch: str | None) -> list[Move]:
-    """Newest first. HEAD is on `branch` now."""
+    """HEAD's moves, newest first. It is on `branch` now."""
     how = ("--walk-reflogs", f"--max-count={MOST_ENTRIES}", "--date=unix", "--format=%H %P %gd %gs")
     entries = re.findall(
         r"(?m)^(\w+) ([\w ]*) \S*@\{(\d+)\} (.*)", try_git(top, "log", *how, "HEAD", "--") or ""
@@ -56,7 +56,7 @@ def read(top: Path, branch: str | None) -> list[Move]:
 
 
 def since(moves: list[Move], snapshot: Snapshot) -> list[Move]:
-    """Oldest first."""
+    """The moves after a snapshot, oldest first."""
     recent = [move for move in reversed(moves) if move.at >= int(snapshot.taken_at) - 1]
     # The log counts whole seconds, so it may start with moves that the snapshot has seen.
     seen = (
@@ -68,7 +68,7 @@ def since(moves: list[Move], snapshot: Snapshot) -> list[Move]:
 
 
 def on_branch(moves: list[Move], branch: str | None) -> Iterator[Move]:
-    """With those of the branch that it was started from, until then."""
+    """The moves on a branch, and the earlier ones on the branch that it was started from."""
     for move in moves:
         if move.branch == branch:
             yield move

@@ -191,7 +191,7 @@ def status_of(file: Path) -> os.stat_result | None:
 
 
 def last_change(file: Path) -> float:
-    """For one that is gone, when its folder last changed."""
+    """A file that is gone gets the time when its folder last changed."""
     return next(
         (changed_at(found) for each in (file, *file.parents) if (found := status_of(each))), time.time()
     )

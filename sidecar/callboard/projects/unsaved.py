@@ -49,7 +49,7 @@ def in_worktree(worktree: Checkout, *, with_branch: bool = True) -> list[Loss]:
 
 
 def mark(losses: list[Loss]) -> str:
-    """It differs once a file or a commit has come or gone."""
+    """A hash that differs once a file or a commit has come or gone."""
     return hashlib.sha256(ascii(losses).encode()).hexdigest()[:12]
 
 

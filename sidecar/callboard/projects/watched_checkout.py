@@ -41,7 +41,7 @@ class WatchedCheckout:
         self._top, self._folder, self._edits, self._on_change = top, folder, edits, on_change
         self._store: CheckoutStore | None = None
         self._periods: dict[str, list[WorkPeriod]] = {}
-        # The ledger that each session's figures were counted from.
+        # The edits that each session's figures were counted from.
         self._counted: dict[str, Attribution] = {}
         self._lock, self._answered = asyncio.Lock(), asyncio.Event()
         self._is_due = self._is_being_made = False
@@ -76,7 +76,7 @@ class WatchedCheckout:
             periods.append(WorkPeriod(work_state, at))
 
     async def catch_up(self, turns: dict[str, WorkPeriod]) -> None:
-        """After a restart. A turn may have ended with no time left for its scan."""
+        """Scans after a restart, if a turn ended with no time left for its scan."""
         async with self._locked_store() as store:
             scanned_at = store.stored.last.taken_at if store.stored.last else 0
         for session_id, turn in turns.items():
@@ -87,7 +87,7 @@ class WatchedCheckout:
 
     @asynccontextmanager
     async def being_made_again(self) -> AsyncIterator[None]:
-        """What differs then is nobody's work, and what was never committed leaves every diff."""
+        """For a worktree that is made again. What differs is nobody's work, so uncommitted edits go."""
         self._is_being_made = True
         try:
             yield
@@ -99,7 +99,7 @@ class WatchedCheckout:
     # Its store
 
     async def store(self) -> CheckoutStore:
-        """Reading it waits for no scan."""
+        """This waits for no scan, so it is only for reading."""
         if self._store is None:
             store = await asyncio.to_thread(CheckoutStore, self._folder)
             if self._store is None:
@@ -112,7 +112,7 @@ class WatchedCheckout:
             return await off_loop(work, *args)
 
     async def change(self, edit: Callable[[CheckoutStore], None]) -> None:
-        """For a caller who is waiting."""
+        """Changes the store between two scans, for a caller who is waiting."""
 
         async def whole() -> None:
             async with self.between_scans() as store:
@@ -123,7 +123,7 @@ class WatchedCheckout:
 
     @asynccontextmanager
     async def between_scans(self) -> AsyncIterator[CheckoutStore]:
-        """While a scan is stuck it is refused."""
+        """No scan runs during the block. This refuses while one is stuck."""
         async with AsyncExitStack() as stack:
             async with in_time(self._top, self._folder):
                 store = await stack.enter_async_context(self._locked_store())
@@ -155,7 +155,7 @@ class WatchedCheckout:
             await asyncio.sleep(min(REST * (time.monotonic() - started), 30))
 
     async def scan(self) -> str | None:
-        """Why it failed, if it did. What was known then stands, and the cards say so."""
+        """Returns why the scan failed, if it did. What was known then stands, and the cards say so."""
         try:
             async with in_time(self._top, self._folder):
                 return await self._shared_scan()

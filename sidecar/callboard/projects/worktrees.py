@@ -55,7 +55,7 @@ class Plan:
 
 
 def linked(checkout: Checkout) -> list[Checkout]:
-    """All of its repository's linked worktrees, also those whose folder has gone."""
+    """All of the repository's linked worktrees, also those whose folder has gone."""
     found = []
     for pointer in sorted(checkout.common_dir.glob("worktrees/*/gitdir")):
         with contextlib.suppress(OSError):
@@ -167,25 +167,25 @@ def add(checkout: Checkout, plan: Plan, copy: list[str], env: Mapping[str, str])
     main = checkout_of(checkout.repository)
     # A bare repository has no files, so another of its worktrees gives them.
     others = [each for each in (main, checkout, *linked(checkout)) if each and each != worktree]
-    if source := next((each.top for each in others if not each.is_bare and each.top.is_dir()), None):
-        _copy_ignored(source, worktree, copy)
+    if original := next((each.top for each in others if not each.is_bare and each.top.is_dir()), None):
+        _copy_ignored(original, worktree, copy)
     if main and main.top != checkout.common_dir.parent:
         _write(worktree, MAIN_NOTE, os.fsencode(main.top))
     write_note(worktree, Note(made_at=time.time(), copy=copy))
     return worktree
 
 
-def _copy_ignored(source: Path, worktree: Checkout, globs: list[str]) -> None:
+def _copy_ignored(original: Path, worktree: Checkout, globs: list[str]) -> None:
     """Nothing is written over, or through a link."""
-    for path in ignored(source, globs):
+    for path in ignored(original, globs):
         target = worktree.top / path
         if os.path.lexists(target) or not real(target.parent).is_relative_to(worktree.top):
             continue
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(source / path, target, follow_symlinks=False)
+            shutil.copy2(original / path, target, follow_symlinks=False)
         except OSError as error:
-            cause = f"Can't copy {shown(source / path)} to the worktree: {error.strerror or error}."
+            cause = f"Can't copy {shown(original / path)} to the worktree: {error.strerror or error}."
             raise Refusal("copy_failed", cause, hint="See `callboard projects set --help`.") from None
 
 

@@ -120,7 +120,7 @@ class CachedList(Generic[T]):
             await asyncio.shield(self._reading)
 
     async def put(self, item: T) -> None:
-        """One that was read by itself. A reading that began earlier must not undo it."""
+        """Adds an item that was read by itself. A reading that began earlier must not undo that."""
         if self._reading:
             await asyncio.shield(self._reading)
         others = [each for each in self.items if each.url != item.url]

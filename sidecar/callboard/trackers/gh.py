@@ -54,14 +54,14 @@ class Gh:
         """All that is anyone's text goes on standard input."""
         args = ["api", f"--hostname={self._host}", f"--method={method}", "--include", path]
         async with _at_once:
-            code, output, complaint = await self._run(
+            code, output, stderr = await self._run(
                 args + ["--input=-"] * (body is not None), b"" if body is None else msgspec.json.encode(body)
             )
         head, _, content = output.partition(b"\r\n\r\n")
         if not (status := re.match(rb"HTTP/\S+ (\d{3})", head)):
             if code == _NEEDS_LOGIN:
                 raise Refusal("signed_out", f"gh is not signed in to {self._host}. {self._login}")
-            cause = one_line(complaint.decode(errors="replace"), 300) or f"gh exited with code {code}"
+            cause = one_line(stderr.decode(errors="replace"), 300) or f"gh exited with code {code}"
             if re.search(
                 r"error connecting|(dial|read|write) tcp|timeout|EOF|connection re|no such host", cause
             ):

@@ -158,7 +158,7 @@ async def read_pulls(gh: Gh) -> Batch[PullRequest]:
 
 
 async def read_pull(gh: Gh, number: int) -> PullRequest:
-    """As it is this moment, and in full."""
+    """Reads one pull request afresh. A partial answer is refused."""
     found, problem = await gh.graphql(PULL, number=number)
     if found.get("pullRequest") is None:
         raise Refusal("not_found", f"{gh.repository.slug} has no pull request #{number}.")

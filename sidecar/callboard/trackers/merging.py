@@ -37,7 +37,7 @@ class _Pending:
 
 
 class Merges:
-    """They are in memory alone: one that a restart interrupts is dropped, and never made late."""
+    """Merges are in memory alone: one that a restart interrupts is dropped, and never made late."""
 
     def __init__(
         self, update_pull: Callable[[Repository, PullRequest], Awaitable[None]], tell: Callable[[], None]

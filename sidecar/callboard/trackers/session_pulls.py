@@ -65,7 +65,7 @@ class SessionPulls:
                 makers.set(pull.url, "")
 
     def ask_for_reviews(self, pulls: list[PullRequest], read_at: float) -> None:
-        """One session asks for each. A verdict from before its last turn may be about an older commit."""
+        """One session asks for each that is ready. A verdict from before its last turn may be outdated."""
         for pull in pulls:
             if pull.verdict != "ready":
                 continue
@@ -82,7 +82,7 @@ class SessionPulls:
 
 
 def link(session: LiveSession, pulls: list[PullRequest], *, stale: bool) -> None:
-    """One that it had, and that is not among these, can no longer be vouched for."""
+    """Ties pull requests to a session. An open one that it had, and that is not among these, is stale."""
     place = session.record.place
     links = {each.url: structs.replace(each, stale=each.is_open) for each in place.pull_requests}
     for pull in pulls:
@@ -102,7 +102,7 @@ def link(session: LiveSession, pulls: list[PullRequest], *, stale: bool) -> None
 
 
 def withdraw_reviews(session: LiveSession) -> None:
-    """Those that no longer hold. Unlike one that was dismissed, they may be asked again."""
+    """Closes the `review` asks that are no longer true. Unlike a dismissed one, they may come again."""
     for ask in session.state.asks.of("request"):
         if not ask.request_id.startswith(_REQUEST) or ask.answering:
             continue

@@ -32,7 +32,7 @@ MOST_WHOLE_TICKETS = 50
 
 @dataclass(frozen=True, slots=True)
 class Team:
-    """Of Linear. With no key, all of them."""
+    """A team of Linear. An empty key means all teams."""
 
     key: str
 
@@ -85,7 +85,7 @@ class Trackers(Part):
     async def repositories(
         self, project: Project, env: Env, *, cached: bool = False
     ) -> dict[Repository | Refusal, str]:
-        """Each with its folder. Two clones of one repository count once."""
+        """The project's repositories, each with its folder. Two clones of one count once."""
         found: dict[Repository | Refusal, str] = {}
         for folder in project.repositories:
             found.setdefault(await self.repository(folder, env, cached=cached), folder)
@@ -94,7 +94,7 @@ class Trackers(Part):
     async def ticket_origins(
         self, project: Project, env: Env, *, cached: bool = False
     ) -> dict[TicketOrigin | Refusal, str]:
-        """Of its tickets, each with the folder to work on them in."""
+        """Where the project's tickets are, each with the folder to work on them in."""
         tracker, first = project.tracker, project.repositories[0]
         if tracker and tracker.kind == "linear":
             return {Team(tracker.scope): first}

@@ -48,7 +48,7 @@ class Calls:
         return await to_its_end(self._answers.give(content, given, lambda: self._mirror.refresh(agent.id)))
 
     def content(self, call: RemoteCall) -> AskContent:
-        """That of the very ask that the call names: the feed may be a moment behind the stream."""
+        """The content of the very ask that the call names. The feed may be a moment behind the stream."""
         agent = self.agent(call)
         received = self._answers.waiting(agent)
         if not (received and call.ask and call.ask.key == agent.key_of(received)):
@@ -70,7 +70,7 @@ class Calls:
         )
 
     def _origin(self, call: RemoteCall) -> Agent:
-        """By its whole id also once its card has merged with a terminal of ours, as after a `resume`."""
+        """Its whole id finds it even once its card has merged with a terminal of ours, as after `resume`."""
         merged = None if call.session else self._mirror.fleet.find(call.params.session)
         return _in_reach(merged if merged and merged.has_ended else self.agent(call))
 

@@ -46,7 +46,7 @@ def resumed_by(argv: list[str]) -> str | None:
 
 
 def fork(agent: Agent, *, is_here: bool) -> list[str]:
-    """Beside the original, where its files are."""
+    """The fork runs on the original's device, where its files are."""
     return ["fork", _id(agent), *([] if is_here else ["--device", word(agent.owner, "a device")])]
 
 

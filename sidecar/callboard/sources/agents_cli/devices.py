@@ -24,7 +24,7 @@ class Devices:
         self.trouble = ""
 
     def hosts(self) -> list[Host]:
-        """This machine is in the list already."""
+        """This machine is left out, since it is in the list already."""
         names = (self._listed.keys() | self._fleet.devices.keys()) - {self._program.device}
         return [self._host(name, self._fleet.devices.get(name)) for name in sorted(names, key=by_name)]
 

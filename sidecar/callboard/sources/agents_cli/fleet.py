@@ -133,7 +133,7 @@ class Fleet:
             self._update(device, event, now)
 
     def believe_empty_resets(self) -> None:
-        """Call it a moment after one, since no status need follow."""
+        """Call this a moment after an empty reset, since no status need follow one."""
         for device in self.devices.values():
             if device.lost is None:
                 self._finish_emptying(device)
@@ -196,7 +196,7 @@ class Fleet:
             self._touch(device, item.session_id)
 
     def _remove_item(self, device: Device, row_key: str) -> None:
-        """By the item's own key, or by its agent's."""
+        """`row_key` may be the item's own key, or its agent's."""
         agent = device.agents.get(row_key)
         for session_id, received in device.attention.items():
             if row_key in (received.row_key, received.item.key) or (agent and agent.attention is received):

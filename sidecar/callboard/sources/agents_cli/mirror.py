@@ -73,7 +73,7 @@ class Mirror:
             self._board.feed.drop(name)
 
     def refresh(self, agent_id: str) -> None:
-        """At once, for the reply to a verb."""
+        """Updates one row at once, for the reply to a verb."""
         if agent_id in self._shown or self.shared_sessions.session_of(agent_id):
             self._show(agent_id)
 

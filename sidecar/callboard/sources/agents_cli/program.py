@@ -28,7 +28,7 @@ def cache_folder() -> Path:
 
 
 def upgrade_request(verb: str, stderr: str) -> str | None:
-    """If that is how the command complained."""
+    """A request to upgrade, if the error says that agents-cli lacks the command."""
     if _LACKS_VERB.search(stderr):
         return f"This agents-cli has no `agents {verb}`. Please upgrade it: run `agents upgrade`."
     return None
@@ -80,7 +80,7 @@ class Program:
         raise Refusal("not_installed", "Can't find agents-cli. Check `agents_cli` in config.toml.")
 
     async def run(self, *words: str, timeout: float) -> Outcome:
-        """Into files, because a daemon that it starts could hold a pipe open."""
+        """Its output goes into files, because a daemon that it starts could hold a pipe open."""
         argv = [await self.require(), *words]
         with contextlib.ExitStack() as files:
             try:

@@ -36,7 +36,7 @@ MOST_ITEMS = 100
 
 
 def own_state(agent: Agent, *, answered: bool) -> State:
-    """By the row alone, which may go on asking for many seconds after its answer."""
+    """The state by the row alone, which may go on asking for many seconds after its answer."""
     row = agent.row
     if agent.has_ended:
         return "ended"

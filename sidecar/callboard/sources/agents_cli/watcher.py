@@ -104,7 +104,7 @@ class Watcher:
 async def watch(
     program: Program, lock: Path, take: Callable[[Envelope], Awaitable[None]], lose: Callable[[str], None]
 ) -> None:
-    """Until it is cancelled."""
+    """Runs one child after another, until it is cancelled."""
     back_off = BackOff(FIRST_PAUSE, LONGEST_PAUSE, steady=STEADY)
     while True:
         back_off.begin()

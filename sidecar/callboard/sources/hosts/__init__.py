@@ -60,7 +60,7 @@ class Hosts(Source):
         board.feed.listeners.append(self._on_feed_event)
 
     def is_needed(self) -> bool:
-        """To notify of their sessions."""
+        """The sidecar stays to notify of the sessions that run on hosts."""
         return any(remote.is_live and running(remote.scope) for remote in self._remotes.values())
 
     def leave(self) -> None:
@@ -149,7 +149,7 @@ class Hosts(Source):
             self._ssh_env["SSH_AUTH_SOCK"] = agent
 
     async def add(self, name: str, *, may_install: bool) -> None:
-        """Only one that can be joined. For one that is there already, this checks it, or upgrades it."""
+        """Adds a host only if it can be joined. One that is there already is checked, or upgraded."""
         self._check_name(name)
         ssh = self._ssh(name)
         try:
@@ -217,7 +217,7 @@ class Hosts(Source):
         return Ssh(name, self._board.home.socket.parent, self._ssh_env)
 
     async def _try(self, ssh: Ssh) -> str:
-        """Returns the version there."""
+        """Connects once, and returns the version of Callboard there."""
         async with connected(ssh) as peer:
             self._require_new(peer)
             return peer.version
@@ -233,7 +233,7 @@ class Hosts(Source):
             remote.close()
 
     def _require_new(self, peer: Peer) -> None:
-        """Or its sessions would show twice."""
+        """Refuses a machine that is known by another name, since its sessions would show twice."""
         known = {vitals.machine(self._board): "this machine"}
         known |= {
             r.peer.vitals.machine: r.name for r in self._remotes.values() if r.peer and r.name != peer.host

@@ -56,9 +56,9 @@ def read_piece(path: PurePath, offset: int) -> FilePiece:
 
 
 async def copy(remote: Remote, row: Session, path: str, copies: Path) -> Path:
-    source = listed(row, path)
-    folder = copies / hashlib.sha256(f"{row.host}:{source}".encode()).hexdigest()[:16]
-    name, draft = source.name.strip(".") or "file", folder / f".{secrets.token_hex(4)}"
+    original = listed(row, path)
+    folder = copies / hashlib.sha256(f"{row.host}:{original}".encode()).hexdigest()[:16]
+    name, draft = original.name.strip(".") or "file", folder / f".{secrets.token_hex(4)}"
     try:
         await asyncio.to_thread(_prepare, copies, folder)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:  # noqa: ASYNC230

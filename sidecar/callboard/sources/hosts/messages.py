@@ -67,7 +67,7 @@ async def read(reader: asyncio.StreamReader) -> Message:
 
 
 async def _read_body(reader: asyncio.StreamReader, length: int) -> bytearray:
-    """In pieces, since to copy megabytes at once would hold up the terminals."""
+    """Reads in pieces, since to copy megabytes at once would hold up the terminals."""
     body = bytearray()
     while len(body) < length:
         body += await reader.readexactly(min(length - len(body), _PIECE))

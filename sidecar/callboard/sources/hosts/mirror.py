@@ -52,7 +52,7 @@ class Event(Wire, kw_only=True):
 
 
 class Mirror:
-    """It lasts for one link, whose first event is a reset."""
+    """A mirror lasts for one link, whose first event is a reset."""
 
     def __init__(self, scope: Scope, host: str) -> None:
         self._scope, self._host = scope, host

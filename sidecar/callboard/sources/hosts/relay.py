@@ -89,7 +89,7 @@ class Relay:
             self.detach()
 
     async def _pass_input(self, viewer: asyncio.StreamReader) -> None:
-        """Keys are never held for later: by then they could land on a dialog."""
+        """Keys are never buffered for later: by then they could land on a dialog."""
         async for kind, payload in _frames(viewer):
             self._note(kind, payload)
             if connection := self._connection:
@@ -98,7 +98,7 @@ class Relay:
                     await connection.writer.drain()
 
     def _note(self, kind: bytes, payload: bytes) -> None:
-        """What the next attach must say again."""
+        """Notes the size and theme, which the next attach must give again."""
         with contextlib.suppress(msgspec.DecodeError, UnicodeError, LookupError):
             if kind == framing.RESIZE:
                 size = msgspec.json.decode(payload, type=dict[str, int])
@@ -114,7 +114,7 @@ class Relay:
                 await self._attach_again()
 
     async def _pass_output(self, viewer: asyncio.StreamWriter) -> bool:
-        """Until the connection closes. Returns whether the program had ended."""
+        """Runs until the connection closes. Returns whether the program had ended."""
         assert self._connection
         has_ended = False
         async for kind, payload in _frames(self._connection.reader):

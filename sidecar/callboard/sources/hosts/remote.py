@@ -78,7 +78,7 @@ class Remote:
         await self.until(lambda: self.is_live or self.trouble, timeout)
 
     async def until_back(self, lost: Peer | None, timeout: float | None) -> None:
-        """Or until nobody will bring it back."""
+        """Waits for a link other than `lost`, or for the host to be disabled."""
         await self.until(lambda: (self.is_live and self.peer is not lost) or self.is_closed, timeout)
 
     @property

@@ -101,7 +101,7 @@ class Child:
         return one_line(self._stderr.decode(errors="replace").strip().rpartition("\n")[2], 300)
 
     def end(self) -> None:
-        """With any proxy that it started."""
+        """Ends ssh, and any proxy that it started."""
         self.writer.close()
         children.kill(self._process)
 

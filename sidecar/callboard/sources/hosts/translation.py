@@ -36,7 +36,7 @@ class Translation:
         return ours.removeprefix(f"{self.host}:")
 
     def inward(self, value: T) -> T:
-        """What was just decoded, changed in place."""
+        """Translates, in place, what was just decoded."""
         return self._inward(value)  # type: ignore[no-any-return]
 
     def outward(self, params: Struct) -> dict[str, Any]:

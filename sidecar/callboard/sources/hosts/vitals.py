@@ -49,7 +49,7 @@ def _load() -> float:
 
 
 def machine(board: Board) -> str:
-    """With the host's name, since machines may be clones, or share a home."""
+    """This sidecar's identity. It has the host's name, since machines may be clones, or share a home."""
     if not (mark := board.store.preference("machine")):
         board.store.prefer("machine", mark := secrets.token_bytes(8))
     return f"{board.host}/{mark.hex()}"

@@ -127,7 +127,7 @@ class OtherTerminals(Source):
         await asyncio.gather(*map(self._read, new))
 
     def _runs_inside(self, entry: RegistryEntry) -> bool:
-        """In a session of ours. One that was typed into a shell has no other way to tell its conversation."""
+        """Whether it runs in a session of ours. One typed into a shell learns its conversation here."""
         if (entry.inside or "").startswith(LEAD_PREFIX):
             return True
         conversation = entry.sighting.conversation

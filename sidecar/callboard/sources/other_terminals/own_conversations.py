@@ -23,7 +23,7 @@ class OwnConversations:
         sessions.listen(Removed, self._forget_old)
 
     def is_open(self, conversation: str) -> bool:
-        """Also one that a session has left for another, since its harness may keep that open."""
+        """One that a session has left for another counts, since its harness may still have it open."""
         session, _ = self._owners.get(conversation, (None, 0))
         return session is not None and not session.state.exited and session.harness.is_agent
 

@@ -35,7 +35,7 @@ class Registries:
         self._awaited: set[tuple[Path, int | None]] = set()
 
     async def look(self) -> dict[str, RegistryEntry]:
-        """By conversation."""
+        """What all the registries list, by conversation."""
         catalogue, accounts = self._settings.catalogue, self._accounts
         places = [
             (account, accounts.files_of(account) / registry.folder, registry)
@@ -51,7 +51,7 @@ class Registries:
         self._watch.follow(self._folders if self._feed.is_wanted else set())
 
     def await_end(self, entry: RegistryEntry) -> None:
-        """One that is killed changes no file."""
+        """Waits for the agent's process too, since one that is killed changes no file."""
         sighting, loop = entry.sighting, asyncio.get_running_loop()
         registry = self._settings.catalogue.get(entry.account.harness).driver.registry
         if (key := (sighting.file, sighting.pid)) in self._awaited:
