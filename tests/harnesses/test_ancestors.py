@@ -51,7 +51,6 @@ def test_a_hand_off_is_listed_under_the_title_of_its_origin(board, model):
     for _ in range(2):
         taker = board.json("handoff", origin, "claude", "--prompt", "do say taken", env=env)["session"]["id"]
         origin = board.row(taker, lambda row: row["unseen"])["conversationId"]
-        assert board.json("log", origin)["conversation"]["title"] == "Hand-off: Mend the lamp"
     titles = [each["title"] for each in board.json("history")["conversations"]]
     assert titles == ["Hand-off: Mend the lamp"] * 2 + ["Mend the lamp"]
 

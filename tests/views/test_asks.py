@@ -331,8 +331,8 @@ def test_the_refusal_of_an_ask_that_has_gone_does_not_stay_for_the_next_session(
 @pytest.mark.agents
 def test_a_command_that_waits_for_permission_is_not_shown_as_running(board, show, model):
     session = board.start_agent("claude", model)
-    (board.project / "Makefile").write_text("test:\n\t@until [ -e go ]; do sleep 0.1; done\n")
-    board.call("send", session=session, text="do run make test")
+    (board.project / "Makefile").write_text("test:\n\t@sleep 300\n")
+    board.call("send", session=session, text="do test")
     key = board.ask(session)["key"]
     board.row(session, lambda row: row["state"] == "asks" and row["work"]["lastTest"])
     view = show("session", selected=session)
@@ -343,7 +343,6 @@ def test_a_command_that_waits_for_permission_is_not_shown_as_running(board, show
     expect(news.locator(".verdict")).to_have_text("no result yet")
     expect(steps.locator(".step[data-kind=command]")).to_contain_text("make test")
     expect(spinner).to_have_count(0)
-    view.page.screenshot(path="/tmp/feat/asks.png")
 
     board.call("answer", key=key, choice=["allow"])
     board.row(session, lambda row: row["state"] == "working")

@@ -4,6 +4,7 @@
     do say TEXT         TEXT
     do hold [NAME]      HELLO, once the test calls `model.release()`
     do shell NAME       runs `touch NAME`, which needs permission
+    do test             runs `make test`, which needs permission; Claude Code only
     do pair A B         two of those in one message
     do edit NAME        writes "hello" to the file NAME in the project
     do ask              one question: Which database? Postgres, SQLite
@@ -196,6 +197,7 @@ def _subagent(request: Request, name: str, prompt: str) -> Call:
 
 
 WORDS: dict[str, Word] = {
+    "test": lambda request, _: _calls(_offered(request, Bash={"command": "make test"})),
     "text": lambda request, _: [Reply(HELLO)],
     "say": lambda request, text: [Reply(text or HELLO)],
     "hold": lambda request, name: [Reply(HELLO, hold=name)],
