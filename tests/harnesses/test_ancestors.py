@@ -42,17 +42,18 @@ def test_a_hand_off_names_its_origin(board, model):
     assert board.json("show", taker)["session"]["title"] == "lighthouse (hand-off)"
 
 
-def test_a_hand_off_is_listed_under_the_title_of_its_origin(board, model):
-    env = agents.prepare("claude", board.home, board.project, model).env
+def test_a_hand_off_that_its_harness_gives_no_title_is_listed_under_that_of_its_origin(board, model):
+    gemini = agents.prepare("gemini", board.home, board.project, model)
     past = Transcript(board.home, board.project)
     past.write(past.prompt("Mend the lamp"), past.reply("Done"))
-    origin = past.id
+    conversation = past.id
     # The second is a hand-off of the first.
     for _ in range(2):
-        taker = board.json("handoff", origin, "claude", "--prompt", "do say taken", env=env)["session"]["id"]
-        origin = board.row(taker, lambda row: row["unseen"])["conversationId"]
-    titles = [each["title"] for each in board.json("history")["conversations"]]
-    assert titles == ["Hand-off: Mend the lamp"] * 2 + ["Mend the lamp"]
+        given = (conversation, "gemini", "--prompt", "do say taken", "--", *gemini.args)
+        taker = board.json("handoff", *given, env=gemini.env)["session"]["id"]
+        conversation = board.row(taker, lambda row: row["unseen"] and row["conversationId"])["conversationId"]
+        titles = {each["id"]: each["title"] for each in board.json("history")["conversations"]}
+        assert titles[conversation] == "Hand-off: Mend the lamp"
 
 
 def test_forks_of_a_named_session_are_numbered_until_they_are_renamed(board, model):
