@@ -13,8 +13,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.session_list import Published, Removed, SessionList
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Windows
-from callboard.store.database import Store
-from callboard.store.database import RecentValues
+from callboard.store.database import RecentValues, Store
 from callboard.trackers.cached_list import READ_EVERY
 from callboard.trackers.pulls import PullRequest
 from callboard.trackers.remotes import Repository

@@ -11,8 +11,7 @@ from callboard.sources.agents_cli import asks, commands, wire
 from callboard.sources.agents_cli.fleet import Agent, ReceivedItem
 from callboard.sources.agents_cli.program import Outcome, Program, upgrade_request
 from callboard.sources.agents_cli.wire import Receipt
-from callboard.store.database import Store
-from callboard.store.database import RecentValues
+from callboard.store.database import RecentValues, Store
 
 # Seconds. Its own deadline is 25.
 TIMEOUT = 35

@@ -12,8 +12,7 @@ from callboard.sessions.tasks import in_background
 from callboard.sources.agents_cli.asks import seconds_of
 from callboard.sources.agents_cli.fleet import Agent
 from callboard.sources.agents_cli.wire import TabDelivery
-from callboard.store.database import Store
-from callboard.store.database import RecentValues
+from callboard.store.database import RecentValues, Store
 
 # In seconds. After this long, agents-cli has told the sender that it failed.
 LIFETIME = 15
