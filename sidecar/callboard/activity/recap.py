@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from callboard.activity.timeline import Timeline
 from callboard.core.activity import Activity
+from callboard.core.param_roles import ParamRole
 from callboard.core.place import Changes
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
@@ -58,12 +59,12 @@ class Tally(Wire, kw_only=True):
 
 
 class SessionTally(Tally, kw_only=True):
-    session_id: str
+    session_id: Annotated[str, ParamRole.SESSION]
     title: str = ""
     listed: Annotated[bool, Meta(description="It is still on the board.")] = False
     harness: str | None = None
     persona: str | None = None
-    project: str = ""
+    project: Annotated[str, ParamRole.PROJECT] = ""
     project_name: str = ""
     branch: str | None = None
     changes: Annotated[Changes | None, Meta(description="All its work, also from before.")] = None

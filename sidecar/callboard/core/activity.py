@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 
 ActorKind = Literal["person", "agent", "callboard", "unknown"]
@@ -19,7 +20,9 @@ class Actor(Wire, kw_only=True):
     """Who did it. `callboard` only saw it happen, or acted on a setting; `unknown` had no rights at all."""
 
     kind: ActorKind = "callboard"
-    session_id: Annotated[str | None, Meta(description="The session that it acted for.")] = None
+    session_id: Annotated[
+        str | None, Meta(description="The session that it acted for."), ParamRole.SESSION
+    ] = None
     name: Annotated[str | None, Meta(description="That session's name then.")] = None
     client: Annotated[str | None, Meta(description="What its client calls itself.")] = None
 
@@ -31,9 +34,11 @@ class Activity(Wire, kw_only=True):
     at: datetime
     kind: Annotated[str, Meta(description=_KIND)]
     actor: Actor = field(default_factory=Actor)
-    session_id: Annotated[str | None, Meta(description="The session that it is about.")] = None
+    session_id: Annotated[
+        str | None, Meta(description="The session that it is about."), ParamRole.SESSION
+    ] = None
     session_name: str | None = None
-    project: str = ""
+    project: Annotated[str, ParamRole.PROJECT] = ""
     verb: str | None = None
     outcome: Annotated[str | None, Meta(description=_OUTCOME)] = None
     text: str = ""

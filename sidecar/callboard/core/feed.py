@@ -10,6 +10,7 @@ from callboard.core import cards
 from callboard.core.activity import Activity
 from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Resolution, Session
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 
 
@@ -40,7 +41,7 @@ class AskUpsert(Envelope, kw_only=True, tag="ask.upsert"):
 
 
 class AskRemove(Envelope, kw_only=True, tag="ask.remove"):
-    key: str
+    key: Annotated[str, ParamRole.ASK_KEY]
     resolution: Resolution
 
 

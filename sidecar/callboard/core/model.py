@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from callboard.core.card import Card
+from callboard.core.param_roles import ParamRole
 from callboard.core.place import Place
 from callboard.core.role import Limit
 from callboard.core.wire import Wire as Wire
@@ -49,8 +50,8 @@ class Question(Wire, kw_only=True):
 class Ask(Wire, kw_only=True):
     """Something that waits for a person."""
 
-    key: str
-    session_id: str
+    key: Annotated[str, ParamRole.ASK_KEY]
+    session_id: Annotated[str, ParamRole.SESSION]
     kind: AskKind
     urgency: Urgency
     opened_at: datetime
@@ -101,7 +102,7 @@ class Background(Wire, kw_only=True):
 class Session(Wire, kw_only=True):
     """One program in one terminal."""
 
-    id: str
+    id: Annotated[str, ParamRole.SESSION]
     name: str | None
     title: str
     harness: Annotated[str | None, Meta(description="Null for a program that is no harness.")]
@@ -120,7 +121,9 @@ class Session(Wire, kw_only=True):
     turn: int
     cols: int
     rows: int
-    parent_id: Annotated[str | None, Meta(description="The session that started this one.")]
+    parent_id: Annotated[
+        str | None, Meta(description="The session that started this one."), ParamRole.SESSION
+    ]
     model: str | None
     context_tokens: int | None
     context_window: int | None
@@ -154,8 +157,8 @@ class Session(Wire, kw_only=True):
 class Notice(Wire, kw_only=True):
     """Tell the person once: a session asks, or has finished its turn."""
 
-    session_id: str
+    session_id: Annotated[str, ParamRole.SESSION]
     title: str
     text: str
-    ask_key: str | None = None
+    ask_key: Annotated[str | None, ParamRole.ASK_KEY] = None
     choices: Annotated[list[Choice], Meta(description="Only when a click can safely answer.")] = []

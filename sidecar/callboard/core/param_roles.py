@@ -14,6 +14,7 @@ P = TypeVar("P", bound=Struct)
 
 class ParamRole(Enum):
     # The target, which decides where the call is carried out and whether an agent may make it.
+    # In a result they mark an id or a list of ids, which gets its host's name in front.
     SESSION = auto()
     ASK_KEY = auto()
     HOST = auto()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from callboard.core.card import Tone
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 
 Verdict = Literal[
@@ -64,7 +65,7 @@ class Changes(Wire, kw_only=True):
 class Clash(Wire, kw_only=True):
     """Another live session has changed some of the same files, here or in another worktree."""
 
-    session_id: str
+    session_id: Annotated[str, ParamRole.SESSION]
     files: Annotated[list[str], Meta(description="The first few, from the top of the repository.")]
     count: int
 
@@ -74,7 +75,9 @@ class Place(Wire, kw_only=True):
 
     # Rows share it with the record, so it is replaced and never changed.
 
-    project: Annotated[str, Meta(description="The project's id. Empty if its source names none.")] = ""
+    project: Annotated[
+        str, Meta(description="The project's id. Empty if its source names none."), ParamRole.PROJECT
+    ] = ""
     project_name: str = ""
     goal: Annotated[str, Meta(description="The project's goal line.")] = ""
     assigned: Annotated[bool, Meta(description="It was put in its project, whatever its folder.")] = False

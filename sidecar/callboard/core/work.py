@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 
 Role = Literal["user", "assistant", "tool", "system"]
@@ -129,7 +130,7 @@ class Work(Wire, kw_only=True):
 class Conversation(Wire, kw_only=True):
     """A harness's own saved thread."""
 
-    id: str
+    id: Annotated[str, ParamRole.SESSION]
     harness: str
     title: str
     cwd: str
@@ -143,4 +144,6 @@ class Conversation(Wire, kw_only=True):
     last_words: str = ""
     in_turn: Annotated[bool, Meta(description="Its transcript ends in the middle of a turn.")] = False
     snippet: Annotated[str, Meta(description="In a search, the words around the match.")] = ""
-    session_id: Annotated[str | None, Meta(description="The session that has it open now.")] = None
+    session_id: Annotated[
+        str | None, Meta(description="The session that has it open now."), ParamRole.SESSION
+    ] = None

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from callboard.core.order import moment
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import one_line, readable
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation, Made, MadeKind
@@ -48,7 +49,9 @@ class Hit(Wire, kw_only=True):
     harness: str | None
     cwd: str
     updated_at: datetime
-    session_id: Annotated[str | None, Meta(description="Focus this, or else resume the conversation.")]
+    session_id: Annotated[
+        str | None, Meta(description="Focus this, or else resume the conversation."), ParamRole.SESSION
+    ]
     conversation_id: str | None
     made: Made | None = None
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 
 EntryKind = Literal["prompt", "reply", "read", "action", "notice"]
@@ -24,14 +25,16 @@ class LeadEntry(Wire, kw_only=True):
     text: str
     detail: Annotated[str, Meta(description="All that an action was called with.")] = ""
     state: Annotated[ActionState | None, Meta(description=_STATE)] = None
-    key: Annotated[str | None, Meta(description="Of the ask that confirms or declines an action.")] = None
+    key: Annotated[
+        str | None, Meta(description="Of the ask that confirms or declines an action."), ParamRole.ASK_KEY
+    ] = None
     error: Annotated[str | None, Meta(description="Why an action failed.")] = None
 
 
 class LeadConversation(Wire, kw_only=True):
     """A project's conversation with its Lead. As a notification, it has only the entries that changed."""
 
-    project: Annotated[str, Meta(description="The project's id.")]
+    project: Annotated[str, Meta(description="The project's id."), ParamRole.PROJECT]
     project_name: str = ""
     revision: Annotated[int, Meta(description="It rises with each change, while one sidecar runs.")] = 0
     running: Annotated[bool, Meta(description="A turn is under way.")] = False

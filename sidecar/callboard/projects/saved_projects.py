@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, structs
 
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import is_unicode, one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -28,7 +29,7 @@ class TicketSource(Wire, kw_only=True):
 class Project(Wire, kw_only=True):
     """One or more repositories. Each repository is a project until it is put in another."""
 
-    id: Annotated[str, Meta(description="It stays the same through a change of name.")]
+    id: Annotated[str, Meta(description="It stays the same through a change of name."), ParamRole.PROJECT]
     name: str
     goal: str = ""
     repositories: Annotated[list[str], Meta(description="Folders; their worktrees belong with them.")]

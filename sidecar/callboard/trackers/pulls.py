@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, structs
 
 from callboard.core.card import Tone
+from callboard.core.param_roles import ParamRole
 from callboard.core.place import PullBrief, Verdict
 from callboard.core.wire import Wire
 
@@ -64,7 +65,9 @@ class PullRequest(PullBrief, kw_only=True):
     actions: Annotated[list[Literal["merge", "bypass", "fix"]], Meta(description="Those that apply.")] = []
     confirm_merge: Annotated[Confirmation | None, Meta(description="Null if it is ready.")] = None
     confirm_bypass: Annotated[Confirmation | None, Meta(description="Null if nothing protects it.")] = None
-    sessions: Annotated[list[str], Meta(description="The ids of those on it, its maker first.")] = []
+    sessions: Annotated[
+        list[str], Meta(description="The ids of those on it, its maker first."), ParamRole.SESSION
+    ] = []
     merging: PendingMerge | None = None
     merge_failure: Annotated[str, Meta(description="Why the last merge that was asked for failed.")] = ""
 

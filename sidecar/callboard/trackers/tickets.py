@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callboard.core.param_roles import ParamRole
 from callboard.core.place import TicketLink
 from callboard.core.wire import Wire
 
@@ -26,7 +27,9 @@ class Ticket(TicketLink, kw_only=True):
     author: str = ""
     updated_at: datetime
     branch: Annotated[str, Meta(description="The one that `tickets start` works on.")]
-    sessions: Annotated[list[str], Meta(description="The ids of those that are on it.")] = []
+    sessions: Annotated[
+        list[str], Meta(description="The ids of those that are on it."), ParamRole.SESSION
+    ] = []
 
 
 class WholeTicket(Ticket, kw_only=True):

@@ -173,7 +173,7 @@ class Answered(Wire, kw_only=True):
 
 
 class AskResult(Wire, kw_only=True):
-    key: str
+    key: Annotated[str, ParamRole.ASK_KEY]
     id: str
     answer: Answered | UnsetType = UNSET
 

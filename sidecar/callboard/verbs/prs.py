@@ -9,6 +9,7 @@ from callboard.calls import trackers as shared
 from callboard.calls.params import Done, OneSession, about
 from callboard.calls.trackers import AgentOptions, Harness, InProject, Listing, OriginName
 from callboard.calls.verb import Call, Group, Verb
+from callboard.core.param_roles import ParamRole
 from callboard.core.place import Verdict
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -32,7 +33,7 @@ PullRef = Annotated[str, about("Its number, `OWNER/REPO#NUMBER`, or its URL.", p
 class RepositoryPulls(Wire, kw_only=True):
     """One repository's open pull requests and latest workflow runs, each newest first."""
 
-    project: str
+    project: Annotated[str, ParamRole.PROJECT]
     name: OriginName
     folder: str
     freshness: Freshness

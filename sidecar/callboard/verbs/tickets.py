@@ -35,7 +35,7 @@ TicketRef = Annotated[str, about("A number, `OWNER/REPO#NUMBER`, `TEAM-NUMBER`, 
 class SourceTickets(Wire, kw_only=True):
     """The open tickets of one repository or Linear team, the last to change first."""
 
-    project: str
+    project: Annotated[str, ParamRole.PROJECT]
     tracker: Literal["github", "linear"]
     name: OriginName
     freshness: Freshness

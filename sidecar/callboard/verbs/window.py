@@ -132,7 +132,7 @@ class WindowParams(Params, kw_only=True):
 
 class OtherWindow(Wire, kw_only=True):
     name: str
-    sessions: Annotated[list[str], about("The ids of those that it has a tab on.")]
+    sessions: Annotated[list[str], about("The ids of those that it has a tab on."), ParamRole.SESSION]
 
 
 @notification("window/others")

@@ -21,7 +21,7 @@ class Worktree(Wire, kw_only=True):
     path: str
     repository: str
     branch: Annotated[str | None, about("Null when HEAD is detached.")] = None
-    sessions: Annotated[list[str], about("The ids of the live sessions in it.")]
+    sessions: Annotated[list[str], about("The ids of the live sessions in it."), ParamRole.SESSION]
     missing: Annotated[bool, about("Its folder has gone.")] = False
     unsaved: Annotated[list[str], about("What stands in the way of removing it, in words.")] = []
 

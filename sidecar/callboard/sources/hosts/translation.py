@@ -13,13 +13,9 @@ from callboard.core.model import Ask, Session
 from callboard.core.order import ask_order, moment
 from callboard.core.param_roles import ParamRole, roles_of
 from callboard.core.wire import given_fields
-from callboard.core.work import Conversation
-from callboard.projects.saved_projects import Project
 
 T = TypeVar("T")
 
-# The fields that hold an id, or a list of them.
-_IDS = frozenset({"session_id", "parent_id", "ask_key", "key", "project", "sessions"})
 _TARGETS = (ParamRole.SESSION, ParamRole.ASK_KEY, ParamRole.PROJECT)
 
 
@@ -80,5 +76,4 @@ class Translation:
 
 @functools.cache
 def _id_fields(kind: type[Struct]) -> frozenset[str]:
-    declared = {name for name, role in roles_of(kind).items() if role in _TARGETS}
-    return _IDS | declared | ({"id"} if kind in (Session, Conversation, Project) else set())
+    return frozenset(name for name, role in roles_of(kind).items() if role in _TARGETS)
