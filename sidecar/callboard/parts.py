@@ -8,12 +8,13 @@ from callboard.history.history import History
 from callboard.lead.leads import Leads
 from callboard.personas.library import Personas
 from callboard.projects.projects import Projects
-from callboard.sessions import answering, prompt_queue
+from callboard.sessions import answering, launch, prompt_queue
 from callboard.sessions.board import Board
 from callboard.sessions.limits import Limits
 from callboard.sessions.part import Part
 from callboard.sessions.session_list import Published
 from callboard.sources.agents_cli import AgentsCli
+from callboard.sources.agents_cli.calls import Starter
 from callboard.sources.agents_cli.shared_sessions import resume_on_rerun
 from callboard.sources.hosts import Hosts
 from callboard.sources.other_terminals import OtherTerminals
@@ -23,20 +24,25 @@ from callboard.trackers.trackers import Trackers
 
 class Parts:
     def __init__(self, board: Board) -> None:
-        board.sessions.listen(Published, lambda event: prompt_queue.send_queued(event.session))
-        board.sessions.listen(Published, partial(_continue_at_reset, board))
-        self.timeline = Timeline(board.sessions, board.feed, board.store, board.host)
-        self.history = History(board)
-        self.projects = Projects(board, self.history.edit_times)
-        self.trackers = Trackers(board.sessions, board.windows, board.store, board.home, self.timeline)
-        self.limits = Limits(board.sessions, board.store)
-        self.personas = Personas(board.settings, board.home)
-        self.hosts = Hosts(board)
-        self.agents_cli = AgentsCli(board, self.projects)
-        self.other_terminals = OtherTerminals(board, self.history, self.projects.place_of)
-        self.leads = Leads(board)
+        sessions, feed, settings, accounts = board.sessions, board.feed, board.settings, board.accounts
+        store, home, host = board.store, board.home, board.host
+        sessions.listen(Published, lambda event: prompt_queue.send_queued(event.session))
+        sessions.listen(Published, partial(_continue_at_reset, board))
+        self.timeline = Timeline(sessions, feed, store, host)
+        self.history = History(sessions, accounts, settings, home)
+        self.projects = Projects(sessions, store, home, self.history.edit_times)
+        self.trackers = Trackers(sessions, board.windows, store, home, self.timeline)
+        self.limits = Limits(sessions, store)
+        self.personas = Personas(settings, home)
+        self.hosts = Hosts(feed, store, home, host)
+        starter = Starter(partial(launch.start, board), board.row)
+        self.agents_cli = AgentsCli(sessions, feed, settings, store, home, self.projects, starter)
+        self.other_terminals = OtherTerminals(
+            sessions, feed, settings, accounts, self.history, self.projects.place_of
+        )
+        self.leads = Leads(feed, store, home, settings, host)
         self.remote_notices = RemoteNotices(
-            board.windows, board.notices, board.feed, [self.hosts, self.agents_cli, self.other_terminals]
+            board.windows, board.notices, feed, [self.hosts, self.agents_cli, self.other_terminals]
         )
         board.record_steps += [self.projects.place, resume_on_rerun]
         board.environment_steps += [self.agents_cli.registry.add_variables]

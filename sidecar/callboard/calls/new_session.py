@@ -112,7 +112,9 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
         project, params.worktree, params.base, params.name or params.prompt or "", pull
     )
     begin = functools.partial(launch.start, call.board, record, env, prompt=params.prompt)
-    session = await to_its_end(placing.start_placed(call.parts.projects, record, env, request, begin))
+    session = await to_its_end(
+        placing.start_placed(call.board, call.parts.projects, record, env, request, begin)
+    )
     row = call.board.row(session)
     if not params.no_tab:
         open_new_tab(call, row, window, params.split)

@@ -20,11 +20,13 @@ from callboard.history.indexer_client import IndexerClient
 from callboard.history.messages import Rebuild, Root
 from callboard.history.selection import Selection
 from callboard.history.session_transcripts import SessionTranscripts
-from callboard.sessions.accounts import Account
-from callboard.sessions.board import Board
+from callboard.sessions.accounts import Account, Accounts
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import SessionList
+from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
+from callboard.system.home import Home
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,15 +42,15 @@ RECENT = 3600
 
 
 class History(Part):
-    def __init__(self, board: Board) -> None:
-        self.board = board
+    def __init__(self, sessions: SessionList, accounts: Accounts, settings: LiveSettings, home: Home) -> None:
+        self._sessions, self._accounts, self._settings = sessions, accounts, settings
         # Told of a conversation whose transcript has just been written to.
         self.on_change: Listeners[[Conversation]] = Listeners()
-        self._path = board.home.state / "history.db"
+        self._path = home.state / "history.db"
         self._indexer = IndexerClient(self._path, lambda changed: in_background(self._announce(changed)))
-        self._session_transcripts = SessionTranscripts(board.sessions, board.accounts, self.query)
-        self._accounts: dict[tuple[str, str], Account] = {}
-        board.accounts.on_change.append(self._follow_accounts)
+        self._session_transcripts = SessionTranscripts(sessions, accounts, self.query)
+        self._indexed_accounts: dict[tuple[str, str], Account] = {}
+        accounts.on_change.append(self._follow_accounts)
 
     async def run(self) -> None:
         self._follow_accounts()
@@ -94,12 +96,12 @@ class History(Part):
 
     def meet_accounts(self, env: Mapping[str, str]) -> None:
         """Take in the folders that the harnesses would use in this environment."""
-        accounts, catalogue = self.board.accounts, self.board.settings.catalogue
+        accounts, catalogue = self._accounts, self._settings.catalogue
         for harness in readers() if env else []:
             account = accounts.chosen_by(catalogue.get(harness), env)
             if (
                 account
-                and (harness, account.folder) not in self._accounts
+                and (harness, account.folder) not in self._indexed_accounts
                 and accounts.files_of(account).is_dir()
             ):
                 accounts.note_used(account)
@@ -108,21 +110,21 @@ class History(Part):
         """What a harness must have in its environment to find this conversation."""
         holding = [
             account
-            for account in self._accounts.values()
+            for account in self._indexed_accounts.values()
             if account.harness == conversation.harness
             and any(Path(conversation.path).is_relative_to(root.path) for root in self._roots(account))
         ]
         account = max(holding, key=lambda account: len(account.folder), default=None)
-        return self.board.accounts.variables(account, env) if account else {}
+        return self._accounts.variables(account, env) if account else {}
 
     def _follow_accounts(self) -> None:
-        accounts = (each for each in self.board.accounts.all() if each.harness in readers())
-        self._accounts = {(each.harness, each.folder): each for each in accounts}
-        roots = (root for account in self._accounts.values() for root in self._roots(account))
+        accounts = (each for each in self._accounts.all() if each.harness in readers())
+        self._indexed_accounts = {(each.harness, each.folder): each for each in accounts}
+        roots = (root for account in self._indexed_accounts.values() for root in self._roots(account))
         self._indexer.follow([root for root in roots if is_unicode(root.path + root.account)])
 
     def _roots(self, account: Account) -> list[Root]:
-        folders = readers()[account.harness].roots(self.board.accounts.files_of(account))
+        folders = readers()[account.harness].roots(self._accounts.files_of(account))
         # Events come with the links resolved, on some systems.
         return [Root(account.harness, account.folder, os.path.realpath(folder)) for folder in folders]
 
@@ -153,9 +155,9 @@ class History(Part):
 
     def with_sessions(self, found: list[Indexed]) -> list[Indexed]:
         """Fills in each conversation's account name, and the session that has it open."""
-        running = {session.state.facts.conversation_id: session.id for session in self.board.sessions.live()}
+        running = {session.state.facts.conversation_id: session.id for session in self._sessions.live()}
         for each in found:
-            account = self._accounts.get((each.conversation.harness, each.account))
+            account = self._indexed_accounts.get((each.conversation.harness, each.account))
             each.conversation.account = account.name if account else None
             each.conversation.session_id = running.get(each.conversation.id)
         return found

@@ -1,5 +1,6 @@
 """The picker's search, over live sessions, conversations and what they made."""
 
+from callboard.core.feed import Feed
 from callboard.core.model import Session
 from callboard.core.text import one_line, shortened
 from callboard.core.work import Conversation, Made
@@ -13,12 +14,12 @@ TIMEOUT = 2
 PREVIEW = 600
 
 
-async def search(history: History, query: str, selection: Selection, limit: int) -> Hits:
+async def search(history: History, feed: Feed, query: str, selection: Selection, limit: int) -> Hits:
     progress = await history.catch_up(TIMEOUT)
     terms = words.terms_of(query, is_unfinished=True)
     rows = [
         row
-        for row in history.board.feed.sessions()
+        for row in feed.sessions()
         if row.state != "ended" and selection.has(row.cwd, row.harness, row.state_since.timestamp())
     ]
     found, _ = await history.query(finding.matching, terms, selection, limit + len(rows))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 
+from callboard.core.feed import Feed
 from callboard.core.listeners import Listeners
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -15,18 +16,20 @@ from callboard.lead.entries import LeadConversation
 from callboard.lead.turn import Turn, TurnSetup
 from callboard.projects.saved_projects import Project
 from callboard.sessions import environment, launch
-from callboard.sessions.board import Board
 from callboard.sessions.provenance import LEAD_PREFIX
+from callboard.sessions.settings import LiveSettings
 from callboard.sources.source import Handlers, Operation, RemoteCall, Source
+from callboard.store.database import Store
+from callboard.system.home import Home
 
 
 class Leads(Source):
     scope_prefix = SCOPE
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, feed: Feed, store: Store, home: Home, settings: LiveSettings, host: str) -> None:
         super().__init__()
-        self._board = board
-        self.confirmations = Confirmations(board.feed, board.host)
+        self._store, self._home, self._settings = store, home, settings
+        self.confirmations = Confirmations(feed, host)
         self.listeners: Listeners[[LeadConversation]] = Listeners()
         # They are loaded now, since an update may delete their files.
         self._drivers = drivers()
@@ -36,7 +39,7 @@ class Leads(Source):
 
     def conversation_log(self, project: str) -> ConversationLog:
         if project not in self._logs:
-            self._logs[project] = ConversationLog(self._board.store, project, self.listeners.tell)
+            self._logs[project] = ConversationLog(self._store, project, self.listeners.tell)
         return self._logs[project]
 
     def turn(self, project: str) -> Turn:
@@ -52,7 +55,7 @@ class Leads(Source):
         if (conversation_log := self.conversation_log(project.id)).now.running:
             cure = "Wait for it, or end it with `callboard lead interrupt`."
             raise Refusal("busy", f"The Lead of {project.name} is in a turn.", hint=cure)
-        self._turns[project.id] = Turn(self._board.home, conversation_log, setup, text)
+        self._turns[project.id] = Turn(self._home, conversation_log, setup, text)
 
     async def interrupt(self, project: str) -> None:
         """Returns once its process has gone."""
@@ -63,11 +66,11 @@ class Leads(Source):
     async def _setup(
         self, project: Project, given: dict[str, str], usual_args: dict[str, list[str]]
     ) -> TurnSetup:
-        settings, cwd = self._board.settings, project.repositories[0]
+        settings, cwd = self._settings, project.repositories[0]
         harness = self._harness()
         launch.require_folder(cwd)
         env = environment.inherited(given, settings.catalogue.markers, only=None) | {"PWD": cwd}
-        if self._board.home.root is None:
+        if self._home.root is None:
             env.pop("CALLBOARD_HOME", None)
         name, *rest = harness.command(env)
         if (program := await environment.find_program(name, cwd, env)) is None:
@@ -85,7 +88,7 @@ class Leads(Source):
         )
 
     def _harness(self) -> Harness:
-        settings = self._board.settings
+        settings = self._settings
         settings.refresh()
         name = settings.config.lead.harness or next(iter(self._drivers))
         cure = f"Set lead.harness to {' or '.join(self._drivers)}."
@@ -99,7 +102,7 @@ class Leads(Source):
 
     async def run(self) -> None:
         # What a sidecar that was killed in a turn has left.
-        for folder in [] if self._turns else (self._board.home.state / "lead").glob("*/"):
+        for folder in [] if self._turns else (self._home.state / "lead").glob("*/"):
             shutil.rmtree(folder, ignore_errors=True)
 
     def is_needed(self) -> bool:

@@ -65,6 +65,7 @@ def resolve(
 
 
 async def start_placed(
+    board: Board,
     projects: Projects,
     record: Record,
     env: dict[str, str],
@@ -77,16 +78,16 @@ async def start_placed(
     if "\0" in (request.base or ""):
         raise Refusal("bad_params", "A base can't hold a NUL character.")
     if request.project is not None:
-        _assign(projects, record, request.project)
+        _assign(board, projects, record, request.project)
     if request.worktree is None:
         return await begin()
-    launch.check(projects.board, record)
+    launch.check(board, record)
     checkout = checkout_of(record.cwd)
     if checkout is None:
         raise Refusal("no_repository", f"{record.cwd} is in no git repository, so it can have no worktree.")
-    if not record.launch.by_person and projects.id_of(record.cwd) != _callers_project(projects, record):
+    if not record.launch.by_person and projects.id_of(record.cwd) != _callers_project(board, record):
         raise Refusal("forbidden", "An agent may make worktrees only in its own project's repositories.")
-    async with _worktree(projects, checkout, record, env, request) as worktree:
+    async with _worktree(board, projects, checkout, record, env, request) as worktree:
         same_folder = worktree.top / real(record.cwd).relative_to(checkout.top)
         record.foreground.cwd = str(same_folder if same_folder.is_dir() else worktree.top)
         record.place = structs.replace(record.place, own_worktree=True)
@@ -96,7 +97,9 @@ async def start_placed(
         return await begin()
 
 
-async def restore_worktree(projects: Projects, session: LiveSession, env: dict[str, str]) -> None:
+async def restore_worktree(
+    board: Board, projects: Projects, session: LiveSession, env: dict[str, str]
+) -> None:
     """In the same folder, since harnesses keep their conversations by folder."""
     record, place = session.record, session.record.place
     checkout = checkout_of(place.repository) if place.repository else None
@@ -114,27 +117,35 @@ async def restore_worktree(projects: Projects, session: LiveSession, env: dict[s
     )
     watched = projects.changes.watched_checkout_of(session)
     request = PlacementRequest(worktree=place.branch, top=top)
-    async with watched.being_made_again(), _worktree(projects, checkout, like, env, request) as worktree:
+    async with (
+        watched.being_made_again(),
+        _worktree(board, projects, checkout, like, env, request) as worktree,
+    ):
         if worktree.top != top:
             raise Refusal("in_use", f"Its branch is in another worktree now: {shown(worktree.top)}")
 
 
-def _assign(projects: Projects, record: Record, project: Project) -> None:
-    if not record.launch.by_person and project.id != _callers_project(projects, record):
+def _assign(board: Board, projects: Projects, record: Record, project: Project) -> None:
+    if not record.launch.by_person and project.id != _callers_project(board, record):
         raise Refusal("forbidden", "What an agent starts is in that agent's own project.")
     record.place = Place(project=project.id, assigned=projects.id_of(record.cwd) != project.id)
 
 
-def _callers_project(projects: Projects, record: Record) -> str | None:
-    parent = projects.board.sessions.get(record.launch.parent_id or "")
+def _callers_project(board: Board, record: Record) -> str | None:
+    parent = board.sessions.get(record.launch.parent_id or "")
     return parent.record.place.project if parent else None
 
 
 @contextlib.asynccontextmanager
 async def _worktree(
-    projects: Projects, checkout: Checkout, record: Record, env: dict[str, str], request: PlacementRequest
+    board: Board,
+    projects: Projects,
+    checkout: Checkout,
+    record: Record,
+    env: dict[str, str],
+    request: PlacementRequest,
 ) -> AsyncIterator[Checkout]:
-    board, project = projects.board, projects.of_folder(record.cwd)
+    project = projects.of_folder(record.cwd)
     # An environment decides what git runs, so an agent's is not used.
     for_git = env if record.launch.by_person else os.environ
     plan = None

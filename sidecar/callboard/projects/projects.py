@@ -14,27 +14,28 @@ from callboard.projects.checkout import Checkout, Head, checkout_of, shown
 from callboard.projects.git import PROGRAM, few_at_once, head_of
 from callboard.projects.saved_projects import Project, SavedProjects
 from callboard.projects.watched_checkout import Edits
-from callboard.sessions.board import Board
 from callboard.sessions.folder_watch import FolderWatch
 from callboard.sessions.part import Part
 from callboard.sessions.session import LiveSession
-from callboard.sessions.session_list import Prepared, Removed
+from callboard.sessions.session_list import Prepared, Removed, SessionList
 from callboard.sessions.tasks import in_background
+from callboard.store.database import Store
+from callboard.system.home import Home
 
 
 class Projects(Part):
-    def __init__(self, board: Board, edits: Edits) -> None:
-        self.board = board
-        self.saved_projects = SavedProjects(board.store)
-        self.changes = ChangeTracking(board.sessions, board.home, edits)
+    def __init__(self, sessions: SessionList, store: Store, home: Home, edits: Edits) -> None:
+        self._sessions = sessions
+        self.saved_projects = SavedProjects(store)
+        self.changes = ChangeTracking(sessions, home, edits)
         # By live session, the folder in which a change of its branch shows, whoever makes it.
         self._head_folders: dict[str, Path] = {}
         warning = "Branches are not watched, and are read again only at each turn"
         self._heads = FolderWatch(self._on_heads_changed, warning, step=300, names=("HEAD", "tables.list"))
         # How each session stood when it was last placed.
         self._placed: dict[str, object] = {}
-        board.sessions.listen(Prepared, _take_path)
-        board.sessions.listen(Removed, self._forget)
+        sessions.listen(Prepared, _take_path)
+        sessions.listen(Removed, self._forget)
 
     async def run(self) -> None:
         await self.changes.load()
@@ -52,7 +53,7 @@ class Projects(Part):
         """The projects that are saved, and those that a session is in."""
         ids = {
             *self.saved_projects.saved,
-            *(each.record.place.project for each in self.board.sessions.values()),
+            *(each.record.place.project for each in self._sessions.values()),
         }
         found = {project.id: project for project in map(self.saved_projects.of_id, ids) if project}
         return sorted(found.values(), key=lambda project: (by_name(project.name), project.id))
@@ -87,7 +88,7 @@ class Projects(Part):
 
     def save(self, project: Project) -> Project:
         saved = self.saved_projects.save(project)
-        for session in self.board.sessions.values():
+        for session in self._sessions.values():
             if session.record.place.project == project.id:
                 session.set_place(structs.replace(session.record.place, project=saved.id))
         self._regroup()
@@ -101,7 +102,7 @@ class Projects(Part):
 
     def _regroup(self) -> None:
         # Parents come before their children.
-        for session in sorted(self.board.sessions.values(), key=lambda each: each.record.launch.started_at):
+        for session in sorted(self._sessions.values(), key=lambda each: each.record.launch.started_at):
             session.set_place(self._in_project(session.record.cwd, self._with_its_parent(session)))
 
     def place(self, session: LiveSession) -> None:
@@ -128,7 +129,7 @@ class Projects(Part):
     def _on_heads_changed(self, folders: set[Path]) -> None:
         for session_id, folder in list(self._head_folders.items()):
             if folder in folders:
-                self._place_again(self.board.sessions[session_id])
+                self._place_again(self._sessions[session_id])
 
     def _place_again(self, session: LiveSession) -> None:
         place = self.place_of(session.record.cwd, self._with_its_parent(session))
@@ -140,7 +141,7 @@ class Projects(Part):
     def _with_its_parent(self, session: LiveSession) -> Place:
         """What an agent starts is in that agent's project, wherever it runs."""
         record = session.record
-        parent = None if record.launch.by_person else self.board.sessions.get(record.launch.parent_id or "")
+        parent = None if record.launch.by_person else self._sessions.get(record.launch.parent_id or "")
         if parent is None:
             return record.place
         return structs.replace(record.place, project=parent.record.place.project, assigned=True)

@@ -49,7 +49,7 @@ class SessionList(dict[str, LiveSession]):
     """They are listed by id. Only the board and its loading add or remove any."""
 
     def __init__(self, host: str) -> None:
-        self._host = host
+        self.host = host
         # Those that are being launched, and so are not on the feed yet.
         self.launching: dict[str, LiveSession] = {}
         # It is locked from the check that a conversation doesn't run until it does.
@@ -80,7 +80,7 @@ class SessionList(dict[str, LiveSession]):
 
     def find(self, reference: str) -> LiveSession:
         """By id, name or the start of an id. What could mean two sessions means none."""
-        name = reference.removeprefix(f"{self._host}:")
+        name = reference.removeprefix(f"{self.host}:")
         if name in self:
             return self[name]
         named = [each for each in self.values() if each.record.labels.name in (name, reference)]

@@ -55,7 +55,8 @@ class SearchParams(Within, kw_only=True):
 @Verb("search", "person", Group.CONVERSATIONS, changes=False)
 async def search(call: Call, params: SearchParams) -> Hits:
     """Search live sessions, conversations and the things that they made."""
-    return await picker.search(call.parts.history, params.query, await scope_of(call, params), params.limit)
+    selection = await scope_of(call, params)
+    return await picker.search(call.parts.history, call.board.feed, params.query, selection, params.limit)
 
 
 @Verb("usage", "anyone", Group.CONVERSATIONS, changes=False)

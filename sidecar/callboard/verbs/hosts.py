@@ -124,7 +124,7 @@ async def peer_hello(call: Call, params: Nothing) -> vitals.Vitals:
     From then on the caller sees and reaches only the sessions that run here, and its `env` is the login's.
     """
     call.client.is_peer = True
-    return vitals.measure(call.board)
+    return vitals.measure(call.board.store, call.board.home, call.board.host)
 
 
 @Verb("peer/read", "person", changes=False)

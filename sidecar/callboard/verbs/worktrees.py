@@ -61,7 +61,7 @@ class RestoreWorktreeParams(OnSession, kw_only=True):
 async def worktree_restore(call: Call, params: RestoreWorktreeParams) -> OneSession:
     """Make a session's worktree again from its branch, in the same folder, so that it can be resumed."""
     session = call.session(params.session)
-    await to_its_end(restore_worktree(call.parts.projects, session, params.env))
+    await to_its_end(restore_worktree(call.board, call.parts.projects, session, params.env))
     return OneSession(session=call.board.row(session))
 
 

@@ -3,13 +3,15 @@
 import asyncio
 from typing import Any
 
+from callboard.core.feed import Feed
 from callboard.core.model import Delivery, Session
 from callboard.core.wire import Wire
 from callboard.projects.projects import Projects
-from callboard.sessions.board import Board
 from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import SessionList
+from callboard.sessions.settings import LiveSettings
 from callboard.sources.agents_cli.answering import Answers
-from callboard.sources.agents_cli.calls import Calls
+from callboard.sources.agents_cli.calls import Calls, Starter
 from callboard.sources.agents_cli.devices import SOURCE, Devices
 from callboard.sources.agents_cli.follower import Follower
 from callboard.sources.agents_cli.mirror import SCOPE, Mirror
@@ -17,21 +19,32 @@ from callboard.sources.agents_cli.program import Program
 from callboard.sources.agents_cli.registry import Registry
 from callboard.sources.agents_cli.shared_sessions import is_relayed
 from callboard.sources.source import Handlers, Host, Operation, RemoteCall, Source
+from callboard.store.database import Store
+from callboard.system.home import Home
 
 
 class AgentsCli(Source):
     scope_prefix = SCOPE
 
-    def __init__(self, board: Board, projects: Projects) -> None:
+    def __init__(
+        self,
+        sessions: SessionList,
+        feed: Feed,
+        settings: LiveSettings,
+        store: Store,
+        home: Home,
+        projects: Projects,
+        starter: Starter,
+    ) -> None:
         super().__init__()
-        self._board = board
-        program = Program(board.settings, board.home, board.host)
-        answers = Answers(program, board.store)
-        self._mirror = Mirror(board, projects, answers, program.device)
-        self._follower = Follower(board.feed, board.home, program, self._mirror, self.on_hosts_changed.tell)
-        self._calls = Calls(board, program, self._mirror, answers)
+        self._sessions = sessions
+        program = Program(settings, home, sessions.host)
+        answers = Answers(program, store)
+        self._mirror = Mirror(sessions, feed, settings, store, projects, answers, program.device)
+        self._follower = Follower(feed, home, program, self._mirror, self.on_hosts_changed.tell)
+        self._calls = Calls(sessions, settings, starter, program, self._mirror, answers)
         self._devices = Devices(program, self._mirror.fleet)
-        self.registry = Registry(board.sessions, board.home, program)
+        self.registry = Registry(sessions, home, program)
 
     async def run(self) -> None:
         self._mirror.shared_sessions.recall()
@@ -75,7 +88,7 @@ class AgentsCli(Source):
         content = session.state.asks.open[params.key].content
         with self._follower.in_use():
             await self.ready()
-            self._board.sessions.find_ask(params.key)
+            self._sessions.find_ask(params.key)
             return await self._calls.deliver(self._mirror.shared_sessions.agent_of(session), content, params)
 
     # The hosts list

@@ -2,8 +2,9 @@
 
 import asyncio
 import os
+from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import convert
 
@@ -12,11 +13,14 @@ from callboard.core.checks import require_no_nul, require_session_name
 from callboard.core.evidence import AskContent
 from callboard.core.model import Delivery, Session
 from callboard.core.param_roles import ParamRole, fields_in, value_in
+from callboard.core.record import Record
 from callboard.core.text import readable
 from callboard.core.wire import Wire, given_fields
 from callboard.errors import Refusal
 from callboard.sessions import launch
-from callboard.sessions.board import Board
+from callboard.sessions.session import LiveSession
+from callboard.sessions.session_list import SessionList
+from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.agents_cli import asks, commands
 from callboard.sources.agents_cli.answering import Answers
@@ -34,9 +38,25 @@ _OURS = (
 )
 
 
+class Starter(NamedTuple):
+    """Starts a session here, and gives its row."""
+
+    start: Callable[[Record, dict[str, str]], Coroutine[Any, Any, LiveSession]]
+    row: Callable[[LiveSession], Session]
+
+
 class Calls:
-    def __init__(self, board: Board, program: Program, mirror: Mirror, answers: Answers) -> None:
-        self._board, self._program, self._mirror, self._answers = board, program, mirror, answers
+    def __init__(
+        self,
+        sessions: SessionList,
+        settings: LiveSettings,
+        starter: Starter,
+        program: Program,
+        mirror: Mirror,
+        answers: Answers,
+    ) -> None:
+        self._sessions, self._settings = sessions, settings
+        self._starter, self._program, self._mirror, self._answers = starter, program, mirror, answers
         self._resuming = asyncio.Lock()
 
     async def answer(self, call: RemoteCall) -> Wire:
@@ -104,9 +124,9 @@ class Calls:
         words = commands.resume(agent)
         async with self._resuming:
             # The stream may not have noticed an earlier one yet.
-            for session in self._board.sessions.live():
+            for session in self._sessions.live():
                 if commands.resumed_by(session.record.lifetime.args) == agent.row.session_id:
-                    return call.reply(session=self._board.row(session), started=False)
+                    return call.reply(session=self._starter.row(session), started=False)
             return call.reply(session=await self._launch(call, words, self._folder_of(agent)), started=True)
 
     async def fork(self, call: RemoteCall) -> Wire:
@@ -136,7 +156,7 @@ class Calls:
         through = {"installed": True, "path": await self._program.require(dict(call.params.env))}
         offered = [
             {"id": harness.id, "label": harness.label, "mark": harness.spec.mark, **through, **unknown}
-            for harness in self._board.settings.catalogue.harnesses.values()
+            for harness in self._settings.catalogue.harnesses.values()
             if harness.is_agent
         ]
         doubt = f"agents-cli starts these, and does not say which of them {call.host} has."
@@ -144,7 +164,7 @@ class Calls:
 
     async def _launch(self, call: RemoteCall, words: list[str], folder: str | None) -> Session:
         """The command is interactive, so it gets a terminal of ours, wherever its agent then runs."""
-        board, params, parent = self._board, call.params, call.caller.session
+        params, parent = call.params, call.caller.session
         env = dict(params.env)
         args = [await self._program.require(env), *words]
         require_no_nul(*args)
@@ -152,11 +172,11 @@ class Calls:
         given = {field.name: value for field, value in given_fields(params)}
         cwd = folder if folder and os.path.isdir(folder) else str(Path.home())  # noqa: PTH112, ASYNC240
         size = (given.get("cols"), given.get("rows"))
-        record = launch.new_record(board.sessions.new_id(), cwd, size, name=name, args=args)
+        record = launch.new_record(self._sessions.new_id(), cwd, size, name=name, args=args)
         record.launch.parent_id = parent.id if parent else None
         record.launch.clean_env = given.get("clean_env", False)
         record.launch.keep_env = given.get("keep_env", [])
-        return board.row(await to_its_end(launch.start(board, record, env)))
+        return self._starter.row(await to_its_end(self._starter.start(record, env)))
 
     def _folder_of(self, agent: Agent) -> str | None:
         return agent.row.cwd if agent.owner == self._program.device else None

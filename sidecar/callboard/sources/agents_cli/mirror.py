@@ -7,17 +7,18 @@ from pathlib import Path
 
 from msgspec import structs
 
-from callboard.core.feed import FeedEvent, Reset, Scope, SessionRemove, SessionUpsert
+from callboard.core.feed import Feed, FeedEvent, Reset, Scope, SessionRemove, SessionUpsert
 from callboard.core.model import Ask, Session
 from callboard.projects.projects import Projects
-from callboard.sessions.board import Board
+from callboard.sessions.session_list import SessionList
+from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background, paced
 from callboard.sources.agents_cli import rows
 from callboard.sources.agents_cli.answering import Answers
 from callboard.sources.agents_cli.fleet import Agent, Device, Fleet
 from callboard.sources.agents_cli.shared_sessions import SharedSessions, conversation_of
 from callboard.sources.agents_cli.wire import Envelope
-from callboard.store.database import RecentValues
+from callboard.store.database import RecentValues, Store
 
 # A device's scope is `agents:NAME`. This one has no rows, and says why there are no others.
 SCOPE = "agents"
@@ -32,16 +33,24 @@ def is_ours(scope: str) -> bool:
 
 
 class Mirror:
-    def __init__(self, board: Board, projects: Projects, answers: Answers, here: str) -> None:
+    def __init__(
+        self,
+        sessions: SessionList,
+        feed: Feed,
+        settings: LiveSettings,
+        store: Store,
+        projects: Projects,
+        answers: Answers,
+        here: str,
+    ) -> None:
         self.fleet = Fleet()
-        self.shared_sessions = SharedSessions(
-            board.sessions, board.settings, board.feed, board.store, self.fleet, answers, here
-        )
+        self.shared_sessions = SharedSessions(sessions, settings, feed, store, self.fleet, answers, here)
         # By verb and session id, since agents-cli has no place for them.
-        self.flags = RecentValues(board.store, "agents_cli.flags")
+        self.flags = RecentValues(store, "agents_cli.flags")
         # Why the stream has ended.
         self.trouble: str | None = None
-        self._board, self._projects, self._answers, self._here = board, projects, answers, here
+        self._sessions, self._feed, self._settings = sessions, feed, settings
+        self._projects, self._answers, self._here = projects, answers, here
         # By session id: the scope that shows it, and agents-cli's key of its ask.
         self._shown: dict[str, tuple[Scope, str]] = {}
         self._filled: set[str] = set()
@@ -50,7 +59,7 @@ class Mirror:
         self._others_changed = True
         self._busy = asyncio.Lock()
         self._due: asyncio.Task[None] | None = None
-        board.feed.listeners.append(self._on_feed_event)
+        feed.listeners.append(self._on_feed_event)
 
     async def take(self, event: Envelope) -> None:
         self.trouble = None
@@ -69,8 +78,8 @@ class Mirror:
         self.fleet.clear()
         self.shared_sessions.mark_unknown()
         self._shown, self._filled, self.trouble, self._others_changed = {}, set(), None, True
-        for name in list(filter(is_ours, self._board.feed.scopes)):
-            self._board.feed.drop(name)
+        for name in list(filter(is_ours, self._feed.scopes)):
+            self._feed.drop(name)
 
     def refresh(self, agent_id: str) -> None:
         """Updates one row at once, for the reply to a verb."""
@@ -94,7 +103,7 @@ class Mirror:
 
     def _steps(self) -> Iterator[None]:
         yield
-        feed = self._board.feed
+        feed = self._feed
         if self.trouble and not self.fleet.devices:
             feed.scope(SCOPE).mark(self.trouble)
         else:
@@ -142,12 +151,12 @@ class Mirror:
         received, is_here = self._answers.waiting(agent), agent.owner == self._here
         key = received.item.key if received else ""
         asks = [rows.ask_of(agent, received, answering=key in self._answers.under_way)] if received else []
-        harness = self._board.settings.catalogue.get(agent.row.kind)
+        harness = self._settings.catalogue.get(agent.row.kind)
         row = rows.session_of(
             agent,
             asks,
             answered=agent.attention is not None,
-            host=self._board.host if is_here else agent.owner,
+            host=self._sessions.host if is_here else agent.owner,
             mark=harness.spec.mark,
         )
         row.card.harness_label = harness.label
@@ -160,7 +169,7 @@ class Mirror:
         return row, asks
 
     def _scope(self, device: Device) -> Scope:
-        return self._board.feed.scope(f"{SCOPE}:{device.name}")
+        return self._feed.scope(f"{SCOPE}:{device.name}")
 
     def _believe_empty_resets(self) -> None:
         self.fleet.believe_empty_resets()

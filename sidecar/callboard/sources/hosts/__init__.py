@@ -6,13 +6,12 @@ import re
 import time
 
 from callboard import __version__
-from callboard.core.feed import LOCAL, FeedEvent, SessionRemove, SessionUpsert
+from callboard.core.feed import LOCAL, Feed, FeedEvent, SessionRemove, SessionUpsert
 from callboard.core.model import Session
 from callboard.core.order import by_name, moment
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.install import launcher
-from callboard.sessions.board import Board
 from callboard.sessions.tasks import in_background
 from callboard.sources.hosts import artifacts, choice, listing, vitals
 from callboard.sources.hosts.forwarding import attach, forward
@@ -21,6 +20,8 @@ from callboard.sources.hosts.peer import Lost, Peer, connected
 from callboard.sources.hosts.remote import SCOPE_PREFIX, Remote
 from callboard.sources.hosts.ssh import SOCKET_PREFIX, Ssh
 from callboard.sources.source import Handlers, Host, Operation, RemoteCall, Source
+from callboard.store.database import Store
+from callboard.system.home import Home
 
 AUTO = "auto"
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,252}")
@@ -42,22 +43,22 @@ class Stored(Wire, kw_only=True):
 class Hosts(Source):
     scope_prefix = SCOPE_PREFIX
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, feed: Feed, store: Store, home: Home, host: str) -> None:
         super().__init__()
-        self._board = board
-        self._stored = board.store.load_json("hosts", Stored, Stored())
+        self._feed, self._store, self._home, self._host = feed, store, home, host
+        self._stored = store.load_json("hosts", Stored, Stored())
         self._remotes: dict[str, Remote] = {}
         # Where the person's agent listens now, which may not be where it did when the sidecar started.
         self._ssh_env: dict[str, str] = {}
         self._counts: dict[str, int] = {}
         self._changed_scopes: set[str] = set()
         self._ready_by = time.monotonic() + READY_TIMEOUT
-        for leftover in board.home.socket.parent.glob(f"{SOCKET_PREFIX}*"):
+        for leftover in home.socket.parent.glob(f"{SOCKET_PREFIX}*"):
             leftover.unlink(missing_ok=True)
         for name, enabled in self._stored.hosts.items():
             if enabled:
                 self._connect(name)
-        board.feed.listeners.append(self._on_feed_event)
+        feed.listeners.append(self._on_feed_event)
 
     def is_needed(self) -> bool:
         """The sidecar stays to notify of the sessions that run on hosts."""
@@ -85,7 +86,7 @@ class Hosts(Source):
     async def _fetch(self, call: RemoteCall) -> Wire:
         if call.session is None:
             return await self.otherwise(call)
-        copies = self._board.home.state / "fetched"
+        copies = self._home.state / "fetched"
         copy = await artifacts.copy(self._remote_for(call), call.session, call.params.path, copies)
         return call.reply(path=str(copy))
 
@@ -103,12 +104,12 @@ class Hosts(Source):
     async def candidates(self) -> list[choice.Candidate]:
         """For `--host auto`, best first."""
         await self.measure_hosts()
-        machines = [(LOCAL, vitals.measure(self._board), self._board.feed.local)]
+        machines = [(LOCAL, self._vitals(), self._feed.local)]
         machines += [(r.name, r.peer.vitals, r.scope) for r in self._remotes.values() if r.is_live and r.peer]
         young = moment(time.time() - FRESH)
         return choice.ranked(
             choice.Candidate(
-                name=self._board.host if name == LOCAL else name,
+                name=self._host if name == LOCAL else name,
                 preferred=name in self._stored.preferred,
                 load=measured.load,
                 free_memory=measured.free_memory,
@@ -132,7 +133,7 @@ class Hosts(Source):
     def hosts(self) -> list[Host]:
         preferred = self._stored.preferred
         return [
-            listing.this_machine(self._board, preferred=LOCAL in preferred),
+            listing.this_machine(self._host, self._vitals(), self._feed.local, preferred=LOCAL in preferred),
             *(
                 listing.ssh_host(name, self._remotes.get(name), preferred=name in preferred)
                 for name in sorted(self._stored.hosts, key=by_name)
@@ -197,7 +198,7 @@ class Hosts(Source):
         await remote.until_settled(ADD_TIMEOUT)
 
     def _save(self) -> None:
-        self._board.store.save_json("hosts", self._stored)
+        self._store.save_json("hosts", self._stored)
         self.on_hosts_changed.tell()
 
     def _check_name(self, name: str) -> None:
@@ -205,7 +206,7 @@ class Hosts(Source):
             rule = "has letters, digits and `_.@+-`, and starts with a letter or a digit"
             cure = "Give the host such a name in your SSH config."
             raise Refusal("bad_host", f"{name[:80]!r} is no host's name, which {rule}. {cure}")
-        if name in (LOCAL, AUTO, self._board.host):
+        if name in (LOCAL, AUTO, self._host):
             meaning = "any host" if name == AUTO else "this machine"
             raise Refusal(
                 "bad_host", f"{name!r} means {meaning}. Give the host another name in your SSH config."
@@ -213,8 +214,11 @@ class Hosts(Source):
 
     # The links
 
+    def _vitals(self) -> vitals.Vitals:
+        return vitals.measure(self._store, self._home, self._host)
+
     def _ssh(self, name: str) -> Ssh:
-        return Ssh(name, self._board.home.socket.parent, self._ssh_env)
+        return Ssh(name, self._home.socket.parent, self._ssh_env)
 
     async def _try(self, ssh: Ssh) -> str:
         """Connects once, and returns the version of Callboard there."""
@@ -224,7 +228,7 @@ class Hosts(Source):
 
     def _connect(self, name: str) -> Remote:
         self._remotes[name] = Remote(
-            self._board.feed, self._board.home, self._ssh(name), self._require_new, self.on_hosts_changed.tell
+            self._feed, self._home, self._ssh(name), self._require_new, self.on_hosts_changed.tell
         )
         return self._remotes[name]
 
@@ -234,7 +238,7 @@ class Hosts(Source):
 
     def _require_new(self, peer: Peer) -> None:
         """Refuses a machine that is known by another name, since its sessions would show twice."""
-        known = {vitals.machine(self._board): "this machine"}
+        known = {vitals.machine(self._store, self._host): "this machine"}
         known |= {
             r.peer.vitals.machine: r.name for r in self._remotes.values() if r.peer and r.name != peer.host
         }
@@ -249,7 +253,7 @@ class Hosts(Source):
             self._changed_scopes.add(event.scope)
 
     def _count_again(self) -> None:
-        machines = {self._board.feed.local: None} | {each.scope: each for each in self._remotes.values()}
+        machines = {self._feed.local: None} | {each.scope: each for each in self._remotes.values()}
         for scope, remote in machines.items():
             if scope.name in self._changed_scopes and len(running(scope)) != self._counts.get(scope.name):
                 self._counts[scope.name] = len(running(scope))

@@ -4,7 +4,6 @@ from callboard import __version__
 from callboard.core.feed import Scope
 from callboard.core.model import Session
 from callboard.core.order import moment
-from callboard.sessions.board import Board
 from callboard.sources.hosts import vitals
 from callboard.sources.hosts.remote import Remote
 from callboard.sources.source import Host
@@ -24,14 +23,13 @@ def closed(scope: Scope) -> list[Session]:
     ]
 
 
-def this_machine(board: Board, *, preferred: bool) -> Host:
-    measured = vitals.measure(board)
+def this_machine(name: str, measured: vitals.Vitals, scope: Scope, *, preferred: bool) -> Host:
     return Host(
-        name=board.host,
+        name=name,
         source="local",
         state="live",
         preferred=preferred,
-        sessions=len(running(board.feed.local)),
+        sessions=len(running(scope)),
         load=measured.load,
         free_memory=measured.free_memory,
         measured_at=measured.now,

@@ -12,7 +12,8 @@ from msgspec import Meta
 
 from callboard.core.order import moment
 from callboard.core.wire import Wire
-from callboard.sessions.board import Board
+from callboard.store.database import Store
+from callboard.system.home import Home
 
 
 class Vitals(Wire, kw_only=True):
@@ -27,13 +28,13 @@ class Vitals(Wire, kw_only=True):
     free_memory: Annotated[int, Meta(ge=0, le=2**62, description="In bytes.")]
 
 
-def measure(board: Board) -> Vitals:
+def measure(store: Store, home: Home, host: str) -> Vitals:
     cores = os.cpu_count() or 1
     return Vitals(
-        machine=machine(board),
+        machine=machine(store, host),
         now=moment(time.time()),
         home=os.fsencode(Path.home()).decode(errors="replace"),
-        socket=os.fsencode(board.home.socket).decode(errors="replace"),
+        socket=os.fsencode(home.socket).decode(errors="replace"),
         cores=cores,
         load=round(_load() / cores, 2),
         free_memory=psutil.virtual_memory().available,
@@ -48,8 +49,8 @@ def _load() -> float:
         return 0
 
 
-def machine(board: Board) -> str:
+def machine(store: Store, host: str) -> str:
     """This sidecar's identity. It has the host's name, since machines may be clones, or share a home."""
-    if not (mark := board.store.preference("machine")):
-        board.store.prefer("machine", mark := secrets.token_bytes(8))
-    return f"{board.host}/{mark.hex()}"
+    if not (mark := store.preference("machine")):
+        store.prefer("machine", mark := secrets.token_bytes(8))
+    return f"{host}/{mark.hex()}"

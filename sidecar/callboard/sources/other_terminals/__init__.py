@@ -10,7 +10,7 @@ import math
 import time
 from collections.abc import Callable
 
-from callboard.core.feed import LOCAL, FeedEvent, Reset, SessionRemove, SessionUpsert
+from callboard.core.feed import LOCAL, Feed, FeedEvent, Reset, SessionRemove, SessionUpsert
 from callboard.core.order import moment
 from callboard.core.place import Place
 from callboard.core.wire import Wire
@@ -19,9 +19,10 @@ from callboard.errors import Refusal, unknown_session
 from callboard.history import session_transcripts
 from callboard.history.history import History
 from callboard.sessions import launch
-from callboard.sessions.board import Board
+from callboard.sessions.accounts import Accounts
 from callboard.sessions.provenance import LEAD_PREFIX
-from callboard.sessions.session_list import Published
+from callboard.sessions.session_list import Published, SessionList
+from callboard.sessions.settings import LiveSettings
 from callboard.sessions.tasks import in_background
 from callboard.sources.other_terminals.outside_agent import OutsideAgent
 from callboard.sources.other_terminals.own_conversations import OwnConversations
@@ -42,20 +43,28 @@ class OtherTerminals(Source):
     scope_prefix = SCOPE
     has_transcripts_here = True
 
-    def __init__(self, board: Board, history: History, place_of: Callable[[str], Place]) -> None:
+    def __init__(
+        self,
+        sessions: SessionList,
+        feed: Feed,
+        settings: LiveSettings,
+        accounts: Accounts,
+        history: History,
+        place_of: Callable[[str], Place],
+    ) -> None:
         super().__init__()
-        self._board = board
+        self._sessions, self._feed, self._settings = sessions, feed, settings
         self._history, self._place_of = history, place_of
-        self._registries = Registries(board.settings, board.accounts, board.feed, self._look_soon)
+        self._registries = Registries(settings, accounts, feed, self._look_soon)
         self._agents: dict[str, OutsideAgent] = {}
-        self._own = OwnConversations(board.sessions)
+        self._own = OwnConversations(sessions)
         self._looking, self._is_due = asyncio.Lock(), False
         self._timer: asyncio.TimerHandle | None = None
         history.on_change.append(self._on_transcript)
-        board.accounts.on_change.append(self._look_soon)
-        board.sessions.listen(Published, self._on_publish)
-        board.feed.listeners.append(self._on_feed_event)
-        board.feed.on_wanted.append(lambda _: self._look_soon())
+        accounts.on_change.append(self._look_soon)
+        sessions.listen(Published, self._on_publish)
+        feed.listeners.append(self._on_feed_event)
+        feed.on_wanted.append(lambda _: self._look_soon())
 
     async def run(self) -> None:
         with contextlib.suppress(Refusal):
@@ -100,21 +109,19 @@ class OtherTerminals(Source):
 
     def _changed(self, call: RemoteCall, agent: OutsideAgent) -> Wire:
         self._show(agent)
-        return call.reply(session=self._board.feed.scope(SCOPE).sessions[agent.id])
+        return call.reply(session=self._feed.scope(SCOPE).sessions[agent.id])
 
     # What we hear
 
     def _look_soon(self) -> None:
-        if self._board.feed.is_wanted and not self._is_due:
+        if self._feed.is_wanted and not self._is_due:
             self._is_due = True
             in_background(self._look())
 
     async def _look(self) -> None:
         async with self._looking:
             self._is_due = False
-            entries = (
-                await self._registries.look() if self._board.settings.config.sessions.show_elsewhere else {}
-            )
+            entries = await self._registries.look() if self._settings.config.sessions.show_elsewhere else {}
             entries = {each: entry for each, entry in entries.items() if not self._runs_inside(entry)}
             new = [
                 self._add(each, entry.account.harness)
@@ -131,7 +138,7 @@ class OtherTerminals(Source):
         if (entry.inside or "").startswith(LEAD_PREFIX):
             return True
         conversation = entry.sighting.conversation
-        session = self._board.sessions.latest(entry.inside or "")
+        session = self._sessions.latest(entry.inside or "")
         if session is None:
             return not entry.sighting.pid and self._own.is_open(conversation)
         if session.record.foreground.guest and entry.sighting.pid == session.foreground.job:
@@ -139,7 +146,7 @@ class OtherTerminals(Source):
         return True
 
     def _on_transcript(self, conversation: Conversation) -> None:
-        harness = self._board.settings.catalogue.get(conversation.harness)
+        harness = self._settings.catalogue.get(conversation.harness)
         agent = self._agents.get(conversation.id)
         if agent is None:
             is_news = (
@@ -156,7 +163,7 @@ class OtherTerminals(Source):
         in_background(self._take(agent, conversation))
 
     def _add(self, conversation_id: str, harness: str) -> OutsideAgent:
-        agent = OutsideAgent(conversation_id, self._board.settings.catalogue.get(harness), time.time())
+        agent = OutsideAgent(conversation_id, self._settings.catalogue.get(harness), time.time())
         self._agents[agent.id] = agent
         return agent
 
@@ -214,9 +221,11 @@ class OtherTerminals(Source):
         )
 
     def _shown_by_others(self) -> set[str | None]:
-        scopes = (scope for scope in self._board.feed.scopes.values() if scope.name not in (LOCAL, SCOPE))
+        scopes = (scope for scope in self._feed.scopes.values() if scope.name not in (LOCAL, SCOPE))
         rows = (row for scope in scopes for row in scope.sessions.values())
-        return {row.conversation_id for row in rows if row.state != "ended" and row.host == self._board.host}
+        return {
+            row.conversation_id for row in rows if row.state != "ended" and row.host == self._sessions.host
+        }
 
     def _shows_at(self, agent: OutsideAgent) -> float:
         """Without a pid, it could be a session of ours in the same folder that has yet to say so."""
@@ -231,25 +240,25 @@ class OtherTerminals(Source):
     def _leaves_at(self, agent: OutsideAgent) -> float:
         own = self._own
         is_ours = own.is_open(agent.id) if agent.entry else own.wrote(agent.id, agent.written_at)
-        if not self._board.settings.config.sessions.show_elsewhere or (is_ours and not agent.pid):
+        if not self._settings.config.sessions.show_elsewhere or (is_ours and not agent.pid):
             return 0
         if agent.state == "ended":
             return agent.since + ENDED_SECONDS if agent.conversation and self._is_shown(agent) else 0
         return math.inf if agent.entry else agent.written_at + QUIET_SECONDS
 
     def _is_shown(self, agent: OutsideAgent) -> bool:
-        scope = self._board.feed.scopes.get(SCOPE)
+        scope = self._feed.scopes.get(SCOPE)
         return scope is not None and agent.id in scope.sessions
 
     def _show(self, agent: OutsideAgent) -> None:
         agent.place = self._place_of(agent.cwd)
-        self._board.feed.scope(SCOPE).put(agent.row(self._board.host), agent.asks(), {})
+        self._feed.scope(SCOPE).put(agent.row(self._sessions.host), agent.asks(), {})
         if agent.entry:
             self._registries.await_end(agent.entry)
 
     def _unlist(self, agent: OutsideAgent) -> None:
         if self._is_shown(agent):
-            self._board.feed.scope(SCOPE).remove(agent.id)
+            self._feed.scope(SCOPE).remove(agent.id)
 
     def _forget(self, agent: OutsideAgent) -> None:
         self._unlist(agent)
