@@ -9,6 +9,7 @@ import pytest
 from callboard.client import Callboard, Refusal, Session
 from support import agents, toy
 from support.board import TIMEOUT
+from support.sharing import SharesBoard
 from support.tools import ROOT
 
 pytestmark = pytest.mark.slow
@@ -16,37 +17,60 @@ pytestmark = pytest.mark.slow
 EXAMPLES = ROOT / "examples"
 
 
-def test_the_client_gives_typed_results(board, monkeypatch):
-    board.configure(toy.CONFIG)
-    monkeypatch.chdir(board.project)
-    for name in [*os.environ]:
-        monkeypatch.delenv(name)
-    for name, value in board.env.items():
-        monkeypatch.setenv(name, value)
-    client = Callboard()
-    agent = client.start("toy", name="toy", clean_env=True)
-    plain = client.start(args=["sh", "-c", "echo in $PWD; exec cat"], cwd="~")
-    assert isinstance(agent, Session) and agent.cwd == str(board.project)
-    assert client.wait(plain, match=f"in {board.home}").id == plain.id
-    assert client.wait(plain, agent, state="idle", timeout=TIMEOUT).id == agent.id
-    assert client.send("toy", "ask it").delivery == "confirmed"
-    client.wait(agent, state=["asks"], timeout=TIMEOUT)
-    (ask,) = client.asks()
-    assert client.answer(ask, "allow") == "confirmed"
-    with pytest.raises(Refusal) as refused:
-        client.answer(ask, "allow")
-    assert refused.value.code == "stale_ask"
-    with pytest.raises(Refusal, match="Nobody answered"):
-        client.ask("Anyone?", "Yes", session=plain, timeout=0)
-    assert client.stop(plain).state == "ended" and str(board.home) in client.text(plain)
-    assert [row.id for row in client.sessions()] == [client.show("toy").id]
-    calls = [each.verb for each in client.timeline(actor="person", limit=2)]
-    assert calls == ["stop", "ask", "answer", "answer", "send", "start", "start"]
-    assert client.start(args=["true"], project=board.home).cwd == str(board.home)
-    client.call("notes/add", text="mine")
-    with pytest.raises(Refusal) as refused:
-        client.call("notes/set", text="yours", revision=0)
-    assert refused.value.data == {"text": "mine", "revision": 1}
+class TestTheClient(SharesBoard):
+    @pytest.fixture
+    def client(self, board, monkeypatch):
+        board.configure(toy.CONFIG)
+        monkeypatch.chdir(board.project)
+        for name in [*os.environ]:
+            monkeypatch.delenv(name)
+        for name, value in board.env.items():
+            monkeypatch.setenv(name, value)
+        return Callboard()
+
+    @pytest.fixture
+    def agent(self, client):
+        return client.start("toy", name="toy", clean_env=True)
+
+    @pytest.fixture
+    def plain(self, client):
+        return client.start(args=["sh", "-c", "echo in $PWD; exec cat"], cwd="~")
+
+    def test_a_session_starts_here_or_in_the_project_that_is_named(self, board, client, agent):
+        assert isinstance(agent, Session) and agent.cwd == str(board.project)
+        assert client.start(args=["true"], project=board.home).cwd == str(board.home)
+
+    def test_it_waits_for_a_pattern_or_for_one_of_several_sessions(self, board, client, agent, plain):
+        assert client.wait(plain, match=f"in {board.home}").id == plain.id
+        assert client.wait(plain, agent, state="idle", timeout=TIMEOUT).id == agent.id
+
+    def test_it_sends_a_prompt_and_answers_its_ask_once(self, client, agent):
+        assert client.send("toy", "ask it").delivery == "confirmed"
+        client.wait(agent, state=["asks"], timeout=TIMEOUT)
+        (ask,) = client.asks()
+        assert client.answer(ask, "allow") == "confirmed"
+        with pytest.raises(Refusal) as refused:
+            client.answer(ask, "allow")
+        assert refused.value.code == "stale_ask"
+        calls = [each.verb for each in client.timeline(actor="person", limit=2)]
+        assert calls[:4] == ["answer", "answer", "send", "start"]
+
+    def test_its_own_ask_can_time_out(self, client, plain):
+        with pytest.raises(Refusal, match="Nobody answered"):
+            client.ask("Anyone?", "Yes", session=plain, timeout=0)
+        assert [each.verb for each in client.timeline(session=plain.id, actor="person")] == ["ask", "start"]
+
+    def test_a_stopped_session_has_its_text_and_leaves_the_list(self, board, client, agent, plain):
+        client.wait(plain, match="in /")
+        assert client.stop(plain).state == "ended" and str(board.home) in client.text(plain)
+        assert [row.id for row in client.sessions()] == [client.show("toy").id]
+        assert next(iter(client.timeline(actor="person"))).verb == "stop"
+
+    def test_any_verb_can_be_called_and_a_refusal_has_its_data(self, client):
+        client.call("notes/add", text="mine")
+        with pytest.raises(Refusal) as refused:
+            client.call("notes/set", text="yours", revision=0)
+        assert refused.value.data == {"text": "mine", "revision": 1}
 
 
 def test_the_release_script_asks_and_the_log_tells_of_it(board):

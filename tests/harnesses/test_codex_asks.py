@@ -9,6 +9,7 @@ from support import agents
 from support.board import stalled
 from support.homes.codex import PLAIN_TOOLS
 from support.model import DONE, Call, Reply
+from support.sharing import SharesBoard, shared
 
 pytestmark = pytest.mark.agents
 
@@ -93,38 +94,49 @@ def test_each_patch_of_a_script_is_shown_whole(board, model):
     assert [(each["text"], each["status"]) for each in entries] == [("a.txt", "done"), ("b.txt", "declined")]
 
 
-@pytest.mark.parametrize("cols", [120, 50])
-def test_input_to_a_terminal_and_a_servers_requests_have_their_choices(board, model, cols):
-    session = board.start_agent("codex", model, "--cols", cols)
-    source = f"""const sh = await tools.exec_command({{cmd: "sh", tty: true, yield_time_ms: 250,
-            {ESCALATED}}});
-        await tools.write_stdin({{session_id: sh.session_id, chars: "touch typed; exit\\n"}});"""
-    board.answer(asks(board, model, session, script(source)), "--choice", "allow")
-    ask = board.ask(session, "permission")
-    assert ask["text"].startswith("Send input to terminal ")
-    assert (ask["detail"], ids(ask)) == ('"touch typed; exit\\n"', ["allow", "deny"])
-    board.answer(ask, "--choice", "allow")
-    board.finishes(session)
-    assert (board.project / "typed").exists()
+class TestInAWideTerminal(SharesBoard):
+    COLS = 120
 
-    for choice, result in (("deny", "cancelled"), ("allow", "Noted: milk")):
+    @shared
+    def session(board, model, request):
+        return board.start_agent("codex", model, "--cols", request.cls.COLS)
+
+    def test_input_to_a_terminal_is_a_permission(self, board, model, session):
+        source = f"""const sh = await tools.exec_command({{cmd: "sh", tty: true, yield_time_ms: 250,
+                {ESCALATED}}});
+            await tools.write_stdin({{session_id: sh.session_id, chars: "touch typed; exit\\n"}});"""
+        board.answer(asks(board, model, session, script(source)), "--choice", "allow")
+        ask = board.ask(session, "permission")
+        assert ask["text"].startswith("Send input to terminal ")
+        assert (ask["detail"], ids(ask)) == ('"touch typed; exit\\n"', ["allow", "deny"])
+        board.answer(ask, "--choice", "allow")
+        board.finishes(session)
+        assert (board.project / "typed").exists()
+
+    @pytest.mark.parametrize(("choice", "result"), [("deny", "cancelled"), ("allow", "Noted: milk")])
+    def test_a_servers_tool_is_a_permission(self, board, model, session, choice, result):
         ask = asks(board, model, session, Call("mcp__notes__add_note", {"text": "milk"}))
-        assert (ask["text"], ask["detail"]) == (
-            'Allow the notes MCP server to run tool "add_note"?',
-            "text: milk",
-        )
+        assert ask["text"] == 'Allow the notes MCP server to run tool "add_note"?'
+        assert (ask["detail"], ask["choices"][0]["label"]) == ("text: milk", "Allow")
         assert ids(ask) == ["allow", "allow-always", "deny", "allow-forever"]
-        assert ask["choices"][0]["label"] == "Allow"
         board.answer(ask, "--choice", choice)
         board.finishes(session)
         assert result in model.last_result()
 
-    board.answer(asks(board, model, session, Call("mcp__notes__ask_colour", {})), "--choice", "allow")
-    ask = board.ask(session, "question")
-    assert "Which colour?" in ask["text"] and [each["label"] for each in ask["choices"]] == ["red", "blue"]
-    board.answer(ask, "--choice", "2")
-    board.finishes(session)
-    assert "blue" in model.last_result()
+    def test_a_servers_request_is_a_question(self, board, model, session):
+        board.answer(asks(board, model, session, Call("mcp__notes__ask_colour", {})), "--choice", "allow")
+        ask = board.ask(session, "question")
+        assert "Which colour?" in ask["text"] and [each["label"] for each in ask["choices"]] == [
+            "red",
+            "blue",
+        ]
+        board.answer(ask, "--choice", "2")
+        board.finishes(session)
+        assert "blue" in model.last_result()
+
+
+class TestInANarrowTerminal(TestInAWideTerminal):
+    COLS = 50
 
 
 def test_plain_tools_ask_for_a_command_an_edit_and_permissions(board, model):

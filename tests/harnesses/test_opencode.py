@@ -1,4 +1,4 @@
-"""What only OpenCode needs. It is slow to start, so each test takes one through several things."""
+"""What only OpenCode needs. It is slow to start, so tests share one."""
 
 import base64
 import itertools
@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 from http.client import HTTPConnection
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +17,7 @@ from support.board import eventually
 from support.dialects.opencode import process_of
 from support.model.script import DONE, HELLO
 from support.model.side_jobs import TITLE
+from support.sharing import SharesBoard, shared
 
 pytestmark = pytest.mark.agents
 
@@ -40,46 +42,71 @@ def status_of(port, password=None):
         connection.close()
 
 
-def test_subagents_and_conversations(board, model):
-    session = start(board, model)
-    board.wait(session, "idle")
+class TestOneThatWeStarted(SharesBoard):
+    @shared
+    def first(board, model):
+        """Its first turn, in which a subagent asks."""
+        session = start(board, model)
+        board.wait(session, "idle")
+        board.json("send", session, "do agent sub.txt")
+        ask = board.ask(session, "permission")
+        board.answer(ask, "--choice", "allow")
+        row = board.row(session, lambda row: row["unseen"] and TITLE in row["title"])
+        return SimpleNamespace(ask=ask, row=row)
 
-    board.json("send", session, "do agent sub.txt")
-    ask = board.ask(session, "permission")
-    assert "Subtask sub.txt" in ask["text"] and ask["detail"] == "touch sub.txt"
-    board.answer(ask, "--choice", "allow")
-    first = board.row(session, lambda row: row["unseen"] and TITLE in row["title"])
-    assert (first["request"], first["lastWords"]) == ("do agent sub.txt", DONE)
-    assert (first["model"], first["contextTokens"]) == ("claude-sonnet-4-6", 1230)
-    assert first["contextWindow"] >= 200_000
-    assert (board.project / "sub.txt").exists()
-    eventually((board.home / "hooked").exists, "the user's own plugin")
+    @shared
+    def second(board, model, first):
+        """Its second turn, in which two subagents finish one after the other."""
+        session = first.row["id"]
+        board.json("send", session, "do agents a b")
+        board.row(session, lambda row: len(row["background"]) == 2)
+        model.release("a")
+        between = board.row(session, lambda row: len(row["background"]) == 1)
+        model.release("b")
+        board.row(session, lambda row: row["unseen"] and not row["background"])
+        return SimpleNamespace(
+            between=between, states=board.feed.states(session), notices=board.feed.notices()
+        )
 
-    # A subagent's finish is not the session's.
-    board.json("send", session, "do agents a b")
-    board.row(session, lambda row: len(row["background"]) == 2)
-    model.release("a")
-    row = board.row(session, lambda row: len(row["background"]) == 1)
-    assert (row["state"], row["conversationId"]) == ("working", first["conversationId"])
-    assert "Subtask b" in row["background"][0]["text"] and row["lastWords"] != HELLO
-    model.release("b")
-    board.row(session, lambda row: row["unseen"] and not row["background"])
-    assert board.feed.states(session)[-6:] == ["working", "asks", "working", "idle", "working", "idle"]
-    assert [bool(notice["askKey"]) for notice in board.feed.notices()] == [True, False, False]
+    @shared
+    def session(first, second):
+        return first.row["id"]
 
-    board.json("send", session, "/new")
-    assert board.json("send", session, "do say afresh", "--wait")["reply"] == "afresh"
-    assert board.show(session)["conversationId"] not in (None, first["conversationId"])
+    def test_a_subagents_permission_is_the_sessions_ask(self, board, first):
+        assert "Subtask sub.txt" in first.ask["text"] and first.ask["detail"] == "touch sub.txt"
+        assert (board.project / "sub.txt").exists()
 
-    # It waits out a limit by itself, so the choice is whether to let it.
-    board.json("send", session, "do limit")
-    ask = board.ask(session, "limit")
-    # Esc would only close this list.
-    board.json("type", session, "\x10")
-    board.wait_for_text(session, "Switch session")
-    board.answer(ask, "--choice", "interrupt")
-    board.json("type", session, "\x1b")
-    assert not board.wait(session, "idle")["unseen"]
+    def test_the_row_is_of_the_main_conversation(self, first):
+        row = first.row
+        assert (row["request"], row["lastWords"]) == ("do agent sub.txt", DONE)
+        assert (row["model"], row["contextTokens"]) == ("claude-sonnet-4-6", 1230)
+        assert row["contextWindow"] >= 200_000
+
+    def test_the_users_own_plugin_still_runs(self, board, first):
+        eventually((board.home / "hooked").exists, "the user's own plugin")
+
+    def test_a_subagents_finish_is_not_the_sessions(self, first, second):
+        row = second.between
+        assert (row["state"], row["conversationId"]) == ("working", first.row["conversationId"])
+        assert "Subtask b" in row["background"][0]["text"] and row["lastWords"] != HELLO
+        assert second.states[-6:] == ["working", "asks", "working", "idle", "working", "idle"]
+        assert [bool(notice["askKey"]) for notice in second.notices] == [True, False, False]
+
+    def test_the_row_follows_a_new_conversation(self, board, first, session):
+        board.json("send", session, "/new")
+        assert board.json("send", session, "do say afresh", "--wait")["reply"] == "afresh"
+        assert board.show(session)["conversationId"] not in (None, first.row["conversationId"])
+
+    def test_its_wait_for_a_limit_is_interrupted_even_behind_a_list(self, board, session):
+        # It waits out a limit by itself, so the choice is whether to let it.
+        board.json("send", session, "do limit")
+        ask = board.ask(session, "limit")
+        # Esc would only close this list.
+        board.json("type", session, "\x10")
+        board.wait_for_text(session, "Switch session")
+        board.answer(ask, "--choice", "interrupt")
+        board.json("type", session, "\x1b")
+        assert not board.wait(session, "idle")["unseen"]
 
 
 def test_the_users_own_port_and_settings_and_two_asks_at_once(board, model):
@@ -103,50 +130,83 @@ def test_the_users_own_port_and_settings_and_two_asks_at_once(board, model):
     assert {path.name for path in board.project.glob("*.txt")} == {"two.txt"}
 
 
-def test_by_hand_no_key_lands_on_the_wrong_choice(board, model):
-    prepared = agents.prepare("opencode", board.home, board.project, model)
-    # Wide enough for its sidebar.
-    session = board.start("shell", "--cols", 160, env=prepared.env)
-    board.json("type", session, shlex.join(["opencode", *prepared.args]) + "\r")
-    board.row(session, lambda row: (row["harness"], row["state"]) == ("opencode", "idle"))
+def asks(board, session, prompt, kind="permission"):
+    board.wait(session, "idle")
+    board.json("send", session, prompt)
+    return board.ask(session, kind)
 
-    def asks(prompt, kind):
+
+class TestOneThatWasTypedIntoAShell(SharesBoard):
+    """It is answered by keys. Each fixture goes on from the one before it."""
+
+    @shared
+    def session(board, model):
+        prepared = agents.prepare("opencode", board.home, board.project, model)
+        # Wide enough for its sidebar.
+        session = board.start("shell", "--cols", 160, env=prepared.env)
+        board.json("type", session, shlex.join(["opencode", *prepared.args]) + "\r")
+        board.row(session, lambda row: (row["harness"], row["state"]) == ("opencode", "idle"))
+        return session
+
+    @shared
+    def moved(board, session):
+        """It is allowed after someone has moved the selection to "Reject", which shows only as a colour."""
+        ask = asks(board, session, "do shell moved.txt")
+        board.json("type", session, "\x1b[D")
+        board.answer(ask, "--choice", "allow")
+        return ask
+
+    @shared
+    def made(board, session, moved):
+        """The files that there are after each other choice."""
+        board.answer(asks(board, session, "do shell denied.txt"), "--choice", "deny")
+        board.answer(asks(board, session, "do agent subagent.txt"), "--choice", "deny")
+        board.answer(asks(board, session, "do shell always.txt"), "--choice", "allow-always")
         board.wait(session, "idle")
-        board.json("send", session, prompt)
-        return board.ask(session, kind)
+        # This turn may be over between two looks at the screen, so its delivery may go unconfirmed.
+        board.run("send", session, "do shell unasked.txt")
+        eventually((board.project / "unasked.txt").exists, "a command that needs no permission any more")
+        return {path.name for path in board.project.glob("*.txt")}
 
-    # Someone has moved the selection to "Reject", which shows only as a colour.
-    ask = asks("do shell moved.txt", "permission")
-    board.json("type", session, "\x1b[D")
-    assert (ask["text"], ask["detail"]) == ("Shell command", "$ touch moved.txt")
-    board.answer(ask, "--choice", "allow")
+    @shared
+    def question(board, model, session, made):
+        ask = asks(board, session, "do ask", "question")
+        board.answer(ask, "--text", "Flat files")
+        model.wait_for("Flat files")
+        return ask
 
-    board.answer(asks("do shell denied.txt", "permission"), "--choice", "deny")
-    board.answer(asks("do agent subagent.txt", "permission"), "--choice", "deny")
-    board.answer(asks("do shell always.txt", "permission"), "--choice", "allow-always")
-    board.wait(session, "idle")
-    # This turn may be over between two looks at the screen, so its delivery may go unconfirmed.
-    board.run("send", session, "do shell unasked.txt")
-    eventually((board.project / "unasked.txt").exists, "a command that needs no permission any more")
-    assert {path.name for path in board.project.glob("*.txt")} == {"moved.txt", "always.txt", "unasked.txt"}
+    @shared
+    def behind_a_list(board, session, question):
+        """A prompt is sent while the list of commands is open, where Enter would run the selected one."""
+        board.wait(session, "idle")
+        board.json("type", session, "\x10")
+        board.wait_for_text(session, "Switch session")
+        seen = SimpleNamespace(
+            sent=board.run("send", session, "do text", "--timeout", 1), screen=board.text(session)
+        )
+        board.json("type", session, "\x1b")
+        return seen
 
-    ask = asks("do ask", "question")
-    assert (ask["text"], [choice["label"] for choice in ask["choices"]]) == (
-        "Which database?",
-        ["Postgres", "SQLite"],
-    )
-    board.answer(ask, "--text", "Flat files")
-    model.wait_for("Flat files")
+    @shared
+    def limit(board, session, behind_a_list):
+        return asks(board, session, "do limit", "limit")
 
-    # Enter would run whichever command the list has selected.
-    board.wait(session, "idle")
-    board.json("type", session, "\x10")
-    board.wait_for_text(session, "Switch session")
-    assert board.run("send", session, "do text", "--timeout", 1).returncode != 0
-    assert "do text" not in board.text(session)
-    board.json("type", session, "\x1b")
+    def test_a_permission_is_read_from_the_screen(self, moved):
+        assert (moved["text"], moved["detail"]) == ("Shell command", "$ touch moved.txt")
 
-    assert "rate limit" in asks("do limit", "limit")["text"]
+    def test_no_key_lands_on_the_wrong_choice(self, made):
+        assert made == {"moved.txt", "always.txt", "unasked.txt"}
+
+    def test_a_question_has_its_choices_and_takes_other_words(self, model, question):
+        assert question["text"] == "Which database?"
+        assert [choice["label"] for choice in question["choices"]] == ["Postgres", "SQLite"]
+        assert model.saw("Flat files")
+
+    def test_no_prompt_is_typed_into_a_list(self, behind_a_list):
+        assert behind_a_list.sent.returncode != 0 and "do text" not in behind_a_list.screen
+
+    def test_a_limit_is_read_from_the_screen(self, limit):
+        assert "rate limit" in limit["text"]
 
 
 # The real one loses a prompt only with a --port, in a race. This shows what it shows then, until SIGUSR1.

@@ -14,6 +14,7 @@ from callboard.sessions import launch, limits, roles
 from callboard.sessions.bounds import Bounds
 from support import toy
 from support.calls import token_of
+from support.sharing import SharesBoard, shared
 
 HARNESSES = Catalogue({"toy": {"command": "toy"}})
 NO_ROLE, NO_LIMIT = Role(), Limit()
@@ -105,34 +106,47 @@ def test_a_child_has_at_most_its_parents_tools_and_limits():
 
 
 @pytest.mark.slow
-def test_the_bounds_hold_for_a_sessions_token(board):
-    config = toy.CONFIG + f"[harness.claude]\ncommand = {json.dumps([sys.executable, toy.__file__])}"
-    board.configure(config)
-    board.json("accounts", "add", "claude", "work")
-    parent = board.show(
-        board.start("claude", "--permission-mode", "plan", "--account", "work", "--max-minutes", 9)
-    )
-    token = {"CALLBOARD_TOKEN": token_of(parent)}
-    (board.root / "free.md").write_text("Anything goes.")
-    for more in (
-        ["claude", "--permission-mode", "default"],
-        ["--persona", "implementer"],
-        ["claude", "--account", "default"],
-        ["claude", "--cwd", board.home],
-        ["--", "cat"],
-    ):
-        assert board.refusal("start", *more, env=token)["code"] == "forbidden", more
-    assert board.refusal("start", "--persona", board.root / "free.md", env=token)["code"] == "unknown_persona"
+class TestWithASessionsToken(SharesBoard):
+    CONFIG = toy.CONFIG + f"[harness.claude]\ncommand = {json.dumps([sys.executable, toy.__file__])}"
 
-    child = board.show(board.start("claude", env=token | {"CLAUDE_CONFIG_DIR": str(board.root)}))
-    assert (child["account"], child["limit"]["minutes"]) == ("work", 9)
-    assert "--permission-mode=plan" in psutil.Process(child["pid"]).cmdline()
+    @shared
+    def token(board, request):
+        """That of an agent in plan mode, with an account and a limit."""
+        board.configure(request.cls.CONFIG)
+        board.json("accounts", "add", "claude", "work")
+        parent = board.start("claude", "--permission-mode", "plan", "--account", "work", "--max-minutes", 9)
+        return {"CALLBOARD_TOKEN": token_of(board.show(parent))}
 
-    (below := board.project / "part").mkdir()
-    assert board.show(board.start("claude", "--cwd", below, env=token))["cwd"] == str(below)
+    def test_a_child_with_more_rights_is_forbidden(self, board, token):
+        for more in (
+            ["claude", "--permission-mode", "default"],
+            ["--persona", "implementer"],
+            ["claude", "--account", "default"],
+            ["claude", "--cwd", board.home],
+            ["--", "cat"],
+        ):
+            assert board.refusal("start", *more, env=token)["code"] == "forbidden", more
 
-    board.configure(config + '\n[[grant]]\nproject = "*"\nreads = ["*"]')
-    editor = board.show(board.start("claude", "--permission-mode", "acceptEdits"))
-    token = {"CALLBOARD_TOKEN": token_of(editor)}
-    visitor = board.show(board.start("claude", "--cwd", board.home, env=token))
-    assert "--permission-mode=default" in psutil.Process(visitor["pid"]).cmdline()
+    def test_a_persona_is_not_taken_from_any_file(self, board, token):
+        (board.root / "free.md").write_text("Anything goes.")
+        assert (
+            board.refusal("start", "--persona", board.root / "free.md", env=token)["code"]
+            == "unknown_persona"
+        )
+
+    def test_a_child_gets_its_parents_account_limit_and_mode(self, board, token):
+        child = board.show(board.start("claude", env=token | {"CLAUDE_CONFIG_DIR": str(board.root)}))
+        assert (child["account"], child["limit"]["minutes"]) == ("work", 9)
+        assert "--permission-mode=plan" in psutil.Process(child["pid"]).cmdline()
+
+    def test_a_child_may_start_below_its_parents_folder(self, board, token):
+        (below := board.project / "part").mkdir()
+        assert board.show(board.start("claude", "--cwd", below, env=token))["cwd"] == str(below)
+
+    def test_a_child_in_a_folder_that_may_only_be_read_has_to_ask_before_it_edits(self, board):
+        board.configure(self.CONFIG + '\n[[grant]]\nproject = "*"\nreads = ["*"]')
+        editor = board.show(board.start("claude", "--permission-mode", "acceptEdits"))
+        visitor = board.show(
+            board.start("claude", "--cwd", board.home, env={"CALLBOARD_TOKEN": token_of(editor)})
+        )
+        assert "--permission-mode=default" in psutil.Process(visitor["pid"]).cmdline()

@@ -17,6 +17,7 @@ from support.board import eventually, is_running, kill
 from support.calls import refused
 from support.clients import RpcError
 from support.repos import Repo
+from support.sharing import SharesBoard, shared
 
 
 def picture(size=(640, 480), kind="PNG", mode="RGB", **options):
@@ -105,38 +106,61 @@ def test_a_session_takes_an_image_offers_its_files_and_is_starred_and_hidden(boa
 
 
 @pytest.mark.slow
-def test_dictation_says_what_it_lacks_gives_the_words_and_always_lets_go_of_the_microphone(board):
-    programs, rpc = board.home / "bin", board.feed
-    env = {"PATH": f"{programs}:/usr/bin:/bin"}
-    assert "ffmpeg and whisper-cli" in rpc.call("dictation/status", env={"PATH": str(programs)})["reason"]
-    *_, model = dictation.install(programs, board.callboard_home, "Run the\ntests.")
+class TestDictation(SharesBoard):
+    @shared
+    def programs(board):
+        """The folder with the stand-ins."""
+        return board.home / "bin"
 
-    def refusal(verb, **params):
-        return str(refused(rpc, verb, **params))
+    @pytest.fixture(autouse=True)
+    def speech_model(self, board, programs):
+        return dictation.install(programs, board.callboard_home, "Run the\ntests.")[-1]
 
-    rpc.call("dictation/start", env=env)
-    assert rpc.call("dictation/stop") == {"text": "Run the tests."}
-    with wave.open(str(programs / "whisper-cli.wav")) as sound:
-        assert (sound.getframerate(), sound.getnchannels()) == (16000, 1) and sound.getnframes() > 0
-    assert not Path((programs / "whisper-cli.called").read_text().strip()).exists()
-    assert "Nothing is being recorded" in refusal("dictation/stop")
+    @pytest.fixture
+    def env(self, programs):
+        return {"PATH": f"{programs}:/usr/bin:/bin"}
 
-    model.write_text("broken")
-    rpc.call("dictation/start", env=env)
-    assert "ggml-test.bin: error: failed to initialize" in refusal("dictation/stop")
-    board.configure('[dictation]\ninput = ["-i", "unplugged"]')
-    assert "No such device" in refusal("dictation/start", env=env)
-    board.configure('[dictation]\nmodel = "missing.bin"')
-    assert "missing.bin, which is no file" in refusal("dictation/start", env=env)
-    board.configure("")
+    def test_it_says_which_programs_it_lacks(self, board, tmp_path):
+        assert (
+            "ffmpeg and whisper-cli"
+            in board.feed.call("dictation/status", env={"PATH": str(tmp_path)})["reason"]
+        )
 
-    for leave in (
-        lambda rpc: rpc.call("dictation/cancel"),
-        lambda rpc: rpc.close(),
-        lambda _: kill(board.pid()),
-    ):
+    def test_it_gives_the_words_once_and_deletes_the_sound(self, board, programs, env):
+        rpc = board.feed
+        rpc.call("dictation/start", env=env)
+        assert rpc.call("dictation/stop") == {"text": "Run the tests."}
+        with wave.open(str(programs / "whisper-cli.wav")) as sound:
+            assert (sound.getframerate(), sound.getnchannels()) == (16000, 1) and sound.getnframes() > 0
+        assert not Path((programs / "whisper-cli.called").read_text().strip()).exists()
+        assert "Nothing is being recorded" in str(refused(rpc, "dictation/stop"))
+
+    def test_a_broken_model_is_named(self, board, speech_model, env):
+        speech_model.write_text("broken")
+        board.feed.call("dictation/start", env=env)
+        assert "ggml-test.bin: error: failed to initialize" in str(refused(board.feed, "dictation/stop"))
+
+    @pytest.mark.parametrize(
+        ("setting", "words"),
+        [
+            ('input = ["-i", "unplugged"]', "No such device"),
+            ('model = "missing.bin"', "missing.bin, which is no file"),
+        ],
+    )
+    def test_a_bad_setting_is_refused_at_the_start(self, board, env, setting, words):
+        board.configure(f"[dictation]\n{setting}")
+        assert words in str(refused(board.feed, "dictation/start", env=env))
+
+    @pytest.mark.parametrize("ending", ["cancel", "hang up", "crash"])
+    def test_it_always_lets_go_of_the_microphone(self, board, programs, env, ending):
+        board.json("up")
         speaker = board.rpc()
         speaker.call("dictation/start", env=env)
         assert is_running(dictation.recorder(programs))
-        leave(speaker)
+        if ending == "cancel":
+            speaker.call("dictation/cancel")
+        elif ending == "hang up":
+            speaker.close()
+        else:
+            kill(board.pid())
         eventually(lambda: not is_running(dictation.recorder(programs)), "ffmpeg to end")

@@ -10,6 +10,7 @@ import pytest
 from callboard.harnesses.catalogue import Catalogue
 from support import toy
 from support.board import is_running
+from support.sharing import SharesBoard, shared
 
 
 def process(board, session):
@@ -38,81 +39,120 @@ def test_a_resume_keeps_every_flag_and_no_prompt(tmp_path, given, kept):
     assert Catalogue({}).get(harness).lasting_args(args, str(tmp_path)) == kept.split()
 
 
-@pytest.mark.slow
-def test_accounts_are_added_renamed_and_removed_and_their_folders_stay(board):
-    board.configure(toy.CONFIG)
-    folder = Path(board.json("accounts", "add", "toy", "work")["account"]["folder"])
-    assert folder.stat().st_mode & 0o777 == 0o700
-    (folder / "sign-in").touch()
-    board.json("accounts", "add", "codex", "Büro", "--folder", "~/Büro")
-    for code, *args in (
-        ("name_taken", "add", "toy", "work"),
-        ("name_taken", "add", "toy", "default"),
-        ("bad_name", "add", "toy", "../up"),
-        ("bad_name", "remove", "codex", "default"),
-        ("folder_taken", "add", "toy", "twin", "--folder", folder),
-        ("folder_taken", "add", "codex", "twin", "--folder", "~/.codex"),
-        ("no_folder", "add", "toy", "file", "--folder", folder / "sign-in"),
-        ("unsupported", "add", "shell", "work"),
-        ("unknown_account", "rename", "toy", "play", "x"),
-    ):
-        assert board.refusal("accounts", *args)["code"] == code, args
-    assert board.refusal("start", "toy", "--account", "play")["code"] == "unknown_account"
-
-    session = board.start("toy", "--account", "work", "--clean-env", env={"TOY_HOME": "/other"})
-    assert process(board, session).environ()["TOY_HOME"] == str(folder)
-    usual = board.start("toy", "--account", "default", env={"TOY_HOME": "/other"})
-    assert "TOY_HOME" not in process(board, usual).environ()
-    board.json("accounts", "rename", "toy", "work", "job")
-    assert (board.show(session)["account"], board.show(usual)["account"]) == ("job", None)
-    assert board.json("accounts", "add", "toy", "work")["account"]["folder"] != str(folder)
-    assert board.refusal("accounts", "remove", "toy", "job")["code"] == "running"
-
-    board.json("stop", session)
-    board.json("restart")
-    assert (names(board, "toy"), names(board, "codex")) == (["job", "work"], ["default", "Büro"])
-    assert str(board.home / "Büro") in board.run("accounts").stdout
-    board.json("accounts", "remove", "toy", "job")
-    assert names(board, "toy") == ["work"] and (folder / "sign-in").exists()
-    board.json("resume", session)
-    assert process(board, session).environ()["TOY_HOME"] == str(folder)
+def add_account(board, *words):
+    """Returns its folder."""
+    return Path(board.json("accounts", "add", *words)["account"]["folder"])
 
 
 @pytest.mark.slow
-def test_a_session_comes_back_once_and_in_place(board):
-    board.configure(toy.CONFIG)
-    assert board.refusal("reopen")["code"] == "nothing_closed"
-    assert board.refusal("resume", "nothing")["code"] == "unknown_session"
-    folder = board.project / "gone"
-    folder.mkdir()
-    first = board.start("toy", "--cwd", folder)
-    second = board.start("toy", "--name", "second", "--prompt", "work", "--", "--yolo")
-    program = board.start("--", "cat")
-    old = board.wait(second, "working")["pid"]
-    for verb, *more in (["fork"], ["handoff", "toy"]):
-        assert board.refusal(verb, second, *more)["code"] == "no_conversation"
+class TestAccounts(SharesBoard):
+    """Each test that changes an account adds one of its own."""
 
-    assert board.refusal("relaunch", "second")["code"] == "busy"
-    again = board.json("relaunch", "second", "--force", env={"FRESH": "yes"})["session"]
-    assert (again["id"], again["name"], is_running(old)) == (second, "second", False)
-    assert process(board, second).cmdline()[-2:] == ["--resumed", "--yolo"]
-    assert process(board, second).environ()["FRESH"] == "yes"
+    @shared
+    def folder(board):
+        """That of the toy's account `work`."""
+        board.configure(toy.CONFIG)
+        (folder := add_account(board, "toy", "work")).joinpath("sign-in").touch()
+        return folder
 
-    board.json("stop", second)
-    racing = [board.popen("resume", "second", "--json") for _ in range(3)]
-    results = [json.loads(each.communicate()[0]) for each in racing]
-    assert sorted(result["started"] for result in results) == [False, False, True]
-    assert len({result["session"]["pid"] for result in results}) == 1
+    def test_a_new_folder_is_private(self, folder):
+        assert folder.stat().st_mode & 0o777 == 0o700
 
-    board.wait(first, "idle")
-    shutil.rmtree(folder)
-    assert board.refusal("relaunch", first)["code"] == "no_folder"
-    assert board.show(first)["state"] == "idle"
-    folder.mkdir()
-    for session in (second, first, program):
+    def test_a_bad_name_or_folder_is_refused(self, board, folder):
+        for code, *args in (
+            ("name_taken", "add", "toy", "work"),
+            ("name_taken", "add", "toy", "default"),
+            ("bad_name", "add", "toy", "../up"),
+            ("bad_name", "remove", "codex", "default"),
+            ("folder_taken", "add", "toy", "twin", "--folder", folder),
+            ("folder_taken", "add", "codex", "twin", "--folder", "~/.codex"),
+            ("no_folder", "add", "toy", "file", "--folder", folder / "sign-in"),
+            ("unsupported", "add", "shell", "work"),
+            ("unknown_account", "rename", "toy", "play", "x"),
+        ):
+            assert board.refusal("accounts", *args)["code"] == code, args
+        assert board.refusal("start", "toy", "--account", "play")["code"] == "unknown_account"
+
+    def test_the_account_goes_over_the_callers_variable(self, board, folder):
+        session = board.start("toy", "--account", "work", "--clean-env", env={"TOY_HOME": "/other"})
+        assert process(board, session).environ()["TOY_HOME"] == str(folder)
+        usual = board.start("toy", "--account", "default", env={"TOY_HOME": "/other"})
+        assert "TOY_HOME" not in process(board, usual).environ() and board.show(usual)["account"] is None
+
+    def test_a_renamed_one_takes_its_sessions_and_its_folder_along(self, board, folder):
+        own, session = add_account(board, "toy", "old"), board.start("toy", "--account", "old")
+        board.json("accounts", "rename", "toy", "old", "new")
+        assert board.show(session)["account"] == "new"
+        assert add_account(board, "toy", "old") != own
+
+    def test_they_outlive_the_sidecar(self, board, folder):
+        add_account(board, "codex", "Büro", "--folder", "~/Büro")
+        before = names(board, "toy")
+        board.json("restart")
+        assert "work" in before and (names(board, "toy"), names(board, "codex")) == (
+            before,
+            ["default", "Büro"],
+        )
+        assert str(board.home / "Büro") in board.run("accounts").stdout
+
+    def test_one_is_removed_once_its_sessions_have_ended_and_they_still_have_its_folder(self, board, folder):
+        before = names(board, "toy")
+        (own := add_account(board, "toy", "job")).joinpath("sign-in").touch()
+        session = board.start("toy", "--account", "job")
+        assert board.refusal("accounts", "remove", "toy", "job")["code"] == "running"
         board.json("stop", session)
-    assert [board.json("reopen")["session"]["id"] for _ in range(2)] == [first, second]
-    board.json("stop", first, "--after", 600)
-    kept = board.json("reopen")
-    assert (kept["session"]["id"], kept["started"], kept["session"]["stopsAt"]) == (first, False, None)
-    assert board.refusal("reopen")["code"] == "nothing_closed"
+        board.json("accounts", "remove", "toy", "job")
+        assert names(board, "toy") == before and (own / "sign-in").exists()
+        board.json("resume", session)
+        assert process(board, session).environ()["TOY_HOME"] == str(own)
+
+
+@pytest.mark.slow
+class TestBringingASessionBack(SharesBoard):
+    def test_there_must_be_one(self, board):
+        assert board.refusal("reopen")["code"] == "nothing_closed"
+        assert board.refusal("resume", "nothing")["code"] == "unknown_session"
+
+    def test_a_fork_or_a_hand_off_needs_a_conversation(self, board, start_toy):
+        session = start_toy()
+        for verb, *more in (["fork"], ["handoff", "toy"]):
+            assert board.refusal(verb, session, *more)["code"] == "no_conversation"
+
+    def test_a_busy_one_is_relaunched_in_place_only_by_force(self, board, start_toy):
+        session = start_toy("--name", "busy", "--prompt", "work", args=["--yolo"], ready=False)
+        old = board.wait(session, "working")["pid"]
+        assert board.refusal("relaunch", "busy")["code"] == "busy"
+        again = board.json("relaunch", "busy", "--force", env={"FRESH": "yes"})["session"]
+        assert (again["id"], again["name"], is_running(old)) == (session, "busy", False)
+        assert process(board, session).cmdline()[-2:] == ["--resumed", "--yolo"]
+        assert process(board, session).environ()["FRESH"] == "yes"
+
+    def test_three_resumes_at_once_start_it_once(self, board, start_toy):
+        board.json("stop", session := start_toy())
+        racing = [board.popen("resume", session, "--json") for _ in range(3)]
+        results = [json.loads(each.communicate()[0]) for each in racing]
+        assert sorted(result["started"] for result in results) == [False, False, True]
+        assert len({result["session"]["pid"] for result in results}) == 1
+
+    def test_a_relaunch_that_could_not_start_ends_nothing(self, board, start_toy, tmp_path):
+        session = start_toy("--cwd", tmp_path)
+        shutil.rmtree(tmp_path)
+        assert board.refusal("relaunch", session)["code"] == "no_folder"
+        assert board.show(session)["state"] == "idle"
+
+    def test_reopen_takes_the_agents_that_were_closed_last_first(self, board, start_toy):
+        first, second, program = start_toy(), start_toy(), board.start("--", "cat")
+        for session in (second, first, program):
+            board.json("stop", session)
+        assert [board.json("reopen")["session"]["id"] for _ in range(2)] == [first, second]
+        assert board.refusal("reopen")["code"] == "nothing_closed"
+
+    def test_reopen_cancels_a_stop_that_is_still_to_come(self, board, start_toy):
+        board.json("stop", session := start_toy(), "--after", 600)
+        result = board.json("reopen")
+        assert (result["session"]["id"], result["started"], result["session"]["stopsAt"]) == (
+            session,
+            False,
+            None,
+        )
+        assert board.refusal("reopen")["code"] == "nothing_closed"

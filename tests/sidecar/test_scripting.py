@@ -7,6 +7,7 @@ import pytest
 from support.board import CLI, TIMEOUT, eventually
 from support.calls import refused
 from support.programs import ScriptedProgram, report
+from support.sharing import SharesBoard, shared
 
 pytestmark = pytest.mark.slow
 
@@ -81,39 +82,59 @@ def test_in_a_shell_a_report_lasts_as_long_as_whoever_made_it(board):
     board.wait(shell, "unknown")
 
 
-def test_wait_takes_a_pattern_and_several_sessions(board):
-    first, second = ScriptedProgram(board), ScriptedProgram(board)
-    gone = board.wait(board.start("--", "echo", "last line"), "ended")["id"]
-    rpc, other = board.rpc(), board.rpc()
+class TestWait(SharesBoard):
+    @shared
+    def quiet(board):
+        return ScriptedProgram(board).id
 
-    rpc.request("wait", session=first.id, others=[gone, second.id], match=r"^\d+ passed$")
-    second.say("not 3 passed\r\n\x1b[32m12 pas")
-    second.say("sed\x1b[m")
-    found = rpc.result()
-    assert (found["session"]["id"], found["match"]) == (second.id, "12 passed")
+    @shared
+    def gone(board):
+        return board.wait(board.start("--", "echo", "last line"), "ended")["id"]
 
-    rpc.request("wait", session=second.id, match=r"^Listening on \d+$", timeout=TIMEOUT)
-    other.call("ls")
-    decoys = "Listening on 1\r\nListening on 2\rListening no more\r\nnot\x1b[9GListening on 3\r\n"
-    second.say(decoys + "\x1b[1mListening\x1b[m on 80\r\n" + "noise\r\n" * 300)
-    assert rpc.result()["match"] == "Listening on 80"
+    @pytest.fixture
+    def program(self, board):
+        return ScriptedProgram(board)
 
-    waiting = board.popen("wait", gone, first.id, second.id, "--state", "asks", "--json")
-    first.say(report("blocked", "Go?"))
-    assert json.loads(waiting.communicate(timeout=TIMEOUT)[0])["session"]["id"] == first.id
+    def test_a_pattern_is_found_in_any_of_several_sessions(self, board, quiet, gone, program):
+        rpc = board.rpc()
+        rpc.request("wait", session=quiet, others=[gone, program.id], match=r"^\d+ passed$")
+        program.say("not 3 passed\r\n\x1b[32m12 pas")
+        program.say("sed\x1b[m")
+        found = rpc.result()
+        assert (found["session"]["id"], found["match"]) == (program.id, "12 passed")
 
-    assert rpc.call("wait", session=gone, match="last l.*")["match"] == "last line"
-    second.say("\r\n" + "a" * 60)
-    for code, given in [
-        ("ended", {"session": gone, "match": "never"}),
-        ("timeout", {"session": gone, "others": [first.id], "match": "never", "timeout": 0}),
-        ("unknown_session", {"session": first.id, "others": ["nobody"], "state": ["asks"]}),
-        ("bad_params", {"session": first.id}),
-        ("bad_params", {"session": first.id, "match": "("}),
-        ("slow_pattern", {"session": second.id, "match": "(a+)+b"}),
-    ]:
-        assert refused(rpc, "wait", **given).code == code
-    assert other.call("ls")["sessions"]
+    def test_a_pattern_is_found_as_the_screen_had_it_though_it_has_scrolled_away(self, board, program):
+        rpc = board.rpc()
+        # The first decoy goes on from this, in the same line.
+        program.say("not ")
+        rpc.request("wait", session=program.id, match=r"^Listening on \d+$", timeout=TIMEOUT)
+        board.rpc().call("ls")
+        decoys = "Listening on 1\r\nListening on 2\rListening no more\r\nnot\x1b[9GListening on 3\r\n"
+        program.say(decoys + "\x1b[1mListening\x1b[m on 80\r\n" + "noise\r\n" * 300)
+        assert rpc.result()["match"] == "Listening on 80"
+
+    def test_a_state_is_found_in_any_of_several_sessions(self, board, quiet, gone, program):
+        waiting = board.popen("wait", gone, program.id, quiet, "--state", "asks", "--json")
+        program.say(report("blocked", "Go?"))
+        assert json.loads(waiting.communicate(timeout=TIMEOUT)[0])["session"]["id"] == program.id
+
+    def test_a_pattern_is_found_on_an_ended_sessions_screen(self, board, gone):
+        assert board.rpc().call("wait", session=gone, match="last l.*")["match"] == "last line"
+
+    def test_a_wait_that_cannot_succeed_is_refused(self, board, quiet, gone):
+        for code, given in [
+            ("ended", {"session": gone, "match": "never"}),
+            ("timeout", {"session": gone, "others": [quiet], "match": "never", "timeout": 0}),
+            ("unknown_session", {"session": quiet, "others": ["nobody"], "state": ["asks"]}),
+            ("bad_params", {"session": quiet}),
+            ("bad_params", {"session": quiet, "match": "("}),
+        ]:
+            assert refused(board.feed, "wait", **given).code == code
+
+    def test_a_slow_pattern_is_refused_and_others_are_still_served(self, board, program):
+        program.say("\r\n" + "a" * 60)
+        assert refused(board.rpc(), "wait", session=program.id, match="(a+)+b").code == "slow_pattern"
+        assert board.rpc().call("ls")["sessions"]
 
 
 def test_ls_watch_follows_the_board_on_a_terminal_and_in_a_pipe(board):

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from support.sharing import SharesBoard
+
 pytestmark = pytest.mark.slow
 
 
@@ -18,31 +20,44 @@ def replies(output):
     return {message["id"]: message for message in messages if "id" in message}
 
 
-def test_a_language_client_ends_itself_and_nobody_else(board):
-    board.json("up")
-    sidecar, window = board.pid(), board.watch()
-    greeting = {"processId": 1, "rootUri": None, "capabilities": {"general": {}}}
-    client = board.popen("stdio")
-    client.stdin.write(
-        framed(
-            {"id": 1, "method": "initialize", "params": greeting},
-            {"method": "initialized", "params": {}},
-            {"id": 2, "method": "shutdown", "params": {"force": True}},
-            {"method": "exit"},
+class TestAClientEndsItselfAndNobodyElse(SharesBoard):
+    @pytest.fixture(autouse=True)
+    def others_go_on(self, board):
+        window, sidecar = board.feed, board.pid()
+        yield
+        assert (board.pid(), window.is_lost()) == (sidecar, False)
+
+    def test_a_language_client_that_shuts_down(self, board):
+        greeting = {"processId": 1, "rootUri": None, "capabilities": {"general": {}}}
+        client = board.popen("stdio")
+        client.stdin.write(
+            framed(
+                {"id": 1, "method": "initialize", "params": greeting},
+                {"method": "initialized", "params": {}},
+                {"id": 2, "method": "shutdown", "params": {"force": True}},
+                {"method": "exit"},
+            )
         )
-    )
-    client.stdin.flush()
-    assert client.wait(60) == 0
-    got = replies(client.stdout.read().decode())
-    assert got[1]["result"]["serverInfo"]["name"] == "callboard"
-    assert got[2]["result"] is None
+        client.stdin.flush()
+        assert client.wait(60) == 0
+        got = replies(client.stdout.read().decode())
+        assert got[1]["result"]["serverInfo"]["name"] == "callboard"
+        assert got[2]["result"] is None
 
-    assert board.run("stdio", stdin=framed({"method": "exit"})).returncode == 1
-    assert board.run("stdio", stdin=b"hello\r\n\r\n").returncode == 1
-    piped = board.run("stdio", stdin=framed({"id": "a", "method": "harnesses", "params": {"env": board.env}}))
-    assert (piped.returncode, bool(replies(piped.stdout)["a"]["result"]["harnesses"])) == (0, True)
-    assert (board.pid(), window.is_lost()) == (sidecar, False)
+    def test_an_exit_without_a_shutdown_fails(self, board):
+        assert board.run("stdio", stdin=framed({"method": "exit"})).returncode == 1
 
+    def test_input_that_is_no_message_fails(self, board):
+        assert board.run("stdio", stdin=b"hello\r\n\r\n").returncode == 1
+
+    def test_a_piped_request_gets_its_reply_after_the_input_has_ended(self, board):
+        piped = board.run(
+            "stdio", stdin=framed({"id": "a", "method": "harnesses", "params": {"env": board.env}})
+        )
+        assert (piped.returncode, bool(replies(piped.stdout)["a"]["result"]["harnesses"])) == (0, True)
+
+
+def test_a_client_is_told_when_the_sidecar_shuts_down(board):
     client = board.popen("stdio")
     client.stdin.write(framed({"id": 1, "method": "version"}))
     client.stdin.flush()

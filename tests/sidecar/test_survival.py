@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -16,6 +17,7 @@ from support import toy
 from support.board import eventually, is_running, kill
 from support.copies import copy_package
 from support.programs import ScriptedProgram, report
+from support.sharing import SharesBoard, shared
 from support.tools import unavailable
 
 pytestmark = pytest.mark.slow
@@ -128,40 +130,52 @@ def install(board, version, edit=None):
     return folder, command
 
 
-def test_a_newer_version_takes_over_a_hundred_sessions(board):
-    older_cli = board.command
-    old_folder, board.command = install(board, "7.0.0")
-    board.json("up")
-    rpc = board.rpc()
-    script = f"seq 100; printf %s '{report('working') + report('done')}'; exec cat"
-    for _ in range(100):
-        session = rpc.call("start", args=["sh", "-c", script], cwd=str(board.project), env=board.env)[
-            "session"
-        ]
-        rpc.call("wait", session=session["id"], state=["idle"])
-    before, keeper = board.json("ls"), board.pid("keeper")
-    old_window = board.popen("feed", "watch", "--json")
-    old_window.stdout.readline()
+class TestANewerVersion(SharesBoard):
+    @shared
+    def old(board):
+        """Version 7.0.0, with a hundred sessions and a client that follows the feed."""
+        old = SimpleNamespace(checkouts_command=board.command)
+        old.folder, board.command = install(board, "7.0.0")
+        board.json("up")
+        rpc, where = board.rpc(), {"cwd": str(board.project), "env": board.env}
+        script = f"seq 100; printf %s '{report('working') + report('done')}'; exec cat"
+        for _ in range(100):
+            old.session = rpc.call("start", args=["sh", "-c", script], **where)["session"]["id"]
+            rpc.call("wait", session=old.session, state=["idle"])
+        old.listed, old.keeper = board.json("ls"), board.pid("keeper")
+        old.window = board.popen("feed", "watch", "--json")
+        old.window.stdout.readline()
+        yield old
+        old.window.kill()
 
-    # Its engine can't read the old one's own format.
-    other_engine = ("terminal/screen/checkpoint.py", "FORMAT = ", "FORMAT = 1000 + ")
-    _, board.command = install(board, "7.0.10", other_engine)
-    done = board.run("ls", "--json")
-    assert done.stderr == ""
-    shutil.rmtree(old_folder)
-    assert board.json("ls") == before
-    assert (board.json("status")["version"], board.pid("keeper")) == ("7.0.10", keeper)
-    assert board.text(session["id"], "--all").split() == [str(number) for number in range(1, 101)]
-    while b'"reset"' not in old_window.stdout.readline():
-        pass
-    eventually(lambda: board.count("sidecar") == 1)
+    @shared
+    def new(board, old):
+        """The first command of version 7.0.10, whose engine can't read the old one's own format."""
+        other_engine = ("terminal/screen/checkpoint.py", "FORMAT = ", "FORMAT = 1000 + ")
+        _, board.command = install(board, "7.0.10", other_engine)
+        done = board.run("ls", "--json")
+        shutil.rmtree(old.folder)
+        return SimpleNamespace(stderr=done.stderr, listed=board.json("ls"))
 
-    board.command = older_cli
-    assert board.json("up")["version"] == "7.0.10"
-    board.kill_sidecar()
-    assert board.json("status")["version"] == "7.0.10"
-    board.wait_for_text(board.start("--", "echo", "the old keeper still spawns"), "still spawns")
-    old_window.kill()
+    def test_it_takes_over_a_hundred_sessions_without_a_word(self, board, old, new):
+        assert (new.stderr, new.listed) == ("", old.listed)
+        assert (board.json("status")["version"], board.pid("keeper")) == ("7.0.10", old.keeper)
+        eventually(lambda: board.count("sidecar") == 1)
+
+    def test_it_rebuilds_their_screens(self, board, old, new):
+        assert board.text(old.session, "--all").split() == [str(number) for number in range(1, 101)]
+
+    def test_a_client_of_the_old_one_follows_it(self, old, new):
+        assert any(b'"reset"' in line for line in old.window.stdout)
+
+    def test_neither_an_older_command_nor_a_crash_brings_an_older_sidecar(self, board, old, new, monkeypatch):
+        monkeypatch.setattr(board, "command", old.checkouts_command)
+        assert board.json("up")["version"] == "7.0.10"
+        board.kill_sidecar()
+        assert board.json("status")["version"] == "7.0.10"
+
+    def test_the_old_keeper_still_starts_programs(self, board, new):
+        board.wait_for_text(board.start("--", "echo", "the old keeper still spawns"), "still spawns")
 
 
 @pytest.mark.agents
@@ -216,40 +230,68 @@ def test_output_that_keeps_crashing_the_engine_costs_only_its_own_screen(board):
     (board.callboard_home / "logs" / "faults.log").unlink()
 
 
-def test_after_a_reboot_sessions_are_listed_and_can_be_restored(board):
-    board.configure(toy.CONFIG)
-    (elsewhere := board.project / "elsewhere").mkdir()
-    secret = {"TOY_HOME": "/accounts/work", "SOME_KEY": "hunter2-never-on-disk"}
-    agents = [board.start("toy", "--cwd", elsewhere, "--", "--yolo", env=secret) for _ in range(5)]
-    shell, plain, stopped = board.start("shell"), ScriptedProgram(board).id, board.start("toy")
-    board.json("stop", stopped)
-    board.json("type", shell, "cd elsewhere; echo in $PWD\r")
-    board.wait_for_text(shell, f"in {elsewhere}")
-    board.json("pin", shell, "--", "touch", "pinned file")
-    for session in agents:
-        board.wait(session, "idle")
-    board.power_off()
-    files = [path for path in board.callboard_home.rglob("*") if path.is_file()]
-    assert not any(b"hunter2" in path.read_bytes() for path in files)
+class TestAfterAReboot(SharesBoard):
+    @shared
+    def before(board):
+        """Five agents with a secret, a shell with a pinned command, a plain program and a stopped agent."""
+        board.configure(toy.CONFIG)
+        (folder := board.project / "elsewhere").mkdir()
+        secret = {"TOY_HOME": "/accounts/work", "SOME_KEY": "hunter2-never-on-disk"}
+        agents = [board.start("toy", "--cwd", folder, "--", "--yolo", env=secret) for _ in range(5)]
+        shell, plain, stopped = board.start("shell"), ScriptedProgram(board).id, board.start("toy")
+        board.json("stop", stopped)
+        board.json("type", shell, "cd elsewhere; echo in $PWD\r")
+        board.wait_for_text(shell, f"in {folder}")
+        board.json("pin", shell, "--", "touch", "pinned file")
+        for session in agents:
+            board.wait(session, "idle")
+        board.power_off()
+        files = {path: path.read_bytes() for path in board.callboard_home.rglob("*") if path.is_file()}
+        leaks = [path for path, content in files.items() if b"hunter2" in content]
+        return SimpleNamespace(folder=folder, agents=agents, shell=shell, plain=plain, leaks=leaks)
 
-    rows = {row["id"]: row for row in board.json("ls", "--all")["sessions"]}
-    assert {row["state"] for row in rows.values()} == {"ended"}
-    assert {session for session, row in rows.items() if row["restorable"]} == {*agents, shell}
-    assert board.text(plain) == "ready" and "Toy 1.0" in board.text(agents[0])
+    @shared
+    def listed(board, before):
+        screens = board.text(before.plain), board.text(before.agents[0])
+        return SimpleNamespace(rows=board.json("ls", "--all")["sessions"], screens=screens)
 
-    window = board.watch()
-    result = board.json("restore", env={"TOY_HOME": "/accounts/other", "SOME_KEY": "new"})
-    assert ({row["id"] for row in result["sessions"]}, result["failures"]) == ({*agents, shell}, [])
-    process = psutil.Process(board.wait(agents[0], "idle")["pid"])
-    assert (process.cwd(), process.cmdline()[2:]) == (str(elsewhere), ["--resumed", "--yolo"])
-    assert (process.environ()["TOY_HOME"], process.environ()["SOME_KEY"]) == ("/accounts/work", "new")
-    eventually((elsewhere / "pinned file").exists)
-    window.catch_up()
-    starting = set()
-    for row in (event["session"] for event in window.events if "session" in event):
-        starting = starting | {row["id"]} if row["state"] == "starting" else starting - {row["id"]}
-        assert len(starting) <= 3
-    assert board.json("restore")["sessions"] == []
+    @shared
+    def restored(board, before, listed):
+        window = board.watch()
+        result = board.json("restore", env={"TOY_HOME": "/accounts/other", "SOME_KEY": "new"})
+        process = psutil.Process(board.wait(before.agents[0], "idle")["pid"])
+        window.catch_up()
+        return SimpleNamespace(result=result, process=process, events=window.events)
+
+    def test_no_environment_is_on_disk(self, before):
+        assert before.leaks == []
+
+    def test_every_session_is_listed_as_ended_with_its_screen(self, listed):
+        assert {row["state"] for row in listed.rows} == {"ended"}
+        assert listed.screens[0] == "ready" and "Toy 1.0" in listed.screens[1]
+
+    def test_the_agents_and_shells_that_ran_are_restored_once(self, board, before, listed, restored):
+        expected = {*before.agents, before.shell}
+        assert {row["id"] for row in listed.rows if row["restorable"]} == expected
+        assert ({row["id"] for row in restored.result["sessions"]}, restored.result["failures"]) == (
+            expected,
+            [],
+        )
+        assert board.json("restore")["sessions"] == []
+
+    def test_an_agent_has_its_folder_flags_and_account_in_the_new_environment(self, before, restored):
+        process = restored.process
+        assert (process.cwd(), process.cmdline()[2:]) == (str(before.folder), ["--resumed", "--yolo"])
+        assert (process.environ()["TOY_HOME"], process.environ()["SOME_KEY"]) == ("/accounts/work", "new")
+
+    def test_a_shell_runs_its_pinned_command_in_its_last_folder(self, before, restored):
+        eventually((before.folder / "pinned file").exists, "the pinned command")
+
+    def test_at_most_three_start_at_once(self, restored):
+        starting = set()
+        for row in (event["session"] for event in restored.events if "session" in event):
+            starting = starting | {row["id"]} if row["state"] == "starting" else starting - {row["id"]}
+            assert len(starting) <= 3
 
 
 def test_a_session_that_cannot_be_restored_stays_restorable(board):

@@ -2,6 +2,7 @@ import plistlib
 import select
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ from callboard.upkeep.autostart.launchd import Launchd
 from support.board import TIMEOUT, eventually, is_running, kill
 from support.copies import copy_package
 from support.programs import write_script
+from support.sharing import SharesBoard, shared
 from support.systemd import Manager
 
 AWKWARD = """a b%h $HOME ${USER} "c" 'd' \\e;é"""
@@ -32,6 +34,10 @@ if "--hold" in sys.argv:
 
 @pytest.fixture
 def systemd(board):
+    yield from systemd_for(board)
+
+
+def systemd_for(board):
     manager = Manager(board.home)
     board.callboard_home = board.root / AWKWARD
     board.env |= manager.env | {"CALLBOARD_HOME": str(board.callboard_home)}
@@ -43,43 +49,94 @@ def systemd(board):
 
 
 @pytest.mark.slow
-def test_agents_outlive_whatever_happens_to_the_systemd_service(board, systemd):
-    assert board.refusal("autostart", "on")["code"] == "no_service_manager"
-    assert board.json("autostart")["enabled"] is False
-    systemd.log_in()
-    state = board.json("autostart", "on")
-    unit = Path(state["path"])
-    assert state["enabled"] and state["running"]
-    verify = subprocess.run(["systemd-analyze", "--user", "verify", unit], env=board.env, capture_output=True)
-    # It may remark on the machine's own units too.
-    assert verify.returncode == 0 and unit.name.encode() not in verify.stderr, verify.stderr
+class TestTheSystemdService(SharesBoard):
+    """Each fixture goes on from the one before it."""
 
-    def holder():
-        return int(systemd.control("show", "--value", "--property=MainPID", unit.name))
+    @shared
+    def systemd(board):
+        yield from systemd_for(board)
 
-    # After a log-in it is the service that starts the sidecar, and so the keeper and the agents.
-    board.power_off()
-    systemd.log_out()
-    systemd.log_in()
-    sidecar = eventually(board.pid, "the service's sidecar")
-    session = board.json("start", "--", "cat")["session"]
-    assert unit.name in Path(f"/proc/{session['pid']}/cgroup").read_text()
-    for order in ("restart", "stop", "start"):
-        before = holder()
-        systemd.control(order, unit.name)
-        assert holder() != before and is_running(session["pid"]) and is_running(sidecar), order
-    systemd.control("reload", unit.name)
-    assert board.pid() not in (None, sidecar)
+    @shared
+    def logged_out(board, systemd):
+        return SimpleNamespace(refusal=board.refusal("autostart", "on"), state=board.json("autostart"))
 
-    assert board.json("autostart", "off") == state | {"enabled": False, "running": False, "warnings": []}
-    assert not list(unit.parent.rglob("*.service"))
-    board.json("type", session["id"], "still here\n")
-    board.wait_for_text(session["id"], "still here")
+    @shared
+    def on(board, systemd, logged_out):
+        systemd.log_in()
+        state = board.json("autostart", "on")
+        unit = Path(state["path"])
+        verify = subprocess.run(
+            ["systemd-analyze", "--user", "verify", unit], env=board.env, capture_output=True
+        )
+        return SimpleNamespace(state=state, unit=unit, verify=verify)
 
-    board.json("autostart", "on")
-    assert board.json("uninstall", "--force")["removed"] == [str(unit)]
-    assert not is_running(session["pid"]) and not list(unit.parent.rglob("*.service"))
-    eventually(lambda: not board.processes(), "all to end")
+    @shared
+    def started(board, systemd, on):
+        """A session that is started after a new log-in."""
+        board.power_off()
+        systemd.log_out()
+        systemd.log_in()
+        sidecar = eventually(board.pid, "the service's sidecar")
+        row = board.json("start", "--", "cat")["session"]
+        group = Path(f"/proc/{row['pid']}/cgroup").read_text()
+        return SimpleNamespace(sidecar=sidecar, id=row["id"], pid=row["pid"], group=group)
+
+    @shared
+    def orders(board, systemd, on, started):
+        """For each order: whether the service's process changed, and whether the session and sidecar run."""
+
+        def main_pid():
+            return int(systemd.control("show", "--value", "--property=MainPID", on.unit.name))
+
+        orders = {}
+        for order in ("restart", "stop", "start"):
+            before = main_pid()
+            systemd.control(order, on.unit.name)
+            orders[order] = main_pid() != before, is_running(started.pid), is_running(started.sidecar)
+        return orders
+
+    @shared
+    def sidecar_after_reload(board, systemd, on, orders):
+        systemd.control("reload", on.unit.name)
+        return board.pid()
+
+    @shared
+    def off(board, on, started, sidecar_after_reload):
+        state, units = board.json("autostart", "off"), list(on.unit.parent.rglob("*.service"))
+        board.json("type", started.id, "still here\n")
+        return SimpleNamespace(state=state, units=units, screen=board.wait_for_text(started.id, "still here"))
+
+    @shared
+    def uninstalled(board, off):
+        board.json("autostart", "on")
+        return board.json("uninstall", "--force")
+
+    def test_it_needs_a_running_service_manager(self, logged_out):
+        assert (logged_out.refusal["code"], logged_out.state["enabled"]) == ("no_service_manager", False)
+
+    def test_systemd_finds_no_fault_in_it(self, on):
+        assert on.state["enabled"] and on.state["running"]
+        # It may remark on the machine's own units too.
+        assert on.verify.returncode == 0 and on.unit.name.encode() not in on.verify.stderr, on.verify.stderr
+
+    def test_after_a_log_in_it_starts_the_sidecar_and_so_the_agents(self, on, started):
+        assert on.unit.name in started.group
+
+    @pytest.mark.parametrize("order", ["restart", "stop", "start"])
+    def test_the_sidecar_and_its_agents_outlive_an_order_to_it(self, orders, order):
+        assert orders[order] == (True, True, True)
+
+    def test_a_reload_replaces_the_sidecar(self, started, sidecar_after_reload):
+        assert sidecar_after_reload not in (None, started.sidecar)
+
+    def test_turning_it_off_removes_it_and_ends_no_agent(self, on, off):
+        assert off.state == on.state | {"enabled": False, "running": False, "warnings": []}
+        assert off.units == [] and "still here" in off.screen
+
+    def test_uninstall_removes_it_and_ends_everything(self, board, on, started, uninstalled):
+        assert uninstalled["removed"] == [str(on.unit)]
+        assert not is_running(started.pid) and not list(on.unit.parent.rglob("*.service"))
+        eventually(lambda: not board.processes(), "all to end")
 
 
 @pytest.mark.slow
