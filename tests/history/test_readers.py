@@ -467,3 +467,9 @@ def test_a_command_that_fails_with_its_tests_gives_their_result(command):
 )
 def test_a_command_that_hides_its_tests_exit_code_gives_no_result(command):
     assert signs.runs_tests(command) and not signs.exits_as_its_tests(command)
+
+
+def test_a_role_at_the_head_of_a_prompt_is_not_the_title(library):
+    talk = Transcript(library.home)
+    talk.write(talk.prompt("Your role in this conversation:\n\nYou review.\n\n---\n\nLook at the cache"))
+    assert [(each.title, each.request) for each in library.find()] == [("Look at the cache",) * 2]

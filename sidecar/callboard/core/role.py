@@ -12,6 +12,8 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 Amount = Annotated[float, Meta(gt=0, le=1e7)]
 # Among a role's tools, all those of the user's own MCP servers.
 MCP_TOOLS = "mcp__*"
+# A harness that takes a role in no other way gets it between these two, at the head of its first prompt.
+ROLE_START, ROLE_END = "Your role in this conversation:\n\n", "\n\n---\n\n"
 
 
 class Role(Wire, kw_only=True, omit_defaults=True):

@@ -8,6 +8,7 @@ from typing import Any
 
 from callboard.core.api_errors import in_words
 from callboard.core.model import Task
+from callboard.core.role import ROLE_END, ROLE_START
 from callboard.core.work import EntryKind, MadeKind, Status
 from callboard.harnesses import signs
 from callboard.harnesses.lines import GAP
@@ -64,8 +65,9 @@ class StepWriter:
     def prompt(self, key: str, text: str) -> None:
         notes, text = self.notes, text.strip()
         self._put(Step(key, self.at, "user", "message", text, clipped=GAP in text))
-        notes.request, notes.prompt, notes.in_turn = text[:SUMMARY], key, True
-        notes.first_prompt = notes.first_prompt or text[:200]
+        task = text.split(ROLE_END, 1)[-1] if text.startswith(ROLE_START) else text
+        notes.request, notes.prompt, notes.in_turn = task[:SUMMARY], key, True
+        notes.first_prompt = notes.first_prompt or task[:200]
 
     def attach(self, path: object, name: str = "", *, is_image: bool = False) -> None:
         """To the prompt that was just given."""

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 # Raise it with any change to these tables, or to what a reader makes of a record.
-VERSION = 5
+VERSION = 6
 # The ids of entries and passages start with their transcript's, so that each transcript's are one range.
 SHIFT = 28
 

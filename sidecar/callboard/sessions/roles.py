@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from callboard.core.role import MCP_TOOLS, MODES, Limit, Role
+from callboard.core.role import MCP_TOOLS, MODES, ROLE_END, ROLE_START, Limit, Role
 from callboard.errors import Refusal
 from callboard.harnesses import flags as arguments
 from callboard.harnesses.base import role_file
@@ -134,4 +134,4 @@ def first_prompt(harness: Harness, role: Role, prompt: str | None) -> str | None
     except OSError as error:
         raise not_set_up(error) from None
     task = prompt or "Say in one line that you are ready, and wait for the task."
-    return f"Your role in this conversation:\n\n{text}\n\n---\n\n{task}"
+    return ROLE_START + text + ROLE_END + task
