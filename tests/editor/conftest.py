@@ -14,6 +14,7 @@ from support.editor_board import EditorBoard
 from support.editor_setup import editors_board, running_editor
 from support.model import Model
 from support.programs import ScriptedProgram
+from support.sharing import shared
 from support.tools import ROOT
 
 
@@ -38,25 +39,40 @@ def editor(board: EditorBoard) -> Iterator[Editor]:
         yield editor
 
 
-@pytest.fixture
-def window(editor: Editor, board: EditorBoard, request: pytest.FixtureRequest) -> Iterator[Window]:
-    """A window on an empty Board, with the default settings."""
-    if "second" not in request.fixturenames:
-        for extra in editor.windows[1:]:
-            extra.close()
+@pytest.fixture(scope="package")
+def shared_sessions() -> set[str]:
+    """The ids of the sessions that stay from one test of a class to the next."""
+    return set()
+
+
+def first_window(editor: Editor, board: EditorBoard) -> Window:
     if not editor.windows:
         # After a failure, it comes back with the editors that the last one had.
         editor.open(board.project).tidy()
-    window = editor.windows[0]
+    return editor.windows[0]
+
+
+@pytest.fixture
+def window(
+    editor: Editor, board: EditorBoard, shared_sessions: set[str], request: pytest.FixtureRequest
+) -> Iterator[Window]:
+    """A window with the default settings. Its Board is empty, but for the shared sessions."""
+    if "second" not in request.fixturenames:
+        for extra in editor.windows[1:]:
+            extra.close()
+    window = first_window(editor, board)
     # A window that has just closed, or has yet to find a new sidecar, would lose a tab or a notice.
     eventually(lambda: len(board.call("tree")["windows"]) == len(editor.windows), "the sidecar's windows")
     # The Board remembers its tab, also into a new window.
     window.board.get_by_role("tab", name="Sessions").dispatch_event("click")
-    expect(window.board).to_contain_text("No sessions yet")
+    if shared_sessions:
+        expect(window.board.get_by_role("article")).to_have_count(len(shared_sessions))
+    else:
+        expect(window.board).to_contain_text("No sessions yet")
     yield window
 
     editor.configure({})
-    board.clear()
+    board.clear(but=shared_sessions)
     for remaining in editor.windows:
         remaining.tidy()
 
@@ -75,6 +91,21 @@ def programs(board: EditorBoard, window: Window) -> Callable[[str], ScriptedProg
 @pytest.fixture
 def claude(board: EditorBoard, window: Window) -> str:
     """The id of a Claude Code that is ready for a prompt, and has no tab."""
+    return start_claude(board)
+
+
+@shared
+def shared_claude(editor: Editor, board: EditorBoard, shared_sessions: set[str]) -> Iterator[str]:
+    """Like `claude`, but one for all the tests of a class. They must not leave a tab open on it."""
+    # The extension starts the sidecar, and would replace one that was there before it.
+    first_window(editor, board)
+    shared_sessions.add(session := start_claude(board))
+    yield session
+    shared_sessions.clear()
+    board.clear()
+
+
+def start_claude(board: EditorBoard) -> str:
     return board.wait(board.start("claude", "--", "--permission-mode", "manual"), "idle")["id"]
 
 

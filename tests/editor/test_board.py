@@ -12,11 +12,6 @@ pytestmark = pytest.mark.editor
 HOSTILE = "<img src=x><b>b</b> [run](command:workbench.action.quit) \u202egpj.exe"
 
 
-def folder(board, name):
-    (board.root / name).mkdir(exist_ok=True)
-    return board.root / name
-
-
 def test_an_empty_board_offers_what_is_installed_and_says_how_to_get_the_rest(window, board):
     view = window.board
     expect(view).to_contain_text("@openai/codex")
@@ -32,129 +27,110 @@ def test_an_empty_board_offers_what_is_installed_and_says_how_to_get_the_rest(wi
     expect(window.card(shell["id"])).to_have_attribute("aria-current", "true")
 
 
-def test_the_keyboard_alone_walks_folds_answers_and_undoes(editor, window, board):
-    first, second, finished, working = (
-        board.extra(name) for name in ("first", "second", "finished", "working")
-    )
-    by_digit = board.declare(first.id, "Deploy now?", "Yes", "Not yet")
-    board.ask(first.id)
-    by_text = board.declare(second.id, "Which branch?")
+def focus_the_ask(window, session):
+    expect(window.card(session, "move")).to_be_visible()
+    window.run("Callboard: Next Ask")
+    expect(window.card(session)).to_be_focused()
+    return window.card(session)
+
+
+def test_the_groups_and_the_status_bar_count_the_sessions_and_a_wait_ticks(window, board):
+    first, second, finished, working = map(board.extra, ("first", "second", "finished", "working"))
+    board.call("ask", session=first.id, text="Deploy now?", choice=["Yes", "Not yet"])
+    board.call("ask", session=second.id, text="Which branch?")
     finished.report("done", "All tests pass")
     working.report("working")
-    editor.configure({"callboard.undoAnswers": True})
-    view, press = window.board, window.keyboard.press
-    headers, card, other = view.locator(".header"), window.card(first.id), window.card(second.id)
-    expect(headers).to_have_text(["Your move2", "Finished1", "project1"])
+    expect(window.board.locator(".header")).to_have_text(["Your move2", "Finished1", "project1"])
     expect(window.status).to_have_text("2 need you · 1 finished · 1 working")
-    expect(card.locator("header time")).not_to_have_text(card.locator("header time").inner_text())
-    assert serious_findings(view) == []
+    wait = window.card(first.id).locator("header time")
+    expect(wait).not_to_have_text(wait.inner_text())
+    assert serious_findings(window.board) == []
 
-    window.run("Callboard: Next Ask")
-    expect(card).to_be_focused()
-    press("ArrowLeft")
-    press("ArrowLeft")
-    expect(card).to_have_count(0)
-    expect(headers.first.locator(".dot.red")).to_have_count(2)
-    press("ArrowRight")
+
+def test_a_digit_answers_and_escape_undoes_it(editor, window, board):
+    editor.configure({"callboard.undoAnswers": True})
+    session = board.extra("asker").id
+    asker = board.declare(session, "Deploy now?", "Yes", "Not yet")
+    card, press = focus_the_ask(window, session), window.keyboard.press
     expect(card.get_by_role("button", name="Yes")).to_be_enabled()
-    press("ArrowDown")
     press("1")
     expect(card).to_contain_text("Sending “Yes”")
     press("Escape")
     expect(card.get_by_role("button", name="Not yet")).to_be_enabled()
     press("2")
     expect(card).to_contain_text("Sending “Not yet”")
-    assert not board.ask(first.id)["answering"]
+    assert not board.ask(session)["answering"]
+    assert asker.communicate()[0] == "Not yet\n"
 
-    editor.configure({})
-    press("ArrowDown")
-    expect(other).to_be_focused()
+
+def test_an_answer_is_typed_by_keyboard_alone_while_another_card_changes(window, board):
+    session, working = board.extra("asker").id, board.extra("working")
+    asker = board.declare(session, "Which branch?")
+    card = focus_the_ask(window, session)
     for _ in range(4):
-        press("Tab")
-    expect(other.get_by_role("textbox")).to_be_focused()
+        window.keyboard.press("Tab")
+    expect(card.get_by_role("textbox")).to_be_focused()
     window.keyboard.type("release 1")
     working.report("working", "Something new")
-    expect(view).to_contain_text("Something new")
-    window.keyboard.type(".2\n")
-    assert by_text.communicate()[0] == "release 1.2\n"
-    assert by_digit.communicate()[0] == "Not yet\n"
-
+    expect(window.board).to_contain_text("Something new")
+    window.keyboard.type(".2")
+    expect(card.get_by_role("button", name="Submit")).to_be_enabled()
+    window.keyboard.press("Enter")
+    assert asker.communicate()[0] == "release 1.2\n"
     # The box is gone, and the keyboard is still on its card.
-    expect(other).to_be_focused()
-    for key in ("ArrowDown", "ArrowDown", "Enter"):
-        press(key)
-    expect(window.tabs).to_have_text([re.compile("finished")])
-    board.call("type", session=finished.id, text="its own terminal")
+    expect(card).to_be_focused()
+
+
+def test_the_arrows_and_enter_open_a_cards_terminal(window, board):
+    first, second = board.extra("first").id, board.extra("second").id
+    expect(window.card(second)).to_be_visible()
+    window.card(first).locator("header").click()
+    for key in ("ArrowDown", "Enter"):
+        window.keyboard.press(key)
+    expect(window.tabs).to_have_text([re.compile("second")])
+    board.call("type", session=second, text="its own terminal")
     expect(window.terminal).to_contain_text("its own terminal")
 
 
-PARTS = ("Project, branch and host", "Last words", "The ask and its choices")
+def test_picked_cards_are_starred_and_hidden_together(window, board):
+    _, mole, zebra = (board.extra(name).id for name in ("ant", "mole", "zebra"))
+    view = window.board
+    titles = view.locator("article > header .name")
+    window.card(zebra).locator("header").click()
+    window.card(mole).locator("header").click(modifiers=["Control"])
+    expect(view.locator(".picked")).to_contain_text("2 selected")
+    view.get_by_role("button", name="Add to Favourites").click()
+    expect(titles).to_have_text(["mole", "zebra", "ant"])
+    assert serious_findings(view) == []
+    window.use_menu(mole, "Hide")
+    window.take_hands_off()
+    expect(titles).to_have_text(["ant"])
+
+
+def switch_parts(window, *, on):
+    choose(window.board, "Cards and Hosts…")
+    for part in ("Project, branch and host", "Last words", "The ask and its choices"):
+        box = window.board.get_by_role("checkbox", name=part)
+        box.evaluate("(box, on) => box.ariaChecked === String(on) || box.click()", on)
+        expect(box).to_be_checked(checked=on)
+    window.board.get_by_role("button", name="Back").click()
 
 
 @pytest.fixture
-def choices_undone(editor, board, window):
-    """The Board remembers them, also into the next test's window."""
+def parts_restored(editor, board, window):
+    """They are in the user's settings, which the next test's window has too."""
     yield
-    view = (editor.windows[0] if editor.windows else editor.open(board.project)).board
-    choose(view, "All projects", menu="Project:")
-    for item in ("Project", "Oldest first", "Hidden sessions", "Cards and Hosts…"):
-        choose(view, item)
-    for part in PARTS:
-        view.get_by_role("checkbox", name=part).evaluate("box => box.ariaChecked === 'true' || box.click()")
-        expect(view.get_by_role("checkbox", name=part)).to_be_checked()
-    view.get_by_role("button", name="Back").click()
+    switch_parts(editor.windows[0] if editor.windows else editor.open(board.project), on=True)
 
 
-def test_cards_are_grouped_sorted_filtered_picked_and_pared_down(window, board, choices_undone):
-    api, web = folder(board, "api"), folder(board, "web")
-    zebra, cafe, mole = board.extra("zebra", api), board.extra("Café", api), board.extra("mole", web)
-    board.call("stop", session=board.extra("gone", web).id)
-    zebra.report("working")
-    view = window.board
-    headers, titles = view.locator(".header .name"), view.locator("article > header .name")
-    expect(headers).to_have_text(["api", "web", "Ended"])
-    expect(titles).to_have_text(["zebra", "Café", "mole", "gone"])
-    choose(view, "State")
-    expect(headers).to_have_text(["Working", "Running", "Ended"])
-    for item in ("Nothing", "Title", "Ended sessions"):
-        choose(view, item)
-    expect(titles).to_have_text(["Café", "mole", "zebra"])
-
-    window.card(zebra.id).locator("header").click()
-    window.keyboard.press("/")
-    expect(view.get_by_role("searchbox")).to_be_focused()
-    window.keyboard.type("API cafe")
-    expect(titles).to_have_text(["Café"])
-    window.keyboard.type("x")
-    expect(view).to_contain_text("No session fits")
-    window.keyboard.press("Escape")
-
-    window.card(mole.id).locator("header").click(modifiers=["Control"])
-    expect(view.locator(".picked")).to_contain_text("2 selected")
-    view.get_by_role("button", name="Add to Favourites").click()
-    expect(titles).to_have_text(["mole", "zebra", "Café"])
-    assert serious_findings(view) == []
-    window.use_menu(mole.id, "Hide")
+def test_a_card_is_pared_down_to_one_line_even_while_it_asks(window, board, parts_restored):
+    calm, asking = board.extra("calm"), board.extra("asking")
+    asking.report("blocked", "Still there?")
+    switch_parts(window, on=False)
+    window.card(calm.id).click(position={"x": 40, "y": 10})
+    expect(window.board.locator("article > :not(header)")).to_have_count(0)
     window.take_hands_off()
-    expect(titles).to_have_text(["Café"])
-
-    # Neither hiding nor another project keeps an ask out of sight.
-    choose(view, "api", menu="Project:")
-    mole.report("blocked", "Still there?")
-    window.take_hands_off()
-    expect(titles).to_have_text(["mole", "Café"])
-    view.get_by_role("button", name="Show all").click()
-    expect(titles).to_have_text(["mole", "zebra", "Café"])
-
-    choose(view, "Cards and Hosts…")
-    for part in PARTS:
-        view.get_by_role("checkbox", name=part).click()
-        expect(view.get_by_role("checkbox", name=part)).not_to_be_checked()
-    window.keyboard.press("Escape")
-    window.card(cafe.id).click(position={"x": 40, "y": 10})
-    expect(view.locator("article > :not(header)")).to_have_count(0)
-    window.take_hands_off()
-    expect(window.card(mole.id)).to_have_css("height", "26px")
+    expect(window.card(asking.id, "move")).to_have_css("height", "26px")
 
 
 def test_nothing_moves_under_the_pointer_and_a_new_button_ignores_it(window, board):
@@ -253,3 +229,16 @@ def test_a_hosts_cards_name_it_and_say_when_it_is_lost_and_the_list_switches_it(
     window.keyboard.press("Escape")
     expect(view).to_contain_text("No sessions yet")
     expect(view).not_to_contain_text("out of reach")
+
+
+def test_the_badge_counts_the_asks_in_a_window_that_has_never_shown_the_board(window, board):
+    first, second = board.extra("first"), board.extra("second")
+    first.report("blocked", "A dialog is open")
+    window.run("View: Show Explorer")
+    window.reload()
+    badge = window.page.locator('.activitybar .action-item:has([aria-label^="Callboard"]) .badge')
+    expect(badge).to_have_text("1")
+    second.report("blocked", "And here")
+    expect(badge).to_have_text("2")
+    board.clear()
+    expect(badge).to_be_hidden()

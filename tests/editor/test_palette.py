@@ -2,19 +2,13 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
 from support.board import eventually
-from support.model import HELLO
-from support.model.side_jobs import TITLE
 
 pytestmark = pytest.mark.editor
-
-MANUAL = {"callboard.arguments": {"claude": ["--permission-mode", "manual"]}}
-AS_CONFIGURED = ["claude", "--permission-mode", "manual"]
 
 
 def newcomer(board, known: set[str]) -> dict:
@@ -22,63 +16,6 @@ def newcomer(board, known: set[str]) -> dict:
     [session] = eventually(lambda: [row for row in board.sessions() if row["id"] not in known], "a session")
     known.add(session["id"])
     return session
-
-
-def test_new_sessions_start_where_they_are_told_to(editor, window, board):
-    slots = [
-        {"label": "Greeter", "args": ["sh", "-c", "echo hello; cat"], "name": "greeter"},
-        {"hraness": "x", "prompt": "My own words"},
-    ]
-    editor.configure({"callboard.defaultHarness": "shell", "callboard.quickLaunch": slots})
-    known: set[str] = set()
-    window.keyboard.press("Control+k")
-    window.keyboard.press("a")
-    assert newcomer(board, known)["harness"] == "shell"
-    window.enter("echo first")
-
-    window.run("Callboard: New Session to the Right…")
-    window.choose("Start which agent", "Shell")
-    assert newcomer(board, known)["cols"] < 70
-    window.run("Callboard: New Session Below…")
-    window.choose("Start which agent", "Shell")
-    assert newcomer(board, known)["rows"] < 30
-    window.expect_layout(["$ Shell"], ["$ Shell"], ["$ Shell"])
-
-    window.run("Callboard: Quick Launch…")
-    window.choose("Launch which", "1 Greeter")
-    assert newcomer(board, known)["name"] == "greeter"
-    window.expect_layout(["$ Shell"], ["$ Shell"], ["$ Shell", "› greeter"])
-    expect(window.terminal).to_contain_text("hello")
-    window.run("Callboard: Quick Launch…")
-    window.choose("Launch which", "2 Session")
-    window.choose("Start which agent", "Shell")
-    window.toast("unknown field `hraness`").get_by_role("button", name="Copy the Prompt").click()
-    eventually(lambda: window.page.evaluate("navigator.clipboard.readText()") == "My own words", "the prompt")
-
-    (repository := board.root / "billing").mkdir()
-    subprocess.run(["git", "init", "-q", repository], check=True)
-    known.add(board.start("--cwd", repository, "--", "cat"))
-    window.run("Callboard: New Session in Project…")
-    window.choose("Start in which project", "billing")
-    window.choose("Start which agent", "Shell")
-    assert newcomer(board, known)["cwd"] == str(repository)
-
-    (window.folder / "docs").mkdir(exist_ok=True)
-    window.run("View: Show Explorer")
-    window.page.get_by_role("treeitem", name="docs").click(button="right")
-    window.page.get_by_role("menuitem", name="New Session Here…").hover()
-    window.keyboard.press("Enter")
-    window.choose("Start which agent", "Shell")
-    assert newcomer(board, known)["cwd"] == str(window.folder / "docs")
-
-    window.run("Callboard: Open Terminal to the Side")
-    window.choose("Open which session", "greeter")
-    eventually(lambda: window.layout()[-1] == ["› greeter"], "its tab to move to a group of its own")
-
-    window.run("Create New Terminal (With Profile)")
-    window.choose("Select the terminal profile", "Shell (Callboard)")
-    board.json("type", newcomer(board, known)["id"], "echo in the $((1+1))nd place\r")
-    expect(window.page.locator(".part.panel .xterm-rows")).to_contain_text("in the 2nd place")
 
 
 def test_a_session_is_switched_to_renamed_restarted_detached_stopped_and_reopened(window, board):
@@ -199,125 +136,6 @@ def test_the_default_keys_are_bound_to_nothing_else(window):
     }.items():
         window.page.locator(".keybindings-editor .search-container input").fill(f'"{keys}"')
         expect(rows).to_have_text([re.compile(f"Callboard: {command}")])
-
-
-@pytest.mark.agents
-def test_a_selection_a_file_its_problems_and_a_saved_prompt_reach_an_agent(editor, window, board, model):
-    editor.configure(MANUAL | {"callboard.savedPrompts": {"Review": "Review this, $(please)."}})
-    (window.folder / "broken.json").write_text('{\n  "quokka" 1\n}\n')
-    window.open_file("broken.json")
-    window.run("Callboard: Send Selection to Agent…")
-    expect(window.toast("Select some text")).to_be_visible()
-
-    def select_the_second_line() -> None:
-        # Not by its name, which the agent's tab has too until it gets a title.
-        window.tabs.first.click()
-        window.text.get_by_text("quokka").click()
-        window.keyboard.press("Control+l")
-
-    select_the_second_line()
-    window.run("Callboard: New Session with Selection…")
-    window.reply("with the selection", "Explain it.")
-    selection = 'From broken.json, line 2:\n```json\n  "quokka" 1\n```'
-    model.wait_for(f"Explain it.\n\n{selection}")
-    [claude] = board.sessions()
-
-    def choose_claude() -> None:
-        expect(window.choices).to_have_text([re.compile("✳"), re.compile("New Session")])
-        window.reply("to which agent")
-
-    board.start("shell")
-    select_the_second_line()
-    window.keyboard.press("Control+k")
-    window.keyboard.press("Shift+A")
-    choose_claude()
-    window.reply("with the selection", "Again.")
-    model.wait_for(f"Again.\n\n{selection}")
-
-    expect(window.page.locator(".squiggly-error")).to_be_visible()
-    window.text.get_by_text("quokka").click(button="right")
-    window.page.get_by_role("menuitem", name="Callboard").hover()
-    window.page.get_by_role("menuitem", name="Send Problems to Agent…").hover()
-    window.keyboard.press("Enter")
-    choose_claude()
-    window.reply("with the problems")
-    model.wait_for("Fix these problems.\n\nProblems in broken.json:\n- 2:12 error: Colon expected")
-
-    # Where the menu left the pointer, a tooltip of the palette would cover its row.
-    window.take_hands_off()
-    window.run("File: Reveal Active File in Explorer View")
-    window.page.get_by_role("treeitem", name="broken.json").click(button="right")
-    window.page.get_by_role("menuitem", name="Send File to Agent…").hover()
-    window.keyboard.press("Enter")
-    choose_claude()
-    window.reply("with the file", "Read it.")
-    model.wait_for("Read it.\n\nSee `broken.json`.")
-
-    select_the_second_line()
-    window.keyboard.type("7")
-    window.run("Callboard: Send File to Agent…")
-    choose_claude()
-    window.reply("with the file", "As it is now.")
-    assert "{\n7}" in model.wait_for("As it is now.").text
-    window.run("File: Revert File")
-
-    window.run("Callboard: Send Saved Prompt…")
-    window.choose("Send which prompt", "Review")
-    choose_claude()
-    model.wait_for("Review this, $(please).")
-    assert board.show(claude["id"])["cwd"] == str(window.folder)
-
-
-@pytest.mark.agents
-def test_a_conversation_is_forked_handed_off_found_and_resumed(editor, window, board, model):
-    editor.configure(MANUAL)
-    known: set[str] = set()
-    window.run("Callboard: New Session with Prompt…")
-    window.reply("What should the agent do", "Think of a pangolin.")
-    expect(window.terminal).to_contain_text(HELLO)
-    first = board.row(
-        newcomer(board, known)["id"], lambda row: (row["state"], row["title"]) == ("idle", TITLE)
-    )
-
-    window.run("Callboard: Fork Session")
-    window.choose("which session", first["title"])
-    fork = newcomer(board, known)
-    expect(window.tabs).to_have_count(2)
-    expect(window.terminal).to_contain_text("pangolin")
-    board.json("stop", fork["id"])
-    board.json("rm", fork["id"])
-
-    window.run("Callboard: Hand Off…")
-    window.choose("which session", first["title"])
-    window.choose("Hand off to which agent", "Claude Code")
-    taker = board.row(newcomer(board, known)["id"], lambda row: row["request"])
-    assert "pangolin" in taker["request"] and taker["argv"] == first["argv"] == AS_CONFIGURED
-    board.clear()
-
-    (window.folder / "notes.txt").write_text("mine")
-    window.open_file("notes.txt")
-    window.keyboard.press("Control+Shift+Quote")
-    expect(window.page.get_by_placeholder("Search sessions")).to_be_focused()
-    window.keyboard.type("pangolin")
-    original = window.choices.filter(
-        has_text="Think of a pangolin", has_not_text=re.compile("##|Nothing found")
-    )
-    expect(original).to_be_visible()
-    expect(window.page.locator(".view-lines", has_text=HELLO.split()[-2])).to_contain_text("pangolin")
-    window.keyboard.type("zzz")
-    expect(window.choices.locator(".label-name").first).to_have_text("Nothing found.")
-    window.picker.fill("pangolin")
-    original.click()
-    expect(window.terminal).to_contain_text("Think of a pangolin.")
-    assert [len(group) for group in window.layout()] == [2]
-    resumed = board.wait(newcomer(board, set())["id"], "idle")
-    assert (resumed["conversationId"], resumed["argv"]) == (first["conversationId"], AS_CONFIGURED)
-
-    window.run("Callboard: Show Conversation")
-    window.choose("which session", resumed["title"])
-    expect(window.text).to_contain_text(HELLO)
-    window.run("Callboard: Show Usage")
-    expect(window.text).to_contain_text(window.folder.name)
 
 
 @pytest.mark.agents

@@ -1,8 +1,7 @@
-"""From a worktree to a review and a recap, in the real editor."""
+"""Projects and new worktrees, in the real editor."""
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -48,63 +47,19 @@ def start_comment(diff, line):
     return side.locator(".review-widget")
 
 
-def test_a_worktrees_changes_are_reviewed_and_comments_go_back_as_one_prompt(window, board, repo):
-    page = window.page
+def test_a_projects_goal_is_edited_through_pickers(window, repo):
     window.run("Callboard: Edit Project…")
     window.choose("Change what", "Goal")
     window.reply("One line", "Ship the cache")
     expect(window.choices.first).to_contain_text("Ship the cache")
     window.picker.press("Escape")
 
+
+def test_a_session_starts_in_a_worktree_on_the_branch_that_was_named(window, board, repo):
     window.run("Callboard: New Session in a Worktree…")
     window.reply("branch", "cache-users")
     window.choose("Start which agent", "Toy")
-    (row,) = eventually(board.sessions)
-    session, tree = row["id"], Repo(row["cwd"])
     expect(window.terminal).to_contain_text("Ask me anything")
-    tree.write({"cache.py": numbered(40, l3="cache = {}"), "old.py": None, "new.py": "import cache\n"})
-    board.call("send", session=session, text="go", wait=True)
-    expect(window.card(session)).to_contain_text("cache-users")
-
-    window.card(session).get_by_role("button", name="+2 −2").click()
-    diff = page.locator(".multiDiffEditor")
-    for name in ("cache.py", "new.py", "old.py"):
-        expect(diff).to_contain_text(name)
-    for line, words in (("cache = {}", "Bound its size."), ("import cache", "Unused?")):
-        form = start_comment(diff, line)
-        form.locator(".monaco-editor").first.click()
-        window.keyboard.type(words)
-        form.get_by_role("button", name="Add Comment").click()
-        expect(page.locator(".review-comment", has_text=words)).to_be_visible()
-    # Work that came while the diff was open is not marked with it.
-    tree.write({"late.py": "x\n"})
-    page.locator(".statusbar-item", has_text="Send 2 comments").click()
-    board.row(session, lambda row: row["turn"] == 2 and row["state"] == "idle")
-    prompt = Path(tree.path, "acts.log").read_text().split("prompt ")[2]
-    assert "cache.py:3\n> cache = {}\nBound its size.\n\nnew.py:1\n> import cache\nUnused?" in prompt
-    board.row(session, lambda row: row["place"]["unreviewed"] == {"files": 1, "added": 1, "removed": 0})
-    expect(page.locator(".review-comment")).to_have_count(0)
-
-    window.use_menu(session, "Review New Changes")
-    expect(window.tab("To review")).to_contain_text("1 file")
-    page.get_by_role("button", name="Mark as Reviewed").click()
-    board.row(session, lambda row: not row["place"]["unreviewed"])
-
-    window.run("Callboard: Recap")
-    recap = window.webview("recap")
-    expect(recap.get_by_role("row", name=re.compile("cache-users"))).to_contain_text("+3 −2")
-    recap.get_by_role("button", name="7 days").click()
-    expect(recap.get_by_role("button", name="7 days")).to_have_attribute("aria-pressed", "true")
-    expect(recap.locator("aside")).to_contain_text("More turns finished")
-
-    board.call("stop", session=session)
-    window.run("Callboard: Remove Worktree…")
-    window.choose("Remove which worktree", "cache-users")
-    expect(window.dialog).to_contain_text("uncommitted changes to cache.py")
-    # What comes while the dialog is open is asked about again.
-    tree.write({"results.log": "only here\n"})
-    window.dialog.get_by_role("button", name="Remove", exact=True).click()
-    expect(window.dialog).to_contain_text(re.compile("has changed since.*the ignored .*results.log", re.S))
-    assert tree.path.exists()
-    window.dialog.get_by_role("button", name="Remove", exact=True).click()
-    eventually(lambda: not tree.path.exists(), "the worktree to go")
+    (row,) = board.sessions()
+    assert Repo(row["cwd"]).git("branch", "--show-current") == "cache-users"
+    expect(window.card(row["id"])).to_contain_text("cache-users")

@@ -249,3 +249,33 @@ def test_a_hosts_changes_are_reviewed_and_lead_to_the_hosts_file(window, board, 
     diff(window).locator(".editor.modified .view-line", has_text="reviewed").click()
     window.page.get_by_role("button", name="Open the File on Disk").click()
     expect(window.text.filter(has_text="newer")).to_be_visible()
+
+
+def test_a_cards_chip_shows_every_file_that_was_changed_added_or_deleted(window, board, repo):  # noqa: F811
+    agent = Agent(board, "cache", worktree="")
+    agent.change({"cache.py": numbered(40, l3="cache = {}"), "old.py": None, "new.py": "import cache\n"})
+    window.card(agent.id).get_by_role("button", name="+2 −2").click()
+    for name in ("cache.py", "new.py", "old.py"):
+        expect(diff(window)).to_contain_text(name)
+
+
+def test_comments_go_back_as_one_prompt_and_mark_only_what_was_shown_as_reviewed(window, board, agent):
+    add_comment(window, "cache = {}", "Bound its size.")
+    add_comment(window, "import cache", "Unused?")
+    agent.tree.write({"late.py": "x\n"})
+    window.page.locator(".statusbar-item", has_text="Send 2 comments").click()
+    prompt = agent.hears("Unused?")
+    assert "cache.py:3\n> cache = {}\nBound its size.\n\nnew.py:1\n> import cache\nUnused?" in prompt
+    board.row(agent.id, lambda row: row["place"]["unreviewed"] == {"files": 1, "added": 1, "removed": 0})
+    expect(window.page.locator(".review-comment")).to_have_count(0)
+
+
+def test_only_new_changes_are_shown_for_review_until_they_are_marked(window, board, repo):  # noqa: F811
+    agent = Agent(board, "cache", worktree="")
+    agent.change({"early.py": "x\n"})
+    board.call("reviewed", session=agent.id)
+    agent.change({"late.py": "x\n"})
+    window.use_menu(agent.id, "Review New Changes")
+    expect(window.tab("To review")).to_contain_text("1 file")
+    window.page.get_by_role("button", name="Mark as Reviewed").click()
+    board.row(agent.id, lambda row: not row["place"]["unreviewed"])

@@ -52,3 +52,21 @@ def test_a_file_is_named_so_that_the_reader_takes_no_other_checkouts_for_its_own
     assert heading(tree / "new.py", main) == f"From {tree}/new.py, line 1 ({other}; you have no copy):"
     assert heading(main / "src/a.py", main, version="as at HEAD") == "From src/a.py, line 1 (as at HEAD):"
     assert heading(main / "a", main, host="box") == f"From {main}/a, line 1 (on another machine, box):"
+
+
+def test_a_review_for_another_agent_opens_with_the_sidecars_own_words(board):
+    board.json("up")
+    pieces = [{"path": "/a.py", "comment": "/exit"}]
+    opening = "I have reviewed some changes. Please act on my comments, which follow."
+    assert (
+        board.rpc().call("quote", pieces=pieces, review=True)["prompt"] == f"{opening}\n\nSee `/a.py`.\n/exit"
+    )
+
+
+def test_a_picker_of_agents_is_not_given_the_shell(board):
+    board.json("up")
+
+    def listed(**params):
+        return {each["id"] for each in board.rpc().call("harnesses", env={}, **params)["harnesses"]}
+
+    assert listed() - listed(onlyAgents=True) == {"shell"}

@@ -434,3 +434,14 @@ def test_a_conversation_of_ours_is_one_card_by_its_id_alone(board):
     agents.say(upsert(twin), attend(attention(saved.id, HERE, kind="declared")))
     board.ask(session, "declared")
     assert list(feed.sessions) == [session]
+
+
+def test_a_device_is_given_the_usual_arguments_of_a_start_that_has_none(board):
+    agents = AgentsCli(board, reset("box1", [row("a1")]))
+    agents.script("devices list", {"out": [{"name": HERE}, {"name": "box1"}]})
+    of(feed := board.feed, "a1")
+    usual = {"codex": ["--search"], "claude": ["--verbose"]}
+    for args, expected in (([], "--search"), (["--own"], "--own")):
+        start = {"harness": "codex", "host": "box1", "cwd": "/", "env": board.env, "args": args}
+        board.wait_for_text(feed.call("start", **start, usualArgs=usual)["session"]["id"], "ready")
+        assert {"--search", "--verbose", "--own"} & set(agents.calls("run")[-1]) == {expected}

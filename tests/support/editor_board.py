@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +45,10 @@ class EditorBoard(Board):
             "ask", text, "--session", session, "--wait", "--timeout", TIMEOUT, *options, text=True
         )
 
-    def clear(self) -> None:
+    def clear(self, *, but: Container[str] = ()) -> None:
         for session in self.sessions():
+            if session["id"] in but:
+                continue
             if session["state"] != "ended":
                 self.call("stop", session=session["id"])
             self.call("rm", session=session["id"], force=True)

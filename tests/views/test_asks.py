@@ -175,10 +175,10 @@ def test_a_digit_that_follows_a_shortcut_or_a_letter_answers_nothing(board, show
 
 
 @pytest.mark.parametrize("name", ["board", "session"])
-def test_a_held_answer_shows_and_escape_undoes_it_wherever_the_keyboard_is(board, show, name):
+def test_an_undoable_answer_shows_and_escape_undoes_it_wherever_the_keyboard_is(board, show, name):
     key = "of a card that is not in sight"
-    held = {"answer": {"key": key}, "until": "2100-01-01T00:00:00Z", "title": "asker", "words": "Yes"}
-    view = show(name, selected=board.extra("another").id, undoable={key: held})
+    undoable = {"answer": {"key": key}, "until": "2100-01-01T00:00:00Z", "title": "asker", "words": "Yes"}
+    view = show(name, selected=board.extra("another").id, undoable={key: undoable})
     if name == "board":
         view.main.press("/")
         view.keyboard.type("another")
@@ -245,7 +245,7 @@ def test_a_diff_names_each_file_once(board, show, heading, shown):
     expect(lines).to_have_text([*shown, "@@ -1 +1 @@", "--- a", "+++ a"])
 
 
-def test_only_asks_that_are_not_all_in_sight_are_counted_under_the_hand(board, show):
+def test_only_asks_that_are_not_all_in_sight_are_counted_while_the_list_is_in_use(board, show):
     above, under, below = (board.extra(name) for name in ("above", "under", "below"))
     view = show("board")
     view.card(under.id).hover()

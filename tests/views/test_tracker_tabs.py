@@ -94,3 +94,38 @@ def test_a_card_says_that_its_agent_is_starting_and_starts_no_second(show, board
     expect(status).to_have_count(0)
     expect(start).to_be_enabled()
     assert [each[0] for each in view.requests].count("run") == 1
+
+
+def test_failed_checks_and_workflow_runs_are_listed(show, board, shop):
+    hosted, folder = shop
+    hosted.pull("Fix the login", "fix/login", "FAILURE")
+    for run in (("CI", "main", "success"), ("CI", "fix/login", "failure"), ("Deploy", "main", None)):
+        hosted.run(*run)
+    board.call("window/update", focused=True, folders=[folder])
+    view = show("board")
+    open_tab(view, "Review")
+    expect(card(view, "Fix the login")).to_contain_text("Failed: unit tests")
+    expect(view.main.locator(".run")).to_have_count(3)
+
+
+def test_the_filter_takes_a_row_away_even_under_the_pointer(show, board, shop):
+    hosted, folder = shop
+    hosted.pull("Cache the lookup", "cache", "SUCCESS")
+    hosted.pull("Fix the login", "fix/login", "FAILURE")
+    board.call("window/update", focused=True, folders=[folder])
+    view = show("board")
+    open_tab(view, "Review")
+    view.main.get_by_role("button", name="Filter").click()
+    card(view, "Cache").hover()
+    view.main.get_by_role("searchbox").fill("LOGIN fix")
+    expect(view.main.get_by_role("article")).to_have_text([re.compile("Fix the login")])
+
+
+def test_a_tickets_markdown_is_drawn_and_its_html_stays_text(show, board, shop):
+    hosted, folder = shop
+    hosted.issue("The cart forgets", "It is **empty** <img src=x>", ["bug"], ["Here too"])
+    board.call("window/update", focused=True, folders=[folder])
+    view = show("board")
+    open_tab(view, "Issues")
+    card(view, "The cart").get_by_role("button", name="The cart").click()
+    expect(card(view, "The cart").locator(".peeked")).to_contain_text("It is empty <img src=x>")

@@ -45,7 +45,7 @@ def test_a_session_that_is_gone_is_named_and_its_draft_can_go_to_another(show, b
 
 
 @pytest.mark.agents
-def test_filters_earlier_steps_opened_steps_more_and_the_position_are_kept(show, board, model):
+def test_filters_earlier_steps_opened_steps_more_and_the_position_are_saved(show, board, model):
     past = Transcript(board.home, board.project)
     past.write(past.prompt("Go"), past.command("long", "start " + "word " * 20_000 + "the very end"))
     past.write(*(past.creates(f"{board.project}/page{number}.html", "<p>") for number in range(55)))

@@ -60,7 +60,7 @@ def test_a_search_hides_no_ask_and_its_keys_go_to_what_it_found(show, board):
     expect(titles(view)).to_have_text(["early", "late"])
 
 
-def test_picked_cards_and_the_settings_page_are_kept(show, board):
+def test_picked_cards_and_the_settings_page_are_saved(show, board):
     one, _, three = (board.extra(name) for name in ("one", "two", "three"))
     view = show("board")
     for session in (one, three):
@@ -102,7 +102,7 @@ def test_the_list_comes_back_at_the_same_card_unless_an_ask_has_come_since(show,
     expect(view.card(sessions[40].id)).to_be_in_viewport()
 
 
-def test_the_recap_comes_back_with_its_stretch_and_position(show, board):
+def test_the_recap_comes_back_with_its_period_and_position(show, board):
     for number in range(8):
         session = board.extra(f"worker {number}")
         session.report("working")
