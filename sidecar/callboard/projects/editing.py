@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from callboard.core.checks import NAME_LIMIT, require_line
 from callboard.core.text import has_control, is_unicode
 from callboard.errors import Refusal
-from callboard.projects.checkout import shown
+from callboard.projects.checkout import checkout_of, shown
 from callboard.projects.saved_projects import TicketSource, in_main_checkout
 
 SETUP_LIMIT = 10_000
@@ -88,7 +88,7 @@ def whole_path(text: str, cwd: str) -> Path:
 
 
 def _stored(path: Path) -> str:
-    folder = str(in_main_checkout(path)[0])
+    folder = str(in_main_checkout(checkout_of(path), path)[0])
     if not is_unicode(folder):
         raise Refusal("bad_text", f"{shown(folder)} is not UTF-8, so it can't be stored. Rename that folder.")
     return folder

@@ -68,21 +68,10 @@ class Projects(Part):
             self.of_folder(cwd) if reference is None else self.saved_projects.find(reference, self.all(), cwd)
         )
 
-    def place_of(self, folder: str, known: Place | None = None) -> Place:
+    def place_of(self, folder: str) -> Place:
         """Where something that runs in this folder is."""
-        place = known or Place()
-        # What is known of a folder that has gone stands.
-        if not place.repository or os.path.isdir(folder):  # noqa: PTH112  (never raises)
-            checkout = checkout_of(folder)
-            head = (checkout.head() or Head(place.branch, place.detached)) if checkout else Head()
-            place = structs.replace(
-                place,
-                repository=shown(checkout.repository) if checkout else None,
-                worktree=shown(checkout.top) if checkout and checkout.is_linked else None,
-                branch=head.branch,
-                detached=head.detached,
-            )
-        return self._in_project(folder, place)
+        checkout = checkout_of(folder)
+        return self._in_project(folder, checkout, _in_checkout(folder, checkout, Place()))
 
     # Changing
 
@@ -103,7 +92,8 @@ class Projects(Part):
     def _regroup(self) -> None:
         # Parents come before their children.
         for session in sorted(self._sessions.values(), key=lambda each: each.record.launch.started_at):
-            session.set_place(self._in_project(session.record.cwd, self._with_its_parent(session)))
+            cwd = session.record.cwd
+            session.set_place(self._in_project(cwd, checkout_of(cwd), self._with_its_parent(session)))
 
     def place(self, session: LiveSession) -> None:
         """This runs before each publication, so that no row lacks its project."""
@@ -112,13 +102,11 @@ class Projects(Part):
         standing = (record.cwd, record.launch.started_at, state.in_turn, state.exited)
         if self._placed.get(session.id) == standing:
             return
-        is_loaded_after_its_end = (
-            session.id not in self._placed and state.exited and record.place.project_name
-        )
+        had_ended_when_loaded = session.id not in self._placed and state.exited and record.place.project_name
         self._placed[session.id] = standing
-        if not is_loaded_after_its_end:
-            self._place_again(session)
-        self._watch_head(session.id, None if state.exited else checkout_of(record.cwd))
+        if not had_ended_when_loaded:
+            checkout = self._place_again(session)
+            self._watch_head(session.id, None if state.exited else checkout)
 
     def _watch_head(self, session_id: str, checkout: Checkout | None) -> None:
         self._head_folders.pop(session_id, None)
@@ -131,12 +119,16 @@ class Projects(Part):
             if folder in folders:
                 self._place_again(self._sessions[session_id])
 
-    def _place_again(self, session: LiveSession) -> None:
-        place = self.place_of(session.record.cwd, self._with_its_parent(session))
+    def _place_again(self, session: LiveSession) -> Checkout | None:
+        """Returns its checkout. Finding that reads many files, so it is done once and handed on."""
+        cwd = session.record.cwd
+        checkout = checkout_of(cwd)
+        place = self._in_project(cwd, checkout, _in_checkout(cwd, checkout, self._with_its_parent(session)))
         if place != session.record.place:
             session.set_place(place)
-        if (checkout := checkout_of(session.record.cwd)) and checkout.head() is None:
+        if checkout and checkout.head() is None:
             in_background(_ask_for_branch(session, checkout))
+        return checkout
 
     def _with_its_parent(self, session: LiveSession) -> Place:
         """What an agent starts is in that agent's project, wherever it runs."""
@@ -146,10 +138,11 @@ class Projects(Part):
             return record.place
         return structs.replace(record.place, project=parent.record.place.project, assigned=True)
 
-    def _in_project(self, folder: str, place: Place) -> Place:
+    def _in_project(self, folder: str, checkout: Checkout | None, place: Place) -> Place:
+        if place.repository and not os.path.isdir(folder):  # noqa: PTH112  (never raises)
+            folder, checkout = place.repository, checkout_of(place.repository)
         assigned = self.saved_projects.of_id(place.project) if place.assigned else None
-        is_there = os.path.isdir(folder)  # noqa: PTH112  (never raises)
-        project = assigned or self.of_folder(folder if is_there else place.repository or folder)
+        project = assigned or self.saved_projects.of_checkout(checkout, folder)
         return structs.replace(
             place, project=project.id, project_name=project.name, goal=project.goal, assigned=bool(assigned)
         )
@@ -157,6 +150,20 @@ class Projects(Part):
     def _forget(self, event: Removed) -> None:
         self._placed.pop(event.session.id, None)
         self._watch_head(event.session.id, None)
+
+
+def _in_checkout(folder: str, checkout: Checkout | None, place: Place) -> Place:
+    """The place with its repository and branch. What is known of a folder that has gone stands."""
+    if place.repository and not os.path.isdir(folder):  # noqa: PTH112  (never raises)
+        return place
+    head = (checkout.head() or Head(place.branch, place.detached)) if checkout else Head()
+    return structs.replace(
+        place,
+        repository=shown(checkout.repository) if checkout else None,
+        worktree=shown(checkout.top) if checkout and checkout.is_linked else None,
+        branch=head.branch,
+        detached=head.detached,
+    )
 
 
 def _take_path(event: Prepared) -> None:

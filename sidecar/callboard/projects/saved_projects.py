@@ -12,7 +12,7 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.text import is_unicode, one_line
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
-from callboard.projects.checkout import checkout_of, real, shown
+from callboard.projects.checkout import Checkout, checkout_of, real, shown
 from callboard.store.database import Store
 from callboard.system import scripts
 
@@ -52,8 +52,11 @@ class SavedProjects:
                 checkout_of(folder)
 
     def of_folder(self, folder: str | Path) -> Project:
+        return self.of_checkout(checkout_of(folder), folder)
+
+    def of_checkout(self, checkout: Checkout | None, folder: str | Path) -> Project:
         """The nearest saved folder in the same repository decides; without one, the repository does."""
-        path, repository = in_main_checkout(folder)
+        path, repository = in_main_checkout(checkout, folder)
         holders = {Path(each): project for project in self.saved.values() for each in project.repositories}
         for above in (path, *path.parents):
             if above in holders:
@@ -132,9 +135,9 @@ def _require_free(repositories: list[str], projects: Iterable[Project]) -> None:
             raise Refusal("repository_taken", f"{min(shared)} is in the project {project.name!r}. {cure}")
 
 
-def in_main_checkout(folder: str | Path) -> tuple[Path, Path | None]:
-    """The same place in the repository's main checkout, and that checkout."""
-    path, checkout = real(folder), checkout_of(folder)
+def in_main_checkout(checkout: Checkout | None, folder: str | Path) -> tuple[Path, Path | None]:
+    """For a folder and its checkout: the same place in the repository's main checkout, and that checkout."""
+    path = real(folder)
     if checkout is None:
         return path, None
     repository = checkout.repository

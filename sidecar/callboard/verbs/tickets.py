@@ -17,6 +17,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.lead.preview import Preview
 from callboard.projects import placing
+from callboard.projects.checkout import checkout_of
 from callboard.projects.git import off_loop
 from callboard.projects.saved_projects import Project, in_main_checkout
 from callboard.sessions.session import LiveSession
@@ -178,7 +179,7 @@ async def _folder_to_work_in(
     # A tracker that serves the whole project doesn't say which repository a ticket is about.
     is_shared = project.tracker and (project.tracker.kind == "linear" or project.tracker.scope)
     if is_shared and params.cwd and call.parts.projects.id_of(params.cwd) == project.id:
-        return str(in_main_checkout(params.cwd)[0])
+        return str(in_main_checkout(checkout_of(params.cwd), params.cwd)[0])
     known = await call.parts.trackers.ticket_origins(project, env, cached=True)
     return known[references.ticket(params.ticket, known, call.parts.trackers.current_names())[0]]
 
