@@ -6,6 +6,7 @@ import pytest
 
 from callboard.projects.checkout import Head, checkout_of
 from support.calls import refused, token_of
+from support.copies import copy_package
 from support.repos import Repo, ScriptedAgent
 from support.sharing import SharesBoard, shared
 
@@ -165,3 +166,18 @@ def test_what_an_agent_starts_stays_in_its_project(board):
     ):
         assert board.refusal(*command, **as_agent)["code"] == "forbidden", command
     assert other.branches() == ["main"]
+
+
+def test_a_restart_looks_for_each_sessions_checkout_only_twice(board):
+    lookups, line = board.root / "lookups", "    start = real(folder)\n"
+    counted = f"    with open({str(lookups)!r}, 'a') as file: print(folder, file=file)\n{line}"
+    board.command = copy_package(board.root / "install", ("projects/checkout.py", line, counted))
+    still, moving = (Repo.create(board.root / name, {"a": "a\n"}) for name in ("still", "moving"))
+    _, witness = (board.start("--", "cat", cwd=repo.path) for repo in (still, moving))
+    lookups.unlink()
+    board.kill_sidecar()
+    board.show(witness)
+    # Once a change of branch shows, the watch has begun, and has had its first look at every folder.
+    moving.git("switch", "--create", "other")
+    board.row(witness, lambda row: row["place"]["branch"] == "other")
+    assert lookups.read_text().splitlines().count(str(still.path)) in (1, 2)

@@ -28,8 +28,8 @@ class Projects(Part):
         self._sessions = sessions
         self.saved_projects = SavedProjects(store)
         self.changes = ChangeTracking(sessions, home, edits)
-        # By live session, the folder in which a change of its branch shows, whoever makes it.
-        self._head_folders: dict[str, Path] = {}
+        # By live session, the folder in which a change of its branch shows, and the checkout of that.
+        self._watched_heads: dict[str, tuple[Path, Checkout]] = {}
         warning = "Branches are not watched, and are read again only at each turn"
         self._heads = FolderWatch(self._on_heads_changed, warning, step=300, names=("HEAD", "tables.list"))
         # How each session stood when it was last placed.
@@ -109,15 +109,18 @@ class Projects(Part):
             self._watch_head(session.id, None if state.exited else checkout)
 
     def _watch_head(self, session_id: str, checkout: Checkout | None) -> None:
-        self._head_folders.pop(session_id, None)
+        self._watched_heads.pop(session_id, None)
         if checkout:
-            self._head_folders[session_id] = checkout.head_file.parent
-        self._heads.follow(set(self._head_folders.values()))
+            self._watched_heads[session_id] = checkout.head_file.parent, checkout
+        self._heads.follow({folder for folder, _ in self._watched_heads.values()})
 
     def _on_heads_changed(self, folders: set[Path]) -> None:
-        for session_id, folder in list(self._head_folders.items()):
+        """A watch that has just begun names all its folders, in most of which nothing has changed."""
+        for session_id, (folder, checkout) in list(self._watched_heads.items()):
             if folder in folders:
-                self._place_again(self._sessions[session_id])
+                place = (session := self._sessions[session_id]).record.place
+                if checkout.head() != Head(place.branch, place.detached):
+                    self._place_again(session)
 
     def _place_again(self, session: LiveSession) -> Checkout | None:
         """Returns its checkout. Finding that reads many files, so it is done once and handed on."""
