@@ -41,6 +41,8 @@ class Output(NamedTuple):
 
 
 class Controls:
+    """The part of `Screen` that acts on a program's output. `size` is columns and rows."""
+
     def __init__(self, grid: Grid, settings: Settings, theme: Theme, size: tuple[int, int]) -> None:
         self.grid, self.settings, self.theme, self.size = grid, settings, theme, size
         self.last_drawn = b""  # The end of what the engine last got, for REP.
@@ -48,7 +50,7 @@ class Controls:
         self._replies: list[str] = []
         self._reports: list[bytes] = []
 
-    def apply(self, pieces: list[Piece]) -> Output:
+    def _apply(self, pieces: list[Piece]) -> Output:
         for piece in pieces:
             if isinstance(piece, bytes):
                 self.grid.write(piece)

@@ -24,16 +24,16 @@ _CLEAR = (
 )
 
 
-class Screen:
+class Screen(Controls):
     def __init__(self, cols: int, rows: int, *, engine: Engine, theme: Theme, scrollback: int = 5000) -> None:
         _check_size(cols, rows)
         self.engine = engine
         self._splitter = Splitter()
-        self._controls = Controls(grid_class(engine)(cols, rows, scrollback), Settings(), theme, (cols, rows))
+        super().__init__(grid_class(engine)(cols, rows, scrollback), Settings(), theme, (cols, rows))
 
     def feed(self, data: bytes) -> Output:
         """Takes any bytes, cut anywhere."""
-        return self._controls.apply(self._splitter.split(data))
+        return self._apply(self._splitter.split(data))
 
     @property
     def unfinished(self) -> bytes:
@@ -41,68 +41,58 @@ class Screen:
         return bytes(self._splitter.unfinished)
 
     @property
-    def size(self) -> tuple[int, int]:
-        """Columns and rows."""
-        return self._controls.size
-
-    @property
     def cols(self) -> int:
-        return self._controls.size[0]
+        return self.size[0]
 
     @property
     def rows(self) -> int:
-        return self._controls.size[1]
+        return self.size[1]
 
     def resize(self, cols: int, rows: int) -> None:
         _check_size(cols, rows)
-        if (cols, rows) != self._controls.size:
-            grid = self._controls.grid
-            grid.redraw(refit(grid.picture(), cols, rows))
-            self._controls.size = (cols, rows)
-
-    @property
-    def theme(self) -> Theme:
-        return self._controls.theme
+        if (cols, rows) != self.size:
+            self.grid.redraw(refit(self.grid.picture(), cols, rows))
+            self.size = (cols, rows)
 
     def set_theme(self, theme: Theme) -> bytes:
         """Returns the report owed to a program that asked to hear of changes."""
-        changed, self._controls.theme = theme != self._controls.theme, theme
+        changed, self.theme = theme != self.theme, theme
         return queries.theme_report(theme).encode() if changed and self.mode(THEME_REPORTS) else b""
 
     @property
     def title(self) -> str:
-        return self._controls.settings.title
+        return self.settings.title
 
     @property
     def cursor(self) -> tuple[int, int]:
         """Row and column, from 0."""
-        return self._controls.grid.cursor
+        return self.grid.cursor
 
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
-        return bool(queries.private_mode(number, self._controls.grid, self._controls.settings))
+        return bool(queries.private_mode(number, self.grid, self.settings))
 
     def lines(self, top: int = 0) -> list[str]:
         """The visible rows from `top` down, without trailing spaces."""
-        return self._controls.grid.lines(top) if top < self.rows else []
+        return self.grid.lines(top) if top < self.rows else []
 
     def typed(self, row: int) -> str:
         """A visible row with its dim cells blanked, which tells a draft from placeholder text."""
-        return self._controls.grid.typed(range(self.rows)[row])
+        return self.grid.typed(range(self.rows)[row])
 
     def styled(self, row: int) -> list[StyledCell]:
         """A visible row, a cell for each column. The one that a wide character covers has no text."""
-        return self._controls.grid.styled(range(self.rows)[row])
+        return self.grid.styled(range(self.rows)[row])
 
     def text(self, *, history: bool) -> str:
         lines = self.lines()
         if history:
-            lines = plain_text(self._controls.grid.picture().primary.rows[: -self.rows]) + lines
+            lines = plain_text(self.grid.picture().primary.rows[: -self.rows]) + lines
         return "\n".join(lines).rstrip("\n")
 
     def snapshot(self) -> bytes:
         """VT that clears a viewer of this size and then makes it show what we hold."""
-        grid, settings = self._controls.grid, self._controls.settings
+        grid, settings = self.grid, self.settings
         cells = paint(
             grid.picture(),
             primary_keyboard=settings.paint_keyboard(alternate=False),
@@ -114,23 +104,22 @@ class Screen:
 
     def checkpoint(self, *, portable: bool = False) -> bytes:
         """With `portable`, also for another engine or version, at the cost of a snapshot."""
-        grid, settings = self._controls.grid, self._controls.settings
         return Checkpoint(
             format=FORMAT,
             engine=self.engine,
-            engine_version=grid.version,
+            engine_version=self.grid.version,
             cols=self.cols,
             rows=self.rows,
-            native=grid.dump(),
-            settings=msgspec.msgpack.encode(settings),
-            portable=self.snapshot() + settings.paint_private().encode() if portable else None,
+            native=self.grid.dump(),
+            settings=msgspec.msgpack.encode(self.settings),
+            portable=self.snapshot() + self.settings.paint_private().encode() if portable else None,
             skipping=self._splitter.skipping,
-            last_drawn=self._controls.last_drawn,
+            last_drawn=self.last_drawn,
         ).encode()
 
     def snapshot_in(self, checkpoint: bytes | memoryview) -> bytes:
         """Takes it from a portable checkpoint of this screen as it is now. Raises ValueError."""
-        saved, private = decode(checkpoint), self._controls.settings.paint_private().encode()
+        saved, private = decode(checkpoint), self.settings.paint_private().encode()
         if not (
             saved.portable and saved.portable.endswith(private) and (saved.cols, saved.rows) == self.size
         ):
@@ -151,31 +140,31 @@ class Screen:
                 raise
             screen.feed(saved.portable)
         screen._splitter = Splitter(saved.skipping)
-        screen._controls.last_drawn = saved.last_drawn
+        screen.last_drawn = saved.last_drawn
         return screen
 
     def _load_native(self, saved: Checkpoint, scrollback: int) -> None:
-        blank = self._controls.grid
+        blank = self.grid
         if (saved.format, saved.engine, saved.engine_version) != (FORMAT, self.engine, blank.version):
             raise ValueError(
                 f"the screen was saved by {saved.engine} {saved.engine_version} in format {saved.format}, "
                 f"which {self.engine} {blank.version} can't read"
             )
         settings = msgspec.msgpack.decode(saved.settings, type=Settings)
-        self._controls.grid = blank.load(saved.native, saved.cols, saved.rows, scrollback)
-        self._controls.settings = settings
+        self.grid = blank.load(saved.native, saved.cols, saved.rows, scrollback)
+        self.settings = settings
         blank.close()
 
     def pack(self) -> None:
         """Compresses the history that is new since the last call."""
-        self._controls.grid.pack()
+        self.grid.pack()
 
     def tidy(self) -> None:
         """Does now what the next `restore` would otherwise have to."""
-        self._controls.grid.tidy()
+        self.grid.tidy()
 
     def close(self) -> None:
-        self._controls.grid.close()
+        self.grid.close()
 
 
 def _check_size(cols: int, rows: int) -> None:
