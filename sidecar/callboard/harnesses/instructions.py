@@ -16,6 +16,7 @@ from msgspec import Meta
 
 from callboard.core.text import is_unicode
 from callboard.core.wire import Wire
+from callboard.system.files import start_of
 
 Scope = Literal["managed", "user", "project", "local", "memory", "extension", "settings"]
 
@@ -128,10 +129,7 @@ def size_of(path: Path) -> int | None:
 
 
 def text_of(path: Path) -> str:
-    if not size_of(path) or _fault(path):
-        return ""
-    with path.open("rb") as file:
-        return file.read(MOST_BYTES).decode("utf-8-sig", errors="replace")
+    return start_of(path, MOST_BYTES).decode("utf-8-sig", errors="replace") if size_of(path) else ""
 
 
 def mentions(path: Path) -> list[str]:

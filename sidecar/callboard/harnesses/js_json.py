@@ -4,11 +4,13 @@ import contextlib
 import json
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import orjson
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 
 def loads(content: bytes) -> Any:
@@ -30,6 +32,14 @@ def object_in(content: bytes) -> Row | None:
         except (ValueError, RecursionError):
             return None
     return found if isinstance(found, dict) else None
+
+
+def as_shape(value: object, shape: type[T]) -> T | None:
+    """None if it has another shape."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError:
+        return None
 
 
 def bytes_at(path: Path, most: int = 64 << 20) -> bytes:

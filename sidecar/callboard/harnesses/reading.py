@@ -21,6 +21,8 @@ from callboard.harnesses.steps import Base, News, Notes
 from callboard.system.files import open_to_read
 
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+# A header may have the whole system prompt.
+LONGEST_HEADER = 4 << 20
 NO_BASE = "files with its earlier turns that are missing or cut short"
 
 
@@ -41,8 +43,9 @@ class Reader(StepWriter):
     # Inside an account's folder: the folders to search, and the paths of what to read.
     folders: ClassVar[tuple[str, ...]] = ()
     pattern: ClassVar[re.Pattern[str]]
-    # `open_in` knows of every open conversation, so none is to be guessed from a matching title.
-    lists_open: ClassVar[bool] = False
+    # For a harness that lists its open conversations: the one of a pid, given the account's folder.
+    # With such a list, none is guessed from a matching title.
+    open_in: Callable[[Path, int], str | None] | None = None
 
     def __init__(self, transcript: Transcript, notes: Notes) -> None:
         super().__init__(notes)
@@ -66,11 +69,6 @@ class Reader(StepWriter):
             return []
         stamp = f"{found.st_ino} {found.st_size} {found.st_ctime_ns}"
         return [Transcript(path, "", stamp, found.st_size, found.st_mtime)]
-
-    @classmethod
-    def open_in(cls, folder: Path, pid: int) -> str | None:
-        """The conversation that a process has open, if the harness keeps a list of those."""
-        return None
 
     def read(self) -> News:
         """The next slice. Raises OSError."""
@@ -140,6 +138,16 @@ def opened(path: str) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def first_line(path: str) -> bytes:
+    """A transcript's header, with its line break if it has one yet. Empty if it can't be read."""
+    with contextlib.suppress(OSError), opened(path) as descriptor:
+        file = os.fdopen(descriptor, "rb", closefd=False)
+        # All descriptors of an unpacked copy share one position.
+        file.seek(0)
+        return file.readline(LONGEST_HEADER)
+    return b""
 
 
 @functools.cache

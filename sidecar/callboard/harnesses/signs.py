@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 
 from callboard.core.work import MadeKind
 from callboard.harnesses.steps import Product, Step
+from callboard.system.files import modified_at
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 PAGES = (".html", ".htm", ".pdf")
@@ -109,10 +110,8 @@ def left_behind(step: Step, output: str, cwd: str, ended_at: float) -> Iterator[
     for ending in list(_ENDING.finditer(text))[:_MOST_FILES]:
         backwards = _FILE_BEFORE.match(text[max(0, ending.start() - 500) : ending.start()][::-1])
         path = os.path.normpath(Path(cwd, (backwards[0][::-1] if backwards else "") + ending[0]))
-        try:
-            is_fresh = step.at - _CLOCK_SLACK <= Path(path).stat().st_mtime <= ended_at + _CLOCK_SLACK
-        except OSError:
-            continue
+        at = modified_at(Path(path))
+        is_fresh = at and step.at - _CLOCK_SLACK <= at <= ended_at + _CLOCK_SLACK
         if is_fresh and (product := written(step, path, is_new=True)):
             yield product
 

@@ -17,7 +17,7 @@ from callboard.core.evidence import Learned
 from callboard.core.text import readable
 from callboard.core.work import Work
 from callboard.errors import Refusal
-from callboard.harnesses.base import COST_IN
+from callboard.harnesses.base import COST_IN, NEW_CONVERSATION
 from callboard.harnesses.reading import readers
 from callboard.history import finding, summary
 from callboard.history.finding import Indexed
@@ -98,7 +98,7 @@ class SessionTranscripts:
         named = [
             s
             for s in unreported
-            if not readers()[s.harness.id].lists_open
+            if not readers()[s.harness.id].open_in
             and not (s.state.facts.conversation_id and FOUND not in s.record.memo)
             and normcase(s.record.cwd) == normcase(conversation.cwd)
             and _has_title(s, found.notes.title)
@@ -194,8 +194,8 @@ class SessionTranscripts:
         if not account or harness.id not in readers():
             return None
         accounts.note_used(account)
-        folder = accounts.files_of(account)
-        return await asyncio.to_thread(readers()[harness.id].open_in, folder, pid)
+        open_in = readers()[harness.id].open_in
+        return await asyncio.to_thread(open_in, accounts.files_of(account), pid) if open_in else None
 
 
 def _read(
@@ -238,9 +238,7 @@ def assign(session: LiveSession, conversation: str) -> None:
         if _has_no_hooks(session):
             session.remember(FOUND, "")
             if session.state.facts.conversation_id:
-                session.observe(
-                    Learned(title="", request="", last_words="", checklist=[], context_tokens=None)
-                )
+                session.observe(NEW_CONVERSATION)
         session.observe(Learned(conversation_id=conversation))
 
 

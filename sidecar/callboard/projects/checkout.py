@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from callboard.core.text import readable
+from callboard.system.files import start_of
 
 _BRANCH = b"ref: refs/heads/"
 # What HEAD says in a repository that keeps its references in tables.
@@ -155,10 +156,4 @@ def _tracks_files_in(git_dir: Path, folder: Path) -> bool:
 
 
 def _read(path: Path, most: int = 65536) -> bytes:
-    try:
-        if not path.is_file():
-            return b""
-        with path.open("rb") as file:
-            return file.read(most).rstrip(b"\r\n")
-    except OSError:
-        return b""
+    return start_of(path, most).rstrip(b"\r\n")

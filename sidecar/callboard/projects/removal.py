@@ -7,6 +7,7 @@ from callboard.errors import Refusal
 from callboard.projects import unsaved, worktrees
 from callboard.projects.checkout import Checkout, shown
 from callboard.projects.git import commit_of, git, try_git
+from callboard.system.files import start_of
 
 # Among git's files on a worktree: the mark of what the last refusal named. A force means that work, no more.
 _REFUSED = "callboard-refused"
@@ -20,7 +21,8 @@ def remove(worktree: Checkout, *, force: bool, seen: str | None) -> list[str]:
         raise Refusal("locked", f"{where} is locked. `{cure}` undoes that.")
     losses = unsaved.in_worktree(worktree)
     mark, words = unsaved.mark(losses), [loss.words for loss in losses]
-    if losses and not (force and mark == (seen or _last_refused(worktree) or mark)):
+    last_refused = start_of(worktree.git_dir / _REFUSED, 100).decode(errors="replace")
+    if losses and not (force and mark == (seen or last_refused or mark)):
         _note_refusal(worktree, mark)
         has = "has changed since its work was listed. It now has" if force else "has"
         cure = f"Save what you need, or drop it with `{_forcing(worktree)}`."
@@ -56,12 +58,6 @@ def _note_refusal(worktree: Checkout, mark: str) -> None:
     # On a full disk, the refusal still has to be given.
     with contextlib.suppress(OSError):
         (worktree.git_dir / _REFUSED).write_text(mark, "ascii")
-
-
-def _last_refused(worktree: Checkout) -> str | None:
-    with contextlib.suppress(OSError):
-        return (worktree.git_dir / _REFUSED).read_text("ascii", errors="replace")
-    return None
 
 
 def _delete(worktree: Checkout, *, force: bool) -> None:

@@ -88,6 +88,23 @@ def try_lock(file: IO[Any]) -> bool:
     return False
 
 
+def start_of(path: Path, most: int) -> bytes:
+    """The first bytes of a regular file. Empty for anything else, and for one that can't be read."""
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(most)
+    return b""
+
+
+def modified_at(path: Path) -> float:
+    """0 for a file that is missing or out of reach."""
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
 def changed_at(found: os.stat_result) -> float:
     """When a file was last written or moved into place. On Windows, `st_ctime` is when it was made."""
     return max(found.st_ctime, found.st_mtime) if sys.platform == "win32" else found.st_ctime

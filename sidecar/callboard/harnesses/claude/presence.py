@@ -9,7 +9,7 @@ import msgspec
 import psutil
 from msgspec import Meta
 
-from callboard.harnesses.js_json import bytes_at, object_in
+from callboard.harnesses.js_json import as_shape, bytes_at, object_in
 from callboard.harnesses.presence import Activity, Registry, Sighting
 from callboard.system import trees
 
@@ -65,9 +65,7 @@ def open_in(folder: Path, pid: int) -> str | None:
 
 
 def _entry(path: Path) -> _Entry | None:
-    with contextlib.suppress(msgspec.ValidationError):
-        return msgspec.convert(object_in(bytes_at(path, _LARGEST)), _Entry)
-    return None
+    return as_shape(object_in(bytes_at(path, _LARGEST)), _Entry)
 
 
 def _runs(entry: _Entry) -> bool:

@@ -50,7 +50,6 @@ class ClaudeReader(Reader):
     folders = ("projects",)
     # A name with another dot is a copy that it has set aside, and won't resume.
     pattern = re.compile(r"projects/[^/]+/(?:[^/]+/subagents/(?:.+/)?agent-[^/]+|[^/.]+)\.jsonl")
-    lists_open = True
     open_in = staticmethod(presence.open_in)
 
     def is_idle(self, line: bytes) -> bool:

@@ -18,7 +18,7 @@ from callboard.core.evidence import AskContent, AskRequested, AskWithdrawn, Look
 from callboard.core.text import squeezed
 from callboard.errors import Refusal
 from callboard.harnesses.codex import forms
-from callboard.harnesses.js_json import Row
+from callboard.harnesses.js_json import Row, as_shape
 from callboard.harnesses.questions import Asked, Option, numbered
 from callboard.harnesses.transcribed import Transcribed
 
@@ -59,10 +59,7 @@ class Replied(msgspec.Struct, rename="camel"):
 
 
 def asked_in(message: Row) -> list[AsyncQuestion]:
-    try:
-        given = msgspec.convert(message.get("questions"), list[_Given])
-    except msgspec.ValidationError:
-        return []
+    given = as_shape(message.get("questions"), list[_Given]) or []
     asked = (Asked(each.title, options=[Option(label) for label in each.options or []]) for each in given)
     return [AsyncQuestion(str(message.get("id")), index, each) for index, each in enumerate(asked)]
 

@@ -5,26 +5,18 @@ from itertools import chain
 from pathlib import Path
 
 from callboard.harnesses.js_json import Row, object_in
-from callboard.harnesses.reading import opened
+from callboard.harnesses.reading import first_line
 from callboard.harnesses.step_writer import count
 from callboard.harnesses.steps import Base
-from callboard.system.files import read_at
 
 FOLDERS = ("sessions", "archived_sessions")
 MOST_BASES = 100
-# A header has the whole system prompt.
-_LONGEST_HEADER = 256 << 10
 _ID = re.compile(r"[\w-]{1,99}", re.ASCII)
 
 
 def header_of(path: str) -> Row:
     """Empty if it has none yet, or can't be read."""
-    try:
-        with opened(path) as descriptor:
-            first = read_at(descriptor, _LONGEST_HEADER, 0).partition(b"\n")[0]
-    except OSError:
-        return {}
-    match object_in(first):
+    match object_in(first_line(path)):
         case {"type": "session_meta", "payload": dict(header)}:
             return header
     return {}

@@ -8,8 +8,10 @@ import psutil
 
 from callboard.harnesses.codex.rollout import Thread
 from callboard.harnesses.js_json import object_in
+from callboard.harnesses.reading import first_line
 from callboard.harnesses.step_writer import count
-from callboard.harnesses.tail import MOST_BYTES, Tail
+from callboard.harnesses.tail import Tail
+from callboard.system.files import modified_at
 
 _NAME = re.compile(r"rollout-.*-(?P<id>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_[\w-]+)?\.jsonl")
 
@@ -23,12 +25,13 @@ def written_threads(pid: int, known: dict[Path, Thread]) -> dict[Path, Thread]:
         return known
     # Only Linux tells how a file was opened.
     modes = [(Path(file.path), getattr(file, "mode", None)) for file in files]
+    # A lock is no proof either, since Codex also locks an old thread while it converts its file.
     locked = {path.stem for path, _ in modes if path.parent.name == "thread-writer-locks"}
     threads = {
         path: known.get(path) or _thread(path, name["id"], started)
         for path, mode in modes
         if (name := _NAME.fullmatch(path.name))
-        and (mode != "r" if mode else name["id"] in locked and _changed_since(path, started))
+        and (mode != "r" if mode else name["id"] in locked and modified_at(path) >= started)
     }
     return {path: thread for path, thread in threads.items() if thread}
 
@@ -45,21 +48,8 @@ def native(pid: int) -> int:
     return pid
 
 
-def _changed_since(path: Path, time: float) -> bool:
-    """Codex also locks an old thread while it converts its file."""
-    try:
-        return path.stat().st_mtime >= time
-    except OSError:
-        return False
-
-
 def _thread(path: Path, thread_id: str, started: float) -> Thread | None:
-    try:
-        with path.open("rb") as file:
-            header = file.readline(MOST_BYTES)
-    except OSError:
-        return None
-    if not header.endswith(b"\n"):
+    if not (header := first_line(str(path))).endswith(b"\n"):
         return None
     thread = Thread(thread_id, Tail(path), started)
     match object_in(header):

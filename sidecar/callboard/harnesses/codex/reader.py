@@ -55,8 +55,10 @@ class CodexReader(ToolCallReader):
         if 0 < count(row.get("ordinal")) < notes.memo.get("first_ordinal", 0):
             return
         if kind == "response_item" or kind in _ITEMS:
-            item = row.get("payload", row)
-            (self._take_message if item["type"] == "message" else self.take_item)(item, place)
+            if (item := row.get("payload", row))["type"] == "message":
+                self._take_message(item, place)
+            else:
+                self.take_item(item, place)
         elif kind == "event_msg":
             self._take_event(row["payload"], place)
         elif kind == "token_usage_record":

@@ -3,9 +3,8 @@
 Everything here blocks.
 """
 
-import contextlib
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import psutil
@@ -14,10 +13,11 @@ from callboard.core.text import squeezed
 from callboard.harnesses import settings
 from callboard.harnesses.gemini.chat import Chat
 from callboard.harnesses.js_json import bytes_at, object_in
+from callboard.harnesses.reading import first_line
 from callboard.harnesses.tail import Tail
+from callboard.system.files import modified_at
 from callboard.system.shells import home_in
 
-LONGEST_HEADER = 64 << 10
 # How much of its id a transcript has in its name.
 SHORT_ID = 8
 
@@ -52,15 +52,15 @@ def projects(home: Path) -> dict[str, object]:
 
 def by_id(project: Path, conversation: str) -> Path | None:
     """A resumed conversation can have several files."""
-    changed = _changed_at(project.glob(f"chats/session-*-{conversation[:SHORT_ID]}.jsonl"))
-    return max(changed, key=changed.__getitem__, default=None)
+    paths = project.glob(f"chats/session-*-{conversation[:SHORT_ID]}.jsonl")
+    return max(filter(modified_at, paths), key=modified_at, default=None)
 
 
 def has_started(project: Path, conversation: str | None, pid: int) -> bool:
     """Writing its transcript is among the last things that it does at its start."""
-    changed = _changed_at(project.glob(f"chats/session-*{(conversation or '')[:SHORT_ID]}.jsonl"))
+    paths = project.glob(f"chats/session-*{(conversation or '')[:SHORT_ID]}.jsonl")
     try:
-        return max(changed.values(), default=0) > psutil.Process(pid).create_time()
+        return max(map(modified_at, paths), default=0) > psutil.Process(pid).create_time()
     except psutil.Error:
         return False
 
@@ -69,8 +69,8 @@ def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Coll
     """The conversations that have just been given a prompt that starts with one of these."""
     starts = tuple(squeezed(prompt) for prompt in prompts if prompt.strip())
     fitting = []
-    for path, changed_at in _changed_at(project.glob("chats/session-*.jsonl")).items():
-        if changed_at > since and not any(each[:SHORT_ID] == path.stem[-SHORT_ID:] for each in taken):
+    for path in project.glob("chats/session-*.jsonl"):
+        if modified_at(path) > since and not any(each[:SHORT_ID] == path.stem[-SHORT_ID:] for each in taken):
             chat = Chat(_id(path), Tail(path))
             chat.take(chat.tail.read())
             if chat.requested_at > since and squeezed(chat.request).startswith(starts):
@@ -80,8 +80,8 @@ def by_prompt(project: Path, prompts: Collection[str], since: float, taken: Coll
 
 def of_subagents(project: Path, chat: Chat) -> list[Path]:
     """Those of the latest turn."""
-    changed = _changed_at(project.glob(f"chats/{chat.id}/*.jsonl"))
-    return [path for path, changed_at in changed.items() if changed_at >= chat.requested_at]
+    paths = project.glob(f"chats/{chat.id}/*.jsonl")
+    return [path for path in paths if modified_at(path) >= chat.requested_at]
 
 
 def descendants(pid: int) -> set[int]:
@@ -91,18 +91,9 @@ def descendants(pid: int) -> set[int]:
         return set()
 
 
-def _changed_at(paths: Iterable[Path]) -> dict[Path, float]:
-    times = {}
-    for path in paths:
-        with contextlib.suppress(OSError):
-            times[path] = path.stat().st_mtime
-    return times
-
-
 def _id(path: Path) -> str:
     """Another Gemini's start deletes a transcript that is still empty. It comes back without its header."""
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        match object_in(file.readline(LONGEST_HEADER)):
-            case {"sessionId": str(conversation)} if conversation.replace("-", "").isalnum():
-                return conversation
+    match object_in(first_line(str(path))):
+        case {"sessionId": str(conversation)} if conversation.replace("-", "").isalnum():
+            return conversation
     return path.stem[-SHORT_ID:]

@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from callboard.harnesses import settings
+from callboard.harnesses.js_json import as_shape
 from callboard.harnesses.keystrokes import ALT, MODIFIERS, SHIFT, SUPER, Keystroke, no_key, parse
 
 SUBMIT, CONFIRM, CANCEL = "input.submit", "basic.confirm", "basic.cancel"
@@ -35,7 +36,8 @@ class Keys:
         """Reads the file, so it blocks."""
         self._path = path
         self._bound = {command: [*map(_parse, keys)] for command, keys in _DEFAULTS.items()}
-        for entry in _entries(path) if path else []:
+        # One entry of the wrong shape makes Gemini ignore them all.
+        for entry in (path and as_shape(settings.read_any(path), list[_Entry])) or []:
             bound = self._bound.setdefault(entry.command.removeprefix("-"), [])
             for key in map(_parse, filter(None, [entry.key, *entry.keys])):
                 is_removed = entry.command.startswith("-")
@@ -48,14 +50,6 @@ class Keys:
             if key not in taken and key.sequence:
                 return key.sequence
         raise no_key(command, self._path)
-
-
-def _entries(path: Path) -> list[_Entry]:
-    """One entry of the wrong shape makes Gemini ignore them all."""
-    try:
-        return msgspec.convert(settings.read_any(path), list[_Entry])
-    except msgspec.ValidationError:
-        return []
 
 
 def _parse(written: str) -> Keystroke:
