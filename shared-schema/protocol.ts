@@ -20,7 +20,7 @@ export interface Activity {
   /** Later events have higher ones. */
   id: number;
   at: string;
-  /** `change` or `refusal` for a call; `state`, `ask` or `resolution` for a session; and others. */
+  /** `change` or `refusal` for a call; `state`, `ask`, `resolution` or `merged` for a session. */
   kind: string;
   actor?: Actor;
   /** The session that it is about. */
@@ -1227,7 +1227,7 @@ export interface Session {
   state: "asks" | "blocked" | "ended" | "idle" | "starting" | "unknown" | "waiting" | "working";
   stateSince: string;
   startedAt: string;
-  /** 128 plus the signal's number if one ended it. */
+  /** 128 plus the signal's number if one ended it. Null if it is not known. */
   exitCode: number | null;
   conversationId: string | null;
   /** The latest prompt. */
@@ -1531,7 +1531,7 @@ export interface Tokens {
   total: number;
 }
 
-/** Why a tracker could not be read, or not in full. */
+/** Why a tracker could not be read, or not in full. The folder gives the codes `no_repository`, `no_remote` and `not_github`. Signing in gives `no_gh`, `signed_out`, `bad_login`, `no_key` and `bad_key`. Reading gives `rate_limited`, `offline`, `gh_failed`, `tracker_failed`, `bad_reply`, `not_found` and `partial`. */
 export interface TrackerProblem {
   /** Such as `no_gh`, `signed_out`, `rate_limited` or `offline`. */
   code: string;
@@ -1731,7 +1731,7 @@ export interface Verbs {
     params: { harness: string; name: string; to: string; };
     result: OneAccount;
   };
-  /** Answer an ask, once. One that is no longer open is refused as `stale_ask`. A `deny` with no text ends the turn. The result is `confirmed` once the dialog has gone, or `unconfirmed` after 8 seconds. A dialog that is still there then becomes a new ask. It is refused as `not_reading` if the agent reads no key for 8 seconds, and as `dialog_moved` if its list changes meanwhile. Your text is then kept as an unsent prompt. */
+  /** Answer an ask, once. One that is no longer open is refused as `stale_ask`. A `deny` with no text ends the turn, except on Codex's requests for wider permissions or an MCP tool. The result is `confirmed` once the dialog has gone, or `unconfirmed` after 8 seconds. A dialog that is still there then becomes a new ask. It is refused as `not_reading` if the agent reads no key for 8 seconds, and as `dialog_moved` if its list changes meanwhile. Your text is then kept as an unsent prompt. */
   "answer": {
     params: { key: string; choice?: string[]; text?: string; answers?: Record<string, string[] | string | Reply>; };
     result: AnswerResult;
@@ -1801,7 +1801,7 @@ export interface Verbs {
     params: { session: string; version: string; };
     result: VersionText;
   };
-  /** Check this machine and the install, and say how to cure what is wrong. It starts no sidecar. A check is `ok`, a `warning` or `failed`. Only what is in use can fail, and only that makes the exit status 1. */
+  /** Check this machine and the install, and say how to cure what is wrong. It starts no sidecar. A check is `ok`, a `warning` or `failed`. Only what is in use can fail, and only that makes the exit status 1. The checks are `python`, `libraries`, `screen`, `config`, `socket`, `keeper`, `launcher`, `database`, `limits.NAME`, `harnesses`, `harness.NAME`, `git`, `gh`, `ssh`, `host.NAME`, `agents`, `autostart` and `dictation`. */
   "doctor": {
     params: { timeout?: number; env?: Record<string, string>; };
     result: DoctorResult;
@@ -1821,7 +1821,7 @@ export interface Verbs {
     params: { session: string; off?: boolean; };
     result: OneSession;
   };
-  /** Follow the feed: a reset with everything, and then each change, as `feed/event` notifications. A `reset` replaces all that you know of its scope, and can come at any time. A new `streamId` is a new sidecar, so forget the old one's scopes. While a scope is `stale`, or you have lost the connection, keep its rows but show that they may be old. Ignore events and fields that you don't know. Draw the words of `card` as plain text, and offer the verbs in `actions`. Fetch the `detail` of an ask that is `clipped` before you offer it. */
+  /** Follow the feed: a reset with everything, and then each change, as `feed/event` notifications. A `reset` replaces all that you know of its scope, and can come at any time. A new `streamId` is a new sidecar, so forget the old one's scopes. While a scope is `stale`, or you have lost the connection, keep its rows but show that they may be old. Apply any other event only if its `sequence` is newer. Ignore events and fields that you don't know. Draw the words of `card` as plain text, and offer the verbs in `actions`. Fetch the `detail` of an ask that is `clipped` before you offer it. */
   "feed/watch": {
     params: Record<string, never>;
     result: Done;
@@ -2081,7 +2081,7 @@ export interface Verbs {
     params: { project?: string | null; cwd?: string; all?: boolean; refresh?: boolean; cached?: boolean; watch?: boolean; env: Record<string, string>; };
     result: PullList;
   };
-  /** Merge a pull request that is ready, after five seconds, unless it is undone or has changed. A draft, a pull request with conflicts and one in a stack are never merged. Nothing is added to a merge queue, and no branch is deleted. If the sidecar restarts meanwhile, the merge is dropped. */
+  /** Merge a pull request that is ready, after five seconds, unless it is undone or has changed. A draft, a pull request with conflicts and one in a stack are never merged. Nothing is added to a merge queue, and no branch is deleted. If the sidecar restarts meanwhile, the merge is dropped, but closing the window doesn't stop it. */
   "prs/merge": {
     params: { project?: string | null; cwd?: string; env: Record<string, string>; pullRequest: string; head: string; base?: string | null; verdict?: "changes-requested" | "checks-running" | "closed" | "conflicts" | "draft" | "failing" | "merged" | "needs-review" | "ready" | null; method?: "merge" | "rebase" | "squash" | null; bypass?: boolean; };
     result: MergeOutcome;
@@ -2131,7 +2131,7 @@ export interface Verbs {
     params: Record<string, never>;
     result: Done;
   };
-  /** Resume the sessions that were running when the machine went down, a few at a time. An agent gets its conversation, folder, flags, account and queued prompts back. A shell starts fresh, and any other program stays ended, unless you have used `pin`. */
+  /** Resume the sessions that were running when the machine went down, a few at a time. An agent gets its conversation, folder, flags, account and queued prompts back. A shell starts fresh, and any other program stays ended, unless you have used `pin`. It also works after `shutdown --force`. */
   "restore": {
     params: { session?: string | null; host?: string | null; env: Record<string, string>; };
     result: RestoreResult;
@@ -2161,7 +2161,7 @@ export interface Verbs {
     params: { session: string; };
     result: OneSession;
   };
-  /** Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft. The result is `confirmed` when a turn begins, `queued`, or `unconfirmed` while the agent has not taken it. Sending the same words again then makes no second prompt. If it is refused as `busy`, `dialog_open`, `not_reading`, `draft` or `not_ready`, nothing was typed. Control characters are sent as symbols, so use `type` for exact keys. Several lines are refused if the program can't take them as one paste, because the second might answer a dialog. */
+  /** Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft. The result is `confirmed` when a turn begins, `queued`, or `unconfirmed` while the agent has not taken it. Sending the same words again then makes no second prompt. A program that reports no state always gives `unconfirmed`. After a refusal as `busy`, `dialog_open`, `not_reading`, `draft` or `not_ready`, nothing was typed. Interrupting `--wait` takes back a prompt that is still queued. Control characters are sent as symbols, so use `type` for exact keys. Several lines are refused if the program can't take them as one paste, because the second might answer a dialog. */
   "send": {
     params: { session: string; text: string; queue?: boolean; wait?: boolean; timeout?: number | null; };
     result: SendResult;
@@ -2176,7 +2176,7 @@ export interface Verbs {
     params: { force?: boolean; };
     result: Done;
   };
-  /** Start a harness, or any program, in a terminal of its own. With `--host auto`, a preferred machine wins while its load is under 100% and 1 GiB is free. Otherwise the least loaded one does. `--clean-env` also passes `TZ` and `TMPDIR`. */
+  /** Start a harness, or any program, in a terminal of its own. With `--host auto`, a preferred machine wins while its load is under 100% and 1 GiB is free. Otherwise the least loaded one with 1 GiB free does. One that lacks the harness or the folder is passed over. */
   "start": {
     params: { harness?: string | null; args?: string[]; name?: string | null; cwd?: string; project?: string | null; worktree?: string | null; base?: string | null; host?: string | null; prompt?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; mcp?: boolean; maxMinutes?: number | null; maxCost?: number | null; split?: "down" | "right" | null; noTab?: boolean; cols?: number; rows?: number; cleanEnv?: boolean; keepEnv?: string[]; usualArgs?: Record<string, string[]>; env: Record<string, string>; theme?: Colours | null; };
     result: Started;
@@ -2216,7 +2216,7 @@ export interface Verbs {
     params: { project?: string | null; cwd?: string; env: Record<string, string>; ticket: string; };
     result: OneTicket;
   };
-  /** Start an agent on a ticket, in a worktree. The branch is named after the ticket, and starts at the default branch, which is fetched first. The ticket's text and last 20 comments go in the prompt, marked as not being your words. */
+  /** Start an agent on a ticket, in a worktree. The branch is named after the ticket, so a second agent joins the same worktree. A new one starts at the default branch, which is fetched first. The ticket's text and last 20 comments go in the prompt, marked as not being your words. */
   "tickets/start": {
     params: { project?: string | null; cwd?: string; env: Record<string, string>; args?: string[]; usualArgs?: Record<string, string[]>; note?: string; name?: string | null; account?: string | null; persona?: string | null; model?: string | null; permissionMode?: "acceptEdits" | "auto" | "bypassPermissions" | "default" | "dontAsk" | "plan" | null; ticket: string; harness: string; branch?: string | null; base?: string | null; };
     result: OneSession;
@@ -2261,7 +2261,7 @@ export interface Verbs {
     params: { to: string; };
     result: Done;
   };
-  /** Wait until a session, or any of several, is in a state or shows a pattern. It returns at once if that is so already, and fails if every session ends first. `idle` counts only after the last queued prompt. A pattern is also tried on the last 128 KiB that scrolled away, and is refused as `slow_pattern` if it takes over 0.1 seconds. */
+  /** Wait until a session, or any of several, is in a state or shows a pattern. It returns at once if that is so already, and fails if every session ends first. `idle` counts only after the last queued prompt. Given a state and a pattern, either is enough. A pattern is a Python regular expression. It is also tried on plain lines that scroll away during the wait, up to 128 KiB between two looks. It is refused as `slow_pattern` if it takes over 0.1 seconds. */
   "wait": {
     params: { session: string; others?: string[]; state?: ("asks" | "blocked" | "ended" | "idle" | "starting" | "unknown" | "waiting" | "working")[]; match?: string | null; timeout?: number | null; };
     result: WaitResult;
@@ -2291,7 +2291,7 @@ export interface Verbs {
     params: { session: string; env: Record<string, string>; };
     result: OneSession;
   };
-  /** Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there. Work is uncommitted or untracked files, an unfinished rebase or merge, commits that no remote or other branch has, and ignored files such as a database or an edited `.env`. Installed packages, caches, build output and copies of files that exist elsewhere are not work, and are deleted. */
+  /** Remove a worktree and keep its branch. Refused with sessions in it, or work that exists only there. Work is uncommitted or untracked files, an unfinished rebase or merge, commits that no remote or other branch has, and ignored files such as a database or an edited `.env`. Installed packages, caches, build output and copies of files that exist elsewhere are not work, and are deleted. Build output is an ignored folder such as `build`, `dist` or `target`, with all that is in it but a database or a `.env`. */
   "worktree/rm": {
     params: { worktree: string; project?: string | null; cwd?: string; force?: boolean; seen?: string | null; };
     result: RemovedWorktree;

@@ -17,7 +17,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sources.routing import find_row
 
 Limit = Annotated[int, Meta(ge=1, le=100_000)]
-_WHEN = "A date, a time in ISO 8601, or an age such as 12h, 7d or 2w."
+_WHEN = "A date, a time in ISO 8601, `today`, `yesterday`, or an age such as 12h, 7d or 2w."
 
 
 class OnConversation(Params, kw_only=True):

@@ -72,7 +72,9 @@ class StartParams(Params, kw_only=True):
     cols: Annotated[Cols, about("The terminal's width."), ParamRole.TERMINAL] = WIDTH
     rows: Annotated[Rows, about("The terminal's height."), ParamRole.TERMINAL] = HEIGHT
     clean_env: Annotated[
-        bool, about("Pass only HOME, PATH, the user, the shell and the locale."), ParamRole.TERMINAL
+        bool,
+        about("Pass only HOME, PATH, TZ, TMPDIR, the user, the shell and the locale."),
+        ParamRole.TERMINAL,
     ] = False
     keep_env: Annotated[
         list[str], about("With --clean-env, pass this variable too.", metavar="NAME"), ParamRole.TERMINAL

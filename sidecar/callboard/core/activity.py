@@ -12,7 +12,7 @@ ActorKind = Literal["person", "agent", "callboard", "unknown"]
 Kind = Literal["change", "refusal", "state", "ask", "resolution", "merged"]
 Detail = bool | int | float | str | list[str]
 
-_KIND = "`change` or `refusal` for a call; `state`, `ask` or `resolution` for a session; and others."
+_KIND = "`change` or `refusal` for a call; `state`, `ask`, `resolution` or `merged` for a session."
 _OUTCOME = "Of a call: `done`, `pending`, `left` if its caller went first, or the refusal's code."
 
 

@@ -113,7 +113,9 @@ class Session(Wire, kw_only=True):
     state: State
     state_since: datetime
     started_at: datetime
-    exit_code: Annotated[int | None, Meta(description="128 plus the signal's number if one ended it.")]
+    exit_code: Annotated[
+        int | None, Meta(description="128 plus the signal's number if one ended it. Null if it is not known.")
+    ]
     conversation_id: str | None
     request: Annotated[str, Meta(description="The latest prompt.")]
     last_words: str

@@ -148,6 +148,7 @@ class Terminal:
         finally:
             self._paused_keys = None
             for data in paused:
+                # It was meant for the dialog that has gone, and might answer the next.
                 if at_dialog and keys.could_answer(data):
                     self._listener.warn("input", _KEYS_DROPPED)
                 else:

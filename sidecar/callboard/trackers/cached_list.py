@@ -16,7 +16,12 @@ from callboard.sessions.tasks import in_background
 
 
 class TrackerProblem(Wire, kw_only=True):
-    """Why a tracker could not be read, or not in full."""
+    """Why a tracker could not be read, or not in full.
+
+    The folder gives the codes `no_repository`, `no_remote` and `not_github`. Signing in gives `no_gh`,
+    `signed_out`, `bad_login`, `no_key` and `bad_key`. Reading gives `rate_limited`, `offline`, `gh_failed`,
+    `tracker_failed`, `bad_reply`, `not_found` and `partial`.
+    """
 
     code: Annotated[str, Meta(description="Such as `no_gh`, `signed_out`, `rate_limited` or `offline`.")]
     message: str

@@ -129,8 +129,9 @@ async def _preview_answer(call: Call, params: AnswerParams, preview: Preview) ->
 async def answer(call: Call, params: AnswerParams) -> AnswerResult:
     """Answer an ask, once. One that is no longer open is refused as `stale_ask`.
 
-    A `deny` with no text ends the turn. The result is `confirmed` once the dialog has gone, or `unconfirmed`
-    after 8 seconds. A dialog that is still there then becomes a new ask.
+    A `deny` with no text ends the turn, except on Codex's requests for wider permissions or an MCP tool. The
+    result is `confirmed` once the dialog has gone, or `unconfirmed` after 8 seconds. A dialog that is still
+    there then becomes a new ask.
 
     It is refused as `not_reading` if the agent reads no key for 8 seconds, and as `dialog_moved` if its list
     changes meanwhile. Your text is then kept as an unsent prompt.

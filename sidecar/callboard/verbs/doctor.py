@@ -130,7 +130,9 @@ async def doctor(call: Call, params: DoctorParams) -> DoctorResult:
     """Check this machine and the install, and say how to cure what is wrong. It starts no sidecar.
 
     A check is `ok`, a `warning` or `failed`. Only what is in use can fail, and only that makes the exit
-    status 1.
+    status 1. The checks are `python`, `libraries`, `screen`, `config`, `socket`, `keeper`, `launcher`,
+    `database`, `limits.NAME`, `harnesses`, `harness.NAME`, `git`, `gh`, `ssh`, `host.NAME`, `agents`,
+    `autostart` and `dictation`.
     """
     # Its PATH and SHELL choose what is run, so an agent's would run programs from outside its session.
     env = (call.caller.is_person and params.env) or dict(os.environ)

@@ -45,7 +45,8 @@ async def feed_watch(call: Call, params: Nothing) -> Done:
 
     A `reset` replaces all that you know of its scope, and can come at any time. A new `streamId` is a new
     sidecar, so forget the old one's scopes. While a scope is `stale`, or you have lost the connection, keep
-    its rows but show that they may be old. Ignore events and fields that you don't know.
+    its rows but show that they may be old. Apply any other event only if its `sequence` is newer. Ignore
+    events and fields that you don't know.
 
     Draw the words of `card` as plain text, and offer the verbs in `actions`. Fetch the `detail` of an ask
     that is `clipped` before you offer it.

@@ -109,7 +109,8 @@ async def prs_merge(call: Call, params: MergeParams) -> MergeOutcome:
     """Merge a pull request that is ready, after five seconds, unless it is undone or has changed.
 
     A draft, a pull request with conflicts and one in a stack are never merged. Nothing is added to a merge
-    queue, and no branch is deleted. If the sidecar restarts meanwhile, the merge is dropped.
+    queue, and no branch is deleted. If the sidecar restarts meanwhile, the merge is dropped, but closing the
+    window doesn't stop it.
     """
     if not 7 <= len(params.head) <= 64 or params.head.lower().strip("0123456789abcdef"):
         raise Refusal("bad_params", "--head takes a commit's id, or at least its first seven digits.")

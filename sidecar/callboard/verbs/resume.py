@@ -166,7 +166,7 @@ async def restore(call: Call, params: RestoreParams) -> RestoreResult:
     """Resume the sessions that were running when the machine went down, a few at a time.
 
     An agent gets its conversation, folder, flags, account and queued prompts back. A shell starts fresh, and
-    any other program stays ended, unless you have used `pin`.
+    any other program stays ended, unless you have used `pin`. It also works after `shutdown --force`.
     """
     board = call.board
     if params.session is not None:

@@ -49,8 +49,9 @@ async def send(call: Call, params: SendParams) -> SendResult:
     """Give an agent a prompt, and confirm that it took it. Refused over a dialog or a draft.
 
     The result is `confirmed` when a turn begins, `queued`, or `unconfirmed` while the agent has not taken it.
-    Sending the same words again then makes no second prompt. If it is refused as `busy`, `dialog_open`,
-    `not_reading`, `draft` or `not_ready`, nothing was typed.
+    Sending the same words again then makes no second prompt. A program that reports no state always gives
+    `unconfirmed`. After a refusal as `busy`, `dialog_open`, `not_reading`, `draft` or `not_ready`, nothing
+    was typed. Interrupting `--wait` takes back a prompt that is still queued.
 
     Control characters are sent as symbols, so use `type` for exact keys. Several lines are refused if the
     program can't take them as one paste, because the second might answer a dialog.

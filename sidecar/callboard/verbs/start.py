@@ -34,7 +34,7 @@ async def start(call: Call, params: StartParams) -> Started:
     """Start a harness, or any program, in a terminal of its own.
 
     With `--host auto`, a preferred machine wins while its load is under 100% and 1 GiB is free. Otherwise the
-    least loaded one does. `--clean-env` also passes `TZ` and `TMPDIR`.
+    least loaded one with 1 GiB free does. One that lacks the harness or the folder is passed over.
     """
     if params.host == AUTO:
         call.caller.require_person("start --host auto")

@@ -129,8 +129,9 @@ async def _preview(call: Call, params: TicketStartParams, preview: Preview) -> N
 async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
     """Start an agent on a ticket, in a worktree.
 
-    The branch is named after the ticket, and starts at the default branch, which is fetched first. The
-    ticket's text and last 20 comments go in the prompt, marked as not being your words.
+    The branch is named after the ticket, so a second agent joins the same worktree. A new one starts at the
+    default branch, which is fetched first. The ticket's text and last 20 comments go in the prompt, marked as
+    not being your words.
     """
     work = await _assignment(call, params)
 

@@ -46,8 +46,10 @@ async def wait(call: Call, params: WaitParams) -> WaitResult:
     """Wait until a session, or any of several, is in a state or shows a pattern.
 
     It returns at once if that is so already, and fails if every session ends first. `idle` counts only after
-    the last queued prompt. A pattern is also tried on the last 128 KiB that scrolled away, and is refused as
-    `slow_pattern` if it takes over 0.1 seconds.
+    the last queued prompt. Given a state and a pattern, either is enough.
+
+    A pattern is a Python regular expression. It is also tried on plain lines that scroll away during the
+    wait, up to 128 KiB between two looks. It is refused as `slow_pattern` if it takes over 0.1 seconds.
     """
     if not params.state and params.match is None:
         raise Refusal("bad_params", "Say what to wait for, with --state or --match.")

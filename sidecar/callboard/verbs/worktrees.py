@@ -89,7 +89,8 @@ async def worktree_rm(call: Call, params: RemoveWorktreeParams) -> RemovedWorktr
 
     Work is uncommitted or untracked files, an unfinished rebase or merge, commits that no remote or other
     branch has, and ignored files such as a database or an edited `.env`. Installed packages, caches, build
-    output and copies of files that exist elsewhere are not work, and are deleted.
+    output and copies of files that exist elsewhere are not work, and are deleted. Build output is an ignored
+    folder such as `build`, `dist` or `target`, with all that is in it but a database or a `.env`.
     """
     projects, reference = call.parts.projects, params.worktree
     if not reference or "\0" in reference:

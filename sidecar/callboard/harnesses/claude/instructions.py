@@ -76,6 +76,7 @@ def _imports(listing: Listing, scope: Scope, path: Path) -> Iterator[tuple[Path,
         if "\0" in text_of(found) or found.suffix.lower() in (".png", ".jpg", ".jpeg", ".gif", ".pdf"):
             yield found, "It is not text."
         elif scope != "user" and not found.is_relative_to(listing.cwd):
+            # The record of that consent lies beside the credentials, which we never read.
             yield found, "It is outside the folder, so it is loaded only if you have allowed such imports."
         else:
             yield found, ""

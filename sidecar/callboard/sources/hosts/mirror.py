@@ -73,6 +73,7 @@ class Mirror:
             raise Refusal("bad_peer", f"{cause} Upgrade the one here.")
         is_same_stream = event.stream_id == self._stream
         is_next = event.sequence > self._sequence if is_same_stream else event.type == "reset"
+        # With its other scopes, two machines that list each other would show each session twice.
         if event.scope != LOCAL or not is_next:
             return None
         self._stream, self._sequence = event.stream_id, event.sequence
