@@ -1,6 +1,7 @@
 """The one way to say no."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class Refusal(Exception):
@@ -24,6 +25,15 @@ class Refusal(Exception):
 
     def after(self, preface: str) -> "Refusal":
         return self.reworded(lambda words: f"{preface} {words}")
+
+
+@contextmanager
+def refusing_os_errors(code: str, failure: str) -> Iterator[None]:
+    """The message is `failure`, such as "Can't write notes.md", and then the system's reason."""
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(code, f"{failure}: {error.strerror}.") from None
 
 
 def in_seconds(count: float | None) -> str:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from callboard.errors import Refusal
+from callboard.errors import Refusal, refusing_os_errors
 from callboard.install.versions import sent_folder
 from callboard.system import scripts
 from callboard.system.home import Home
@@ -39,10 +39,8 @@ def install(home: Home) -> str:
         raise Refusal(
             "exists", f"{there} is there already, from another install. Remove it to have this one."
         )
-    try:
+    with refusing_os_errors("install_failed", f"Can't write {path}"):
         _write(path, home)
-    except OSError as error:
-        raise Refusal("install_failed", f"Can't write {path}: {error.strerror}.") from None
     if path.parent in map(Path, os.get_exec_path()):
         return f"Installed {path}."
     return f"Installed {path}. To use it outside the editor, add {path.parent} to your PATH."

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from callboard.errors import Refusal
+from callboard.errors import Refusal, refusing_os_errors
 from callboard.system.files import write_whole
 
 if TYPE_CHECKING:
@@ -51,10 +51,8 @@ def save_pasted(data: bytes, folder: Path) -> Path:
     with _opened(io.BytesIO(data), "What was pasted") as image:
         image.load()
         path = folder / (_digest(data) + SUFFIXES[image.format or ""])
-    try:
+    with refusing_os_errors("store_failed", f"Can't keep the image in {folder}"):
         _write(path, data)
-    except OSError as error:
-        raise Refusal("store_failed", f"Can't keep the image in {folder}: {error.strerror}.") from None
     with contextlib.suppress(OSError):
         for old in folder.iterdir():
             if old.stat().st_mtime < time.time() - PASTED_DAYS * 86400:

@@ -16,7 +16,7 @@ import msgspec
 
 from callboard.core.text import has_control
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, refusing_os_errors
 from callboard.projects.checkout import MAIN_NOTE, Checkout, checkout_of, real, shown
 from callboard.projects.git import commit_of, fields, git, head_of, refs, try_git
 
@@ -91,12 +91,8 @@ def write_note(worktree: Checkout, note: Note) -> None:
 
 
 def _write(worktree: Checkout, name: str, content: bytes) -> None:
-    try:
+    with refusing_os_errors("write_failed", f"Can't write in {shown(worktree.git_dir)}"):
         (worktree.git_dir / name).write_bytes(content)
-    except OSError as error:
-        raise Refusal(
-            "write_failed", f"Can't write in {shown(worktree.git_dir)}: {error.strerror}."
-        ) from None
 
 
 def check_branch(checkout: Checkout, branch: str) -> None:
@@ -153,10 +149,8 @@ def refuse_base(branch: str, base: str | None) -> None:
 
 
 def add(checkout: Checkout, plan: Plan, copy: list[str], env: Mapping[str, str]) -> Checkout:
-    try:
+    with refusing_os_errors("write_failed", f"Can't make {shown(plan.top.parent)}"):
         plan.top.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise Refusal("write_failed", f"Can't make {shown(plan.top.parent)}: {error.strerror}.") from None
     git(checkout.top, "worktree", "add", "--quiet", *plan.arguments, env=env)
     if plan.new_branch and plan.upstream:
         # Git's own --track fails in a clone of a single branch.

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from callboard.core.text import one_line
-from callboard.errors import Refusal
+from callboard.errors import Refusal, refusing_os_errors
 from callboard.system.files import write_whole
 from callboard.trackers import replies
 from callboard.trackers.cached_list import READ_EVERY, Batch, paged, rate_limited
@@ -101,19 +101,13 @@ class Linear:
             raise Refusal("bad_params", "A key is sent only over https, or to 127.0.0.1.")
         login = _Login(key, url)
         who = replies.converted(LINEAR, (await _call(login, VIEWER, {})).data, _Viewer)
-        try:
+        with refusing_os_errors("store_failed", f"The key can't be kept in {self._file}"):
             write_whole(self._file, msgspec.json.encode(login))
-        except OSError as error:
-            raise Refusal(
-                "store_failed", f"The key can't be kept in {self._file}: {error.strerror}."
-            ) from None
         return name_of(who.viewer), name_of(who.organization)
 
     def log_out(self) -> None:
-        try:
+        with refusing_os_errors("store_failed", f"Can't delete {self._file}"):
             self._file.unlink(missing_ok=True)
-        except OSError as error:
-            raise Refusal("store_failed", f"Can't delete {self._file}: {error.strerror}.") from None
 
     async def read_tickets(self, team: str) -> Batch[Ticket]:
         wanted: dict[str, object] = {"state": {"type": {"nin": ["completed", "canceled", "duplicate"]}}}

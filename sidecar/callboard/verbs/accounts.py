@@ -10,7 +10,7 @@ from callboard.calls.params import Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
-from callboard.errors import Refusal
+from callboard.errors import Refusal, refusing_os_errors
 from callboard.harnesses.catalogue import Harness
 from callboard.sessions import launch
 from callboard.sessions.accounts import USUAL, Account
@@ -133,10 +133,8 @@ def _new_folder(call: Call, harness: Harness, name: str) -> Path:
 
 
 def _make(folder: Path) -> None:
-    try:
+    with refusing_os_errors("no_folder", f"Can't make the folder {folder}"):
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    except OSError as error:
-        raise Refusal("no_folder", f"Can't make the folder {folder}: {error.strerror}.") from None
 
 
 def _save(call: Call, account: Account) -> AccountInfo:

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from callboard.errors import Refusal
+from callboard.errors import Refusal, refusing_os_errors
 from callboard.frontends.cli.command import Run, adds_options, runs, shows
 from callboard.frontends.cli.output import asks, fitted, paint, sessions, table
 from callboard.frontends.wording import actor, brief, happening, safe
@@ -87,14 +87,12 @@ def run_export(run: Run) -> int:
         print(text)
         return 0
     path = Path(run.given.output).expanduser()
-    try:
+    with refusing_os_errors("write_failed", f"Can't write {path}"):
         # A pipe or a device is written to, never replaced.
         if path.exists() and not path.is_file():
             path.write_text(f"{text}\n", "utf-8")
         else:
             write_whole(path.resolve(), f"{text}\n".encode())
-    except OSError as error:
-        raise Refusal("write_failed", f"Can't write {path}: {error.strerror}.") from None
     count = len(whole["events"])
     print(json.dumps({"path": str(path), "events": count}) if run.given.json else f"Wrote {count} events.")
     return 0

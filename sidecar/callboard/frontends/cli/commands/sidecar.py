@@ -8,7 +8,7 @@ from typing import Any
 
 import callboard
 from callboard import __version__
-from callboard.errors import Refusal
+from callboard.errors import Refusal, refusing_os_errors
 from callboard.frontends.cli.command import Run, adds_options, runs, shows
 from callboard.frontends.cli.output import table
 from callboard.frontends.wording import safe
@@ -99,10 +99,8 @@ def add_options_explain(parser: argparse.ArgumentParser) -> None:
 def run_explain(run: Run) -> int:
     result = run.call()
     if run.given.save:
-        try:
+        with refusing_os_errors("write_failed", f"Can't write {run.given.save}"):
             Path(run.given.save).write_text(json.dumps(result["fixture"], indent=1) + "\n")
-        except OSError as error:
-            raise Refusal("write_failed", f"Can't write {run.given.save}: {error.strerror}.") from None
     return run.show(result)
 
 
