@@ -21,3 +21,9 @@ def test_a_wait_ends_at_the_first_true_answer():
 
 def test_a_wait_with_no_time_still_asks_once():
     assert (wait_until(lambda: True, 0), wait_until(lambda: False, 0)) == (True, False)
+
+
+def test_a_try_that_ends_by_no_fault_of_its_own_gets_no_pause_and_starts_the_count_again():
+    back_off = BackOff(1, 5, steady=3600)
+    faults = [True, True, False, True]
+    assert [back_off.pause(at_fault=each) for each in faults] == [1, 2, 0, 1]

@@ -26,8 +26,8 @@ from callboard.sessions.windows import Window, Windows
 from callboard.system.home import Home
 from callboard.terminal import processes
 from callboard.terminal.journal import SEGMENT_BYTES, Journal
+from callboard.terminal.keeper_wire import MessageStream
 from callboard.terminal.posix import keeper
-from callboard.terminal.posix.keeper_wire import MessageStream
 from support import tools
 from support.board import eventually
 from support.copies import copy_package

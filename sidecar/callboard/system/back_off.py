@@ -18,7 +18,11 @@ class BackOff:
     def reset(self) -> None:
         self._pause = 0
 
-    def pause(self) -> float:
+    def pause(self, *, at_fault: bool = True) -> float:
+        """There is no pause after a try that ended by no fault of its own."""
+        if not at_fault:
+            self.reset()
+            return 0
         if time.monotonic() > self._began + self._steady:
             self.reset()
         self._pause = min(2 * self._pause or self._first, self._longest)

@@ -17,10 +17,12 @@ import psutil
 
 from callboard.errors import Refusal
 from callboard.install import launcher
-from callboard.system import daemons, limits, scripts, trees
+from callboard.system import daemons, limits, own_processes, scripts, serving, trees
+from callboard.system.back_off import wait_until
 from callboard.system.home import Home
 from callboard.system.watchdog_client import watchdog
-from callboard.terminal import keeper_health, processes
+from callboard.terminal import processes
+from callboard.terminal.keeper_wire import Message
 from callboard.terminal.pty import Pty
 
 if sys.platform == "win32":
@@ -28,13 +30,15 @@ if sys.platform == "win32":
 else:
     from callboard.terminal.posix.connection import KeeperConnection
 
-Message = dict[str, Any]
 
 log = logging.getLogger(__name__)
 
 # In seconds. A spawn may wait behind hundreds of others.
 START_TIMEOUT, SPAWN_TIMEOUT = 20, 120
 CHECK_EVERY = 5
+RESTORE_TIMEOUT = 5
+# Starting a program may keep the keeper busy for several.
+HUNG_TIMEOUT = 15
 # A session opens its terminal and its journal at once, and later a checkpoint or a watch on its exit.
 FILES_AT_ONCE, FILES_LATER = 2, 1
 
@@ -67,7 +71,11 @@ class KeeperClient:
 
     def adopt(self) -> None:
         """Take over from a keeper that is already running, if there is one."""
-        keeper_health.wait_for_socket(self._home)
+        # A keeper whose socket was deleted makes a new one. Its sessions must not be taken for ended.
+        home = self._home
+        wait_until(
+            lambda: home.keeper_socket.exists() or not _resume(home), RESTORE_TIMEOUT, longest_pause=0.1
+        )
         with contextlib.suppress(OSError):
             self._connect()
         for program in self.programs.values():
@@ -84,7 +92,7 @@ class KeeperClient:
         with contextlib.suppress(OSError):
             if self._home.socket.exists() and not self._home.keeper_socket.exists():
                 self.restore_socket()
-            if (pid := self.pid) and await keeper_health.hangs(self._home, pid) and pid == self.pid:
+            if (pid := self.pid) and await _hangs(self._home, pid) and pid == self.pid:
                 self._end_keeper("hangs")
 
     def restore_socket(self) -> None:
@@ -184,7 +192,7 @@ class KeeperClient:
         """It waits for as long as the keeper takes, because going on would take its sessions for ended."""
         connection = KeeperConnection(self._home)
         messages: list[Message] = []
-        (resuming := threading.Timer(1, keeper_health.resume, [self._home])).start()
+        (resuming := threading.Timer(1, _resume, [self._home])).start()
         try:
             connection.send("adopt")
             while not any(message["op"] == "listed" for message in messages):
@@ -245,3 +253,26 @@ class KeeperClient:
 
     def _watch_exit(self, program: KeeperProgram) -> None:
         processes.on_exit(program.pid, lambda: self._on_exit(program.id, None))
+
+
+async def _hangs(home: Home, pid: int) -> bool:
+    """Every keeper greets whoever connects. One that is only stopped is resumed."""
+    try:
+        reader, writer = await serving.connect(home.keeper_socket)
+    except OSError:
+        return False
+    with contextlib.closing(writer):
+        # Seconds are counted one by one, so that the machine's sleep is only one.
+        for _ in range(HUNG_TIMEOUT):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    with contextlib.suppress(OSError):
+                        await reader.readline()
+                    return False
+            trees.resume(pid)
+    return True
+
+
+def _resume(home: Home) -> bool:
+    """Resumes the keeper in case it is stopped. Returns whether there is one."""
+    return any(trees.resume(keeper.pid) for keeper in own_processes.in_role(home, "keeper"))

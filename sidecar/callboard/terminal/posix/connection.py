@@ -10,7 +10,7 @@ assert sys.platform != "win32"
 from callboard.errors import Refusal
 from callboard.system import sockets
 from callboard.system.home import Home
-from callboard.terminal.posix.keeper_wire import Message, MessageStream
+from callboard.terminal.keeper_wire import Message, MessageStream
 from callboard.terminal.posix.pty import PosixPty
 from callboard.terminal.pty import Pty
 
@@ -53,4 +53,4 @@ class KeeperConnection(MessageStream):
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self.socket)
-        self.socket.close()
+        super().close()

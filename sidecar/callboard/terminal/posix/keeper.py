@@ -26,8 +26,7 @@ from callboard.system.files import LockFile, write_whole
 from callboard.system.home import Home
 from callboard.system.limits import raise_file_limit, require_files, restore_file_limit
 from callboard.system.signals import as_bytes
-from callboard.terminal.posix.keeper_wire import PROTOCOL, Message, MessageStream
-from callboard.terminal.restarts import FIRST_CALL, Restarts
+from callboard.terminal.keeper_wire import FIRST_CALL, PROTOCOL, Message, MessageStream, restart_back_off
 
 # In seconds: how often it looks after its files while there is no sidecar to do that.
 TICK = 1
@@ -46,7 +45,7 @@ class Keeper:
         self._programs: dict[str, dict[str, Any]] = {}
         self._sidecar: MessageStream | None = None
         self._candidate: subprocess.Popen[bytes] | None = None
-        self._restarts = Restarts()
+        self._restarts = restart_back_off()
         # With no sidecar: the time to start one or, if nothing is held, to leave.
         self._act_at = time.monotonic() + FIRST_CALL
 
@@ -84,7 +83,7 @@ class Keeper:
                 self._handle(peer, message)
         except (OSError, ValueError, LookupError):
             self._selector.unregister(peer.socket)
-            peer.socket.close()
+            peer.close()
             if peer is self._sidecar:
                 self._sidecar, self._act_at = None, time.monotonic()
 
@@ -162,7 +161,7 @@ class Keeper:
             self._back_off_after(1)
 
     def _back_off_after(self, code: int) -> None:
-        pause = self._restarts.pause_after(at_fault=code not in (0, -signal.SIGKILL))
+        pause = self._restarts.pause(at_fault=code not in (0, -signal.SIGKILL))
         self._candidate, self._act_at = None, time.monotonic() + pause
 
 

@@ -3,15 +3,17 @@
 import asyncio
 import contextlib
 import fcntl
+import functools
 import os
 import select
+import selectors
 import struct
 import sys
 import termios
 from collections.abc import Callable, Iterator
 
-from callboard.terminal.posix.batched_readers import BatchedReaders, batched_readers
 from callboard.terminal.pty import MAX_UNREAD
+from callboard.terminal.scheduling import TICK, call_on_tick
 
 assert sys.platform != "win32"
 
@@ -19,6 +21,40 @@ assert sys.platform != "win32"
 WRITE_RETRY = 0.1
 # Linux's request that opens the program's side of a terminal.
 _TIOCGPTPEER = 0x5441
+
+
+class BatchedReaders:
+    """Reads the terminals that can wait in one batch a tick. After an empty batch, the next is read at once.
+
+    It watches descriptors as the event loop does, and is itself one descriptor to the loop.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop, self._selector = loop, selectors.DefaultSelector()
+        self._fd: int = self._selector.fileno()  # type: ignore[attr-defined, unused-ignore]
+        loop.add_reader(self._fd, self._begin)
+
+    def add_reader(self, fd: int, on_readable: Callable[[], object]) -> None:
+        self._selector.register(fd, selectors.EVENT_READ, on_readable)
+
+    def remove_reader(self, fd: int) -> None:
+        self._selector.unregister(fd)
+
+    def _begin(self) -> None:
+        self._loop.remove_reader(self._fd)
+        self._read_batch()
+
+    def _read_batch(self) -> None:
+        if ready := self._selector.select(0):
+            call_on_tick(TICK, self._read_batch)
+        else:
+            self._loop.add_reader(self._fd, self._begin)
+        for key, _ in ready:
+            key.data()
+
+
+# One for each event loop.
+_batched_readers = functools.cache(BatchedReaders)
 
 
 class PosixPty:
@@ -32,7 +68,7 @@ class PosixPty:
     def watch(self, on_readable: Callable[[], object], *, can_wait: bool = False) -> None:
         self.unwatch()
         if self.fd >= 0:
-            self._watcher = batched_readers(self._loop) if can_wait else self._loop
+            self._watcher = _batched_readers(self._loop) if can_wait else self._loop
             self._watcher.add_reader(self.fd, on_readable)
 
     def unwatch(self) -> None:

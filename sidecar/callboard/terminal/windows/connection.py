@@ -19,9 +19,9 @@ from callboard.system import sockets
 from callboard.system.files import write_whole
 from callboard.system.home import Home
 from callboard.terminal.journal import Journal
+from callboard.terminal.keeper_wire import Message, MessageStream
 from callboard.terminal.pty import Pty
 from callboard.terminal.windows import jobs
-from callboard.terminal.windows.keeper_wire import Message, MessageStream
 from callboard.terminal.windows.relayed_pty import RelayedPty
 
 _SHELLS = {"pwsh", "powershell", "cmd", "bash", "nu"}

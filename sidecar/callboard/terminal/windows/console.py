@@ -15,8 +15,8 @@ import _winapi
 
 from winpty import PTY, Backend, WinptyError
 
+from callboard.terminal.keeper_wire import Message
 from callboard.terminal.windows.jobs import Job
-from callboard.terminal.windows.keeper_wire import Message
 
 # In seconds. A console draws after its program has written, and may stay open after it has exited.
 QUIET, LONGEST_DRAIN = 0.25, 3

@@ -21,10 +21,9 @@ assert sys.platform == "win32"
 
 from callboard.system import daemons, files, pipes, win32
 from callboard.system.home import Home
-from callboard.terminal.restarts import FIRST_CALL, Restarts
+from callboard.terminal.keeper_wire import FIRST_CALL, PROTOCOL, Message, MessageStream, restart_back_off
 from callboard.terminal.windows.backlog import Backlog
 from callboard.terminal.windows.console import Console, in_thread
-from callboard.terminal.windows.keeper_wire import PROTOCOL, Message, MessageStream
 
 
 @dataclass(slots=True)
@@ -43,7 +42,7 @@ class Keeper:
         self._programs: dict[str, Program] = {}
         self._sidecar: MessageStream | None = None
         self._has_candidate = False
-        self._restarts = Restarts()
+        self._restarts = restart_back_off()
         # With no sidecar: the time to start one or, if nothing is held, to leave.
         self._act_at = time.monotonic() + FIRST_CALL
 
@@ -126,7 +125,7 @@ class Keeper:
 
     def _on_sidecar_exit(self, code: int) -> None:
         self._has_candidate = False
-        self._act_at = time.monotonic() + self._restarts.pause_after(at_fault=code != 0)
+        self._act_at = time.monotonic() + self._restarts.pause(at_fault=code != 0)
 
     def _tell(self, op: str, **fields: Any) -> None:
         # The thread that listens will notice too.

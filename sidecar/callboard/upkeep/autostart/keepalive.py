@@ -53,10 +53,7 @@ def hold(home: Home) -> int:
             if reason in ("shutdown", "uninstalled"):
                 return 0
             _follow_an_upgrade(home, version)
-            if reason == "restart":
-                back_off.reset()
-            else:
-                time.sleep(back_off.pause())
+            time.sleep(back_off.pause(at_fault=reason != "restart"))
 
 
 def _stay_with_a_sidecar(home: Home, version: str) -> str:
