@@ -43,6 +43,7 @@ class Connection:
         self.pid = serving.peer_pid(writer)
         self.provenance = trace(board, self.pid)
         self.feed: Outbox | None = None
+        self._narrowed: Callable[[FeedEvent], FeedEvent | None] | None = None
         self._board, self._parts, self._reader, self._writer = board, parts, reader, writer
         self._pipeline = Pipeline(board, parts, self, leave)
         self._protocol = Protocol(self._send, self._pipeline.run, self._on_replied)
@@ -51,7 +52,6 @@ class Connection:
         self._subscribed: set[int] = set()
         self._replied = asyncio.Event()
         self._takeover: Takeover | None = None
-        self._hear: Callable[[FeedEvent], None] | None = None
         self._closed = False
 
     async def serve(self) -> None:
@@ -61,9 +61,8 @@ class Connection:
             if self._protocol.is_lsp and not self._takeover:
                 await self._end_lsp()
         finally:
-            self._closed = True
+            self._closed, self.feed = True, None
             self._board.feed.want(self, False)
-            self._stop_hearing()
             self._protocol.cancel_all()
             self._on_close.tell()
             self._writer.close()
@@ -122,42 +121,29 @@ class Connection:
         if not self._takeover and self._writer.transport.get_write_buffer_size() < MAX_QUEUED:
             self._send(notification(method, params))
 
+    def send_event(self, event: FeedEvent, message: bytes) -> None:
+        """Most clients get an event as it is, so its `message` is encoded once for all."""
+        if self.feed and (heard := self._narrowed(event) if self._narrowed else event):
+            self.feed.send(message if heard is event else notification("feed/event", heard))
+
     # What verbs may do with it
 
     def watch_feed(self) -> None:
+        if self._closed or self._takeover:
+            return
         feed = self._board.feed
-        if self._closed:
-            return
         if self.is_peer:
-            self._watch_part(feed.local.opening, _for_a_peer)
-            return
-        if not self._pipeline.identify().is_person:
-            narrow = NarrowFeed(feed, lambda: Reach(self._pipeline.identify(), self._parts.projects.id_of))
-            self._watch_part(narrow.opening, narrow.narrowed)
+            opening, self._narrowed = feed.local.opening, _for_a_peer
+        elif self._pipeline.identify().is_person:
+            opening, self._narrowed = feed.opening, None
         else:
-            self.feed = self._outbox(feed.opening)
-        feed.want(self, True)
-
-    def _outbox(self, opening: Callable[[], list[FeedEvent]]) -> Outbox:
-        return Outbox(self._writer, lambda: b"".join(notification("feed/event", each) for each in opening()))
-
-    def _watch_part(
-        self, opening: Callable[[], list[FeedEvent]], narrowed: Callable[[FeedEvent], FeedEvent | None]
-    ) -> None:
-        """It gets none of the messages that are encoded once for all, but its own view of each event."""
-        outbox = self._outbox(opening)
-
-        def hear(event: FeedEvent) -> None:
-            if not self._takeover and (heard := narrowed(event)):
-                outbox.send(notification("feed/event", heard))
-
-        self._stop_hearing()
-        self.feed, self._hear = None, hear
-        self._board.feed.listeners.append(hear)
-
-    def _stop_hearing(self) -> None:
-        if self._hear:
-            self._board.feed.listeners.remove(self._hear)
+            narrow = NarrowFeed(feed, lambda: Reach(self._pipeline.identify(), self._parts.projects.id_of))
+            opening, self._narrowed = narrow.opening, narrow.narrowed
+        self.feed = Outbox(
+            self._writer, lambda: b"".join(notification("feed/event", each) for each in opening())
+        )
+        if not self.is_peer:
+            feed.want(self, True)
 
     def subscribe(self, listeners: Listeners[P], listener: Callable[P, object]) -> None:
         """The listener stays until the connection closes. Subscribing again changes nothing."""

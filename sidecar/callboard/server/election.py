@@ -48,7 +48,7 @@ def _stand(home: Home) -> int:
     gc.disable()
     from callboard.server.server import serve
 
-    serve(home, lock, listener, on_ready=lambda: daemons.report_ready(home.fault_log))
+    serve(home, lock, listener)
     return 0
 
 

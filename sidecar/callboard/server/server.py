@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta
@@ -27,7 +26,7 @@ from callboard.sessions import loading
 from callboard.sessions.board import Board
 from callboard.sessions.session_list import Prepared
 from callboard.sessions.tasks import in_background
-from callboard.system import serving
+from callboard.system import daemons, serving
 from callboard.system.files import LockFile
 from callboard.system.home import Home
 from callboard.system.watchdog_client import watchdog
@@ -119,10 +118,10 @@ class Server:
             self._needed_at = time.monotonic()
 
     def _broadcast(self, event: FeedEvent) -> None:
-        if watchers := [connection.feed for connection in self._connections if connection.feed]:
+        if watchers := [connection for connection in self._connections if connection.feed]:
             message = notification("feed/event", event)
             for watcher in watchers:
-                guarded(watcher.send, message)
+                guarded(watcher.send_event, event, message)
 
     def _on_signal(self) -> None:
         for session in self._board.sessions.values():
@@ -149,10 +148,10 @@ class Server:
             os._exit(0)
 
 
-def serve(home: Home, lock: LockFile, listener: serving.Listener, on_ready: Callable[[], None]) -> None:
+def serve(home: Home, lock: LockFile, listener: serving.Listener) -> None:
     async def start() -> None:
         server = Server(home, listener, files)
-        on_ready()
+        daemons.report_ready(home.fault_log)
         await server.run()
 
     files = OwnFiles(home, lock, listener)
