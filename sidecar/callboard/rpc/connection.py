@@ -49,12 +49,8 @@ class Connection:
         self._last_id += 1
         request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params or {}}
         body = json.dumps(request, ensure_ascii=False).encode(errors="backslashreplace")
-        if len(body) > framing.MAX_MESSAGE:
-            raise Refusal(
-                "too_large", f"A message may have 16 MiB, and this one would have {len(body)} bytes."
-            )
         with self._within(timeout):
-            self._send(framing.message(body))
+            self.send(framing.request(body))
             while "id" not in (message := self._receive()):
                 self._notifications.append(message)
         if error := message.get("error"):
@@ -93,7 +89,7 @@ class Connection:
         finally:
             self.socket.settimeout(None)
 
-    def _send(self, data: bytes) -> None:
+    def send(self, data: bytes) -> None:
         try:
             self.socket.sendall(data)
         except TimeoutError:

@@ -3,6 +3,8 @@
 import struct
 from collections.abc import Iterator
 
+from callboard.errors import Refusal
+
 MAX_MESSAGE = 16 * 1024 * 1024
 
 # A frame is one of these kinds, the payload's length, and the payload.
@@ -13,6 +15,13 @@ INPUT, RESIZE, CLAIM, THEME = b"I", b"R", b"C", b"T"
 
 def message(body: bytes) -> bytes:
     return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+def request(body: bytes) -> bytes:
+    """A sidecar drops a client that sends too long a message, so the client refuses first."""
+    if len(body) > MAX_MESSAGE:
+        raise Refusal("too_large", f"A message may have 16 MiB, and this one would have {len(body)} bytes.")
+    return message(body)
 
 
 def content_length(headers: bytes) -> int:

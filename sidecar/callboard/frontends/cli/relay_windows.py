@@ -6,7 +6,7 @@ import ctypes
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ctypes.wintypes import BOOL, DWORD, WORD
 
 # ruff: noqa: E402
@@ -90,7 +90,7 @@ def _console_input() -> Iterator[bytes | None]:
 
 
 @contextlib.contextmanager
-def relaying() -> Iterator[Relay]:
+def relaying() -> Iterator[Callable[[Connection], Ending]]:
     raw_output = streams.ESCAPE_SEQUENCES | _NEWLINE_ONLY_MOVES_DOWN
     with contextlib.ExitStack() as restoring:
         for fd, kept, raw in ((0, 0, _RAW_INPUT), (1, -1, raw_output)):
@@ -98,4 +98,4 @@ def relaying() -> Iterator[Relay]:
                 restoring.callback(streams.set_console_mode, fd, before)
                 streams.set_console_mode(fd, before & kept | raw)
         with Viewer() as viewer:
-            yield Relay(viewer)
+            yield Relay(viewer).run

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 
-from callboard.rpc.connection import Connection, Lost
+from callboard.rpc.connection import Connection
 from callboard.system import framing, streams
 
 # Ctrl-]: plain, in the kitty protocol (with or without lock keys), and with modifyOtherKeys.
@@ -49,11 +49,11 @@ class Viewer:
         detach = None if marks or self._pasting else DETACH.search(keys)
         self._pasting = marks[-1] == b"0" if marks else self._pasting
         if keys := keys[: detach.start()] if detach else keys:
-            _send(connection, framing.INPUT, keys)
+            connection.send(framing.frame(framing.INPUT, keys))
         return detach is not None
 
     def resize(self, connection: Connection) -> None:
-        _send(connection, framing.RESIZE, json.dumps(own_size()).encode())
+        connection.send(framing.frame(framing.RESIZE, json.dumps(own_size()).encode()))
 
     def draw(self, unread: bytearray) -> Ending | None:
         # A snapshot has no limit of its own.
@@ -85,10 +85,3 @@ class Viewer:
         scroll = b"" if self._has_drawn else b"\n" * own_size().get("rows", 0)
         self._has_drawn = True
         return snapshot.replace(WIPE, self._reset_modes() + scroll + b"\x1b[H\x1b[J", 1)
-
-
-def _send(connection: Connection, kind: bytes, payload: bytes) -> None:
-    try:
-        connection.socket.sendall(framing.frame(kind, payload))
-    except OSError:
-        raise Lost from None

@@ -47,10 +47,7 @@ class Message(msgspec.Struct):
 def request(number: int | None, method: str, params: object) -> bytes:
     """Without a number it is a notification."""
     call = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": number} if number else {})
-    body = msgspec.json.encode(call)
-    if len(body) > framing.MAX_MESSAGE:
-        raise Refusal("too_large", f"A message may have 16 MiB, and this one would have {len(body)} bytes.")
-    return framing.message(body)
+    return framing.request(msgspec.json.encode(call))
 
 
 async def read(reader: asyncio.StreamReader) -> Message:

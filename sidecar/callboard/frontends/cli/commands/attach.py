@@ -4,14 +4,14 @@ import contextlib
 import sys
 
 from callboard.frontends.cli.command import Run, runs
-from callboard.frontends.cli.viewer import Ending, own_size
+from callboard.frontends.cli.viewer import own_size
 from callboard.rpc.connection import Connection, Lost, ensure
 from callboard.system.home import Home
 
 if sys.platform == "win32":
-    from callboard.frontends.cli.relay_windows import Relay, relaying
+    from callboard.frontends.cli.relay_windows import relaying
 else:
-    from callboard.frontends.cli.relay_posix import Relay, relaying
+    from callboard.frontends.cli.relay_posix import relaying
 
 
 @runs("attach")
@@ -24,19 +24,20 @@ def attach(home: Home, session: str, *, claim: bool) -> int:
     params = {"session": session, "claim": claim, "fit": True, **own_size()}
     session = connection.call("attach", params)["session"]["id"]
     with relaying() as relay:
-        message, status = _relay_through_restarts(home, session, relay, connection)
+        while True:
+            try:
+                message, status = relay(connection)
+                break
+            except Lost:
+                connection = _attach_again(home, session)
     with contextlib.suppress(OSError):
         print(f"\n[{message}]", file=sys.stderr)
     return status
 
 
-def _relay_through_restarts(home: Home, session: str, relay: Relay, first: Connection) -> Ending:
-    connection: Connection | None = first
+def _attach_again(home: Home, session: str) -> Connection:
     while True:
-        try:
-            if connection is None:
-                connection = ensure(home)
-                connection.call("attach", {"session": session, **own_size()})
-            return relay.run(connection)
-        except Lost:
-            connection = None
+        with contextlib.suppress(Lost):
+            connection = ensure(home)
+            connection.call("attach", {"session": session, **own_size()})
+            return connection
