@@ -6,6 +6,7 @@ import itertools
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -58,6 +59,8 @@ class Peer:
         # How many seconds its clock is ahead of ours.
         self.ahead = 0.0
         self.measured_at = 0.0
+        # Gives the socket here that leads to its sidecar, or None if its sshd forwards none.
+        self.forward: asyncio.Task[Path | None] | None = None
         self._numbers = itertools.count(1)
         self._replies: dict[int | str, asyncio.Future[messages.Message]] = {}
         self._listening = asyncio.create_task(self._listen())

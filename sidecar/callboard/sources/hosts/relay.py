@@ -2,10 +2,8 @@
 
 import asyncio
 import contextlib
-import weakref
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -23,9 +21,6 @@ RETRY = 1
 # At the foot of the screen, in reverse.
 NOTICE = "\x18\x1b7\x1b[999H\x1b[0;7m\x1b[2K The link to {} is lost. Keys are not sent. \x1b[m\x1b8"
 _BROKEN = (OSError, asyncio.IncompleteReadError, messages.Garbled)
-
-# For each link, the socket here that leads to its sidecar, or None if its sshd forwards none.
-_forwards: weakref.WeakKeyDictionary[Peer, asyncio.Future[Path | None]] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,23 +40,20 @@ class Relay:
 
     async def attach(self) -> None:
         peer = self._peer = self._remote.live_peer()
+        ssh = self._remote.ssh
         try:
             async with asyncio.timeout(ATTACH_TIMEOUT):
-                if path := await self._forward(peer):
+                peer.forward = peer.forward or asyncio.create_task(ssh.forward(peer.vitals.socket))
+                if path := await asyncio.shield(peer.forward):
                     with contextlib.suppress(*_BROKEN):
                         reader, writer = await serving.connect(path)
                         return await self._attach_on(_Connection(reader, writer, writer.close))
-                    _forwards[peer] = asyncio.ensure_future(asyncio.sleep(0))
+                    peer.forward = asyncio.create_task(asyncio.sleep(0, result=None))
                     self._remote.live_peer()
-                child = await self._remote.ssh.run(STDIO)
+                child = await ssh.run(STDIO)
                 return await self._attach_on(_Connection(child.reader, child.writer, child.end))
         except _BROKEN:
             raise Refusal("host_lost", f"The link to {peer.host} failed while attaching.") from None
-
-    async def _forward(self, peer: Peer) -> Path | None:
-        if peer not in _forwards:
-            _forwards[peer] = asyncio.ensure_future(self._remote.ssh.forward(peer.vitals.socket))
-        return await asyncio.shield(_forwards[peer])
 
     async def _attach_on(self, connection: _Connection) -> None:
         try:

@@ -173,8 +173,7 @@ def _from_the_board(home: Home, role: str | None, suggests: str | None) -> Offer
         if (method := schema.command(verb)) is None or (connection := join(home, timeout=TIMEOUT)) is None:
             return []
         with contextlib.closing(connection):
-            connection.socket.settimeout(TIMEOUT)
-            return list(connection.call(verb, filling.completed(method, given))[field])
+            return list(connection.call(verb, filling.completed(method, given), timeout=TIMEOUT)[field])
 
     match role:
         case "session" | "other_session":
