@@ -18,7 +18,8 @@ if sys.argv[1:2] in (["sidecar"], ["keeper"]):
     from callboard.system import daemons
 
     # As nobody's child, it is in no session's process tree and no window's.
-    if daemons.detach():
+    if daemons.DETACH in sys.argv:
+        daemons.detach()
         sys.exit()
 
 if sys.argv[1:2] == ["sidecar"]:

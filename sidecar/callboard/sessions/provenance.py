@@ -97,11 +97,12 @@ def harnesses_in(board: Board, session: LiveSession) -> list[int]:
     return [pid for pid in _members(session.id, process.pid) if _is_a_harness(board, pid)]
 
 
-def is_nested(board: Board, session: LiveSession, pid: int | None) -> bool:
+def is_nested(board: Board, session: LiveSession, hook: Provenance) -> bool:
     """Whether a hook comes from an agent that the session's own agent started, with its inherited token."""
-    if pid is None or (process := session.record.lifetime.process) is None:
+    ancestors = [each.pid for each in hook.line[1:]]
+    if (process := session.record.lifetime.process) is None or process.pid not in ancestors:
         return False
-    is_agent = [_is_a_harness(board, each) for each in processes.ancestors(pid, up_to=process.pid)]
+    is_agent = [_is_a_harness(board, each) for each in ancestors[: ancestors.index(process.pid) + 1]]
     # Upward from the hook: its shell, its harness, perhaps that one's launcher; then there must be no other.
     return any(dropwhile(bool, dropwhile(lambda agent: not agent, is_agent)))
 
@@ -138,14 +139,7 @@ else:
 
     def _members(session_id: str, leader: int) -> list[int]:
         """Asking each process for its parent instead would take twenty times as long."""
-        found = []
-        for pid in psutil.pids():
-            try:
-                if os.getsid(pid) == leader:
-                    found.append(pid)
-            except OSError:
-                continue
-        return found
+        return [pid for pid in psutil.pids() if trees.leader_of(pid) == leader]
 
     def _in_a_job(board: Board, pid: int) -> str | None:
         return None

@@ -37,9 +37,7 @@ if sys.platform == "win32":
             # Our job lets nobody leave it.
             return subprocess.Popen(argv, env=env, creationflags=hidden, **streams)
 
-    def detach() -> bool:
-        if DETACH not in sys.argv:
-            return False
+    def detach() -> None:
         argv = [sys.executable, *(_IS_THE_COPY if word == DETACH else word for word in sys.orig_argv[1:])]
         # It gets none of our streams, which its console's host might keep open for as long as it lives.
         copy = start(
@@ -48,7 +46,6 @@ if sys.platform == "win32":
         assert copy.stdout
         while (said := os.read(copy.stdout.fileno(), 1 << 16)) and not said.endswith(_READY):
             sys.stderr.buffer.write(said)
-        return True
 
     def lower_priority() -> None:
         win32.kernel.SetPriorityClass(HANDLE(-1), subprocess.BELOW_NORMAL_PRIORITY_CLASS)
@@ -60,15 +57,12 @@ else:
         argv, env = scripts.runnable(argv, env)
         return subprocess.Popen(argv, env=env, start_new_session=True, **streams)
 
-    def detach() -> bool:
-        """With `--detach`, starts a copy that is nobody's child. Returns whether to leave it the work."""
-        if DETACH not in sys.argv:
-            return False
+    def detach() -> None:
+        """Starts a copy of this process, without `--detach`. It is nobody's child once we exit."""
         # The copy is a new program, because macOS's libraries are unsafe in a fork that goes on running.
         argv = [sys.executable, *(word for word in sys.orig_argv[1:] if word != DETACH)]
         # Not by posix_spawn, after which glibc leaves two signals ignored, for agents to inherit.
         subprocess.Popen(argv)
-        return True
 
     def lower_priority() -> None:
         os.nice(5)

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
@@ -13,7 +12,6 @@ import psutil
 
 from callboard.system import trees
 from callboard.system.home import Home
-from callboard.system.trees import is_alive
 
 Role = Literal["sidecar", "keeper", "autostart"]
 
@@ -73,7 +71,9 @@ def session_programs(home: Home) -> list[psutil.Process]:
     if sys.platform == "win32":
         # Its children there are console hosts, and it has one of its own.
         return with_a_token(home) if keepers else []
-    return [child for child in children(keepers) if not _is_a_sidecar(home, child)]
+    pids = {keeper.pid for keeper in keepers}
+    children = trees.matching(lambda each: each.ppid() in pids) if pids else []
+    return [child for child in children if trees.is_alive(child) and not _is_a_sidecar(home, child)]
 
 
 def _is_a_sidecar(home: Home, process: psutil.Process) -> bool:
@@ -82,11 +82,3 @@ def _is_a_sidecar(home: Home, process: psutil.Process) -> bool:
         is_starting = trees.command_line(process)[-2:] == [str(home.launcher), "sidecar"]
         return is_starting or role_of(process) in ("sidecar", "keeper")
     return True
-
-
-def children(parents: Iterable[psutil.Process]) -> list[psutil.Process]:
-    found = []
-    for parent in parents:
-        with contextlib.suppress(psutil.Error):
-            found += parent.children()
-    return [child for child in found if is_alive(child)]

@@ -47,9 +47,8 @@ def main() -> int:
 
 
 def _members(known: set[psutil.Process]) -> set[psutil.Process]:
-    """The processes in our session, and all that they started."""
-    if sys.platform == "win32":
-        return trees.members({*known, *psutil.Process().children()}.__contains__, but=trees.is_shared)
+    """Our children and the processes in our session, and all that they started."""
+    roots = {*known, *psutil.Process().children()}
     return trees.members(
-        lambda each: each in known or os.getsid(each.pid) == os.getpid(), but=trees.is_shared
+        lambda each: each in roots or trees.leader_of(each.pid) == os.getpid(), but=trees.is_shared
     )

@@ -49,6 +49,16 @@ def members(is_root: Test, *, but: Test = lambda _: False) -> set[Process]:
     return set(filter(is_alive, found))
 
 
+def leader_of(pid: int) -> int | None:
+    """The leader of its terminal session. None if it has exited, and on Windows."""
+    if sys.platform != "win32":
+        try:
+            return os.getsid(pid)
+        except OSError:
+            pass
+    return None
+
+
 def is_alive(process: Process) -> bool:
     """Linux calls it a zombie once its first thread has gone, though others run on and hold its files."""
     try:

@@ -1,7 +1,6 @@
 """Who a process is, when it exits, and how to end it with all that it started."""
 
 import asyncio
-import contextlib
 import functools
 import os
 import select
@@ -130,18 +129,6 @@ def environment(pid: int) -> dict[str, str]:
 
 def descendants(pid: int) -> list[int]:
     return _if_readable(lambda: [child.pid for child in psutil.Process(pid).children(recursive=True)], [])
-
-
-def ancestors(pid: int, *, up_to: int) -> list[int]:
-    """Nearest first, ending with `up_to`. Empty if `pid` does not descend from it."""
-    found: list[int] = []
-    with contextlib.suppress(psutil.Error, OSError):
-        # On Windows a dead parent's pid stays on record, and may since have gone to a descendant.
-        while pid > 1 and pid not in found[:-1]:
-            found.append(pid := psutil.Process(pid).ppid())
-            if pid == up_to:
-                return found
-    return []
 
 
 def end_trees(roots: dict[str, ProcessId | None]) -> list[int]:

@@ -19,7 +19,7 @@ from callboard.sessions import answering
 from callboard.sessions.provenance import Provenance, is_nested
 from callboard.sessions.rights import Caller
 from callboard.sessions.session import LiveSession
-from callboard.terminal import processes
+from callboard.system import lineage
 
 Line = Annotated[str, Meta(max_length=2000)]
 _STATE = "`done` ends a turn, `blocked` opens an ask that is answered by a typed line, `error` is a failure."
@@ -115,7 +115,7 @@ async def hook(call: Call, params: HookParams) -> HookResult:
     caller = Caller.identify(call.board, params.token, Provenance() if has_left else call.client.provenance)
     caller.require_identity()
     session = caller.session
-    if session is None or is_nested(call.board, session, call.client.pid):
+    if session is None or is_nested(call.board, session, call.client.provenance):
         return HookResult()
     if not params.again:
         # What it printed before this hook must count before it.
@@ -158,7 +158,7 @@ def _is_harness(session: LiveSession, pid: int) -> bool:
         return False
 
     def is_inside(each: int) -> bool:
-        return each == root.pid or bool(processes.ancestors(each, up_to=root.pid))
+        return any(process.pid == root.pid for process in lineage.of(each))
 
     first = int(session.record.memo.get(_PLUGIN_PID, pid))
     return is_inside(pid) and (pid in (root.pid, first) or not is_inside(first))

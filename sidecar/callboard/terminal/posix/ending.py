@@ -47,12 +47,5 @@ def members_of(
         return env.get("CALLBOARD_SESSION_ID") in roots and not env.keys() & shared_servers.VARIABLES
 
     found = trees.members(is_root)
-    servers = {each for each in found if trees.is_shared(each) and not _is_in_terminal(each, leaders)}
+    servers = {each for each in found if trees.is_shared(each) and trees.leader_of(each.pid) not in leaders}
     return found - trees.members(servers.__contains__) if servers else found
-
-
-def _is_in_terminal(process: psutil.Process, leaders: set[int]) -> bool:
-    try:
-        return os.getsid(process.pid) in leaders
-    except OSError:
-        return False

@@ -54,22 +54,15 @@ def uninstall(home: Home, printed: dict[Path, str], *, force: bool) -> Result:
 
 def remove_copies(home: Home) -> list[Path]:
     """Removes every unpacked copy, and the commands that lead to one. Returns what is gone."""
-    removed = command.remove(home)
-    own = versions.folder(home)
-    if home.root:
-        # A CALLBOARD_HOME may be a folder that holds other things too.
-        copies = versions.installed(home)
-        for copy in (*copies, *own.glob(f"{versions.SCRATCH}*")):
-            shutil.rmtree(copy, ignore_errors=True)
-        with contextlib.suppress(OSError):
-            own.rmdir()
-        return removed + [copy for copy in copies if not copy.exists()]
-    for folder in (own, versions.sent_folder() / "versions", versions.sent_folder() / "bin"):
-        if folder.exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            if not folder.exists():
-                removed.append(folder)
-    return removed
+    removed, own, sent = command.remove(home), versions.folder(home), versions.sent_folder()
+    # A CALLBOARD_HOME may be a folder that holds other things too.
+    folders = versions.installed(home) if home.root else [own, sent / "versions", sent / "bin"]
+    present = [folder for folder in dict.fromkeys(folders) if folder.exists()]
+    for folder in (*present, *own.glob(f"{versions.SCRATCH}*")):
+        shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        own.rmdir()
+    return removed + [folder for folder in present if not folder.exists()]
 
 
 def _has_text(path: Path, text: str) -> bool:

@@ -51,14 +51,10 @@ def end_everything(home: Home, *, force: bool) -> None:
 def _ask_to_leave(home: Home, *, force: bool) -> bool:
     """This way its sessions can be restored, and windows hear that it is no crash."""
 
-    def shut_down() -> None:
-        assert connection
-        connection.call("shutdown", {"force": force})
-        connection.wait_until_closed()
-
     try:
         if connection := in_thread(lambda: join(home, timeout=LEAVE_TIMEOUT)).result(ANSWER_TIMEOUT):
-            in_thread(shut_down).result(LEAVE_TIMEOUT)
+            connection.call("shutdown", {"force": force}, timeout=LEAVE_TIMEOUT)
+            connection.wait_until_closed()
             return True
     except TimeoutError:
         pass
@@ -80,11 +76,9 @@ def _agents(home: Home) -> list[psutil.Process]:
 
 
 def _with_descendants(roots: list[psutil.Process]) -> list[psutil.Process]:
-    found: dict[psutil.Process, None] = {}
-    while roots := [each for each in roots if each not in found and not trees.is_shared(each)]:
-        found |= dict.fromkeys(roots)
-        roots = own_processes.children(roots)
-    return list(filter(trees.is_alive, found))
+    """The roots come first, since a refusal names only a few."""
+    found = trees.members(roots.__contains__, but=trees.is_shared)
+    return sorted(found, key=lambda each: (each not in roots, each.pid))
 
 
 def _still_running(agents: list[psutil.Process]) -> Refusal:
