@@ -1,5 +1,6 @@
 """What agents-cli says, as far as we use it. Any field may be missing, and unknown ones are skipped."""
 
+import contextlib
 from typing import Any, TypeVar
 
 import msgspec
@@ -191,6 +192,9 @@ Shape = TypeVar("Shape", bound=Foreign)
 
 def tolerantly(data: Raw | bytes, shape: type[Shape]) -> Shape | None:
     """A field of an unexpected type costs only that field. None for what is no JSON object."""
+    # It may have 64 MiB, so it is copied only if it has to be mended.
+    with contextlib.suppress(ValueError, msgspec.DecodeError, RecursionError):
+        return decode_leniently(Raw(data), shape)
     try:
         return decode_leniently(bytes(data).decode(errors="replace"), shape)
     except (ValueError, msgspec.DecodeError, RecursionError):
