@@ -208,8 +208,10 @@ class TestClocksThatDiffer(SharesBoard):
         assert [notice["askKey"] for notice in eventually(window.notices)] == ["fast:meanwhile"]
 
 
-def test_a_huge_reset_leaves_the_same_board_as_a_small_one(board, scene):
-    peers, row, ask = scene
+def test_a_huge_reset_leaves_the_same_board_as_a_small_one(board):
+    peers, program = Peers(board), ScriptedProgram(board)
+    program.say(report("blocked", "Here?"))
+    ask, row = board.ask(program.id), board.show(program.id)
     many = [row | {"id": f"{number:08x}"} for number in range(400)]
     peer, feed = peers.add("box", many[:300], [ask | {"sessionId": many[0]["id"]}]), board.feed
     peer.close()
