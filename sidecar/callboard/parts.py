@@ -28,7 +28,7 @@ class Parts:
         store, home, host = board.store, board.home, board.host
         sessions.listen(Published, lambda event: prompt_queue.send_queued(event.session))
         sessions.listen(Published, partial(_continue_at_reset, board))
-        self.timeline = Timeline(sessions, feed, store, host)
+        self.timeline = Timeline(sessions, feed, store)
         self.history = History(sessions, accounts, settings, home)
         self.projects = Projects(sessions, store, home, self.history.edit_times)
         self.trackers = Trackers(sessions, board.windows, store, home, self.timeline)
@@ -40,7 +40,7 @@ class Parts:
         self.other_terminals = OtherTerminals(
             sessions, feed, settings, accounts, self.history, self.projects.place_of
         )
-        self.leads = Leads(feed, store, home, settings, host)
+        self.leads = Leads(feed, store, home, settings)
         self.remote_notices = RemoteNotices(
             board.windows, board.notices, feed, [self.hosts, self.agents_cli, self.other_terminals]
         )

@@ -144,7 +144,7 @@ def test_a_notice_goes_to_the_window_too_since_its_banner_may_be_hidden(monkeypa
         windows, shown = Windows(), asyncio.Future()
         windows.by_client["behind"] = Window(lambda _, told: shown.set_result(told))
         settings = LiveSettings(tmp_path / "config.toml", lambda: None)
-        notices = Notices(SessionList("here"), settings, windows, 0)
+        notices = Notices(SessionList(), settings, windows, 0)
         monkeypatch.setattr(sys, "platform", "darwin")
         notices.tell(SimpleNamespace(muted=False), [notice])
         return await asyncio.wait_for(shown, 60)

@@ -168,7 +168,7 @@ async def session_tallies(timeline: Timeline, since: datetime, now: datetime) ->
             tally.listed, tally.title, tally.last_words = True, row.title, one_line(row.last_words, 300)
             tally.harness, tally.persona = row.harness or tally.harness, row.persona
             tally.project, tally.project_name = row.place.project, row.place.project_name
-            tally.cost_is_partial = row.host != timeline.host
+            tally.cost_is_partial = row.host != feed.host
             tally.branch, tally.changes = row.place.branch, row.place.changes
             if row.conversation_id and row.conversation_id not in tally.conversation_ids:
                 tally.conversation_ids.append(row.conversation_id)

@@ -21,8 +21,8 @@ TEXT_LIMIT = 300
 
 
 class Timeline(Part):
-    def __init__(self, sessions: SessionList, feed: Feed, store: Store, host: str) -> None:
-        self.feed, self.host = feed, host
+    def __init__(self, sessions: SessionList, feed: Feed, store: Store) -> None:
+        self.feed = feed
         self.events = ActivityLog(store)
         self._started_at = moment(time.time())
         # As last heard, by scope: each session, and each open ask.

@@ -14,7 +14,6 @@ from callboard.history import finding
 from callboard.history.finding import Indexed
 from callboard.history.selection import Selection, time_of
 from callboard.sessions.session import LiveSession
-from callboard.sources.routing import find_row
 
 Limit = Annotated[int, Meta(ge=1, le=100_000)]
 _WHEN = "A date, a time in ISO 8601, `today`, `yesterday`, or an age such as 12h, 7d or 2w."
@@ -51,7 +50,7 @@ async def target(call: Call, reference: str) -> tuple[LiveSession | None, Indexe
         return session, await history.indexed_for(session)
     with contextlib.suppress(Refusal):
         # An agent that was started elsewhere on this machine.
-        reference = find_row(call.board, reference).conversation_id or reference
+        reference = call.board.feed.find(reference).conversation_id or reference
     if not (found := await history.indexed(reference)):
         raise unknown(reference)
     call.reach.require_folder(found.conversation.cwd)

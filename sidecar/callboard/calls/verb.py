@@ -72,7 +72,7 @@ class Call:
     def session(self, reference: str) -> LiveSession:
         """It is refused unless the caller has the rights for it."""
         if reference != "self":
-            return self.permitted(self.board.sessions.find(reference))
+            return self.permitted(self.board.find(reference))
         if self.caller.session is None:
             raise Refusal("no_self", "`self` works only inside a Callboard session. Name the session.")
         return self.caller.session

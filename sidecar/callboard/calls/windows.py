@@ -12,7 +12,6 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions.tasks import in_background
 from callboard.sessions.windows import Split, Window, latest
-from callboard.sources.routing import find_row
 from callboard.sources.source import RemoteCall
 
 Scheme = Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*$", max_length=64)]
@@ -28,7 +27,7 @@ def no_window(cure: str = "Open one, and try again.") -> Refusal:
 
 def target_row(call: Call, reference: str) -> Session:
     """The row may be of any machine. It is refused unless the caller has the rights for it."""
-    row = call.board.row(call.session("self")) if reference == "self" else find_row(call.board, reference)
+    row = call.board.row(call.session("self")) if reference == "self" else call.board.feed.find(reference)
     call.require_access(row.id)
     return row
 

@@ -12,6 +12,7 @@ from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Resolution, Session
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
+from callboard.errors import Refusal, unknown_session
 
 
 class Envelope(Wire, kw_only=True, tag_field="type"):
@@ -71,13 +72,13 @@ LOCAL = "local"
 class Feed:
     """All scopes, numbered as one stream."""
 
-    def __init__(self, stream_id: str) -> None:
+    def __init__(self, stream_id: str, host: str, showing: Callable[[str], list[str]]) -> None:
+        """`host` is this machine, and `showing` gives the windows that have a tab on a session."""
         self._stream_id, self._sequence = stream_id, 0
+        self.host, self.showing = host, showing
         self.listeners: Listeners[[FeedEvent]] = Listeners()
         self.local = Scope(self, LOCAL)
         self.scopes = {LOCAL: self.local}
-        # The windows that have a tab on a session of another scope.
-        self.showing: Callable[[str], list[str]] = lambda _: []
         # Told when `is_wanted` changes.
         self.on_wanted: Listeners[[bool]] = Listeners()
         self._followers: set[object] = set()
@@ -103,6 +104,32 @@ class Feed:
         """It is looked for in every scope."""
         rows = (scope.sessions.get(session_id or "") for scope in self.scopes.values())
         return next(filter(None, rows), None)
+
+    def find(self, reference: str, *, only_local: bool = False) -> Session:
+        """By id, name or the start of an id. On another machine, `HOST:` comes first. It never guesses."""
+        by_id = None if only_local else self.row(reference)
+        if row := by_id or self.local.sessions.get(reference.removeprefix(f"{self.host}:")):
+            return row
+        named, begun = [], []
+        for scope in [self.local] if only_local else self.scopes.values():
+            for row in scope.sessions.values():
+                rest = reference.removeprefix(f"{row.host}:")
+                if rest == reference and row.host != self.host:
+                    continue
+                if row.name == rest or (row.host == self.host and row.name == reference):
+                    named.append(row)
+                elif rest and row.id.removeprefix(f"{row.host}:").startswith(rest):
+                    begun.append(row)
+        # A name here may look like `HOST:NAME`, and an ended session of that name is still a doubt.
+        one_machine = len({row.host for row in named}) == 1
+        found = [row for row in named if row.state != "ended" and one_machine] or named or begun
+        if not found:
+            raise unknown_session(f"There is no session {reference!r}.")
+        if len(found) > 1:
+            ids = ", ".join(row.id for row in found[:5])
+            message = f"{reference!r} fits several sessions ({ids}). Give a whole id."
+            raise Refusal("ambiguous_session", message)
+        return found[0]
 
     def asker(self, key: str) -> Session | None:
         """The session, of any scope, that has this ask open."""
@@ -164,8 +191,7 @@ class Scope:
     def finished(self, row: Session, asks: list[Ask]) -> Session:
         """The row as clients get it."""
         row = structs.replace(row, scope=self.name, stale=self.lost is not None)
-        if self.name != LOCAL:
-            row.windows = self._feed.showing(row.id)
+        row.windows = self._feed.showing(row.id)
         row.card = cards.finish(row, asks)
         return row
 

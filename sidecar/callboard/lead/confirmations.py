@@ -33,8 +33,8 @@ class _Open:
 
 
 class Confirmations:
-    def __init__(self, feed: Feed, host: str) -> None:
-        self._feed, self._host = feed, host
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
         self._open: dict[str, _Open] = {}
 
     async def until_confirmed(self, turn: Turn, place: Place, preview: Preview) -> LeadEntry:
@@ -43,7 +43,7 @@ class Confirmations:
         self._feed.scope(SCOPE)
         conversation_log, ask = turn.conversation_log, _ask(turn.setup, preview)
         decision: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._open[ask.key] = _Open(ask, _row(turn.setup, place, self._host, ask), decision)
+        self._open[ask.key] = _Open(ask, _row(turn.setup, place, self._feed.host, ask), decision)
         self._publish(ask.session_id, {})
         action = conversation_log.add(
             "action", preview.title, detail=ask.detail, state="pending", key=ask.key

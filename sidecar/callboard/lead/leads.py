@@ -26,10 +26,10 @@ from callboard.system.home import Home
 class Leads(Source):
     scope_prefix = SCOPE
 
-    def __init__(self, feed: Feed, store: Store, home: Home, settings: LiveSettings, host: str) -> None:
+    def __init__(self, feed: Feed, store: Store, home: Home, settings: LiveSettings) -> None:
         super().__init__()
         self._store, self._home, self._settings = store, home, settings
-        self.confirmations = Confirmations(feed, host)
+        self.confirmations = Confirmations(feed)
         self.listeners: Listeners[[LeadConversation]] = Listeners()
         # They are loaded now, since an update may delete their files.
         self._drivers = drivers()

@@ -14,7 +14,6 @@ from callboard.errors import Refusal
 from callboard.lead.preview import Preview, no_longer_as_shown
 from callboard.lead.turn import TurnSetup
 from callboard.sessions.session import LiveSession
-from callboard.sources.routing import find_row
 
 
 async def run(call: Call, params: Any, route: Callable[[Call, Any], Awaitable[Wire]]) -> Wire:
@@ -61,7 +60,7 @@ def _pinned(call: Call, setup: TurnSetup, params: Any) -> Any:
     if (reference := value_in(params, ParamRole.SESSION)) is not None:
         if reference == "self":
             raise Refusal("no_self", "The Lead has no session of its own. Name one.")
-        params = with_value(params, ParamRole.SESSION, find_row(call.board, reference).id)
+        params = with_value(params, ParamRole.SESSION, call.board.feed.find(reference).id)
     if (reference := value_in(params, ParamRole.PROJECT)) is not None:
         params = with_value(params, ParamRole.PROJECT, call.parts.projects.find(reference, setup.cwd).id)
     return params
@@ -91,7 +90,7 @@ def _target(call: Call, params: Any) -> LiveSession | None:
         return call.board.sessions.find_ask(key)
     if (reference := value_in(params, ParamRole.SESSION)) is None:
         return None
-    session = call.board.sessions.find(reference)
+    session = call.board.find(reference)
     call.caller.require_owner(session.id)
     return session
 

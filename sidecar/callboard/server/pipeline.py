@@ -52,7 +52,7 @@ class Pipeline:
             return caller.session.id if caller.session else None
         if reference is not None:
             with contextlib.suppress(Refusal):
-                return routing.find_row(self._board, reference).id
+                return self._board.feed.find(reference).id
         asker = self._board.feed.asker(key) if key else None
         return asker.id if asker else None
 

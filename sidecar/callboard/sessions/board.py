@@ -8,8 +8,6 @@ import shutil
 import socket
 import time
 
-import msgspec
-
 from callboard.core import evidence as ev
 from callboard.core.feed import Feed
 from callboard.core.listeners import Listeners
@@ -43,8 +41,9 @@ class Board:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.host = socket.gethostname().split(".")[0]
-        self.sessions = SessionList(self.host)
-        self.feed = Feed(secrets.token_hex(8))
+        self.sessions = SessionList()
+        self.windows = Windows()
+        self.feed = Feed(secrets.token_hex(8), self.host, self.windows.showing)
         # Unlike listeners, these change a record before it is published, or an environment before use.
         self.record_steps: Listeners[[LiveSession]] = Listeners()
         self.environment_steps: Listeners[[LiveSession, dict[str, str]]] = Listeners()
@@ -58,21 +57,23 @@ class Board:
         last_good = self.store.load_json("config", LastGood, LastGood())
         self.settings = LiveSettings(home.config, self._apply_settings, last_good)
         self.accounts = Accounts(self.store, self.settings)
-        theme = msgspec.json.decode(self.store.preference("theme") or b"{}", type=Theme)
+        theme = self.store.load_json("theme", Theme, Theme())
         scrollback = self.settings.config.sessions.scrollback
         self.terminal_settings = Settings(home.journals, home.fault_log, default_engine(), scrollback, theme)
-        self.windows = Windows()
         muted_until = self.store.preference("muted_until") or 0
         self.notices = Notices(self.sessions, self.settings, self.windows, muted_until)
         self._apply_settings()
         self.settings.refresh()
+
+    def find(self, reference: str) -> LiveSession:
+        return self.sessions[self.feed.find(reference, only_local=True).id]
 
     # Publishing
 
     def _drafts(self, session: LiveSession) -> tuple[Session, list[Ask]]:
         choices = session.driver.spec.permission_choices
         asks = [ask_row(session.id, ask, choices) for ask in session.state.asks.open.values()]
-        return session_row(session, self.host, self.windows.showing(session.id)), asks
+        return session_row(session, self.host), asks
 
     def row(self, session: LiveSession) -> Session:
         return self.feed.local.finished(*self._drafts(session))
@@ -118,7 +119,7 @@ class Board:
         """A terminal has these colours until a viewer tells it others."""
         if theme != self.terminal_settings.theme:
             self.terminal_settings.theme = theme
-            self.store.prefer("theme", msgspec.json.encode(theme))
+            self.store.save_json("theme", theme)
 
     def _apply_settings(self) -> None:
         self.store.save_json("config", self.settings.last_good)

@@ -15,7 +15,7 @@ from callboard.core.text import one_line
 from callboard.sessions.session import LiveSession
 
 
-def session_row(session: LiveSession, host: str, windows: list[str]) -> Session:
+def session_row(session: LiveSession, host: str) -> Session:
     record, state = session.record, session.state
     facts, labels, launch, lifetime = state.facts, record.labels, record.launch, record.lifetime
     stops_at = session.lifetime.stops_at
@@ -61,7 +61,6 @@ def session_row(session: LiveSession, host: str, windows: list[str]) -> Session:
         status_line=labels.status_line,
         favourite=labels.favourite,
         hidden=labels.hidden,
-        windows=windows,
         place=record.place,
         work=record.work,
     )

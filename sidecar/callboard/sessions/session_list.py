@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from callboard.core.asks import stale_ask
 from callboard.core.listeners import Listeners
 from callboard.core.model import Ask, Session
-from callboard.errors import Refusal, unknown_session
 from callboard.sessions.session import LiveSession
 
 
@@ -48,8 +47,7 @@ E = TypeVar("E", bound=SessionEvent)
 class SessionList(dict[str, LiveSession]):
     """They are listed by id. Only the board and its loading add or remove any."""
 
-    def __init__(self, host: str) -> None:
-        self.host = host
+    def __init__(self) -> None:
         # Those that are being launched, and so are not on the feed yet.
         self.launching: dict[str, LiveSession] = {}
         # It is locked from the check that a conversation doesn't run until it does.
@@ -77,26 +75,6 @@ class SessionList(dict[str, LiveSession]):
         while (session_id := secrets.token_hex(4)) in self:
             pass
         return session_id
-
-    def find(self, reference: str) -> LiveSession:
-        """By id, name or the start of an id. What could mean two sessions means none."""
-        name = reference.removeprefix(f"{self.host}:")
-        if name in self:
-            return self[name]
-        named = [each for each in self.values() if each.record.labels.name in (name, reference)]
-        found = (
-            [each for each in named if not each.state.exited]
-            or named
-            or [each for each in self.values() if name and each.id.startswith(name)]
-        )
-        if not found:
-            raise unknown_session(f"There is no session {reference!r}.")
-        if len(found) > 1:
-            ids = ", ".join(session.id for session in found[:5])
-            raise Refusal(
-                "ambiguous_session", f"{reference!r} fits several sessions ({ids}). Give a whole id."
-            )
-        return found[0]
 
     def find_ask(self, key: str) -> LiveSession:
         session = self.get(key.partition("-")[0])

@@ -39,7 +39,6 @@ class RemoteNotices(Part):
         self._scopes: dict[str, _Followed] = {}
         for name in feed.scopes:
             self._follow(name)
-        feed.showing = windows.showing
         feed.listeners.append(self._hear)
         windows.on_change.append(self._windows_changed)
 

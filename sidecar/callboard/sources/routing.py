@@ -11,10 +11,9 @@ import contextlib
 from collections.abc import Iterable
 
 from callboard.core.feed import LOCAL
-from callboard.core.model import Session
 from callboard.core.param_roles import ParamRole, value_in
 from callboard.core.wire import Wire
-from callboard.errors import Refusal, unknown_session
+from callboard.errors import Refusal
 from callboard.sessions.board import Board
 from callboard.sessions.part import Part
 from callboard.sources.source import Route, Source
@@ -91,38 +90,11 @@ def _source_of_host(sources: list[Source], name: str) -> Source | None:
     return next((source for source in sources if any(host.name == name for host in source.hosts())), None)
 
 
-def find_row(board: Board, reference: str) -> Session:
-    """In any scope, by id, name or the start of an id. On another machine, `HOST:` comes first."""
-    feed = board.feed
-    if row := feed.row(reference) or feed.local.sessions.get(reference.removeprefix(f"{board.host}:")):
-        return row
-    named, begun = [], []
-    for scope in feed.scopes.values():
-        for row in scope.sessions.values():
-            rest = reference.removeprefix(f"{row.host}:")
-            is_here = row.host == board.host
-            if not rest or (rest == reference and not is_here):
-                continue
-            if row.name == rest or (is_here and row.name == reference):
-                named.append(row)
-            elif row.id.removeprefix(f"{row.host}:").startswith(rest):
-                begun.append(row)
-    # A name here may look like `HOST:NAME`, and an ended session of that name is still a doubt.
-    one_machine = len({row.host for row in named}) == 1
-    found = [row for row in named if row.state != "ended" and one_machine] or named or begun
-    if not found:
-        raise unknown_session(f"There is no session {reference!r}.")
-    if len(found) > 1:
-        ids = ", ".join(row.id for row in found[:5])
-        raise Refusal("ambiguous_session", f"{reference!r} fits several sessions ({ids}). Give a whole id.")
-    return found[0]
-
-
 def _to_session(board: Board, sources: list[Source], reference: str) -> Route | None:
     if reference == "self" or reference in board.sessions or reference in board.sessions.launching:
         return None
     try:
-        row = find_row(board, reference)
+        row = board.feed.find(reference)
     except Refusal as refusal:
         raise _Unknown if refusal.code == "unknown_session" else refusal from None
     return None if row.scope == LOCAL else Route(_owner(sources, row.scope), row.host, row)

@@ -62,7 +62,7 @@ async def _resume(call: Call, origin: Origin, params: starting.Launching, *, for
     async with board.sessions.resuming:
         if origin.session:
             # It may have been restored meanwhile, under the same id.
-            origin = replace(origin, session=board.sessions.find(origin.session.id))
+            origin = replace(origin, session=board.find(origin.session.id))
         if (row := origin.running()) and (row.id in board.sessions or not force):
             if own := board.sessions.get(row.id):
                 own.lifetime.cancel_stop()

@@ -19,7 +19,6 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.history.selection import time_of
-from callboard.sources.routing import find_row
 from callboard.store.activity import Query, Visible
 
 _KINDS = f"Only these: {', '.join(get_args(Kind))}."
@@ -82,7 +81,7 @@ def _session_id(call: Call, reference: str) -> str:
     if reference == "self":
         return call.session(reference).id
     try:
-        return find_row(call.board, reference).id
+        return call.board.feed.find(reference).id
     except Refusal:
         if call.parts.timeline.events.knows(reference):
             return reference

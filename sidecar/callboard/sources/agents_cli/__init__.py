@@ -38,7 +38,7 @@ class AgentsCli(Source):
     ) -> None:
         super().__init__()
         self._sessions = sessions
-        program = Program(settings, home, sessions.host)
+        program = Program(settings, home, feed.host)
         answers = Answers(program, store)
         self._mirror = Mirror(sessions, feed, settings, store, projects, answers, program.device)
         self._follower = Follower(feed, home, program, self._mirror, self.on_hosts_changed.tell)

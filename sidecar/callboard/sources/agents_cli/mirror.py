@@ -156,7 +156,7 @@ class Mirror:
             agent,
             asks,
             answered=agent.attention is not None,
-            host=self._sessions.host if is_here else agent.owner,
+            host=self._feed.host if is_here else agent.owner,
             mark=harness.spec.mark,
         )
         row.card.harness_label = harness.label

@@ -223,9 +223,7 @@ class OtherTerminals(Source):
     def _shown_by_others(self) -> set[str | None]:
         scopes = (scope for scope in self._feed.scopes.values() if scope.name not in (LOCAL, SCOPE))
         rows = (row for scope in scopes for row in scope.sessions.values())
-        return {
-            row.conversation_id for row in rows if row.state != "ended" and row.host == self._sessions.host
-        }
+        return {row.conversation_id for row in rows if row.state != "ended" and row.host == self._feed.host}
 
     def _shows_at(self, agent: OutsideAgent) -> float:
         """Without a pid, it could be a session of ours in the same folder that has yet to say so."""
@@ -252,7 +250,7 @@ class OtherTerminals(Source):
 
     def _show(self, agent: OutsideAgent) -> None:
         agent.place = self._place_of(agent.cwd)
-        self._feed.scope(SCOPE).put(agent.row(self._sessions.host), agent.asks(), {})
+        self._feed.scope(SCOPE).put(agent.row(self._feed.host), agent.asks(), {})
         if agent.entry:
             self._registries.await_end(agent.entry)
 
