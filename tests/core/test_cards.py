@@ -19,7 +19,7 @@ API, WEB = (Place(project=f"/{name}", project_name=name) for name in ("api", "We
 def finished(name, state="working", started=0, since=0, ask=None, **fields):
     card = draft_card(mark="$", line="")
     row = rows.without_terminal(
-        name, title=name, host="here", cwd="/api/src", state=state, since=moment(since), card=card
+        id=name, title=name, host="here", cwd="/api/src", state=state, since=moment(since), card=card
     )
     row = structs.replace(row, started_at=moment(started), **fields)
     kind, urgency = ask or (None, None)

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from msgspec import structs
-
 from callboard.activity.reach import Reach
 from callboard.core import feed
+from callboard.core.model import Ask, Session
 from callboard.errors import Refusal
 
 
@@ -27,14 +26,15 @@ class NarrowFeed:
         known = self._known.setdefault(event.scope, set())
         match event:
             case feed.Reset():
-                return self._reset(reach, event)
+                return self._reset(reach, event, event.sessions, event.asks)
             case feed.SessionUpsert(session=row):
                 is_known, scope = row.id in known, self._stream.scopes[event.scope]
                 if not reach.has_row(row):
-                    return self._as_reset(reach, event) if is_known else None
+                    return self._reset(reach, event, *scope.everything()) if is_known else None
                 known.add(row.id)
                 # A session that comes into reach may bring asks that opened before.
-                return event if known.issuperset(scope.asks[row.id]) else self._as_reset(reach, event)
+                if not known.issuperset(scope.asks[row.id]):
+                    return self._reset(reach, event, *scope.everything())
             case feed.AskUpsert(ask=ask):
                 if not reach.has_session(ask.session_id):
                     return None
@@ -51,21 +51,12 @@ class NarrowFeed:
                 return None
         return event
 
-    def _as_reset(self, reach: Reach, instead_of: feed.Envelope) -> feed.FeedEvent | None:
-        scope = self._stream.scopes[instead_of.scope]
-        rows, asks = scope.everything()
-        reset = feed.Reset(
-            stream_id=instead_of.stream_id,
-            sequence=instead_of.sequence,
-            scope=scope.name,
-            sessions=rows,
-            asks=asks,
-        )
-        return self._reset(reach, reset)
-
-    def _reset(self, reach: Reach, reset: feed.Reset) -> feed.Reset:
-        rows = [row for row in reset.sessions if reach.has_row(row)]
+    def _reset(
+        self, reach: Reach, instead_of: feed.Envelope, rows: list[Session], asks: list[Ask]
+    ) -> feed.Reset:
+        rows = [row for row in rows if reach.has_row(row)]
         ids = {row.id for row in rows}
-        asks = [ask for ask in reset.asks if ask.session_id in ids]
-        self._known[reset.scope] = ids | {ask.key for ask in asks}
-        return structs.replace(reset, sessions=rows, asks=asks)
+        asks = [ask for ask in asks if ask.session_id in ids]
+        stream_id, sequence, scope = instead_of.stream_id, instead_of.sequence, instead_of.scope
+        self._known[scope] = ids | {ask.key for ask in asks}
+        return feed.Reset(stream_id=stream_id, sequence=sequence, scope=scope, sessions=rows, asks=asks)

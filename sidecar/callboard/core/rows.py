@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
+from typing import Any
 
 from msgspec import structs
 
 from callboard.core.asks import OpenAsk
-from callboard.core.card import Card
 from callboard.core.model import Ask, AskKind, Choice, Session, State, Urgency
 from callboard.core.order import ask_order, moment
 from callboard.core.text import one_line, readable, shortened
@@ -49,21 +50,14 @@ def ask_row(session_id: str, ask: OpenAsk, further_choices: Sequence[str] = ()) 
     )
 
 
-def without_terminal(
-    session_id: str, *, title: str, host: str, cwd: str, state: State, since: datetime, card: Card
-) -> Session:
-    """The row of a session that we don't run. Its source replaces the other fields that it knows."""
-    return Session(
-        id=session_id,
+def without_terminal(state: State, since: datetime, **known: Any) -> Session:
+    """The row of a session that we don't run, with the fields that its source knows."""
+    row = partial(
+        Session,
         name=None,
-        title=title,
         harness=None,
-        host=host,
-        cwd=cwd,
         argv=[],
         pid=None,
-        state=state,
-        state_since=since,
         started_at=since,
         exit_code=None,
         conversation_id=None,
@@ -81,12 +75,11 @@ def without_terminal(
         background=[],
         queued=[],
         skips_approvals=False,
-        busy=state not in ("idle", "unknown", "ended"),
         muted=False,
         restorable=False,
         stops_at=None,
-        card=card,
     )
+    return row(state=state, state_since=since, busy=state not in ("idle", "unknown", "ended"), **known)
 
 
 def _with_digits(choices: list[Choice], further: Sequence[str]) -> list[Choice]:

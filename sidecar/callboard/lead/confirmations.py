@@ -5,8 +5,6 @@ import secrets
 import time
 from dataclasses import dataclass
 
-from msgspec import structs
-
 from callboard.core.answers import fitted
 from callboard.core.asks import stale_ask
 from callboard.core.card import draft_card
@@ -104,13 +102,13 @@ def _ask(setup: TurnSetup, preview: Preview) -> Ask:
 
 
 def _row(setup: TurnSetup, place: Place, host: str, ask: Ask) -> Session:
-    row = without_terminal(
-        setup.lead_id,
+    return without_terminal(
+        id=setup.lead_id,
         title=f"Lead of {setup.project.name}",
         host=host,
         cwd=setup.cwd,
         state="asks",
         since=ask.opened_at,
-        card=draft_card(mark="◆", line=ask.text, harness_label="Lead", chips=[], warnings=[]),
+        card=draft_card(mark="◆", line=ask.text, harness_label="Lead"),
+        place=place,
     )
-    return structs.replace(row, place=place)

@@ -1,6 +1,7 @@
 """The person's side of sessions that run elsewhere: their notifications, their tabs, and being seen."""
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -28,7 +29,7 @@ class _Told:
 @dataclass(slots=True)
 class _Followed:
     # What happened before the scope was on the feed is no news.
-    since: datetime
+    since: datetime = field(default_factory=lambda: moment(time.time()))
     told: dict[str, _Told] = field(default_factory=dict)
 
 
@@ -36,16 +37,9 @@ class RemoteNotices(Part):
     def __init__(self, windows: Windows, notices: Notices, feed: Feed, sources: list[Source]) -> None:
         self._windows, self._notices, self._feed = windows, notices, feed
         self._sources = sources
-        self._scopes: dict[str, _Followed] = {}
-        for name in feed.scopes:
-            self._follow(name)
+        self._scopes = defaultdict(_Followed, {name: _Followed() for name in feed.scopes})
         feed.listeners.append(self._hear)
         windows.on_change.append(self._windows_changed)
-
-    def _follow(self, scope: str) -> _Followed:
-        if scope not in self._scopes:
-            self._scopes[scope] = _Followed(moment(time.time()))
-        return self._scopes[scope]
 
     def _hear(self, event: feed.FeedEvent) -> None:
         if event.scope == feed.LOCAL:
@@ -53,7 +47,7 @@ class RemoteNotices(Part):
         if (scope := self._feed.scopes.get(event.scope)) is None:
             self._scopes.pop(event.scope, None)
             return
-        followed = self._follow(scope.name)
+        followed = self._scopes[scope.name]
         match event:
             case feed.Reset():
                 followed.told = {name: told for name, told in followed.told.items() if name in scope.sessions}

@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from msgspec import structs
-
 from callboard.core.asks import ASKING, BLOCKING, OpenAsk
 from callboard.core.card import draft_card
 from callboard.core.model import Ask, Background, Session, State, Task
@@ -64,8 +62,8 @@ def session_of(agent: Agent, asks: list[Ask], *, answered: bool, host: str, mark
     )
     asked, said = request(row), last_words(row)
     active_at = moment(_when(agent, row.last_activity_ms or row.started_at_ms))
-    session = without_terminal(
-        agent.id,
+    return without_terminal(
+        id=agent.id,
         title=title(row) or one_line(asked or row.kind or "Agent", 80),
         host=host,
         cwd=readable(shortened(row.cwd or "", 4096)),
@@ -76,11 +74,7 @@ def session_of(agent: Agent, asks: list[Ask], *, answered: bool, host: str, mark
             line=one_line(said or asked, 300),
             status="" if asks else _STATUS_WORDS.get(row.status, ""),
             chips=_chips(agent),
-            warnings=[],
         ),
-    )
-    return structs.replace(
-        session,
         harness=name(row.kind),
         pid=row.pid,
         started_at=moment(_when(agent, row.started_at_ms or row.last_activity_ms)),

@@ -3,13 +3,13 @@
 import secrets
 from dataclasses import dataclass, field
 
-from msgspec import structs
-
+from callboard.core.asks import OpenAsk
 from callboard.core.card import draft_card
+from callboard.core.evidence import AskContent
 from callboard.core.model import Ask, Session, State
-from callboard.core.order import ask_order, moment
+from callboard.core.order import moment
 from callboard.core.place import Place
-from callboard.core.rows import without_terminal
+from callboard.core.rows import ask_row, without_terminal
 from callboard.core.text import one_line, readable
 from callboard.core.work import Conversation, Work
 from callboard.harnesses.catalogue import Harness
@@ -74,24 +74,16 @@ class OutsideAgent:
         if self.state != "asks" or not self.entry:
             return []
         what = one_line(self.entry.sighting.waits_for, 200)
-        return [
-            Ask(
-                key=self.ask_key,
-                session_id=self.id,
-                kind="dialog",
-                urgency="high",
-                opened_at=moment(self.since),
-                text=f"It waits in its own terminal{': ' if what else ''}{what}",
-                order=ask_order("high", self.since, "dialog", self.ask_key),
-            )
-        ]
+        content = AskContent(kind="dialog", text=f"It waits in its own terminal{': ' if what else ''}{what}")
+        ask = OpenAsk(key=self.ask_key, origin="report", content=content, opened_at=self.since)
+        return [ask_row(self.id, ask)]
 
     def row(self, host: str) -> Session:
         saved, sighting = self.conversation, self.entry.sighting if self.entry else None
         request, last_words = (readable(saved.request), readable(saved.last_words)) if saved else ("", "")
         started_at = (sighting and sighting.started_at) or (saved and saved.started_at.timestamp())
-        row = without_terminal(
-            self.id,
+        return without_terminal(
+            id=self.id,
             title=one_line((saved and saved.title) or request or self.harness.label, 80),
             host=host,
             cwd=self.cwd,
@@ -103,11 +95,7 @@ class OutsideAgent:
                 status="At rest, or closed" if self.state == "unknown" else "",
                 harness_label=self.harness.label,
                 chips=["Another terminal"],
-                warnings=[],
             ),
-        )
-        return structs.replace(
-            row,
             harness=self.harness.id,
             argv=[self.harness.id],
             pid=self.pid,
