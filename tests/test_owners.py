@@ -18,7 +18,7 @@ BEFORE_LAUNCH = {
     "calls/starting.py",
     "projects/placing.py",
     "sessions/launch.py",
-    "sources/agents_cli/calls.py",
+    "sources/agents_cli/__init__.py",
     "verbs/doctor.py",
     "verbs/fork.py",
     "verbs/resume.py",

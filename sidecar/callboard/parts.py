@@ -14,7 +14,6 @@ from callboard.sessions.limits import Limits
 from callboard.sessions.part import Part
 from callboard.sessions.session_list import Published
 from callboard.sources.agents_cli import AgentsCli
-from callboard.sources.agents_cli.calls import Starter
 from callboard.sources.agents_cli.shared_sessions import resume_on_rerun
 from callboard.sources.hosts import Hosts
 from callboard.sources.other_terminals import OtherTerminals
@@ -35,8 +34,8 @@ class Parts:
         self.limits = Limits(sessions, store)
         self.personas = Personas(settings, home)
         self.hosts = Hosts(feed, store, home, host)
-        starter = Starter(partial(launch.start, board), board.row)
-        self.agents_cli = AgentsCli(sessions, feed, settings, store, home, self.projects, starter)
+        start = partial(launch.start, board)
+        self.agents_cli = AgentsCli(sessions, feed, settings, store, home, self.projects, start)
         self.other_terminals = OtherTerminals(
             sessions, feed, settings, accounts, self.history, self.projects.place_of
         )
