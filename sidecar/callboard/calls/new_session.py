@@ -1,12 +1,12 @@
 """Starting a harness or a program, for `start` and for the verbs that fill in its parameters themselves."""
 
 import functools
-from typing import Annotated
+from typing import Annotated, Any
 
-from msgspec import UNSET, UnsetType, structs
+from msgspec import structs
 
 from callboard.calls import starting
-from callboard.calls.params import Cols, Environment, OneSession, Params, Rows, about
+from callboard.calls.params import Cols, Environment, Params, Rows, about
 from callboard.calls.verb import Call
 from callboard.calls.windows import SplitOption, choose_window, open_new_tab
 from callboard.core.checks import require_no_nul, require_session_name
@@ -20,6 +20,7 @@ from callboard.personas.file import Persona
 from callboard.projects import placing
 from callboard.projects.branches import PullHead
 from callboard.sessions import launch, roles
+from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import to_its_end
 
 # The highest mode that a persona from a repository gives, unless the caller names the mode too.
@@ -84,11 +85,13 @@ class StartParams(Params, kw_only=True):
     theme: starting.Theme = None
 
 
-class Started(OneSession, kw_only=True):
-    host_reason: Annotated[str | UnsetType, about("Why `--host auto` chose as it did.")] = UNSET
+def start_params(params: Params, **own: Any) -> StartParams:
+    """For another verb that starts a session. Its options that `start` has too are passed on, under `own`."""
+    given = structs.asdict(params)
+    return StartParams(**{name: given[name] for name in StartParams.__struct_fields__ if name in given} | own)
 
 
-async def start_session(call: Call, params: StartParams, pull: PullHead | None = None) -> Started:
+async def start_session(call: Call, params: StartParams, pull: PullHead | None = None) -> LiveSession:
     _check(params)
     project, params.cwd = placing.resolve(call.parts.projects, params.project, params.cwd, params.env)
     starting.use_theme(call, params.theme)
@@ -117,10 +120,9 @@ async def start_session(call: Call, params: StartParams, pull: PullHead | None =
     session = await to_its_end(
         placing.start_placed(call.board, call.parts.projects, record, env, request, begin)
     )
-    row = call.board.row(session)
     if not params.no_tab:
-        open_new_tab(call, row, window, params.split)
-    return Started(session=row)
+        open_new_tab(call, call.board.row(session), window, params.split)
+    return session
 
 
 async def preview_start(call: Call, params: StartParams, preview: Preview) -> None:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Annotated
 
 from callboard.calls import starting
-from callboard.calls.new_session import StartParams, preview_start, start_session
+from callboard.calls.new_session import StartParams, preview_start, start_params, start_session
 from callboard.calls.params import Environment, Params, about
 from callboard.calls.projects import Here, OnProject, ProjectOption, listed
 from callboard.calls.starting import AccountName, Name, PersonaName, UsualArgs
@@ -106,35 +106,22 @@ def require_may_start(call: Call, project: Project, harness: str) -> None:
 
 
 async def start_agent(
-    call: Call, params: AgentOptions, harness: str, work: Assignment, base: str | None = None
+    call: Call, params: AgentOptions, work: Assignment, base: str | None = None
 ) -> LiveSession:
     if call.confirmed_prompt not in (None, work.prompt):
         raise no_longer_as_shown()
     taken = {each.record.labels.name for each in call.board.sessions.live_or_launching()}
-    start = _start_on(work, params, harness)
+    start = _start_on(work, params)
     start.name, start.base = params.name or starting.unused_title(taken, one_line(work.title, 72)), base
-    return call.board.sessions[(await start_session(call, start, work.pull_head)).session.id]
+    return await start_session(call, start, work.pull_head)
 
 
-async def preview_agent(
-    call: Call, params: AgentOptions, harness: str, work: Assignment, preview: Preview
-) -> None:
-    await preview_start(call, _start_on(work, params, harness), preview)
+async def preview_agent(call: Call, params: AgentOptions, work: Assignment, preview: Preview) -> None:
+    await preview_start(call, _start_on(work, params), preview)
     preview.prompt = work.prompt
 
 
-def _start_on(work: Assignment, params: AgentOptions, harness: str) -> StartParams:
-    return StartParams(
-        harness=harness,
-        args=params.args,
-        usual_args=params.usual_args,
-        cwd=work.folder,
-        project=work.project.id,
-        worktree=work.branch,
-        prompt=work.prompt,
-        account=params.account,
-        persona=params.persona,
-        model=params.model,
-        permission_mode=params.permission_mode,
-        env=params.env,
+def _start_on(work: Assignment, params: AgentOptions) -> StartParams:
+    return start_params(
+        params, cwd=work.folder, project=work.project.id, worktree=work.branch, prompt=work.prompt
     )

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from callboard.calls import starting
-from callboard.calls.new_session import StartParams, preview_start, start_session
+from callboard.calls.new_session import preview_start, start_params, start_session
 from callboard.calls.origins import Origin, OriginRef, find_origin
 from callboard.calls.params import OneSession, about
 from callboard.calls.prompting import preview_prompt
@@ -94,10 +94,7 @@ async def _handoff_remotely(call: Call, remote: RemoteCall) -> Wire:
 async def _preview_handoff(call: Call, params: HandoffParams, preview: Preview) -> None:
     await preview_prompt(call, params, preview)
     cwd = params.cwd or call.session(params.session).record.cwd
-    start = StartParams(
-        harness=params.harness, args=params.args, cwd=cwd, persona=params.persona, env=params.env
-    )
-    await preview_start(call, start, preview)
+    await preview_start(call, start_params(params, cwd=cwd), preview)
 
 
 @Verb(
@@ -124,26 +121,15 @@ async def handoff(call: Call, params: HandoffParams) -> HandedOff:
     recap = await _recap(call, origin, params.prompt)
     ancestor = await origin.as_ancestor("handoff")
     cols, rows = origin.size(params)
-    start = StartParams(
-        harness=harness.id,
-        args=params.args,
-        usual_args=params.usual_args,
-        name=params.name,
-        cwd=cwd,
-        project=own.place.project if own and own.place.assigned and not params.cwd else None,
-        prompt=recap,
-        account=params.account or (conversation.account if harness.id == conversation.harness else None),
-        persona=params.persona,
-        cols=cols,
-        rows=rows,
-        env=params.env,
-        theme=params.theme,
+    project = own.place.project if own and own.place.assigned and not params.cwd else None
+    account = params.account or (conversation.account if harness.id == conversation.harness else None)
+    start = start_params(
+        params, cwd=cwd, project=project, prompt=recap, account=account, cols=cols, rows=rows
     )
-    started = await start_session(call, start)
-    if taker := call.board.sessions.get(started.session.id):
-        with taker.relabel() as labels:
-            labels.ancestor, labels.inherited_title = ancestor, origin.inherited_title("hand-off")
-    return HandedOff(session=call.board.row(taker) if taker else started.session, recap=recap)
+    taker = await start_session(call, start)
+    with taker.relabel() as labels:
+        labels.ancestor, labels.inherited_title = ancestor, origin.inherited_title("hand-off")
+    return HandedOff(session=call.board.row(taker), recap=recap)
 
 
 async def _recap(call: Call, origin: Origin, task: str | None) -> str:

@@ -141,7 +141,7 @@ class FixAssignment(shared.Assignment):
 
 
 async def _preview(call: Call, params: FixParams, preview: Preview) -> None:
-    await shared.preview_agent(call, params, params.harness, await _assignment(call, params), preview)
+    await shared.preview_agent(call, params, await _assignment(call, params), preview)
 
 
 @Verb("prs/fix", "anyone", Group.TRACKERS, preview=_preview, prints="{session[id]}")
@@ -155,7 +155,7 @@ async def prs_fix(call: Call, params: FixParams) -> OneSession:
     await off_loop(_fetch, work.folder, work.pull_head.remote, work.branch, shared.environment(call, params))
 
     async def begin() -> OneSession:
-        session = await shared.start_agent(call, params, params.harness, work)
+        session = await shared.start_agent(call, params, work)
         session_pulls.link(session, [work.pull], stale=False)
         call.parts.trackers.tell()
         return OneSession(session=call.board.row(session))

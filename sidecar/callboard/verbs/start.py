@@ -1,9 +1,10 @@
-from typing import cast
+from typing import Annotated, cast
 
-from msgspec import structs
+from msgspec import UNSET, UnsetType, structs
 
 from callboard.calls import starting
-from callboard.calls.new_session import Started, StartParams, preview_start, start_session
+from callboard.calls.new_session import StartParams, preview_start, start_session
+from callboard.calls.params import OneSession, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.calls.windows import with_a_tab
 from callboard.errors import Refusal
@@ -15,6 +16,10 @@ UNFIT = {
     *("no_folder", "not_installed", "too_many_sessions", "old_callboard", "host_lost"),
     *("unknown_account", "unknown_harness", "unknown_persona", "unknown_project"),
 }
+
+
+class Started(OneSession, kw_only=True):
+    host_reason: Annotated[str | UnsetType, about("Why `--host auto` chose as it did.")] = UNSET
 
 
 def _reaches_input_box(call: Call, params: StartParams) -> bool:
@@ -44,7 +49,7 @@ async def start(call: Call, params: StartParams) -> Started:
 
 async def _on_its_host(call: Call, params: StartParams) -> Started:
     if (remote := await call.remote(params)) is None:
-        return await start_session(call, params)
+        return Started(session=call.board.row(await start_session(call, params)))
     has_role = bool(params.persona or params.permission_mode or params.model)
     remote = starting.with_usual_as_args(remote, has_role=has_role)
     return cast(Started, await (remote.send() if params.no_tab else with_a_tab(call, remote, params.split)))

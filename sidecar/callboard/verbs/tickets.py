@@ -122,7 +122,7 @@ class TicketAssignment(shared.Assignment):
 
 
 async def _preview(call: Call, params: TicketStartParams, preview: Preview) -> None:
-    await shared.preview_agent(call, params, params.harness, await _assignment(call, params), preview)
+    await shared.preview_agent(call, params, await _assignment(call, params), preview)
 
 
 @Verb("tickets/start", "anyone", Group.TRACKERS, preview=_preview, prints="{session[id]}")
@@ -139,7 +139,7 @@ async def tickets_start(call: Call, params: TicketStartParams) -> OneSession:
         # Of two starts on one ticket, only the first makes its branch.
         async with placing.lock("ticket", work.folder, work.branch):
             base, warning = await _start_of(call, params, work)
-            session = await shared.start_agent(call, params, params.harness, work, base)
+            session = await shared.start_agent(call, params, work, base)
         session.warn("base", warning)
         session.set_place(structs.replace(session.record.place, ticket=work.ticket))
         call.parts.trackers.tell()

@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from typing import Annotated
 
 from callboard.calls.new_session import StartParams, start_session
-from callboard.calls.params import Done, Environment, OneSession, OnSession, Params, Timeout, about
+from callboard.calls.params import Done, Environment, OnSession, Params, Timeout, about
 from callboard.calls.verb import Call, Client, Group, Verb, notification
 from callboard.calls.windows import Scheme, SplitOption, WindowOption, choose_window, no_window, target_row
 from callboard.core.model import Session
@@ -17,6 +17,7 @@ from callboard.errors import Refusal, in_seconds
 from callboard.lead.preview import IS_NO_HARNESS, Preview
 from callboard.sessions import links
 from callboard.sessions.board import Board
+from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background, to_its_end
 from callboard.sessions.windows import OpenTab, Tab, Window
 from callboard.verbs.cards import muted_until
@@ -94,7 +95,7 @@ async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
     # A caller that leaves during the start must not leave the program behind.
     starting = in_background(start_session(call, command))
     try:
-        session = board.sessions[(await asyncio.shield(starting)).session.id]
+        session = await asyncio.shield(starting)
         session.lifetime.make_temporary()
         await board.windows.open_tab(
             window, board.row(session), params.split, focus=is_expected, temporary=True
@@ -108,8 +109,8 @@ async def overlay(call: Call, params: OverlayParams) -> OverlayResult:
         await to_its_end(_clear_away(board, starting))
 
 
-async def _clear_away(board: Board, starting: Awaitable[OneSession]) -> None:
-    if session := board.sessions.get((await starting).session.id):
+async def _clear_away(board: Board, starting: Awaitable[LiveSession]) -> None:
+    if session := board.sessions.get((await starting).id):
         await board.clear_away(session)
 
 
