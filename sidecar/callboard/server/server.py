@@ -69,7 +69,7 @@ class Server:
         self._tick(was_missing=False)
         in_background(self._board.keeper.watch())
         in_background(loading.rebuild_screens(self._board.sessions))
-        in_background(self._board.settings.watch())
+        self._board.settings.watch()
         in_background(asyncio.to_thread(versions.sweep, self._board.home))
         for part in self._parts:
             in_background(part.run())

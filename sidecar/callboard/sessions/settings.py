@@ -6,12 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import watchfiles
-
 from callboard import config
 from callboard.config import Config, ConfigError
 from callboard.core.wire import Wire
 from callboard.harnesses.catalogue import BadEntry, Catalogue
+from callboard.sessions.folder_watch import FolderWatch
 
 log = logging.getLogger(__name__)
 
@@ -79,17 +78,9 @@ class LiveSettings:
         if text.strip():
             self.last_good.retention = Retention(loaded.sessions.keep_ended, loaded.sessions.keep_days)
 
-    async def watch(self) -> None:
+    def watch(self) -> None:
         # Folders, because editors save by replacing the file. It may be a link into someone's dotfiles.
         files = {self._path, self._path.resolve()}
-        names = {file.name for file in files}
-        try:
-            async for _ in watchfiles.awatch(
-                *{file.parent for file in files},
-                watch_filter=lambda _, path: Path(path).name in names,
-                recursive=False,
-                step=200,
-            ):
-                self.refresh()
-        except OSError as error:
-            log.warning("%s is not watched (%s). It is read again at each start.", self._path, error)
+        warning = f"{self._path} is not watched, but it is read again at each start"
+        watch = FolderWatch(lambda _: self.refresh(), warning, step=200, names={file.name for file in files})
+        watch.follow({file.parent for file in files})
