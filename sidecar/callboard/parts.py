@@ -18,6 +18,7 @@ from callboard.sources.agents_cli.shared_sessions import resume_on_rerun
 from callboard.sources.hosts import Hosts
 from callboard.sources.other_terminals import OtherTerminals
 from callboard.sources.remote_notices import RemoteNotices
+from callboard.sources.source import Source
 from callboard.trackers.trackers import Trackers
 
 
@@ -40,14 +41,13 @@ class Parts:
             sessions, feed, settings, accounts, self.history, self.projects.place_of
         )
         self.leads = Leads(feed, store, home, settings)
-        self.remote_notices = RemoteNotices(
-            board.windows, board.notices, feed, [self.hosts, self.agents_cli, self.other_terminals]
-        )
+        self.sources: list[Source] = [self.hosts, self.agents_cli, self.other_terminals, self.leads]
+        self.remote_notices = RemoteNotices(board.windows, board.notices, feed, self.sources)
         board.record_steps += [self.projects.place, resume_on_rerun]
         board.environment_steps += [self.agents_cli.registry.add_variables]
 
     def __iter__(self) -> Iterator[Part]:
-        return iter(vars(self).values())
+        return (each for each in vars(self).values() if isinstance(each, Part))
 
 
 def _continue_at_reset(board: Board, event: Published) -> None:

@@ -106,7 +106,7 @@ class Call:
     async def remote(self, params: Wire) -> RemoteCall | None:
         """None if the call is to be carried out here."""
         # A peer's call is never passed on, so machines that list each other make no loop.
-        route = None if self.client.is_peer else await routing.route(self.board, self.parts, params)
+        route = None if self.client.is_peer else await routing.route(self.board, self.parts.sources, params)
         if route is None or (self.verb.runs == "at its transcript" and route.source.has_transcripts_here):
             return None
         # Over there the call has a person's rights, and nothing could hold it to an agent's.

@@ -83,7 +83,7 @@ async def _with_environment(call: Call, params: Any) -> Any:
 async def _route(call: Call, params: Any) -> Wire:
     verb = call.verb
     if verb.runs == "here" and not call.client.is_peer:
-        await routing.await_row(call.board, call.parts, params)
+        await routing.await_row(call.board, call.parts.sources, params)
     elif remote := await call.remote(params):
         return await verb.remotely(call, remote)
     return await verb.handler(call, params)

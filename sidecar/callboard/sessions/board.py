@@ -66,7 +66,7 @@ class Board:
         self.settings.refresh()
 
     def find(self, reference: str) -> LiveSession:
-        return self.sessions[self.feed.find(reference, only_local=True).id]
+        return self.sessions.get(reference) or self.sessions[self.feed.find(reference, only_local=True).id]
 
     # Publishing
 

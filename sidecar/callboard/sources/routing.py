@@ -8,53 +8,45 @@ a project    whatever follows a known `HOST:`
 
 import asyncio
 import contextlib
-from collections.abc import Iterable
 
 from callboard.core.feed import LOCAL
 from callboard.core.param_roles import ParamRole, value_in
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.sessions.board import Board
-from callboard.sessions.part import Part
 from callboard.sources.source import Route, Source
 
 
-def sources_among(parts: Iterable[Part]) -> list[Source]:
-    return [part for part in parts if isinstance(part, Source)]
-
-
-async def ready(parts: Iterable[Part]) -> None:
-    for source in sources_among(parts):
+async def ready(sources: list[Source]) -> None:
+    for source in sources:
         await source.ready()
 
 
-async def route(board: Board, parts: Iterable[Part], params: Wire) -> Route | None:
+async def route(board: Board, sources: list[Source], params: Wire) -> Route | None:
     """None if the call is for this sidecar."""
-    sources = sources_among(parts)
     with contextlib.suppress(_Unknown):
-        return _to_row(board, sources, params) or await _to_host(board, parts, params)
-    await ready(parts)
+        return _to_row(board, sources, params) or await _to_host(board, sources, params)
+    await ready(sources)
     with contextlib.suppress(_Unknown):
         return _to_row(board, sources, params)
     # What is no row may be a conversation there.
     return _by_prefix(board, sources, value_in(params, ParamRole.SESSION)) or await _to_host(
-        board, parts, params
+        board, sources, params
     )
 
 
-async def await_row(board: Board, parts: Iterable[Part], params: Wire) -> None:
+async def await_row(board: Board, sources: list[Source], params: Wire) -> None:
     """For a verb that runs here, whose row may be of a source that nobody follows just now."""
     try:
-        _to_row(board, sources_among(parts), params)
+        _to_row(board, sources, params)
     except _Unknown:
-        await ready(parts)
+        await ready(sources)
     except Refusal:
         pass
 
 
-async def find_host(parts: Iterable[Part], name: str) -> Source:
+async def find_host(sources: list[Source], name: str) -> Source:
     """A source may know its machines only once it has been asked to measure them."""
-    sources = sources_among(parts)
     if not _source_of_host(sources, name):
         await asyncio.gather(*(source.measure_hosts() for source in sources))
     if source := _source_of_host(sources, name):
@@ -74,10 +66,10 @@ def _to_row(board: Board, sources: list[Source], params: Wire) -> Route | None:
     return None
 
 
-async def _to_host(board: Board, parts: Iterable[Part], params: Wire) -> Route | None:
+async def _to_host(board: Board, sources: list[Source], params: Wire) -> Route | None:
     if not (host := value_in(params, ParamRole.HOST)):
-        return _by_prefix(board, sources_among(parts), value_in(params, ParamRole.PROJECT))
-    return None if host in (LOCAL, board.host) else Route(await find_host(parts, host), host)
+        return _by_prefix(board, sources, value_in(params, ParamRole.PROJECT))
+    return None if host in (LOCAL, board.host) else Route(await find_host(sources, host), host)
 
 
 def _by_prefix(board: Board, sources: list[Source], reference: str | None) -> Route | None:

@@ -33,7 +33,7 @@ class AsksResult(Wire, kw_only=True):
 @Verb("asks", "anyone", Group.ASKS, changes=False)
 async def asks(call: Call, params: Nothing) -> AsksResult:
     """List the open asks, in the order to answer them."""
-    await routing.ready(call.parts)
+    await routing.ready(call.parts.sources)
     return AsksResult(asks=call.board.feed.asks())
 
 

@@ -11,7 +11,7 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.hosts import artifacts, vitals
-from callboard.sources.routing import find_host, sources_among
+from callboard.sources.routing import find_host
 from callboard.sources.source import Host, Operation
 
 
@@ -29,7 +29,7 @@ class HostList(Wire, kw_only=True):
 @Verb("hosts/ls", "person", Group.SETUP, changes=False, for_views=True)
 async def hosts_ls(call: Call, params: HostsParams) -> HostList:
     """List the machines, with their state, and their load and free memory as of now."""
-    sources = sources_among(call.parts)
+    sources = call.parts.sources
     await asyncio.gather(*(source.measure_hosts() for source in sources))
     if params.watch:
         for source in sources:
@@ -44,7 +44,7 @@ def _tell(call: Call) -> None:
 def _listed(call: Call) -> HostList:
     """Of two hosts with one name only the first is listed, since calls go to that one."""
     by_name: dict[str, Host] = {}
-    for source in sources_among(call.parts):
+    for source in call.parts.sources:
         for host in source.hosts():
             by_name.setdefault(host.name, host)
     return HostList(hosts=list(by_name.values()))
@@ -107,7 +107,7 @@ async def hosts_rm(call: Call, params: OnHost) -> HostList:
 
 
 async def _set(call: Call, name: str, **switch: bool) -> HostList:
-    source = await find_host(call.parts, name)
+    source = await find_host(call.parts.sources, name)
     await source.set_host(name, **switch)
     return _listed(call)
 

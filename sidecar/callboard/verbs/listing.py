@@ -23,7 +23,7 @@ class LsResult(Wire, kw_only=True):
 @Verb("ls", "anyone", Group.SESSIONS, changes=False)
 async def ls(call: Call, params: LsParams) -> LsResult:
     """List the sessions, those that need you first."""
-    await routing.ready(call.parts)
+    await routing.ready(call.parts.sources)
     return LsResult(
         sessions=[row for row in call.board.feed.sessions() if params.all or row.state != "ended"]
     )

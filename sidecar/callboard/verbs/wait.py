@@ -85,7 +85,7 @@ async def _first(tasks: list[asyncio.Task[WaitResult]], params: WaitParams) -> W
 
 async def _watch(call: Call, params: WaitParams, reference: str) -> Callable[[], Awaitable[WaitResult]]:
     one = structs.replace(params, session=reference, others=[])
-    route = await routing.route(call.board, call.parts, one)
+    route = await routing.route(call.board, call.parts.sources, one)
     if route is None:
         session = call.session(reference)
         return lambda: _here(call, one, session)

@@ -49,7 +49,7 @@ class Mirror:
         self.flags = RecentValues(store, "agents_cli.flags")
         # Why the stream has ended.
         self.trouble: str | None = None
-        self._sessions, self._feed, self._settings = sessions, feed, settings
+        self._feed, self._settings = feed, settings
         self._projects, self._answers, self._here = projects, answers, here
         # By session id: the scope that shows it, and agents-cli's key of its ask.
         self._shown: dict[str, tuple[Scope, str]] = {}
