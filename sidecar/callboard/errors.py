@@ -43,3 +43,8 @@ def in_seconds(count: float | None) -> str:
 
 def unknown_session(message: str, hint: str = "See `callboard ls --all`.") -> Refusal:
     return Refusal("unknown_session", message, hint=hint, plain="That session is no longer on the Board.")
+
+
+def unknown_conversation(reference: str) -> Refusal:
+    cure = "See `callboard ls --all` and `callboard history`."
+    return unknown_session(f"There is no session or conversation {reference!r}.", cure)

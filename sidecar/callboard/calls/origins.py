@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from callboard.calls import starting
-from callboard.calls.conversations import unknown
 from callboard.calls.params import about
 from callboard.calls.verb import Call
 from callboard.core.feed import LOCAL
@@ -14,7 +13,7 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.record import HEIGHT, WIDTH, Record
 from callboard.core.text import one_line
 from callboard.core.work import Ancestor, Conversation
-from callboard.errors import Refusal
+from callboard.errors import Refusal, unknown_conversation
 from callboard.harnesses.catalogue import Harness
 from callboard.history.paging import Wanted
 from callboard.sessions import launch
@@ -128,7 +127,7 @@ async def find_origin(call: Call, reference: str, *, to_resume: bool = False) ->
     if session := session or launch.session_of(call.board, conversation.id if conversation else reference):
         return Origin(call, call.permitted(session), conversation or await history.of_session(session))
     if conversation is None:
-        raise unknown(reference)
+        raise unknown_conversation(reference)
     if not call.caller.is_person:
         raise Refusal("forbidden", "An agent may act only on its own session and on those that it started.")
     return Origin(call, None, conversation)

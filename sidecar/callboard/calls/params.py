@@ -39,9 +39,27 @@ Environment = Annotated[
     about("The caller's environment. It is never stored.", fill="environment"),
     ParamRole.ENVIRONMENT,
 ]
+Limit = Annotated[int, Meta(ge=1, le=100_000)]
 Cols = Annotated[int, Meta(ge=2, le=1000)]
 Rows = Annotated[int, Meta(ge=1, le=500)]
 Colour = Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$")]
+
+
+Here = Annotated[
+    str,
+    Meta(pattern=r"^[^\x00]*$"),
+    about("The folder that paths start from.", fill="folder", metavar="FOLDER"),
+    ParamRole.FOLDER,
+]
+ProjectRef = Annotated[
+    str | None,
+    about("A name, an id or a folder's path. The default is the one you are in.", positional=True),
+    ParamRole.PROJECT,
+]
+
+ProjectOption = Annotated[
+    str | None, about("Look in this project, and not the one you are in."), ParamRole.PROJECT
+]
 
 
 class Nothing(Params, kw_only=True):
@@ -50,6 +68,11 @@ class Nothing(Params, kw_only=True):
 
 class OnSession(Params, kw_only=True):
     session: SessionRef
+
+
+class OnProject(Params, kw_only=True):
+    project: ProjectRef = None
+    cwd: Here = ""
 
 
 class OneSession(Wire, kw_only=True):

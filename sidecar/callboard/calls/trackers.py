@@ -8,8 +8,7 @@ from typing import Annotated
 
 from callboard.calls import starting
 from callboard.calls.new_session import StartParams, preview_start, start_params, start_session
-from callboard.calls.params import Environment, Params, about
-from callboard.calls.projects import Here, OnProject, ProjectOption, listed
+from callboard.calls.params import Environment, Here, OnProject, Params, ProjectOption, about
 from callboard.calls.starting import AccountName, Name, PersonaName, UsualArgs
 from callboard.calls.verb import Call, notification
 from callboard.core.param_roles import ParamRole
@@ -85,7 +84,7 @@ def begin_listing(call: Call, params: Listing) -> list[Project]:
     if params.watch:
         tell = functools.partial(call.client.notify, "trackers/changed", TrackersChanged())
         call.client.subscribe(call.parts.trackers.listeners, tell)
-    return listed(call) if params.all else [call.project(params.project, params.cwd)]
+    return call.projects() if params.all else [call.project(params.project, params.cwd)]
 
 
 def unreadable(folder: str, refusal: Refusal) -> tuple[str, Freshness]:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
@@ -102,6 +103,13 @@ class Call:
         self.reach.require_project(project.id)
         self.concerns.append(project.id)
         return project
+
+    def projects(self) -> list[Project]:
+        """Those that it may read. Those of its window come first, even if no session has run in them."""
+        projects = self.parts.projects
+        folders = filter(os.path.isdir, self.board.windows.trusted_folders(self.client))
+        found = {each.id: each for each in (*map(projects.of_folder, folders), *projects.all())}
+        return [each for each in found.values() if self.reach.has_project(each.id)]
 
     async def remote(self, params: Wire) -> RemoteCall | None:
         """None if the call is to be carried out here."""

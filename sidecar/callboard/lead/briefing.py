@@ -3,7 +3,7 @@
 import json
 
 from callboard.core.text import shortened
-from callboard.lead.entries import LeadEntry
+from callboard.lead.conversation_log import LeadEntry
 from callboard.projects.saved_projects import Project
 
 # In characters.

@@ -15,7 +15,7 @@ from callboard.core.order import ask_order, moment
 from callboard.core.place import Place
 from callboard.core.rows import without_terminal
 from callboard.errors import Refusal
-from callboard.lead.entries import LeadEntry
+from callboard.lead.conversation_log import LeadEntry
 from callboard.lead.preview import Preview
 from callboard.lead.turn import Turn, TurnSetup
 

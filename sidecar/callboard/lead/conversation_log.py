@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import Any
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
-from msgspec import structs
+from msgspec import Meta, structs
 
 from callboard.core.order import moment
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import readable, shortened
-from callboard.lead.entries import ActionState, EntryKind, LeadConversation, LeadEntry
+from callboard.core.wire import Wire
 from callboard.store.database import Store
 
 MOST_ENTRIES = 500
@@ -17,7 +19,40 @@ MOST_ENTRIES = 500
 MOST_TEXT, LONGEST_TEXT = 500_000, 100_000
 # Seconds in which the pieces of a reply are gathered.
 STEP = 0.05
+EntryKind = Literal["prompt", "reply", "read", "action", "notice"]
+ActionState = Literal["pending", "running", "done", "failed", "declined", "expired", "unknown"]
+
+_KIND = "A `prompt` is the person's. A `notice` says why a turn ended early."
+_STATE = "Of an action. `expired` was never confirmed; `unknown` was, and was cut short."
+
 _CUT_SHORT: dict[ActionState | None, ActionState] = {"pending": "expired", "running": "unknown"}
+
+
+class LeadEntry(Wire, kw_only=True):
+    """One step of the conversation."""
+
+    id: Annotated[int, Meta(description="Later entries have higher ones.")]
+    revision: Annotated[int, Meta(description="The conversation's, when this last changed.")] = 0
+    at: datetime
+    kind: Annotated[EntryKind, Meta(description=_KIND)]
+    text: str
+    detail: Annotated[str, Meta(description="All that an action was called with.")] = ""
+    state: Annotated[ActionState | None, Meta(description=_STATE)] = None
+    key: Annotated[
+        str | None, Meta(description="Of the ask that confirms or declines an action."), ParamRole.ASK_KEY
+    ] = None
+    error: Annotated[str | None, Meta(description="Why an action failed.")] = None
+
+
+class LeadConversation(Wire, kw_only=True):
+    """A project's conversation with its Lead. As a notification, it has only the entries that changed."""
+
+    project: Annotated[str, Meta(description="The project's id."), ParamRole.PROJECT]
+    project_name: str = ""
+    revision: Annotated[int, Meta(description="It rises with each change, while one sidecar runs.")] = 0
+    running: Annotated[bool, Meta(description="A turn is under way.")] = False
+    first: Annotated[int, Meta(description="Entries with a lower id have been forgotten.")] = 1
+    entries: list[LeadEntry] = []
 
 
 class ConversationLog:

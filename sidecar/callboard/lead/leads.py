@@ -11,8 +11,7 @@ from callboard.errors import Refusal
 from callboard.harnesses.catalogue import Harness
 from callboard.harnesses.headless import drivers
 from callboard.lead.confirmations import SCOPE, Confirmations
-from callboard.lead.conversation_log import ConversationLog
-from callboard.lead.entries import LeadConversation
+from callboard.lead.conversation_log import ConversationLog, LeadConversation
 from callboard.lead.turn import Turn, TurnSetup
 from callboard.projects.saved_projects import Project
 from callboard.sessions import environment, launch

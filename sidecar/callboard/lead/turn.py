@@ -13,8 +13,7 @@ from callboard import config
 from callboard.core.text import one_line
 from callboard.harnesses.headless import Headless, Order, Over, Said
 from callboard.lead import briefing
-from callboard.lead.conversation_log import ConversationLog
-from callboard.lead.entries import LeadEntry
+from callboard.lead.conversation_log import ConversationLog, LeadEntry
 from callboard.projects.saved_projects import Project
 from callboard.sessions.lifetime import token_hash
 from callboard.sessions.provenance import LEAD_PREFIX, LEAD_TURNS, NO_SESSION, LeadTurn

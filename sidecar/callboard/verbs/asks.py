@@ -10,7 +10,6 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from callboard.calls.params import SESSION_HELP, AskKey, Nothing, Params, Timeout, about
-from callboard.calls.prompting import is_for_a_harness
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.answers import Answer, Loose, fitted, words, words_by_question
 from callboard.core.evidence import AskContent, AskRequested
@@ -24,6 +23,7 @@ from callboard.sessions import answering
 from callboard.sessions.tasks import to_its_end
 from callboard.sources import routing
 from callboard.sources.source import Operation, RemoteCall
+from callboard.verbs.send import is_for_a_harness
 
 
 class AsksResult(Wire, kw_only=True):

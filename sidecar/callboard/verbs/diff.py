@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from callboard.calls.params import OneSession, OnSession, Params, about
-from callboard.calls.prompting import preview_prompt
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
@@ -15,7 +14,7 @@ from callboard.projects.checkout_store import CheckoutStore
 from callboard.projects.comments import QuotedComment, as_prompt
 from callboard.projects.snapshot import LARGEST_FILE
 from callboard.projects.versions import ABSENT, FileDiff, VersionName
-from callboard.verbs.send import SendParams, SendResult, send
+from callboard.verbs.send import SendParams, SendResult, preview_prompt, send
 
 PATCH_LIMIT = 4 * 1024 * 1024
 

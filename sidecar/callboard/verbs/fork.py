@@ -6,7 +6,6 @@ from callboard.calls import starting
 from callboard.calls.new_session import preview_start, start_params, start_session
 from callboard.calls.origins import Origin, OriginRef, find_origin
 from callboard.calls.params import OneSession, about
-from callboard.calls.prompting import preview_prompt
 from callboard.calls.verb import Call, Group, Verb
 from callboard.calls.windows import open_new_tab, with_a_tab
 from callboard.core.checks import require_session_name
@@ -21,6 +20,7 @@ from callboard.lead.preview import Preview
 from callboard.sessions import launch
 from callboard.sessions.tasks import to_its_end
 from callboard.sources.source import Operation, RemoteCall
+from callboard.verbs.send import preview_prompt
 
 
 class ForkParams(starting.Launching, kw_only=True):

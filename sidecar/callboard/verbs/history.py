@@ -3,19 +3,57 @@
 from sqlite3 import Connection
 from typing import Annotated
 
-from callboard.calls.conversations import Limit, Within, scope_of
-from callboard.calls.params import about
+from callboard.calls.params import Limit, Params, about
 from callboard.calls.verb import Call, Group, Verb
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import shortened
+from callboard.errors import Refusal
+from callboard.harnesses.reading import readers
 from callboard.history import finding, picker, words
 from callboard.history import usage as spending
 from callboard.history.finding import Conversations, Hits
-from callboard.history.selection import Selection
+from callboard.history.selection import Selection, time_of
 from callboard.history.usage import Spent, Usage, grouped, summed
 from callboard.sessions.accounts import USUAL
 
 # Of each conversation's latest prompt and reply. `log` has them whole.
 WORDS = 200
+_WHEN = "A date, a time in ISO 8601, `today`, `yesterday`, or an age such as 12h, 7d or 2w."
+
+
+class Within(Params, kw_only=True):
+    cwd: Annotated[
+        str | None, about("Only in this folder and below it.", metavar="FOLDER", path=True), ParamRole.FOLDER
+    ] = None
+    harness: Annotated[str | None, about("Only of this harness."), ParamRole.HARNESS] = None
+    since: Annotated[str | None, about(f"Only from then on. {_WHEN}", metavar="WHEN")] = None
+    until: Annotated[str | None, about("Only up to then; a date counts whole.", metavar="WHEN")] = None
+    env: Annotated[
+        dict[str, str],
+        about(
+            "The caller's environment, for where it has the harnesses keep their files.", fill="environment"
+        ),
+        ParamRole.ENVIRONMENT,
+    ] = {}
+
+
+async def _selection(call: Call, params: Within) -> Selection:
+    if params.harness is not None and params.harness not in readers():
+        known = ", ".join(readers())
+        raise Refusal("unknown_harness", f"There is no history of {params.harness!r}, only of {known}.")
+    history, folders = call.parts.history, None
+    if call.caller.is_person:
+        history.meet_accounts(params.env)
+    if not call.reach.is_everything:
+        await history.catch_up()
+        folders = list(filter(call.reach.has_folder, await history.query(finding.folders)))
+    return Selection(
+        cwd=params.cwd,
+        folders=folders,
+        harness=params.harness,
+        since=time_of(params.since) if params.since else 0,
+        until=time_of(params.until, is_end=True) if params.until else Selection().until,
+    )
 
 
 class HistoryParams(Within, kw_only=True):
@@ -31,7 +69,7 @@ class HistoryParams(Within, kw_only=True):
 @Verb("history", "anyone", Group.CONVERSATIONS, changes=False)
 async def history(call: Call, params: HistoryParams) -> Conversations:
     """List or search every conversation on this machine, newest first."""
-    history, scope = call.parts.history, await scope_of(call, params)
+    history, scope = call.parts.history, await _selection(call, params)
     progress = await history.catch_up()
     found, total = await history.query(finding.matching, words.terms_of(params.query), scope, params.limit)
     conversations = [each.conversation for each in history.with_sessions(found)]
@@ -55,14 +93,14 @@ class SearchParams(Within, kw_only=True):
 @Verb("search", "person", Group.CONVERSATIONS, changes=False)
 async def search(call: Call, params: SearchParams) -> Hits:
     """Search live sessions, conversations and the things that they made."""
-    selection = await scope_of(call, params)
+    selection = await _selection(call, params)
     return await picker.search(call.parts.history, call.board.feed, params.query, selection, params.limit)
 
 
 @Verb("usage", "anyone", Group.CONVERSATIONS, changes=False)
 async def usage(call: Call, params: Within) -> Usage:
     """Sum tokens and cost by day, project and account, and show the rate limits that harnesses report."""
-    history, scope = call.parts.history, await scope_of(call, params)
+    history, scope = call.parts.history, await _selection(call, params)
     progress = await history.catch_up()
     names = {
         (each.harness, each.folder): each.name

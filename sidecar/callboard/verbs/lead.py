@@ -2,13 +2,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from callboard.calls.params import Environment, Params, about
-from callboard.calls.projects import Here
+from callboard.calls.params import Environment, Here, Params, about
 from callboard.calls.starting import UsualArgs
 from callboard.calls.verb import Call, Group, Verb, notification
 from callboard.core.param_roles import ParamRole
 from callboard.errors import Refusal
-from callboard.lead.entries import LeadConversation
+from callboard.lead.conversation_log import LeadConversation
 from callboard.projects.saved_projects import Project
 
 notification("lead/changed")(LeadConversation)

@@ -4,7 +4,6 @@ import os
 import shlex
 from typing import Annotated
 
-from callboard.calls.conversations import unknown
 from callboard.calls.params import SESSION_HELP, Environment, Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.calls.windows import Scheme, callers_window, target_row
@@ -14,7 +13,7 @@ from callboard.core.param_roles import ParamRole
 from callboard.core.text import one_line
 from callboard.core.wire import Wire
 from callboard.core.work import Conversation
-from callboard.errors import Refusal
+from callboard.errors import Refusal, unknown_conversation
 from callboard.harnesses.catalogue import Harness
 from callboard.sessions import launch, links
 from callboard.sessions.environment import find_program
@@ -93,7 +92,7 @@ async def resumable(call: Call, reference: str) -> Session | Conversation:
             raise
     conversation = await call.parts.history.conversation(reference)
     if conversation is None:
-        raise unknown(reference)
+        raise unknown_conversation(reference)
     call.reach.require_folder(conversation.cwd)
     return conversation
 

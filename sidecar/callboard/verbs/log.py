@@ -1,22 +1,47 @@
 """Questions about one conversation."""
 
+import contextlib
 from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated
 
 from msgspec import field, structs
 
-from callboard.calls.conversations import Limit, OnConversation, target
-from callboard.calls.params import about
+from callboard.calls.params import Limit, Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.model import Task
+from callboard.core.param_roles import ParamRole
 from callboard.core.text import one_line, readable
 from callboard.core.wire import Wire
 from callboard.core.work import Ancestor, Attachment, Filter, Made, Page, Role, Work
+from callboard.errors import Refusal, unknown_conversation
 from callboard.history import paging, summary
 from callboard.history.finding import Indexed
 from callboard.history.summary import ChangedFile, Since
 from callboard.sessions import launch
+from callboard.sessions.session import LiveSession
+
+
+class OnConversation(Params, kw_only=True):
+    session: Annotated[
+        str,
+        about("A session's id, the start of one, a name, `self`, or a conversation's id.", positional=True),
+        ParamRole.SESSION,
+    ]
+
+
+async def _target(call: Call, reference: str) -> tuple[LiveSession | None, Indexed | None]:
+    """A session need not have a transcript, nor a conversation a session."""
+    history = call.parts.history
+    if session := call.session_if_any(reference):
+        return session, await history.indexed_for(session)
+    with contextlib.suppress(Refusal):
+        # An agent that was started elsewhere on this machine.
+        reference = call.board.feed.find(reference).conversation_id or reference
+    if not (found := await history.indexed(reference)):
+        raise unknown_conversation(reference)
+    call.reach.require_folder(found.conversation.cwd)
+    return None, found
 
 
 class LogParams(OnConversation, kw_only=True):
@@ -51,7 +76,7 @@ async def log(call: Call, params: LogParams) -> LogResult:
     command's output, and the first 65,536 of a diff. A cursor whose entry has left the transcript is refused
     as `stale_cursor`.
     """
-    history, (session, found) = call.parts.history, await target(call, params.session)
+    history, (session, found) = call.parts.history, await _target(call, params.session)
     session = session or (launch.session_of(call.board, found.conversation.id) if found else None)
     ancestor, last = session.record.labels.ancestor if session else None, None
     result = LogResult(
@@ -105,7 +130,7 @@ class ReplyResult(Wire, kw_only=True):
 @Verb("reply", "anyone", Group.DRIVING, changes=False, runs="at its transcript", prints="{reply}")
 async def reply(call: Call, params: ReplyParams) -> ReplyResult:
     """Print an agent's latest reply, whole."""
-    session, found = await target(call, params.session)
+    session, found = await _target(call, params.session)
     if found is None:
         # A program with no transcript still has last words.
         return ReplyResult(reply=readable(session.state.facts.last_words) if session else "")
@@ -134,7 +159,7 @@ async def work(call: Call, params: OnConversation) -> WorkResult:
     latest command of a known test runner, judged by its exit code. It is `unknown` if that code is another
     command's, as after `| tail`.
     """
-    session, found = await target(call, params.session)
+    session, found = await _target(call, params.session)
     if found is None:
         return WorkResult()
     return await call.parts.history.query(_in_full, found, session.record.work.looks if session else [])

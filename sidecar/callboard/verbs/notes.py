@@ -1,11 +1,24 @@
+from datetime import UTC, datetime
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta
 
-from callboard.activity import notes
-from callboard.activity.notes import Notes
 from callboard.calls.params import Nothing, Params, about
 from callboard.calls.verb import Call, Group, Verb
+from callboard.core.wire import Wire
+from callboard.errors import Refusal
+from callboard.store.database import StoreError
+
+MAX_BYTES = 1024 * 1024
+
+
+class Notes(Wire, kw_only=True):
+    """The notepad."""
+
+    text: str = ""
+    revision: Annotated[int, Meta(description="A write names the one that it was made from.")] = 0
+    updated_at: datetime | None = None
 
 
 class NotesAddParams(Params, kw_only=True):
@@ -20,15 +33,17 @@ class NotesSetParams(Params, kw_only=True):
 @Verb("notes", "person", Group.SCRIPTS, changes=False)
 async def read_notes(call: Call, params: Nothing) -> Notes:
     """Print the notepad that all clients share."""
-    return notes.read(call.board.store)
+    return call.board.store.load_json("notes", Notes, Notes())
 
 
 @Verb("notes/add", "person", Group.SCRIPTS, prints="Saved as revision {revision}.")
 async def notes_add(call: Call, params: NotesAddParams) -> Notes:
     """Add lines at the end of the notepad."""
-    current = notes.read(call.board.store)
+    current = await read_notes(call, Nothing())
     gap = "\n" if current.text and not current.text.endswith("\n") else ""
-    return notes.write(call.board.store, current.text + gap + params.text, current.revision)
+    return await notes_set(
+        call, NotesSetParams(text=current.text + gap + params.text, revision=current.revision)
+    )
 
 
 @Verb("notes/set", "person", Group.SCRIPTS, prints="Saved as revision {revision}.")
@@ -37,4 +52,15 @@ async def notes_set(call: Call, params: NotesSetParams) -> Notes:
 
     If someone has written since, it is refused as `stale_revision`, with the current `text` and `revision`.
     """
-    return notes.write(call.board.store, params.text, params.revision)
+    text, revision, current = params.text, params.revision, await read_notes(call, Nothing())
+    if revision != current.revision:
+        message = f"The notes are at revision {current.revision}, not {revision}. Merge, and write again."
+        raise Refusal("stale_revision", message, text=current.text, revision=current.revision)
+    if len(text.encode()) > MAX_BYTES:
+        raise Refusal("too_large", "The notes may have 1 MiB. Keep longer texts in a file.")
+    notes = Notes(text=text, revision=revision + 1, updated_at=datetime.now(UTC))
+    try:
+        call.board.store.write("REPLACE INTO preferences VALUES ('notes', ?)", msgspec.json.encode(notes))
+    except StoreError as error:
+        raise Refusal("store_failed", f"The notes could not be saved: {error}.") from None
+    return notes

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import structs
 
-from callboard.calls.params import Done, Nothing, Params, about
-from callboard.calls.projects import Here, OneProject, OnProject, listed
+from callboard.calls.params import Done, Here, Nothing, OnProject, Params, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
@@ -16,6 +15,10 @@ from callboard.projects import editing, git
 from callboard.projects.checkout import checkout_of
 from callboard.projects.git import off_loop
 from callboard.projects.saved_projects import Project
+
+
+class OneProject(Wire, kw_only=True):
+    project: Project
 
 
 class Repository(Wire, kw_only=True):
@@ -57,7 +60,7 @@ class ProjectsResult(Wire, kw_only=True):
 @Verb("projects/list", "anyone", Group.PROJECTS, changes=False, for_views=True)
 async def projects_list(call: Call, params: Nothing) -> ProjectsResult:
     """List the projects that are saved, those that a session is in, and those of the caller's window."""
-    return ProjectsResult(projects=listed(call))
+    return ProjectsResult(projects=call.projects())
 
 
 _FOLDERS = "Its repositories, or parts of them. The default is the one that you are in."

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
-from callboard.calls.params import OnSession, Timeout, about
-from callboard.calls.prompting import is_for_a_harness, preview_prompt
+from callboard.calls.params import OnSession, Params, Timeout, about
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.prompts import QueuedPrompt
 from callboard.core.text import counted
 from callboard.core.wire import Wire
 from callboard.errors import Refusal, in_seconds
+from callboard.lead.preview import ACTS_UNASKED, IS_NO_HARNESS, Preview
 from callboard.sessions import prompt_queue, prompts
 from callboard.sessions.prompt_queue import Outcome
 from callboard.sessions.session import LiveSession
@@ -35,6 +35,19 @@ class SendResult(Wire, kw_only=True):
     delivery: Literal["confirmed", "unconfirmed", "queued"]
     turn: int
     reply: str | UnsetType = UNSET
+
+
+def is_for_a_harness(call: Call, params: Params) -> bool:
+    session = call.board.sessions.get(call.target or "")
+    return session is not None and session.state.has_rules
+
+
+async def preview_prompt(call: Call, params: Params, preview: Preview) -> None:
+    session = call.board.sessions[call.target or ""]
+    if not session.harness.is_agent:
+        preview.warnings.append(IS_NO_HARNESS)
+    elif call.board.row(session).skips_approvals:
+        preview.warnings.append(ACTS_UNASKED)
 
 
 @Verb(

@@ -7,10 +7,8 @@ from typing import Annotated, get_args
 from msgspec import Meta
 
 from callboard import __version__
-from callboard.activity import notes, recap
-from callboard.activity.notes import Notes
-from callboard.calls.params import Nothing, Params, about
-from callboard.calls.projects import Here
+from callboard.activity import recap
+from callboard.calls.params import Here, Nothing, Params, about
 from callboard.calls.verb import VERBS, Call, Group, Verb
 from callboard.core.activity import Activity, ActorKind, Kind
 from callboard.core.model import Ask, Session
@@ -20,6 +18,7 @@ from callboard.core.wire import Wire
 from callboard.errors import Refusal
 from callboard.history.selection import time_of
 from callboard.store.activity import Query, Visible
+from callboard.verbs.notes import Notes, read_notes
 
 _KINDS = f"Only these: {', '.join(get_args(Kind))}."
 _SINCE = "An age such as 90m or 2d, or a date or time in ISO 8601."
@@ -113,7 +112,7 @@ async def export(call: Call, params: Nothing) -> ExportResult:
         exported_at=datetime.now(UTC),
         sessions=call.board.feed.sessions(),
         asks=call.board.feed.asks(),
-        notes=notes.read(call.board.store) if call.caller.is_person else None,
+        notes=await read_notes(call, params) if call.caller.is_person else None,
         events=first.events,
         cursor=first.cursor,
     )

@@ -4,8 +4,17 @@ import asyncio
 from pathlib import Path
 from typing import Annotated
 
-from callboard.calls.params import ID_AND_STATUS, Environment, OneSession, OnSession, Params, about
-from callboard.calls.projects import Here, OnProject, ProjectOption
+from callboard.calls.params import (
+    ID_AND_STATUS,
+    Environment,
+    Here,
+    OneSession,
+    OnProject,
+    OnSession,
+    Params,
+    ProjectOption,
+    about,
+)
 from callboard.calls.verb import Call, Group, Verb
 from callboard.core.param_roles import ParamRole
 from callboard.core.wire import Wire
