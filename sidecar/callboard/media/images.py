@@ -40,7 +40,7 @@ def thumbnail(path: Path, cache: Path) -> bytes:
         raise Refusal("bad_image", f"Can't read {path}: {getattr(error, 'strerror', error)}.") from None
     with contextlib.suppress(OSError):
         _write(cached, small)
-        for old in _newest_first(cache)[MOST_THUMBNAILS:]:
+        for old in sorted(cache.iterdir(), key=lambda file: -file.stat().st_mtime)[MOST_THUMBNAILS:]:
             old.unlink()
     return small
 
@@ -96,7 +96,3 @@ def _write(path: Path, data: bytes) -> None:
     write_whole(path, data)
     # It may have been there already, and its age decides when it goes.
     path.touch()
-
-
-def _newest_first(folder: Path) -> list[Path]:
-    return sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime)

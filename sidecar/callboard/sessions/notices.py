@@ -80,7 +80,7 @@ class Notices:
     def _show_in_window(self, notice: Notice) -> None:
         # It would lie over that session's own reply box.
         if (window := self._windows.last_used()) and window.reading != notice.session_id:
-            window.show(notice)
+            window.notify("notice/show", notice)
 
     def _command(self, notice: Notice) -> list[str]:
         settings = self._settings.config.notifications

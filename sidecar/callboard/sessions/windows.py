@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from callboard.core.listeners import Listeners
-from callboard.core.model import Notice, Session
+from callboard.core.model import Session
 from callboard.core.wire import Wire
 from callboard.errors import Refusal
 
@@ -50,9 +50,6 @@ class Window:
     used_at: float = 0
     # The tabs that it is opening, by ticket. The result is why it could not, if so.
     opening: dict[int, asyncio.Future[str | None]] = field(default_factory=dict)
-
-    def show(self, notice: Notice) -> None:
-        self.notify("notice/show", notice)
 
     def has_tab(self, session_id: str) -> bool:
         return any(tab.session == session_id for tab in self.tabs)
