@@ -333,7 +333,9 @@ class TestAnAgentBehindATerminalOfOurs(SharesBoard):
         agents.script("feed answer", {"out": DELIVERED, "say": [upsert(update), upsert(update)]})
         result = board.feed.call("answer", key=asking.ask["key"], choice=["2"])
         board.row(terminal.session, lambda row: row["state"] == "working")
-        return SimpleNamespace(update=update, result=result, typed=eventually(agents.typed))
+        # Enter follows after a pause, and a sidecar that is killed meanwhile never presses it.
+        eventually(lambda: agents.typed().endswith(b"\r"))
+        return SimpleNamespace(update=update, result=result, typed=agents.typed())
 
     @shared
     def typed(board, agents, terminal, rows, answered):
@@ -374,7 +376,7 @@ class TestAnAgentBehindATerminalOfOurs(SharesBoard):
         assert asking.refusal.code == "dialog_open"
 
     def test_we_type_its_answer(self, answered):
-        assert answered.result == {"delivery": "confirmed"} and answered.typed.startswith(b"2")
+        assert answered.result == {"delivery": "confirmed"} and answered.typed == b"2\r"
 
     def test_nothing_is_typed_twice_or_late_or_past_the_end_of_a_paste(self, typed):
         assert typed == "2\r\x1b[200~a␛[201~\nb\x1b[201~".encode()

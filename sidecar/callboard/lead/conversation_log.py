@@ -19,6 +19,7 @@ MOST_ENTRIES = 500
 MOST_TEXT, LONGEST_TEXT = 500_000, 100_000
 # Seconds in which the pieces of a reply are gathered.
 STEP = 0.05
+
 EntryKind = Literal["prompt", "reply", "read", "action", "notice"]
 ActionState = Literal["pending", "running", "done", "failed", "declined", "expired", "unknown"]
 
