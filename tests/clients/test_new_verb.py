@@ -43,6 +43,7 @@ def checkout(board):
     for folder in ("sidecar", "scripts/schema", "shared-schema"):
         copy_source(ROOT / folder, root / folder)
     shutil.copy(ROOT / "scripts/generate", root / "scripts")
+    shutil.copy(ROOT / "package.json", root)
     (root / "docs/reference").mkdir(parents=True)
     (root / "sidecar/callboard/verbs/greet.py").write_text(VERB)
     subprocess.run([sys.executable, "-I", root / "scripts/generate"], check=True)

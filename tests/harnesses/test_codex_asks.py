@@ -6,7 +6,7 @@ import pytest
 
 from callboard.harnesses.transcribed import NOT_WHOLE
 from support import agents
-from support.board import stalled
+from support.board import eventually, stalled
 from support.homes.codex import PLAIN_TOOLS
 from support.model import DONE, Call, Reply
 from support.sharing import SharesBoard, shared
@@ -229,10 +229,11 @@ def test_a_question_closes_when_it_is_dealt_with_in_the_terminal(board, model):
         board.wait_for_text(session, "1. One")
         terminal.type(key)
         board.row(session, lambda row: row["state"] == "working")
+        # While the answer is on its way, Esc would send it, and not end the turn.
+        eventually(lambda: model.saw('"answer":"Two"'), "the answer to reach the model")
         terminal.type(b"\x1b")
         board.wait(session, "idle")
         assert len(board.feed.asks_of(session)) == number
-    assert model.saw('"answer":"Two"')
 
     asks(board, model, session, DATABASE, "Meanwhile", kind="question")
     board.row(session, lambda row: row["lastWords"] == "Meanwhile")

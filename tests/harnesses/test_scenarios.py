@@ -413,6 +413,8 @@ def answer_repeated_during_a_stall(agent, name, *, restarts):
         asks = board.json("asks")["asks"]
         return next((each for each in asks if file in each["detail"] and not each["answering"]), None)
 
+    if agent.harness == "opencode":
+        eventually(lambda: open_ask(second), "OpenCode to ask for both")
     with stalled(agent.pid):
         client = board.rpc()
         client.request("answer", key=ask["key"], choice=["allow"])

@@ -114,7 +114,9 @@ class Board:
 
     def configure(self, toml):
         self.callboard_home.mkdir(exist_ok=True)
-        (self.callboard_home / "config.toml").write_text(toml)
+        # In one step, or the sidecar might read the file while it is empty.
+        (new := self.callboard_home / "config.new").write_text(toml)
+        new.replace((self.callboard_home / "config.toml").resolve())
 
     # Sessions
 

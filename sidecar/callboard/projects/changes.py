@@ -96,10 +96,10 @@ class ChangeTracking:
             is_new = False
         was = watched.work_state(session.id)
         if now.work_state != was:
+            # Clients have heard of a new state before we do, and may have acted on it.
+            at = state.since if before and before.step[0] != state.name else time.time()
             # What it did before we first saw it, or while there was no sidecar, is its own too.
-            watched.set_work_state(
-                session.id, now.work_state, record.launch.started_at if is_new else time.time()
-            )
+            watched.set_work_state(session.id, now.work_state, record.launch.started_at if is_new else at)
         job_ended = before and before.has_job and not now.has_job
         told_late = before and before.edits != now.edits and watched.is_in_doubt(session.id)
         in_turn = was in IN_TURN or now.work_state in IN_TURN
