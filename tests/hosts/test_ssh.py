@@ -110,6 +110,9 @@ class TestClaudeOnAHost(SharesMachines):
     def test_its_id_starts_with_the_hosts_name(self, box, row):
         assert (row["id"], row["host"]) == (f"box:{box.board.show('far')['id']}", "box")
 
+    def test_its_projects_heading_names_the_host(self, row):
+        assert row["card"]["groups"]["project"]["label"] == f"{row['place']['projectName']} · {row['host']}"
+
     def test_it_has_the_hosts_environment_and_none_of_ours(self, box, row):
         environment = environment_of(row)
         assert (environment["HOME"], environment.get("OF_THE_LAPTOP")) == (str(box.board.home), None)

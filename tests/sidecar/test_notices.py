@@ -1,6 +1,8 @@
 """One notification for each ask or finished turn, where the person is."""
 
 import json
+import os
+import signal
 from types import SimpleNamespace
 
 import pytest
@@ -137,3 +139,19 @@ def test_a_session_whose_details_are_in_sight_is_not_announced_there(board):
 def test_an_agents_markdown_is_told_in_plain_words(words, shown):
     row = SimpleNamespace(id="1", title="Builder", harness="claude")
     assert of_finish(row, words).text == f"Finished. {shown}".replace("\n", " ")
+
+
+def test_an_agent_that_crashes_is_told_of_once_and_turns_red(board, start_toy):
+    session, told = start_toy(), window(board, focused=True)
+    os.kill(board.show(session)["pid"], signal.SIGKILL)
+    assert board.wait(session, "ended")["card"]["tone"] == "red"
+    board.json("rename", session, "gone")
+    assert [notice["text"] for notice in told.notices()] == ["Exited with code 137."]
+
+
+def test_a_stopped_agent_and_a_program_that_fails_are_no_news(board, start_toy):
+    stopped, told = start_toy(), window(board, focused=True)
+    board.json("stop", stopped)
+    failed = board.start("--", "false")
+    assert [board.wait(each, "ended")["card"]["tone"] for each in (stopped, failed)] == ["none", "none"]
+    assert told.notices() == []

@@ -115,6 +115,14 @@ def test_a_prompt_that_may_have_arrived_is_not_repeated_by_a_restore(board, star
     assert (board.show(session)["unsent"], acts(board)) == ([], ["prompt hello"])
 
 
+def test_a_reply_that_nobody_has_seen_is_still_unseen_after_a_restore(board, start_toy):
+    session = start_toy()
+    board.json("send", session, "hello", "--wait")
+    board.power_off()
+    board.json("restore")
+    assert board.wait(session, "idle")["card"]["status"] == "Finished"
+
+
 def test_an_ended_session_keeps_its_prompts_and_is_not_pruned(board, start_toy):
     session = start_toy(config="sessions.keep_ended = 0")
     board.json("send", session, "work")

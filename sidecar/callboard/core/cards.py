@@ -82,7 +82,7 @@ def _look(row: Session, asks: list[Ask]) -> tuple[Tone, str]:
     if row.state == "idle" and row.unseen and not asks:
         return "yellow", "Finished"
     if row.state == "ended" and row.exit_code:
-        return "none", f"Exited with code {row.exit_code}"
+        return row.card.tone, f"Exited with code {row.exit_code}"
     return _LOOKS[row.state]
 
 
@@ -99,6 +99,8 @@ def _pinned(row: Session, asks: list[Ask]) -> tuple[Group, str] | None:
 
 def _groups(row: Session, project: Group) -> Groups:
     harness = (row.card.harness_label or row.harness) if row.harness else "Other programs"
+    if row.place.project.startswith(f"{row.host}:"):
+        project = _named(project.key, f"{project.label} · {row.host}")
     return Groups(
         project=project,
         state=_BY_STATE.get(row.state, _RUNNING),

@@ -151,6 +151,7 @@ async def restore(
     if not old.foreground.guest:
         facts = structs.replace(old.state.facts)
         record.state = SessionState(asks=record.state.asks, facts=facts, turn=old.state.turn)
+        record.state.unseen = old.state.unseen and old.lifetime.restorable
     state = record.state
     harness = ended.launched_as
     pinned = old.lifetime.pinned if harness.driver.is_shell else None

@@ -1,4 +1,4 @@
-"""One notification for each ask or finished turn, where the person is."""
+"""One notification for each ask, finished turn or crash, where the person is."""
 
 import asyncio
 import html
@@ -40,23 +40,25 @@ class Notices:
         self.muted_until = muted_until
         self._settings = settings
         self._commands: set[asyncio.Task[None]] = set()
-        # By session: the count of finishes, and the keys of the asks, that are no news any more.
-        self._told: dict[str, tuple[int, set[str]]] = {}
+        # By session: the count of finishes, the keys of the asks, and whether its end is no news any more.
+        self._told: dict[str, tuple[int, set[str], bool]] = {}
         sessions.listen(Added, self._skip_the_past)
         sessions.listen(Published, self._consider)
         sessions.listen(Removed, lambda event: self._told.pop(event.session.id, None))
 
     def _skip_the_past(self, event: SessionEvent) -> None:
         session = event.session
-        self._told[session.id] = (session.state.finishes, set(session.state.asks.open))
+        self._told[session.id] = (session.state.finishes, set(session.state.asks.open), session.state.exited)
 
     def _consider(self, event: Published) -> None:
         session, row, asks = event.session, event.row, event.asks
-        state, (finishes, keys) = session.state, self._told[session.id]
+        state, (finishes, keys, had_ended) = session.state, self._told[session.id]
         news = [of_ask(row, ask) for ask in asks if ask.key not in keys and not ask.quiet]
         # With a prompt queued, the agent goes straight on.
         if state.finishes > finishes and not row.queued:
             news.append(of_finish(row, row.last_words if state.words_turn == state.turn else ""))
+        if not had_ended and session.has_crashed:
+            news.append(Notice(session_id=row.id, title=row.title, text=f"Exited with code {row.exit_code}."))
         self._skip_the_past(event)
         if self._windows.is_watching(row.id):
             if state.unseen:

@@ -72,6 +72,7 @@ def _card(session: LiveSession) -> Card:
         mark=session.harness.spec.mark,
         line=one_line(_line(record), 300),
         status=_status(record),
+        tone="red" if session.has_crashed else "none",
         harness_label=session.label if record.foreground.guest or record.launch.harness else "",
         chips=_chips(record),
         warnings=list(_warnings(session)),

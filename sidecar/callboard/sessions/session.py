@@ -126,6 +126,12 @@ class LiveSession:
         return not state.exited and (has_job or state.in_turn or state.name in ("asks", "waiting"))
 
     @property
+    def has_crashed(self) -> bool:
+        """Whether it is an agent that failed by itself. The code 130 means Ctrl-C."""
+        was_ended = self.record.lifetime.stopped or self.record.lifetime.restorable
+        return self.state.exit_code not in (None, 0, 130) and self.launched_as.is_agent and not was_ended
+
+    @property
     def terminal(self) -> Terminal:
         self._terminal = self._terminal or Terminal(self.record, None, self._owner.terminal_settings, self)
         return self._terminal
