@@ -46,7 +46,10 @@ export function request<Name extends keyof Requests>(name: Name, ...args: Parame
 export type Params<Name extends Verb> = Omit<Verbs[Name]["params"], "env">;
 export type Result<Name extends Verb> = Verbs[Name]["result"];
 
-/** Calls a verb for something that the person did. As with any request, they are told if it fails. */
+/**
+ * Calls a verb for something that the person did. As with any request, they are told if it fails.
+ * A view can call only the verbs that the sidecar declares with `for_views`.
+ */
 export const call = <Name extends Verb>(verb: Name, params: Params<Name>) =>
   request("call", verb, params) as Promise<Result<Name> | undefined>;
 

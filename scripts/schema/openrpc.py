@@ -1,5 +1,6 @@
 """The verb registry as an OpenRPC document. msgspec writes the JSON Schemas."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -61,6 +62,11 @@ def _method(verb: Verb, params: Schema, result: Schema) -> Schema:
         for field in msgspec.structs.fields(verb.params)
         if (role := roles_of(verb.params).get(field.name)) and role in _FOR_CLIENTS
     }
+    keys = [field.encode_name for field in msgspec.structs.fields(verb.result)]
+    if unknown := set(re.findall(r"\{(\w+)", verb.prints)) - set(keys):
+        raise SystemExit(
+            f"{verb.name} prints {', '.join(unknown)}, but its result has only {', '.join(keys)}."
+        )
     optional = {
         "x-prints": verb.prints,
         "x-suggests": verb.suggests,

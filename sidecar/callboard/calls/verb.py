@@ -173,8 +173,8 @@ class Verb:
     for_models: bool = True
     # Outside any session the sidecar would take a model for a person, so it could answer a dialog with this.
     needs_models_session: bool = False
-    # What its command prints for people, with the result's fields as for `str.format`. A command that needs
-    # more than that has a function in `frontends/cli/commands/`.
+    # What its command prints for people, with the result's camelCase keys as for `str.format`. A command
+    # that needs more has a function in `frontends/cli/commands/`.
     prints: str = ""
     # Which sessions a front end suggests as its target, if not all.
     suggests: Literal["running", "ended"] | None = None

@@ -113,7 +113,7 @@ def session_facts(session: Json) -> dict[str, object]:
         "size": session["cols"] and f"{session['cols']}x{session['rows']}",
         "model": session["model"],
         "conversation": session["conversationId"],
-        "notes": ", ".join(session["card"]["chips"]),
+        "chips": ", ".join(session["card"]["chips"]),
         "stops at": session["stopsAt"],
     }
 

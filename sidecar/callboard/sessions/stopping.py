@@ -8,6 +8,7 @@ from callboard.sessions.session import LiveSession
 from callboard.sessions.tasks import in_background
 from callboard.terminal import processes
 
+# Seconds for the keeper to report an exit. The wait before a kill is in `system/trees.py`.
 EXIT_TIMEOUT = 5
 _SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish", "nu", "csh", "tcsh", "pwsh", "powershell", "cmd")
 
