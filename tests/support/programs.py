@@ -12,7 +12,7 @@ from support.board import eventually
 
 # Says what is in the file `say` whenever it gets SIGUSR1, and keeps what it is told in the file `heard`.
 SCRIPTED_PROGRAM = """
-import os, signal, tty
+import os, select, signal, tty
 tty.setraw(0)
 def say(*_):
     data = open("say", "rb").read()
@@ -20,10 +20,17 @@ def say(*_):
     while data:
         data = data[os.write(1, data):]
 signal.signal(signal.SIGUSR1, say)
+# Without this, a signal that comes just before a read would wait until that read returns.
+woken, wake = os.pipe()
+os.set_blocking(wake, False)
+signal.set_wakeup_fd(wake)
 heard = open("heard", "ab", buffering=0)
 os.write(1, b"ready\\r\\n")
-while data := os.read(0, 65536):
-    heard.write(data)
+while True:
+    if woken in select.select([0, woken], [], [])[0]:
+        os.read(woken, 4096)
+    elif not heard.write(os.read(0, 65536)):
+        break
 """
 
 
