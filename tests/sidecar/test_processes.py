@@ -229,7 +229,8 @@ def test_the_raised_file_limit_is_not_passed_on(board):
     process = psutil.Process(ScriptedProgram(board).pid)
     assert psutil.Process(board.pid()).rlimit(resource.RLIMIT_NOFILE)[0] > 256
     assert process.rlimit(resource.RLIMIT_NOFILE)[0] == 256
-    assert process.num_fds() == 4
+    # It has its three streams, and the file and the pipe that it opened itself.
+    assert process.num_fds() == 6
     board.configure('[harness.claude]\ncommand = ["sh", "-c", "echo its limit is $(ulimit -n) >&2"]')
     assert "its limit is 256" in board.run("lead", "Hello").stderr
 
